@@ -1,0 +1,107 @@
+//! A CustomResourceDefinition of either API version, with the API server's defaults.
+
+use std::borrow::Cow;
+
+use super::manifest::{CRD_KIND, CRD_V1, CRD_V1BETA1};
+use super::{Api, Manifest};
+use crate::yaml::Node;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Crd<'a> {
+    pub(crate) manifest: &'a Manifest,
+    pub(crate) is_beta: bool,
+}
+
+/// `spec.conversion`, whose fields moved between the two API versions.
+pub(crate) struct Conversion<'a> {
+    pub(crate) node: Node<'a>,
+    pub(crate) strategy: Cow<'a, str>,
+    pub(crate) client: Node<'a>,
+    pub(crate) review_versions: Node<'a>,
+}
+
+impl<'a> Crd<'a> {
+    pub(crate) fn new(manifest: &'a Manifest) -> Option<Self> {
+        (manifest.kind() == CRD_KIND && matches!(manifest.api_version(), CRD_V1 | CRD_V1BETA1))
+            .then(|| Self { manifest, is_beta: manifest.api_version() == CRD_V1BETA1 })
+    }
+
+    pub(crate) fn name(self) -> Node<'a> {
+        self.manifest.root().fields("metadata.name")
+    }
+
+    /// Follows a dotted path from `spec`.
+    pub(crate) fn spec(self, path: &str) -> Node<'a> {
+        self.manifest.root().field("spec").fields(path)
+    }
+
+    pub(crate) fn group(self) -> Cow<'a, str> {
+        self.spec("group").text()
+    }
+
+    pub(crate) fn kind(self) -> Cow<'a, str> {
+        self.spec("names.kind").text()
+    }
+
+    /// One of `spec.names`, after defaulting.
+    pub(crate) fn name_of(self, field: &str) -> Cow<'a, str> {
+        let (given, kind) = (self.spec("names").field(field).text(), self.kind());
+        match field {
+            "singular" if given.is_empty() => kind.to_lowercase().into(),
+            "listKind" if given.is_empty() && !kind.is_empty() => format!("{kind}List").into(),
+            _ => given,
+        }
+    }
+
+    /// The entries of `spec.versions`.
+    pub(crate) fn versions(self) -> impl ExactSizeIterator<Item = Node<'a>> + Clone {
+        self.spec("versions").items()
+    }
+
+    /// v1beta1's `spec.version`, if it is given.
+    pub(crate) fn single_version(self) -> Option<Node<'a>> {
+        Some(self.spec("version")).filter(|version| self.is_beta && !version.text().is_empty())
+    }
+
+    /// The nodes that name a version: those of the list, or else the single one.
+    pub(crate) fn version_names(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        let single = self.single_version().filter(|_| self.versions().len() == 0);
+        self.versions().map(|version| version.field("name")).chain(single)
+    }
+
+    pub(crate) fn apis(self) -> impl Iterator<Item = (Api, Node<'a>)> {
+        self.version_names().map(move |name| (Api::new(&self.group(), &name.text(), &self.kind()), name))
+    }
+
+    /// A field of each version, after the same field of `spec` where v1beta1 has one there.
+    pub(crate) fn at_every_level(self, field: &'static str) -> impl Iterator<Item = Node<'a>> {
+        let top = self.is_beta.then(|| self.top_level(field));
+        top.into_iter().chain(self.versions().map(move |version| version.field(field))).filter(|node| node.is_set())
+    }
+
+    /// The field of v1beta1's `spec` that stands for this field of all versions.
+    pub(crate) fn top_level(self, field: &str) -> Node<'a> {
+        self.spec(if field == "schema" { "validation" } else { field })
+    }
+
+    pub(crate) fn schemas(self) -> impl Iterator<Item = Node<'a>> {
+        self.at_every_level("schema").filter_map(|holder| holder.field("openAPIV3Schema").set())
+    }
+
+    pub(crate) fn preserves_unknown_fields(self) -> bool {
+        self.spec("preserveUnknownFields").as_bool().unwrap_or(self.is_beta)
+    }
+
+    pub(crate) fn conversion(self) -> Conversion<'a> {
+        let node = self.spec("conversion");
+        let strategy = if node.is_set() { node.field("strategy").text() } else { "None".into() };
+        let (holder, client) =
+            if self.is_beta { (node, "webhookClientConfig") } else { (node.field("webhook"), "clientConfig") };
+        Conversion {
+            node,
+            strategy,
+            client: holder.field(client),
+            review_versions: holder.field("conversionReviewVersions"),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The ClusterServiceVersion.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::Manifest;
+use crate::syntax::version::{self, Version};
+use crate::yaml::Node;
+
+/// A group, version and kind.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Api {
+    pub(crate) group: String,
+    pub(crate) version: String,
+    pub(crate) kind: String,
+}
+
+impl Api {
+    pub(crate) fn new(group: &str, version: &str, kind: &str) -> Self {
+        Self { group: group.to_owned(), version: version.to_owned(), kind: kind.to_owned() }
+    }
+
+    /// From an entry of `customresourcedefinitions`, whose name is `<plural>.<group>`.
+    pub(crate) fn of_described_crd(entry: Node<'_>) -> Self {
+        let name = entry.field("name").text();
+        let group = name.split_once('.').map_or(&*name, |(_, group)| group);
+        Self::new(group, &entry.field("version").text(), &entry.field("kind").text())
+    }
+
+    /// From a mapping with the three fields.
+    pub(crate) fn of_fields(entry: Node<'_>) -> Self {
+        Self::new(&entry.field("group").text(), &entry.field("version").text(), &entry.field("kind").text())
+    }
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{} {}", self.group, if self.group.is_empty() { "" } else { "/" }, self.version, self.kind)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Csv<'a> {
+    pub(crate) manifest: &'a Manifest,
+}
+
+/// An image that the CSV names.
+pub(crate) struct ImageUse<'a> {
+    pub(crate) reference: Cow<'a, str>,
+    pub(crate) role: &'static str,
+}
+
+impl<'a> Csv<'a> {
+    pub(super) fn new(manifest: &'a Manifest) -> Self {
+        Self { manifest }
+    }
+
+    pub(crate) fn root(self) -> Node<'a> {
+        self.manifest.root()
+    }
+
+    pub(crate) fn name(self) -> Node<'a> {
+        self.root().fields("metadata.name")
+    }
+
+    pub(crate) fn annotations(self) -> Node<'a> {
+        self.root().fields("metadata.annotations")
+    }
+
+    /// Follows a dotted path from `spec`.
+    pub(crate) fn spec(self, path: &str) -> Node<'a> {
+        self.root().field("spec").fields(path)
+    }
+
+    /// `None` if it is absent or malformed.
+    pub(crate) fn version(self) -> Option<Version> {
+        version::lenient(self.spec("version").as_str()?)
+    }
+
+    pub(crate) fn owned_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("customresourcedefinitions.owned").items()
+    }
+
+    pub(crate) fn required_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("customresourcedefinitions.required").items()
+    }
+
+    /// The owned CRDs whose name has a group, then the owned API services.
+    pub(crate) fn provided_apis(self) -> impl Iterator<Item = (Api, Node<'a>)> {
+        let crds = self.owned_crds().filter(|entry| entry.field("name").text().contains('.'));
+        let services = self.spec("apiservicedefinitions.owned").items();
+        crds.map(|entry| (Api::of_described_crd(entry), entry))
+            .chain(services.map(|entry| (Api::of_fields(entry), entry)))
+    }
+
+    pub(crate) fn required_apis(self) -> impl Iterator<Item = Api> {
+        self.required_crds()
+            .map(Api::of_described_crd)
+            .chain(self.spec("apiservicedefinitions.required").items().map(Api::of_fields))
+    }
+
+    pub(crate) fn deployments(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("install.spec.deployments").items()
+    }
+
+    pub(crate) fn pods(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.deployments().map(|deployment| deployment.fields("spec.template.spec"))
+    }
+
+    /// Each entry of `permissions` and `clusterPermissions`, and whether it is cluster-wide.
+    pub(crate) fn permissions(self) -> impl Iterator<Item = (Node<'a>, bool)> + Clone {
+        let of = move |path, cluster_wide| self.spec(path).items().map(move |entry| (entry, cluster_wide));
+        of("install.spec.permissions", false).chain(of("install.spec.clusterPermissions", true))
+    }
+
+    pub(crate) fn policy_rules(self) -> impl Iterator<Item = Node<'a>> {
+        self.permissions().flat_map(|(permission, _)| permission.field("rules").items())
+    }
+
+    /// Every image that the operator runs or lists, with repeats.
+    pub(crate) fn images(self) -> Vec<ImageUse<'a>> {
+        let mut found = Vec::new();
+        let mut add = |node: Node<'a>, role| found.push(ImageUse { reference: node.text(), role });
+        for (list, role) in [("containers", "container"), ("initContainers", "init container")] {
+            for container in self.pods().flat_map(|pod| pod.field(list).items()) {
+                add(container.field("image"), role);
+                let variables = container.field("env").items();
+                for variable in variables.filter(|variable| variable.field("name").str().starts_with("RELATED_IMAGE_"))
+                {
+                    add(variable.field("value"), "environment");
+                }
+            }
+        }
+        self.spec("relatedImages").items().for_each(|entry| add(entry.field("image"), "related"));
+        found.retain(|image| !image.reference.is_empty());
+        found
+    }
+}

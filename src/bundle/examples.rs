@@ -1,0 +1,71 @@
+//! The example resources that a CSV holds as JSON in an annotation.
+
+use serde::de::IgnoredAny;
+
+use super::manifest::object_fault;
+use super::{Api, Csv};
+use crate::error::Result;
+use crate::kube::split_api_version;
+use crate::limits::Limits;
+use crate::source::Location;
+use crate::yaml::{Document, Node};
+
+#[derive(Debug, Default)]
+pub(crate) enum Examples {
+    /// Neither annotation is there.
+    #[default]
+    Absent,
+    InvalidJson(Location, String),
+    NotObjects(Location, String),
+    /// A list of objects, or null.
+    Parsed(Document),
+}
+
+impl Examples {
+    pub(crate) const KEY: &str = "alm-examples";
+    pub(crate) const OLD_KEY: &str = "olm.examples";
+
+    pub(super) fn read(csv: Csv<'_>, limits: &Limits) -> Result<Self> {
+        let keys = [Self::KEY, Self::OLD_KEY];
+        let Some(host) = keys.into_iter().map(|key| csv.annotations().get(key)).find(|value| value.is_present()) else {
+            return Ok(Self::Absent);
+        };
+        let document = Document::parse_embedded(host, limits)?;
+        if !host.text().is_empty()
+            && let Some((location, cause)) = json_fault(&host.text(), &document)
+        {
+            return Ok(Self::InvalidJson(location, cause));
+        }
+        if let Some((location, cause)) = document.syntax_error() {
+            return Ok(Self::NotObjects(location, cause.to_owned()));
+        }
+        let root = document.root();
+        if root.is_set() && !root.is_list() {
+            return Ok(Self::NotObjects(root.location(), "they must be a list".into()));
+        }
+        let fault = root.items().find_map(object_fault);
+        Ok(match fault {
+            Some((node, cause)) => Self::NotObjects(node.location(), cause),
+            None => Self::Parsed(document),
+        })
+    }
+
+    /// Each example with its API; `None` if they cannot be read.
+    pub(crate) fn objects(&self) -> Option<impl Iterator<Item = (Api, Node<'_>)> + Clone> {
+        let Self::Parsed(document) = self else { return None };
+        Some(document.root().items().map(|example| {
+            let (group, version) = split_api_version(example.get("apiVersion").str());
+            (Api::new(group, version, example.get("kind").str()), example)
+        }))
+    }
+}
+
+/// Where and why `text`, which `document` was parsed from, is not JSON.
+pub(crate) fn json_fault(text: &str, document: &Document) -> Option<(Location, String)> {
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let offset = (line_start + error.column().saturating_sub(1)).min(text.trim_end().len().saturating_sub(1));
+    let described = error.to_string();
+    let cause = described.split(" at line ").next().unwrap_or_default().replace("EOF", "it ends");
+    Some((document.locate(offset..offset + 1), cause))
+}

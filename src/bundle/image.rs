@@ -1,0 +1,20 @@
+//! What an image says about the bundle in it, beyond the files.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ImageInfo {
+    pub(crate) labels: BTreeMap<String, String>,
+    /// If the name led to an index: its platforms, as `os/architecture`.
+    pub(crate) index_platforms: Option<Vec<String>>,
+    /// The config's media type, if it is not that of a container image.
+    pub(crate) artifact_type: Option<String>,
+    /// Each file or directory that other users cannot read, with its mode.
+    pub(crate) private_paths: Vec<(String, u32)>,
+}
+
+impl ImageInfo {
+    pub(crate) fn has_bundle_labels(&self) -> bool {
+        self.labels.keys().any(|key| key.starts_with(super::annotations::PREFIX))
+    }
+}

@@ -1,0 +1,82 @@
+//! The functions that an expression may call.
+//!
+//! A line of a table is `NAMES = ARGUMENTS -> RESULT`, perhaps with `for TYPES` to repeat it for each `T`. A name
+//! with a leading dot is a method of its first argument. `A` to `C` are type parameters, and `list:A` is a list of A.
+
+use std::sync::LazyLock;
+
+use super::types::Type;
+
+const STANDARD: &str = include_str!("standard.txt");
+
+pub(super) static CONSTRAINT: LazyLock<Library> =
+    LazyLock::new(|| Library::new(&[STANDARD, "semver_compare = dyn dyn -> int"]));
+
+pub(super) struct Overload {
+    name: &'static str,
+    pub(super) is_method: bool,
+    pub(super) arguments: Vec<Type>,
+    pub(super) result: Type,
+}
+
+/// Sorted by name.
+pub(super) struct Library(Vec<Overload>);
+
+impl Library {
+    fn new(tables: &[&'static str]) -> Self {
+        let mut overloads = Vec::new();
+        for (names, signature) in
+            tables.iter().flat_map(|table| table.lines()).filter_map(|line| line.split_once(" = "))
+        {
+            let (signature, choices) = signature.split_once(" for ").unwrap_or((signature, "T"));
+            for (name, choice) in names.split(' ').flat_map(|name| choices.split(' ').map(move |choice| (name, choice)))
+            {
+                let words = signature.split(' ').filter(|word| *word != "->");
+                let mut arguments: Vec<Type> = words.map(|word| read_type(&mut word.split(':'), choice)).collect();
+                let result = arguments.pop().unwrap_or(Type::Dyn);
+                overloads.push(Overload {
+                    name: name.trim_start_matches('.'),
+                    is_method: name.starts_with('.'),
+                    arguments,
+                    result,
+                });
+            }
+        }
+        overloads.sort_by_key(|overload| overload.name);
+        Self(overloads)
+    }
+
+    pub(super) fn overloads(&self, name: &str) -> &[Overload] {
+        let rest = &self.0[self.0.partition_point(|overload| overload.name < name)..];
+        &rest[..rest.partition_point(|overload| overload.name == name)]
+    }
+}
+
+fn read_type(words: &mut std::str::Split<'static, char>, choice: &'static str) -> Type {
+    match words.next().unwrap_or("dyn") {
+        "T" => read_type(&mut choice.split(':'), "dyn"),
+        name @ ("A" | "B" | "C") => Type::Parameter(name.as_bytes()[0] - b'A'),
+        "dyn" => Type::Dyn,
+        "null_type" => Type::Null,
+        "bool" => Type::Bool,
+        "int" => Type::Int,
+        "uint" => Type::Uint,
+        "double" => Type::Double,
+        "string" => Type::String,
+        "bytes" => Type::Bytes,
+        "map" => Type::map(read_type(words, choice), read_type(words, choice)),
+        name @ ("list" | "type" | "optional") => Type::named(name, [read_type(words, choice)]),
+        name => Type::named(name, []),
+    }
+}
+
+/// The type that an identifier such as `int` names.
+pub(super) fn type_named(name: &str) -> Option<Type> {
+    let known = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+    let name = match name {
+        "google.protobuf.Duration" => "duration",
+        "google.protobuf.Timestamp" => "timestamp",
+        _ => known.into_iter().find(|known| *known == name)?,
+    };
+    Some(read_type(&mut name.split(':'), "dyn"))
+}

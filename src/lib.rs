@@ -1,0 +1,56 @@
+//! Validates Operator Lifecycle Manager bundles and, with the `registry` feature, builds, pushes and pulls their images.
+//!
+//! ```
+//! use olm_bundle::{Bundle, Validator};
+//!
+//! let bundle = Bundle::from_dir("fixtures/widget")?;
+//! let report = Validator::new().validate(&bundle);
+//! assert!(report.passed());
+//! # Ok::<(), olm_bundle::Error>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | Validation of directories and in-memory files, with no async runtime and no network stack |
+//! | `registry` | `Client`, `Image` and `Reference`, on tokio |
+//! | `cli` (default) | The `bundle` binary |
+
+// The smaller builds leave some private items unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+// A module imports only from the groups above its own.
+mod error;
+mod wording;
+
+mod limits;
+mod reference;
+mod source;
+
+mod files;
+mod syntax;
+mod yaml;
+
+mod cel;
+mod kube;
+
+mod bundle;
+mod facts;
+mod report;
+
+mod rule;
+
+mod rules;
+
+mod validator;
+
+mod disk;
+
+pub use bundle::Bundle;
+pub use error::{Error, ErrorKind};
+pub use report::{Finding, Report, Severity};
+pub use rule::Rule;
+pub use rules::rules;
+pub use source::Location;
+pub use validator::Validator;

@@ -1,0 +1,79 @@
+//! A rule's examples: edits to the clean bundle in `fixtures/widget`. They are both its tests and its documentation.
+
+pub(crate) type Example = &'static [Edit];
+
+/// A file of the fixture, and a JSON pointer into it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part {
+    pub(crate) file: &'static str,
+    pub(crate) base: &'static str,
+}
+
+pub(crate) const CSV: Part = file("manifests/widget-operator.clusterserviceversion.yaml");
+pub(crate) const CSV_ANNOTATIONS: Part = CSV.at("/metadata/annotations");
+pub(crate) const OWNED: Part = CSV.at("/spec/customresourcedefinitions/owned/0");
+pub(crate) const CRD: Part = file("manifests/acme.example_widgets.yaml");
+pub(crate) const CRD_VERSION: Part = CRD.at("/spec/versions/0");
+/// The schema of the custom resource's `spec`.
+pub(crate) const SCHEMA: Part = CRD.at("/spec/versions/0/schema/openAPIV3Schema/properties/spec");
+pub(crate) const SERVICE: Part = file("manifests/widget-metrics.service.yaml");
+pub(crate) const ANNOTATIONS: Part = file("metadata/annotations.yaml").at("/annotations");
+/// Files that the fixture lacks.
+pub(crate) const EXTRA: Part = file("manifests/extra.yaml");
+pub(crate) const DEPENDENCIES: Part = file("metadata/dependencies.yaml");
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Edit {
+    /// Sets the value at a pointer (`-` appends to a list) to YAML in flow style. A bare key needs no leading `/`.
+    Set(Part, &'static str, &'static str),
+    Remove(Part, &'static str),
+    Write(&'static str, &'static str),
+    /// Deletes a file or a directory.
+    Delete(&'static str),
+    Copy(&'static str, &'static str),
+    Move(&'static str, &'static str),
+    /// Adds a ConfigMap with this many bytes of random text.
+    RandomData(usize),
+    DanglingLink(&'static str),
+    /// Makes the bundle an image with the right labels. The other image edits imply it.
+    Image,
+    /// Sets or removes a label of the image.
+    Label(&'static str, Option<&'static str>),
+    Mode(&'static str, u32),
+    Index(&'static [&'static str]),
+    Artifact(&'static str),
+    DockerfileLabel(&'static str, &'static str),
+    OperatorSdkProfile,
+}
+
+pub(crate) const fn file(file: &'static str) -> Part {
+    Part { file, base: "" }
+}
+
+impl Part {
+    const fn at(self, base: &'static str) -> Self {
+        Self { file: self.file, base }
+    }
+
+    pub(crate) const fn set(self, pointer: &'static str, yaml: &'static str) -> Edit {
+        Edit::Set(self, pointer, yaml)
+    }
+
+    pub(crate) const fn remove(self, pointer: &'static str) -> Edit {
+        Edit::Remove(self, pointer)
+    }
+
+    pub(crate) const fn write(self, text: &'static str) -> Edit {
+        Edit::Write(self.file, text)
+    }
+
+    pub(crate) const fn delete(self) -> Edit {
+        Edit::Delete(self.file)
+    }
+
+    /// The keys and positions from the file's root to `pointer`.
+    pub(crate) fn steps(self, pointer: &str) -> Vec<String> {
+        let steps = self.base.split('/').chain(pointer.split('/')).filter(|step| !step.is_empty());
+        steps.map(|step| step.replace("~1", "/")).collect()
+    }
+}

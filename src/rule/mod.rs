@@ -1,0 +1,104 @@
+//! What a rule is: a constant with its text, its examples and its check.
+
+mod context;
+pub(crate) mod example;
+mod options;
+
+pub(crate) use context::Context;
+use example::Example;
+pub(crate) use options::{Options, Profile};
+
+use crate::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest};
+use crate::facts::DockerfileLabel;
+use crate::report::Severity;
+
+/// A check's signature is also its need: it runs once for each thing of that kind, and not at all without one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Check {
+    Bundle(fn(&Bundle, &mut Context<'_>)),
+    /// For a bundle that is meant to have `manifests/` and `metadata/`.
+    Layout(fn(&Bundle, &mut Context<'_>)),
+    Csv(fn(Csv<'_>, &mut Context<'_>)),
+    /// For the CSV together with the rest of the bundle.
+    Content(fn(&Bundle, Csv<'_>, &mut Context<'_>)),
+    Crd(fn(Crd<'_>, &mut Context<'_>)),
+    /// For each file beside the CSV, and the CSV's own, whether or not it decodes.
+    File(fn(&Manifest, &mut Context<'_>)),
+    /// For each object that is neither CSV nor CRD.
+    Object(fn(&Manifest, &mut Context<'_>)),
+    Image(fn(&Bundle, &ImageInfo, &mut Context<'_>)),
+    Dockerfile(fn(&Bundle, &[DockerfileLabel], &mut Context<'_>)),
+}
+
+/// When a rule runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum When {
+    /// In both profiles: operator-sdk has the rule.
+    Always,
+    DefaultProfile,
+}
+
+/// One check, with its documentation. [`rules`](crate::rules) lists them.
+#[derive(Debug)]
+pub struct Rule {
+    pub(crate) id: &'static str,
+    pub(crate) severity: Severity,
+    pub(crate) when: When,
+    /// The first version of this crate that had the rule.
+    pub(crate) since: &'static str,
+    pub(crate) summary: &'static str,
+    /// Who refuses the bundle, or what is lost.
+    pub(crate) reason: &'static str,
+    /// The remedy, for findings that do not bring a closer one.
+    pub(crate) help: &'static str,
+    /// Rules whose findings explain this one's. In the default profile, an error of theirs silences it.
+    pub(crate) yields_to: &'static [&'static str],
+    pub(crate) check: Check,
+    pub(crate) fails: &'static [Example],
+    pub(crate) passes: &'static [Example],
+}
+
+impl Rule {
+    /// The base of an error that operator-sdk has too.
+    pub(crate) const ERROR: Self = Self {
+        id: "",
+        severity: Severity::Error,
+        when: When::Always,
+        since: "0.1.0",
+        summary: "",
+        reason: "",
+        help: "",
+        yields_to: &[],
+        check: Check::Bundle(|_, _| {}),
+        fails: &[],
+        passes: &[],
+    };
+    pub(crate) const WARNING: Self = Self { severity: Severity::Warning, ..Self::ERROR };
+    /// The base of an error that only the default profile has.
+    pub(crate) const OWN_ERROR: Self = Self { when: When::DefaultProfile, ..Self::ERROR };
+    pub(crate) const OWN_WARNING: Self = Self { when: When::DefaultProfile, ..Self::WARNING };
+
+    /// The id, as `group/name`. It never changes.
+    pub fn id(&self) -> &str {
+        self.id
+    }
+
+    /// The severity of its findings, unless the case at hand or a level says otherwise.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// The fault that it finds, in one line.
+    pub fn summary(&self) -> &str {
+        self.summary
+    }
+
+    /// Why that matters.
+    pub fn reason(&self) -> &str {
+        self.reason
+    }
+
+    pub(crate) fn group(&self) -> &str {
+        self.id.split('/').next().unwrap_or_default()
+    }
+}

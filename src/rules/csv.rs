@@ -1,0 +1,260 @@
+//! The ClusterServiceVersion's own fields.
+
+use super::prelude::*;
+use crate::kube::decode::is_zero;
+use crate::kube::split_api_version;
+use crate::kube::types::Shape;
+use crate::syntax::version;
+
+pub(super) const RULES: &[Rule] = &[
+    NAME_INVALID,
+    REPLACES_INVALID,
+    INSTALL_MODES_MISSING,
+    CONVERSION_INSTALL_MODES,
+    INSTALL_MODES_NONE_SUPPORTED,
+    MIN_KUBE_VERSION_MISSING,
+    MIN_KUBE_VERSION_INVALID,
+    REQUIRED_FIELD_MISSING,
+    ANNOTATION_CASE,
+    PROPERTIES_ANNOTATION,
+    API_VERSION_MISSING,
+];
+
+fn check_csv_name(node: Node<'_>, role: &str, cx: &mut Context<'_>) {
+    let form = if Form::Subdomain.accepts(&node.text()) { Form::LabelValue } else { Form::Subdomain };
+    check_name(cx, node, role, form);
+}
+
+const NAME_INVALID: Rule = Rule {
+    id: "csv/name-invalid",
+    summary: "The CSV's name is malformed, or longer than 63 characters",
+    reason: "The name is both an object's name and the value of the label `olm.owner`, so the install plan would fail.",
+    help: "name it `<package>.v<version>`, in lower case, with `-` for any `+`",
+    check: Check::Csv(|csv, cx| check_csv_name(csv.name(), "the CSV's name", cx)),
+    fails: &[
+        &[CSV.set("/metadata/name", "widget-operator.v1.2.0+build")],
+        &[CSV.set("/metadata/name", "a-widget-operator-whose-name-goes-on-for-rather-too-long-x.v1.2.0")],
+        &[CSV.remove("/metadata/name")],
+    ],
+    passes: &[&[CSV.set("/metadata/name", "widget-operator.v1.2.0-build")]],
+    ..Rule::ERROR
+};
+
+const REPLACES_INVALID: Rule = Rule {
+    id: "csv/replaces-invalid",
+    summary: "`spec.replaces` cannot be the name of a CSV",
+    reason: "No installed version could match it. operator-sdk refuses the bundle.",
+    help: "give the `metadata.name` of the previous version's CSV",
+    check: Check::Csv(|csv, cx| {
+        if !csv.spec("replaces").text().is_empty() {
+            check_csv_name(csv.spec("replaces"), "the replaced CSV's name", cx);
+        }
+    }),
+    fails: &[&[CSV.set("/spec/replaces", "Widget-Operator.v1.1.0")]],
+    passes: &[&[CSV.set("/spec/replaces", "widget-operator.v1.1.0")], &[CSV.set("/spec/replaces", "''")]],
+    ..Rule::ERROR
+};
+
+const INSTALL_MODES_MISSING: Rule = Rule {
+    id: "csv/install-modes-missing",
+    summary: "The CSV lists no install modes",
+    reason: "No OperatorGroup would fit, and the CSV would fail with UnsupportedOperatorGroup.",
+    help: "add `spec.installModes`, such as `[{type: AllNamespaces, supported: true}]`",
+    check: Check::Csv(|csv, cx| {
+        if csv.spec("installModes").items().len() == 0 {
+            cx.report(csv.spec("installModes"), "the CSV has no `spec.installModes`");
+        }
+    }),
+    fails: &[&[CSV.remove("/spec/installModes")], &[CSV.set("/spec/installModes", "[]")]],
+    passes: &[&[CSV.set("/spec/installModes", "[{type: AllNamespaces, supported: true}]")]],
+    ..Rule::ERROR
+};
+
+const CONVERTING_WEBHOOK: Edit = CSV.set(
+    "/spec/webhookdefinitions",
+    "[{type: ConversionWebhook, generateName: convert.acme.example, deploymentName: widget-operator, sideEffects: None, \
+     admissionReviewVersions: [v1], conversionCRDs: [widgets.acme.example]}]",
+);
+
+const CONVERSION_INSTALL_MODES: Rule = Rule {
+    id: "csv/conversion-install-modes",
+    summary: "A CSV with a conversion webhook supports a mode other than AllNamespaces",
+    reason: "A CRD has one converter for the whole cluster, so OLM installs such an operator only for all namespaces.",
+    help: "support AllNamespaces, and no other mode",
+    check: Check::Csv(conversion_install_modes),
+    fails: &[&[CONVERTING_WEBHOOK, CSV.set("/spec/installModes/0/supported", "true")]],
+    passes: &[&[CONVERTING_WEBHOOK]],
+    ..Rule::ERROR
+};
+
+fn conversion_install_modes(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let is_wrong =
+        |mode: &Node<'_>| (mode.field("type").text() == "AllNamespaces") != mode.field("supported").is_true();
+    let Some(mode) = csv.spec("installModes").items().find(is_wrong) else { return };
+    let lists = csv.spec("webhookdefinitions").items().map(|webhook| webhook.field("conversionCRDs"));
+    for converted in lists.filter(|converted| converted.items().len() > 0) {
+        cx.report(converted, "a conversion webhook needs AllNamespaces to be the only supported install mode")
+            .related(mode.field("supported"), "this does not fit");
+    }
+}
+
+const INSTALL_MODES_NONE_SUPPORTED: Rule = Rule {
+    id: "csv/install-modes-none-supported",
+    summary: "No install mode is supported",
+    reason: "No OperatorGroup would fit, and the CSV would fail with UnsupportedOperatorGroup.",
+    help: "set `supported: true` on at least one mode",
+    check: Check::Csv(|csv, cx| {
+        let modes = csv.spec("installModes");
+        let is_off = |flag: Node<'_>| !flag.is_set() || flag.as_bool() == Some(false);
+        if modes.items().len() > 0 && modes.items().all(|mode| is_off(mode.field("supported"))) {
+            cx.report(modes, "no install mode is supported");
+        }
+    }),
+    fails: &[&[CSV.set("/spec/installModes", "[{type: AllNamespaces, supported: false}]")]],
+    passes: &[&[CSV.set("/spec/installModes", "[{type: AllNamespaces, supported: true}]")]],
+    ..Rule::ERROR
+};
+
+const MIN_KUBE_VERSION_MISSING: Rule = Rule {
+    id: "csv/min-kube-version-missing",
+    summary: "The CSV does not say which Kubernetes it needs",
+    reason: "OLM will try to install it on a cluster of any age.",
+    help: "set `spec.minKubeVersion` to the oldest version that you test, such as `1.30.0`",
+    check: Check::Csv(|csv, cx| {
+        if csv.spec("minKubeVersion").text().trim().is_empty() {
+            cx.report(csv.spec("minKubeVersion"), "the CSV has no `spec.minKubeVersion`");
+        }
+    }),
+    fails: &[&[CSV.remove("/spec/minKubeVersion")]],
+    passes: &[&[CSV.set("/spec/minKubeVersion", "1.30.0")]],
+    ..Rule::WARNING
+};
+
+const MIN_KUBE_VERSION_INVALID: Rule = Rule {
+    id: "csv/min-kube-version-invalid",
+    summary: "`spec.minKubeVersion` is not a full semantic version",
+    reason: "With fewer than three parts the CSV would stay Pending. With a leading `v` it installs, but operator-sdk refuses it.",
+    help: "write three numbers, such as `1.30.0`",
+    check: Check::Csv(min_kube_version_invalid),
+    fails: &[
+        &[CSV.set("/spec/minKubeVersion", "'1.30'")],
+        &[CSV.set("/spec/minKubeVersion", "v1.30.0")],
+        &[CSV.set("/spec/minKubeVersion", "' '")],
+    ],
+    passes: &[&[CSV.set("/spec/minKubeVersion", "1.30.0")], &[CSV.set("/spec/minKubeVersion", "1.30.0-0")]],
+    ..Rule::ERROR
+};
+
+fn min_kube_version_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let node = csv.spec("minKubeVersion");
+    let text = node.text();
+    let passed_over = text.is_empty() || (text.trim().is_empty() && cx.as_operator_sdk());
+    if passed_over || version::strict(&text).is_some() {
+        return;
+    }
+    let outcome = match text.strip_prefix('v').and_then(version::strict) {
+        Some(_) => "has a leading `v`; that installs, but operator-sdk refuses it",
+        None => "is not a version of three parts, so the CSV would stay Pending: RequirementsNotMet",
+    };
+    let written = node.as_written().unwrap_or_default();
+    let finding = cx.report(node, format!("`minKubeVersion` {} {outcome}", quote(written)));
+    if let Some(meant) = version::lenient(written) {
+        finding.help(format!("write `{meant}`"));
+    }
+}
+
+const REQUIRED_FIELD_MISSING: Rule = Rule {
+    id: "csv/required-field-missing",
+    summary: "The CSV lacks its display name, its install strategy or its deployments",
+    reason: "operator-sdk refuses the bundle, and without a strategy and deployments OLM has nothing to run.",
+    help: "add the field",
+    check: Check::Csv(required_field_missing),
+    fails: &[
+        &[CSV.remove("/spec/displayName")],
+        &[CSV.set("/spec/install", "{spec: {}}")],
+        &[CSV.remove("/spec/install/strategy")],
+        &[CSV.remove("/spec/install/spec/deployments")],
+    ],
+    passes: &[&[CSV.set("/spec/displayName", "Widgets")], &[CSV.set("/spec/install/spec/deployments", "[]")]],
+    ..Rule::ERROR
+};
+
+fn required_field_missing(csv: Csv<'_>, cx: &mut Context<'_>) {
+    // A path, its Go type, and whether it is required. Nothing is reported under a value that is all zero.
+    const FIELDS: [(&str, &str, bool); 7] = [
+        ("metadata", "ObjectMeta", true),
+        ("spec", "CsvSpec", true),
+        ("spec.displayName", "string", true),
+        ("spec.install", "Install", true),
+        ("spec.install.strategy", "string", true),
+        ("spec.install.spec", "InstallSpec", false),
+        ("spec.install.spec.deployments", "[any]", true),
+    ];
+    let mut zero: Vec<String> = Vec::new();
+    for (path, type_name, required) in FIELDS {
+        let node = csv.root().fields(path);
+        if !zero.iter().any(|parent| path.starts_with(parent)) && is_zero(node, &Shape::named(type_name)) {
+            zero.push(format!("{path}."));
+            if required {
+                cx.report(node, format!("`{path}` is {}", if node.is_present() { "empty" } else { "missing" }));
+            }
+        }
+    }
+}
+
+const ANNOTATION_CASE: Rule = Rule {
+    id: "csv/annotation-case",
+    summary: "One of OLM's annotations is spelt in the wrong case",
+    reason: "OLM ignores it. operator-sdk refuses the bundle.",
+    help: "spell the key exactly as OLM does",
+    check: Check::Csv(|csv, cx| check_annotation_case(csv.annotations(), cx)),
+    fails: &[&[CSV_ANNOTATIONS.set("olm.skiprange", "'<1.2.0'")]],
+    passes: &[&[CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'")]],
+    ..Rule::ERROR
+};
+
+fn check_annotation_case(annotations: Node<'_>, cx: &mut Context<'_>) {
+    const KEYS: [&str; 5] =
+        ["olm.operatorGroup", "olm.operatorNamespace", "olm.targetNamespaces", "olm.providedAPIs", "olm.skipRange"];
+    for (key, value) in annotations.entries() {
+        if let Some(right) = KEYS.iter().find(|right| key != **right && key.eq_ignore_ascii_case(right)) {
+            cx.report(value.key(), format!("OLM ignores the annotation {}, because of its case", quote(key)))
+                .help(format!("write `{right}`"));
+        }
+    }
+}
+
+const PROPERTIES_ANNOTATION: Rule = Rule {
+    id: "csv/properties-annotation",
+    summary: "The CSV declares properties in an annotation",
+    reason: "It works, but `metadata/properties.yaml` is their proper place.",
+    help: "move the list to `metadata/properties.yaml`, under `properties:`",
+    check: Check::Csv(|csv, cx| {
+        let value = csv.annotations().get("olm.properties");
+        if value.is_present() {
+            cx.report(value.key(), "properties are declared in the annotation `olm.properties`");
+        }
+    }),
+    fails: &[&[CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.20"}]'"#)]],
+    passes: &[&[Edit::Write(
+        "metadata/properties.yaml",
+        "properties:\n- {type: olm.maxOpenShiftVersion, value: '4.20'}\n",
+    )]],
+    ..Rule::WARNING
+};
+
+const API_VERSION_MISSING: Rule = Rule {
+    id: "csv/api-version-missing",
+    summary: "The CSV has no `apiVersion`",
+    reason: "operator-sdk refuses the bundle.",
+    help: "write `apiVersion: operators.coreos.com/v1alpha1`",
+    check: Check::Csv(|csv, cx| {
+        let node = csv.root().field("apiVersion");
+        if split_api_version(node.str()).1.is_empty() {
+            cx.report(node, "the CSV's `apiVersion` names no version");
+        }
+    }),
+    fails: &[&[CSV.remove("apiVersion")], &[CSV.set("apiVersion", "operators.coreos.com/")]],
+    passes: &[&[CSV.set("apiVersion", "operators.coreos.com/v1alpha1")]],
+    ..Rule::ERROR
+};

@@ -1,0 +1,88 @@
+//! Every rule, by topic.
+
+mod build;
+mod crd;
+mod crd_conversion;
+mod crd_versions;
+mod csv;
+mod csv_examples;
+mod dependencies;
+mod format;
+mod image;
+mod load;
+mod object;
+mod whole_bundle;
+
+use crate::rule::Rule;
+
+const TOPICS: &[&[Rule]] = &[
+    image::RULES,
+    load::RULES,
+    format::RULES,
+    dependencies::RULES,
+    object::RULES,
+    whole_bundle::RULES,
+    csv::RULES,
+    csv_examples::RULES,
+    crd::RULES,
+    crd_versions::RULES,
+    crd_conversion::RULES,
+    build::RULES,
+];
+
+/// Every rule that this version knows.
+///
+/// ```
+/// assert!(olm_bundle::rules().any(|rule| rule.id() == "csv/name-invalid"));
+/// ```
+pub fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
+    TOPICS.iter().copied().flatten()
+}
+
+/// What every topic needs.
+mod prelude {
+    pub(super) use crate::bundle::{Bundle, Crd, Csv, Manifest};
+    pub(super) use crate::kube::names::Form;
+    pub(super) use crate::rule::example::*;
+    pub(super) use crate::rule::{Check, Context, Rule};
+    pub(super) use crate::wording::{closest, list, quote};
+    pub(super) use crate::yaml::Node;
+
+    /// Reports a name that does not have the form; `role` says what it names.
+    pub(super) fn check_name(cx: &mut Context<'_>, node: Node<'_>, role: &str, form: Form) {
+        let name = node.text();
+        if let Some(fault) = form.fault(&name) {
+            let shown = if name.is_empty() { String::new() } else { format!(" {}", quote(&name)) };
+            cx.report(node, format!("{role}{shown} {fault}"));
+        }
+    }
+
+    /// Reports a value that is not among `choices`, and suggests the nearest.
+    pub(super) fn check_choice(cx: &mut Context<'_>, node: Node<'_>, role: &str, choices: &[&str]) {
+        let value = node.text();
+        if choices.contains(&&*value) {
+            return;
+        }
+        let found = if value.is_empty() { "is missing".to_owned() } else { format!("is {}", quote(&value)) };
+        let finding = cx.report(
+            node,
+            format!("{role} {found}, but must be {}", list(choices.iter().map(|choice| quote(choice)), "or")),
+        );
+        if let Some(choice) = closest(&value, choices.iter().copied()) {
+            finding.help(format!("write `{choice}`"));
+        }
+    }
+
+    /// Each item whose key an earlier one has, with that earlier one.
+    pub(super) fn repeats<T: Copy, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(T) -> K) -> Vec<(T, T)> {
+        let mut seen = std::collections::BTreeMap::new();
+        let earlier = |item| match seen.entry(key(item)) {
+            std::collections::btree_map::Entry::Occupied(first) => Some((item, *first.get())),
+            vacant => {
+                vacant.or_insert(item);
+                None
+            }
+        };
+        items.into_iter().filter_map(earlier).collect()
+    }
+}

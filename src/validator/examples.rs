@@ -1,0 +1,213 @@
+//! Applies each rule's examples to the fixture, and checks that the rule fires on just the failing ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Validator;
+use crate::bundle::{Bundle, ImageInfo};
+use crate::facts::{DockerfileLabel, Facts};
+use crate::files::{Entry, Files};
+use crate::limits::Limits;
+use crate::report::Report;
+use crate::rule::Rule;
+use crate::rule::example::{EXTRA, Edit, Example, Part};
+use crate::rules::rules;
+use crate::source::Location;
+use crate::yaml::Document;
+
+/// The fixture under edit.
+pub(crate) struct Case {
+    entries: BTreeMap<String, Entry>,
+    image_edits: Vec<Edit>,
+    dockerfile_labels: Vec<DockerfileLabel>,
+    validator: Validator,
+}
+
+impl Case {
+    pub(crate) fn new(example: &[Edit]) -> Self {
+        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/widget");
+        let files = crate::disk::read_bundle(&fixture, Limits::default()).unwrap();
+        let entries = files.iter().map(|(path, entry)| (path.to_owned(), entry.clone())).collect();
+        let mut case =
+            Self { entries, image_edits: Vec::new(), dockerfile_labels: Vec::new(), validator: Validator::new() };
+        example.iter().for_each(|edit| case.apply(*edit));
+        case
+    }
+
+    fn apply(&mut self, edit: Edit) {
+        match edit {
+            Edit::Set(part, pointer, yaml) => self.edit_value(part, pointer, Some(yaml)),
+            Edit::Remove(part, pointer) => self.edit_value(part, pointer, None),
+            Edit::Write(path, text) => self.write(path, text.to_owned()),
+            Edit::Delete(path) => self.entries.retain(|other, _| !Path::new(other).starts_with(path)),
+            Edit::Copy(from, to) => {
+                let copied = self.entries.iter().filter(|(path, _)| Path::new(path).starts_with(from));
+                let copies: Vec<_> = copied.map(|(path, entry)| (path.replacen(from, to, 1), entry.clone())).collect();
+                self.entries.extend(copies);
+            }
+            Edit::Move(from, to) => {
+                [Edit::Copy(from, to), Edit::Delete(from)].into_iter().for_each(|edit| self.apply(edit))
+            }
+            Edit::RandomData(length) => {
+                let mut random = fastrand::Rng::with_seed(1);
+                let data: String = (0..length).map(|_| random.alphanumeric()).collect();
+                self.write(
+                    EXTRA.file,
+                    format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: data}}\ndata:\n  a: x{data}\n"),
+                );
+            }
+            Edit::DanglingLink(path) => {
+                _ = self.entries.insert(path.into(), Entry::Unreadable("is a link to nothing".into()))
+            }
+            Edit::Image | Edit::Label(..) | Edit::Mode(..) | Edit::Index(_) | Edit::Artifact(_) => {
+                self.image_edits.push(edit)
+            }
+            Edit::DockerfileLabel(key, value) => {
+                let location = Location::whole_file("bundle.Dockerfile");
+                self.dockerfile_labels.push(DockerfileLabel { key: key.into(), value: value.into(), location });
+            }
+            Edit::OperatorSdkProfile => self.validator = self.validator.clone().operator_sdk_profile(),
+        }
+    }
+
+    fn write(&mut self, path: &str, text: String) {
+        self.entries.insert(path.into(), Entry::File(text.into()));
+    }
+
+    /// JSON is YAML, so the new value is spliced in as text and keeps its spelling.
+    fn edit_value(&mut self, part: Part, pointer: &str, yaml: Option<&str>) {
+        let Entry::File(bytes) = &self.entries[part.file] else { panic!("{} is no file", part.file) };
+        let mut root = serde_json::to_value(Document::of(str::from_utf8(bytes).unwrap()).root()).unwrap();
+        let mut steps = part.steps(pointer);
+        let last = steps.pop().unwrap();
+        let parent = steps.iter().fold(&mut root, |value, step| match step.parse::<usize>() {
+            Ok(position) => &mut value[position],
+            Err(_) => &mut value[step],
+        });
+        match (parent, yaml.map(|_| Value::from("@new@"))) {
+            (Value::Array(items), Some(new)) if last == "-" => items.push(new),
+            (Value::Array(items), Some(new)) => items[last.parse::<usize>().unwrap()] = new,
+            (parent, Some(new)) => parent[last] = new,
+            (parent, None) => _ = parent.as_object_mut().unwrap().remove(&last),
+        }
+        self.write(part.file, format!("{root:#}").replace("\"@new@\"", yaml.unwrap_or_default()));
+    }
+
+    pub(crate) fn bundle(&self) -> Bundle {
+        let mut files = Files::default();
+        self.entries.iter().for_each(|(path, entry)| files.insert(path, entry.clone()).unwrap());
+        let bundle = Bundle::parse(files, None).unwrap();
+        let mut image = ImageInfo {
+            labels: bundle.annotations().map(|found| found.labels()).unwrap_or_default(),
+            ..ImageInfo::default()
+        };
+        for edit in &self.image_edits {
+            match *edit {
+                Edit::Label(key, Some(value)) => _ = image.labels.insert(key.into(), value.into()),
+                Edit::Label(key, None) => _ = image.labels.remove(key),
+                Edit::Mode(path, mode) => image.private_paths.push((path.into(), mode)),
+                Edit::Index(platforms) => {
+                    image.index_platforms = Some(platforms.iter().map(|platform| platform.to_string()).collect())
+                }
+                Edit::Artifact(media_type) => image.artifact_type = Some(media_type.into()),
+                _ => {}
+            }
+        }
+        if self.image_edits.is_empty() { bundle } else { bundle.with_image(image) }
+    }
+
+    pub(crate) fn report(&self) -> Report {
+        self.validator.validate_with(&self.bundle(), Facts { dockerfile_labels: &self.dockerfile_labels })
+    }
+}
+
+fn fires(rule: &Rule, example: Example) -> bool {
+    Case::new(example).report().findings().iter().any(|finding| finding.rule() == rule.id)
+}
+
+#[test]
+fn the_fixture_is_clean() {
+    assert_eq!(Case::new(&[Edit::Image]).report(), Report::default());
+}
+
+#[test]
+fn each_rule_fires_on_its_failing_examples_alone() {
+    let mut wrong = Vec::new();
+    for rule in rules() {
+        assert!(!rule.fails.is_empty() && !rule.passes.is_empty(), "{} needs examples", rule.id);
+        wrong.extend(
+            rule.fails
+                .iter()
+                .filter(|example| !fires(rule, example))
+                .map(|example| format!("{} misses {example:?}", rule.id)),
+        );
+        wrong.extend(
+            rule.passes
+                .iter()
+                .filter(|example| fires(rule, example))
+                .map(|example| format!("{} fires on {example:?}", rule.id)),
+        );
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_finding_about_a_value_has_a_place() {
+    for rule in rules() {
+        let edits_values =
+            |example: &&Example| example.iter().all(|edit| matches!(edit, Edit::Set(..) | Edit::Remove(..)));
+        for example in rule.fails.iter().filter(edits_values) {
+            let report = Case::new(example).report();
+            assert!(report.findings().iter().all(|finding| finding.location().is_some()), "{}: {report:#?}", rule.id);
+        }
+    }
+}
+
+#[test]
+fn rules_are_named_once_and_documented() {
+    let ids: BTreeSet<&str> = rules().map(Rule::id).collect();
+    assert_eq!(ids.len(), rules().count());
+    for rule in rules() {
+        assert!([rule.summary, rule.reason, rule.help].iter().all(|text| !text.is_empty()), "{}", rule.id);
+        assert!(rule.yields_to.iter().all(|id| ids.contains(id)), "{}", rule.id);
+    }
+}
+
+/// Replaces each value of the fixture in turn by one of every other type.
+#[test]
+fn a_null_or_mistyped_field_neither_panics_nor_hides_another_file() {
+    fn pointers(value: &Value, prefix: &str, found: &mut Vec<String>) {
+        let children: Vec<(String, &Value)> = match value {
+            Value::Object(map) => map.iter().map(|(key, child)| (key.replace('/', "~1"), child)).collect(),
+            Value::Array(items) => {
+                items.iter().enumerate().map(|(position, child)| (position.to_string(), child)).collect()
+            }
+            _ => Vec::new(),
+        };
+        for (step, child) in children {
+            found.push(format!("{prefix}/{step}"));
+            pointers(child, &format!("{prefix}/{step}"), found);
+        }
+    }
+    use crate::rule::example::{ANNOTATIONS, CRD, CSV, SERVICE, file};
+    let unrelated_fault = [EXTRA.write("kind: Gadget")];
+    for part in [CSV, CRD, SERVICE, file(ANNOTATIONS.file)] {
+        let bundle = Case::new(&[]).bundle();
+        let text = str::from_utf8(bundle.files().file(part.file).unwrap()).unwrap();
+        let mut found = Vec::new();
+        pointers(&serde_json::to_value(Document::of(text).root()).unwrap(), "", &mut found);
+        for (pointer, yaml) in
+            found.iter().flat_map(|pointer| ["null", "-1.5", "é", "[null]", "{a: [1]}"].map(|yaml| (pointer, yaml)))
+        {
+            let mut case = Case::new(&unrelated_fault);
+            case.edit_value(part, pointer, Some(yaml));
+            let report = case.report();
+            assert!(
+                report.findings().iter().any(|finding| finding.rule() == "object/kind-unsupported"),
+                "{pointer}: {yaml}"
+            );
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Small helpers for the words of messages.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+const LONGEST_QUOTE: usize = 120;
+
+/// A user's value in backticks, shortened if it is long.
+pub(crate) fn quote(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("`{}…`", &text[..end]),
+        None if text.is_empty() => "\"\"".to_owned(),
+        None => format!("`{text}`"),
+    }
+}
+
+/// "a", "a or b", "a, b or c", with the given last word.
+pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>, last_word: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} {last_word} {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// "1 error", "2 errors".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` most likely misspells.
+pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let tolerance = (word.len() / 4).clamp(1, 3);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Whether a character could move a terminal's cursor, start a new line or reorder the text around it.
+pub(crate) fn is_unsafe_to_show(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}')
+        || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// The text on one line, with every character that could drive a terminal written as an escape.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unsafe_to_show) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unsafe_to_show(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+    }
+    shown.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suggests_only_near_words() {
+        let known = ["relatedImages", "replaces", "name"];
+        assert_eq!(closest("relatedImage", known), Some("relatedImages"));
+        assert_eq!(closest("nmae", known), Some("name"));
+        assert_eq!(closest("size", known), None);
+    }
+
+    #[test]
+    fn escapes_what_drives_a_terminal() {
+        assert_eq!(printable("a\x1b[2J\n\u{202e}é"), "a\\u{1b}[2J\\n\\u{202e}é");
+    }
+
+    #[test]
+    fn joins_lists() {
+        assert_eq!(list(["a"], "or"), "a");
+        assert_eq!(list(["a", "b", "c"], "or"), "a, b or c");
+    }
+}
