@@ -47,6 +47,32 @@ mod validator;
 
 mod disk;
 
+#[cfg(feature = "registry")]
+mod image;
+
+#[cfg(feature = "registry")]
+mod registry;
+
+#[cfg(feature = "registry")]
+mod store;
+
+#[cfg(feature = "registry")]
+mod client;
+
+#[cfg(feature = "cli")]
+mod authoring;
+#[cfg(feature = "cli")]
+mod output;
+
+#[cfg(feature = "cli")]
+mod cli;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::run as run_command_line;
+#[cfg(feature = "registry")]
+pub use {client::Client, image::Image, reference::Reference};
+
 pub use bundle::Bundle;
 pub use error::{Error, ErrorKind};
 pub use report::{Finding, Report, Severity};

@@ -66,7 +66,7 @@ impl Limits {
         self.0[limit as usize]
     }
 
-    /// Applies `NAME=NUMBER`, where the number may end in `K`, `M` or `G` (powers of 1024).
+    /// Applies `NAME=NUMBER`.
     pub(crate) fn set(&mut self, setting: &str) -> Result<()> {
         let invalid = |cause: &str| Error::invalid(format!("limit `{setting}` {cause}"));
         let (name, value) =
@@ -74,13 +74,8 @@ impl Limits {
         let limit = Limit::ALL.into_iter().find(|limit| limit.name() == name.trim()).ok_or_else(|| {
             invalid("is unknown").with_help(format!("the limits are {}", Limit::ALL.map(Limit::name).join(", ")))
         })?;
-        let value = value.trim().trim_end_matches(['i', 'B']);
-        let (digits, unit) = [("K", KIB), ("M", MIB), ("G", KIB * MIB)]
-            .into_iter()
-            .find_map(|(suffix, unit)| Some((value.strip_suffix(suffix)?, unit)))
-            .unwrap_or((value, 1));
-        let number = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(unit));
-        let number = number.ok_or_else(|| invalid("is not a number").with_help("write it as 5000, 64K, 512M or 1G"))?;
+        let number = parse_amount(value)
+            .ok_or_else(|| invalid("is not a number").with_help("write it as 5000, 64K, 512M or 1G"))?;
         let most = limit.definition().3;
         if number > most {
             return Err(invalid("is too high").with_help(format!("the most is {most}")));
@@ -98,6 +93,14 @@ impl Limits {
         Error::new(ErrorKind::Limit, format!("more than {} {unit} (the limit `{name}`)", self.get(limit)))
             .with_help(format!("if the input is trusted, raise the limit with `--limit {name}=NUMBER`"))
     }
+}
+
+/// A whole number that may end in `K`, `M` or `G`, which are powers of 1024.
+pub(crate) fn parse_amount(text: &str) -> Option<u64> {
+    let text = text.trim().trim_end_matches(['i', 'B']);
+    let units = [("K", KIB), ("M", MIB), ("G", KIB * MIB), ("", 1)];
+    let (digits, unit) = units.into_iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))?;
+    digits.parse::<u64>().ok()?.checked_mul(unit)
 }
 
 #[cfg(test)]

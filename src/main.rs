@@ -1,1 +1,5 @@
-fn main() {}
+//! The `bundle` command.
+
+fn main() -> std::process::ExitCode {
+    olm_bundle::run_command_line()
+}

@@ -14,6 +14,9 @@ pub(crate) struct ImageInfo {
 }
 
 impl ImageInfo {
+    /// Stands for an index entry that names no platform, which every client accepts.
+    pub(crate) const ANY_PLATFORM: &str = "any platform";
+
     pub(crate) fn has_bundle_labels(&self) -> bool {
         self.labels.keys().any(|key| key.starts_with(super::annotations::PREFIX))
     }

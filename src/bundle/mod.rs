@@ -8,6 +8,7 @@ mod image;
 mod load;
 mod manifest;
 mod metadata;
+mod package;
 pub(crate) mod size;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub(crate) use examples::Examples;
 pub(crate) use image::ImageInfo;
 pub(crate) use manifest::{CRD_KIND, CSV_KIND, Manifest};
 pub(crate) use metadata::Metadata;
+pub(crate) use package::{PackageManifest, Summary};
 
 use crate::error::Result;
 use crate::files::{self, Entry, Files};

@@ -131,7 +131,8 @@ const INDEX: Rule = Rule {
 
 fn index(_: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
     let Some(platforms) = &image.index_platforms else { return };
-    let lacks_amd64 = !platforms.iter().any(|platform| platform == "linux/amd64");
+    let lacks_amd64 =
+        !platforms.iter().any(|platform| platform == "linux/amd64" || platform == ImageInfo::ANY_PLATFORM);
     let outcome = if lacks_amd64 {
         "with no linux/amd64 entry, which opm and operator-sdk refuse there"
     } else {

@@ -1,41 +1,17 @@
-//! Directories to `Files` and back. No link is followed out of the root, in either direction.
+//! Reads directories and text files.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use tempfile::NamedTempFile;
 
-use crate::bundle::{Bundle, MANIFESTS, METADATA, Metadata};
+use super::{TEMPORARY_PREFIX, is_portable};
+use crate::bundle::{MANIFESTS, METADATA, Metadata};
 use crate::error::{Error, Result, describe_io};
 use crate::files::{self, Entry, Files};
 use crate::limits::Limits;
-
-/// Temporary files start with this, so that those left by a killed process can be told and removed.
-pub(crate) const TEMPORARY_PREFIX: &str = ".olm-bundle-";
-
-impl Bundle {
-    /// Loads the bundle whose `manifests/` and `metadata/` are in `directory`.
-    ///
-    /// Fails if the directory cannot be read or is beyond a limit, but not because the bundle is invalid.
-    ///
-    /// ```
-    /// let bundle = olm_bundle::Bundle::from_dir("fixtures/widget")?;
-    /// assert_eq!((bundle.package(), bundle.version()), (Some("widget-operator"), Some("1.2.0")));
-    /// # Ok::<(), olm_bundle::Error>(())
-    /// ```
-    pub fn from_dir(directory: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(read_bundle(directory.as_ref(), Limits::default())?, None)
-    }
-
-    /// Writes the bundle's files into `directory`, which is created if need be.
-    ///
-    /// Each file is replaced whole or not at all. Other files there are kept.
-    pub fn write_to(&self, directory: impl AsRef<Path>) -> Result<()> {
-        write(self.files(), directory.as_ref())
-    }
-}
+use crate::source::BYTE_ORDER_MARK;
 
 /// Reads the parts of a directory that make up a bundle, and nothing else: it may be a whole repository.
 pub(crate) fn read_bundle(directory: &Path, limits: Limits) -> Result<Files> {
@@ -65,6 +41,22 @@ pub(crate) fn read_part(directory: &Path, path: &str, limits: Limits) -> Result<
     let mut reader = Reader::new(directory, limits)?;
     reader.tree(path)?;
     Ok(reader.files)
+}
+
+/// A text file that a user wrote, without any byte-order mark.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).map_err(|cause| Error::io(format_args!("read {}", path.display()), &cause))?;
+    decode_text(&bytes).ok_or_else(|| {
+        Error::invalid(format!("{} is not UTF-8 text", path.display()))
+            .with_help("save it as UTF-8, not as UTF-16 or in a code page")
+    })
+}
+
+pub(crate) fn decode_text(bytes: &[u8]) -> Option<String> {
+    str::from_utf8(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))
+        .ok()
+        .filter(|text| !text.contains('\0'))
+        .map(str::to_owned)
 }
 
 /// The names in a directory, sorted.
@@ -169,103 +161,4 @@ impl<'a> Reader<'a> {
 
 fn unreadable(cause: &io::Error) -> Entry {
     Entry::Unreadable(format!("cannot be read ({})", describe_io(cause)))
-}
-
-/// On Windows, a `\` or a drive letter in one part of a path would lead elsewhere.
-fn is_portable(path: &str) -> bool {
-    !cfg!(windows) || !path.contains(['\\', ':'])
-}
-
-/// Writes every file beside its place first, so that a full disk replaces none of them.
-pub(crate) fn write(files: &Files, root: &Path) -> Result<()> {
-    create_directories(root)?;
-    remove_leftovers(root);
-    let mut staged = Vec::new();
-    for (path, entry) in files.iter() {
-        let full = root.join(path);
-        let obstacle = match (entry, fs::symlink_metadata(&full)) {
-            _ if !is_portable(path) => Some("is not a valid name on this system"),
-            (Entry::Directory, Ok(found)) if found.is_symlink() => {
-                Some("is a link, and nothing is written through links")
-            }
-            (Entry::Directory, Ok(found)) if !found.is_dir() => Some("is a file, where a directory belongs"),
-            (Entry::File(_), Ok(found)) if found.is_dir() => Some("is a directory, where a file belongs"),
-            _ => None,
-        };
-        if let Some(obstacle) = obstacle {
-            return Err(Error::invalid(format!("{} {obstacle}", full.display()))
-                .with_help("move it away, or choose another directory"));
-        }
-        match entry {
-            Entry::Directory => {
-                create_directories(&full)?;
-                remove_leftovers(&full);
-            }
-            Entry::File(bytes) => staged.push((stage(&full, bytes, Access::Usual)?.into_temp_path(), full)),
-            Entry::Unreadable(_) => {}
-        }
-    }
-    staged
-        .into_iter()
-        .try_for_each(|(temporary, full)| temporary.persist(&full).map_err(|failed| write_error(&full, &failed.error)))
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
-    /// As the user's umask allows.
-    Usual,
-    OwnerOnly,
-}
-
-/// Replaces a file whole or not at all.
-pub(crate) fn write_file(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
-    stage(path, bytes, access)?.persist(path).map(drop).map_err(|failed| write_error(path, &failed.error))
-}
-
-fn stage(path: &Path, bytes: &[u8], access: Access) -> Result<NamedTempFile> {
-    let mut temporary = temporary_beside(path, access)?;
-    let file = temporary.as_file_mut();
-    file.write_all(bytes).and_then(|()| file.sync_data()).map_err(|cause| write_error(path, &cause))?;
-    Ok(temporary)
-}
-
-/// A file on the same file system as `path`, so that renaming it there is atomic.
-pub(crate) fn temporary_beside(path: &Path, access: Access) -> Result<NamedTempFile> {
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(TEMPORARY_PREFIX);
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if access == Access::Usual {
-        0o666
-    } else {
-        0o600
-    }));
-    #[cfg(not(unix))]
-    let _ = access;
-    builder.tempfile_in(directory).map_err(|cause| write_error(path, &cause))
-}
-
-/// Removes the temporary files of processes that were killed long enough ago not to be confused with running ones.
-pub(crate) fn remove_leftovers(directory: &Path) {
-    const LONG_AGO: std::time::Duration = std::time::Duration::from_secs(600);
-    for entry in list(directory).unwrap_or_default() {
-        let is_old = || {
-            entry
-                .metadata()
-                .and_then(|found| found.modified())
-                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONG_AGO))
-        };
-        if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) && is_old() {
-            // One that stays is only clutter.
-            let _ = fs::remove_file(entry.path());
-        }
-    }
-}
-
-pub(crate) fn create_directories(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).map_err(|cause| Error::io(format_args!("create {}", path.display()), &cause))
-}
-
-pub(crate) fn write_error(path: &Path, cause: &io::Error) -> Error {
-    Error::io(format_args!("write {}", path.display()), cause)
 }

@@ -1,0 +1,112 @@
+//! What every command gets: the flags resolved into settings, and a client whose runtime starts on first use.
+
+use std::sync::OnceLock;
+
+use tokio::runtime::Runtime;
+
+use super::flags::{GlobalFlags, UploadMethod};
+use super::terminal::Terminal;
+use crate::client::Client;
+use crate::error::{Error, Result};
+use crate::limits::{Limit, Limits};
+use crate::reference::{canonical_host, is_host, split_host};
+use crate::registry::credentials::{Credential, Secret};
+use crate::registry::{Observer, Settings, UploadForm};
+use crate::store::Address;
+
+pub(super) struct Context {
+    pub(super) terminal: Terminal,
+    pub(super) limits: Limits,
+    pub(super) client: Client,
+    runtime: OnceLock<Result<Runtime>>,
+}
+
+impl Context {
+    pub(super) fn new(flags: &GlobalFlags, terminal: Terminal) -> Result<Self> {
+        let mut limits = Limits::default();
+        flags.limit.iter().filter(|setting| !setting.is_empty()).try_for_each(|setting| limits.set(setting))?;
+        let observing = terminal.clone();
+        let settings = Settings {
+            use_http: flags.use_http,
+            skip_tls_verify: flags.skip_tls_verify,
+            ca_files: flags.ca_file.clone(),
+            auth_file: flags.authfile.clone(),
+            credentials: flags
+                .creds
+                .iter()
+                .filter(|text| !text.is_empty())
+                .map(|text| credentials(text))
+                .collect::<Result<_>>()?,
+            retries: flags.retries,
+            stall_timeout: flags.stall_timeout,
+            upload_form: flags.chunk_size.map_or(upload_form(flags.upload_with), UploadForm::Chunks),
+            limits,
+            observer: Observer::new(move |event| observing.observe(&event)),
+        };
+        Ok(Self { terminal, limits, client: Client::with_settings(settings), runtime: OnceLock::new() })
+    }
+
+    /// May be called from several threads at once.
+    pub(super) fn block_on<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let start =
+            || tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(self.stack_size()).build();
+        let runtime =
+            self.runtime.get_or_init(|| start().map_err(|cause| Error::io("start the network runtime", &cause)));
+        runtime.as_ref().map_err(Error::clone)?.block_on(work)
+    }
+
+    /// As `block_on`, with a progress bar for the bytes that move.
+    pub(super) fn transfer<T>(&self, verb: &'static str, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let _progress = self.terminal.transfer_progress(verb);
+        self.block_on(work)
+    }
+
+    /// Enough for a walk over the deepest document that the limits allow.
+    pub(super) fn stack_size(&self) -> usize {
+        (2 << 20) + self.limits.get(Limit::YamlDepth) as usize * (8 << 10)
+    }
+
+    /// Reads a location that must exist.
+    pub(super) fn source(&self, text: &str) -> Result<Address> {
+        Address::parse_existing(text).inspect(|address| self.warn_of_short_name(text, address))
+    }
+
+    pub(super) fn warn_of_short_name(&self, text: &str, address: &Address) {
+        if matches!(address, Address::Registry(_)) && split_host(text.trim_start_matches("docker://")).0.is_none() {
+            self.terminal.warn(&format!(
+                "`{text}` names no registry, so it means {address} here; a cluster's nodes may look elsewhere"
+            ));
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // A name lookup that has hung must not hold up the exit.
+        if let Some(Ok(runtime)) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+fn upload_form(method: UploadMethod) -> UploadForm {
+    match method {
+        UploadMethod::Put => UploadForm::Put,
+        UploadMethod::Post => UploadForm::Post,
+        UploadMethod::Patch => UploadForm::Patch,
+    }
+}
+
+/// Parsed here and not by clap, whose error would repeat the password.
+fn credentials(text: &str) -> Result<(String, Credential)> {
+    let parts = text
+        .split_once('=')
+        .filter(|(host, _)| is_host(host))
+        .and_then(|(host, login)| Some((host, login.split_once(':')?)));
+    let (host, (user, password)) =
+        parts.ok_or_else(|| Error::invalid("`--creds` is malformed").with_help("write HOST=USER:PASSWORD"))?;
+    Ok((
+        canonical_host(host).to_owned(),
+        Credential::Password { user: user.to_owned(), password: Secret::new(password) },
+    ))
+}

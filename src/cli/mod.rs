@@ -1,0 +1,191 @@
+//! The command line: flags in, one exit status out.
+
+mod build;
+mod context;
+mod create;
+mod create_layout;
+mod flags;
+mod inspect;
+mod login;
+mod recipe;
+mod store;
+mod terminal;
+mod transfer;
+mod validate;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use context::Context;
+use flags::GlobalFlags;
+use serde_json::json;
+use terminal::Terminal;
+
+use crate::error::{Error, Result};
+use crate::limits::{Limit, Limits};
+
+/// In a batch, the highest wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done = 0,
+    /// The bundle has errors.
+    Invalid = 1,
+    /// The work could not be done.
+    Failed = 2,
+}
+
+const LOCATIONS: &str = "\
+Locations:
+  DIR                        A bundle directory
+  HOST/PATH[:TAG][@DIGEST]   An image in a registry (also docker://...)
+  local:REF                  An image in the local store
+  oci:DIR[:NAME]             An OCI layout
+  oci-archive:FILE[:NAME]    An OCI layout in a tar file
+  docker-archive:FILE        What `docker save` writes
+
+Exit status: 0 done and valid, 1 the bundle has errors, 2 the work could not be done.";
+
+/// Build, push, pull and validate Operator Lifecycle Manager bundles, with no container daemon
+#[derive(Parser)]
+#[command(version, after_help = LOCATIONS, max_term_width = 120)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: GlobalFlags,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Validate a bundle directory and build its image into the local store
+    Build(build::Arguments),
+    /// Make a bundle from a flat directory with a CSV and its CRDs
+    Create(create::Arguments),
+    /// Upload an image to a registry
+    Push(transfer::PushArguments),
+    /// Download an image into the local store, or to another location
+    Pull(transfer::PullArguments),
+    /// Write the files of a bundle image to a directory
+    Unpack(transfer::UnpackArguments),
+    /// Show what a bundle holds
+    Inspect(inspect::Arguments),
+    /// Check that bundles will install
+    #[command(after_help = LOCATIONS)]
+    Validate(validate::Arguments),
+    /// Check credentials for a registry, and save them
+    Login(login::LoginArguments),
+    /// Remove the saved credentials for a registry
+    Logout(login::LogoutArguments),
+    /// List, remove and prune local images
+    Store(store::Arguments),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the `bundle` command with the process's arguments. This is not part of the library's interface.
+pub fn run() -> ExitCode {
+    let words: Vec<OsString> = env::args_os().collect();
+    let parsed =
+        definition(&words).try_get_matches_from(&words).and_then(|matches| Arguments::from_arg_matches(&matches));
+    let status = match parsed {
+        Ok(arguments) => {
+            let terminal = Terminal::new(&arguments.global);
+            let outcome = Context::new(&arguments.global, terminal.clone())
+                .and_then(|cx| with_stack_for(&cx, || dispatch(arguments.command, &words, &cx)));
+            outcome.unwrap_or_else(|error| {
+                terminal.error(&error);
+                report_failure(&words, &error.to_string(), &terminal)
+            })
+        }
+        Err(refusal) => {
+            // If even this cannot be written, there is no one to tell.
+            let _ = refusal.print();
+            let summary = refusal.to_string();
+            let summary = summary.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            if refusal.use_stderr() { report_failure(&words, summary, &Terminal::default()) } else { Status::Done }
+        }
+    };
+    ExitCode::from(status as u8)
+}
+
+/// Ruby's Bundler has the same name, so help and completions follow whatever name the binary was given.
+fn definition(words: &[OsString]) -> clap::Command {
+    let name = words
+        .first()
+        .and_then(|program| Path::new(program).file_name())
+        .map_or("bundle".into(), |name| name.to_string_lossy());
+    let name = name.trim_end_matches(env::consts::EXE_SUFFIX).to_owned();
+    Arguments::command().name(&name).bin_name(name)
+}
+
+fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status> {
+    match command {
+        Command::Build(arguments) => build::run(&arguments, cx),
+        Command::Create(arguments) => create::run(&arguments, cx),
+        Command::Push(arguments) => transfer::push(&arguments, cx),
+        Command::Pull(arguments) => transfer::pull(&arguments, cx),
+        Command::Unpack(arguments) => transfer::unpack(&arguments, cx),
+        Command::Inspect(arguments) => inspect::run(&arguments, cx),
+        Command::Validate(arguments) => validate::run(&arguments, cx),
+        Command::Login(arguments) => login::login(&arguments, cx),
+        Command::Logout(arguments) => login::logout(&arguments, cx),
+        Command::Store(arguments) => store::run(&arguments, cx),
+        Command::Completions { shell } => {
+            let (mut definition, mut script) = (definition(words), Vec::new());
+            let name = definition.get_name().to_owned();
+            clap_complete::generate(shell, &mut definition, name, &mut script);
+            cx.terminal.print(|out| out.write_all(&script)).map(|()| Status::Done)
+        }
+    }
+}
+
+/// Rules recurse over documents, so a raised depth limit needs a larger stack than the main thread has.
+fn with_stack_for(cx: &Context, work: impl FnOnce() -> Result<Status> + Send) -> Result<Status> {
+    if cx.limits.get(Limit::YamlDepth) <= Limits::default().get(Limit::YamlDepth) {
+        return work();
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(cx.stack_size()).spawn_scoped(scope, work);
+        thread
+            .map_err(|cause| Error::io("start a thread", &cause))?
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// A script that asked for JSON gets JSON, even if the flags did not parse.
+fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Status {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    let has = |wanted: &str| words.iter().any(|word| word == wanted);
+    let format =
+        words.iter().zip(words.iter().skip(1).map(Some).chain([None])).find_map(|(word, next)| match &**word {
+            // For these two commands, `-o` names a directory.
+            "-o" if has("unpack") || has("create") => None,
+            "-o" | "--output" => next.map(|next| &**next),
+            _ => ["--output=", "-o=", "-o"].iter().find_map(|flag| word.strip_prefix(flag)),
+        });
+    let document = match format {
+        Some("json") if has("validate") => json!({"passed": false, "bundles": [], "error": message}),
+        Some("json") => json!({"error": message}),
+        _ => return Status::Failed,
+    };
+    // The failure has been told on stderr already.
+    let _ = terminal.print_json(&document);
+    Status::Failed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flags_are_consistent() {
+        Arguments::command().debug_assert();
+    }
+}

@@ -1,0 +1,87 @@
+//! Gathers the files that a Dockerfile copies.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::Context;
+use super::build::Draft;
+use crate::authoring::dockerfile::{self, CopyStep};
+use crate::disk;
+use crate::error::{Error, ErrorKind, Result};
+use crate::facts::DockerfileLabel;
+use crate::files::{self, Entry, Files};
+
+pub(super) fn draft(
+    path: &Path,
+    context: Option<&Path>,
+    arguments: &BTreeMap<String, String>,
+    cx: &Context,
+) -> Result<Draft> {
+    let target = path.display().to_string();
+    let recipe = dockerfile::parse(&target, &disk::read_text(path)?, arguments)?;
+    let beside = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let roots = context.map_or(vec![Path::new("."), beside], |context| vec![context]);
+    let labels = recipe.labels.into_iter().map(|label| (label.key, label.value)).collect();
+    let mut draft =
+        Draft { target, files: Files::new(cx.limits), is_exact: true, labels, user: recipe.user, ..Draft::default() };
+    for step in &recipe.copies {
+        copy(step, &roots, &mut draft, cx)
+            .map_err(|error| error.about(format_args!("{}:{}", step.location.file(), step.location.line())))?;
+    }
+    Ok(draft)
+}
+
+fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Result<()> {
+    // Published Dockerfiles mostly name paths in their author's repository, such as `bundle/manifests`.
+    let endings = std::iter::successors(Some(step.source.as_str()), |source| Some(source.split_once('/')?.1));
+    let mut candidates = endings.flat_map(|source| roots.iter().map(move |root| (*root, source)));
+    let (root, source) =
+        candidates.find(|(root, source)| root.join(source).symlink_metadata().is_ok()).ok_or_else(|| {
+            Error::new(
+                ErrorKind::NotFound,
+                format!("`{}` is not in the build context {}", step.source, roots[0].display()),
+            )
+            .with_help("give the context as DIR, or mend the path")
+        })?;
+    if source != step.source {
+        cx.terminal.note(&format!(
+            "`{}` does not exist, so `{}` is copied instead",
+            step.source,
+            root.join(source).display()
+        ));
+    }
+    let found = disk::read_part(root, source, cx.limits)?;
+    let mut origin = |part: &str| draft.origins.push((part.to_owned(), PathBuf::from_iter([root, Path::new(source)])));
+    if found.is_directory(source) {
+        origin(&step.destination);
+        let prefix = files::join(source, "");
+        return found.under(source).try_for_each(|(path, entry)| {
+            draft.files.insert(&files::join(&step.destination, &path[prefix.len()..]), entry.clone())
+        });
+    }
+    let into_directory = step.into_directory || draft.files.is_directory(&step.destination);
+    let path = if into_directory {
+        files::join(&step.destination, files::file_name(source))
+    } else {
+        step.destination.clone()
+    };
+    origin(&path);
+    draft.files.insert(
+        &path,
+        found.get(source).cloned().unwrap_or(Entry::Unreadable("lies behind a link to a directory".into())),
+    )
+}
+
+/// The labels of the bundle Dockerfiles directly in a directory.
+pub(super) fn labels_in(directory: &Path, cx: &Context) -> Result<Vec<DockerfileLabel>> {
+    let mut labels = Vec::new();
+    for name in disk::list(directory)?.iter().filter_map(|entry| entry.file_name().into_string().ok()) {
+        if (name == "Dockerfile" || name.ends_with(".Dockerfile"))
+            && let Some(text) =
+                disk::read_part(directory, &name, cx.limits)?.file(&name).and_then(|bytes| disk::decode_text(bytes))
+        {
+            labels.extend(dockerfile::labels(&name, &text));
+        }
+    }
+    Ok(labels)
+}

@@ -1,0 +1,137 @@
+//! `-o json`. Fields may be added, but never removed or changed.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::Outcome;
+use crate::error::Error;
+use crate::report::Finding;
+use crate::source::Location;
+use crate::wording::is_unsafe_to_show;
+
+#[derive(Serialize)]
+struct Run<'a> {
+    passed: bool,
+    bundles: Vec<Bundle<'a>>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Bundle<'a> {
+    target: &'a str,
+    passed: bool,
+    findings: Vec<Entry<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_run: Vec<NotRun<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    rule: &'a str,
+    severity: &'a str,
+    message: &'a str,
+    help: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related: Vec<Related<'a>>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    message: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+}
+
+#[derive(Serialize)]
+struct NotRun<'a> {
+    rule: &'a str,
+    reason: &'a str,
+}
+
+fn place(location: Option<&Location>) -> Place<'_> {
+    Place {
+        file: location.map(Location::file),
+        line: location.map(Location::line),
+        column: location.map(Location::column),
+    }
+}
+
+fn entry(finding: &Finding) -> Entry<'_> {
+    Entry {
+        rule: finding.rule(),
+        severity: finding.severity().name(),
+        message: finding.message(),
+        help: finding.help(),
+        place: place(finding.location()),
+        related: finding
+            .related
+            .iter()
+            .map(|(location, message)| Related { message, place: place(Some(location)) })
+            .collect(),
+    }
+}
+
+pub(crate) fn bundle(outcome: &Outcome) -> Bundle<'_> {
+    Bundle {
+        target: &outcome.target,
+        passed: outcome.passed(),
+        findings: outcome.findings().iter().map(entry).collect(),
+        not_run: outcome
+            .result
+            .iter()
+            .flat_map(|report| report.not_run())
+            .map(|(rule, reason)| NotRun { rule, reason })
+            .collect(),
+        error: outcome.result.as_ref().err().map(Error::to_string),
+    }
+}
+
+pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
+    write_value(
+        &Run { passed: outcomes.iter().all(Outcome::passed), bundles: outcomes.iter().map(bundle).collect() },
+        "  ",
+        out,
+    )
+}
+
+/// Writes any value as indented JSON in which nothing can drive a terminal.
+pub(crate) fn write_value(value: &impl Serialize, indent: &str, out: &mut dyn Write) -> io::Result<()> {
+    let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
+    value.serialize(&mut serde_json::Serializer::with_formatter(Escaping(out), formatter))?;
+    writeln!(out)
+}
+
+/// JSON must escape only the first 32 control characters. This escapes the rest; the serialiser writes whole characters.
+struct Escaping<'a>(&'a mut dyn Write);
+
+impl Write for Escaping<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|&byte| byte < 0x7f) {
+            self.0.write_all(bytes)?;
+        } else {
+            for character in String::from_utf8_lossy(bytes).chars() {
+                if is_unsafe_to_show(character) {
+                    write!(self.0, "\\u{:04x}", u32::from(character))?
+                } else {
+                    write!(self.0, "{character}")?
+                }
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,39 @@
+//! Reports in each format. A format has its own structs, so that no internal change alters what scripts read.
+
+pub(crate) mod json;
+pub(crate) mod text;
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::report::{Finding, Report};
+
+/// What came of one target.
+pub(crate) struct Outcome {
+    /// The argument as typed, or the path found under it.
+    pub(crate) target: String,
+    /// For each part of the bundle that is on disk: its path in the bundle (`""` for all), and where it is.
+    pub(crate) origins: Vec<(String, PathBuf)>,
+    pub(crate) result: Result<Report>,
+}
+
+impl Outcome {
+    pub(crate) fn passed(&self) -> bool {
+        self.result.as_ref().is_ok_and(Report::passed)
+    }
+
+    fn findings(&self) -> &[Finding] {
+        self.result.as_ref().map_or(&[], Report::findings)
+    }
+
+    /// The path from the working directory of one of the bundle's files; `None` for a file in an image.
+    fn path_on_disk(&self, file: &str) -> Option<String> {
+        let path = self
+            .origins
+            .iter()
+            .rev()
+            .find_map(|(part, origin)| Some(origin.join(Path::new(file).strip_prefix(part).ok()?)))?;
+        let path: PathBuf = path.components().filter(|part| *part != std::path::Component::CurDir).collect();
+        Some(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+    }
+}

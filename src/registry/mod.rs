@@ -1,0 +1,28 @@
+//! The distribution protocol.
+
+mod auth;
+mod conf;
+pub(crate) mod credentials;
+mod download;
+mod failure;
+mod host;
+mod network;
+mod paths;
+mod repository;
+mod request;
+mod settings;
+mod tags;
+mod tls;
+mod token;
+mod transport;
+mod upload;
+
+pub(crate) use download::BlobStream;
+pub(crate) use network::Network;
+pub(crate) use repository::Repository;
+pub(crate) use settings::{Event, Observer, Settings, UploadForm};
+
+/// State behind these locks is whole after every statement, so a panic elsewhere does not spoil it.
+pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

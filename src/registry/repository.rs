@@ -1,0 +1,156 @@
+//! One repository of a registry, and its manifests.
+
+use std::sync::Arc;
+
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use reqwest::{Method, Response};
+
+use super::auth::Login;
+use super::failure::{Attempt, Failure, header};
+use super::host::Host;
+use super::request::{Body, Request};
+use crate::error::{Error, ErrorKind, Result};
+use crate::image::{Descriptor, MANIFEST_TYPES, RawManifest, digest_of};
+use crate::limits::Limit;
+use crate::reference::{Digest, Reference};
+
+const DIGEST_HEADER: &str = "docker-content-digest";
+
+#[derive(Clone)]
+pub(crate) struct Repository {
+    pub(super) host: Arc<Host>,
+    pub(super) login: Arc<Login>,
+    pub(super) reference: Reference,
+}
+
+impl Repository {
+    /// The name under which it is asked, which is a mirror's if it is one.
+    pub(crate) fn reference(&self) -> &Reference {
+        &self.reference
+    }
+
+    pub(super) fn request<'a>(&self, method: Method, path: &str) -> Request<'a> {
+        Request::new(method, format!("/v2/{}/{path}", self.reference.repository()))
+    }
+
+    pub(super) async fn send(&self, request: &Request<'_>) -> Attempt<Response> {
+        self.host.send(request, &self.login).await
+    }
+
+    /// Sends a request that must succeed.
+    pub(super) async fn expect(&self, request: &Request<'_>) -> Attempt<Response> {
+        let response = self.send(request).await?;
+        if response.status().is_success() { Ok(response) } else { Err(self.refusal(response, &request.method).await) }
+    }
+
+    pub(super) async fn refusal(&self, response: Response, method: &Method) -> Failure {
+        let is_read = matches!(*method, Method::GET | Method::HEAD);
+        let summary = match (is_read, self.reference.repository().matches('/').count()) {
+            (true, _) => "the repository is missing or not permitted",
+            (false, 0 | 1) => "the push is not permitted",
+            (false, _) => "the push is not permitted, or the registry allows no path this deep",
+        };
+        let mut failure = self.host.refusal(response, &self.login, summary).await;
+        if !is_read && failure.status() == Some(404) && failure.error.message().contains("NAME_UNKNOWN") {
+            let help = format!(
+                "this registry does not create repositories on push: create `{}` there first",
+                self.reference.repository()
+            );
+            failure = failure.error.with_help(help).into();
+        }
+        failure
+    }
+
+    fn manifest_request(&self, method: Method, name: &str) -> Request<'static> {
+        // With any type left out, a registry may hide the manifest or convert it.
+        self.request(method, &format!("manifests/{name}")).header(ACCEPT, MANIFEST_TYPES.join(", "))
+    }
+
+    /// Fetches by `digest` if there is one, else by `tag`.
+    pub(crate) async fn manifest(&self, tag: Option<&str>, digest: Option<&Digest>) -> Result<RawManifest> {
+        let request = self.manifest_request(Method::GET, &manifest_name(tag, digest));
+        let attempt = || async {
+            let response = self.expect(&request).await?;
+            let declared_type = header(response.headers(), CONTENT_TYPE.as_str()).unwrap_or_default().to_owned();
+            let expected = digest.cloned().or_else(|| stated_digest(&response));
+            let bytes = self.host.transport.read_body(response, Limit::ManifestBytes, "the manifest").await?;
+            Ok(RawManifest::parse(bytes, &declared_type, expected.as_ref())?)
+        };
+        Ok(self.host.with_retries(attempt).await?)
+    }
+
+    /// What a name points to now; `None` if it is absent, or the registry will not say.
+    pub(crate) async fn current_digest(&self, tag: Option<&str>, digest: Option<&Digest>) -> Result<Option<Digest>> {
+        let request = self.manifest_request(Method::HEAD, &manifest_name(tag, digest));
+        let response = self.host.with_retries(|| self.send(&request)).await?;
+        if !response.status().is_success() {
+            // Whatever is wrong, the next request meets it too, and gets a body that explains.
+            return Ok(None);
+        }
+        match digest.cloned().or_else(|| stated_digest(&response)) {
+            None => Ok(self.manifest(tag, None).await.ok().map(|manifest| manifest.descriptor.digest)),
+            known => Ok(known),
+        }
+    }
+
+    pub(crate) async fn put_manifest(&self, manifest: &RawManifest, tag: Option<&str>) -> Result<()> {
+        let request = self.request(
+            Method::PUT,
+            &format!("manifests/{}", tag.map_or_else(|| manifest.digest().to_string(), str::to_owned)),
+        );
+        let request =
+            request.header(CONTENT_TYPE, &manifest.descriptor.media_type).body(Body::Bytes(manifest.bytes.clone()));
+        let response = match self.host.with_retries(|| self.expect(&request)).await {
+            Ok(response) => response,
+            // An immutable tag refuses a second write, even when only the answer to the first was lost.
+            Err(failure)
+                if failure.status().is_some_and(|status| status < 500)
+                    && self.current_digest(tag, tag.is_none().then(|| manifest.digest())).await?.as_ref()
+                        == Some(manifest.digest()) =>
+            {
+                return Ok(());
+            }
+            Err(failure) => return Err(failure.into()),
+        };
+        match stated_digest(&response) {
+            Some(stated) if stated != digest_of(stated.algorithm(), &manifest.bytes) => Err(Error::corrupt(format!(
+                "the registry stored the manifest as {stated}, not as {}",
+                manifest.digest()
+            ))
+            .with_help("it rewrites manifests, so references by digest will not work there")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
+        let request = self.request(Method::HEAD, &format!("blobs/{}", blob.digest));
+        Ok(self.host.with_retries(|| self.send(&request)).await?.status().is_success())
+    }
+
+    /// Adds to "not found" which tags there are.
+    pub(crate) async fn with_tag_advice(&self, error: Error) -> Error {
+        let Some(wanted) =
+            self.reference.tag().filter(|_| error.kind() == ErrorKind::NotFound && self.reference.digest().is_none())
+        else {
+            return error;
+        };
+        match self.tags().await {
+            Ok(tags) if tags.is_empty() => {
+                error.with_help("the repository has no tags; check its name, and that the image was pushed")
+            }
+            Ok(mut tags) => {
+                tags.sort_by_cached_key(|tag| strsim::osa_distance(tag, wanted));
+                error.with_help(format!("the nearest tags there are: {}", tags[..tags.len().min(5)].join(", ")))
+            }
+            Err(_) => error,
+        }
+    }
+}
+
+fn manifest_name(tag: Option<&str>, digest: Option<&Digest>) -> String {
+    digest.map_or_else(|| tag.unwrap_or("latest").to_owned(), Digest::to_string)
+}
+
+pub(super) fn stated_digest(response: &Response) -> Option<Digest> {
+    Digest::parse(header(response.headers(), DIGEST_HEADER)?).ok()
+}

@@ -1,0 +1,170 @@
+//! Whatever holds images: a registry, an OCI layout or memory. Every byte read from one is checked against its digest.
+
+mod address;
+pub(crate) mod archive;
+mod copy;
+mod index;
+mod layout;
+pub(crate) mod local;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+pub(crate) use address::Address;
+use bytes::Bytes;
+pub(crate) use copy::{Meter, copy};
+use futures_util::{StreamExt, TryStreamExt, stream};
+pub(crate) use layout::Layout;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::image::{Descriptor, Image, RawManifest, Verifier};
+use crate::limits::{Limit, Limits};
+use crate::reference::Digest;
+use crate::registry::{BlobStream, Repository, lock};
+
+#[derive(Clone)]
+pub(crate) enum Store {
+    Registry(Repository),
+    Layout(Layout),
+    Memory(Memory),
+}
+
+type Memory = Arc<Mutex<BTreeMap<Digest, Bytes>>>;
+
+/// An image whose name has been resolved, once, and the store that holds it.
+#[derive(Clone)]
+pub(crate) struct Resolved {
+    pub(crate) store: Store,
+    pub(crate) root: RawManifest,
+    /// The tag that it was found under, as the name for a copy that is given none.
+    pub(crate) tag: Option<String>,
+}
+
+impl From<&Image> for Resolved {
+    fn from(image: &Image) -> Self {
+        let blobs = image.blobs.iter().map(|(descriptor, bytes)| (descriptor.digest.clone(), bytes.clone())).collect();
+        Self { store: Store::Memory(Arc::new(Mutex::new(blobs))), root: image.manifest.clone(), tag: None }
+    }
+}
+
+impl Store {
+    /// A blob's content. The stream ends in an error unless it has the descriptor's size and digest.
+    pub(crate) fn blob(&self, blob: &Descriptor) -> BlobStream {
+        let pieces = match self {
+            Self::Registry(repository) => repository.download(blob),
+            Self::Layout(layout) => layout.read(&blob.digest),
+            Self::Memory(memory) => {
+                let content = lock(memory).get(&blob.digest).cloned().ok_or_else(|| missing(&blob.digest));
+                stream::iter([content]).map_ok(|whole| stream::iter(in_pieces(whole)).map(Ok)).try_flatten().boxed()
+            }
+        };
+        let verified = stream::try_unfold(
+            (pieces, Verifier::new(&blob.digest, blob.size)),
+            |(mut pieces, mut verifier)| async move {
+                match pieces.try_next().await? {
+                    Some(piece) => verifier.update(&piece).map(|()| Some((piece, (pieces, verifier)))),
+                    None => verifier.finish().map(|()| None),
+                }
+            },
+        );
+        verified.boxed()
+    }
+
+    pub(crate) async fn manifest(&self, descriptor: &Descriptor, limits: &Limits) -> Result<RawManifest> {
+        limits.check(Limit::ManifestBytes, descriptor.size).map_err(|error| error.about("the manifest"))?;
+        match self {
+            Self::Registry(repository) => repository.manifest(None, Some(&descriptor.digest)).await,
+            _ => RawManifest::parse(
+                collect(self.blob(descriptor)).await?,
+                &descriptor.media_type,
+                Some(&descriptor.digest),
+            ),
+        }
+    }
+
+    /// Whether a manifest is known to be here with all that it needs. Only a registry vouches for that.
+    async fn has_complete(&self, digest: &Digest, tag: Option<&str>) -> Result<bool> {
+        let Self::Registry(repository) = self else { return Ok(false) };
+        Ok(repository.current_digest(tag, tag.is_none().then_some(digest)).await?.as_ref() == Some(digest))
+    }
+
+    /// Stores a blob unless it is here already.
+    async fn put_blob(&self, blob: &Descriptor, source: &Self, meter: &Meter) -> Result<()> {
+        let open = || meter.watch(source.blob(blob));
+        match (self, source) {
+            (Self::Registry(repository), Self::Registry(source)) => {
+                repository.put_blob(blob, &open, Some(source)).await
+            }
+            (Self::Registry(repository), _) => repository.put_blob(blob, &open, None).await,
+            (Self::Layout(layout), _) if self.holds_intact(blob, layout).await => Ok(()),
+            (Self::Layout(layout), _) => layout.write(&blob.digest, open()).await,
+            (Self::Memory(memory), _) => {
+                collect(open()).await.map(|bytes| _ = lock(memory).insert(blob.digest.clone(), bytes))
+            }
+        }
+    }
+
+    /// Small blobs are hashed again, so that building or pulling once more mends a damaged one.
+    async fn holds_intact(&self, blob: &Descriptor, layout: &Layout) -> bool {
+        const QUICK_TO_HASH: u64 = 16 << 20;
+        layout.size_of(&blob.digest) == Some(blob.size)
+            && (blob.size > QUICK_TO_HASH || self.blob(blob).try_for_each(async |_| Ok(())).await.is_ok())
+    }
+
+    async fn put_manifest(&self, manifest: &RawManifest) -> Result<()> {
+        match self {
+            Self::Registry(repository) => repository.put_manifest(manifest, None).await,
+            Self::Layout(layout) if self.holds_intact(&manifest.descriptor, layout).await => Ok(()),
+            Self::Layout(layout) => {
+                layout.write(manifest.digest(), stream::iter([Ok(manifest.bytes.clone())]).boxed()).await
+            }
+            Self::Memory(memory) => {
+                lock(memory).insert(manifest.digest().clone(), manifest.bytes.clone());
+                Ok(())
+            }
+        }
+    }
+
+    /// Stores a top-level manifest under a name. It is the last step, so a name never leads to an incomplete image.
+    async fn put_root(&self, manifest: &RawManifest, name: Option<&str>) -> Result<()> {
+        if let Self::Registry(repository) = self {
+            return repository.put_manifest(manifest, name).await;
+        }
+        self.put_manifest(manifest).await?;
+        let Self::Layout(layout) = self else { return Ok(()) };
+        let (layout, descriptor, name) = (layout.clone(), manifest.descriptor.clone(), name.map(str::to_owned));
+        blocking(move || {
+            layout.update_index(|index| {
+                index.set(name.as_deref(), &descriptor);
+                Ok(())
+            })
+        })
+        .await
+    }
+}
+
+/// Small pieces let an upload show its progress, and so not be taken for stalled.
+fn in_pieces(mut whole: Bytes) -> impl Iterator<Item = Bytes> {
+    std::iter::from_fn(move || (!whole.is_empty()).then(|| whole.split_to(whole.len().min(64 << 10))))
+}
+
+pub(crate) async fn collect(pieces: BlobStream) -> Result<Bytes> {
+    let whole = pieces.try_fold(Vec::new(), |mut whole, piece| async move {
+        whole.extend_from_slice(&piece);
+        Ok(whole)
+    });
+    whole.await.map(Bytes::from)
+}
+
+/// Runs work that blocks or computes off the runtime's thread.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+        Ok(outcome) => outcome,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        Err(Err(_)) => Err(Error::new(ErrorKind::Io, "the runtime was shut down")),
+    }
+}
+
+fn missing(digest: &Digest) -> Error {
+    Error::corrupt(format!("the image is incomplete: {digest} is missing")).with_help("build, pull or save it again")
+}
