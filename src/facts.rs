@@ -1,5 +1,6 @@
 //! Plain data about the world outside one bundle, gathered before the rules run.
 
+use crate::bundle::{PackageManifest, Summary};
 use crate::source::Location;
 
 /// A `LABEL` of a Dockerfile that lies in the bundle's directory but is not built from.
@@ -10,7 +11,26 @@ pub(crate) struct DockerfileLabel {
     pub(crate) location: Location,
 }
 
+/// What an external validator printed, or why it gave nothing.
+#[derive(Clone, Debug)]
+pub(crate) struct ExternalRun {
+    pub(crate) program: String,
+    pub(crate) output: Result<Vec<u8>, String>,
+}
+
+/// A package-manifest directory.
+pub(crate) struct Package<'a> {
+    pub(crate) manifest: &'a PackageManifest,
+    /// Any further package manifests, of which there should be none.
+    pub(crate) rivals: &'a [PackageManifest],
+    /// The versions whose CSV could be read. Their locations are relative to the package's directory.
+    pub(crate) versions: &'a [Summary],
+    /// Whether some other version's could not.
+    pub(crate) is_incomplete: bool,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Facts<'a> {
     pub(crate) dockerfile_labels: &'a [DockerfileLabel],
+    pub(crate) external_runs: &'a [ExternalRun],
 }

@@ -62,6 +62,8 @@ mod client;
 #[cfg(feature = "cli")]
 mod authoring;
 #[cfg(feature = "cli")]
+mod config;
+#[cfg(feature = "cli")]
 mod output;
 
 #[cfg(feature = "cli")]

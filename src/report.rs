@@ -74,6 +74,8 @@ impl Finding {
 pub struct Report {
     pub(crate) findings: Vec<Finding>,
     pub(crate) not_run: Vec<(&'static str, String)>,
+    /// The positions of the validator's exceptions that removed a finding.
+    pub(crate) used_exceptions: Vec<usize>,
 }
 
 impl Report {

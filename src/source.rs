@@ -34,6 +34,11 @@ impl Location {
         Self { file: path.to_owned(), line: 1, column: 1, excerpt: Box::default() }
     }
 
+    /// The same place, seen from the directory above `directory`.
+    pub(crate) fn inside(self, directory: &str) -> Self {
+        Self { file: if directory.is_empty() { self.file } else { format!("{directory}/{}", self.file) }, ..self }
+    }
+
     /// The file's path from the bundle's root, with `/` between its parts.
     pub fn file(&self) -> &str {
         &self.file

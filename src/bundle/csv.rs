@@ -107,6 +107,11 @@ impl<'a> Csv<'a> {
         self.deployments().map(|deployment| deployment.fields("spec.template.spec"))
     }
 
+    /// The containers and init containers of every deployment.
+    pub(crate) fn containers(self) -> impl Iterator<Item = Node<'a>> {
+        self.pods().flat_map(|pod| pod.field("containers").items().chain(pod.field("initContainers").items()))
+    }
+
     /// Each entry of `permissions` and `clusterPermissions`, and whether it is cluster-wide.
     pub(crate) fn permissions(self) -> impl Iterator<Item = (Node<'a>, bool)> + Clone {
         let of = move |path, cluster_wide| self.spec(path).items().map(move |entry| (entry, cluster_wide));

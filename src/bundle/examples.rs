@@ -18,7 +18,7 @@ pub(crate) enum Examples {
     InvalidJson(Location, String),
     NotObjects(Location, String),
     /// A list of objects, or null.
-    Parsed(Document),
+    Parsed(Box<Document>),
 }
 
 impl Examples {
@@ -46,7 +46,7 @@ impl Examples {
         let fault = root.items().find_map(object_fault);
         Ok(match fault {
             Some((node, cause)) => Self::NotObjects(node.location(), cause),
-            None => Self::Parsed(document),
+            None => Self::Parsed(document.into()),
         })
     }
 

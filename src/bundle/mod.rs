@@ -16,7 +16,7 @@ use std::sync::Arc;
 use annotations::Annotations;
 pub(crate) use crd::Crd;
 pub(crate) use csv::{Api, Csv};
-pub(crate) use examples::Examples;
+pub(crate) use examples::{Examples, json_fault};
 pub(crate) use image::ImageInfo;
 pub(crate) use manifest::{CRD_KIND, CSV_KIND, Manifest};
 pub(crate) use metadata::Metadata;
@@ -164,12 +164,15 @@ impl Bundle {
         &self.examples
     }
 
-    /// Whether a file that yields no usable object holds this text, and so may be what a rule finds missing.
+    /// Whether a broken or misplaced file holds this text, and so may be what a rule finds missing.
     pub(crate) fn broken_file_mentions(&self, text: &str) -> bool {
         let is_broken = |manifest: &&Manifest| {
             manifest.kind().is_empty() || (manifest.kind() == CRD_KIND && Crd::new(manifest).is_none())
         };
-        self.manifests().filter(is_broken).any(|manifest| manifest.document().source().mentions(text))
+        let misplaced = self
+            .manifests_under(&self.objects_directory)
+            .filter(|manifest| files::parent(manifest.path()) != self.objects_directory);
+        self.manifests().filter(is_broken).chain(misplaced).any(|manifest| manifest.document().source().mentions(text))
     }
 
     /// The media type that the files directly in `directory` suggest.

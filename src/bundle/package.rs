@@ -29,6 +29,12 @@ impl Summary {
             skips: csv.spec("skips").items().map(|name| name.text().into_owned()).collect(),
         })
     }
+
+    /// With its places as the package sees them, this version being in `directory`.
+    pub(crate) fn inside(self, directory: &str) -> Self {
+        let replaces = self.replaces.map(|(name, location)| (name, location.inside(directory)));
+        Self { name_location: self.name_location.inside(directory), replaces, ..self }
+    }
 }
 
 impl PackageManifest {

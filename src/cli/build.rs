@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use serde_json::json;
 
 use super::flags::{OutputFlag, key_value};
+use super::rule_flags::RuleFlags;
 use super::{Context, Status, recipe};
 use crate::authoring;
 use crate::bundle::{Bundle, ImageInfo, MANIFESTS, annotations};
@@ -19,7 +20,6 @@ use crate::output::{Outcome, json, text};
 use crate::reference::Reference;
 use crate::report::Report;
 use crate::store::{Address, Resolved};
-use crate::validator::Validator;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -51,9 +51,9 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "NAME")]
     default_channel: Option<String>,
     #[command(flatten)]
-    image: ImageFlags,
-    #[command(flatten)]
     output: OutputFlag,
+    #[command(flatten)]
+    image: ImageFlags,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -77,6 +77,8 @@ pub(super) struct ImageFlags {
     /// Build even if the bundle is invalid
     #[arg(long)]
     no_validate: bool,
+    #[command(flatten)]
+    rules: RuleFlags,
 }
 
 /// What an image is to be built from.
@@ -175,8 +177,12 @@ impl Draft {
         } else {
             bundle
         };
-        let facts = Facts { dockerfile_labels: &self.unused_labels };
-        let report = if flags.no_validate { Report::default() } else { Validator::new().validate_with(&bundle, facts) };
+        let facts = Facts { dockerfile_labels: &self.unused_labels, ..Facts::default() };
+        let report = if flags.no_validate {
+            Report::default()
+        } else {
+            flags.rules.validator(cx)?.validate_with(&bundle, facts)
+        };
         let outcome = Outcome { target: self.target, origins: self.origins, result: Ok(report) };
         if !(cx.terminal.quiet && outcome.passed()) {
             cx.terminal.tell(|out| text::write_findings(&outcome, cx.terminal.width(), out));
@@ -220,7 +226,11 @@ impl Built {
     ) -> Result<Status> {
         let stored = self.image.as_ref().map_or(&[][..], |_| destinations);
         if let Some(image) = &self.image {
-            let resolved = Resolved { tag: name.and_then(Reference::tag).map(str::to_owned), ..Resolved::from(image) };
+            // In a layout, a build with no name replaces the one before it.
+            let resolved = Resolved {
+                tag: Some(name.and_then(Reference::tag).unwrap_or("latest").to_owned()),
+                ..Resolved::from(image)
+            };
             stored.iter().try_for_each(|destination| super::transfer::store(&resolved, destination, cx))?;
         }
         let digest = self.image.as_ref().map(Image::digest);

@@ -53,11 +53,11 @@ pub(super) struct Arguments {
     /// Accepted and ignored: no container tool is needed
     #[arg(short = 'b', long, value_name = "TOOL", value_parser = ["docker", "podman", "buildah", "none"])]
     image_builder: Option<String>,
-    #[command(flatten)]
-    image_flags: ImageFlags,
     /// The form of the result
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     output: Output,
+    #[command(flatten)]
+    image_flags: ImageFlags,
 }
 
 /// What is known of a bundle's place in its package.

@@ -1,14 +1,19 @@
 //! The command line: flags in, one exit status out.
 
+mod batch;
 mod build;
 mod context;
 mod create;
 mod create_layout;
+mod explain;
+mod external;
 mod flags;
 mod inspect;
 mod login;
 mod recipe;
+mod rule_flags;
 mod store;
+mod targets;
 mod terminal;
 mod transfer;
 mod validate;
@@ -18,7 +23,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use context::Context;
 use flags::GlobalFlags;
 use serde_json::json;
@@ -26,6 +31,7 @@ use terminal::Terminal;
 
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
+use crate::output::Outcome;
 
 /// In a batch, the highest wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,6 +81,10 @@ enum Command {
     /// Check that bundles will install
     #[command(after_help = LOCATIONS)]
     Validate(validate::Arguments),
+    /// List every rule
+    Rules(explain::RulesArguments),
+    /// Explain one rule, with examples
+    Explain(explain::ExplainArguments),
     /// Check credentials for a registry, and save them
     Login(login::LoginArguments),
     /// Remove the saved credentials for a registry
@@ -133,6 +143,8 @@ fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status
         Command::Unpack(arguments) => transfer::unpack(&arguments, cx),
         Command::Inspect(arguments) => inspect::run(&arguments, cx),
         Command::Validate(arguments) => validate::run(&arguments, cx),
+        Command::Rules(arguments) => explain::rules(&arguments, cx),
+        Command::Explain(arguments) => explain::explain(&arguments, cx),
         Command::Login(arguments) => login::login(&arguments, cx),
         Command::Logout(arguments) => login::logout(&arguments, cx),
         Command::Store(arguments) => store::run(&arguments, cx),
@@ -159,7 +171,7 @@ fn with_stack_for(cx: &Context, work: impl FnOnce() -> Result<Status> + Send) ->
     })
 }
 
-/// A script that asked for JSON gets JSON, even if the flags did not parse.
+/// A script gets the format that it asked for, even if the flags did not parse.
 fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Status {
     let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
     let has = |wanted: &str| words.iter().any(|word| word == wanted);
@@ -173,6 +185,13 @@ fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Sta
     let document = match format {
         Some("json") if has("validate") => json!({"passed": false, "bundles": [], "error": message}),
         Some("json") => json!({"error": message}),
+        Some(other) if has("validate") => {
+            let outcome =
+                Outcome { target: "validate".into(), origins: Vec::new(), result: Err(Error::invalid(message)) };
+            let format = ValueEnum::from_str(other, false).unwrap_or(validate::Format::Text);
+            let _ = terminal.print(|out| validate::write_for_other_tools(format, &[outcome], out));
+            return Status::Failed;
+        }
         _ => return Status::Failed,
     };
     // The failure has been told on stderr already.

@@ -1,56 +1,86 @@
 //! `bundle validate`.
 
-use clap::{Args, ValueEnum};
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::time::Duration;
 
-use super::flags::OutputFlag;
-use super::{Context, Status};
-use crate::bundle::Bundle;
-use crate::disk;
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use super::batch::Batch;
+use super::external::Externals;
+use super::rule_flags::RuleFlags;
+use super::{Context, Status, flags, targets};
 use crate::error::Result;
-use crate::output::{Outcome, json, text};
-use crate::store::Address;
+use crate::output::{Outcome, alpha1, github, json, junit, manual, sarif, text};
+use crate::rule::Optional;
 use crate::validator::Validator;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Bundle directories or image locations
-    #[arg(value_name = "TARGET", required = true)]
+    /// Bundle directories, package-manifest directories or image locations
+    #[arg(value_name = "TARGET", required_unless_present = "list_optional")]
     targets: Vec<String>,
-    /// Whose verdicts to give
-    #[arg(long, default_value = "default")]
-    profile: Profile,
+    /// Validate every bundle and package below each directory
+    #[arg(short, long)]
+    recursive: bool,
+    /// The form of the report
+    #[arg(short, long, value_name = "FORMAT", default_value = "text", overrides_with = "output")]
+    output: Format,
+    /// List the optional validators
+    #[arg(long)]
+    list_optional: bool,
+    /// Your own validators: programs, separated as in PATH
+    #[arg(long, value_name = "PROGRAMS")]
+    alpha_select_external: Vec<OsString>,
+    /// How long each of those may take
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = flags::seconds)]
+    external_timeout: Duration,
+    /// Accepted and ignored: no container tool is needed
+    #[arg(short = 'b', long, value_name = "TOOL", value_parser = ["docker", "podman", "none"])]
+    image_builder: Option<String>,
     #[command(flatten)]
-    output: OutputFlag,
+    rules: RuleFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Profile {
-    /// An error is whatever operator-sdk, opm, OLM or the API server refuses
-    Default,
-    /// Only operator-sdk's rules
-    OperatorSdk,
+pub(super) enum Format {
+    Text,
+    Json,
+    JsonAlpha1,
+    Sarif,
+    Github,
+    Junit,
 }
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
-    let validator = if arguments.profile == Profile::OperatorSdk {
-        Validator::new().operator_sdk_profile()
-    } else {
-        Validator::new()
-    };
-    let progress = cx.terminal.count_progress("Validating", arguments.targets.len());
-    let outcomes: Vec<Outcome> =
-        arguments.targets.iter().map(|target| check(target, &validator, cx)).inspect(|_| progress.advance()).collect();
-    drop(progress);
-    outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(|error| cx.terminal.error(error));
-    if arguments.output.is_json() {
-        cx.terminal.print(|out| json::write(&outcomes, out))?;
-    } else {
-        for outcome in &outcomes {
-            cx.terminal.print_styled(|out| {
-                text::write_findings(outcome, cx.terminal.width(), out).and_then(|()| text::write_verdict(outcome, out))
-            })?;
-        }
+    if arguments.list_optional {
+        return list_optional(arguments.output, cx).map(|()| Status::Done);
     }
+    let validator = arguments.rules.validator(cx)?;
+    let programs = arguments
+        .alpha_select_external
+        .iter()
+        .flat_map(std::env::split_paths)
+        .filter(|program| !program.as_os_str().is_empty());
+    let externals = Externals { programs: programs.collect(), timeout: arguments.external_timeout };
+    let outcomes = Batch { validator: &validator, externals: &externals, cx }.run(&targets::find(
+        &arguments.targets,
+        arguments.recursive,
+        cx,
+    ))?;
+    outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(|error| cx.terminal.error(error));
+    let unused = unused_exceptions(&validator, &outcomes);
+    let unselected: Vec<&str> = validator.unselected().map(Optional::name).collect();
+    match arguments.output {
+        Format::Text => print_text(&outcomes, &unselected, cx)?,
+        Format::Json => cx.terminal.print(|out| json::write(&outcomes, &unselected, &unused, out))?,
+        other => cx.terminal.print(|out| write_for_other_tools(other, &outcomes, out))?,
+    }
+    unused.iter().for_each(|origin| {
+        cx.terminal
+            .warn(&format!("{origin}: this exception matches no finding; remove it, or correct its file or object"))
+    });
     let status = |outcome: &Outcome| match &outcome.result {
         Ok(report) if report.passed() => Status::Done,
         Ok(_) => Status::Invalid,
@@ -59,14 +89,50 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     Ok(outcomes.iter().map(status).max().unwrap_or(Status::Done))
 }
 
-fn check(target: &str, validator: &Validator, cx: &Context) -> Outcome {
-    let mut origins = Vec::new();
-    let bundle = cx.source(target).and_then(|address| match &address {
-        Address::Directory(directory) => {
-            origins.push((String::new(), directory.clone()));
-            Bundle::parse(disk::read_bundle(directory, cx.limits)?, None)
-        }
-        _ => cx.block_on(cx.client.load(&address)),
+pub(super) fn write_for_other_tools(
+    format: Format,
+    outcomes: &[Outcome],
+    out: &mut dyn std::io::Write,
+) -> std::io::Result<()> {
+    match format {
+        Format::JsonAlpha1 => alpha1::write(outcomes, out),
+        Format::Sarif => sarif::write(outcomes, out),
+        Format::Github => github::write(outcomes, out),
+        Format::Junit => junit::write(outcomes, out),
+        Format::Text | Format::Json => Ok(()),
+    }
+}
+
+fn print_text(outcomes: &[Outcome], unselected: &[&str], cx: &Context) -> Result<()> {
+    let (width, quiet) = (cx.terminal.width(), cx.terminal.quiet);
+    // In pieces, so that the text of a large batch is never held whole.
+    for piece in outcomes.chunks(64) {
+        cx.terminal.print_styled(|out| {
+            let mut shown = piece.iter().filter(|outcome| !(quiet && outcome.passed()));
+            shown.try_for_each(|outcome| {
+                text::write_findings(outcome, width, out).and_then(|()| text::write_verdict(outcome, out))
+            })
+        })?;
+    }
+    if quiet { Ok(()) } else { cx.terminal.print_styled(|out| text::write_summary(outcomes, unselected, out)) }
+}
+
+/// A target that could not be read might have needed any of them.
+fn unused_exceptions<'a>(validator: &'a Validator, outcomes: &[Outcome]) -> Vec<&'a str> {
+    let Some(reports) = outcomes.iter().map(|outcome| outcome.result.as_ref().ok()).collect::<Option<Vec<_>>>() else {
+        return Vec::new();
+    };
+    let used: BTreeSet<usize> = reports.iter().flat_map(|report| report.used_exceptions.iter().copied()).collect();
+    let unused = validator.exceptions.iter().enumerate().filter(|(position, _)| !used.contains(position));
+    unused.map(|(_, exception)| exception.origin.as_str()).collect()
+}
+
+fn list_optional(format: Format, cx: &Context) -> Result<()> {
+    if format != Format::Json {
+        return cx.terminal.print(manual::write_optional_validators);
+    }
+    let described = Optional::ALL.map(|optional| {
+        json!({"name": optional.name(), "labels": serde_json::Value::from_iter(optional.labels()), "description": optional.description()})
     });
-    Outcome { target: target.to_owned(), origins, result: bundle.map(|bundle| validator.validate(&bundle)) }
+    cx.terminal.print_json(&json!({"validators": described}))
 }

@@ -1,10 +1,10 @@
-//! Finds the parts of a package-manifest directory.
+//! Tells bundles and the parts of package-manifest directories from other directories.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{list, read_part};
-use crate::bundle::{CSV_KIND, MANIFESTS, METADATA, PackageManifest};
+use super::{list, read_flat, read_part};
+use crate::bundle::{CSV_KIND, MANIFESTS, METADATA, PackageManifest, annotations};
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::source::Source;
@@ -35,7 +35,7 @@ pub(crate) fn package_manifests(directory: &Path, limits: Limits) -> Result<Vec<
 }
 
 /// The visible directories directly in `directory`. Links are not followed.
-fn subdirectories(directory: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn subdirectories(directory: &Path) -> Result<Vec<PathBuf>> {
     let visible = list(directory)?.into_iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
     Ok(visible.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()).collect())
 }
@@ -45,4 +45,22 @@ pub(crate) fn version_directories(package: &Path) -> Result<Vec<PathBuf>> {
     let mut directories = subdirectories(package)?;
     directories.retain(|directory| !directory.ends_with(MANIFESTS) && !directory.ends_with(METADATA));
     Ok(directories)
+}
+
+/// Even a broken bundle counts, but not the `config/manifests` of a kustomize project.
+pub(crate) fn looks_like_bundle(directory: &Path) -> bool {
+    let is_csv = |entry: &std::fs::DirEntry| entry.file_name().to_string_lossy().contains("clusterserviceversion");
+    directory.join(annotations::FILE).exists()
+        || list(&directory.join(MANIFESTS))
+            .is_ok_and(|manifests| directory.join(METADATA).is_dir() || manifests.iter().any(is_csv))
+}
+
+/// Whether a file directly in the directory is a CSV, or was meant to be one.
+pub(crate) fn holds_csv(directory: &Path, limits: Limits) -> Result<bool> {
+    let files = read_flat(directory, limits)?;
+    let mut others = files
+        .iter()
+        .filter(|(path, _)| !path.ends_with(".md"))
+        .filter_map(|(path, _)| Some(Source::new(path, files.file(path)?.clone())));
+    Ok(others.any(|source| source.mentions(CSV_KIND)))
 }

@@ -32,6 +32,10 @@ impl Difference {
     }
 }
 
+pub(crate) fn differences<'a>(node: Node<'a>, type_name: &'static str) -> impl Iterator<Item = (Node<'a>, Difference)> {
+    decode(node, type_name).into_iter().map(move |(id, difference)| (node.with_id(id), difference))
+}
+
 /// Whether operator-sdk can decode the node as this type.
 pub(crate) fn fits(node: Node<'_>, type_name: &'static str) -> bool {
     !decode(node, type_name).iter().any(|(_, difference)| difference.is_mismatch())

@@ -14,6 +14,9 @@ use crate::wording::is_unsafe_to_show;
 struct Run<'a> {
     passed: bool,
     bundles: Vec<Bundle<'a>>,
+    unselected_validators: &'a [&'a str],
+    /// Each as `file:line`.
+    unused_exceptions: &'a [&'a str],
 }
 
 #[derive(Serialize)]
@@ -87,19 +90,24 @@ pub(crate) fn bundle(outcome: &Outcome) -> Bundle<'_> {
         target: &outcome.target,
         passed: outcome.passed(),
         findings: outcome.findings().iter().map(entry).collect(),
-        not_run: outcome
-            .result
-            .iter()
-            .flat_map(|report| report.not_run())
-            .map(|(rule, reason)| NotRun { rule, reason })
-            .collect(),
+        not_run: outcome.not_run().map(|(rule, reason)| NotRun { rule, reason }).collect(),
         error: outcome.result.as_ref().err().map(Error::to_string),
     }
 }
 
-pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(
+    outcomes: &[Outcome],
+    unselected_validators: &[&str],
+    unused_exceptions: &[&str],
+    out: &mut dyn Write,
+) -> io::Result<()> {
     write_value(
-        &Run { passed: outcomes.iter().all(Outcome::passed), bundles: outcomes.iter().map(bundle).collect() },
+        &Run {
+            passed: outcomes.iter().all(Outcome::passed),
+            bundles: outcomes.iter().map(bundle).collect(),
+            unselected_validators,
+            unused_exceptions,
+        },
         "  ",
         out,
     )

@@ -1,6 +1,11 @@
 //! Reports in each format. A format has its own structs, so that no internal change alters what scripts read.
 
+pub(crate) mod alpha1;
+pub(crate) mod github;
 pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod manual;
+pub(crate) mod sarif;
 pub(crate) mod text;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +29,18 @@ impl Outcome {
 
     fn findings(&self) -> &[Finding] {
         self.result.as_ref().map_or(&[], Report::findings)
+    }
+
+    fn not_run(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.result.iter().flat_map(Report::not_run)
+    }
+
+    /// Where a finding is, in words that stand alone.
+    fn place_of(&self, finding: &Finding) -> String {
+        let Some(location) = finding.location() else { return self.target.clone() };
+        let path =
+            self.path_on_disk(location.file()).unwrap_or_else(|| format!("{}: {}", self.target, location.file()));
+        format!("{path}:{}:{}", location.line(), location.column())
     }
 
     /// The path from the working directory of one of the bundle's files; `None` for a file in an image.

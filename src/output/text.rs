@@ -1,8 +1,9 @@
 //! Findings as a compiler shows them. Colours are always written; the stream strips them where they are not wanted.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 use anstyle::{AnsiColor, Style};
 
 use super::Outcome;
@@ -24,39 +25,44 @@ pub(crate) fn error(error: &Error) -> String {
 
 pub(crate) fn write_findings(outcome: &Outcome, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let renderer = Renderer::styled().term_width(width);
-    outcome.findings().iter().try_for_each(|finding| writeln!(out, "{}\n", renderer.render(&groups(finding, outcome))))
+    outcome.findings().iter().try_for_each(|finding| writeln!(out, "{}\n", render(finding, outcome, &renderer)))
 }
 
-fn groups<'a>(finding: &'a Finding, outcome: &Outcome) -> Vec<Group<'a>> {
+fn render(finding: &Finding, outcome: &Outcome, renderer: &Renderer) -> String {
     let level = if finding.severity() == Severity::Error { Level::ERROR } else { Level::WARNING };
     let title = level.primary_title(printable(finding.message())).id(finding.rule());
-    let mut main = match finding.location() {
-        Some(location) => with_place(Group::with_title(title), location, AnnotationKind::Primary, outcome),
+    let mut places = Places { outcome, corrections: Vec::new() };
+    let main = match finding.location() {
+        Some(location) => places.add(title, location, AnnotationKind::Primary),
         None => title.element(Origin::path(printable(&outcome.target).into_owned())),
     };
-    main = main.element(Level::HELP.message(printable(finding.help())));
-    let related = finding.related.iter().map(|(location, note)| {
-        with_place(
-            Group::with_title(Level::NOTE.secondary_title(printable(note))),
-            location,
-            AnnotationKind::Context,
-            outcome,
-        )
-    });
-    [main].into_iter().chain(related).collect()
+    let mut groups = vec![main.element(Level::HELP.message(printable(finding.help())))];
+    for (location, note) in &finding.related {
+        groups.push(places.add(Level::NOTE.secondary_title(printable(note)), location, AnnotationKind::Context));
+    }
+    places.corrections.iter().fold(renderer.render(&groups), |text, (shown, right)| text.replacen(shown, right, 1))
 }
 
-fn with_place<'a>(group: Group<'a>, location: &Location, kind: AnnotationKind, outcome: &Outcome) -> Group<'a> {
-    let path = outcome.path_on_disk(location.file()).unwrap_or_else(|| location.file().to_owned());
-    let group =
-        group.element(Origin::path(printable(&path).into_owned()).line(location.line()).char_column(location.column()));
-    let Some(excerpt) = location.excerpt() else { return group };
-    let [before, marked, after] = [&excerpt.before, &excerpt.marked, &excerpt.after]
-        .map(|part| printable(&part.replace('\t', "    ")).into_owned());
-    let span = before.len()..before.len() + marked.len();
-    group.element(
-        Snippet::source(format!("{before}{marked}{after} ")).line_start(location.line()).annotation(kind.span(span)),
-    )
+struct Places<'a> {
+    outcome: &'a Outcome,
+    /// The renderer counts columns in the excerpt, which may be shortened or escaped, so its headings are put right.
+    corrections: Vec<(String, String)>,
+}
+
+impl Places<'_> {
+    fn add<'a>(&mut self, title: Title<'a>, location: &Location, kind: AnnotationKind) -> Group<'a> {
+        let path = self.outcome.path_on_disk(location.file()).unwrap_or_else(|| location.file().to_owned());
+        let (path, line) = (printable(&path).into_owned(), location.line());
+        let Some(excerpt) = location.excerpt() else {
+            return title.element(Origin::path(path).line(line).char_column(location.column()));
+        };
+        let parts = [&excerpt.before, &excerpt.marked, &excerpt.after];
+        let [before, marked, after] = parts.map(|part| printable(&part.replace('\t', " ")).into_owned());
+        let heading = |column: usize| format!("{path}:{line}:{column}");
+        self.corrections.push((heading(before.chars().count() + 1), heading(location.column())));
+        let mark = kind.span(before.len()..before.len() + marked.len());
+        title.element(Snippet::source([before, marked, after].concat()).path(path).line_start(line).annotation(mark))
+    }
 }
 
 /// One line for a target, and one for each check that could not be decided.
@@ -75,4 +81,35 @@ pub(crate) fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Resul
         "{target}: {style}{verdict}{style:#}{}",
         if counts.is_empty() { String::new() } else { format!(" with {}", counts.join(" and ")) }
     )
+}
+
+/// For several targets, the totals and a count by rule; and what was left out.
+pub(crate) fn write_summary(outcomes: &[Outcome], unselected: &[&str], out: &mut dyn Write) -> io::Result<()> {
+    let passed = outcomes.iter().filter(|outcome| outcome.passed()).count();
+    let unread = outcomes.iter().filter(|outcome| outcome.result.is_err()).count();
+    if outcomes.len() > 1 {
+        let mut by_rule: BTreeMap<(Severity, &str), usize> = BTreeMap::new();
+        outcomes
+            .iter()
+            .flat_map(Outcome::findings)
+            .for_each(|finding| *by_rule.entry((finding.severity(), finding.rule())).or_default() += 1);
+        let mut rows = Vec::from_iter(by_rule);
+        rows.sort_by_key(|&((severity, _), number)| std::cmp::Reverse((severity, number)));
+        writeln!(out)?;
+        for ((severity, rule), number) in rows {
+            let style = if severity == Severity::Error { RED } else { YELLOW };
+            writeln!(out, "{number:7}  {style}{severity:7}{style:#}  {rule}")?;
+        }
+        let unread_part = if unread > 0 { format!(", {unread} not checked") } else { String::new() };
+        writeln!(
+            out,
+            "{BOLD}{} targets{BOLD:#}: {passed} passed, {} failed{unread_part}",
+            outcomes.len(),
+            outcomes.len() - passed - unread
+        )?;
+    }
+    if !unselected.is_empty() && unread < outcomes.len() {
+        writeln!(out, "Optional validators not run (see --select-optional): {}", unselected.join(", "))?;
+    }
+    Ok(())
 }

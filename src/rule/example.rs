@@ -12,6 +12,8 @@ pub(crate) struct Part {
 pub(crate) const CSV: Part = file("manifests/widget-operator.clusterserviceversion.yaml");
 pub(crate) const CSV_ANNOTATIONS: Part = CSV.at("/metadata/annotations");
 pub(crate) const OWNED: Part = CSV.at("/spec/customresourcedefinitions/owned/0");
+pub(crate) const POLICY_RULE: Part = CSV.at("/spec/install/spec/clusterPermissions/0/rules/0");
+pub(crate) const CONTAINER: Part = CSV.at("/spec/install/spec/deployments/0/spec/template/spec/containers/0");
 pub(crate) const CRD: Part = file("manifests/acme.example_widgets.yaml");
 pub(crate) const CRD_VERSION: Part = CRD.at("/spec/versions/0");
 /// The schema of the custom resource's `spec`.
@@ -21,6 +23,9 @@ pub(crate) const ANNOTATIONS: Part = file("metadata/annotations.yaml").at("/anno
 /// Files that the fixture lacks.
 pub(crate) const EXTRA: Part = file("manifests/extra.yaml");
 pub(crate) const DEPENDENCIES: Part = file("metadata/dependencies.yaml");
+pub(crate) const PROPERTIES: Part = file("metadata/properties.yaml");
+/// With this file, the fixture is the only version in a package-manifest directory.
+pub(crate) const PACKAGE: Part = file("widget.package.yaml");
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Edit {
@@ -44,6 +49,17 @@ pub(crate) enum Edit {
     Artifact(&'static str),
     DockerfileLabel(&'static str, &'static str),
     OperatorSdkProfile,
+    /// Selects optional validators. Without it, an example selects its rule's.
+    Select(&'static str),
+    K8sVersion(&'static str),
+    /// The text of the Dockerfile given as `index-path`, or `None` if it cannot be read.
+    IndexFile(Option<&'static str>),
+    /// The list in `OPERATOR_BUNDLE_CATEGORIES`, or `None` if it cannot be read.
+    Categories(Option<&'static [&'static str]>),
+    /// What an external validator prints.
+    External(&'static str),
+    /// Adds a second version to the package, whose CSV has this name.
+    OtherVersion(&'static str),
 }
 
 pub(crate) const fn file(file: &'static str) -> Part {

@@ -2,14 +2,16 @@
 
 mod context;
 pub(crate) mod example;
+mod optional;
 mod options;
 
 pub(crate) use context::Context;
 use example::Example;
+pub(crate) use optional::Optional;
 pub(crate) use options::{Options, Profile};
 
 use crate::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest};
-use crate::facts::DockerfileLabel;
+use crate::facts::{DockerfileLabel, ExternalRun, Package};
 use crate::report::Severity;
 
 /// A check's signature is also its need: it runs once for each thing of that kind, and not at all without one.
@@ -28,6 +30,9 @@ pub(crate) enum Check {
     Object(fn(&Manifest, &mut Context<'_>)),
     Image(fn(&Bundle, &ImageInfo, &mut Context<'_>)),
     Dockerfile(fn(&Bundle, &[DockerfileLabel], &mut Context<'_>)),
+    External(fn(&ExternalRun, &mut Context<'_>)),
+    /// For a package-manifest directory as a whole.
+    Package(fn(&Package<'_>, &mut Context<'_>)),
 }
 
 /// When a rule runs.
@@ -36,6 +41,10 @@ pub(crate) enum When {
     /// In both profiles: operator-sdk has the rule.
     Always,
     DefaultProfile,
+    /// In either profile, if one of these validators is selected.
+    Selected(&'static [Optional]),
+    /// Always in the default profile, and in operator-sdk's if selected.
+    DefaultOrSelected(&'static [Optional]),
 }
 
 /// One check, with its documentation. [`rules`](crate::rules) lists them.
@@ -78,6 +87,13 @@ impl Rule {
     pub(crate) const OWN_ERROR: Self = Self { when: When::DefaultProfile, ..Self::ERROR };
     pub(crate) const OWN_WARNING: Self = Self { when: When::DefaultProfile, ..Self::WARNING };
 
+    /// Ids under which operator-sdk's optional validators repeat a finding, and the rule that reports it.
+    pub(crate) const ALIASES: &[(&str, &str)] = &[
+        ("hub/min-kube-version-missing", "csv/min-kube-version-missing"),
+        ("hub/min-kube-version-invalid", "csv/min-kube-version-invalid"),
+        ("removed-api/min-kube-version-invalid", "csv/min-kube-version-invalid"),
+    ];
+
     /// The id, as `group/name`. It never changes.
     pub fn id(&self) -> &str {
         self.id
@@ -96,6 +112,14 @@ impl Rule {
     /// Why that matters.
     pub fn reason(&self) -> &str {
         self.reason
+    }
+
+    /// The optional validators that the rule belongs to.
+    pub(crate) fn validators(&self) -> &'static [Optional] {
+        match self.when {
+            When::Selected(validators) | When::DefaultOrSelected(validators) => validators,
+            When::Always | When::DefaultProfile => &[],
+        }
     }
 
     pub(crate) fn group(&self) -> &str {

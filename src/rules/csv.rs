@@ -1,6 +1,7 @@
 //! The ClusterServiceVersion's own fields.
 
 use super::prelude::*;
+use crate::bundle::CSV_KIND;
 use crate::kube::decode::is_zero;
 use crate::kube::split_api_version;
 use crate::kube::types::Shape;
@@ -18,6 +19,11 @@ pub(super) const RULES: &[Rule] = &[
     ANNOTATION_CASE,
     PROPERTIES_ANNOTATION,
     API_VERSION_MISSING,
+    INSTALL_MODES_DUPLICATE,
+    INSTALL_MODE_UNKNOWN,
+    MIN_KUBE_VERSION_ABOVE_TARGET,
+    NAME_MISMATCH,
+    IMAGE_INVALID,
 ];
 
 fn check_csv_name(node: Node<'_>, role: &str, cx: &mut Context<'_>) {
@@ -121,7 +127,8 @@ const MIN_KUBE_VERSION_MISSING: Rule = Rule {
     reason: "OLM will try to install it on a cluster of any age.",
     help: "set `spec.minKubeVersion` to the oldest version that you test, such as `1.30.0`",
     check: Check::Csv(|csv, cx| {
-        if csv.spec("minKubeVersion").text().trim().is_empty() {
+        let text = csv.spec("minKubeVersion").text();
+        if text.is_empty() || (text.trim().is_empty() && cx.as_operator_sdk()) {
             cx.report(csv.spec("minKubeVersion"), "the CSV has no `spec.minKubeVersion`");
         }
     }),
@@ -148,7 +155,9 @@ const MIN_KUBE_VERSION_INVALID: Rule = Rule {
 fn min_kube_version_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
     let node = csv.spec("minKubeVersion");
     let text = node.text();
-    let passed_over = text.is_empty() || (text.trim().is_empty() && cx.as_operator_sdk());
+    // operator-sdk takes blank for absent, except in the validators that look for removed APIs.
+    let blank_is_absent = cx.as_operator_sdk() && !cx.options.selects_any(super::removed_api::VALIDATORS);
+    let passed_over = text.is_empty() || (text.trim().is_empty() && blank_is_absent);
     if passed_over || version::strict(&text).is_some() {
         return;
     }
@@ -207,13 +216,23 @@ const ANNOTATION_CASE: Rule = Rule {
     summary: "One of OLM's annotations is spelt in the wrong case",
     reason: "OLM ignores it. operator-sdk refuses the bundle.",
     help: "spell the key exactly as OLM does",
-    check: Check::Csv(|csv, cx| check_annotation_case(csv.annotations(), cx)),
-    fails: &[&[CSV_ANNOTATIONS.set("olm.skiprange", "'<1.2.0'")]],
+    check: Check::File(annotation_case),
+    fails: &[
+        &[CSV_ANNOTATIONS.set("olm.skiprange", "'<1.2.0'")],
+        &[EXTRA.write("kind: OperatorGroup\nmetadata: {annotations: {olm.providedapis: ''}}")],
+    ],
     passes: &[&[CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'")]],
     ..Rule::ERROR
 };
 
-fn check_annotation_case(annotations: Node<'_>, cx: &mut Context<'_>) {
+/// The annotations of an object that OLM reads them from. operator-sdk's command looks only at the CSV's.
+fn olm_annotations<'a>(manifest: &'a Manifest, cx: &Context<'_>) -> Option<Node<'a>> {
+    let is_read = manifest.kind() == CSV_KIND || (manifest.kind() == "OperatorGroup" && !cx.as_operator_sdk());
+    is_read.then(|| manifest.metadata().get("annotations"))
+}
+
+fn annotation_case(manifest: &Manifest, cx: &mut Context<'_>) {
+    let Some(annotations) = olm_annotations(manifest, cx) else { return };
     const KEYS: [&str; 5] =
         ["olm.operatorGroup", "olm.operatorNamespace", "olm.targetNamespaces", "olm.providedAPIs", "olm.skipRange"];
     for (key, value) in annotations.entries() {
@@ -229,9 +248,9 @@ const PROPERTIES_ANNOTATION: Rule = Rule {
     summary: "The CSV declares properties in an annotation",
     reason: "It works, but `metadata/properties.yaml` is their proper place.",
     help: "move the list to `metadata/properties.yaml`, under `properties:`",
-    check: Check::Csv(|csv, cx| {
-        let value = csv.annotations().get("olm.properties");
-        if value.is_present() {
+    check: Check::File(|manifest, cx| {
+        let value = olm_annotations(manifest, cx).map(|annotations| annotations.get("olm.properties"));
+        if let Some(value) = value.filter(|value| value.is_present()) {
             cx.report(value.key(), "properties are declared in the annotation `olm.properties`");
         }
     }),
@@ -257,4 +276,129 @@ const API_VERSION_MISSING: Rule = Rule {
     fails: &[&[CSV.remove("apiVersion")], &[CSV.set("apiVersion", "operators.coreos.com/")]],
     passes: &[&[CSV.set("apiVersion", "operators.coreos.com/v1alpha1")]],
     ..Rule::ERROR
+};
+
+const INSTALL_MODES_DUPLICATE: Rule = Rule {
+    id: "csv/install-modes-duplicate",
+    summary: "An install mode is listed twice",
+    reason: "The CSV would fail with InvalidInstallModes.",
+    help: "keep one entry for each mode",
+    check: Check::Csv(|csv, cx| {
+        for (mode, first) in repeats(csv.spec("installModes").items().map(|mode| mode.field("type")), Node::text) {
+            cx.report(
+                mode,
+                format!("the mode {} is listed twice, so the CSV would fail: InvalidInstallModes", quote(&mode.text())),
+            )
+            .related(first, "first listed here");
+        }
+    }),
+    fails: &[&[CSV.set("/spec/installModes/-", "{type: AllNamespaces, supported: true}")]],
+    passes: INSTALL_MODES_MISSING.passes,
+    ..Rule::OWN_ERROR
+};
+
+const INSTALL_MODE_UNKNOWN: Rule = Rule {
+    id: "csv/install-mode-unknown",
+    summary: "An install mode's type is none of OLM's four",
+    reason: "OLM ignores the entry. It is an error if no known mode is left supported, since no OperatorGroup would fit.",
+    help: "use one of the four types",
+    check: Check::Csv(install_mode_unknown),
+    fails: &[&[CSV.set("/spec/installModes/0/type", "OwnNamespaces")]],
+    passes: &[&[CSV.set("/spec/installModes/0/type", "OwnNamespace")]],
+    ..Rule::OWN_WARNING
+};
+
+fn install_mode_unknown(csv: Csv<'_>, cx: &mut Context<'_>) {
+    const TYPES: [&str; 4] = ["OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces"];
+    let is_supported = |mode: Node<'_>| mode.field("supported").is_true();
+    let (known, unknown): (Vec<_>, Vec<_>) =
+        csv.spec("installModes").items().partition(|mode| TYPES.contains(&mode.field("type").str()));
+    for mode in unknown {
+        let is_fatal = is_supported(mode) && !known.iter().copied().any(is_supported);
+        let (name, outcome) = (
+            mode.field("type").text(),
+            if is_fatal { ", so the CSV would fail: UnsupportedOperatorGroup" } else { "" },
+        );
+        cx.report(mode.field("type"), format!("OLM knows no install mode {}{outcome}", quote(&name)))
+            .help(
+                closest(&name, TYPES)
+                    .map_or_else(|| format!("use {}", list(TYPES, "or")), |meant| format!("write `{meant}`")),
+            )
+            .error_if(is_fatal);
+    }
+}
+
+const MIN_KUBE_VERSION_ABOVE_TARGET: Rule = Rule {
+    id: "csv/min-kube-version-above-target",
+    summary: "`spec.minKubeVersion` is above the version given as `--k8s-version`",
+    reason: "On that cluster the CSV would stay Pending. A target with no patch number stands for the release's newest patch.",
+    help: "lower `minKubeVersion`, or validate for a newer cluster",
+    check: Check::Csv(min_kube_version_above_target),
+    fails: &[&[Edit::K8sVersion("1.20")], &[Edit::K8sVersion("1.21.0"), CSV.set("/spec/minKubeVersion", "1.21.1")]],
+    passes: &[
+        &[Edit::K8sVersion("1.21")],
+        &[Edit::K8sVersion("v1.21.0-eks-1")],
+        &[Edit::K8sVersion("1.21"), CSV.set("/spec/minKubeVersion", "1.21.1")],
+    ],
+    ..Rule::OWN_ERROR
+};
+
+fn min_kube_version_above_target(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let node = csv.spec("minKubeVersion");
+    let (Some(given), Some(target), Some(least)) =
+        (&cx.options.k8s_version, cx.options.target_version(), version::lenient(&node.text()))
+    else {
+        return;
+    };
+    let patch = if given.matches('.').count() < 2 { u64::MAX } else { target.patch };
+    // OLM drops the cluster's pre-release, where vendors put their name.
+    if least.cmp_precedence(&version::Version::new(target.major, target.minor, patch)).is_gt() {
+        cx.report(
+            node,
+            format!("the CSV needs Kubernetes {least}, so on {given} it would stay Pending: RequirementsNotMet"),
+        );
+    }
+}
+
+const NAME_MISMATCH: Rule = Rule {
+    id: "csv/name-version-mismatch",
+    summary: "The CSV's name has another version in it than `spec.version`",
+    reason: "Upgrade edges go by the name and version ranges by `spec.version`. One of the two was likely not bumped.",
+    help: "name the CSV `<package>.v<version>`",
+    check: Check::Csv(name_mismatch),
+    fails: &[&[CSV.set("/spec/version", "1.3.0")], &[CSV.remove("/spec/version")]],
+    passes: &[&[CSV.set("/spec/version", "1.2.0+build.1")], &[CSV.set("/metadata/name", "widget-operator")]],
+    ..Rule::OWN_WARNING
+};
+
+fn name_mismatch(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let (name, stated) = (csv.name().text(), csv.spec("version"));
+    if super::practices::version_ending(&name).is_none() || (stated.is_present() && csv.version().is_none()) {
+        return;
+    }
+    match csv.version() {
+        Some(version) if name.contains(&format!("{}.{}.{}", version.major, version.minor, version.patch)) => {}
+        Some(version) => {
+            _ = cx
+                .report(stated, format!("the version is {version}, but the CSV is named {}", quote(&name)))
+                .related(csv.name(), "the name")
+        }
+        None => {
+            _ = cx.report(stated, "the CSV has no `spec.version`, so it counts as 0.0.0").help("set `spec.version`")
+        }
+    }
+}
+
+const IMAGE_INVALID: Rule = Rule {
+    id: "csv/image-invalid",
+    summary: "A container's image is not an image reference",
+    reason: "The API server stores the Deployment, but no node can pull the image.",
+    help: "write HOST/PATH:TAG or HOST/PATH@sha256:DIGEST",
+    check: Check::Csv(|csv, cx| {
+        let images = csv.containers().map(|container| container.field("image"));
+        images.for_each(|image| super::whole_bundle::check_reference(image, cx));
+    }),
+    fails: &[&[CONTAINER.set("image", "REPLACE_IMAGE")]],
+    passes: &[&[CONTAINER.set("image", "registry.example/acme/widget-operator:v1.2.0")]],
+    ..Rule::OWN_WARNING
 };

@@ -128,7 +128,7 @@ const NOT_PROVIDED: Rule = Rule {
     summary: "An example is of an API that the CSV does not own",
     reason: "The bundle installs, but consoles never show the example, and operator-sdk refuses the bundle.",
     help: "correct the example's `apiVersion` and `kind`, or remove it",
-    yields_to: &["csv/owned-name-invalid", "bundle/owned-crd-missing", "bundle/crd-not-owned"],
+    yields_to: &["csv/owned-name-invalid"],
     check: Check::Content(not_provided),
     fails: &[&[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"apiVersion": "acme.example/v2", "kind": "Widget"}]'"#)]],
     passes: &[&[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"apiVersion": "acme.example/v1", "kind": "Widget"}]'"#)]],
@@ -137,6 +137,12 @@ const NOT_PROVIDED: Rule = Rule {
 
 fn not_provided(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     let mut accounted: BTreeSet<Api> = csv.provided_apis().map(|(api, _)| api).collect();
+    if !cx.as_operator_sdk() {
+        // An example of a CRD that is not owned at all is right; the fault is reported at the CRD or its entry.
+        let unowned: Vec<Crd<'_>> =
+            bundle.crds().filter(|crd| !crd.apis().any(|(api, _)| accounted.contains(&api))).collect();
+        accounted.extend(unowned.into_iter().flat_map(Crd::apis).map(|(api, _)| api));
+    }
     for (api, example) in bundle.examples().objects().into_iter().flatten() {
         if !accounted.contains(&api) {
             let field = if accounted.iter().any(|other| other.kind == api.kind) { "apiVersion" } else { "kind" };
@@ -154,7 +160,6 @@ const API_WITHOUT_EXAMPLE: Rule = Rule {
     summary: "An owned API has no example",
     reason: "Consoles start users of that API with an empty form.",
     help: "add a resource of this kind and version to `alm-examples`",
-    yields_to: &["bundle/owned-crd-missing"],
     check: Check::Content(api_without_example),
     fails: &[&[CSV_ANNOTATIONS.set("alm-examples", "'[]'")], &[CSV_ANNOTATIONS.set("alm-examples", "''")]],
     passes: NOT_PROVIDED.passes,

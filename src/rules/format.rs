@@ -4,6 +4,7 @@ use super::load::{HIDDEN_BY_MARKER, UNHIDE};
 use super::prelude::*;
 use crate::bundle::annotations::{self, Annotations};
 use crate::bundle::{MANIFESTS, METADATA};
+use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] = &[
     MANIFESTS_DIR_MISSING,
@@ -84,17 +85,18 @@ const NULL_DOCUMENT: Rule = Rule {
     ..Rule::ERROR
 };
 
-fn null_document(bundle: &Bundle, cx: &mut Context<'_>) {
-    // Once the tools have found the dependencies, they read on only in search of annotations.
+/// Once the tools have found both annotations and dependencies, they read no further.
+pub(super) fn crashes_readers(bundle: &Bundle, document: &Document) -> bool {
     let found = [bundle.metadata().dependencies(), bundle.annotations().map(Annotations::node)];
-    let last_read = found.map(|node| node.map(|node| node.document().path())).into_iter().collect::<Option<Vec<_>>>();
-    let last_read = last_read.and_then(|paths| paths.into_iter().max());
-    for document in
-        bundle.metadata().documents().filter(|document| last_read.is_none_or(|last| document.path() <= last))
-    {
+    document.root().is_null()
+        && found.iter().any(|node| node.is_none_or(|node| document.path() <= node.document().path()))
+}
+
+fn null_document(bundle: &Bundle, cx: &mut Context<'_>) {
+    for document in bundle.metadata().documents().filter(|document| crashes_readers(bundle, document)) {
         if let Some(marker) = document.marker_hiding_content() {
             cx.report(marker, HIDDEN_BY_MARKER).help(UNHIDE);
-        } else if document.root().is_null() {
+        } else {
             cx.report(document.locate(0..0), "the file holds no data, on which operator-sdk and opm crash");
         }
     }
@@ -123,7 +125,14 @@ const ANNOTATION_MISSING: Rule = Rule {
 fn annotation_missing(bundle: &Bundle, cx: &mut Context<'_>) {
     let Some(found) = bundle.annotations() else { return };
     for (key, value) in REQUIRED.into_iter().filter(|(key, _)| !found.get(key).is_present()) {
-        cx.report(found.node(), format!("the annotation `{key}` is missing")).help(format!("add `{key}: {value}`"));
+        match closest(key, found.node().entries().map(|(written, _)| written)) {
+            Some(written) => cx
+                .report(found.get(written).key(), format!("the annotation `{key}` is missing"))
+                .help("this key is nearly it; correct its spelling"),
+            None => cx
+                .report(found.node(), format!("the annotation `{key}` is missing"))
+                .help(format!("add `{key}: {value}`")),
+        };
     }
 }
 

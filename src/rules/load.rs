@@ -48,8 +48,7 @@ pub(super) fn report_malformed(document: &Document, type_name: &'static str, cx:
     if let Some((location, message)) = document.syntax_error() {
         cx.report(location, message);
     }
-    let root = document.root();
-    report_mismatches(decode::decode(root, type_name).into_iter().map(|(id, found)| (root.with_id(id), found)), cx);
+    report_mismatches(decode::differences(document.root(), type_name), cx);
 }
 
 pub(super) fn report_mismatches<'a>(differences: impl Iterator<Item = (Node<'a>, Difference)>, cx: &mut Context<'_>) {

@@ -1,32 +1,58 @@
 //! Every rule, by topic.
 
 mod build;
+mod community;
 mod crd;
 mod crd_conversion;
 mod crd_versions;
 mod csv;
 mod csv_examples;
 mod dependencies;
+mod external;
 mod format;
+mod format_values;
+mod hub;
 mod image;
 mod load;
 mod object;
+mod openshift;
+mod opm;
+mod package;
+mod policy;
+mod practices;
+mod properties;
+mod removed_api;
+mod upgrade_edges;
 mod whole_bundle;
+mod yaml;
 
 use crate::rule::Rule;
 
 const TOPICS: &[&[Rule]] = &[
     image::RULES,
     load::RULES,
+    yaml::RULES,
     format::RULES,
+    format_values::RULES,
     dependencies::RULES,
+    properties::RULES,
     object::RULES,
     whole_bundle::RULES,
     csv::RULES,
     csv_examples::RULES,
+    upgrade_edges::RULES,
     crd::RULES,
     crd_versions::RULES,
     crd_conversion::RULES,
+    opm::RULES,
+    removed_api::RULES,
+    openshift::RULES,
+    policy::RULES,
+    hub::RULES,
+    practices::RULES,
+    community::RULES,
+    package::RULES,
+    external::RULES,
     build::RULES,
 ];
 
@@ -44,7 +70,7 @@ mod prelude {
     pub(super) use crate::bundle::{Bundle, Crd, Csv, Manifest};
     pub(super) use crate::kube::names::Form;
     pub(super) use crate::rule::example::*;
-    pub(super) use crate::rule::{Check, Context, Rule};
+    pub(super) use crate::rule::{Check, Context, Optional, Rule, When};
     pub(super) use crate::wording::{closest, list, quote};
     pub(super) use crate::yaml::Node;
 

@@ -21,8 +21,7 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 /// With these, what a CRD or an owned entry stands for is in doubt.
-const IDENTITY_IN_DOUBT: &[&str] =
-    &["load/csv-multiple", "load/subdirectory", "load/manifest-unreadable", "csv/owned-name-invalid"];
+const IDENTITY_IN_DOUBT: &[&str] = &["load/csv-multiple", "load/manifest-unreadable", "csv/owned-name-invalid"];
 
 fn defined_apis(bundle: &Bundle) -> Vec<(Api, Node<'_>)> {
     bundle.crds().flat_map(Crd::apis).collect()
@@ -33,7 +32,6 @@ const CRD_DUPLICATE: Rule = Rule {
     summary: "Two CRDs define the same group, version and kind",
     reason: "operator-sdk refuses the bundle; on a cluster one would overwrite the other.",
     help: "keep one of them",
-    yields_to: &["crd/version-duplicate"],
     check: Check::Bundle(crd_duplicate),
     fails: &[&[Edit::Copy(CRD.file, "manifests/widgets.crd.yaml")]],
     passes: &[&[Edit::Move(CRD.file, "manifests/widgets.crd.yaml")]],
@@ -42,7 +40,10 @@ const CRD_DUPLICATE: Rule = Rule {
 
 fn crd_duplicate(bundle: &Bundle, cx: &mut Context<'_>) {
     for ((api, node), (_, first)) in repeats(&defined_apis(bundle), |(api, _)| api) {
-        cx.report(*node, format!("`{api}` is defined twice")).related(*first, "first defined here");
+        // Within one CRD, `crd/version-duplicate` says it.
+        if cx.as_operator_sdk() || node.document().path() != first.document().path() {
+            cx.report(*node, format!("`{api}` is defined twice")).related(*first, "first defined here");
+        }
     }
 }
 

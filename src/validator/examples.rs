@@ -6,15 +6,15 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Validator;
-use crate::bundle::{Bundle, ImageInfo};
-use crate::facts::{DockerfileLabel, Facts};
+use crate::bundle::{Bundle, ImageInfo, PackageManifest, Summary};
+use crate::facts::{DockerfileLabel, ExternalRun, Facts, Package};
 use crate::files::{Entry, Files};
 use crate::limits::Limits;
 use crate::report::Report;
 use crate::rule::Rule;
 use crate::rule::example::{EXTRA, Edit, Example, Part};
 use crate::rules::rules;
-use crate::source::Location;
+use crate::source::{Location, Source};
 use crate::yaml::Document;
 
 /// The fixture under edit.
@@ -22,6 +22,8 @@ pub(crate) struct Case {
     entries: BTreeMap<String, Entry>,
     image_edits: Vec<Edit>,
     dockerfile_labels: Vec<DockerfileLabel>,
+    external_runs: Vec<ExternalRun>,
+    other_versions: Vec<&'static str>,
     validator: Validator,
 }
 
@@ -30,8 +32,14 @@ impl Case {
         let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/widget");
         let files = crate::disk::read_bundle(&fixture, Limits::default()).unwrap();
         let entries = files.iter().map(|(path, entry)| (path.to_owned(), entry.clone())).collect();
-        let mut case =
-            Self { entries, image_edits: Vec::new(), dockerfile_labels: Vec::new(), validator: Validator::new() };
+        let mut case = Self {
+            entries,
+            image_edits: Vec::new(),
+            dockerfile_labels: Vec::new(),
+            external_runs: Vec::new(),
+            other_versions: Vec::new(),
+            validator: Validator::new(),
+        };
         example.iter().for_each(|edit| case.apply(*edit));
         case
     }
@@ -69,6 +77,21 @@ impl Case {
                 self.dockerfile_labels.push(DockerfileLabel { key: key.into(), value: value.into(), location });
             }
             Edit::OperatorSdkProfile => self.validator = self.validator.clone().operator_sdk_profile(),
+            Edit::Select(selector) => self.validator = self.validator.clone().select_optional(selector).unwrap(),
+            Edit::K8sVersion(version) => self.validator.options.k8s_version = Some(version.into()),
+            Edit::IndexFile(text) => {
+                self.validator.options.index_file =
+                    Some(("Dockerfile".into(), text.map(str::to_owned).ok_or("it is absent".into())))
+            }
+            Edit::Categories(names) => {
+                self.validator.options.categories = Some(
+                    names.map(|names| names.iter().map(|name| name.to_string()).collect()).ok_or("it is absent".into()),
+                );
+            }
+            Edit::External(output) => {
+                self.external_runs.push(ExternalRun { program: "check".into(), output: Ok(output.into()) })
+            }
+            Edit::OtherVersion(name) => self.other_versions.push(name),
         }
     }
 
@@ -119,17 +142,44 @@ impl Case {
     }
 
     pub(crate) fn report(&self) -> Report {
-        self.validator.validate_with(&self.bundle(), Facts { dockerfile_labels: &self.dockerfile_labels })
+        let bundle = self.bundle();
+        let in_root = bundle
+            .files()
+            .children("")
+            .filter_map(|(path, _)| Some(Source::new(path, bundle.files().file(path)?.clone())));
+        let manifests: Vec<_> = in_root
+            .filter_map(|source| {
+                PackageManifest::recognise(Document::parse(source.into(), &Limits::default()).unwrap())
+            })
+            .collect();
+        let Some((manifest, rivals)) = manifests.split_first() else {
+            return self.validator.validate_with(
+                &bundle,
+                Facts { dockerfile_labels: &self.dockerfile_labels, external_runs: &self.external_runs },
+            );
+        };
+        let own = Summary::of(&bundle).unwrap();
+        let others =
+            self.other_versions.iter().map(|name| Summary { name: name.to_string(), replaces: None, ..own.clone() });
+        let versions: Vec<Summary> = others.chain([own.clone()]).collect();
+        self.validator.validate_package(&Package { manifest, rivals, versions: &versions, is_incomplete: false })
     }
 }
 
 fn fires(rule: &Rule, example: Example) -> bool {
-    Case::new(example).report().findings().iter().any(|finding| finding.rule() == rule.id)
+    let mut case = Case::new(example);
+    if case.validator.options.selected.is_empty() {
+        case.validator.options.selected.extend(rule.validators().first());
+    }
+    case.report().findings().iter().any(|finding| finding.rule() == rule.id)
 }
 
 #[test]
 fn the_fixture_is_clean() {
-    assert_eq!(Case::new(&[Edit::Image]).report(), Report::default());
+    assert_eq!(
+        Case::new(&[Edit::Image, Edit::Select("name notin (operatorhub,multiarch)")]).report(),
+        Report::default()
+    );
 }
 
 #[test]
@@ -192,7 +242,7 @@ fn a_null_or_mistyped_field_neither_panics_nor_hides_another_file() {
         }
     }
     use crate::rule::example::{ANNOTATIONS, CRD, CSV, SERVICE, file};
-    let unrelated_fault = [EXTRA.write("kind: Gadget")];
+    let unrelated_fault = [EXTRA.write("kind: Gadget"), Edit::Select("name")];
     for part in [CSV, CRD, SERVICE, file(ANNOTATIONS.file)] {
         let bundle = Case::new(&[]).bundle();
         let text = str::from_utf8(bundle.files().file(part.file).unwrap()).unwrap();

@@ -1,16 +1,21 @@
-//! Selects rules, runs them and puts their findings in order.
+//! Selects rules, runs them, applies levels and exceptions, and puts the findings in order.
 
 #[cfg(test)]
 mod examples;
+mod follow_ons;
+mod levels;
 
-use std::collections::BTreeSet;
+pub(crate) use levels::{Exception, Level, Pattern, find_rule};
 
 use crate::bundle::Bundle;
-use crate::facts::Facts;
+use crate::error::{Error, Result};
+use crate::facts::{Facts, Package};
+use crate::kube::selector::Selector;
 use crate::report::{Report, Severity};
-use crate::rule::{Check, Context, Options, Profile, Rule, When};
+use crate::rule::{Check, Context, Optional, Options, Profile, Rule, When};
 use crate::rules::rules;
-use crate::source::Location;
+use crate::syntax::version;
+use crate::wording::{list, quote};
 
 /// A choice of rules and their options. One validator can check many bundles, from many threads.
 ///
@@ -26,7 +31,11 @@ use crate::source::Location;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Validator {
-    options: Options,
+    pub(crate) options: Options,
+    /// The last one that matches a rule counts.
+    levels: Vec<(Pattern, Level)>,
+    pub(crate) exceptions: Vec<Exception>,
+    strict: bool,
 }
 
 impl Validator {
@@ -42,9 +51,75 @@ impl Validator {
         self
     }
 
+    /// Sets the version of the cluster that bundles are meant for, such as `1.34`. It decides which APIs are removed.
+    pub fn k8s_version(mut self, version: &str) -> Result<Self> {
+        if version::lenient(version).is_none() {
+            return Err(Error::invalid(format!("the Kubernetes version {} is not a version", quote(version)))
+                .with_help("write it as 1.34 or 1.34.2"));
+        }
+        self.options.k8s_version = Some(version.to_owned());
+        Ok(self)
+    }
+
+    /// Chooses among operator-sdk's optional validators with a label selector.
+    ///
+    /// ```
+    /// let validator = olm_bundle::Validator::new().select_optional("suite=operatorframework,name!=categories")?;
+    /// assert!(validator.select_optional("name=no-such-validator").is_err());
+    /// # Ok::<(), olm_bundle::Error>(())
+    /// ```
+    pub fn select_optional(mut self, selector: &str) -> Result<Self> {
+        let refused = |cause: &str| {
+            let names = list(Optional::ALL.map(Optional::name), "or");
+            Error::invalid(format!("the selector `{selector}` {cause}"))
+                .with_help(format!("write `suite=operatorframework`, or `name=` and one of {names}"))
+        };
+        let parsed = Selector::parse(selector).map_err(|cause| refused(&format!("is malformed: {cause}")))?;
+        self.options.selected = Optional::ALL
+            .into_iter()
+            .filter(|optional| !parsed.is_empty() && parsed.matches(&optional.labels()))
+            .collect();
+        if self.options.selected.is_empty() && !parsed.is_empty() {
+            return Err(refused("matches no optional validator"));
+        }
+        Ok(self)
+    }
+
+    /// Turns off a rule, or all of a group as `group/*`. Of several levels for a rule, the last counts.
+    ///
+    /// ```
+    /// let validator = olm_bundle::Validator::new().deny("csv/*")?.allow("csv/min-kube-version-missing")?;
+    /// assert!(validator.allow("csv/no-such-rule").is_err());
+    /// # Ok::<(), olm_bundle::Error>(())
+    /// ```
+    pub fn allow(self, rule: &str) -> Result<Self> {
+        Ok(self.with_level(Pattern::parse(rule)?, Level::Allow))
+    }
+
+    /// Makes the findings of a rule or `group/*` warnings. This also turns on a rule of an optional validator.
+    pub fn warn(self, rule: &str) -> Result<Self> {
+        Ok(self.with_level(Pattern::parse(rule)?, Level::Warn))
+    }
+
+    /// Makes the findings of a rule or `group/*` errors. This also turns on a rule of an optional validator.
+    pub fn deny(self, rule: &str) -> Result<Self> {
+        Ok(self.with_level(Pattern::parse(rule)?, Level::Deny))
+    }
+
+    /// Makes every warning an error.
+    #[must_use]
+    pub fn strict(self) -> Self {
+        Self { strict: true, ..self }
+    }
+
     /// Runs the chosen rules. This reads no file and uses no network.
     pub fn validate(&self, bundle: &Bundle) -> Report {
         self.validate_with(bundle, Facts::default())
+    }
+
+    pub(crate) fn with_level(mut self, pattern: Pattern, level: Level) -> Self {
+        self.levels.push((pattern, level));
+        self
     }
 
     pub(crate) fn validate_with(&self, bundle: &Bundle, facts: Facts<'_>) -> Report {
@@ -57,19 +132,68 @@ impl Validator {
                 run(rule.check, bundle, facts, &mut Context::new(rule, &self.options, &mut report));
             }
         }
-        self.finish(report)
+        if self.options.selects_any(&[Optional::Multiarch]) {
+            report.not_run.push(("multiarch/*", "this release does not look into an operator's images".into()));
+        }
+        self.finish(report, Some(bundle))
+    }
+
+    pub(crate) fn validate_package(&self, package: &Package<'_>) -> Report {
+        let mut report = Report::default();
+        for rule in rules().filter(|rule| self.selects(rule)) {
+            if let Check::Package(check) = rule.check {
+                check(package, &mut Context::new(rule, &self.options, &mut report));
+            }
+        }
+        self.finish(report, None)
+    }
+
+    /// The optional validators that have a rule which does not run.
+    pub(crate) fn unselected(&self) -> impl Iterator<Item = Optional> {
+        let is_left_out = |optional: &Optional| {
+            // The deprecated `operatorhub` adds nothing to its three parts.
+            let mut own = rules().filter(|rule| *optional != Optional::Hub && rule.validators().contains(optional));
+            !self.options.selected.contains(optional)
+                && own.any(|rule| !self.selects(rule) && self.level(rule.id).is_none())
+        };
+        Optional::ALL.into_iter().filter(is_left_out)
+    }
+
+    fn level(&self, id: &str) -> Option<Level> {
+        self.levels.iter().rfind(|(pattern, _)| pattern.matches(id)).map(|&(_, level)| level)
     }
 
     fn selects(&self, rule: &Rule) -> bool {
-        match rule.when {
-            When::Always => true,
-            When::DefaultProfile => self.options.profile == Profile::Default,
+        let is_default = self.options.profile == Profile::Default;
+        match (rule.when, self.level(rule.id)) {
+            (_, Some(Level::Allow)) => false,
+            (When::DefaultProfile, _) => is_default,
+            (When::Always, _) | (_, Some(_)) => true,
+            (When::Selected(validators), None) => self.options.selects_any(validators),
+            (When::DefaultOrSelected(validators), None) => is_default || self.options.selects_any(validators),
         }
     }
 
-    fn finish(&self, mut report: Report) -> Report {
+    fn finish(&self, mut report: Report, bundle: Option<&Bundle>) -> Report {
+        let Report { findings, used_exceptions, .. } = &mut report;
+        findings.retain(|finding| {
+            let before = used_exceptions.len();
+            used_exceptions.extend(
+                (0..self.exceptions.len()).filter(|&position| self.exceptions[position].covers(finding, bundle)),
+            );
+            used_exceptions.len() == before
+        });
         if self.options.profile == Profile::Default {
-            tell_each_fault_once(&mut report);
+            // An error that the user has made a warning must not hide one that they have not.
+            follow_ons::tell_each_fault_once(&mut report, |id| self.level(id) != Some(Level::Warn));
+        }
+        for finding in &mut report.findings {
+            finding.severity = match self.level(finding.rule) {
+                _ if self.strict => Severity::Error,
+                Some(Level::Deny) => Severity::Error,
+                Some(Level::Warn) => Severity::Warning,
+                _ => finding.severity,
+            };
         }
         report.findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
         report.findings.dedup();
@@ -89,20 +213,7 @@ fn run(check: Check, bundle: &Bundle, facts: Facts<'_>, cx: &mut Context<'_>) {
         Check::Object(check) => bundle.objects().for_each(|object| check(object, cx)),
         Check::Image(check) => bundle.image().into_iter().for_each(|image| check(bundle, image, cx)),
         Check::Dockerfile(check) => check(bundle, facts.dockerfile_labels, cx),
+        Check::External(check) => facts.external_runs.iter().for_each(|run| check(run, cx)),
+        Check::Package(_) => {}
     }
-}
-
-/// Drops findings that only follow from an error: those of rules that yield to it, and those at a mistyped value.
-fn tell_each_fault_once(report: &mut Report) {
-    let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
-    let failed: BTreeSet<&str> = errors.clone().map(|finding| finding.rule).collect();
-    let silenced: BTreeSet<&str> =
-        rules().filter(|rule| rule.yields_to.iter().any(|id| failed.contains(id))).map(Rule::id).collect();
-    let is_about_type = |rule: &str| rule.ends_with("-type-mismatch");
-    let mistyped: BTreeSet<Location> =
-        errors.filter(|finding| is_about_type(finding.rule)).filter_map(|finding| finding.location.clone()).collect();
-    report.findings.retain(|finding| {
-        let at_mistyped = finding.location.as_ref().is_some_and(|location| mistyped.contains(location));
-        !silenced.contains(finding.rule) && (is_about_type(finding.rule) || !at_mistyped)
-    });
 }

@@ -1,0 +1,115 @@
+//! Validates many targets in parallel, and gives their outcomes in order.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::Context;
+use super::external::Externals;
+use super::targets::{Kind, Target};
+use crate::bundle::{Bundle, Summary};
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::facts::{Facts, Package};
+use crate::files::{Entry, Files};
+use crate::output::Outcome;
+use crate::report::Report;
+use crate::validator::Validator;
+
+/// Threads that wait for registries need no core of their own.
+const THREADS_FOR_IMAGES: usize = 8;
+
+pub(super) struct Batch<'a> {
+    pub(super) validator: &'a Validator,
+    pub(super) externals: &'a Externals,
+    pub(super) cx: &'a Context,
+}
+
+/// All that is kept of a bundle, so that memory does not grow with the bundles' size.
+type Checked = Result<(Report, Option<Summary>)>;
+
+impl Batch<'_> {
+    pub(super) fn run(&self, targets: &[Target]) -> Result<Vec<Outcome>> {
+        let mut checked = if let [only] = targets {
+            let _progress =
+                matches!(only.kind, Ok(Kind::Image(_))).then(|| self.cx.terminal.transfer_progress("Pulling"));
+            vec![self.check(only, &mut None)]
+        } else {
+            self.check_in_parallel(targets)?
+        };
+        for (position, target) in targets.iter().enumerate() {
+            if let Ok(Kind::Package { directory, manifests, versions }) = &target.kind
+                && let Some((manifest, rivals)) = manifests.split_first()
+            {
+                let own = targets.iter().zip(&checked).skip(position + 1).take(*versions);
+                let summaries: Vec<Summary> =
+                    own.filter_map(|(version, checked)| summary(version, checked, directory)).collect();
+                let package =
+                    Package { manifest, rivals, versions: &summaries, is_incomplete: summaries.len() < *versions };
+                checked[position] = Ok((self.validator.validate_package(&package), None));
+            }
+        }
+        let outcome = |(target, checked): (&Target, Checked)| Outcome {
+            target: target.name.clone(),
+            origins: target
+                .kind
+                .iter()
+                .filter_map(Kind::directory)
+                .map(|directory| (String::new(), directory.to_owned()))
+                .collect(),
+            result: checked.map(|(report, _)| report),
+        };
+        Ok(targets.iter().zip(checked).map(outcome).collect())
+    }
+
+    fn check_in_parallel(&self, targets: &[Target]) -> Result<Vec<Checked>> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let has_images = targets.iter().any(|target| matches!(target.kind, Ok(Kind::Image(_))));
+        let threads = if has_images { cores.max(THREADS_FOR_IMAGES) } else { cores }.min(targets.len());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(self.cx.stack_size()).build();
+        let pool = pool.map_err(|cause| Error::io("start threads", &std::io::Error::other(cause)))?;
+        let progress = self.cx.terminal.count_progress("Validating", targets.len());
+        // Each thread gets a run of neighbours, which are mostly versions of one package.
+        let check = |previous: &mut Option<Bundle>, target| self.check(target, previous);
+        Ok(pool.install(|| targets.par_iter().map_init(|| None, check).inspect(|_| progress.advance()).collect()))
+    }
+
+    fn check(&self, target: &Target, previous: &mut Option<Bundle>) -> Checked {
+        let kind = target.kind.as_ref().map_err(Error::clone)?;
+        let limits = self.cx.limits;
+        let named = |error: Error| error.about(&target.name);
+        let bundle = match kind {
+            Kind::Package { .. } => return Ok(Default::default()),
+            Kind::Image(address) => self.cx.block_on(self.cx.client.load(address))?,
+            Kind::Bundle(directory) => {
+                Bundle::parse(disk::read_bundle(directory, limits)?, previous.as_ref()).map_err(named)?
+            }
+            Kind::Version(directory) => {
+                Bundle::parse_flat(disk::read_flat(directory, limits)?, previous.as_ref()).map_err(named)?
+            }
+            Kind::VersionBesideManifest(directory) => {
+                Bundle::parse_flat(self.objects_beside_manifest(directory)?, None).map_err(named)?
+            }
+        };
+        let external_runs = self.externals.run(&bundle, kind.directory())?;
+        let report = self.validator.validate_with(&bundle, Facts { external_runs: &external_runs, ..Facts::default() });
+        Ok((report, Summary::of(previous.insert(bundle))))
+    }
+
+    fn objects_beside_manifest(&self, directory: &Path) -> Result<Files> {
+        let (all, manifests) =
+            (disk::read_flat(directory, self.cx.limits)?, disk::package_manifests(directory, self.cx.limits)?);
+        let mut objects = Files::new(self.cx.limits);
+        for (path, entry) in all.iter().filter(|(path, entry)| {
+            **entry != Entry::Directory && manifests.iter().all(|manifest| manifest.0.path() != *path)
+        }) {
+            objects.insert(path, entry.clone())?;
+        }
+        Ok(objects)
+    }
+}
+
+fn summary(version: &Target, checked: &Checked, package: &Path) -> Option<Summary> {
+    let directory = version.kind.as_ref().ok()?.directory()?.strip_prefix(package).ok()?;
+    Some(checked.as_ref().ok()?.1.clone()?.inside(&directory.to_string_lossy()))
+}

@@ -1,0 +1,140 @@
+//! Images made by hand, as other builders and damaged stores leave them.
+
+use std::path::Path;
+
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+
+use super::proxy::request;
+use super::{User, repository, tree};
+
+pub(crate) const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+pub(crate) const INDEX: &str = "application/vnd.oci.image.index.v1+json";
+pub(crate) const CONFIG: &str = "application/vnd.oci.image.config.v1+json";
+pub(crate) const LAYER: &str = "application/vnd.oci.image.layer.v1.tar";
+
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    digest(&SHA256, bytes).as_ref().iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
+}
+
+pub(crate) fn descriptor(media_type: &str, bytes: &[u8]) -> Value {
+    json!({"mediaType": media_type, "digest": sha256(bytes), "size": bytes.len()})
+}
+
+/// A tar archive. Names are written raw, however hostile.
+pub(crate) struct Layer(tar::Builder<Vec<u8>>);
+
+impl Layer {
+    pub(crate) fn new() -> Self {
+        Self(tar::Builder::new(Vec::new()))
+    }
+
+    /// The files of one of the fixture's directories, with no entry for the directory.
+    pub(crate) fn fixture(self, directory: &str, mode: u32) -> Self {
+        let files = tree(&repository("fixtures/widget").join(directory));
+        files.iter().fold(self, |layer, (path, bytes)| {
+            layer.entry(
+                Path::new(".").join(directory).join(path).to_str().unwrap(),
+                tar::EntryType::Regular,
+                mode,
+                "",
+                bytes,
+            )
+        })
+    }
+
+    pub(crate) fn whole_fixture() -> Self {
+        Self::new().fixture("manifests", 0o644).fixture("metadata", 0o644).fixture("tests", 0o644)
+    }
+
+    pub(crate) fn file(self, path: &str, content: &str) -> Self {
+        self.entry(path, tar::EntryType::Regular, 0o644, "", content.as_bytes())
+    }
+
+    pub(crate) fn link(self, path: &str, target: &str) -> Self {
+        self.entry(path, tar::EntryType::Symlink, 0o777, target, b"")
+    }
+
+    pub(crate) fn entry(mut self, path: &str, kind: tar::EntryType, mode: u32, target: &str, content: &[u8]) -> Self {
+        let mut header = tar::Header::new_gnu();
+        header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+        header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
+        header.set_entry_type(kind);
+        header.set_mode(mode);
+        header.set_size(content.len() as u64);
+        header.set_cksum();
+        self.0.append(&header, content).unwrap();
+        self
+    }
+
+    pub(crate) fn bytes(self) -> Vec<u8> {
+        self.0.into_inner().unwrap()
+    }
+}
+
+/// The labels that the fixture's image should have.
+pub(crate) fn fixture_labels() -> Value {
+    let text = std::fs::read_to_string(repository("fixtures/widget/metadata/annotations.yaml")).unwrap();
+    text.lines().filter_map(|line| line.trim().split_once(": ")).collect()
+}
+
+/// Where hand-made content goes: the repository `acme/widget` of a registry, or the user's layout `made/`.
+#[derive(Clone, Copy)]
+pub(crate) enum Shelf<'a> {
+    Registry(&'a str),
+    Layout(&'a User),
+}
+
+impl Shelf<'_> {
+    pub(crate) fn blob(self, media_type: &str, bytes: &[u8]) -> Value {
+        match self {
+            Self::Registry(host) => {
+                let opened = request("POST /v2/acme/widget/blobs/uploads/").send_to(host);
+                let closing = request(&format!("PUT {}&digest={}", opened.header("location").unwrap(), sha256(bytes)));
+                assert_eq!(closing.with_body(bytes).send_to(host).line, "201");
+            }
+            Self::Layout(user) => user.write(format!("made/blobs/{}", sha256(bytes).replace(':', "/")), bytes),
+        }
+        descriptor(media_type, bytes)
+    }
+
+    /// Stores a manifest under the tag `v1`, with white space that a careless copy would lose.
+    pub(crate) fn manifest(self, manifest: &Value) -> Value {
+        let (media_type, bytes) = (manifest["mediaType"].as_str().unwrap(), format!(" {manifest:#}\n").into_bytes());
+        match self {
+            Self::Registry(host) => {
+                let stored = request("PUT /v2/acme/widget/manifests/v1")
+                    .with("content-type", media_type)
+                    .with_body(&bytes[..])
+                    .send_to(host);
+                assert_eq!(stored.line, "201", "{}", String::from_utf8_lossy(&stored.body));
+            }
+            Self::Layout(user) => {
+                user.write("made/oci-layout", r#"{"imageLayoutVersion": "1.0.0"}"#);
+                user.write(
+                    "made/index.json",
+                    json!({"schemaVersion": 2, "manifests": [self.blob(media_type, &bytes)]}).to_string(),
+                );
+            }
+        }
+        descriptor(media_type, &bytes)
+    }
+
+    pub(crate) fn image(self, labels: &Value, layers: &[Vec<u8>]) -> Value {
+        let config = json!({"architecture": "", "os": "", "config": {"Labels": labels}, "rootfs": {"type": "layers"}});
+        let layers: Vec<Value> = layers.iter().map(|layer| self.blob(LAYER, layer)).collect();
+        self.manifest(&json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": self.blob(CONFIG, config.to_string().as_bytes()), "layers": layers}))
+    }
+
+    /// Each child with its platform as `os/architecture`, or `""` for none.
+    pub(crate) fn index(self, children: &[(&Value, &str)]) -> Value {
+        let entries = children.iter().map(|&(child, platform)| {
+            let mut entry = child.clone();
+            if let Some((os, architecture)) = platform.split_once('/') {
+                entry["platform"] = json!({"os": os, "architecture": architecture});
+            }
+            entry
+        });
+        self.manifest(&json!({"schemaVersion": 2, "mediaType": INDEX, "manifests": entries.collect::<Vec<_>>()}))
+    }
+}
