@@ -75,6 +75,10 @@ pub use cli::run as run_command_line;
 #[cfg(feature = "registry")]
 pub use {client::Client, image::Image, reference::Reference};
 
+#[cfg(all(feature = "registry", any(test, fuzzing)))]
+#[doc(hidden)]
+pub mod invariants;
+
 pub use bundle::Bundle;
 pub use error::{Error, ErrorKind};
 pub use report::{Finding, Report, Severity};

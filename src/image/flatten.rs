@@ -85,7 +85,7 @@ impl Flattener {
             };
             let path = files::clean(&written)
                 .ok_or_else(|| hostile(format!("the path {} leaves the image's root", quote(&written))))?;
-            if !path.is_empty() && !files::parent(&path).split('/').any(|part| part.starts_with(WHITEOUT)) {
+            if !path.is_empty() {
                 found.push((path, item, entry.header().mode().unwrap_or(0o644) & 0o7777));
             }
         }
@@ -129,6 +129,10 @@ impl Flattener {
         let directory = self
             .resolve(files::parent(path))
             .ok_or_else(|| hostile(format!("links above {} form a loop", quote(path))))?;
+        // Some storage drivers keep their own records under such names.
+        if directory.split('/').any(|part| part.starts_with(WHITEOUT)) {
+            return Ok(());
+        }
         let path = files::join(&directory, files::file_name(path));
         for (end, _) in path.match_indices('/') {
             if !matches!(self.tree.get(&path[..end]), Some((Item::Directory, _))) {

@@ -62,6 +62,7 @@ fn links_resolve_inside_the_image() {
         (&["l->/etc/passwd", "u->../../etc/passwd", "h=>../etc/passwd"], "h! l! u!"),
         (&["out->/tmp", "out/x=1"], "out! tmp/ tmp/x=1"),
         (&["a->b", "b->a"], "a! b!"),
+        (&["b->.wh.a/a", "b/a/", ".wh..wh.plnk/1=1"], "b!"),
     ] {
         assert_eq!(result_of(&[entries]).unwrap(), expected);
     }

@@ -56,6 +56,10 @@ impl Repository {
                 self.host.needs_patch.store(true, Ordering::Relaxed);
                 Ok(())
             }
+            // A registry that ignores the body of a POST may hang up on a large one.
+            Err(first) if form == UploadForm::Post && first.cause == Cause::Interrupted => {
+                Ok(self.try_upload(blob, open, None, UploadForm::Put).await.map_err(|_| first)?)
+            }
             outcome => Ok(outcome?),
         }
     }

@@ -216,6 +216,10 @@ impl<'a> Builder<'a> {
             };
             let text = self.tree.text_of(value.index).to_owned();
             value = self.key(&text, meaning, span)?;
+        } else {
+            // A slot of its own, so that a finding about this use points here and not at the anchor.
+            let anchored = *self.tree.slot(value.index);
+            value.index = self.add_slot(anchored.kind, span, anchored.content.range());
         }
         self.check(Limit::YamlDepth, (self.open.len() + value.height) as u64)?;
         self.attach(value, value.weight)

@@ -107,6 +107,14 @@ fn an_absent_node_keeps_its_nearest_parent() {
 }
 
 #[test]
+fn an_alias_has_its_own_place_and_its_anchors_content() {
+    let document = Document::of("a: &x [1]\nb: *x\n");
+    let alias = document.root().get("b");
+    assert_eq!((alias.path(), alias.location().line()), ("b".into(), 2));
+    assert_eq!(alias.items().map(|item| item.path()).collect::<Vec<_>>(), ["a[0]"]);
+}
+
+#[test]
 fn the_greatest_spelling_of_a_field_wins() {
     assert_eq!(Document::of("kind: a\nKind: b").root().field("kind").str(), "a");
     assert_eq!(Document::of("kind: a\n\u{212a}ind: b").root().field("kind").str(), "b");

@@ -63,7 +63,7 @@ pub(super) struct Slot {
     pub(super) step: Step,
 }
 
-/// The root is slot 0. An alias is a second link to a slot, so the tree is really a graph without cycles.
+/// The root is slot 0. An alias shares its anchor's content, so the tree is really a graph without cycles.
 #[derive(Debug, Default)]
 pub(super) struct Tree {
     pub(super) slots: Vec<Slot>,

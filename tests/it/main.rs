@@ -3,7 +3,15 @@
 mod api;
 mod build;
 mod create;
+mod credentials;
+mod hostile;
 mod inspect;
+mod interruptions;
+mod options;
+mod structure;
 mod support;
+mod tokens;
 mod transfer;
+mod transport;
 mod validate;
+mod vendors;

@@ -123,7 +123,10 @@ fn an_image_is_held_to_its_labels_modes_and_form() {
     assert_eq!(findings(), [""; 0]);
     shelf.index(&[(&image, "linux/arm64")]);
     assert_eq!(findings(), ["error image/index"]);
-    shelf.image(&labels, &[Layer::new().fixture("manifests", 0o644).fixture("metadata", 0o600).bytes()]);
+    shelf.image(
+        &labels,
+        &[Layer::new().fixture("manifests", 0o644).fixture("metadata", 0o600).fixture("tests", 0o644).bytes()],
+    );
     assert_eq!(findings(), ["error image/file-unreadable"]);
     shelf.image(&json!(null), &whole);
     assert_eq!(findings(), ["error image/label-missing"]);

@@ -94,11 +94,12 @@ impl Message {
             .clone()
             .with("host", self.header("host").unwrap_or(host))
             .with("content-length", self.body.len().to_string());
-        stream.write_all(&[request.head(&format!("{} HTTP/1.0", self.line)).as_bytes(), &self.body].concat()).unwrap();
+        // The registry may answer, and hang up, without reading the body.
+        let _ = stream.write_all(&[request.head(&format!("{} HTTP/1.0", self.line)).as_bytes(), &self.body].concat());
         let mut reader = BufReader::new(stream);
-        let mut response = read_head(&mut reader).unwrap();
+        let Some(mut response) = read_head(&mut reader) else { return reply(502).ending(Ending::Silent) };
         response.line = response.line.split(' ').nth(1).unwrap().to_owned();
-        reader.read_to_end(&mut response.body).unwrap();
+        let _ = reader.read_to_end(&mut response.body);
         response
     }
 

@@ -33,7 +33,7 @@ impl TokenService {
     pub(crate) fn scripted(
         script: impl Fn(Message, &dyn Fn(Message) -> Message) -> Message + Send + Sync + 'static,
     ) -> Self {
-        let key = rcgen::KeyPair::generate().unwrap();
+        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
         let certificate = pki::parameters(&[], true).self_signed(&key).unwrap();
         let signer =
             EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &key.serialize_der(), &SystemRandom::new())

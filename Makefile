@@ -1,0 +1,65 @@
+# The published bundles, the recorded verdicts and their scorer. Only `conformance` and `bench` need them.
+SHARED ?= ../shared
+SUITES = reference corpus
+BUNDLE = target/release/bundle
+PYTHON = target/venv/bin/python
+FUZZ_SECONDS ?= 180
+export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
+
+.PHONY: demo test check docs conformance bench fuzz release test-tools
+
+demo:
+	cargo run --locked --quiet -- build fixtures/widget -t localhost/acme/widget-bundle:v1.2.0
+	cargo run --locked --quiet -- validate local:localhost/acme/widget-bundle:v1.2.0
+
+test: test-tools
+	cargo test --locked
+
+check: target/venv/ready target/conda/ready
+	cargo fmt --check
+	rustfmt --check --edition 2024 tests/fuzz/invariant.rs
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --no-default-features --features registry --lib -- -D warnings
+	cargo clippy --locked --no-default-features --lib --examples -- -D warnings
+	! cargo tree --locked --no-default-features --edges normal | grep -E ' (tokio|reqwest|hyper|rustls) '
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps --quiet
+	$(PYTHON) -m ruff check --no-cache --line-length 120 --select E,F,B,I,UP,ANN scripts benches
+	$(PYTHON) -m ruff format --no-cache --line-length 120 --check scripts benches
+	$(PYTHON) -m mypy --strict --cache-dir target/mypy scripts benches
+	shellcheck .ci/run scripts/*.sh
+
+docs:
+	cargo run --locked --quiet -- rules -o markdown > docs/rules.md
+
+conformance: release test-tools target/venv/ready target/conda/ready
+	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
+	$(PYTHON) scripts/conformance.py $(BUNDLE) "$$($(SHARED)/check unpack)"
+
+bench: release test-tools target/conda/ready
+	PYTHONPATH=scripts python3 benches/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)"
+
+# Needs cargo-fuzz. An input that fails becomes an ordinary test.
+fuzz:
+	mkdir -p $(addprefix tests/fuzz/corpus/,reference range selector yaml layer)
+	cp fixtures/widget/m*/* tests/fuzz/corpus/yaml
+	tar -C fixtures/widget -cf tests/fuzz/corpus/layer/seed metadata tests
+	for name in yaml layer reference range selector; do \
+		INVARIANT=$$name cargo fuzz run --fuzz-dir tests/fuzz --target-dir target/fuzz --sanitizer none invariant \
+			tests/fuzz/corpus/$$name -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit 1; \
+	done
+
+release:
+	cargo build --locked --release
+
+test-tools:
+	@scripts/test-tools.sh
+
+target/venv/ready:
+	python3 -m venv target/venv
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 jsonschema types-jsonschema
+	touch $@
+
+target/conda/ready:
+	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches the peer programs." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(CURDIR)/target/conda --channel conda-forge crane shellcheck
+	touch $@
