@@ -93,7 +93,7 @@ def sarif_fits_its_schema() -> Checks:
 
 
 def main() -> int:
-    results = []
+    results: list[tuple[str, bool]] = []
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
         os.environ |= {"OLM_BUNDLE_STORE": f"{directory}/store", "DOCKER_CONFIG": directory}
