@@ -10,7 +10,7 @@ use super::flags::{OutputFlag, key_value};
 use super::rule_flags::RuleFlags;
 use super::{Context, Status, recipe};
 use crate::authoring;
-use crate::bundle::{Bundle, ImageInfo, MANIFESTS, annotations};
+use crate::bundle::{Bundle, ImageInfo, MANIFESTS, METADATA, annotations};
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::facts::{DockerfileLabel, Facts};
@@ -119,6 +119,7 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         }
         None => Draft::of_directory(arguments.directory.as_deref().unwrap_or_else(|| default_directory()), cx)?,
     };
+    destinations.iter().try_for_each(|destination| draft.check_destination(destination))?;
     let settings = [
         (annotations::PACKAGE, &arguments.package),
         (annotations::CHANNELS, &arguments.channels),
@@ -164,6 +165,27 @@ impl Draft {
             unused_labels: recipe::labels_in(directory, cx)?,
             ..Self::default()
         })
+    }
+
+    /// A build never writes into what it reads.
+    fn check_destination(&self, destination: &Address) -> Result<()> {
+        let (Address::Layout(path, _) | Address::OciArchive(path, _) | Address::DockerArchive(path, _)) = destination
+        else {
+            return Ok(());
+        };
+        let read = self.origins.iter().flat_map(|(part, origin)| {
+            if part.is_empty() { vec![origin.join(MANIFESTS), origin.join(METADATA)] } else { vec![origin.clone()] }
+        });
+        for source in read {
+            if disk::is_within(path, &source) || disk::is_within(&path.join(MANIFESTS), &source) {
+                return Err(Error::invalid(format!(
+                    "writing to {destination} would change {}, which is being built",
+                    source.display()
+                ))
+                .with_help("give `--to` another place"));
+            }
+        }
+        Ok(())
     }
 
     /// Validates the bundle as the image will hold it, labels included, and builds it if it passes.

@@ -1,11 +1,12 @@
 //! The directories of `bundle create`: the version that it reads, and the output that may hold an earlier one.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::Context;
 use crate::authoring::dockerfile;
-use crate::bundle::{Bundle, CRD_KIND, CSV_KIND, MANIFESTS, METADATA, Manifest, Metadata};
+use crate::bundle::{Bundle, CSV_KIND, MANIFESTS, METADATA, Manifest, Metadata};
 use crate::disk::{self, Access};
 use crate::error::{Error, Result};
 use crate::files::{self, Entry, Files};
@@ -35,6 +36,14 @@ impl Layout {
             None => source.join(".."),
         };
         let output = output.map_or(parent.clone(), Path::to_owned);
+        if disk::is_within(&output, source) {
+            return Err(Error::invalid(format!(
+                "{} lies in {}, which is only to be read",
+                output.display(),
+                source.display()
+            ))
+            .with_help("choose another `--output-dir`"));
+        }
         let existing = if output.is_dir() { disk::read_bundle(&output, cx.limits)? } else { Files::default() };
         Ok(Self { source: source.to_owned(), parent, output, version, existing })
     }
@@ -80,7 +89,7 @@ impl Layout {
         Ok((merged, stale))
     }
 
-    /// A CSV, a CRD, an object that this version has too, or a copy from another version. All else may be the only copy.
+    /// A CSV, an object that this version has too, or a copy from another version. All else may be the only copy.
     fn is_stale(&self, path: &str, entry: &Entry, cx: &Context) -> Result<bool> {
         let Entry::File(bytes) = entry else { return Ok(false) };
         let old = Manifest::parse(path, bytes.clone(), &cx.limits)?;
@@ -88,8 +97,8 @@ impl Layout {
             |new: &Manifest| new.kind() == old.kind() && new.metadata().name() == old.metadata().name();
         let has_copy =
             |directory: &PathBuf| fs::read(directory.join(files::file_name(path))).is_ok_and(|other| other == *bytes);
-        Ok(matches!(old.kind(), CSV_KIND | CRD_KIND)
-            || self.version.objects().any(is_same_object)
+        Ok(old.kind() == CSV_KIND
+            || self.version.manifests().any(is_same_object)
             || disk::version_directories(&self.parent)?.iter().any(has_copy))
     }
 
@@ -118,7 +127,13 @@ impl Layout {
             .filter(|name| files.is_directory(name))
             .map(|name| (files::join(&output, &name), name))
             .collect();
-        let text = dockerfile::write(&metadata.annotations().map(|found| found.labels()).unwrap_or_default(), &copies);
+        let earlier = disk::read_text(Path::new(Self::DOCKERFILE)).unwrap_or_default();
+        let custom = dockerfile::labels(Self::DOCKERFILE, &earlier)
+            .into_iter()
+            .filter(|label| !label.key.starts_with("operators.operatorframework.io.bundle."));
+        let mut labels: BTreeMap<_, _> = custom.map(|label| (label.key, label.value)).collect();
+        labels.extend(metadata.annotations().map(|found| found.labels()).unwrap_or_default());
+        let text = dockerfile::write(&labels, &copies);
         disk::write_file(Path::new(Self::DOCKERFILE), text.as_bytes(), Access::Usual)?;
         cx.terminal.note(&format!("Wrote {}", Self::DOCKERFILE));
         Ok(())

@@ -21,6 +21,9 @@ pub(super) fn draft(
     let recipe = dockerfile::parse(&target, &disk::read_text(path)?, arguments)?;
     let beside = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let roots = context.map_or(vec![Path::new("."), beside], |context| vec![context]);
+    if let Some(ignore_file) = roots.iter().map(|root| root.join(".dockerignore")).find(|file| file.is_file()) {
+        cx.terminal.warn(&format!("{} is not read, so what it names is copied too", ignore_file.display()));
+    }
     let labels = recipe.labels.into_iter().map(|label| (label.key, label.value)).collect();
     let mut draft =
         Draft { target, files: Files::new(cx.limits), is_exact: true, labels, user: recipe.user, ..Draft::default() };
@@ -33,8 +36,10 @@ pub(super) fn draft(
 
 fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Result<()> {
     // Published Dockerfiles mostly name paths in their author's repository, such as `bundle/manifests`.
+    // The working directory may hold another bundle, so a shortened path is tried in the last root alone.
     let endings = std::iter::successors(Some(step.source.as_str()), |source| Some(source.split_once('/')?.1));
-    let mut candidates = endings.flat_map(|source| roots.iter().map(move |root| (*root, source)));
+    let guesses = endings.skip(1).filter_map(|source| Some((*roots.last()?, source)));
+    let mut candidates = roots.iter().map(|root| (*root, step.source.as_str())).chain(guesses);
     let (root, source) =
         candidates.find(|(root, source)| root.join(source).symlink_metadata().is_ok()).ok_or_else(|| {
             Error::new(
@@ -44,7 +49,7 @@ fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Re
             .with_help("give the context as DIR, or mend the path")
         })?;
     if source != step.source {
-        cx.terminal.note(&format!(
+        cx.terminal.warn(&format!(
             "`{}` does not exist, so `{}` is copied instead",
             step.source,
             root.join(source).display()

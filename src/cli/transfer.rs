@@ -148,7 +148,15 @@ fn write_files(image: &Resolved, source: &Address, directory: &Path, cx: &Contex
         return Err(Error::invalid(format!("{source} is not a bundle: it has neither manifests/ nor metadata/"))
             .with_help("name the bundle image; `crane export` unpacks any other"));
     }
+    let differs = |path: &str| {
+        let old = std::fs::read(directory.join(path));
+        files.file(path).is_some_and(|new| old.is_ok_and(|old| old != **new))
+    };
+    let replaced: Vec<&str> = files.iter().map(|(path, _)| path).filter(|path| differs(path)).collect();
     disk::write(&files, directory)?;
+    for path in replaced {
+        cx.terminal.warn(&format!("{} had other content, and was replaced", directory.join(path).display()));
+    }
     let mut written = Vec::new();
     for (path, entry) in files.iter() {
         match entry {

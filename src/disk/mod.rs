@@ -7,7 +7,9 @@ mod write;
 use std::path::Path;
 
 pub(crate) use read::{decode_text, list, read_bundle, read_flat, read_part, read_text};
-pub(crate) use search::{holds_csv, looks_like_bundle, package_manifests, subdirectories, version_directories};
+pub(crate) use search::{
+    holds_csv, is_within, looks_like_bundle, package_manifests, subdirectories, version_directories,
+};
 pub(crate) use write::{
     Access, create_directories, create_private_directories, remove_leftovers, stage, temporary_beside, write,
     write_error, write_file,

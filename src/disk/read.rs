@@ -86,8 +86,12 @@ impl<'a> Reader<'a> {
     fn tree(&mut self, path: &str) -> Result<()> {
         let mut parents = path.match_indices('/').map(|(end, _)| &path[..end]);
         let is_directory = |path: &str| fs::symlink_metadata(self.root.join(path)).is_ok_and(|found| found.is_dir());
-        if files::clean(path).as_deref() != Some(path) || !is_portable(path) || !parents.all(is_directory) {
+        if files::clean(path).as_deref() != Some(path) || !is_portable(path) {
             return Ok(());
+        }
+        if let Some(link) = parents.find(|parent| !is_directory(parent)) {
+            let Ok(found) = fs::symlink_metadata(self.root.join(link)) else { return Ok(()) };
+            return if self.root.join(path).exists() { self.add(link, found.file_type()) } else { Ok(()) };
         }
         if !path.is_empty() {
             let Ok(found) = fs::symlink_metadata(self.root.join(path)) else { return Ok(()) };

@@ -64,3 +64,12 @@ pub(crate) fn holds_csv(directory: &Path, limits: Limits) -> Result<bool> {
         .filter_map(|(path, _)| Some(Source::new(path, files.file(path)?.clone())));
     Ok(others.any(|source| source.mentions(CSV_KIND)))
 }
+
+/// Whether `path`, which need not exist yet, is `directory` or lies below it.
+pub(crate) fn is_within(path: &Path, directory: &Path) -> bool {
+    let resolve = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        path.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)))
+    };
+    resolve(path).zip(resolve(directory)).is_some_and(|(path, directory)| path.starts_with(directory))
+}

@@ -121,7 +121,10 @@ pub(crate) fn bundle_content(bundle: &Bundle) -> Result<Files> {
             .iter()
             .any(|name| path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
     };
-    for (path, entry) in bundle.files().iter().filter(|(path, _)| is_wanted(path)) {
+    let hides_wanted = |path: &str, entry: &Entry| {
+        matches!(entry, Entry::Unreadable(_)) && directories.iter().any(|name| name.starts_with(&format!("{path}/")))
+    };
+    for (path, entry) in bundle.files().iter().filter(|(path, entry)| is_wanted(path) || hides_wanted(path, entry)) {
         content.insert(path, entry.clone())?;
     }
     Ok(content)

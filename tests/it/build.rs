@@ -180,3 +180,28 @@ fn bad_names_are_refused_before_any_work() {
     user.run("build --to out").fails("oci:DIR");
     assert!(user.run("build nowhere -t a.example/b -o json").fails("nowhere").json()["error"].is_string());
 }
+
+#[test]
+fn a_build_never_writes_into_its_source() {
+    let user = User::new();
+    for destination in ["oci:bundle", "oci-archive:bundle/manifests/new.tar"] {
+        user.run(&format!("build bundle --channels other --to {destination}")).fails("which is being built");
+    }
+    user.run("build bundle --channels other --to oci:bundle/image").ok();
+    user.run("unpack oci:bundle/image -o bundle").ok().tells("annotations.yaml had other content");
+}
+
+#[test]
+fn a_shortened_path_is_not_taken_from_the_working_directory() {
+    let user = User::new();
+    user.write("other/Dockerfile", "FROM scratch\nCOPY config/bundle /\n");
+    user.write("other/.dockerignore", "*.md\n");
+    user.run("build -f other/Dockerfile -t a.example/b").fails("is not in the build context").tells("is not read");
+}
+
+#[test]
+fn a_link_above_the_scorecard_directory_stops_the_build() {
+    let user = User::new();
+    user.shell("mv bundle/tests elsewhere && ln -s ../elsewhere bundle/tests").ok();
+    user.run("build bundle -t a.example/b --no-validate").fails("tests is a link that leads out of the bundle");
+}

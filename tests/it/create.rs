@@ -110,3 +110,15 @@ fn two_csvs_are_both_named_and_nothing_is_written() {
         .tells("widgets/1.2.0/v1.3.0.csv.yaml");
     assert!(!user.path("widgets/manifests").exists());
 }
+
+#[test]
+fn nothing_that_the_user_wrote_is_lost() {
+    let user = user_with_package();
+    user.run("create -g -d widgets/1.2.0 -o widgets/1.2.0/out").fails("only to be read");
+    user.write("bundle.Dockerfile", "FROM scratch\nLABEL com.acme.team=gears\n");
+    user.run("create -g -d widgets/1.2.0").ok();
+    assert!(user.read("bundle.Dockerfile").contains("LABEL com.acme.team=gears\n"));
+    user.write("widgets/manifests/gears.yaml", user.read(CRD).replace("widget", "gear").replace("Widget", "Gear"));
+    user.run("create -g -d widgets/1.3.0 --no-validate").ok().tells("gears.yaml is not from any version");
+    assert!(user.path("widgets/manifests/gears.yaml").exists());
+}
