@@ -1,6 +1,6 @@
 # The published bundles, the recorded verdicts and their scorer. Only `conformance` and `bench` need them.
 SHARED ?= ../shared
-SUITES = reference corpus
+SUITES = reference corpus cluster corpus-cluster
 BUNDLE = target/release/bundle
 PYTHON = target/venv/bin/python
 FUZZ_SECONDS ?= 180
@@ -34,6 +34,7 @@ docs:
 conformance: release test-tools target/venv/ready target/conda/ready
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) scripts/conformance.py $(BUNDLE) "$$($(SHARED)/check unpack)"
+	$(PYTHON) scripts/cluster.py $(SHARED)/corpus/olm-crds/operators.coreos.com_clusterserviceversions.yaml
 
 bench: release test-tools target/conda/ready
 	PYTHONPATH=scripts python3 benches/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)"
@@ -59,7 +60,8 @@ target/venv/ready:
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 jsonschema types-jsonschema
 	touch $@
 
-target/conda/ready:
+target/conda/ready: Makefile
 	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches the peer programs." >&2; exit 1; }
-	micromamba create --yes --quiet --prefix $(CURDIR)/target/conda --channel conda-forge crane shellcheck
+	micromamba create --yes --quiet --prefix $(CURDIR)/target/conda --channel conda-forge \
+		crane shellcheck etcd openssl kubernetes-server=1.34
 	touch $@

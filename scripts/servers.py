@@ -52,3 +52,40 @@ def crane_registry() -> Iterator[str]:
     port = free_port()
     with serving(["crane", "registry", "serve", "--address", f"127.0.0.1:{port}"], port) as host:
         yield host
+
+
+@contextmanager
+def api_server(token: str) -> Iterator[str]:
+    """Gives the URL of a kube-apiserver that has an etcd of its own, and no controllers."""
+    store_port, port, peer = free_port(), free_port(), f"http://127.0.0.1:{free_port()}"
+    store = f"http://127.0.0.1:{store_port}"
+    with tempfile.TemporaryDirectory() as directory:
+        key, tokens = Path(directory, "account.key"), Path(directory, "tokens.csv")
+        subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
+        tokens.write_text(f"{token},admin,admin,system:masters\n")
+        etcd = [
+            "etcd",
+            f"--data-dir={directory}/etcd",
+            f"--listen-client-urls={store}",
+            f"--advertise-client-urls={store}",
+            f"--listen-peer-urls={peer}",
+        ]
+        server = [
+            "kube-apiserver",
+            f"--etcd-servers={store}",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            f"--secure-port={port}",
+            "--endpoint-reconciler-type=none",
+            f"--cert-dir={directory}/pki",
+            f"--token-auth-file={tokens}",
+            "--authorization-mode=RBAC",
+            "--allow-privileged=true",
+            "--disable-admission-plugins=ServiceAccount",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            "--service-account-issuer=https://127.0.0.1",
+            f"--service-account-key-file={key}",
+            f"--service-account-signing-key-file={key}",
+        ]
+        with serving(etcd, store_port), serving(server, port) as host:
+            yield f"https://{host}"

@@ -35,6 +35,8 @@ mod yaml;
 mod cel;
 mod kube;
 
+mod schema;
+
 mod bundle;
 mod facts;
 mod report;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::manifest::{CRD_KIND, CRD_V1, CRD_V1BETA1};
 use super::{Api, Manifest};
+use crate::schema::Analysis;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -86,6 +87,24 @@ impl<'a> Crd<'a> {
 
     pub(crate) fn schemas(self) -> impl Iterator<Item = Node<'a>> {
         self.at_every_level("schema").filter_map(|holder| holder.field("openAPIV3Schema").set())
+    }
+
+    /// What the API server would say of the schemas. Those of v1beta1, which no current server takes, are not judged.
+    pub(crate) fn analysis(self) -> &'a Analysis {
+        self.manifest.schemas.get_or_init(|| {
+            let mut analysis = Analysis::default();
+            let has_status = |version: Node<'_>| version.fields("subresources.status").is_set();
+            let schema = |version: Node<'a>| version.fields("schema.openAPIV3Schema");
+            for version in self.versions().filter(|version| !self.is_beta && schema(*version).is_map()) {
+                // A schema that all versions share is held once, to the demands of all of them.
+                let is_shared = || {
+                    self.versions().any(has_status)
+                        && self.versions().all(|other| schema(other).same_value(schema(version)))
+                };
+                analysis.add(schema(version), has_status(version) || is_shared());
+            }
+            analysis
+        })
     }
 
     pub(crate) fn preserves_unknown_fields(self) -> bool {

@@ -109,7 +109,11 @@ impl<'a> Csv<'a> {
 
     /// The containers and init containers of every deployment.
     pub(crate) fn containers(self) -> impl Iterator<Item = Node<'a>> {
-        self.pods().flat_map(|pod| pod.field("containers").items().chain(pod.field("initContainers").items()))
+        self.pods().flat_map(containers_of)
+    }
+
+    pub(crate) fn webhooks(self) -> impl Iterator<Item = Node<'a>> {
+        self.spec("webhookdefinitions").items()
     }
 
     /// Each entry of `permissions` and `clusterPermissions`, and whether it is cluster-wide.
@@ -140,4 +144,9 @@ impl<'a> Csv<'a> {
         found.retain(|image| !image.reference.is_empty());
         found
     }
+}
+
+/// A pod's containers, then its init containers.
+pub(crate) fn containers_of(pod: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    pod.field("containers").items().chain(pod.field("initContainers").items())
 }

@@ -8,7 +8,9 @@ use super::size::Sizes;
 use crate::error::Result;
 use crate::kube::decode::{self, Difference};
 use crate::kube::metadata::{Metadata, View};
+use crate::kube::split_api_version;
 use crate::limits::Limits;
+use crate::schema::Analysis;
 use crate::source::{Location, Source};
 use crate::wording::quote;
 use crate::yaml::{Document, Node, NodeId};
@@ -26,6 +28,7 @@ pub(crate) struct Manifest {
     kind: String,
     differences: OnceLock<Vec<(NodeId, Difference)>>,
     pub(super) sizes: Sizes,
+    pub(super) schemas: OnceLock<Analysis>,
 }
 
 impl Manifest {
@@ -33,7 +36,7 @@ impl Manifest {
         let document = Document::parse(Arc::new(Source::new(path, bytes)), limits)?;
         let kind =
             if object_fault(document.root()).is_none() { document.root().get("kind").str() } else { "" }.to_owned();
-        Ok(Self { document, kind, differences: OnceLock::new(), sizes: Sizes::default() })
+        Ok(Self { document, kind, differences: OnceLock::new(), sizes: Sizes::default(), schemas: OnceLock::new() })
     }
 
     pub(crate) fn document(&self) -> &Document {
@@ -66,6 +69,16 @@ impl Manifest {
             return Some((location, message.to_owned()));
         }
         object_fault(self.root().set()?).map(|(node, message)| (node.location(), message))
+    }
+
+    /// Whether OLM takes the object for a built-in one, by its kind, though it is of another group.
+    pub(crate) fn is_namesake(&self) -> bool {
+        let own_group = match self.kind() {
+            "ConfigMap" | "Secret" | "Service" | "ServiceAccount" => "",
+            "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" => "rbac.authorization.k8s.io",
+            _ => return false,
+        };
+        !["", own_group].contains(&split_api_version(self.api_version()).0)
     }
 
     /// The Go type that the object is decoded into, if we know it.

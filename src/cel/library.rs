@@ -2,6 +2,7 @@
 //!
 //! A line of a table is `NAMES = ARGUMENTS -> RESULT`, perhaps with `for TYPES` to repeat it for each `T`. A name
 //! with a leading dot is a method of its first argument. `A` to `C` are type parameters, and `list:A` is a list of A.
+//! A line `since N` dates the lines after it.
 
 use std::sync::LazyLock;
 
@@ -12,8 +13,13 @@ const STANDARD: &str = include_str!("standard.txt");
 pub(super) static CONSTRAINT: LazyLock<Library> =
     LazyLock::new(|| Library::new(&[STANDARD, "semver_compare = dyn dyn -> int"]));
 
+pub(super) static KUBERNETES: LazyLock<Library> =
+    LazyLock::new(|| Library::new(&[STANDARD, include_str!("kubernetes.txt")]));
+
 pub(super) struct Overload {
-    name: &'static str,
+    /// The first minor version of Kubernetes that takes it in a new CRD.
+    pub(super) since: u64,
+    pub(super) name: &'static str,
     pub(super) is_method: bool,
     pub(super) arguments: Vec<Type>,
     pub(super) result: Type,
@@ -25,9 +31,10 @@ pub(super) struct Library(Vec<Overload>);
 impl Library {
     fn new(tables: &[&'static str]) -> Self {
         let mut overloads = Vec::new();
-        for (names, signature) in
-            tables.iter().flat_map(|table| table.lines()).filter_map(|line| line.split_once(" = "))
-        {
+        let mut since = 0;
+        for line in tables.iter().flat_map(|table| table.lines()) {
+            since = line.strip_prefix("since ").and_then(|minor| minor.parse().ok()).unwrap_or(since);
+            let Some((names, signature)) = line.split_once(" = ") else { continue };
             let (signature, choices) = signature.split_once(" for ").unwrap_or((signature, "T"));
             for (name, choice) in names.split(' ').flat_map(|name| choices.split(' ').map(move |choice| (name, choice)))
             {
@@ -35,6 +42,7 @@ impl Library {
                 let mut arguments: Vec<Type> = words.map(|word| read_type(&mut word.split(':'), choice)).collect();
                 let result = arguments.pop().unwrap_or(Type::Dyn);
                 overloads.push(Overload {
+                    since,
                     name: name.trim_start_matches('.'),
                     is_method: name.starts_with('.'),
                     arguments,

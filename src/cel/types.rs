@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::yaml::NodeId;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Type {
     Dyn,
@@ -17,6 +19,8 @@ pub(crate) enum Type {
     Double,
     String,
     Bytes,
+    /// The objects of one schema.
+    Object(NodeId),
     /// A type with a name and perhaps arguments: `list(T)`, `map(K, V)`, `type(T)`, `duration`.
     Named(&'static str, Arc<[Type]>),
 }
@@ -25,15 +29,15 @@ pub(crate) enum Type {
 pub(super) type Bindings = [Option<Type>; 3];
 
 impl Type {
-    pub(super) fn named<const N: usize>(name: &'static str, arguments: [Self; N]) -> Self {
+    pub(crate) fn named<const N: usize>(name: &'static str, arguments: [Self; N]) -> Self {
         Self::Named(name, arguments.into())
     }
 
-    pub(super) fn list(item: Self) -> Self {
+    pub(crate) fn list(item: Self) -> Self {
         Self::named("list", [item])
     }
 
-    pub(super) fn map(key: Self, value: Self) -> Self {
+    pub(crate) fn map(key: Self, value: Self) -> Self {
         Self::named("map", [key, value])
     }
 
@@ -47,8 +51,10 @@ impl Type {
 
     /// The type that covers both, if either may stand for the other.
     pub(super) fn unite(&self, other: &Self) -> Option<Self> {
-        let is_nullable =
-            |kind: &Self| matches!(kind, Self::Named(name, _) if !matches!(*name, "list" | "map" | "type"));
+        let is_nullable = |kind: &Self| {
+            matches!(kind, Self::Object(_))
+                || matches!(kind, Self::Named(name, _) if !matches!(*name, "list" | "map" | "type"))
+        };
         match (self, other) {
             (Self::Open, known) | (known, Self::Open) => Some(known.clone()),
             (Self::Dyn, _) | (_, Self::Dyn) => Some(Self::Dyn),
@@ -99,6 +105,7 @@ impl fmt::Display for Type {
             Self::Double => "double",
             Self::String => "string",
             Self::Bytes => "bytes",
+            Self::Object(_) => "object",
             Self::Named(name, arguments) if arguments.is_empty() => name,
             Self::Named(name, arguments) => return write!(f, "{name}({})", joined(arguments)),
         })

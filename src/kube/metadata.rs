@@ -7,7 +7,7 @@ use super::split_api_version;
 use crate::wording::quote;
 use crate::yaml::Node;
 
-const MOST_ANNOTATION_BYTES: usize = 262_144;
+pub(crate) const MOST_ANNOTATION_BYTES: usize = 262_144;
 
 /// A node at fault, and a sentence about it.
 pub(crate) type Fault<'a> = (Node<'a>, String);

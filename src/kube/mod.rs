@@ -5,7 +5,6 @@ pub(crate) mod metadata;
 pub(crate) mod names;
 pub(crate) mod quantity;
 pub(crate) mod removed;
-pub(crate) mod schema;
 pub(crate) mod selector;
 pub(crate) mod types;
 

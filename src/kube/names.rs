@@ -3,6 +3,10 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
     Subdomain,
+    Label,
+    PortName,
+    /// A key of a ConfigMap or a Secret.
+    DataKey,
     /// An RFC 1035 label.
     LetterLabel,
     LabelValue,
@@ -21,6 +25,23 @@ impl Form {
                 text.split('.').all(is_label),
                 253,
                 "lower-case letters, digits, `-` and `.`, with a letter or digit at each end and around each dot",
+            ),
+            Self::Label => {
+                (is_label(text), 63, "lower-case letters, digits and `-`, with a letter or digit at each end")
+            }
+            Self::PortName => (
+                is_label(text)
+                    && !text.contains("--")
+                    && text.contains(|character: char| character.is_ascii_lowercase()),
+                15,
+                "lower-case letters, digits and single `-`, and at least one letter",
+            ),
+            Self::DataKey => (
+                !matches!(text, "" | ".")
+                    && !text.starts_with("..")
+                    && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)),
+                253,
+                "letters, digits, `-`, `_` and `.`",
             ),
             Self::LetterLabel => (
                 is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase()),

@@ -2,6 +2,9 @@
 
 /// The minor version of Kubernetes 1 that removed them, their `apiVersion`, and their kinds.
 const REMOVED: &[(u64, &str, &[&str])] = &[
+    (16, "apps/v1beta1", &["Deployment", "StatefulSet"]),
+    (16, "apps/v1beta2", &["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"]),
+    (16, "extensions/v1beta1", &["DaemonSet", "Deployment", "NetworkPolicy", "PodSecurityPolicy", "ReplicaSet"]),
     (22, "admissionregistration.k8s.io/v1beta1", &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]),
     (22, "apiextensions.k8s.io/v1beta1", &["CustomResourceDefinition"]),
     (22, "apiregistration.k8s.io/v1beta1", &["APIService"]),
@@ -25,6 +28,9 @@ const REMOVED: &[(u64, &str, &[&str])] = &[
     (25, "node.k8s.io/v1beta1", &["RuntimeClass"]),
     (25, "policy/v1beta1", &["PodDisruptionBudget", "PodSecurityPolicy"]),
     (26, "autoscaling/v2beta2", &["HorizontalPodAutoscaler"]),
+    (27, "storage.k8s.io/v1beta1", &["CSIStorageCapacity"]),
+    (29, "flowcontrol.apiserver.k8s.io/v1beta2", &["FlowSchema", "PriorityLevelConfiguration"]),
+    (32, "flowcontrol.apiserver.k8s.io/v1beta3", &["FlowSchema", "PriorityLevelConfiguration"]),
 ];
 
 /// The minor version of the first Kubernetes release without this API.

@@ -65,6 +65,10 @@ impl Struct {
     }
 }
 
+pub(crate) fn has_field(type_name: &str, field: &str) -> bool {
+    TYPES[type_name].fields().iter().any(|known| known.name == field)
+}
+
 impl Shape {
     /// Names come from this crate alone, and a test resolves all that the tables hold.
     pub(crate) fn named(name: &'static str) -> Self {

@@ -39,6 +39,7 @@ fn shown_edit(edit: Edit) -> String {
         Edit::Remove(part, pointer) => format!("# {}, without {}", part.file, route(&part.steps(pointer))),
         Edit::Write(path, "") => format!("# {path} is empty"),
         Edit::Write(path, text) => format!("# {path}\n{text}"),
+        Edit::Example(spec) => format!("# The example in alm-examples\nspec: {spec}"),
         Edit::Delete(path) => format!("# There is no {path}"),
         Edit::Copy(from, to) => format!("# {to} is a copy of {from}"),
         Edit::Move(from, to) => format!("# {from} is moved to {to}"),

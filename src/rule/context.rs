@@ -46,8 +46,9 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn report(&mut self, place: impl Into<Place>, message: impl Into<String>) -> Reported<'_> {
-        let Rule { id: rule, severity, help, .. } = *self.rule;
-        let (message, help, location) = (message.into(), help.to_owned(), place.into().0);
+        let Rule { id: rule, severity, help, outcome, .. } = *self.rule;
+        let message = if outcome.is_empty() { message.into() } else { format!("{}; {outcome}", message.into()) };
+        let (help, location) = (help.to_owned(), place.into().0);
         Reported(self.report.findings.push_mut(Finding {
             rule,
             severity,
@@ -56,6 +57,21 @@ impl<'a> Context<'a> {
             location,
             related: Vec::new(),
         }))
+    }
+
+    /// For a check that cannot be decided here. It neither passes nor fails.
+    pub(crate) fn not_run(&mut self, node: Node<'_>, why: &str) {
+        let entry = (self.rule.id, format!("{}: {why}", node.location()));
+        if !self.report.not_run.contains(&entry) {
+            self.report.not_run.push(entry);
+        }
+    }
+
+    /// The message of the first finding that some checks would make. None of them is kept.
+    pub(crate) fn first_finding_of(&self, checks: impl FnOnce(&mut Context<'_>)) -> Option<String> {
+        let mut report = Report::default();
+        checks(&mut Context::new(self.rule, self.options, &mut report));
+        report.findings.into_iter().next().map(|finding| finding.message)
     }
 
     pub(crate) fn report_all<P: Into<Place>>(&mut self, faults: impl IntoIterator<Item = (P, String)>) {

@@ -13,9 +13,12 @@ pub(crate) const CSV: Part = file("manifests/widget-operator.clusterserviceversi
 pub(crate) const CSV_ANNOTATIONS: Part = CSV.at("/metadata/annotations");
 pub(crate) const OWNED: Part = CSV.at("/spec/customresourcedefinitions/owned/0");
 pub(crate) const POLICY_RULE: Part = CSV.at("/spec/install/spec/clusterPermissions/0/rules/0");
+pub(crate) const DEPLOYMENT: Part = CSV.at("/spec/install/spec/deployments/0");
+pub(crate) const POD: Part = CSV.at("/spec/install/spec/deployments/0/spec/template/spec");
 pub(crate) const CONTAINER: Part = CSV.at("/spec/install/spec/deployments/0/spec/template/spec/containers/0");
 pub(crate) const CRD: Part = file("manifests/acme.example_widgets.yaml");
 pub(crate) const CRD_VERSION: Part = CRD.at("/spec/versions/0");
+pub(crate) const ROOT_SCHEMA: Part = CRD.at("/spec/versions/0/schema/openAPIV3Schema");
 /// The schema of the custom resource's `spec`.
 pub(crate) const SCHEMA: Part = CRD.at("/spec/versions/0/schema/openAPIV3Schema/properties/spec");
 pub(crate) const SERVICE: Part = file("manifests/widget-metrics.service.yaml");
@@ -33,6 +36,8 @@ pub(crate) enum Edit {
     Set(Part, &'static str, &'static str),
     Remove(Part, &'static str),
     Write(&'static str, &'static str),
+    /// Sets the `spec` of the CSV's example.
+    Example(&'static str),
     /// Deletes a file or a directory.
     Delete(&'static str),
     Copy(&'static str, &'static str),
@@ -67,7 +72,7 @@ pub(crate) const fn file(file: &'static str) -> Part {
 }
 
 impl Part {
-    const fn at(self, base: &'static str) -> Self {
+    pub(crate) const fn at(self, base: &'static str) -> Self {
         Self { file: self.file, base }
     }
 

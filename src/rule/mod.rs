@@ -58,6 +58,8 @@ pub struct Rule {
     pub(crate) summary: &'static str,
     /// Who refuses the bundle, or what is lost.
     pub(crate) reason: &'static str,
+    /// What the user would see on the cluster, if that is always the same. It ends each message.
+    pub(crate) outcome: &'static str,
     /// The remedy, for findings that do not bring a closer one.
     pub(crate) help: &'static str,
     /// Rules whose findings explain this one's. In the default profile, an error of theirs silences it.
@@ -76,6 +78,7 @@ impl Rule {
         since: "0.1.0",
         summary: "",
         reason: "",
+        outcome: "",
         help: "",
         yields_to: &[],
         check: Check::Bundle(|_, _| {}),

@@ -1,6 +1,8 @@
 //! A CRD's names, group, scope and pruning.
 
+use super::outcomes::PLAN_FAILS;
 use super::prelude::*;
+use crate::schema::first_default;
 use crate::syntax::url::Url;
 
 pub(super) const RULES: &[Rule] = &[
@@ -16,8 +18,6 @@ pub(super) const RULES: &[Rule] = &[
     DEFAULTS_NEED_PRUNING,
 ];
 
-pub(super) const REFUSED: &str = "The API server refuses the CRD, and the install plan fails.";
-
 /// A v1beta1 CRD in place of the fixture's, for examples to build on.
 pub(super) const BETA_CRD: Edit = CRD.write(
     "apiVersion: apiextensions.k8s.io/v1beta1\nkind: CustomResourceDefinition\nmetadata:\n  name: widgets.acme.example\n\
@@ -27,7 +27,8 @@ pub(super) const BETA_CRD: Edit = CRD.write(
 const NAME_INVALID: Rule = Rule {
     id: "crd/name-invalid",
     summary: "A CRD is not named `<plural>.<group>`",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "make `metadata.name` the plural, a dot and the group",
     yields_to: &["crd/names-missing", "crd/names-invalid", "crd/group-invalid"],
     check: Check::Crd(name_invalid),
@@ -114,7 +115,8 @@ fn api_approval(crd: Crd<'_>, cx: &mut Context<'_>) {
 const GROUP_INVALID: Rule = Rule {
     id: "crd/group-invalid",
     summary: "A CRD's group is not a domain name",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "use a lower-case domain with at least one dot, such as `acme.example`",
     check: Check::Crd(|crd, cx| {
         check_name(cx, crd.spec("group"), "the group", Form::Subdomain);
@@ -133,7 +135,8 @@ const GROUP_INVALID: Rule = Rule {
 const SCOPE_INVALID: Rule = Rule {
     id: "crd/scope-invalid",
     summary: "A CRD's scope is neither `Namespaced` nor `Cluster`",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "set `spec.scope`",
     check: Check::Crd(|crd, cx| {
         if !(crd.is_beta && crd.spec("scope").text().is_empty()) {
@@ -148,7 +151,8 @@ const SCOPE_INVALID: Rule = Rule {
 const NAMES_MISSING: Rule = Rule {
     id: "crd/names-missing",
     summary: "A CRD has no kind or no plural",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "set `spec.names.kind` and `spec.names.plural`",
     check: Check::Crd(|crd, cx| {
         // The singular and the list kind default from the kind.
@@ -164,7 +168,8 @@ const NAMES_MISSING: Rule = Rule {
 const NAMES_INVALID: Rule = Rule {
     id: "crd/names-invalid",
     summary: "A CRD's plural, singular, kind, short name or category is malformed",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "use letters, digits and `-`, starting with a letter; only kinds may have capitals",
     check: Check::Crd(names_invalid),
     fails: &[
@@ -197,7 +202,8 @@ fn names_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 const LIST_KIND_EQUALS_KIND: Rule = Rule {
     id: "crd/list-kind-equals-kind",
     summary: "A CRD's list kind is the same as its kind",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "remove `listKind`; it defaults to the kind plus `List`",
     check: Check::Crd(|crd, cx| {
         if !crd.kind().is_empty() && crd.name_of("listKind") == crd.kind() {
@@ -229,7 +235,8 @@ const PRESERVE_UNKNOWN_FIELDS: Rule = Rule {
 const DEFAULTS_NEED_PRUNING: Rule = Rule {
     id: "crd/defaults-need-pruning",
     summary: "A CRD that preserves unknown fields has a default in its schema",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "set `spec.preserveUnknownFields: false`",
     yields_to: &["crd/preserve-unknown-fields"],
     check: Check::Crd(|crd, cx| {
@@ -246,7 +253,3 @@ const DEFAULTS_NEED_PRUNING: Rule = Rule {
     passes: &[&[SCHEMA.set("/properties/teeth/default", "12")]],
     ..Rule::ERROR
 };
-
-fn first_default(schema: Node<'_>) -> Option<Node<'_>> {
-    schema.field("default").set().or_else(|| crate::kube::schema::subschemas(schema).find_map(first_default))
-}

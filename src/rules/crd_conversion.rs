@@ -1,6 +1,7 @@
 //! How a CRD converts between its versions.
 
-use super::crd::{BETA_CRD, REFUSED};
+use super::crd::BETA_CRD;
+use super::outcomes::PLAN_FAILS;
 use super::prelude::*;
 use crate::syntax::url::Url;
 
@@ -40,7 +41,8 @@ fn sole_endpoint<'a>(crd: Crd<'a>, wanted: &str) -> Option<Node<'a>> {
 const NEEDS_PRUNING: Rule = Rule {
     id: "crd/conversion-needs-pruning",
     summary: "A CRD that preserves unknown fields converts by webhook",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "set `spec.preserveUnknownFields: false`",
     yields_to: &["crd/preserve-unknown-fields", "crd/conversion-strategy-invalid"],
     check: Check::Crd(|crd, cx| {
@@ -56,7 +58,8 @@ const NEEDS_PRUNING: Rule = Rule {
 const STRATEGY_INVALID: Rule = Rule {
     id: "crd/conversion-strategy-invalid",
     summary: "A CRD's conversion strategy is neither `None` nor `Webhook`",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "set the strategy, or remove `spec.conversion`",
     check: Check::Crd(|crd, cx| {
         if let Some(conversion) = crd.conversion().node.set() {
@@ -90,7 +93,8 @@ const CLIENT_MISSING: Rule = Rule {
 const URL_INVALID: Rule = Rule {
     id: "crd/conversion-url-invalid",
     summary: "A conversion webhook's URL is not a plain HTTPS address",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "write `https://HOST[:PORT][/PATH]`",
     check: Check::Crd(url_invalid),
     fails: &[
@@ -165,7 +169,8 @@ pub(super) fn check_service_path(node: Node<'_>, cx: &mut Context<'_>) {
 const REVIEW_VERSIONS: Rule = Rule {
     id: "crd/conversion-review-versions",
     summary: "A conversion webhook lists no review version that the API server speaks",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "write `conversionReviewVersions: [v1]`",
     check: Check::Crd(|crd, cx| {
         let conversion = crd.conversion();
@@ -196,7 +201,8 @@ pub(super) fn check_review_versions(versions: Node<'_>, cx: &mut Context<'_>) {
 const UNEXPECTED_WEBHOOK: Rule = Rule {
     id: "crd/conversion-unexpected-webhook",
     summary: "A CRD has webhook settings, but does not convert by webhook",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "set `strategy: Webhook`, or remove the settings",
     yields_to: &["crd/conversion-strategy-invalid"],
     check: Check::Crd(|crd, cx| {

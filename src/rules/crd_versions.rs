@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::crd::{BETA_CRD, REFUSED};
+use super::crd::BETA_CRD;
+use super::outcomes::PLAN_FAILS;
 use super::prelude::*;
 use crate::kube::names::is_printable;
 
@@ -22,7 +23,8 @@ pub(super) const RULES: &[Rule] = &[
 const VERSION_NAME_INVALID: Rule = Rule {
     id: "crd/version-name-invalid",
     summary: "A CRD version's name is malformed",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "name versions as Kubernetes does: `v1`, `v2beta1`",
     check: Check::Crd(|crd, cx| {
         let listed = crd.versions().map(|version| version.field("name"));
@@ -38,7 +40,8 @@ const VERSION_NAME_INVALID: Rule = Rule {
 const VERSION_DUPLICATE: Rule = Rule {
     id: "crd/version-duplicate",
     summary: "A CRD lists a version twice",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "keep one entry for each version",
     check: Check::Crd(|crd, cx| {
         for (name, first) in repeats(crd.version_names(), Node::text) {
@@ -54,7 +57,8 @@ const VERSION_DUPLICATE: Rule = Rule {
 const STORAGE_VERSION_COUNT: Rule = Rule {
     id: "crd/storage-version-count",
     summary: "A CRD does not have exactly one storage version",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "set `storage: true` on one version, and on no other",
     check: Check::Crd(storage_version_count),
     fails: &[
@@ -85,7 +89,8 @@ fn storage_version_count(crd: Crd<'_>, cx: &mut Context<'_>) {
 const VERSION_NOT_FIRST: Rule = Rule {
     id: "crd/version-not-first",
     summary: "A v1beta1 CRD's `version` is not the first of its `versions`",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "remove `spec.version`, or list that version first",
     check: Check::Crd(|crd, cx| {
         if let (Some(single), Some(first)) = (crd.single_version(), crd.version_names().next())
@@ -111,7 +116,8 @@ const VERSION_NOT_FIRST: Rule = Rule {
 const DEPRECATION_WARNING_INVALID: Rule = Rule {
     id: "crd/deprecation-warning-invalid",
     summary: "A CRD version's `deprecationWarning` is misplaced or malformed",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "give one line of at most 256 bytes, on a version with `deprecated: true`",
     check: Check::Crd(deprecation_warning_invalid),
     fails: &[
@@ -140,7 +146,8 @@ fn deprecation_warning_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 const PRINTER_COLUMN_INVALID: Rule = Rule {
     id: "crd/printer-column-invalid",
     summary: "A CRD's printer column is incomplete, or has an unknown type or format",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "give the column a `name`, a known `type`, and a `jsonPath` that starts with `.`",
     check: Check::Crd(printer_column_invalid),
     fails: &[
@@ -189,7 +196,8 @@ fn check_path(path: Node<'_>, role: &str, starts: &[&str], cx: &mut Context<'_>)
 const SCALE_PATH_INVALID: Rule = Rule {
     id: "crd/scale-path-invalid",
     summary: "A path of a CRD's scale subresource points to the wrong part",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "keep the wanted replicas under `.spec`, and the observed ones under `.status`",
     check: Check::Crd(scale_path_invalid),
     fails: &[
@@ -222,7 +230,8 @@ fn scale_path_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 const SELECTABLE_FIELD_INVALID: Rule = Rule {
     id: "crd/selectable-field-invalid",
     summary: "A CRD's selectable field is not a scalar that its schema declares",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "list up to 8 string, integer or boolean fields outside `metadata`, as in `.spec.finish`",
     check: Check::Crd(selectable_field_invalid),
     fails: &[
@@ -320,7 +329,8 @@ const TWO_BETA_VERSIONS: Edit = CRD.set(
 const TOP_LEVEL_AND_PER_VERSION: Rule = Rule {
     id: "crd/top-level-and-per-version",
     summary: "A v1beta1 CRD has a schema, subresources or columns both at the top and in a version",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "keep it in one of the two places",
     check: Check::Crd(|crd, cx| {
         for (field, part) in per_version_parts(crd).filter(|(field, _)| is_given(crd.top_level(field))) {
@@ -336,7 +346,8 @@ const TOP_LEVEL_AND_PER_VERSION: Rule = Rule {
 const PER_VERSION_IDENTICAL: Rule = Rule {
     id: "crd/per-version-identical",
     summary: "A v1beta1 CRD has the same schema, subresources or columns in every version",
-    reason: REFUSED,
+    reason: PLAN_FAILS.reason,
+    outcome: PLAN_FAILS.outcome,
     help: "state it once, directly under `spec` (a schema as `validation`)",
     check: Check::Crd(|crd, cx| {
         for (field, part) in per_version_parts(crd).filter(|(field, _)| is_shared(crd, field)) {

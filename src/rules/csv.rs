@@ -76,7 +76,7 @@ const INSTALL_MODES_MISSING: Rule = Rule {
     ..Rule::ERROR
 };
 
-const CONVERTING_WEBHOOK: Edit = CSV.set(
+pub(super) const CONVERTING_WEBHOOK: Edit = CSV.set(
     "/spec/webhookdefinitions",
     "[{type: ConversionWebhook, generateName: convert.acme.example, deploymentName: widget-operator, sideEffects: None, \
      admissionReviewVersions: [v1], conversionCRDs: [widgets.acme.example]}]",
@@ -395,7 +395,10 @@ const IMAGE_INVALID: Rule = Rule {
     reason: "The API server stores the Deployment, but no node can pull the image.",
     help: "write HOST/PATH:TAG or HOST/PATH@sha256:DIGEST",
     check: Check::Csv(|csv, cx| {
-        let images = csv.containers().map(|container| container.field("image"));
+        let images = csv
+            .containers()
+            .map(|container| container.field("image"))
+            .filter(|image| image.str().trim() == image.str());
         images.for_each(|image| super::whole_bundle::check_reference(image, cx));
     }),
     fails: &[&[CONTAINER.set("image", "REPLACE_IMAGE")]],

@@ -190,6 +190,7 @@ fn check_cel(rule: Node<'_>, cx: &mut Context<'_>) {
     match Some(rule.str()).filter(|source| !source.is_empty()).map(cel::constraint_type) {
         None | Some(Ok(cel::Type::Bool)) => {}
         Some(Ok(other)) => _ = cx.report(rule, format!("the rule gives {other}, where a constraint needs bool")),
+        Some(Err(cel::Refusal::Undecided(why))) => cx.not_run(rule, &why),
         Some(Err(cause)) => _ = cx.report(rule, format!("the rule does not compile: {cause}")),
     }
 }

@@ -19,7 +19,9 @@ const REMOVED: Rule = Rule {
 
 /// Each manifest of a removed API, with the minor version that removed it.
 pub(super) fn removed_manifests(bundle: &Bundle) -> impl Iterator<Item = (&Manifest, u64)> {
-    bundle.manifests().filter_map(|manifest| Some((manifest, removed_in(manifest.api_version(), manifest.kind())?)))
+    bundle.manifests().filter_map(|manifest| {
+        Some((manifest, removed_in(manifest.api_version(), manifest.kind()).filter(|minor| *minor >= 22)?))
+    })
 }
 
 /// OLM sends these as written, and converts the other kinds that it installs.
@@ -27,14 +29,19 @@ pub(super) fn fails_to_install(kind: &str) -> bool {
     matches!(kind, CRD_KIND | "PodDisruptionBudget" | "PriorityClass")
 }
 
-fn check_release(bundle: &Bundle, minor: u64, cx: &mut Context<'_>) {
+/// Whether the target cluster, or the oldest that the CSV allows, has this minor version or a later one.
+pub(super) fn is_reached(bundle: &Bundle, minor: u64, cx: &Context<'_>) -> bool {
     let least = bundle.csv().and_then(|csv| version::lenient(&csv.spec("minKubeVersion").text()));
     // A cluster's pre-release is its vendor's name, which operator-sdk takes for a step below the release.
     let target = cx
         .options
         .target_version()
         .map(|target| if cx.as_operator_sdk() { target } else { version::Version::new(target.major, target.minor, 0) });
-    let is_reached = [target, least].iter().flatten().any(|version| version::reaches(version, 1, minor));
+    [target, least].iter().flatten().any(|version| version::reaches(version, 1, minor))
+}
+
+fn check_release(bundle: &Bundle, minor: u64, cx: &mut Context<'_>) {
+    let is_reached = is_reached(bundle, minor, cx);
     for (manifest, _) in removed_manifests(bundle).filter(|(_, removed)| *removed == minor) {
         let (api_version, kind) = (manifest.api_version(), manifest.kind());
         let outcome = match kind {

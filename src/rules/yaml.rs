@@ -108,7 +108,7 @@ const UNKNOWN_FIELD: Rule = Rule {
 
 fn unknown_field(manifest: &Manifest, cx: &mut Context<'_>) {
     // An empty value loses nothing, unless it is a misspelling.
-    for (value, difference) in manifest.differences() {
+    for (value, difference) in manifest.differences().filter(|_| !manifest.is_namesake()) {
         if let Difference::Unknown { closest } = difference
             && (value.is_set() || closest.is_some())
         {

@@ -12,7 +12,7 @@ use crate::files::{Entry, Files};
 use crate::limits::Limits;
 use crate::report::Report;
 use crate::rule::Rule;
-use crate::rule::example::{EXTRA, Edit, Example, Part};
+use crate::rule::example::{CSV_ANNOTATIONS, EXTRA, Edit, Example, Part};
 use crate::rules::rules;
 use crate::source::{Location, Source};
 use crate::yaml::Document;
@@ -49,6 +49,7 @@ impl Case {
             Edit::Set(part, pointer, yaml) => self.edit_value(part, pointer, Some(yaml)),
             Edit::Remove(part, pointer) => self.edit_value(part, pointer, None),
             Edit::Write(path, text) => self.write(path, text.to_owned()),
+            Edit::Example(spec) => self.set_example(spec),
             Edit::Delete(path) => self.entries.retain(|other, _| !Path::new(other).starts_with(path)),
             Edit::Copy(from, to) => {
                 let copied = self.entries.iter().filter(|(path, _)| Path::new(path).starts_with(from));
@@ -95,12 +96,18 @@ impl Case {
         }
     }
 
+    fn set_example(&mut self, spec: &str) {
+        let spec = serde_json::to_value(Document::of(spec).root()).unwrap();
+        let examples = serde_json::json!([{"apiVersion": "acme.example/v1", "kind": "Widget", "metadata": {"name": "sample"}, "spec": spec}]);
+        self.edit_value(CSV_ANNOTATIONS, "alm-examples", Some(&Value::from(examples.to_string()).to_string()));
+    }
+
     fn write(&mut self, path: &str, text: String) {
         self.entries.insert(path.into(), Entry::File(text.into()));
     }
 
     /// JSON is YAML, so the new value is spliced in as text and keeps its spelling.
-    fn edit_value(&mut self, part: Part, pointer: &str, yaml: Option<&str>) {
+    pub(super) fn edit_value(&mut self, part: Part, pointer: &str, yaml: Option<&str>) {
         let Entry::File(bytes) = &self.entries[part.file] else { panic!("{} is no file", part.file) };
         let mut root = serde_json::to_value(Document::of(str::from_utf8(bytes).unwrap()).root()).unwrap();
         let mut steps = part.steps(pointer);
@@ -225,22 +232,24 @@ fn rules_are_named_once_and_documented() {
     }
 }
 
+/// Collects the JSON pointer of everything below `value`.
+pub(super) fn pointers(value: &Value, prefix: &str, found: &mut Vec<String>) {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Object(map) => map.iter().map(|(key, child)| (key.replace('/', "~1"), child)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(position, child)| (position.to_string(), child)).collect()
+        }
+        _ => Vec::new(),
+    };
+    for (step, child) in children {
+        found.push(format!("{prefix}/{step}"));
+        pointers(child, &format!("{prefix}/{step}"), found);
+    }
+}
+
 /// Replaces each value of the fixture in turn by one of every other type.
 #[test]
 fn a_null_or_mistyped_field_neither_panics_nor_hides_another_file() {
-    fn pointers(value: &Value, prefix: &str, found: &mut Vec<String>) {
-        let children: Vec<(String, &Value)> = match value {
-            Value::Object(map) => map.iter().map(|(key, child)| (key.replace('/', "~1"), child)).collect(),
-            Value::Array(items) => {
-                items.iter().enumerate().map(|(position, child)| (position.to_string(), child)).collect()
-            }
-            _ => Vec::new(),
-        };
-        for (step, child) in children {
-            found.push(format!("{prefix}/{step}"));
-            pointers(child, &format!("{prefix}/{step}"), found);
-        }
-    }
     use crate::rule::example::{ANNOTATIONS, CRD, CSV, SERVICE, file};
     let unrelated_fault = [EXTRA.write("kind: Gadget"), Edit::Select("name")];
     for part in [CSV, CRD, SERVICE, file(ANNOTATIONS.file)] {

@@ -1,5 +1,7 @@
 //! Selects rules, runs them, applies levels and exceptions, and puts the findings in order.
 
+#[cfg(all(test, feature = "registry"))]
+mod cluster;
 #[cfg(test)]
 mod examples;
 mod follow_ons;

@@ -3,7 +3,7 @@
 use crate::support::{repository, tree};
 
 /// The modules that never touch files, the network, processes, the environment or the clock.
-const PURE: [&str; 20] = [
+const PURE: [&str; 21] = [
     "error",
     "wording",
     "limits",
@@ -14,6 +14,7 @@ const PURE: [&str; 20] = [
     "yaml",
     "cel",
     "kube",
+    "schema",
     "bundle",
     "facts",
     "report",
@@ -34,6 +35,7 @@ fn sources() -> Vec<(String, String, String)> {
     let product = files.filter(|(path, _)| {
         path.ends_with(".rs")
             && !path.ends_with("tests.rs")
+            && !path.starts_with("validator/cluster/")
             && !["lib.rs", "main.rs", "validator/examples.rs"].contains(&&**path)
     });
     let code = |text: &str| {

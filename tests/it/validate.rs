@@ -42,7 +42,7 @@ fn json_has_the_promised_shape_and_the_highest_status_wins() {
     let report = user.run("validate ./bundle/ nowhere good -o json").fails("nowhere does not exist").json();
     let finding = json!({
         "rule": "crd/scope-invalid", "severity": "error", "file": "manifests/acme.example_widgets.yaml", "line": 7, "column": 10,
-        "message": "the scope is `Namespace`, but must be `Namespaced` or `Cluster`", "help": "write `Namespaced`",
+        "message": "the scope is `Namespace`, but must be `Namespaced` or `Cluster`; the install plan would fail: InstallComponentFailed", "help": "write `Namespaced`",
     });
     assert_eq!(report["passed"], false);
     assert_eq!(report["bundles"][0], json!({"target": "./bundle/", "passed": false, "findings": [finding]}));

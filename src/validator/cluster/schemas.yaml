@@ -1,0 +1,79 @@
+bases:
+  - {type: string, maxLength: 64}
+  - {type: string}
+  - {type: string, format: byte}
+  - {type: integer}
+  - {type: number}
+  - {type: boolean}
+  - {x-kubernetes-int-or-string: true}
+  - {type: object, x-kubernetes-preserve-unknown-fields: true}
+  - {type: object, properties: {name: {type: string}, size: {type: integer}}}
+  - {type: object, additionalProperties: {type: string}}
+  - {type: array, items: {type: string}}
+  - {type: array, maxItems: 8, items: {type: integer}, x-kubernetes-list-type: set}
+  - type: array
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [name]
+    items: {type: object, required: [name], properties: {name: {type: string}}}
+keywords:
+  - {type: string}
+  - {type: object}
+  - {type: array}
+  - {type: "null"}
+  - {nullable: true}
+  - {format: date-time}
+  - {format: byte}
+  - {format: int32}
+  - {default: a}
+  - {default: 1}
+  - {default: 1.5}
+  - {default: {}}
+  - {default: {name: a}}
+  - {default: []}
+  - {default: [a]}
+  - {enum: [a, b]}
+  - {minimum: 2}
+  - {multipleOf: 2}
+  - {minLength: 2}
+  - {minItems: 1}
+  - {maxProperties: 0}
+  - {required: [name]}
+  - {pattern: "^b"}
+  - {pattern: "(a"}
+  - {uniqueItems: true}
+  - {items: {type: string}}
+  - {properties: {name: {type: string}}}
+  - {additionalProperties: true}
+  - {additionalProperties: false}
+  - {additionalProperties: {type: integer}}
+  - {anyOf: [{type: integer}, {type: string}]}
+  - {oneOf: [{required: [name]}, {required: [size]}]}
+  - {allOf: [{default: a}]}
+  - {not: {enum: [a]}}
+  - {x-kubernetes-int-or-string: true}
+  - {x-kubernetes-preserve-unknown-fields: true}
+  - {x-kubernetes-embedded-resource: true}
+  - {x-kubernetes-list-type: set}
+  - {x-kubernetes-list-type: atomic}
+  - {x-kubernetes-list-map-keys: [size]}
+  - {x-kubernetes-map-type: atomic}
+  - {x-kubernetes-map-type: granular}
+rules:
+  - self == oldSelf
+  - self > 0
+  - self == 1
+  - self != ''
+  - self.size() < 9
+  - has(self.name)
+  - self.name.startsWith('a')
+  - self.matches('^a+$')
+  - "'a' in self"
+  - self[0] == 'a'
+  - self.all(x, x != 'a')
+  - self.exists(x, x.name == 'a')
+  - self.all(x, self.exists_one(z, z == x))
+  - self.split(',').size() > 1
+  - self + self == self
+  - "type(self) == string ? self.endsWith('%') : true"
+  - self.isSorted()
+  - int(self) < 5
