@@ -48,3 +48,8 @@ impl Bundle {
 fn is_portable(path: &str) -> bool {
     !cfg!(windows) || !path.contains(['\\', ':'])
 }
+
+/// JSON is YAML too.
+fn has_yaml_ending(name: &str) -> bool {
+    [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
+}

@@ -20,7 +20,7 @@ pub(crate) fn read_bundle(directory: &Path, limits: Limits) -> Result<Files> {
     let mut metadata = Metadata::read(&reader.files)?;
     if metadata.loaded_annotations().is_none() {
         // Misplaced annotations, or a CSV in the root, explain what is wrong.
-        reader.level("", |name| [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending)))?;
+        reader.level("", super::has_yaml_ending)?;
         metadata = Metadata::read(&reader.files)?;
     }
     for path in [MANIFESTS.to_owned(), metadata.manifests_directory(), metadata.scorecard_directory()] {

@@ -18,17 +18,14 @@ pub(crate) fn package_manifests(directory: &Path, limits: Limits) -> Result<Vec<
     let mut found = Vec::new();
     for entry in list(directory)? {
         let name = entry.file_name().to_string_lossy().into_owned();
-        let is_candidate =
-            !name.starts_with('.') && [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending));
+        let is_candidate = !name.starts_with('.') && super::has_yaml_ending(&name);
         if is_candidate
             && entry.metadata().is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_PACKAGE_MANIFEST)
             && let Some(bytes) = read_part(directory, &name, limits)?.file(&name)
-            && !Source::new(&name, bytes.clone()).mentions(CSV_KIND)
+            && let source = Source::new(&name, bytes.clone())
+            && !source.mentions(CSV_KIND)
         {
-            found.extend(PackageManifest::recognise(Document::parse(
-                Arc::new(Source::new(&name, bytes.clone())),
-                &limits,
-            )?));
+            found.extend(PackageManifest::recognise(Document::parse(Arc::new(source), &limits)?));
         }
     }
     Ok(found)

@@ -5,6 +5,10 @@
 pub(crate) struct Quantity(i128);
 
 impl Quantity {
+    pub(crate) fn is_negative(self) -> bool {
+        self.0 < 0
+    }
+
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let number_length = unsigned.find(|next: char| !next.is_ascii_digit() && next != '.').unwrap_or(unsigned.len());

@@ -213,7 +213,7 @@ fn resources(resources: Node<'_>, cx: &mut Context<'_>) {
     for (name, value) in requests.entries().chain(limits.entries()) {
         if !Form::QualifiedName.accepts(name) || !(name.contains('/') || is_standard_resource(name)) {
             cx.report(value.key(), format!("containers have no resource {}", quote(name)));
-        } else if amount(value).is_some_and(|amount| Some(amount) < Quantity::parse("0")) {
+        } else if amount(value).is_some_and(Quantity::is_negative) {
             cx.report(value, "the quantity is negative");
         }
     }

@@ -240,13 +240,13 @@ fn volumes(csv: Csv<'_>, deployment: Node<'_>, cx: &mut Context<'_>) {
             volume.field(source).set().into_iter().for_each(|source| check_given(cx, source, field));
         }
         let size = volume.fields("emptyDir.sizeLimit");
-        if Quantity::parse(&size.text()).is_some_and(|size| Some(size) < Quantity::parse("0")) {
+        if Quantity::parse(&size.text()).is_some_and(Quantity::is_negative) {
             cx.report(size, "the quantity is negative");
         }
         let path_types =
             ["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
         check_optional_choice(cx, volume.fields("hostPath.type"), &path_types);
-        if volume.fields("hostPath.path").str().split('/').any(|part| part == "..") {
+        if steps_up(volume.fields("hostPath.path")) {
             cx.report(volume.fields("hostPath.path"), "the path must have no `..`");
         }
         for token in
@@ -287,8 +287,12 @@ fn volumes(csv: Csv<'_>, deployment: Node<'_>, cx: &mut Context<'_>) {
     }
 }
 
+fn steps_up(path: Node<'_>) -> bool {
+    path.str().split('/').any(|part| part == "..")
+}
+
 fn check_relative(path: Node<'_>, cx: &mut Context<'_>) {
-    if path.str().starts_with('/') || path.str().split('/').any(|part| part == "..") {
+    if path.str().starts_with('/') || steps_up(path) {
         cx.report(path, "the path must be relative, and have no `..`");
     }
 }

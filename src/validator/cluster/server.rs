@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, CSV_KIND};
 
 const CRDS: &str = "apiextensions.k8s.io/v1";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
@@ -58,7 +58,7 @@ impl Server {
                 .as_str()
                 .is_some_and(|text| text.parse::<u64>().is_ok_and(|version| version > 0));
             self.create(&object, if has_version { "" } else { "dryRun=All" }).await?;
-            if manifest.kind() == "ClusterServiceVersion" {
+            if manifest.kind() == CSV_KIND {
                 csv = object;
             }
         }
