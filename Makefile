@@ -34,10 +34,11 @@ docs:
 conformance: release test-tools target/venv/ready target/conda/ready
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) scripts/conformance.py $(BUNDLE) "$$($(SHARED)/check unpack)"
-	$(PYTHON) scripts/cluster.py $(SHARED)/corpus/olm-crds/operators.coreos.com_clusterserviceversions.yaml
+	$(PYTHON) scripts/signatures.py $(BUNDLE)
+	$(PYTHON) scripts/cluster.py $(BUNDLE) $(SHARED)/corpus/olm-crds
 
 bench: release test-tools target/conda/ready
-	PYTHONPATH=scripts python3 benches/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)"
+	PYTHONPATH=scripts python3 benches/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)" $(PARTS)
 
 # Needs cargo-fuzz. An input that fails becomes an ordinary test.
 fuzz:
@@ -63,5 +64,5 @@ target/venv/ready:
 target/conda/ready: Makefile
 	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches the peer programs." >&2; exit 1; }
 	micromamba create --yes --quiet --prefix $(CURDIR)/target/conda --channel conda-forge \
-		crane shellcheck etcd openssl kubernetes-server=1.34
+		crane oras cosign shellcheck actionlint cargo-deny etcd openssl kubernetes-server=1.34 kubernetes-client=1.34
 	touch $@

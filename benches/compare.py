@@ -1,56 +1,22 @@
-"""Measures whole processes side by side, and prints each ratio beside its bar: compare.py BINARY CORPUS."""
+"""Measures whole processes side by side, and prints each ratio beside its bar: compare.py BINARY CORPUS [PART...]."""
 
-import asyncio
 import itertools
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
-from servers import distribution, free_port
+import mirroring
+from measuring import Commands, distant, measure, row
+from servers import distribution
 
 BINARY, CORPUS = (str(Path(argument).resolve()) for argument in sys.argv[1:3])
 OPERATORS = Path(CORPUS, "operators")
 MEDIAN, LARGEST = OPERATORS / "ack-iam-controller/1.5.3", OPERATORS / "stackgres-community/1.18.7"
 SUITE = ["--select-optional", "suite=operatorframework"]
-ROUND_TRIP = 0.050
-Commands = Callable[[], list[list[str]]]
-
-
-class Cost(NamedTuple):
-    cpu: float
-    wall: float
-    megabytes: float
-
-
-def run(commands: list[list[str]]) -> Cost:
-    cpu, megabytes, started = 0.0, 0.0, time.perf_counter()
-    for command in commands:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in ((0, 1) if "validate" in command else (0,)):
-            sys.exit(f"{command[:3]} exited with {process.returncode}")
-        cpu, megabytes = cpu + usage.ru_utime + usage.ru_stime, max(megabytes, usage.ru_maxrss / 1024)
-    return Cost(cpu, time.perf_counter() - started, megabytes)
-
-
-def measure(rounds: int, *contenders: Commands) -> list[Cost]:
-    """The median cost of each. They take turns, so that a busy moment is shared."""
-    samples = [[run(commands()) for commands in contenders] for _ in range(rounds)]
-    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*samples, strict=True)]
-
-
-def row(work: str, ours: float, theirs: float, baseline: str, bar: float | None) -> None:
-    verdict = "" if bar is None else f"  (bar {bar}: {'met' if ours / theirs <= bar else 'MISSED'})"
-    print(f"{work:44}{ours * 1000:10.1f} ms{ours / theirs:7.2f} x {baseline}{verdict}", flush=True)
 
 
 def gzip(root: Path) -> list[list[str]]:
@@ -91,26 +57,6 @@ def scaling() -> None:
     row("One bundle ten times larger, CPU", large.cpu, small.cpu, "a tenth of it", 11)
 
 
-def distant(upstream: str) -> str:
-    """A TCP proxy that delays each direction by half the round trip."""
-
-    async def relay(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-        # The pause between sends keeps timers, and so bytes, in order.
-        while data := await source.read(1 << 20):
-            asyncio.get_running_loop().call_later(ROUND_TRIP / 2, sink.write, data)
-            await asyncio.sleep(0)
-        asyncio.get_running_loop().call_later(ROUND_TRIP, sink.close)
-
-    async def connected(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        far_reader, far_writer = await asyncio.open_connection(*upstream.split(":"))
-        await asyncio.gather(relay(reader, far_writer), relay(far_reader, writer), return_exceptions=True)
-
-    port, loop = free_port(), asyncio.new_event_loop()
-    loop.run_until_complete(asyncio.start_server(connected, "127.0.0.1", port))
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return f"127.0.0.1:{port}"
-
-
 def registry() -> None:
     subprocess.run(["tar", "-C", MEDIAN, "-cf", "layer.tar", "manifests", "metadata"], check=True)
     lines = (MEDIAN / "metadata/annotations.yaml").read_text().splitlines()
@@ -139,11 +85,18 @@ def main() -> None:
         os.chdir(directory)
         os.environ |= {"OLM_BUNDLE_STORE": f"{directory}/store", "DOCKER_CONFIG": directory}
         shutil.copytree(fixture, "fixture")
-        validation("The median bundle", MEDIAN, 101, 1.8)
-        validation("The largest bundle", LARGEST, 11, 3)
-        scaling()
-        registry()
-        validation("Every published bundle", OPERATORS, 1, 1.6, "--recursive")
+        parts: dict[str, Callable[[], None]] = {
+            "median": lambda: validation("The median bundle", MEDIAN, 101, 1.8),
+            "largest": lambda: validation("The largest bundle", LARGEST, 11, 3),
+            "scaling": scaling,
+            "registry": registry,
+            "corpus": lambda: validation("Every published bundle", OPERATORS, 1, 1.6, "--recursive"),
+            "mirror": lambda: mirroring.side_by_side(BINARY),
+            "layer": lambda: mirroring.large_layer(BINARY),
+            "images": lambda: mirroring.many_images(BINARY),
+        }
+        for name in sys.argv[3:] or parts:
+            parts[name]()
 
 
 if __name__ == "__main__":

@@ -1,46 +1,41 @@
-"""Runs the tests that need a real API server. Usage: cluster.py CSV_CRD_FILE"""
+"""Runs the checks that need a real API server: cluster.py BINARY OLM_CRDS."""
 
+import json
 import os
-import secrets
-import ssl
 import subprocess
 import sys
-import time
-import urllib.request
 from pathlib import Path
 
-from servers import api_server
+from checks import ROOT, Checks, must, run, score
+from servers import Cluster, api_server
 
-TOKEN = secrets.token_hex()
-
-
-def request_until_accepted(url: str, body: bytes | None = None) -> None:
-    # The server has just made its own certificate.
-    context = ssl.create_default_context()
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
-    headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/yaml"}
-    request = urllib.request.Request(url, body, headers)
-    deadline = time.monotonic() + 120
-    while True:
-        try:
-            opener.open(request).close()
-            return
-        except OSError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.5)
+OLM_CRDS = Path(sys.argv[2]).resolve()
 
 
-def main() -> int:
-    with api_server(TOKEN) as url:
-        request_until_accepted(f"{url}/readyz")
-        definition = Path(sys.argv[1]).read_bytes()
-        request_until_accepted(f"{url}/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition)
-        request_until_accepted(f"{url}/apis/operators.coreos.com/v1alpha1/clusterserviceversions")
-        command = ["cargo", "test", "--locked", "--lib", "--", "--ignored", "--nocapture", "validator::cluster"]
-        return subprocess.run(command, env=os.environ | {"API_SERVER": url, "API_TOKEN": TOKEN}).returncode
+def the_rules_agree(cluster: Cluster) -> Checks:
+    command = ["cargo", "test", "--locked", "--lib", "--", "--ignored", "--nocapture", "validator::cluster"]
+    variables = os.environ | {"API_SERVER": cluster.url, "API_TOKEN": cluster.token}
+    yield "the rules' examples and mutations", subprocess.run(command, cwd=ROOT, env=variables).returncode == 0
+
+
+def the_mirror_job_is_accepted() -> Checks:
+    must("kubectl", "create", "namespace", "restricted")
+    must("kubectl", "label", "namespace", "restricted", "pod-security.kubernetes.io/warn=restricted")
+    strictly = ["--dry-run=server", "--validate=strict", "--warnings-as-errors", "-n", "restricted", "-o", "json"]
+    applied = run("kubectl", "apply", "-f", ROOT / "deploy/mirror-job.yaml", *strictly)
+    yield f"the mirror job {applied.stderr}", applied.returncode == 0
+    job = json.loads(applied.stdout)["items"][1]["spec"]
+    arguments = job["template"]["spec"]["containers"][0]["args"]
+    yield "as many shards as completions", f"--shard=$(SHARD)/{job['completions']}" in arguments
+
+
+def on_a_cluster() -> Checks:
+    with api_server() as cluster:
+        must("kubectl", "create", "-f", OLM_CRDS)
+        must("kubectl", "wait", "--for=condition=Established", "crd", "--all")
+        yield from the_mirror_job_is_accepted()
+        yield from the_rules_agree(cluster)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(score(on_a_cluster))

@@ -8,22 +8,16 @@ import shutil
 import subprocess
 import sys
 import tarfile
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import jsonschema
+from checks import Checks, bundle, score
 from servers import crane_registry, distribution
 
-BINARY, CORPUS = (Path(argument).resolve() for argument in sys.argv[1:3])
-Checks = Iterator[tuple[str, bool]]
+CORPUS = Path(sys.argv[2]).resolve()
 # This crate carries the OASIS schema. It is downloaded, and never built.
 SARIF_CRATE = ("serde-sarif", "0.8.0")
-
-
-def bundle(*arguments: object) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, check=False)
 
 
 def findings(targets: list[Any]) -> list[Any]:
@@ -92,21 +86,12 @@ def sarif_fits_its_schema() -> Checks:
     yield f"SARIF {errors[:3]}", not errors and len(log["runs"][0]["results"]) > 100
 
 
-def main() -> int:
-    results: list[tuple[str, bool]] = []
-    with tempfile.TemporaryDirectory() as directory:
-        os.chdir(directory)
-        os.environ |= {"OLM_BUNDLE_STORE": f"{directory}/store", "DOCKER_CONFIG": directory}
-        results += images_get_the_findings_of_their_directories()
-        results += the_first_script_works()
-        results += crane_agrees_as_a_registry_and_as_a_client()
-        results += sarif_fits_its_schema()
-    failed = [name for name, passed in results if not passed]
-    for name in failed:
-        print(f"FAIL {name}")
-    print(f"{len(results) - len(failed)} passed, {len(failed)} failed")
-    return 1 if failed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(
+        score(
+            images_get_the_findings_of_their_directories,
+            the_first_script_works,
+            crane_agrees_as_a_registry_and_as_a_client,
+            sarif_fits_its_schema,
+        )
+    )

@@ -1,6 +1,8 @@
-"""Real registries on loopback, for the conformance run and the benchmarks."""
+"""Real servers on loopback, for the conformance run and the benchmarks."""
 
 import json
+import os
+import secrets
 import socket
 import subprocess
 import tempfile
@@ -8,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 
 def free_port() -> int:
@@ -54,9 +57,30 @@ def crane_registry() -> Iterator[str]:
         yield host
 
 
+class Cluster(NamedTuple):
+    url: str
+    token: str
+    directory: Path
+
+    def kubeconfig(self, name: str, user: dict[str, object]) -> Path:
+        server = {"server": self.url, "certificate-authority": f"{self.directory}/pki/apiserver.crt"}
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": name,
+            "clusters": [{"name": name, "cluster": server}],
+            "users": [{"name": name, "user": user}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+        }
+        path = self.directory / f"{name}.kubeconfig"
+        path.write_text(json.dumps(config))
+        return path
+
+
 @contextmanager
-def api_server(token: str) -> Iterator[str]:
-    """Gives the URL of a kube-apiserver that has an etcd of its own, and no controllers."""
+def api_server() -> Iterator[Cluster]:
+    """A kube-apiserver that has an etcd of its own, and no controllers. KUBECONFIG is set to its administrator's."""
+    token = secrets.token_hex()
     store_port, port, peer = free_port(), free_port(), f"http://127.0.0.1:{free_port()}"
     store = f"http://127.0.0.1:{store_port}"
     with tempfile.TemporaryDirectory() as directory:
@@ -88,4 +112,15 @@ def api_server(token: str) -> Iterator[str]:
             f"--service-account-signing-key-file={key}",
         ]
         with serving(etcd, store_port), serving(server, port) as host:
-            yield f"https://{host}"
+            cluster = Cluster(f"https://{host}", token, Path(directory))
+            os.environ["KUBECONFIG"] = str(cluster.kubeconfig("admin", {"token": token}))
+            wait_for(["kubectl", "get", "--raw", "/readyz"])
+            yield cluster
+
+
+def wait_for(command: list[str]) -> None:
+    deadline = time.monotonic() + 120
+    while (finished := subprocess.run(command, capture_output=True, text=True, check=False)).returncode != 0:
+        if time.monotonic() > deadline:
+            raise RuntimeError(f"{command} keeps failing:\n{finished.stderr}")
+        time.sleep(0.2)

@@ -66,7 +66,14 @@ mod authoring;
 #[cfg(feature = "cli")]
 mod config;
 #[cfg(feature = "cli")]
+mod mirror_plan;
+#[cfg(feature = "cli")]
 mod output;
+#[cfg(feature = "cli")]
+mod overrides;
+
+#[cfg(feature = "cli")]
+mod mirror;
 
 #[cfg(feature = "cli")]
 mod cli;

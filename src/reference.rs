@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::wording::quote;
 
 pub(crate) const DOCKER_HUB: &str = "docker.io";
+pub(crate) const LONGEST_TAG: usize = 128;
 const LONGEST_NAME: usize = 255;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,6 +56,11 @@ impl Digest {
 
     pub(crate) fn hex(&self) -> &str {
         &self.hex
+    }
+
+    /// The tag under which registries with no referrers API list what refers to this digest.
+    pub(crate) fn as_tag(&self) -> String {
+        format!("{}-{}", self.algorithm.name(), &self.hex[..64])
     }
 
     /// The error completes a sentence about the digest's owner.
@@ -159,6 +165,11 @@ impl Reference {
         self.digest.as_ref()
     }
 
+    /// The same repository with another tag and digest. The tag must be a valid one.
+    pub(crate) fn at(&self, tag: Option<&str>, digest: Option<&Digest>) -> Self {
+        Self { tag: tag.map(str::to_owned), digest: digest.cloned(), ..self.clone() }
+    }
+
     /// Adds the tag `latest` if there is neither tag nor digest.
     pub(crate) fn or_latest(mut self) -> Self {
         if self.tag.is_none() && self.digest.is_none() {
@@ -195,6 +206,12 @@ pub(crate) fn split_host(name: &str) -> (Option<&str>, &str) {
     }
 }
 
+/// The rest of a reference after a prefix of whole parts. A port is part of its host.
+pub(crate) fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    let rest = name.strip_prefix(prefix)?;
+    (rest.is_empty() || rest.starts_with('/') || (prefix.contains('/') && rest.starts_with([':', '@']))).then_some(rest)
+}
+
 /// One spelling for Docker Hub's several.
 pub(crate) fn canonical_host(host: &str) -> &str {
     if matches!(host, "index.docker.io" | "registry-1.docker.io") { DOCKER_HUB } else { host }
@@ -223,7 +240,7 @@ pub(crate) fn is_host(host: &str) -> bool {
 }
 
 pub(crate) fn is_tag(tag: &str) -> bool {
-    (1..=128).contains(&tag.len())
+    (1..=LONGEST_TAG).contains(&tag.len())
         && !tag.starts_with(['.', '-'])
         && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }

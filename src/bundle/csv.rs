@@ -1,6 +1,5 @@
 //! The ClusterServiceVersion.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use super::Manifest;
@@ -42,12 +41,6 @@ impl fmt::Display for Api {
 #[derive(Clone, Copy)]
 pub(crate) struct Csv<'a> {
     pub(crate) manifest: &'a Manifest,
-}
-
-/// An image that the CSV names.
-pub(crate) struct ImageUse<'a> {
-    pub(crate) reference: Cow<'a, str>,
-    pub(crate) role: &'static str,
 }
 
 impl<'a> Csv<'a> {
@@ -124,25 +117,6 @@ impl<'a> Csv<'a> {
 
     pub(crate) fn policy_rules(self) -> impl Iterator<Item = Node<'a>> {
         self.permissions().flat_map(|(permission, _)| permission.field("rules").items())
-    }
-
-    /// Every image that the operator runs or lists, with repeats.
-    pub(crate) fn images(self) -> Vec<ImageUse<'a>> {
-        let mut found = Vec::new();
-        let mut add = |node: Node<'a>, role| found.push(ImageUse { reference: node.text(), role });
-        for (list, role) in [("containers", "container"), ("initContainers", "init container")] {
-            for container in self.pods().flat_map(|pod| pod.field(list).items()) {
-                add(container.field("image"), role);
-                let variables = container.field("env").items();
-                for variable in variables.filter(|variable| variable.field("name").str().starts_with("RELATED_IMAGE_"))
-                {
-                    add(variable.field("value"), "environment");
-                }
-            }
-        }
-        self.spec("relatedImages").items().for_each(|entry| add(entry.field("image"), "related"));
-        found.retain(|image| !image.reference.is_empty());
-        found
     }
 }
 

@@ -5,6 +5,7 @@ mod crd;
 mod csv;
 mod examples;
 mod image;
+pub(crate) mod images;
 mod load;
 mod manifest;
 mod metadata;

@@ -40,6 +40,7 @@ impl Context {
             retries: flags.retries,
             stall_timeout: flags.stall_timeout,
             upload_form: flags.chunk_size.map_or(upload_form(flags.upload_with), UploadForm::Chunks),
+            recent_bytes: 0,
             limits,
             observer: Observer::new(move |event| observing.observe(&event)),
         };

@@ -133,7 +133,7 @@ fn describe<'a>(bundle: &'a Bundle, csv: Csv<'a>, image: Option<ImageDetails>) -
     };
     let mut images: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
     for used in csv.images() {
-        images.entry(used.reference.into_owned()).or_default().insert(used.role);
+        images.entry(used.reference.into_owned()).or_default().insert(used.role.name());
     }
     let supported = csv.spec("installModes").items().filter(|mode| mode.field("supported").is_true());
     let permissions = csv.permissions().flat_map(|(grant, cluster_wide)| {

@@ -10,6 +10,9 @@ mod external;
 mod flags;
 mod inspect;
 mod login;
+mod mirror;
+mod mirror_flags;
+mod mirror_report;
 mod recipe;
 mod rule_flags;
 mod store;
@@ -81,6 +84,9 @@ enum Command {
     /// Check that bundles will install
     #[command(after_help = LOCATIONS)]
     Validate(validate::Arguments),
+    /// Copy bundles and every image that they run to another registry, or across an air gap
+    #[command(after_help = LOCATIONS)]
+    Mirror(Box<mirror_flags::Arguments>),
     /// List every rule
     Rules(explain::RulesArguments),
     /// Explain one rule, with examples
@@ -143,6 +149,7 @@ fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status
         Command::Unpack(arguments) => transfer::unpack(&arguments, cx),
         Command::Inspect(arguments) => inspect::run(&arguments, cx),
         Command::Validate(arguments) => validate::run(&arguments, cx),
+        Command::Mirror(arguments) => mirror::run(&arguments, cx),
         Command::Rules(arguments) => explain::rules(&arguments, cx),
         Command::Explain(arguments) => explain::explain(&arguments, cx),
         Command::Login(arguments) => login::login(&arguments, cx),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::bundle::Bundle;
 use crate::error::{Error, Result};
 use crate::image::Image;
-use crate::reference::Reference;
+use crate::reference::{Digest, Reference};
 use crate::registry::{Network, Repository, Settings};
 use crate::store::local::{self, LocalStore};
 use crate::store::{self, Address, Layout, Resolved, Store, archive, blocking};
@@ -91,7 +91,7 @@ impl Client {
         Self { network: Arc::new(Network::new(settings)) }
     }
 
-    fn changed(self, change: impl FnOnce(&mut Settings)) -> Self {
+    pub(crate) fn changed(self, change: impl FnOnce(&mut Settings)) -> Self {
         let mut settings = self.settings().clone();
         change(&mut settings);
         Self::with_settings(settings)
@@ -101,7 +101,7 @@ impl Client {
         &self.network
     }
 
-    fn settings(&self) -> &Settings {
+    pub(crate) fn settings(&self) -> &Settings {
         self.network.settings()
     }
 
@@ -111,38 +111,40 @@ impl Client {
     }
 
     pub(crate) async fn resolve(&self, address: &Address) -> Result<Resolved> {
+        self.find(address).await.map_err(|error| error.about(address))
+    }
+
+    /// As `resolve`, for callers that name the subject of an error themselves.
+    pub(crate) async fn find(&self, address: &Address) -> Result<Resolved> {
         let limits = self.settings().limits;
         let in_layout = async |layout: Layout, descriptor, tag| {
             let store = Store::Layout(layout);
             Ok(Resolved { root: store.manifest(&descriptor, &limits).await?, store, tag })
         };
-        let resolved = async {
-            match address {
-                Address::Directory(_) => {
-                    Err(Error::invalid("it is a directory, not an image").with_help("for an OCI layout, write oci:DIR"))
-                }
-                Address::Registry(reference) => self.resolve_remote(reference).await,
-                Address::Local(reference) => {
-                    let store = blocking(LocalStore::open).await?.ok_or_else(|| local::not_stored(reference))?;
-                    let descriptor = store.find(reference)?.ok_or_else(|| local::not_stored(reference))?;
-                    in_layout(store.0, descriptor, reference.tag().map(str::to_owned)).await
-                }
-                Address::Layout(path, name) => {
-                    let layout = Layout::open(path)?;
-                    let found = layout.index()?.find(name.as_deref())?;
-                    let tag = found.tag();
-                    in_layout(layout, found.descriptor, tag).await
-                }
-                Address::OciArchive(path, name) | Address::DockerArchive(path, name) => {
-                    archive::read(path, name.as_deref(), limits).await
-                }
+        match address {
+            Address::Directory(_) => {
+                Err(Error::invalid("it is a directory, not an image").with_help("for an OCI layout, write oci:DIR"))
             }
-        };
-        resolved.await.map_err(|error| error.about(address))
+            Address::Registry(reference) => self.resolve_remote(reference).await,
+            Address::Local(reference) => {
+                let store = blocking(LocalStore::open).await?.ok_or_else(|| local::not_stored(reference))?;
+                let descriptor = store.find(reference)?.ok_or_else(|| local::not_stored(reference))?;
+                in_layout(store.0, descriptor, reference.tag().map(str::to_owned)).await
+            }
+            Address::Layout(path, name) => {
+                let layout = Layout::open(path)?;
+                let found = layout.index()?.find(name.as_deref())?;
+                let tag = found.tag();
+                in_layout(layout, found.descriptor, tag).await
+            }
+            Address::OciArchive(path, name) | Address::DockerArchive(path, name) => {
+                archive::read(path, name.as_deref(), limits).await
+            }
+        }
     }
 
     /// Tries each mirror, then the registry. Blobs come from whichever had the manifest.
-    async fn resolve_remote(&self, reference: &Reference) -> Result<Resolved> {
+    pub(crate) async fn resolve_remote(&self, reference: &Reference) -> Result<Resolved> {
         let mut failures: Vec<(Repository, Error)> = Vec::new();
         for repository in self.network.for_pull(reference)? {
             match repository.manifest(reference.tag(), reference.digest()).await {
@@ -173,6 +175,19 @@ impl Client {
             .map(|(mirror, error)| format!("at {}: {}; ", mirror.reference().name(), error.message()))
             .collect();
         Err(error.about(format_args!("{attempts}at {}", last.reference().name())))
+    }
+
+    /// Which repository has an image, and its digest. It asks with HEAD, which Docker Hub's quota does not count.
+    pub(crate) async fn locate(&self, reference: &Reference) -> Result<(Store, Digest)> {
+        if let Some(repository) = self.network.for_pull(reference)?.into_iter().next() {
+            match repository.current_digest(reference.tag(), reference.digest()).await {
+                Ok(Some(digest)) => return Ok((Store::Registry(repository), digest)),
+                Err(error) if repository.reference() == reference => return Err(error),
+                _ => {}
+            }
+        }
+        // A GET tries the other mirrors, and has a body that explains a refusal.
+        self.resolve_remote(reference).await.map(|image| (image.store, image.root.descriptor.digest))
     }
 
     /// As `resolve`, but a registry is only asked whether `known` is current. Docker Hub's quota does not count that.

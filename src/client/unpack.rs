@@ -10,7 +10,7 @@ use super::Client;
 use crate::bundle::{Bundle, ImageInfo};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Files;
-use crate::image::{Contents, Descriptor, Flattener, ImageParts, IndexEntry, RawManifest, read_labels};
+use crate::image::{Contents, Descriptor, Flattener, ImageParts, IndexEntry, RawManifest, read_labels, total_size};
 use crate::limits::Limit;
 use crate::store::{Meter, Resolved, blocking, collect};
 
@@ -37,7 +37,7 @@ impl Client {
         let (parts, index_platforms) = self.choose(image).await?;
         let artifact_type = (!parts.is_container()).then(|| parts.config.media_type.clone());
         let mut info = ImageInfo { index_platforms, artifact_type, ..ImageInfo::default() };
-        let size = parts.layers.iter().fold(0, |sum, layer| layer.size.saturating_add(sum));
+        let size = total_size(&parts.layers);
         let layers = if size > LARGEST_UNLABELLED_BUNDLE && only_if_bundle {
             info.labels = self.labels(image, &parts).await?;
             if info.has_bundle_labels() { self.layers(image, &parts, size).await? } else { Vec::new() }
@@ -62,7 +62,7 @@ impl Client {
     }
 
     /// The image that a name stands for and, if it leads to an index, the platforms there. The host plays no part.
-    async fn choose(&self, image: &Resolved) -> Result<(ImageParts, Option<Vec<String>>)> {
+    pub(crate) async fn choose(&self, image: &Resolved) -> Result<(ImageParts, Option<Vec<String>>)> {
         let limits = self.settings().limits;
         let mut manifest: RawManifest = image.root.clone();
         let mut platforms = None;
@@ -90,7 +90,7 @@ impl Client {
         }
     }
 
-    async fn labels(&self, image: &Resolved, parts: &ImageParts) -> Result<BTreeMap<String, String>> {
+    pub(crate) async fn labels(&self, image: &Resolved, parts: &ImageParts) -> Result<BTreeMap<String, String>> {
         if !parts.is_container() {
             return Ok(BTreeMap::new());
         }
@@ -115,7 +115,9 @@ impl Client {
         stream::iter(downloads).buffered(LAYERS_AT_ONCE).try_collect().await
     }
 
-    async fn fetch(&self, image: &Resolved, blob: &Descriptor) -> Result<Bytes> {
-        collect(Meter::new(&self.settings().observer, blob.size).watch(image.store.blob(blob))).await
+    pub(crate) async fn fetch(&self, image: &Resolved, blob: &Descriptor) -> Result<Bytes> {
+        let content = collect(Meter::new(&self.settings().observer, blob.size).watch(image.store.blob(blob))).await?;
+        image.store.repository().into_iter().for_each(|repository| repository.keep_recent(blob, &content));
+        Ok(content)
     }
 }

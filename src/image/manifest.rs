@@ -5,7 +5,7 @@ use oci_client::manifest::{
     IMAGE_CONFIG_MEDIA_TYPE, IMAGE_DOCKER_CONFIG_MEDIA_TYPE, IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE,
     OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageIndex, OciImageManifest,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::hash::{digest_of, sha256};
 use crate::error::{Error, Result};
@@ -36,6 +36,14 @@ impl Descriptor {
         self.media_type.contains(".nondistributable.") || self.media_type.contains(".foreign.")
     }
 
+    pub(crate) fn is_index(&self) -> bool {
+        [OCI_IMAGE_INDEX_MEDIA_TYPE, IMAGE_MANIFEST_LIST_MEDIA_TYPE].contains(&self.media_type.as_str())
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        json!({"mediaType": self.media_type, "digest": self.digest.to_string(), "size": self.size})
+    }
+
     pub(super) fn to_oci(&self) -> OciDescriptor {
         OciDescriptor {
             media_type: self.media_type.clone(),
@@ -44,6 +52,11 @@ impl Descriptor {
             ..OciDescriptor::default()
         }
     }
+}
+
+/// Sizes are whatever a manifest claims, so the sum must not overflow.
+pub(crate) fn total_size<'a>(blobs: impl IntoIterator<Item = &'a Descriptor>) -> u64 {
+    blobs.into_iter().fold(0, |sum, blob| blob.size.saturating_add(sum))
 }
 
 #[derive(Clone, Debug)]
@@ -110,6 +123,26 @@ impl RawManifest {
     pub(crate) fn digest(&self) -> &Digest {
         &self.descriptor.digest
     }
+
+    /// An index's entries.
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Descriptor> {
+        let entries = if let Contents::Index(entries) = &self.contents { &entries[..] } else { &[] };
+        entries.iter().map(|entry| &entry.descriptor)
+    }
+
+    /// An image's config and layers, if it is not an index.
+    pub(crate) fn image(&self) -> Option<&ImageParts> {
+        if let Contents::Image(parts) = &self.contents { Some(parts) } else { None }
+    }
+
+    /// The manifest that this one is attached to.
+    pub(crate) fn subject(&self) -> Option<Digest> {
+        Digest::parse(self.json()["subject"]["digest"].as_str()?).ok()
+    }
+
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_slice(&self.bytes).unwrap_or_default()
+    }
 }
 
 /// Trusts a declared type that is a manifest's, then the `mediaType` field, then the shape.
@@ -139,7 +172,10 @@ fn image(mut json: Value) -> Result<Contents> {
     Ok(Contents::Image(ImageParts { config: checked(manifest.config)?, layers }))
 }
 
-fn index(json: Value) -> Result<Contents> {
+fn index(mut json: Value) -> Result<Contents> {
+    if let Some(entries @ Value::Null) = json.get_mut("manifests") {
+        *entries = Value::Array(Vec::new());
+    }
     let index: OciImageIndex = serde_json::from_value(json).map_err(malformed)?;
     let entries = index.manifests.into_iter().map(|entry| {
         let platform = entry.platform.map(|platform| format!("{}/{}", platform.os, platform.architecture));

@@ -13,4 +13,4 @@ pub(crate) use flatten::Flattener;
 #[cfg(test)]
 pub(crate) use flatten::tests::layer as test_layer;
 pub(crate) use hash::{Verifier, digest_of, sha256};
-pub(crate) use manifest::{Contents, Descriptor, ImageParts, IndexEntry, MANIFEST_TYPES, RawManifest};
+pub(crate) use manifest::{Contents, Descriptor, ImageParts, IndexEntry, MANIFEST_TYPES, RawManifest, total_size};

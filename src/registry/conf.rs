@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::paths;
 use crate::error::{Error, ErrorKind, Result};
-use crate::reference::Reference;
+use crate::reference::{self, Reference};
 
 #[derive(Debug, Default)]
 pub(super) struct Conf(Vec<(Registry, PathBuf)>);
@@ -177,14 +177,13 @@ fn blocked(registry: &Registry, path: &Path) -> Error {
         .with_help("use another registry, or remove `blocked` there")
 }
 
-/// A prefix matches whole parts of a name; `*.` matches subdomains. A port is part of its host.
+/// `*.` matches subdomains.
 fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
     if let Some(domain) = prefix.strip_prefix('*') {
         let (host, rest) = name.split_at(name.find([':', '/']).unwrap_or(name.len()));
         return host.ends_with(domain).then_some(rest);
     }
-    let rest = name.strip_prefix(prefix)?;
-    (rest.is_empty() || rest.starts_with('/') || (prefix.contains('/') && rest.starts_with([':', '@']))).then_some(rest)
+    reference::after_prefix(name, prefix)
 }
 
 #[cfg(test)]

@@ -27,6 +27,9 @@ struct Download {
 impl Repository {
     /// The bytes are not verified here: every store's are, in one place.
     pub(crate) fn download(&self, blob: &Descriptor) -> BlobStream {
+        if let Some((content, _)) = self.recent(&blob.digest) {
+            return stream::iter([Ok(content)]).boxed();
+        }
         let download = Download {
             repository: self.clone(),
             blob: blob.clone(),

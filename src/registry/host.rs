@@ -24,7 +24,7 @@ const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
 /// A server that asks for a longer pause has a quota, and waiting for that helps no one.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-const REQUESTS_AT_ONCE: usize = 16;
+const REQUESTS_AT_ONCE: usize = 32;
 
 pub(super) struct Host {
     /// As users write it.
@@ -41,6 +41,8 @@ pub(super) struct Host {
     /// A repository known to hold each blob, from which others can mount it.
     pub(super) blob_homes: Mutex<BTreeMap<Digest, String>>,
     pub(super) needs_patch: AtomicBool,
+    /// By repository and tag: one list of referrers is rewritten by one task at a time.
+    pub(super) fallback_turns: Mutex<BTreeMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 pub(super) fn is_loopback(host: &str) -> bool {
@@ -66,11 +68,17 @@ impl Host {
             slots: Semaphore::new(REQUESTS_AT_ONCE),
             blob_homes: Mutex::default(),
             needs_patch: AtomicBool::new(false),
+            fallback_turns: Mutex::default(),
         }
     }
 
     pub(super) fn verifies(&self) -> bool {
         !self.insecure && !self.transport.settings.skip_tls_verify
+    }
+
+    /// Whether another client would have to be told to allow plain HTTP or an unchecked certificate.
+    pub(super) fn is_insecure(&self) -> bool {
+        !self.verifies() || self.base.get().map_or(self.schemes()[0], Url::scheme) == "http"
     }
 
     pub(super) fn challenge(&self) -> Option<Challenge> {

@@ -72,6 +72,11 @@ impl Network {
         Ok(self.repository(self.conf()?.for_push(reference)?, "pull,push"))
     }
 
+    /// The repository itself, and none of its mirrors, with no right to write.
+    pub(crate) fn for_check(&self, reference: &Reference) -> Result<Repository> {
+        Ok(self.repository(self.conf()?.for_push(reference)?, "pull"))
+    }
+
     /// Checks that a registry takes the credentials that it would be sent.
     pub(crate) async fn check_login(&self, host_name: &str) -> Result<()> {
         let host = self.host(host_name, self.conf()?.is_insecure(host_name));

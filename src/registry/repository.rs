@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+use futures_util::TryFutureExt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Method, Response};
 
 use super::auth::Login;
-use super::failure::{Attempt, Failure, header};
+use super::failure::{Attempt, Cause, Failure, header};
 use super::host::Host;
+use super::lock;
 use super::request::{Body, Request};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::{Descriptor, MANIFEST_TYPES, RawManifest, digest_of};
@@ -23,10 +26,30 @@ pub(crate) struct Repository {
     pub(super) reference: Reference,
 }
 
+pub(crate) struct Stored {
+    /// Whether the registry itself lists the manifest among its subject's referrers.
+    pub(super) is_listed: bool,
+}
+
 impl Repository {
     /// The name under which it is asked, which is a mirror's if it is one.
     pub(crate) fn reference(&self) -> &Reference {
         &self.reference
+    }
+
+    pub(crate) fn is_insecure(&self) -> bool {
+        self.host.is_insecure()
+    }
+
+    /// Content that was read a moment ago, with its media type.
+    pub(super) fn recent(&self, digest: &Digest) -> Option<(Bytes, String)> {
+        lock(&self.host.transport.recent).get(&(self.reference.name(), digest.clone()))
+    }
+
+    /// Keeps verified content for a later read, as far as the settings give room.
+    pub(crate) fn keep_recent(&self, descriptor: &Descriptor, content: &[u8]) {
+        let (transport, key) = (&self.host.transport, (self.reference.name(), descriptor.digest.clone()));
+        lock(&transport.recent).keep(key, content, &descriptor.media_type, transport.settings.recent_bytes);
     }
 
     pub(super) fn request<'a>(&self, method: Method, path: &str) -> Request<'a> {
@@ -68,6 +91,9 @@ impl Repository {
 
     /// Fetches by `digest` if there is one, else by `tag`.
     pub(crate) async fn manifest(&self, tag: Option<&str>, digest: Option<&Digest>) -> Result<RawManifest> {
+        if let Some((bytes, media_type)) = digest.and_then(|digest| self.recent(digest)) {
+            return RawManifest::parse(bytes, &media_type, digest);
+        }
         let request = self.manifest_request(Method::GET, &manifest_name(tag, digest));
         let attempt = || async {
             let response = self.expect(&request).await?;
@@ -76,7 +102,9 @@ impl Repository {
             let bytes = self.host.transport.read_body(response, Limit::ManifestBytes, "the manifest").await?;
             Ok(RawManifest::parse(bytes, &declared_type, expected.as_ref())?)
         };
-        Ok(self.host.with_retries(attempt).await?)
+        let manifest = self.host.with_retries(attempt).await?;
+        self.keep_recent(&manifest.descriptor, &manifest.bytes);
+        Ok(manifest)
     }
 
     /// What a name points to now; `None` if it is absent, or the registry will not say.
@@ -93,14 +121,19 @@ impl Repository {
         }
     }
 
-    pub(crate) async fn put_manifest(&self, manifest: &RawManifest, tag: Option<&str>) -> Result<()> {
+    pub(crate) async fn put_manifest(&self, manifest: &RawManifest, tag: Option<&str>) -> Result<Stored> {
         let request = self.request(
             Method::PUT,
             &format!("manifests/{}", tag.map_or_else(|| manifest.digest().to_string(), str::to_owned)),
         );
         let request =
             request.header(CONTENT_TYPE, &manifest.descriptor.media_type).body(Body::Bytes(manifest.bytes.clone()));
-        let response = match self.host.with_retries(|| self.expect(&request)).await {
+        // A blob that was just stored, or that another client is storing again, may be unknown for a moment.
+        let patiently = |failure: Failure| match failure.error.message().contains("BLOB_UNKNOWN") {
+            true => Failure { cause: Cause::Interrupted, ..failure },
+            false => failure,
+        };
+        let response = match self.host.with_retries(|| self.expect(&request).map_err(patiently)).await {
             Ok(response) => response,
             // An immutable tag refuses a second write, even when only the answer to the first was lost.
             Err(failure)
@@ -108,7 +141,7 @@ impl Repository {
                     && self.current_digest(tag, tag.is_none().then(|| manifest.digest())).await?.as_ref()
                         == Some(manifest.digest()) =>
             {
-                return Ok(());
+                return Ok(Stored { is_listed: false });
             }
             Err(failure) => return Err(failure.into()),
         };
@@ -118,13 +151,32 @@ impl Repository {
                 manifest.digest()
             ))
             .with_help("it rewrites manifests, so references by digest will not work there")),
-            _ => Ok(()),
+            _ => Ok(Stored { is_listed: response.headers().contains_key("oci-subject") }),
         }
     }
 
-    pub(super) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
+    pub(crate) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
         let request = self.request(Method::HEAD, &format!("blobs/{}", blob.digest));
-        Ok(self.host.with_retries(|| self.send(&request)).await?.status().is_success())
+        let is_here = self.host.with_retries(|| self.send(&request)).await?.status().is_success();
+        if is_here {
+            self.offer_for_mounting(&blob.digest);
+        }
+        Ok(is_here)
+    }
+
+    /// Notes that a blob is here, so that the registry's other repositories need no upload of it.
+    pub(crate) fn offer_for_mounting(&self, digest: &Digest) {
+        self.offer_from(self, digest);
+    }
+
+    /// Likewise for a repository of the same registry that is reached through another client.
+    pub(crate) fn offer_from(&self, home: &Self, digest: &Digest) {
+        lock(&self.host.blob_homes).entry(digest.clone()).or_insert_with(|| home.reference.repository().to_owned());
+    }
+
+    /// Whether some repository of this registry is known to hold a blob.
+    pub(crate) fn can_mount(&self, digest: &Digest) -> bool {
+        lock(&self.host.blob_homes).contains_key(digest)
     }
 
     /// Adds to "not found" which tags there are.

@@ -34,6 +34,8 @@ pub(crate) struct Settings {
     /// How long a connection may make no progress. A transfer as a whole has no limit.
     pub(crate) stall_timeout: Duration,
     pub(crate) upload_form: UploadForm,
+    /// Room for manifests and small blobs that may be needed again in this run.
+    pub(crate) recent_bytes: usize,
     pub(crate) limits: Limits,
     pub(crate) observer: Observer,
 }
@@ -49,6 +51,7 @@ impl Default for Settings {
             retries: 4,
             stall_timeout: Duration::from_secs(30),
             upload_form: UploadForm::default(),
+            recent_bytes: 0,
             limits: Limits::default(),
             observer: Observer::new(|_| {}),
         }

@@ -14,6 +14,7 @@ use tokio::time::timeout;
 
 use super::credentials::Secret;
 use super::failure::{self, Attempt, Failure, authority};
+use super::recent::Recent;
 use super::request::{Body, Request};
 use super::settings::{Event, Settings};
 use super::{lock, tls};
@@ -32,11 +33,18 @@ pub(super) struct Transport {
     /// Every secret that was sent, in case a server repeats one.
     secrets: Mutex<BTreeSet<String>>,
     warnings: Mutex<BTreeSet<String>>,
+    pub(super) recent: Mutex<Recent>,
 }
 
 impl Transport {
     pub(super) fn new(settings: Settings) -> Self {
-        Self { settings, clients: Mutex::default(), secrets: Mutex::default(), warnings: Mutex::default() }
+        Self {
+            settings,
+            clients: Mutex::default(),
+            secrets: Mutex::default(),
+            warnings: Mutex::default(),
+            recent: Mutex::default(),
+        }
     }
 
     fn client(&self, url: &Url, verify: bool) -> Result<reqwest::Client> {

@@ -34,10 +34,11 @@ impl Repository {
             .filter(|source| source.host.name == self.host.name)
             .map(|source| source.reference.repository().to_owned());
         let home = lock(&self.host.blob_homes).get(&blob.digest).cloned().or(beside);
-        if home.as_deref() != Some(own_name) && !(blob.size > NOT_WORTH_ASKING && self.has_blob(blob).await?) {
+        let is_worth_asking = home.is_none() && blob.size > NOT_WORTH_ASKING;
+        if home.as_deref() != Some(own_name) && !(is_worth_asking && self.has_blob(blob).await?) {
             self.upload(blob, open, home.as_deref()).await?;
         }
-        lock(&self.host.blob_homes).insert(blob.digest.clone(), own_name.to_owned());
+        self.offer_for_mounting(&blob.digest);
         Ok(())
     }
 

@@ -14,7 +14,7 @@ use super::{Memory, Resolved, Store, blocking, copy};
 use crate::disk::{self, Access};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::{self, Entry, Files};
-use crate::image::{Contents, Flattener, Format, Image, sha256, write_tar};
+use crate::image::{Contents, Flattener, Format, Image, sha256, total_size, write_tar};
 use crate::limits::{Limit, Limits};
 use crate::reference::{Digest, Reference};
 use crate::registry::{Settings, lock};
@@ -105,7 +105,7 @@ pub(crate) async fn write(
     settings: &Settings,
 ) -> Result<()> {
     let parts = copy::parts(&image.store, &image.root, None, &settings.limits).await?;
-    settings.limits.check(Limit::BundleBytes, parts.blobs.iter().fold(0, |sum, blob| blob.size.saturating_add(sum)))?;
+    settings.limits.check(Limit::BundleBytes, total_size(&parts.blobs))?;
     let memory = Memory::default();
     copy(image, &Store::Memory(memory.clone()), None, settings).await?;
     let mut index = Index::default();

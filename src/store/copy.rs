@@ -1,16 +1,12 @@
 //! The one way that images move: blobs, then child manifests, then the name. Bytes are never changed.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use futures_util::{StreamExt, TryStreamExt, stream};
-
-use super::{Resolved, Store};
+use super::{Resolved, Store, Transfers};
 use crate::error::Result;
-use crate::image::{Contents, Descriptor, RawManifest};
+use crate::image::{Contents, Descriptor, RawManifest, total_size};
 use crate::limits::{Limit, Limits};
-use crate::registry::{BlobStream, Event, Observer, Settings};
+use crate::registry::{Event, Settings};
 
 const BLOBS_AT_ONCE: usize = 6;
 
@@ -19,28 +15,22 @@ pub(crate) async fn copy(image: &Resolved, destination: &Store, name: Option<&st
     if destination.has_complete(image.root.digest(), name).await? {
         return Ok(());
     }
-    let Parts { blobs, manifests } = parts(&image.store, &image.root, Some(destination), &settings.limits).await?;
-    let transfers: Vec<_> = blobs.into_iter().map(|blob| (Meter::new(&settings.observer, blob.size), blob)).collect();
-    let transfer = |(meter, blob): (Meter, Descriptor)| async move {
-        destination.put_blob(&blob, &image.store, &meter).await.map(|()| meter.complete())
-    };
-    stream::iter(transfers).map(transfer).buffer_unordered(BLOBS_AT_ONCE).try_collect::<()>().await?;
-    for manifest in &manifests {
-        destination.put_manifest(manifest).await?;
-    }
+    let parts = parts(&image.store, &image.root, Some(destination), &settings.limits).await?;
+    settings.observer.tell(Event::Planned(total_size(&parts.blobs)));
+    Transfers::new(&settings.observer, BLOBS_AT_ONCE).put_parts(&parts, &image.store, destination).await?;
     destination.put_root(&image.root, name).await
 }
 
 /// All that a manifest leads to, each once.
 #[derive(Default)]
-pub(super) struct Parts {
-    pub(super) blobs: Vec<Descriptor>,
+pub(crate) struct Parts {
+    pub(crate) blobs: Vec<Descriptor>,
     /// Children before their parents, and without the root.
-    pub(super) manifests: Vec<RawManifest>,
+    pub(crate) manifests: Vec<RawManifest>,
 }
 
 /// Leaves out the manifests that `destination` has, and all below them.
-pub(super) async fn parts(
+pub(crate) async fn parts(
     source: &Store,
     root: &RawManifest,
     destination: Option<&Store>,
@@ -81,31 +71,4 @@ pub(super) async fn parts(
         route.push((source.manifest(&child, limits).await?, 0));
     }
     Ok(parts)
-}
-
-/// Reports one blob's progress. Bytes that a retry sends again are counted once.
-pub(crate) struct Meter {
-    observer: Observer,
-    size: u64,
-    furthest: Arc<AtomicU64>,
-}
-
-impl Meter {
-    pub(crate) fn new(observer: &Observer, size: u64) -> Self {
-        observer.tell(Event::Planned(size));
-        Self { observer: observer.clone(), size, furthest: Arc::default() }
-    }
-
-    pub(crate) fn watch(&self, pieces: BlobStream) -> BlobStream {
-        let (observer, furthest, mut position) = (self.observer.clone(), self.furthest.clone(), 0);
-        let watched = pieces.inspect_ok(move |piece| {
-            position += piece.len() as u64;
-            observer.tell(Event::Moved(position.saturating_sub(furthest.fetch_max(position, Ordering::Relaxed))));
-        });
-        watched.boxed()
-    }
-
-    fn complete(&self) {
-        self.observer.tell(Event::Moved(self.size.saturating_sub(self.furthest.load(Ordering::Relaxed))));
-    }
 }

@@ -1,5 +1,7 @@
 //! A layout's `index.json`. Whatever other tools put in it is kept.
 
+use std::collections::BTreeMap;
+
 use oci_client::manifest::OCI_IMAGE_INDEX_MEDIA_TYPE;
 use serde_json::{Value, json};
 
@@ -12,6 +14,8 @@ const NAME: &str = "org.opencontainers.image.ref.name";
 /// Docker and containerd keep the full name here, and only the tag under the other key.
 const FULL_NAME: &str = "io.containerd.image.name";
 
+const NOTES: &str = "olm-bundle.mirror";
+
 pub(crate) struct Index {
     rest: Value,
     entries: Vec<Value>,
@@ -21,9 +25,16 @@ pub(crate) struct Index {
 pub(crate) struct Named {
     pub(crate) name: Option<String>,
     pub(crate) descriptor: Descriptor,
+    /// What a mirror directory knows about the image, as JSON.
+    pub(crate) notes: Option<String>,
 }
 
 impl Named {
+    /// The name, if it is a whole reference.
+    pub(crate) fn reference(&self) -> Option<Reference> {
+        Reference::parse(self.name.as_deref().filter(|name| name.contains('/'))?).ok()
+    }
+
     /// The name as a tag, or its tag if it is a whole reference.
     pub(crate) fn tag(&self) -> Option<String> {
         let name = self.name.as_deref()?;
@@ -96,11 +107,24 @@ impl Index {
         self.entries.retain(|entry| {
             entry["annotations"][NAME].as_str() != name || (name.is_none() && entry["digest"] != *digest)
         });
-        let mut entry = json!({"mediaType": descriptor.media_type, "digest": digest, "size": descriptor.size});
+        let mut entry = descriptor.to_json();
         if let Some(name) = name {
             entry["annotations"] = json!({NAME: name});
         }
         self.entries.push(entry);
+    }
+
+    /// Replaces the entries of these names, in one pass, and leaves all in name order.
+    pub(crate) fn set_all(&mut self, images: &BTreeMap<String, (Descriptor, Option<String>)>) {
+        let name = |entry: &Value| entry["annotations"][NAME].as_str().map(str::to_owned);
+        self.entries.retain(|entry| name(entry).is_none_or(|name| !images.contains_key(&name)));
+        self.entries.extend(images.iter().map(|(name, (descriptor, notes))| {
+            let mut entry = descriptor.to_json();
+            entry["annotations"] = json!({NAME: name});
+            notes.iter().for_each(|notes| entry["annotations"][NOTES] = notes.as_str().into());
+            entry
+        }));
+        self.entries.sort_by_cached_key(name);
     }
 
     /// Returns the entries that were removed.
@@ -119,6 +143,7 @@ fn named(entry: &Value) -> Result<Named> {
     Ok(Named {
         name: entry["annotations"][NAME].as_str().map(str::to_owned),
         descriptor: descriptor.map_err(|_| malformed())?,
+        notes: entry["annotations"][NOTES].as_str().map(str::to_owned),
     })
 }
 

@@ -40,7 +40,12 @@ impl Layout {
             };
             return Err(Error::new(ErrorKind::NotFound, cause).with_help("check the path"));
         }
-        Ok(Self { root: root.to_owned(), _lease: None })
+        Ok(Self::unchecked(root))
+    }
+
+    /// For reading a layout that may not exist yet, and so holds nothing.
+    pub(crate) fn unchecked(root: &Path) -> Self {
+        Self { root: root.to_owned(), _lease: None }
     }
 
     pub(crate) fn create(root: &Path) -> Result<Self> {
@@ -59,7 +64,7 @@ impl Layout {
         Self { _lease: Some(Arc::new(lease)), ..self }
     }
 
-    pub(super) fn root(&self) -> &Path {
+    pub(crate) fn root(&self) -> &Path {
         &self.root
     }
 
@@ -73,7 +78,7 @@ impl Layout {
     }
 
     /// The marker file is never replaced, so it serves as the lock, which ends with its process however that ends.
-    pub(super) fn update_index<T>(&self, change: impl FnOnce(&mut Index) -> Result<T>) -> Result<T> {
+    pub(crate) fn update_index<T>(&self, change: impl FnOnce(&mut Index) -> Result<T>) -> Result<T> {
         let _lock = locked(&self.root.join(MARKER), File::lock)?;
         let mut index = self.index()?;
         let outcome = change(&mut index)?;
@@ -119,7 +124,7 @@ impl Layout {
 }
 
 /// Creates a file whole, unless it exists or another process gets there first.
-pub(super) fn create_once(path: &Path, content: &[u8]) -> Result<()> {
+pub(crate) fn create_once(path: &Path, content: &[u8]) -> Result<()> {
     if path.exists() {
         return Ok(());
     }

@@ -2,19 +2,23 @@
 
 mod address;
 pub(crate) mod archive;
+pub(crate) mod attachments;
 mod copy;
 mod index;
 mod layout;
 pub(crate) mod local;
+mod transfers;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use address::Address;
 use bytes::Bytes;
-pub(crate) use copy::{Meter, copy};
+pub(crate) use copy::{Parts, copy, parts};
 use futures_util::{StreamExt, TryStreamExt, stream};
-pub(crate) use layout::Layout;
+pub(crate) use index::Named;
+pub(crate) use layout::{Layout, create_once};
+pub(crate) use transfers::{Meter, OncePerBlob, Transfers};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::{Descriptor, Image, RawManifest, Verifier};
@@ -48,6 +52,33 @@ impl From<&Image> for Resolved {
 }
 
 impl Store {
+    pub(crate) fn repository(&self) -> Option<&Repository> {
+        if let Self::Registry(repository) = self { Some(repository) } else { None }
+    }
+
+    /// The registry's name; empty for any other store.
+    pub(crate) fn host(&self) -> &str {
+        self.repository().map_or("", |repository| repository.reference().host())
+    }
+
+    /// The host and repository; empty for any other store.
+    pub(crate) fn repository_name(&self) -> String {
+        self.repository().map(|repository| repository.reference().name()).unwrap_or_default()
+    }
+
+    pub(crate) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
+        match self {
+            Self::Registry(repository) => repository.has_blob(blob).await,
+            Self::Layout(layout) => Ok(self.holds_intact(blob, layout).await),
+            Self::Memory(memory) => Ok(lock(memory).contains_key(&blob.digest)),
+        }
+    }
+
+    /// Reads a blob to its end, to hold it to its digest.
+    pub(crate) async fn check_blob(&self, blob: &Descriptor) -> Result<()> {
+        self.blob(blob).try_for_each(async |_| Ok(())).await
+    }
+
     /// A blob's content. The stream ends in an error unless it has the descriptor's size and digest.
     pub(crate) fn blob(&self, blob: &Descriptor) -> BlobStream {
         let pieces = match self {
@@ -108,12 +139,12 @@ impl Store {
     async fn holds_intact(&self, blob: &Descriptor, layout: &Layout) -> bool {
         const QUICK_TO_HASH: u64 = 16 << 20;
         layout.size_of(&blob.digest) == Some(blob.size)
-            && (blob.size > QUICK_TO_HASH || self.blob(blob).try_for_each(async |_| Ok(())).await.is_ok())
+            && (blob.size > QUICK_TO_HASH || self.check_blob(blob).await.is_ok())
     }
 
-    async fn put_manifest(&self, manifest: &RawManifest) -> Result<()> {
+    pub(crate) async fn put_manifest(&self, manifest: &RawManifest) -> Result<()> {
         match self {
-            Self::Registry(repository) => repository.put_manifest(manifest, None).await,
+            Self::Registry(repository) => repository.put_manifest(manifest, None).await.map(drop),
             Self::Layout(layout) if self.holds_intact(&manifest.descriptor, layout).await => Ok(()),
             Self::Layout(layout) => {
                 layout.write(manifest.digest(), stream::iter([Ok(manifest.bytes.clone())]).boxed()).await
@@ -128,7 +159,7 @@ impl Store {
     /// Stores a top-level manifest under a name. It is the last step, so a name never leads to an incomplete image.
     async fn put_root(&self, manifest: &RawManifest, name: Option<&str>) -> Result<()> {
         if let Self::Registry(repository) = self {
-            return repository.put_manifest(manifest, name).await;
+            return repository.put_manifest(manifest, name).await.map(drop);
         }
         self.put_manifest(manifest).await?;
         let Self::Layout(layout) = self else { return Ok(()) };

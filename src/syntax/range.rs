@@ -75,6 +75,11 @@ impl Range {
         Ok(())
     }
 
+    /// Refuses what OLM would misread, for ranges that are ours to read.
+    pub(crate) fn unless_misread(self) -> Result<Self, String> {
+        self.misread.clone().map_or(Ok(self), Err)
+    }
+
     pub(crate) fn contains(&self, version: &Version) -> bool {
         let holds = |bound: &Bound| bound.allowed.contains(&version.cmp_precedence(&bound.version));
         self.alternatives.iter().any(|bounds| !bounds.is_empty() && bounds.iter().all(holds))

@@ -3,7 +3,9 @@
 use crate::support::{repository, tree};
 
 /// The modules that never touch files, the network, processes, the environment or the clock.
-const PURE: [&str; 21] = [
+const PURE: &[&str] = &[
+    "mirror_plan",
+    "overrides",
     "error",
     "wording",
     "limits",

@@ -82,14 +82,30 @@ pub(crate) fn fixture_labels() -> Value {
 #[derive(Clone, Copy)]
 pub(crate) enum Shelf<'a> {
     Registry(&'a str),
+    /// `HOST/PATH:TAG`.
+    At(&'a str),
     Layout(&'a User),
 }
 
-impl Shelf<'_> {
+impl<'a> Shelf<'a> {
+    /// The host, repository and tag.
+    fn place(self) -> (&'a str, &'a str, &'a str) {
+        match self {
+            Self::Registry(host) => (host, "acme/widget", "v1"),
+            Self::At(reference) => {
+                let (host, path) = reference.split_once('/').unwrap();
+                let (repository, tag) = path.split_once(':').unwrap();
+                (host, repository, tag)
+            }
+            Self::Layout(_) => unreachable!(),
+        }
+    }
+
     pub(crate) fn blob(self, media_type: &str, bytes: &[u8]) -> Value {
         match self {
-            Self::Registry(host) => {
-                let opened = request("POST /v2/acme/widget/blobs/uploads/").send_to(host);
+            Self::Registry(_) | Self::At(_) => {
+                let (host, repository, _) = self.place();
+                let opened = request(&format!("POST /v2/{repository}/blobs/uploads/")).send_to(host);
                 let closing = request(&format!("PUT {}&digest={}", opened.header("location").unwrap(), sha256(bytes)));
                 assert_eq!(closing.with_body(bytes).send_to(host).line, "201");
             }
@@ -98,12 +114,13 @@ impl Shelf<'_> {
         descriptor(media_type, bytes)
     }
 
-    /// Stores a manifest under the tag `v1`, with white space that a careless copy would lose.
+    /// Stores a manifest under the tag, with white space that a careless copy would lose.
     pub(crate) fn manifest(self, manifest: &Value) -> Value {
         let (media_type, bytes) = (manifest["mediaType"].as_str().unwrap(), format!(" {manifest:#}\n").into_bytes());
         match self {
-            Self::Registry(host) => {
-                let stored = request("PUT /v2/acme/widget/manifests/v1")
+            Self::Registry(_) | Self::At(_) => {
+                let (host, repository, tag) = self.place();
+                let stored = request(&format!("PUT /v2/{repository}/manifests/{tag}"))
                     .with("content-type", media_type)
                     .with_body(&bytes[..])
                     .send_to(host);

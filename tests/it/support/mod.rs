@@ -1,6 +1,7 @@
 //! A user with an empty home directory, and the servers that they talk to.
 
 pub(crate) mod images;
+pub(crate) mod operator;
 pub(crate) mod pki;
 pub(crate) mod proxy;
 pub(crate) mod registry;

@@ -166,7 +166,7 @@ fn serve(mut stream: TcpStream, seen: &Mutex<Vec<Message>>, script: &dyn Fn(Mess
     // A TLS handshake is no request.
     reader.fill_buf().ok()?.first().filter(|first| first.is_ascii_uppercase())?;
     let mut request = read_head(&mut reader)?;
-    request.line = request.line.trim_end_matches(" HTTP/1.1").to_owned();
+    request.line = request.line.rsplit_once(" HTTP/")?.0.to_owned();
     request.body = vec![0; request.header("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut request.body).ok()?;
     seen.lock().unwrap().push(request.clone());

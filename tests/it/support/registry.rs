@@ -1,5 +1,6 @@
 //! A real registry, on a free loopback port.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command};
@@ -103,6 +104,24 @@ impl Registry {
 
     pub(crate) fn image(&self, tag: &str) -> String {
         format!("{}/acme/widget:{tag}", self.host)
+    }
+
+    /// Every tag below a prefix, as `PATH:TAG` without the prefix, and its digest.
+    pub(crate) fn tags(&self, prefix: &str) -> BTreeMap<String, String> {
+        let root = self.directory.path().join("data/docker/registry/v2/repositories").join(prefix);
+        let files = if root.exists() { super::tree(&root) } else { BTreeMap::new() };
+        let tag = |(path, digest): (PathBuf, Vec<u8>)| {
+            let name = path.to_str()?.strip_suffix("/current/link")?.replace("/_manifests/tags/", ":");
+            Some((name, String::from_utf8(digest).unwrap()))
+        };
+        files.into_iter().filter_map(tag).collect()
+    }
+
+    /// Deletes what no tag leads to.
+    pub(crate) fn collect_garbage(&self) {
+        let mut command = Command::new(super::tool("docker-registry"));
+        command.args(["garbage-collect", "--delete-untagged"]).arg(self.directory.path().join("config.yml"));
+        super::Run::of(&mut command).ok();
     }
 
     /// The file in which the registry keeps a blob.

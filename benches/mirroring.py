@@ -1,0 +1,133 @@
+"""`bundle mirror` beside crane and skopeo, with a large layer, and with many images."""
+
+import hashlib
+import http.client
+import itertools
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from measuring import Commands, distant, measure, row
+from servers import distribution
+
+OCI = "application/vnd.oci.image"
+Descriptor = dict[str, object]
+
+
+def send(host: str, method: str, target: str, body: bytes | Iterator[bytes] = b"", media_type: str = "") -> str:
+    """Gives the answer's Location."""
+    connection = http.client.HTTPConnection(host)
+    connection.request(method, target, body, {"Content-Type": media_type or "application/octet-stream"})
+    response = connection.getresponse()
+    if response.status >= 300:
+        raise RuntimeError(f"{method} {target}: {response.read()!r}")
+    connection.close()
+    return response.getheader("Location", "")
+
+
+def put_blob(host: str, repository: str, media_type: str, piece: bytes, times: int = 1) -> Descriptor:
+    hashed = hashlib.sha256()
+    for _ in range(times):
+        hashed.update(piece)
+    digest, opened = f"sha256:{hashed.hexdigest()}", send(host, "POST", f"/v2/{repository}/blobs/uploads/")
+    send(host, "PUT", f"{opened}&digest={digest}", itertools.repeat(piece, times))
+    return {"mediaType": f"{OCI}.{media_type}", "digest": digest, "size": len(piece) * times}
+
+
+def put_image(host: str, repository: str, tag: str, layers: list[bytes], times: int = 1) -> None:
+    described = [put_blob(host, repository, "layer.v1.tar", layer, times) for layer in layers]
+    root = {"type": "layers", "diff_ids": [layer["digest"] for layer in described]}
+    content = json.dumps({"architecture": "amd64", "os": "linux", "rootfs": root}).encode()
+    config = put_blob(host, repository, "config.v1+json", content)
+    manifest = {"schemaVersion": 2, "mediaType": f"{OCI}.manifest.v1+json", "config": config, "layers": described}
+    send(host, "PUT", f"/v2/{repository}/manifests/{tag}", json.dumps(manifest).encode(), f"{OCI}.manifest.v1+json")
+
+
+def publish_operators(binary: str, near: str, far: str) -> tuple[list[str], list[str]]:
+    """Gives the paths of 8 bundles and of their 24 images, which share a base layer."""
+    base, bundles = os.urandom(1 << 20), [f"operator{number}/bundle" for number in range(8)]
+    images: list[str] = []
+    for number in range(8):
+        own = [f"operator{number}/{name}" for name in ("manager", "operand", "proxy")]
+        for repository in own:
+            put_image(near, repository, "v1", [base, os.urandom(100 << 10)])
+        csv = next(shutil.copytree("fixture", Path(f"operator{number}")).glob("manifests/*version.yaml"))
+        text = csv.read_text().replace("registry.example/acme/widget-operator:v1.2.0", f"{far}/{own[0]}:v1")
+        related = "".join(f"    - {{name: image{n}, image: '{far}/{own[n]}:v1'}}\n" for n in (1, 2))
+        csv.write_text(text.replace("  relatedImages:\n", f"  relatedImages:\n{related}"))
+        command = [binary, "build", f"operator{number}", "--push", "-t", f"{near}/operator{number}/bundle:v1"]
+        subprocess.run(command, check=True, capture_output=True)
+        images += own
+    return bundles, images
+
+
+def side_by_side(binary: str) -> None:
+    with distribution() as near_source, distribution() as near_target:
+        source, target, numbers = distant(near_source), distant(near_target), itertools.count()
+        bundles, images = publish_operators(binary, near_source, source)
+        wanted = {path: ["v1"] for path in images + bundles}
+
+        def contenders(is_first: bool) -> list[Commands]:
+            def prefix(tool: str) -> str:
+                return f"{target}/{tool}{next(numbers) if is_first else ''}"
+
+            def ours() -> list[list[str]]:
+                sources = [f"{source}/{path}:v1" for path in bundles]
+                return [[binary, "mirror", *sources, "--to", prefix("ours"), "--no-attachments"]]
+
+            def crane() -> list[list[str]]:
+                to = prefix("crane")
+                Path("pairs").write_text("".join(f"{source}/{path}:v1 {to}/{path}:v1\n" for path in wanted))
+                return [["xargs", "-a", "pairs", "-P8", "-L1", "crane", "copy"]]
+
+            return [ours, crane]
+
+        def skopeo(is_first: bool) -> list[list[str]]:
+            # It keeps only a name's last part, so each operator needs a prefix of its own.
+            run, commands = next(numbers) if is_first else "", []
+            for number in range(8):
+                own = {path: ["v1"] for path in wanted if path.startswith(f"operator{number}/")}
+                Path(f"sync{number}.yaml").write_text(json.dumps({source: {"tls-verify": False, "images": own}}))
+                flags = ["--all", "--preserve-digests", "--dest-tls-verify=false", "--src=yaml", "--dest=docker"]
+                to = f"{target}/skopeo{run}/operator{number}"
+                commands.append(["skopeo", "--insecure-policy", "sync", *flags, f"sync{number}.yaml", to])
+            return commands
+
+        measure(1, *contenders(False), lambda: skopeo(False))
+        for work, is_first, bar in (
+            ("Mirror 8 bundles at 50 ms", True, 1 / 1.5),
+            ("The same, unchanged", False, 1 / 3),
+        ):
+            ours, theirs = measure(5, *contenders(is_first))
+            row(work, ours.wall, theirs.wall, "8 crane copy at a time", round(bar, 2))
+            (sync,) = measure(1, partial(skopeo, is_first))
+            row("  with skopeo sync", sync.wall, theirs.wall, "8 crane copy at a time", None)
+
+
+def large_layer(binary: str) -> None:
+    with distribution() as source, distribution() as target:
+        put_image(source, "large", "v1", [os.urandom(1 << 20)], times=2048)
+        routes = [(f"{source}/large:v1", f"{target}/direct"), (f"{source}/large:v1", "oci:usb"), ("oci:usb", target)]
+        (cost,) = measure(1, lambda: [[binary, "mirror", origin, "--to", to] for origin, to in routes])
+        shutil.rmtree("usb")
+        print(f"A 2 GB layer, directly and through disk: {cost.megabytes:.0f} MB (bar 100)", flush=True)
+
+
+def many_images(binary: str) -> None:
+    with distribution() as source, distribution() as target, ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: put_image(source, f"many/{n}", "v1", [b"base", os.urandom(1000)]), range(2000)))
+        for count in (200, 2000):
+            Path(f"{count}.txt").write_text("".join(f"{source}/many/{n}:v1\n" for n in range(count)))
+        few, many = measure(
+            1,
+            lambda: [[binary, "mirror", "200.txt", "--to", f"{target}/few", "--manifests-dir", "few.out"]],
+            lambda: [[binary, "mirror", "2000.txt", "--to", f"{target}/many", "--manifests-dir", "many.out"]],
+        )
+        row("Mirror 2,000 images", many.wall, few.wall, "200 images", 11)
+        row("  its own CPU time", many.cpu, few.cpu, "200 images", 11)
+        print(f"  in {many.megabytes:.0f} MB")

@@ -1,0 +1,195 @@
+//! `bundle mirror`.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use futures_util::FutureExt;
+
+use super::mirror_flags::Arguments;
+use super::{Context, Status, mirror_report};
+use crate::disk::{self, Access};
+use crate::error::{Error, Result};
+use crate::mirror::{self, Job, Mirror, Plan, Request, Selection, Selector, Target, Unread};
+use crate::mirror_plan::cluster_files::{self, Mirrored};
+use crate::mirror_plan::list::{self, Line};
+use crate::mirror_plan::{Exclusion, Naming, Record, Shard, check_prefix};
+use crate::output::json;
+use crate::overrides::Overrides;
+use crate::reference::Reference;
+use crate::store::Address;
+
+pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
+    if let Some(subject) = &arguments.verify {
+        return verify(subject, arguments, cx);
+    }
+    let mirror = Mirror {
+        client: arguments.source_client(cx),
+        overrides: Overrides::parse(&arguments.overrides)?,
+        with_attachments: !arguments.no_attachments,
+        shard: arguments.shard.unwrap_or(Shard::WHOLE),
+    };
+    let (tags, exclusions) =
+        (arguments.tag_filter()?, Vec::from_iter(arguments.exclude.iter().cloned().map(Exclusion::Pattern)));
+    let (requests, unread) = requests(&arguments.sources, tags.is_some(), cx)?;
+    let target = target(arguments, &requests, cx)?;
+    let selector =
+        Selector { mirror: &mirror, tags: tags.as_ref(), exclusions: &exclusions, expands: !arguments.no_related };
+    let mut selection = cx.transfer("Reading", selector.select(requests).map(Ok))?;
+    selection.unread.splice(..0, unread);
+    mirror_report::tell_selection(&selection, &mirror, &exclusions, cx);
+
+    let mut plan = cx.block_on(Plan::new(&mirror, &target, &selection))?;
+    let files_directory = arguments.manifests_dir.as_deref().filter(|_| matches!(target, Target::Registry { .. }));
+    {
+        let progress = cx.terminal.count_progress("Comparing", plan.jobs.len());
+        cx.block_on(plan.survey(files_directory.is_some(), &|| progress.advance()).map(Ok))?;
+    }
+    mirror_report::tell_plan(&plan, cx);
+    let new_repositories = if arguments.dry_run { Some(cx.block_on(plan.new_repositories())?) } else { None };
+    let on_each = |job: &Job<'_>, status: &mirror::Status| mirror_report::tell_job(job, status, arguments, cx);
+    let statuses =
+        cx.transfer("Copying", plan.carry_out((!arguments.dry_run).then_some(arguments.jobs.into()), &on_each))?;
+    let files =
+        files_directory.map(|directory| write_files(directory, &plan, &selection, arguments, cx)).transpose()?;
+    let outcome = mirror_report::Outcome {
+        selection: &selection,
+        plan: &plan,
+        statuses,
+        new_repositories,
+        files: files.unwrap_or_default(),
+    };
+    outcome.print(arguments.output.is_json(), cx)
+}
+
+/// The requests, and the sources that are no location. A list that cannot be read stops the run, as a bad flag would.
+fn requests(sources: &[String], has_tag_filter: bool, cx: &Context) -> Result<(Vec<Request>, Vec<Unread>)> {
+    let mut lines = Vec::new();
+    for source in sources {
+        match source.as_str() {
+            "-" => lines.extend(list::parse("stdin", &read_stdin()?)?),
+            // Not only regular files, since a shell hands a list over as a pipe.
+            path if Path::new(path).metadata().is_ok_and(|found| !found.is_dir()) => {
+                let text = disk::read_text(Path::new(path));
+                let advice = "a SOURCE that is a file is a list in UTF-8; for an archive, write oci-archive:FILE or docker-archive:FILE";
+                lines.extend(list::parse(path, &text.map_err(|error| error.with_help(advice))?)?);
+            }
+            _ => lines.push(Line::Source(source.clone())),
+        }
+    }
+    if lines.is_empty() {
+        return Err(Error::invalid("the list of sources is empty").with_help("check the command that made it"));
+    }
+    let (mut requests, mut unread) = (Vec::new(), Vec::new());
+    for line in lines {
+        match line {
+            Line::Mapping { source, destination } => requests.push(Request::Mapping { source, destination }),
+            Line::Source(text) => match (cx.source(&text), Reference::parse(text.trim_start_matches("docker://"))) {
+                (Ok(Address::Registry(_)), Ok(bare)) if has_tag_filter && bare == bare.at(None, None) => {
+                    requests.push(Request::Repository(bare));
+                }
+                (Ok(address), _) => requests.push(Request::Location(address)),
+                (Err(error), _) => unread.push((text, error)),
+            },
+        }
+    }
+    if has_tag_filter && unread.is_empty() && !requests.iter().any(|request| matches!(request, Request::Repository(_)))
+    {
+        return Err(Error::invalid("tags are filtered, but no SOURCE is a repository")
+            .with_help("name one with neither tag nor digest, as in quay.io/acme/widget-bundle"));
+    }
+    Ok((requests, unread))
+}
+
+fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map_err(|cause| Error::io("read stdin", &cause))?;
+    disk::decode_text(&bytes)
+        .ok_or_else(|| Error::invalid("stdin is not UTF-8 text").with_help("send UTF-8, not UTF-16"))
+}
+
+fn target(arguments: &Arguments, requests: &[Request], cx: &Context) -> Result<Target> {
+    let is_all_mapped =
+        !requests.is_empty() && requests.iter().all(|request| matches!(request, Request::Mapping { .. }));
+    let prefix = match arguments.to.as_deref() {
+        Some(text) if text.starts_with("oci:") => {
+            let Address::Layout(directory, None) = Address::parse(text)? else {
+                return Err(Error::invalid(format!("the destination {text} has a name, but each image keeps its own"))
+                    .with_help("write oci:DIR"));
+            };
+            if arguments.manifests_dir.is_some() || arguments.naming(None) != Naming::default() {
+                cx.terminal.warn("a directory keeps the original names; give the flags for names and cluster files when you mirror it to a registry");
+            }
+            return Target::directory(&directory).map_err(|error| error.about(text));
+        }
+        Some(text) => Some(check_prefix(text)?),
+        None => None,
+    };
+    if prefix.is_some() && is_all_mapped {
+        cx.terminal.warn(
+            "`--to` has no effect, since each line of the mapping has its destination; `cut -d= -f1` drops those",
+        );
+    }
+    Ok(Target::Registry {
+        client: arguments.destination_client(cx),
+        naming: arguments.naming(prefix),
+        is_read_only: arguments.dry_run,
+    })
+}
+
+/// Returns the paths that were written.
+fn write_files(
+    directory: &Path,
+    plan: &Plan<'_>,
+    selection: &Selection,
+    arguments: &Arguments,
+    cx: &Context,
+) -> Result<Vec<String>> {
+    if !selection.unread.is_empty() && directory.join(Record::FILE).exists() {
+        cx.terminal.warn(&format!(
+            "the files in {} stay as they were, since new ones would lack the images of the sources that failed",
+            directory.display()
+        ));
+        return Ok(Vec::new());
+    }
+    let public = plan.jobs.iter().filter(|job| !job.source.notes.is_nameless);
+    let mirrored = public.map(|job| Mirrored {
+        source: &job.source.reference,
+        placement: &job.placement,
+        is_insecure: job.is_insecure(),
+    });
+    let mirrored: Vec<Mirrored<'_>> = mirrored.collect();
+    for image in mirrored.iter().filter(|image| !image.is_reachable()) {
+        cx.terminal
+            .warn(&format!("{} gets another tag, so no mirror set can lead a cluster to its copy", image.source));
+    }
+    let mut record = Vec::new();
+    json::write_value(&Record::new(plan.jobs.iter().map(Job::record).collect()), "  ", &mut record)
+        .map_err(|cause| Error::io("write the record", &cause))?;
+    let files = cluster_files::all(&mirrored, &arguments.file_options()).into_iter();
+    let files = files.filter(|file| !file.is_empty || directory.join(&file.name).exists());
+    disk::create_directories(directory)?;
+    let write = |(name, bytes): (String, Vec<u8>)| {
+        let path = directory.join(name);
+        disk::write_file(&path, &bytes, Access::Usual).map(|()| path.display().to_string())
+    };
+    files
+        .map(|file| (file.name, file.text.into_bytes()))
+        .chain([(Record::FILE.to_owned(), record)])
+        .map(write)
+        .collect()
+}
+
+fn verify(subject: &str, arguments: &Arguments, cx: &Context) -> Result<Status> {
+    let verdicts = cx.transfer("Verifying", async {
+        if let Some(directory) = subject.strip_prefix("oci:") {
+            return mirror::verify_directory(Path::new(directory), &cx.limits)
+                .await
+                .map_err(|error| error.about(subject));
+        }
+        let path =
+            Some(Path::new(subject).join(Record::FILE)).filter(|inside| inside.is_file()).unwrap_or(subject.into());
+        let record = Record::parse(&disk::read_text(&path)?).map_err(|error| error.about(path.display()))?;
+        Ok(mirror::verify_record(&record, &arguments.destination_client(cx)).await)
+    })?;
+    mirror_report::print_verdicts(&verdicts, arguments.output.is_json(), cx)
+}

@@ -1,0 +1,175 @@
+//! The flags of `bundle mirror`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::Context;
+use super::flags::OutputFlag;
+use crate::client::Client;
+use crate::error::Result;
+use crate::kube::names::Form;
+use crate::mirror_plan::{KeeperTags, Naming, Paths, Shard, TagFilter, cluster_files};
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// Bundles, catalogs and other images, at any location; a file of them or a mapping.txt; `-` for stdin
+    #[arg(value_name = "SOURCE", required_unless_present = "verify")]
+    pub(super) sources: Vec<String>,
+    /// HOST[/PREFIX], or oci:DIR to carry across an air gap. The lines of a mapping keep their own
+    #[arg(long, value_name = "DEST")]
+    pub(super) to: Option<String>,
+    /// Say what would be copied, and write no image
+    #[arg(long)]
+    pub(super) dry_run: bool,
+    /// Only check a mirror, without its sources: by its record.json, or as oci:DIR
+    #[arg(long, value_name = "RECORD", conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "shard"])]
+    pub(super) verify: Option<String>,
+    /// Do one share of the work; I counts from 0
+    #[arg(long, value_name = "I/N")]
+    pub(super) shard: Option<Shard>,
+    /// How many large blobs to move at a time
+    #[arg(short, long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub(super) jobs: u16,
+    #[command(flatten)]
+    pub(super) output: OutputFlag,
+
+    /// Leave out signatures, attestations and other referrers
+    #[arg(long, help_heading = "Selection")]
+    pub(super) no_attachments: bool,
+    /// Copy only the named images, without looking into them
+    #[arg(long, help_heading = "Selection")]
+    pub(super) no_related: bool,
+    /// Of each SOURCE with no tag, take the tags like this, such as 'v1.*'
+    #[arg(long, value_name = "PATTERN", help_heading = "Selection")]
+    tags: Vec<String>,
+    /// Likewise, the tags that match this
+    #[arg(long, value_name = "REGEX", help_heading = "Selection")]
+    tags_regex: Option<String>,
+    /// Likewise, the versions in this range, such as '>=1.2.0 <2.0.0'
+    #[arg(long, value_name = "RANGE", help_heading = "Selection")]
+    tags_semver: Option<String>,
+    /// Leave out a host, repository or image; `*` stands for any text
+    #[arg(long, value_name = "PATTERN", help_heading = "Selection")]
+    pub(super) exclude: Vec<String>,
+    /// Read the images under NAME from OTHER, and keep their names
+    #[arg(long = "override", value_name = "NAME=OTHER", help_heading = "Selection")]
+    pub(super) overrides: Vec<String>,
+
+    /// Put the source's host in the path
+    #[arg(long, help_heading = "Names")]
+    keep_host: bool,
+    /// Join path components with `-` so that there are at most N, the prefix's included
+    #[arg(long, value_name = "N", alias = "max-nested-paths", help_heading = "Names")]
+    max_components: Option<usize>,
+    /// Put every image into the one repository DEST
+    #[arg(long, conflicts_with_all = ["keep_host", "max_components"], help_heading = "Names")]
+    single_repository: bool,
+    /// The tag of an image that is named by digest
+    #[arg(long, value_name = "SCHEME", default_value = "keep", help_heading = "Names")]
+    keeper_tags: KeeperTags,
+    /// Give NAME:TAG@DIGEST only that tag, and not TAG
+    #[arg(long, help_heading = "Names")]
+    drop_pinned_tags: bool,
+
+    /// Write mirror sets, registries.conf, mapping.txt and record.json here
+    #[arg(long, value_name = "DIR", help_heading = "Cluster files")]
+    pub(super) manifests_dir: Option<PathBuf>,
+    /// The start of the sets' names [default: from their content]
+    #[arg(long, requires = "manifests_dir", value_parser = object_name, help_heading = "Cluster files")]
+    name: Option<String>,
+    /// Also write an ImageContentSourcePolicy, for OpenShift before 4.13
+    #[arg(long, requires = "manifests_dir", help_heading = "Cluster files")]
+    icsp: bool,
+    /// Forbid falling back to the source
+    #[arg(long, requires = "manifests_dir", help_heading = "Cluster files")]
+    never_contact_source: bool,
+
+    /// As --use-http, for the sources alone
+    #[arg(long, conflicts_with = "src_skip_tls_verify", help_heading = "One side")]
+    src_use_http: bool,
+    /// As --skip-tls-verify, for the sources alone
+    #[arg(long, help_heading = "One side")]
+    src_skip_tls_verify: bool,
+    /// As --ca-file, for the sources alone
+    #[arg(long, value_name = "FILE", help_heading = "One side")]
+    src_ca_file: Vec<PathBuf>,
+    /// As --authfile, for the sources alone
+    #[arg(long, value_name = "FILE", help_heading = "One side")]
+    src_authfile: Option<PathBuf>,
+    /// As --use-http, for the destination alone
+    #[arg(long, conflicts_with = "dest_skip_tls_verify", help_heading = "One side")]
+    dest_use_http: bool,
+    /// As --skip-tls-verify, for the destination alone
+    #[arg(long, help_heading = "One side")]
+    dest_skip_tls_verify: bool,
+    /// As --ca-file, for the destination alone
+    #[arg(long, value_name = "FILE", help_heading = "One side")]
+    dest_ca_file: Vec<PathBuf>,
+    /// As --authfile, for the destination alone
+    #[arg(long, value_name = "FILE", help_heading = "One side")]
+    dest_authfile: Option<PathBuf>,
+}
+
+/// Enough for the manifests, configs and bundle layers between looking into images and copying them.
+const RECENT_BYTES: usize = 24 << 20;
+
+impl Arguments {
+    pub(super) fn source_client(&self, cx: &Context) -> Client {
+        side(cx, self.src_use_http, self.src_skip_tls_verify, &self.src_ca_file, &self.src_authfile)
+            .changed(|settings| settings.recent_bytes = RECENT_BYTES)
+    }
+
+    pub(super) fn destination_client(&self, cx: &Context) -> Client {
+        side(cx, self.dest_use_http, self.dest_skip_tls_verify, &self.dest_ca_file, &self.dest_authfile)
+    }
+
+    pub(super) fn tag_filter(&self) -> Result<Option<TagFilter>> {
+        TagFilter::new(&self.tags, self.tags_regex.as_deref(), self.tags_semver.as_deref())
+    }
+
+    pub(super) fn naming(&self, prefix: Option<String>) -> Naming {
+        Naming {
+            prefix,
+            paths: match (self.single_repository, self.keep_host) {
+                (true, _) => Paths::Single,
+                (_, true) => Paths::WithHost,
+                _ => Paths::Source,
+            },
+            most_components: self.max_components.unwrap_or(0),
+            keeper_tags: self.keeper_tags,
+            drops_pinned_tags: self.drop_pinned_tags,
+        }
+    }
+
+    pub(super) fn file_options(&self) -> cluster_files::Options {
+        cluster_files::Options {
+            name: self.name.clone(),
+            with_icsp: self.icsp,
+            never_contact_source: self.never_contact_source,
+        }
+    }
+}
+
+/// A side's own choice of transport replaces the one for both.
+fn side(
+    cx: &Context,
+    use_http: bool,
+    skip_tls_verify: bool,
+    ca_files: &[PathBuf],
+    auth_file: &Option<PathBuf>,
+) -> Client {
+    cx.client.clone().changed(|settings| {
+        if use_http || skip_tls_verify {
+            (settings.use_http, settings.skip_tls_verify) = (use_http, skip_tls_verify);
+        }
+        settings.ca_files.extend_from_slice(ca_files);
+        settings.auth_file = auth_file.clone().or(settings.auth_file.take());
+    })
+}
+
+/// Each set's number is added to it.
+fn object_name(text: &str) -> Result<String, String> {
+    let fault = Form::Subdomain.fault(text).or_else(|| Form::Subdomain.fault(&format!("{text}-999")));
+    fault.map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
+}

@@ -1,0 +1,188 @@
+//! What `bundle mirror` tells people and scripts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indicatif::HumanBytes;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::mirror_flags::Arguments;
+use super::{Context, Status};
+use crate::error::{Error, Result};
+use crate::mirror::{self, Job, Mirror, Plan, Selection};
+use crate::mirror_plan::{Exclusion, RecordedImage, Use};
+use crate::wording::{count, list, printable};
+
+pub(super) struct Outcome<'a> {
+    pub(super) selection: &'a Selection,
+    pub(super) plan: &'a Plan<'a>,
+    pub(super) statuses: Vec<mirror::Status>,
+    /// Only a dry run asks.
+    pub(super) new_repositories: Option<Vec<String>>,
+    pub(super) files: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ImageEntry {
+    #[serde(flatten)]
+    image: RecordedImage,
+    status: &'static str,
+    bytes: u64,
+    error: Option<String>,
+}
+
+/// "a, b, c and 4 more", of the bundles.
+fn bundles<'a>(uses: impl IntoIterator<Item = &'a Use>) -> String {
+    const SHOWN: usize = 3;
+    let names: BTreeSet<&str> = uses.into_iter().map(|used| used.bundle.as_str()).collect();
+    let more = (names.len() > SHOWN).then(|| format!("{} more", names.len() - SHOWN));
+    list(names.into_iter().take(SHOWN).chain(more.as_deref()), "and")
+}
+
+fn with_subject(subject: &str, error: &Error) -> Error {
+    if error.message().contains(subject) { error.clone() } else { error.clone().about(subject) }
+}
+
+pub(super) fn tell_selection(selection: &Selection, mirror: &Mirror, exclusions: &[Exclusion], cx: &Context) {
+    let terminal = &cx.terminal;
+    selection.unread.iter().for_each(|(subject, error)| terminal.error(&with_subject(subject, error)));
+    selection.malformed.values().for_each(|(error, uses)| terminal.error(&error.clone().about(bundles(uses))));
+    for (image, uses) in selection.excluded.iter().filter(|(_, uses)| !uses.is_empty()) {
+        terminal.warn(&format!("{image} is excluded, so {} cannot pull it from this mirror", bundles(uses)));
+    }
+    for (image, uses) in unlisted(selection) {
+        let places = uses.iter().take(1).map(|used| format!("{} of {}", used.place, used.bundle));
+        terminal.warn(&format!(
+            "{image} looks like an image ({}), but is not among the bundle's and is not copied; if it is needed, add it as a SOURCE",
+            places.collect::<String>()
+        ));
+    }
+    for name in &selection.short_names {
+        terminal.warn(&format!(
+            "`{name}` names no registry, so it means Docker Hub here; a cluster's nodes may look elsewhere"
+        ));
+    }
+    for unused in exclusions.iter().filter(|exclusion| !selection.excluded.keys().any(|image| exclusion.covers(image)))
+    {
+        terminal.warn(&format!("the exclusion `{}` matches no image", unused.text()));
+    }
+    for prefix in mirror.overrides.unused(selection.sources.keys()) {
+        terminal.warn(&format!("the override of `{prefix}` matches no image"));
+    }
+}
+
+fn unlisted(selection: &Selection) -> impl Iterator<Item = (String, &BTreeSet<Use>)> {
+    let others =
+        selection.lookalikes.iter().filter(|(image, _)| !selection.sources.contains_key(&(*image).clone().or_latest()));
+    others.map(|(image, uses)| (image.to_string(), uses))
+}
+
+pub(super) fn tell_plan(plan: &Plan<'_>, cx: &Context) {
+    let mut sources_of: BTreeMap<(&str, String), BTreeSet<&str>> = BTreeMap::new();
+    for job in &plan.jobs {
+        let (source, destination) = (&job.source.reference, job.placement.repository.name());
+        sources_of.entry((source.repository(), destination)).or_default().insert(source.host());
+        for (name, old) in job.moving_tags() {
+            cx.terminal.warn(&format!("in {}, {name} moves away from {old}, which is kept", job.record().destination));
+        }
+    }
+    for ((path, destination), hosts) in sources_of.iter().filter(|(_, hosts)| hosts.len() > 1) {
+        cx.terminal.warn(&format!(
+            "the repositories {path} of {} share {destination}; `--keep-host` keeps them apart",
+            list(hosts, "and")
+        ));
+    }
+}
+
+pub(super) fn tell_job(job: &Job<'_>, status: &mirror::Status, arguments: &Arguments, cx: &Context) {
+    let (source, uses) = (&job.source.reference, &job.source.notes.found_in);
+    if let mirror::Status::Failed(error) = status {
+        let needed = if uses.is_empty() { String::new() } else { format!(", needed by {}", bundles(uses)) };
+        cx.terminal.error(&error.clone().about(format_args!("{source}{needed}")));
+    }
+    if !arguments.output.is_json() {
+        let record = job.record();
+        let tag = record.tags.iter().find(|tag| Some(tag.as_str()) == source.tag()).or(record.tags.first());
+        let mut line = format!("{:<9} {source} -> {}", status.name(), record.destination);
+        line.extend(tag.map(|tag| format!(":{tag}")));
+        line.extend((job.bytes > 0).then(|| format!(" ({})", HumanBytes(job.bytes))));
+        // The summary meets the same fault, and reports it.
+        let _ = cx.terminal.print(|out| writeln!(out, "{}", printable(&line)));
+    }
+}
+
+impl Outcome<'_> {
+    pub(super) fn print(&self, as_json: bool, cx: &Context) -> Result<Status> {
+        let Selection { unread, malformed, excluded, .. } = self.selection;
+        let mut totals: BTreeMap<&str, usize> = BTreeMap::new();
+        self.statuses.iter().for_each(|status| *totals.entry(status.name()).or_default() += 1);
+        let failed = totals.remove("failed").unwrap_or(0) + unread.len() + malformed.len();
+        let done = self.plan.jobs.iter().zip(&self.statuses);
+        let moved = done.filter(|(_, status)| matches!(status, mirror::Status::Copied | mirror::Status::Planned));
+        let bytes = moved.fold(0, |sum, (job, _)| job.bytes.saturating_add(sum));
+        if as_json {
+            cx.terminal.print_json(&self.as_json(failed == 0, bytes))?;
+        } else {
+            cx.terminal.print(|out| {
+                self.new_repositories.iter().flatten().try_for_each(|name| writeln!(out, "{:<9} {name}", "create"))?;
+                self.files.iter().try_for_each(|path| writeln!(out, "{:<9} {}", "wrote", printable(path)))?;
+                let others =
+                    [("excluded", excluded.len()), ("failed", failed)].into_iter().filter(|(_, total)| *total > 0);
+                let totals = totals.into_iter().chain(others).map(|(name, total)| match name {
+                    "other-shard" => format!("{total} left to other shards"),
+                    "waiting" => format!("{total} waiting for other shards"),
+                    _ => format!("{total} {name}"),
+                });
+                let verb = if self.new_repositories.is_some() { "to move" } else { "moved" };
+                let totals = Some(Vec::from_iter(totals).join(", ")).filter(|text| !text.is_empty());
+                writeln!(out, "{}; {} {verb}", totals.as_deref().unwrap_or("no images"), HumanBytes(bytes))
+            })?;
+        }
+        Ok(if failed == 0 { Status::Done } else { Status::Failed })
+    }
+
+    fn as_json(&self, passed: bool, bytes: u64) -> Value {
+        let image = |(job, status): (&Job<'_>, &mirror::Status)| ImageEntry {
+            image: job.record(),
+            status: status.name(),
+            bytes: job.bytes,
+            error: if let mirror::Status::Failed(error) = status { Some(error.to_string()) } else { None },
+        };
+        let Selection { unread, malformed, excluded, .. } = self.selection;
+        let unread =
+            unread.iter().map(|(source, error)| json!({"source": source, "error": error.to_string(), "found_in": []}));
+        let malformed = malformed
+            .iter()
+            .map(|(source, (error, uses))| json!({"source": source, "error": error.to_string(), "found_in": uses}));
+        let found = |(source, uses): (String, &BTreeSet<Use>)| json!({"source": source, "found_in": uses});
+        json!({
+            "passed": passed,
+            "dry_run": self.new_repositories.is_some(),
+            "bytes": bytes,
+            "images": Vec::from_iter(self.plan.jobs.iter().zip(&self.statuses).map(image)),
+            "unreadable": Vec::from_iter(unread.chain(malformed)),
+            "excluded": Vec::from_iter(excluded.iter().map(|(source, uses)| found((source.clone(), uses)))),
+            "lookalikes": Vec::from_iter(unlisted(self.selection).map(found)),
+            "new_repositories": self.new_repositories,
+            "files": self.files,
+        })
+    }
+}
+
+pub(super) fn print_verdicts(verdicts: &[(String, Result<()>)], as_json: bool, cx: &Context) -> Result<Status> {
+    let faults: Vec<Error> =
+        verdicts.iter().filter_map(|(name, verdict)| Some(verdict.clone().err()?.about(name))).collect();
+    faults.iter().for_each(|fault| cx.terminal.error(fault));
+    if as_json {
+        let entry = |(source, verdict): &(String, Result<()>)| {
+            let status = if verdict.is_ok() { "verified" } else { "failed" };
+            json!({"source": source, "status": status, "error": verdict.as_ref().err().map(Error::to_string)})
+        };
+        cx.terminal
+            .print_json(&json!({"passed": faults.is_empty(), "images": Vec::from_iter(verdicts.iter().map(entry))}))?;
+    } else {
+        let (sound, failed) = (count(verdicts.len() - faults.len(), "image"), faults.len());
+        cx.terminal.print(|out| writeln!(out, "{sound} verified, {failed} failed"))?;
+    }
+    Ok(if faults.is_empty() { Status::Done } else { Status::Failed })
+}

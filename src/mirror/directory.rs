@@ -1,0 +1,99 @@
+//! The form that crosses an air gap: an OCI layout whose entries have their original references as names, and notes.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::in_parallel;
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::image::Descriptor;
+use crate::limits::Limits;
+use crate::mirror_plan::Notes;
+use crate::store::attachments::Shelved;
+use crate::store::{Layout, Named, Resolved, Store, create_once};
+
+const FORMAT_FILE: &str = "olm-bundle-mirror.json";
+const FORMAT_VERSION: u64 = 1;
+
+/// Any layout's content.
+pub(super) struct Shelf {
+    pub(super) images: Vec<Shelving>,
+    pub(super) attachments: Arc<Shelved>,
+}
+
+pub(super) struct Shelving {
+    pub(super) entry: Named,
+    pub(super) image: Result<Resolved>,
+    /// `None` unless a mirror run put it there.
+    pub(super) notes: Option<Notes>,
+}
+
+pub(super) fn check_format(root: &Path) -> Result<()> {
+    let path = root.join(FORMAT_FILE);
+    if !path.exists() {
+        return Ok(());
+    }
+    let format = serde_json::from_str::<serde_json::Value>(&disk::read_text(&path)?).unwrap_or_default();
+    if format["version"] == FORMAT_VERSION {
+        return Ok(());
+    }
+    let message =
+        format!("its {FORMAT_FILE} has format version {}, and this program knows {FORMAT_VERSION}", format["version"]);
+    Err(Error::invalid(message).with_help("use the release that wrote it, or a newer one"))
+}
+
+pub(super) fn create(root: &Path) -> Result<Layout> {
+    let layout = Layout::create(root)?;
+    create_once(&root.join(FORMAT_FILE), format!("{{\"version\":{FORMAT_VERSION}}}\n").as_bytes())?;
+    Ok(layout)
+}
+
+pub(super) async fn read(root: &Path, limits: &Limits) -> Result<Shelf> {
+    let layout = Layout::open(root)?;
+    check_format(root)?;
+    let (entries, store) = (layout.index()?.images()?, Store::Layout(layout));
+    let manifests = in_parallel(entries.iter().map(|entry| store.manifest(&entry.descriptor, limits))).await;
+    let (mut images, mut attachments) = (Vec::new(), Shelved::default());
+    for (entry, manifest) in entries.into_iter().zip(manifests) {
+        let notes = notes_of(&entry)?;
+        // A signature that was asked for by name is an image too.
+        if !manifest.as_ref().is_ok_and(|manifest| attachments.add(&entry, manifest)) || notes.is_some() {
+            let image = manifest.map(|root| Resolved { store: store.clone(), root, tag: entry.tag() });
+            images.push(Shelving { entry, image, notes });
+        }
+    }
+    Ok(Shelf { images, attachments: Arc::new(attachments) })
+}
+
+fn notes_of(entry: &Named) -> Result<Option<Notes>> {
+    entry.notes.as_deref().map(serde_json::from_str).transpose().map_err(|cause| {
+        Error::corrupt(format!(
+            "the notes on {} in its index.json are malformed ({cause})",
+            entry.name.as_deref().unwrap_or("an image")
+        ))
+        .with_help("restore that file, or mirror into a new directory")
+    })
+}
+
+/// Adds entries under the index's lock, so that shards may share a directory. What earlier runs noted is kept.
+pub(super) fn add(layout: &Layout, entries: BTreeMap<String, (Descriptor, Option<Notes>)>) -> Result<()> {
+    layout.update_index(|index| {
+        let mut earlier: BTreeMap<String, Named> =
+            index.images()?.into_iter().filter_map(|entry| Some((entry.name.clone()?, entry))).collect();
+        let mut written = BTreeMap::new();
+        for (name, (descriptor, mut notes)) in entries {
+            if let Some(old) = earlier.remove(&name).map(|entry| notes_of(&entry)).transpose()?.flatten() {
+                let notes = notes.get_or_insert_default();
+                notes.found_in.extend(old.found_in);
+                // Copying a bundle as a plain image does not make it one.
+                if old.kind > notes.kind {
+                    (notes.kind, notes.needs) = (old.kind, old.needs);
+                }
+            }
+            written.insert(name, (descriptor, notes.and_then(|notes| serde_json::to_string(&notes).ok())));
+        }
+        index.set_all(&written);
+        Ok(())
+    })
+}

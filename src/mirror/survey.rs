@@ -1,0 +1,289 @@
+//! Gives each image its place, and finds out what the target lacks. Nothing is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::future::{try_join, try_join_all};
+
+use super::select::Selection;
+use super::source::{Origin, Source};
+use super::target::{Slot, Target};
+use super::{Mirror, in_parallel};
+use crate::error::{Error, ErrorKind, Result};
+use crate::image::{Descriptor, RawManifest, total_size};
+use crate::mirror_plan::{Kind, Placement, RecordedAttachment, RecordedImage, contested_tags};
+use crate::reference::{Digest, Reference};
+use crate::store::attachments::Attachment;
+use crate::store::{self, OncePerBlob, Parts, Store};
+use crate::wording::{count, list};
+
+/// Reading one of the target's manifests to find blobs for mounting pays if this much might be spared.
+const BYTES_WORTH_A_REQUEST: u64 = 16 << 10;
+
+/// One image on its way to one place.
+pub(crate) struct Job<'a> {
+    pub(crate) source: &'a Source,
+    pub(crate) placement: Placement,
+    pub(super) slot: Slot<'a>,
+    /// Whether this shard has a hand in it.
+    pub(super) is_own: bool,
+    /// `None` if it was not surveyed.
+    pub(super) work: Option<Result<Work>>,
+    /// Of the blobs that must cross, those that no earlier job brings.
+    pub(crate) bytes: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Work {
+    /// The image first, and each attachment after its subject.
+    pub(super) writes: Vec<Write>,
+    pub(super) attachments: Vec<RecordedAttachment>,
+}
+
+/// A manifest that the target lacks, or lacks a name for.
+pub(super) struct Write {
+    pub(super) manifest: RawManifest,
+    /// What the target lacks of it.
+    pub(super) parts: Parts,
+    /// Each name to write, with what it points to now.
+    pub(super) names: Vec<(String, Option<Digest>)>,
+    /// `None` for the image itself.
+    pub(super) subject: Option<Digest>,
+}
+
+pub(crate) struct Plan<'a> {
+    pub(super) mirror: &'a Mirror,
+    pub(super) target: &'a Target,
+    /// In the order of the sources' names.
+    pub(crate) jobs: Vec<Job<'a>>,
+}
+
+/// Whether a repository has a blob.
+type Presence = OncePerBlob<bool>;
+
+impl<'a> Plan<'a> {
+    /// Fails if a name is not valid, or different images claim one tag.
+    pub(crate) async fn new(mirror: &'a Mirror, target: &'a Target, selection: &'a Selection) -> Result<Self> {
+        let mut own: BTreeSet<&Reference> = BTreeSet::new();
+        for kind in [Kind::Image, Kind::Bundle, Kind::Catalog] {
+            // Whichever shard is the last to finish a bundle's images writes the bundle, so each has a hand in it.
+            for source in selection.sources.values().filter(|source| source.notes.kind == kind) {
+                let has_a_hand =
+                    mirror.shard.owns(&source.reference) || source.notes.needs.iter().any(|need| own.contains(need));
+                own.extend((has_a_hand && !matches!(source.origin, Origin::Elsewhere)).then_some(&source.reference));
+            }
+        }
+        let mut jobs = Vec::new();
+        for source in selection.sources.values() {
+            let is_own = own.contains(&source.reference);
+            let slots = target.slots(&source.reference, &source.notes)?.into_iter();
+            jobs.extend(slots.map(|(slot, placement)| Job { source, placement, slot, is_own, work: None, bytes: 0 }));
+        }
+        let plan = Self { mirror, target, jobs };
+        plan.refuse_collisions().await.map(|()| plan)
+    }
+
+    async fn refuse_collisions(&self) -> Result<()> {
+        let contested = contested_tags(self.jobs.iter().map(|job| &job.placement));
+        let clash = async |(tag, claimants): (&Reference, &Vec<usize>)| {
+            let mut by_digest = BTreeMap::new();
+            for source in claimants.iter().map(|&position| self.jobs[position].source) {
+                // An image that cannot be found fails by itself later.
+                by_digest.extend(source.digest(self.mirror).await.map(|digest| (digest, &source.reference)));
+            }
+            let sources: BTreeSet<&Reference> = by_digest.into_values().collect();
+            (sources.len() > 1).then(|| format!("{} would all become {tag}", list(sources, "and")))
+        };
+        let clashes: Vec<String> = in_parallel(contested.iter().map(clash)).await.into_iter().flatten().collect();
+        if clashes.is_empty() {
+            return Ok(());
+        }
+        let more =
+            if clashes.len() > 5 { format!("; and {} more", count(clashes.len() - 5, "tag")) } else { String::new() };
+        let message = format!("different images claim one tag: {}{more}", clashes[..clashes.len().min(5)].join("; "));
+        Err(Error::invalid(message).with_help(
+            "nothing was written; part them with `--keep-host` or a deeper path, leave out the tags of NAME:TAG@DIGEST with `--drop-pinned-tags`, or `--exclude` one",
+        ))
+    }
+
+    /// With `for_record`, the digests and attachments of other shards' images are looked up too.
+    pub(crate) async fn survey(&mut self, for_record: bool, on_each: &dyn Fn()) {
+        let (mirror, presence) = (self.mirror, Presence::default());
+        let tasks = self.jobs.iter_mut().map(async |job| {
+            if job.is_own {
+                job.work = Some(job.survey(mirror, &presence).await);
+            } else if for_record {
+                let found = try_join(job.source.digest(mirror), job.source.attachments(mirror)).await;
+                job.work =
+                    Some(found.map(|(_, attachments)| Work { attachments: recorded(&attachments), ..Work::default() }));
+            }
+            on_each();
+        });
+        in_parallel(tasks).await;
+        self.count_bytes();
+        self.find_blobs_to_mount().await;
+        self.count_bytes();
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.jobs.iter().fold(0, |sum, job| job.bytes.saturating_add(sum))
+    }
+
+    fn count_bytes(&mut self) {
+        let mut counted = BTreeSet::new();
+        for job in &mut self.jobs {
+            let store = job.slot.store();
+            let crosses = |blob: &&Descriptor| {
+                !store.repository().is_some_and(|repository| repository.can_mount(&blob.digest))
+                    && counted.insert((store.host().to_owned(), blob.digest.clone()))
+            };
+            job.bytes = total_size(job.writes().iter().flat_map(|write| &write.parts.blobs).filter(crosses));
+        }
+    }
+
+    /// A new image often shares layers with one that an earlier run brought.
+    async fn find_blobs_to_mount(&self) {
+        let limits = &self.mirror.client.settings().limits;
+        let unchanged =
+            self.jobs.iter().filter(|job| job.is_own && matches!(&job.work, Some(Ok(work)) if work.writes.is_empty()));
+        let offer = async |job: &Job<'_>| {
+            let Slot::Registry(repository) = &job.slot else { return None };
+            let root = repository.manifest(None, Some(job.source.known_digest()?)).await.ok()?;
+            let parts = store::parts(&job.slot.store(), &root, None, limits).await.ok()?;
+            parts.blobs.iter().for_each(|blob| repository.offer_for_mounting(&blob.digest));
+            Some(())
+        };
+        let worth_reading = usize::try_from(self.bytes() / BYTES_WORTH_A_REQUEST).unwrap_or(usize::MAX);
+        in_parallel(unchanged.take(worth_reading).map(offer)).await;
+    }
+
+    /// The target's repositories that would be written to and have no tag. Some registries want them made beforehand.
+    pub(crate) async fn new_repositories(&self) -> Result<Vec<String>> {
+        let written = self.jobs.iter().filter(|job| !job.writes().is_empty());
+        let repositories: BTreeMap<String, Store> =
+            written.map(|job| (job.slot.describe(), job.slot.store())).collect();
+        let ask = async |(name, store): (&String, &Store)| {
+            let Some(repository) = store.repository() else { return Ok(None) };
+            match repository.tags().await {
+                // Many registries do not tell a missing repository from a private one.
+                Err(error) if error.kind() == ErrorKind::Denied => Ok(Some(name.clone())),
+                tags => Ok(tags.map_err(|error| error.about(name))?.is_empty().then(|| name.clone())),
+            }
+        };
+        in_parallel(repositories.iter().map(ask)).await.into_iter().filter_map(Result::transpose).collect()
+    }
+}
+
+impl Job<'_> {
+    pub(super) fn writes(&self) -> &[Write] {
+        self.work.as_ref().and_then(|work| work.as_ref().ok()).map_or(&[], |work| &work.writes)
+    }
+
+    pub(crate) fn is_insecure(&self) -> bool {
+        matches!(&self.slot, Slot::Registry(repository) if repository.is_insecure())
+    }
+
+    /// Each tag at the target that points to another image, with that image's digest.
+    pub(crate) fn moving_tags(&self) -> impl Iterator<Item = (&str, &Digest)> {
+        let names = self.writes().iter().flat_map(|write| write.names.iter().map(move |name| (write, name)));
+        names.filter_map(|(write, (name, old))| {
+            Some((name.as_str(), old.as_ref().filter(|old| *old != write.manifest.digest())?))
+        })
+    }
+
+    pub(crate) fn record(&self) -> RecordedImage {
+        RecordedImage {
+            source: self.source.reference.to_string(),
+            kind: self.source.notes.kind,
+            digest: self.source.known_digest().map(Digest::to_string),
+            destination: self.slot.describe(),
+            tags: self.placement.tags.clone(),
+            found_in: self.source.notes.found_in.iter().cloned().collect(),
+            attachments: self.work.iter().flatten().flat_map(|work| work.attachments.clone()).collect(),
+        }
+    }
+
+    /// What each of the image's names points to at the target.
+    pub(super) async fn names_now(&self) -> Result<Vec<(String, Option<Digest>)>> {
+        let names = self.slot.names(&self.source.reference, &self.placement).into_iter();
+        try_join_all(names.map(async |name| self.slot.current(&name).await.map(|now| (name, now)))).await
+    }
+
+    async fn survey(&self, mirror: &Mirror, presence: &Presence) -> Result<Work> {
+        let (digest, mut names) = try_join(self.source.digest(mirror), self.names_now()).await?;
+        let mut writes = Vec::new();
+        // Only a registry vouches for the content behind a name.
+        names.retain(|(_, now)| now.as_ref() != Some(digest) || matches!(self.slot, Slot::Directory(_)));
+        if !names.is_empty() {
+            let root = &self.source.content(mirror).await?.root;
+            writes.push(Write { names, ..self.lacking(root, mirror, presence).await? });
+        }
+        let attachments = self.source.attachments(mirror).await?;
+        let surveys = attachments.iter().map(|attachment| self.survey_attachment(attachment, mirror, presence));
+        writes.extend(try_join_all(surveys).await?.into_iter().flatten());
+        Ok(Work { writes, attachments: recorded(&attachments) })
+    }
+
+    async fn survey_attachment(
+        &self,
+        attachment: &Attachment,
+        mirror: &Mirror,
+        presence: &Presence,
+    ) -> Result<Option<Write>> {
+        let Attachment { manifest, subject, .. } = attachment;
+        let name = self.slot.name_of(attachment, &self.source.reference);
+        let now = match &name {
+            Some(name) => self.slot.current(name).await?,
+            None => None,
+        };
+        if let Slot::Registry(repository) = &self.slot {
+            let is_there = match (&name, &now) {
+                (None, _) => {
+                    repository.referrers(subject).await?.iter().any(|listed| listed.digest == *manifest.digest())
+                }
+                // The target's owners may have added signatures of their own.
+                (_, Some(now)) => {
+                    now == manifest.digest() || has_layers_of(&repository.manifest(None, Some(now)).await?, manifest)
+                }
+                (_, None) => false,
+            };
+            if is_there {
+                return Ok(None);
+            }
+        }
+        let names = Vec::from_iter(name.map(|name| (name, now)));
+        Ok(Some(Write { names, subject: Some(subject.clone()), ..self.lacking(manifest, mirror, presence).await? }))
+    }
+
+    async fn lacking(&self, manifest: &RawManifest, mirror: &Mirror, presence: &Presence) -> Result<Write> {
+        let (source, target) = (&self.source.content(mirror).await?.store, self.slot.store());
+        let mut parts = store::parts(source, manifest, Some(&target), &mirror.client.settings().limits).await?;
+        let is_there = async |blob: &Descriptor| {
+            let answer = presence.cell(target.repository_name(), blob);
+            answer.get_or_try_init(|| target.has_blob(blob)).await.copied()
+        };
+        let mut answers =
+            in_parallel(parts.blobs.iter().map(is_there)).await.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
+        parts.blobs.retain(|_| answers.next() == Some(false));
+        if let (Some(source), Some(target)) = (source.repository(), target.repository())
+            && source.reference().host() == target.reference().host()
+        {
+            parts.blobs.iter().for_each(|blob| target.offer_from(source, &blob.digest));
+        }
+        Ok(Write { manifest: manifest.clone(), parts, names: Vec::new(), subject: None })
+    }
+}
+
+fn has_layers_of(larger: &RawManifest, smaller: &RawManifest) -> bool {
+    let (larger, smaller) = (larger.json(), smaller.json());
+    let layers = larger["layers"].as_array().zip(smaller["layers"].as_array());
+    layers.is_some_and(|(larger, smaller)| smaller.iter().all(|layer| larger.contains(layer)))
+}
+
+fn recorded(attachments: &[Attachment]) -> Vec<RecordedAttachment> {
+    let record = |Attachment { manifest, subject, tag }: &Attachment| RecordedAttachment {
+        digest: manifest.digest().to_string(),
+        subject: subject.to_string(),
+        tag: tag.clone(),
+    };
+    attachments.iter().map(record).collect()
+}

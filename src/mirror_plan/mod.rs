@@ -1,0 +1,80 @@
+//! What a mirror holds and under which names, and the files that point clusters at it.
+
+pub(crate) mod cluster_files;
+mod filters;
+pub(crate) mod list;
+mod naming;
+mod record;
+mod shard;
+
+use std::collections::BTreeSet;
+
+pub(crate) use filters::{Exclusion, TagFilter};
+pub(crate) use naming::{KeeperTags, Naming, Paths, Placement, check_prefix, contested_tags, keeper_tag, path_part};
+pub(crate) use record::{Record, RecordedAttachment, RecordedImage};
+use serde::{Deserialize, Serialize};
+pub(crate) use shard::Shard;
+
+use crate::reference::Reference;
+
+/// In the order of writing: each kind comes after the kinds that it can need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Kind {
+    #[default]
+    Image,
+    Bundle,
+    Catalog,
+}
+
+/// Where a bundle names an image.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Use {
+    pub(crate) bundle: String,
+    pub(crate) place: String,
+}
+
+/// All that is known of a selected image but its content. It is stored in mirror directories, so fields only get added.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    pub(crate) kind: Kind,
+    pub(crate) found_in: BTreeSet<Use>,
+    /// What must be at the target before this image is.
+    #[serde(with = "as_text")]
+    pub(crate) needs: BTreeSet<Reference>,
+    /// The destinations that a mapping gave it.
+    #[serde(with = "as_text")]
+    pub(crate) mapped_to: BTreeSet<Reference>,
+    /// Whether its name was made up from a path, so that no cluster asks for it.
+    pub(crate) is_nameless: bool,
+}
+
+impl Notes {
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.kind = self.kind.max(other.kind);
+        self.found_in.extend(other.found_in);
+        self.needs.extend(other.needs);
+        self.mapped_to.extend(other.mapped_to);
+        self.is_nameless |= other.is_nameless;
+    }
+}
+
+/// `Reference` is public, and serde's traits must not become part of its interface.
+mod as_text {
+    use std::collections::BTreeSet;
+
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::reference::Reference;
+
+    pub(super) fn serialize<S: Serializer>(set: &BTreeSet<Reference>, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(set.iter().map(Reference::to_string))
+    }
+
+    pub(super) fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<BTreeSet<Reference>, D::Error> {
+        let texts = Vec::<String>::deserialize(deserializer)?;
+        texts.iter().map(|text| Reference::parse(text).map_err(D::Error::custom)).collect()
+    }
+}
