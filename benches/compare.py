@@ -11,6 +11,7 @@ from pathlib import Path
 
 import mirroring
 from measuring import Commands, distant, measure, row
+from published import versions_of
 from servers import distribution
 
 BINARY, CORPUS = (str(Path(argument).resolve()) for argument in sys.argv[1:3])
@@ -57,6 +58,19 @@ def scaling() -> None:
     row("One bundle ten times larger, CPU", large.cpu, small.cpu, "a tenth of it", 11)
 
 
+def upgrades() -> None:
+    """Any exit status but 0, or 1 from `validate`, stops the run."""
+    pairs = [pair for package in sorted(OPERATORS.iterdir()) for pair in itertools.pairwise(versions_of(package))]
+    alone, compared, shown = measure(
+        1,
+        lambda: [[BINARY, "validate", str(new)] for _, new in pairs],
+        lambda: [[BINARY, "validate", str(new), "--previous", str(old)] for old, new in pairs],
+        lambda: [[BINARY, "diff", str(old), str(new)] for old, new in pairs],
+    )
+    row(f"--previous on {len(pairs)} pairs, CPU", compared.cpu, alone.cpu, "validating the newer", 3)
+    row("diff on the same, CPU", shown.cpu, alone.cpu, "validating the newer", 3)
+
+
 def registry() -> None:
     subprocess.run(["tar", "-C", MEDIAN, "-cf", "layer.tar", "manifests", "metadata"], check=True)
     lines = (MEDIAN / "metadata/annotations.yaml").read_text().splitlines()
@@ -91,6 +105,7 @@ def main() -> None:
             "scaling": scaling,
             "registry": registry,
             "corpus": lambda: validation("Every published bundle", OPERATORS, 1, 1.6, "--recursive"),
+            "upgrades": upgrades,
             "mirror": lambda: mirroring.side_by_side(BINARY),
             "layer": lambda: mirroring.large_layer(BINARY),
             "images": lambda: mirroring.many_images(BINARY),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from checks import ROOT, Checks, must, run, score
 from servers import Cluster, api_server
+from upgrades import upgrades_agree
 
 OLM_CRDS = Path(sys.argv[2]).resolve()
 
@@ -34,6 +35,7 @@ def on_a_cluster() -> Checks:
         must("kubectl", "create", "-f", OLM_CRDS)
         must("kubectl", "wait", "--for=condition=Established", "crd", "--all")
         yield from the_mirror_job_is_accepted()
+        yield from upgrades_agree()
         yield from the_rules_agree(cluster)
 
 

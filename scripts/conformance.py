@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from typing import Any
 
 import jsonschema
 from checks import Checks, bundle, score
+from published import versions_of
 from servers import crane_registry, distribution
 
 CORPUS = Path(sys.argv[2]).resolve()
@@ -26,11 +26,7 @@ def findings(targets: list[Any]) -> list[Any]:
 
 
 def newest_bundles() -> list[Path]:
-    def order(path: Path) -> list[int]:
-        return [int(number) for number in re.findall(r"\d+", path.name)]
-
-    packages = sorted((CORPUS / "operators").iterdir())
-    return [max((found.parent for found in package.glob("*/manifests")), key=order) for package in packages]
+    return [versions_of(package)[-1] for package in sorted((CORPUS / "operators").iterdir())]
 
 
 def content(root: Path) -> dict[Path, bytes]:

@@ -1,6 +1,8 @@
 //! Plain data about the world outside one bundle, gathered before the rules run.
 
-use crate::bundle::{PackageManifest, Summary};
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::bundle::{Bundle, PackageManifest, Summary};
 use crate::source::Location;
 
 /// A `LABEL` of a Dockerfile that lies in the bundle's directory but is not built from.
@@ -29,8 +31,23 @@ pub(crate) struct Package<'a> {
     pub(crate) is_incomplete: bool,
 }
 
+/// What a registry says about an image. A failure has its cause in words.
+#[derive(Clone, Debug)]
+pub(crate) enum ImageFact {
+    /// With its platforms, as `os/architecture`. It may state none.
+    Found(BTreeSet<String>),
+    Missing(String),
+    Denied(String),
+    Unreachable(String),
+}
+
+/// By each image as written.
+pub(crate) type ImageFacts = BTreeMap<String, ImageFact>;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Facts<'a> {
     pub(crate) dockerfile_labels: &'a [DockerfileLabel],
     pub(crate) external_runs: &'a [ExternalRun],
+    pub(crate) images: Option<&'a ImageFacts>,
+    pub(crate) previous: Option<&'a Bundle>,
 }

@@ -29,6 +29,8 @@ mod reference;
 mod source;
 
 mod files;
+mod graph;
+mod overrides;
 mod syntax;
 mod yaml;
 
@@ -38,6 +40,8 @@ mod kube;
 mod schema;
 
 mod bundle;
+
+mod compare;
 mod facts;
 mod report;
 
@@ -70,7 +74,7 @@ mod mirror_plan;
 #[cfg(feature = "cli")]
 mod output;
 #[cfg(feature = "cli")]
-mod overrides;
+mod pin;
 
 #[cfg(feature = "cli")]
 mod mirror;

@@ -170,6 +170,11 @@ impl Reference {
         Self { tag: tag.map(str::to_owned), digest: digest.cloned(), ..self.clone() }
     }
 
+    /// What decides the content: the digest if there is one, and else the tag.
+    pub(crate) fn essence(self) -> Self {
+        Self { tag: self.tag.filter(|_| self.digest.is_none()), ..self }.or_latest()
+    }
+
     /// Adds the tag `latest` if there is neither tag nor digest.
     pub(crate) fn or_latest(mut self) -> Self {
         if self.tag.is_none() && self.digest.is_none() {

@@ -94,6 +94,18 @@ impl Report {
         self.not_run.iter().map(|(rule, reason)| (*rule, reason.as_str()))
     }
 
+    pub(crate) fn put_in_order(&mut self) {
+        self.findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
+        self.findings.dedup();
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.not_run.extend(other.not_run);
+        self.used_exceptions.extend(other.used_exceptions);
+        self.put_in_order();
+    }
+
     pub(crate) fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }

@@ -74,6 +74,31 @@ impl<'a> Crd<'a> {
         self.version_names().map(move |name| (Api::new(&self.group(), &name.text(), &self.kind()), name))
     }
 
+    pub(crate) fn scope(self) -> Cow<'a, str> {
+        Some(self.spec("scope").text()).filter(|scope| !scope.is_empty()).unwrap_or("Namespaced".into())
+    }
+
+    fn version(self, name: &str) -> Option<Node<'a>> {
+        self.versions().find(|version| version.field("name").text() == name)
+    }
+
+    pub(crate) fn serves(self, name: &str) -> bool {
+        let is_the_only = || self.version_names().any(|only| only.text() == name);
+        self.version(name).map_or_else(is_the_only, |version| version.field("served").is_true())
+    }
+
+    pub(crate) fn storage_version(self) -> Option<Cow<'a, str>> {
+        let marked = self.versions().find(|version| version.field("storage").is_true());
+        marked.map(|version| version.field("name")).or(self.single_version()).map(Node::text)
+    }
+
+    /// `None` if there is no such version, or it has no schema.
+    pub(crate) fn schema_of(self, name: &str) -> Option<Node<'a>> {
+        self.version_names().find(|known| known.text() == name)?;
+        let own = self.version(name).and_then(|version| version.field("schema").set());
+        own.or(self.is_beta.then(|| self.top_level("schema")))?.field("openAPIV3Schema").set()
+    }
+
     /// A field of each version, after the same field of `spec` where v1beta1 has one there.
     pub(crate) fn at_every_level(self, field: &'static str) -> impl Iterator<Item = Node<'a>> {
         let top = self.is_beta.then(|| self.top_level(field));

@@ -1,10 +1,13 @@
 //! The ClusterServiceVersion.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::Manifest;
 use crate::syntax::version::{self, Version};
 use crate::yaml::Node;
+
+pub(crate) type Rank = (Version, Option<semver::Prerelease>);
 
 /// A group, version and kind.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +47,7 @@ pub(crate) struct Csv<'a> {
 }
 
 impl<'a> Csv<'a> {
-    pub(super) fn new(manifest: &'a Manifest) -> Self {
+    pub(crate) fn new(manifest: &'a Manifest) -> Self {
         Self { manifest }
     }
 
@@ -68,6 +71,22 @@ impl<'a> Csv<'a> {
     /// `None` if it is absent or malformed.
     pub(crate) fn version(self) -> Option<Version> {
         version::lenient(self.spec("version").as_str()?)
+    }
+
+    /// The version and release, in the order of upgrades. Rebuilds are told apart by their build metadata.
+    pub(crate) fn rank(self) -> Option<Rank> {
+        Some((
+            self.version()?,
+            semver::Prerelease::new(&self.spec("release").text()).ok().filter(|release| !release.is_empty()),
+        ))
+    }
+
+    /// The modes that are supported.
+    pub(crate) fn install_modes(self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.spec("installModes")
+            .items()
+            .filter(|mode| mode.field("supported").is_true())
+            .map(|mode| mode.field("type").text())
     }
 
     pub(crate) fn owned_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {

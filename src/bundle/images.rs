@@ -1,7 +1,7 @@
 //! The images that a bundle names, and the values that only look like images.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Bundle, Csv};
 use crate::reference::{Reference, split_host};
@@ -15,6 +15,8 @@ pub(crate) enum Role {
     InitContainer,
     Environment,
     Related,
+    /// `containerImage`, which only describes.
+    Annotation,
 }
 
 impl Role {
@@ -24,6 +26,7 @@ impl Role {
             Self::InitContainer => "init container",
             Self::Environment => "environment",
             Self::Related => "related",
+            Self::Annotation => "annotation containerImage",
         }
     }
 }
@@ -32,11 +35,18 @@ impl Role {
 pub(crate) struct ImageUse<'a> {
     pub(crate) reference: Cow<'a, str>,
     pub(crate) role: Role,
+    pub(crate) node: Node<'a>,
     /// The container, variable or entry of `relatedImages`.
     pub(crate) holder: Node<'a>,
 }
 
 impl ImageUse<'_> {
+    /// Equal for the spellings of one image.
+    pub(crate) fn identity(&self) -> String {
+        let same = |image: Reference| image.essence().to_string();
+        Reference::parse(&self.reference).map_or_else(|_| self.reference.to_string(), same)
+    }
+
     /// In words, as in "container manager".
     pub(crate) fn place(&self) -> String {
         let what = match self.role {
@@ -53,7 +63,8 @@ impl<'a> Csv<'a> {
     pub(crate) fn images(self) -> Vec<ImageUse<'a>> {
         let mut found = Vec::new();
         let mut add = |holder: Node<'a>, field, role| {
-            found.push(ImageUse { reference: holder.field(field).text(), role, holder });
+            let node = holder.field(field);
+            found.push(ImageUse { reference: node.text(), role, node, holder });
         };
         for (list, role) in [("containers", Role::Container), ("initContainers", Role::InitContainer)] {
             for container in self.pods().flat_map(|pod| pod.field(list).items()) {
@@ -66,6 +77,26 @@ impl<'a> Csv<'a> {
         self.spec("relatedImages").items().for_each(|entry| add(entry, "image", Role::Related));
         found.retain(|image| !image.reference.is_empty());
         found
+    }
+
+    /// The annotation `containerImage`.
+    pub(crate) fn shown_image(self) -> Option<ImageUse<'a>> {
+        let node = self.annotations().get("containerImage");
+        (!node.str().is_empty()).then(|| ImageUse {
+            reference: node.text(),
+            role: Role::Annotation,
+            node,
+            holder: node,
+        })
+    }
+
+    /// Each image that the operator runs and `relatedImages` lacks, where it is first named.
+    pub(crate) fn unlisted_images(self) -> Vec<ImageUse<'a>> {
+        let (listed, mut others): (Vec<_>, Vec<_>) =
+            self.images().into_iter().partition(|used| used.role == Role::Related);
+        let mut seen: BTreeSet<String> = listed.iter().map(ImageUse::identity).collect();
+        others.retain(|used| seen.insert(used.identity()));
+        others
     }
 }
 

@@ -4,6 +4,8 @@ pub(crate) mod annotations;
 mod crd;
 mod csv;
 mod examples;
+mod grants;
+pub(crate) mod history;
 mod image;
 pub(crate) mod images;
 mod load;
@@ -23,7 +25,7 @@ pub(crate) use manifest::{CRD_KIND, CSV_KIND, Manifest};
 pub(crate) use metadata::Metadata;
 pub(crate) use package::{PackageManifest, Summary};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::{self, Entry, Files};
 
 pub(crate) const MANIFESTS: &str = "manifests";
@@ -149,6 +151,13 @@ impl Bundle {
 
     pub(crate) fn csv(&self) -> Option<Csv<'_>> {
         self.csvs().next()
+    }
+
+    /// For commands that have nothing to work on without one.
+    pub(crate) fn readable_csv(&self) -> Result<Csv<'_>> {
+        self.csv().ok_or_else(|| {
+            Error::invalid("it has no ClusterServiceVersion that can be read").with_help("`bundle validate` says why")
+        })
     }
 
     /// The CRDs of a known API version.

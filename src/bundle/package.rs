@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Bundle;
+use super::csv::Rank;
 use crate::source::Location;
 use crate::yaml::{Document, Node};
 
@@ -16,10 +17,16 @@ pub(crate) struct Summary {
     pub(crate) name_location: Location,
     pub(crate) replaces: Option<(String, Location)>,
     pub(crate) skips: Vec<String>,
+    pub(crate) skip_range: String,
+    pub(crate) rank: Option<Rank>,
+    pub(crate) package: Option<String>,
+    pub(crate) channels: Vec<String>,
+    /// What the run calls the bundle.
+    pub(crate) target: String,
 }
 
 impl Summary {
-    pub(crate) fn of(bundle: &Bundle) -> Option<Self> {
+    pub(crate) fn of(bundle: &Bundle, target: &str) -> Option<Self> {
         let csv = bundle.csv()?;
         let replaces = Some(csv.spec("replaces")).filter(|node| !node.text().is_empty());
         Some(Self {
@@ -27,7 +34,17 @@ impl Summary {
             name_location: csv.name().location(),
             replaces: replaces.map(|node| (node.text().into_owned(), node.location())),
             skips: csv.spec("skips").items().map(|name| name.text().into_owned()).collect(),
+            skip_range: csv.annotations().get("olm.skipRange").text().into_owned(),
+            rank: csv.rank(),
+            package: bundle.package().map(str::to_owned),
+            channels: BTreeSet::from_iter(bundle.channels()).into_iter().map(str::to_owned).collect(),
+            target: target.to_owned(),
         })
+    }
+
+    /// Empty if it replaces nothing.
+    pub(crate) fn replaced_name(&self) -> &str {
+        self.replaces.as_ref().map_or("", |(name, _)| name)
     }
 
     /// With its places as the package sees them, this version being in `directory`.

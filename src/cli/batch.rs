@@ -1,13 +1,16 @@
 //! Validates many targets in parallel, and gives their outcomes in order.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use futures_util::FutureExt;
 use rayon::prelude::*;
 
 use super::Context;
 use super::external::Externals;
 use super::targets::{Kind, Target};
 use crate::bundle::{Bundle, Summary};
+use crate::client::Probe;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::facts::{Facts, Package};
@@ -22,6 +25,9 @@ const THREADS_FOR_IMAGES: usize = 8;
 pub(super) struct Batch<'a> {
     pub(super) validator: &'a Validator,
     pub(super) externals: &'a Externals,
+    /// Only if the user has asked for registries to be asked.
+    pub(super) probe: Option<Probe<'a>>,
+    pub(super) previous: Option<&'a Bundle>,
     pub(super) cx: &'a Context,
 }
 
@@ -49,6 +55,7 @@ impl Batch<'_> {
                 checked[position] = Ok((self.validator.validate_package(&package), None));
             }
         }
+        self.check_histories(&mut checked);
         let outcome = |(target, checked): (&Target, Checked)| Outcome {
             target: target.name.clone(),
             origins: target
@@ -62,19 +69,36 @@ impl Batch<'_> {
         Ok(targets.iter().zip(checked).map(outcome).collect())
     }
 
+    fn check_histories(&self, checked: &mut [Checked]) {
+        let mut packages: BTreeMap<&str, (Vec<&Summary>, Vec<&mut Report>)> = BTreeMap::new();
+        for (report, summary) in checked.iter_mut().flatten() {
+            if let Some(summary @ Summary { package: Some(package), .. }) = &*summary {
+                let (versions, reports) = packages.entry(package).or_default();
+                versions.push(summary);
+                reports.push(report);
+            }
+        }
+        for (versions, reports) in packages.into_values().filter(|(versions, _)| versions.len() > 1) {
+            reports
+                .into_iter()
+                .zip(self.validator.validate_history(&versions))
+                .for_each(|(report, found)| report.absorb(found));
+        }
+    }
+
     fn check_in_parallel(&self, targets: &[Target]) -> Result<Vec<Checked>> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let has_images = targets.iter().any(|target| matches!(target.kind, Ok(Kind::Image(_))));
+        let has_images = self.probe.is_some() || targets.iter().any(|target| matches!(target.kind, Ok(Kind::Image(_))));
         let threads = if has_images { cores.max(THREADS_FOR_IMAGES) } else { cores }.min(targets.len());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(self.cx.stack_size()).build();
         let pool = pool.map_err(|cause| Error::io("start threads", &std::io::Error::other(cause)))?;
         let progress = self.cx.terminal.count_progress("Validating", targets.len());
         // Each thread gets a run of neighbours, which are mostly versions of one package.
-        let check = |previous: &mut Option<Bundle>, target| self.check(target, previous);
+        let check = |neighbour: &mut Option<Bundle>, target| self.check(target, neighbour);
         Ok(pool.install(|| targets.par_iter().map_init(|| None, check).inspect(|_| progress.advance()).collect()))
     }
 
-    fn check(&self, target: &Target, previous: &mut Option<Bundle>) -> Checked {
+    fn check(&self, target: &Target, neighbour: &mut Option<Bundle>) -> Checked {
         let kind = target.kind.as_ref().map_err(Error::clone)?;
         let limits = self.cx.limits;
         let named = |error: Error| error.about(&target.name);
@@ -82,18 +106,37 @@ impl Batch<'_> {
             Kind::Package { .. } => return Ok(Default::default()),
             Kind::Image(address) => self.cx.block_on(self.cx.client.load(address))?,
             Kind::Bundle(directory) => {
-                Bundle::parse(disk::read_bundle(directory, limits)?, previous.as_ref()).map_err(named)?
+                Bundle::parse(disk::read_bundle(directory, limits)?, neighbour.as_ref().or(self.previous))
+                    .map_err(named)?
             }
             Kind::Version(directory) => {
-                Bundle::parse_flat(disk::read_flat(directory, limits)?, previous.as_ref()).map_err(named)?
+                Bundle::parse_flat(disk::read_flat(directory, limits)?, neighbour.as_ref().or(self.previous))
+                    .map_err(named)?
             }
             Kind::VersionBesideManifest(directory) => {
                 Bundle::parse_flat(self.objects_beside_manifest(directory)?, None).map_err(named)?
             }
         };
         let external_runs = self.externals.run(&bundle, kind.directory())?;
-        let report = self.validator.validate_with(&bundle, Facts { external_runs: &external_runs, ..Facts::default() });
-        Ok((report, Summary::of(previous.insert(bundle))))
+        let named_images = || {
+            bundle
+                .csvs()
+                .flat_map(|csv| csv.images().into_iter().chain(csv.shown_image()))
+                .map(|used| used.reference.into_owned())
+        };
+        let images = self
+            .probe
+            .as_ref()
+            .map(|probe| self.cx.block_on(probe.facts(named_images().collect()).map(Ok)))
+            .transpose()?;
+        let facts = Facts {
+            external_runs: &external_runs,
+            images: images.as_ref(),
+            previous: self.previous,
+            ..Facts::default()
+        };
+        let report = self.validator.validate_with(&bundle, facts);
+        Ok((report, Summary::of(neighbour.insert(bundle), &target.name)))
     }
 
     fn objects_beside_manifest(&self, directory: &Path) -> Result<Files> {

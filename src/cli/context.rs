@@ -6,7 +6,9 @@ use tokio::runtime::Runtime;
 
 use super::flags::{GlobalFlags, UploadMethod};
 use super::terminal::Terminal;
+use crate::bundle::Bundle;
 use crate::client::Client;
+use crate::disk;
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
 use crate::reference::{canonical_host, is_host, split_host};
@@ -70,6 +72,22 @@ impl Context {
     /// Reads a location that must exist.
     pub(super) fn source(&self, text: &str) -> Result<Address> {
         Address::parse_existing(text).inspect(|address| self.warn_of_short_name(text, address))
+    }
+
+    /// The bundle at a location. Files that `earlier` has too are not parsed again.
+    pub(super) fn bundle(&self, text: &str, earlier: Option<&Bundle>) -> Result<Bundle> {
+        match self.source(text)? {
+            Address::Directory(directory)
+                if !disk::looks_like_bundle(&directory) && disk::holds_csv(&directory, self.limits)? =>
+            {
+                Bundle::parse_flat(disk::read_flat(&directory, self.limits)?, earlier)
+                    .map_err(|error| error.about(text))
+            }
+            Address::Directory(directory) => {
+                Bundle::parse(disk::read_bundle(&directory, self.limits)?, earlier).map_err(|error| error.about(text))
+            }
+            image => self.transfer("Pulling", self.client.load(&image)),
+        }
     }
 
     pub(super) fn warn_of_short_name(&self, text: &str, address: &Address) {

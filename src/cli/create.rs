@@ -177,10 +177,10 @@ fn infer(layout: &Layout, wants_channels: bool, cx: &Context) -> Result<Placemen
             .map(str::to_owned)
     };
     let mut placement = Placement { package: text("packageName"), ..Placement::default() };
-    let Some(own) = Summary::of(&layout.version).filter(|_| wants_channels) else { return Ok(placement) };
+    let Some(own) = Summary::of(&layout.version, "").filter(|_| wants_channels) else { return Ok(placement) };
     let mut versions = vec![own.clone()];
     for directory in disk::version_directories(&layout.parent)? {
-        versions.extend(Summary::of(&Bundle::parse_flat(disk::read_flat(&directory, cx.limits)?, None)?));
+        versions.extend(Summary::of(&Bundle::parse_flat(disk::read_flat(&directory, cx.limits)?, None)?, ""));
     }
     let reaching =
         manifest.channels().filter(|channel| PackageManifest::members(*channel, &versions).contains(&own.name));

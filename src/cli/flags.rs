@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
+use crate::overrides::Overrides;
+
 #[derive(Args)]
 pub(super) struct GlobalFlags {
     /// When to use colour
@@ -86,6 +88,19 @@ pub(super) struct OutputFlag {
 impl OutputFlag {
     pub(super) fn is_json(&self) -> bool {
         self.output == Output::Json
+    }
+}
+
+#[derive(Args)]
+pub(super) struct OverrideFlag {
+    /// Read the images under NAME from OTHER, and keep their names
+    #[arg(long = "override", value_name = "NAME=OTHER")]
+    overrides: Vec<String>,
+}
+
+impl OverrideFlag {
+    pub(super) fn parse(&self) -> crate::error::Result<Overrides> {
+        Overrides::parse(&self.overrides)
     }
 }
 

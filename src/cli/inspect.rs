@@ -10,7 +10,7 @@ use super::flags::OutputFlag;
 use super::{Context, Status};
 use crate::bundle::{Api, Bundle, Csv, annotations, size};
 use crate::disk;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::output::text::BOLD;
 use crate::store::Address;
 use crate::wording::printable;
@@ -94,10 +94,7 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         Address::Directory(directory) => (Bundle::parse(disk::read_bundle(directory, cx.limits)?, None)?, None),
         _ => load_image(&address, cx).map(|(bundle, details)| (bundle, Some(details)))?,
     };
-    let csv = bundle.csv().ok_or_else(|| {
-        Error::invalid(format!("{address} has no ClusterServiceVersion that can be read"))
-            .with_help("`bundle validate` says why")
-    })?;
+    let csv = bundle.readable_csv().map_err(|error| error.about(&address))?;
     let description = describe(&bundle, csv, image);
     if arguments.output.is_json() {
         cx.terminal.print_json(&description)?
@@ -135,7 +132,6 @@ fn describe<'a>(bundle: &'a Bundle, csv: Csv<'a>, image: Option<ImageDetails>) -
     for used in csv.images() {
         images.entry(used.reference.into_owned()).or_default().insert(used.role.name());
     }
-    let supported = csv.spec("installModes").items().filter(|mode| mode.field("supported").is_true());
     let permissions = csv.permissions().flat_map(|(grant, cluster_wide)| {
         grant.field("rules").items().map(move |rule| permission(grant, rule, cluster_wide))
     });
@@ -146,7 +142,7 @@ fn describe<'a>(bundle: &'a Bundle, csv: Csv<'a>, image: Option<ImageDetails>) -
         replaces: csv.spec("replaces").as_str().filter(|name| !name.is_empty()),
         channels: bundle.channels(),
         default_channel: bundle.annotations().and_then(|found| found.value(annotations::DEFAULT_CHANNEL)),
-        install_modes: supported.map(|mode| mode.field("type").text().into_owned()).collect(),
+        install_modes: csv.install_modes().map(String::from).collect(),
         provided_apis: entries(csv.provided_apis().map(|(api, _)| api).collect()),
         required_apis: entries(csv.required_apis().collect()),
         images: images.into_iter().map(|(image, roles)| ImageEntry { image, roles }).collect(),

@@ -14,7 +14,6 @@ use crate::mirror_plan::cluster_files::{self, Mirrored};
 use crate::mirror_plan::list::{self, Line};
 use crate::mirror_plan::{Exclusion, Naming, Record, Shard, check_prefix};
 use crate::output::json;
-use crate::overrides::Overrides;
 use crate::reference::Reference;
 use crate::store::Address;
 
@@ -24,7 +23,7 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     }
     let mirror = Mirror {
         client: arguments.source_client(cx),
-        overrides: Overrides::parse(&arguments.overrides)?,
+        overrides: arguments.overrides.parse()?,
         with_attachments: !arguments.no_attachments,
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
     };

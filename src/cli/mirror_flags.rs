@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Context;
-use super::flags::OutputFlag;
+use super::flags::{OutputFlag, OverrideFlag};
 use crate::client::Client;
 use crate::error::Result;
 use crate::kube::names::Form;
@@ -52,9 +52,8 @@ pub(super) struct Arguments {
     /// Leave out a host, repository or image; `*` stands for any text
     #[arg(long, value_name = "PATTERN", help_heading = "Selection")]
     pub(super) exclude: Vec<String>,
-    /// Read the images under NAME from OTHER, and keep their names
-    #[arg(long = "override", value_name = "NAME=OTHER", help_heading = "Selection")]
-    pub(super) overrides: Vec<String>,
+    #[command(flatten)]
+    pub(super) overrides: OverrideFlag,
 
     /// Put the source's host in the path
     #[arg(long, help_heading = "Names")]

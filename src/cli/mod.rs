@@ -5,6 +5,7 @@ mod build;
 mod context;
 mod create;
 mod create_layout;
+mod diff;
 mod explain;
 mod external;
 mod flags;
@@ -13,6 +14,7 @@ mod login;
 mod mirror;
 mod mirror_flags;
 mod mirror_report;
+mod pin;
 mod recipe;
 mod rule_flags;
 mod store;
@@ -84,6 +86,10 @@ enum Command {
     /// Check that bundles will install
     #[command(after_help = LOCATIONS)]
     Validate(validate::Arguments),
+    /// Rewrite a bundle's image tags to digests, and complete its related images
+    Pin(pin::Arguments),
+    /// Show what changes for a cluster between two versions
+    Diff(diff::Arguments),
     /// Copy bundles and every image that they run to another registry, or across an air gap
     #[command(after_help = LOCATIONS)]
     Mirror(Box<mirror_flags::Arguments>),
@@ -149,6 +155,8 @@ fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status
         Command::Unpack(arguments) => transfer::unpack(&arguments, cx),
         Command::Inspect(arguments) => inspect::run(&arguments, cx),
         Command::Validate(arguments) => validate::run(&arguments, cx),
+        Command::Pin(arguments) => pin::run(&arguments, cx),
+        Command::Diff(arguments) => diff::run(&arguments, cx),
         Command::Mirror(arguments) => mirror::run(&arguments, cx),
         Command::Rules(arguments) => explain::rules(&arguments, cx),
         Command::Explain(arguments) => explain::explain(&arguments, cx),

@@ -87,6 +87,7 @@ impl RuleFlags {
         if let Some(version) = &self.k8s_version {
             validator = validator.k8s_version(version)?;
         }
+        validator.options.container_tool = from_flags("container-tools").or(from_config("container-tools"));
         let beside_config = |file: String| path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(file);
         let index_path = from_flags("index-path").map(PathBuf::from).or(from_config("index-path").map(beside_config));
         validator.options.index_file = index_path.map(|path| (path.display().to_string(), read(&path)));

@@ -11,6 +11,8 @@ use super::batch::Batch;
 use super::external::Externals;
 use super::rule_flags::RuleFlags;
 use super::{Context, Status, flags, targets};
+use crate::bundle::Bundle;
+use crate::client::Probe;
 use crate::error::Result;
 use crate::output::{Outcome, alpha1, github, json, junit, manual, sarif, text};
 use crate::rule::Optional;
@@ -27,6 +29,14 @@ pub(super) struct Arguments {
     /// The form of the report
     #[arg(short, long, value_name = "FORMAT", default_value = "text", overrides_with = "output")]
     output: Format,
+    /// Also check the upgrade from this earlier version
+    #[arg(long, value_name = "TARGET")]
+    previous: Option<String>,
+    /// Also ask registries whether the bundle's images exist, and for which platforms
+    #[arg(long)]
+    check_images: bool,
+    #[command(flatten)]
+    overrides: flags::OverrideFlag,
     /// List the optional validators
     #[arg(long)]
     list_optional: bool,
@@ -57,18 +67,19 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     if arguments.list_optional {
         return list_optional(arguments.output, cx).map(|()| Status::Done);
     }
-    let validator = arguments.rules.validator(cx)?;
+    let mut validator = arguments.rules.validator(cx)?;
+    validator.options.selected.extend(arguments.check_images.then_some(Optional::Images));
+    let overrides = arguments.overrides.parse()?;
+    let probe = validator.options.asks_registries().then(|| Probe::new(&cx.client, overrides));
+    let previous = arguments.previous.as_deref().map(|target| previous_bundle(target, cx)).transpose()?;
     let programs = arguments
         .alpha_select_external
         .iter()
         .flat_map(std::env::split_paths)
         .filter(|program| !program.as_os_str().is_empty());
     let externals = Externals { programs: programs.collect(), timeout: arguments.external_timeout };
-    let outcomes = Batch { validator: &validator, externals: &externals, cx }.run(&targets::find(
-        &arguments.targets,
-        arguments.recursive,
-        cx,
-    ))?;
+    let outcomes = Batch { validator: &validator, externals: &externals, probe, previous: previous.as_ref(), cx }
+        .run(&targets::find(&arguments.targets, arguments.recursive, cx))?;
     outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(|error| cx.terminal.error(error));
     let unused = unused_exceptions(&validator, &outcomes);
     let unselected: Vec<&str> = validator.unselected().map(Optional::name).collect();
@@ -87,6 +98,12 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         Err(_) => Status::Failed,
     };
     Ok(outcomes.iter().map(status).max().unwrap_or(Status::Done))
+}
+
+fn previous_bundle(target: &str, cx: &Context) -> Result<Bundle> {
+    let bundle = cx.bundle(target, None).map_err(|error| error.about("--previous"))?;
+    bundle.readable_csv().map_err(|error| error.about(format_args!("--previous {target}")))?;
+    Ok(bundle)
 }
 
 pub(super) fn write_for_other_tools(

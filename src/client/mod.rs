@@ -1,10 +1,13 @@
 //! Finds images by name, reads the bundles in them, and stores them elsewhere.
 
+mod probe;
 mod unpack;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+pub(crate) use probe::Probe;
 
 use crate::bundle::Bundle;
 use crate::error::{Error, Result};

@@ -94,11 +94,15 @@ impl Client {
         if !parts.is_container() {
             return Ok(BTreeMap::new());
         }
+        read_labels(&self.config(image, parts).await?)
+    }
+
+    pub(crate) async fn config(&self, image: &Resolved, parts: &ImageParts) -> Result<Bytes> {
         self.settings()
             .limits
             .check(Limit::ConfigBytes, parts.config.size)
             .map_err(|error| error.about("the config"))?;
-        read_labels(&self.fetch(image, &parts.config).await?)
+        self.fetch(image, &parts.config).await
     }
 
     async fn layers(&self, image: &Resolved, parts: &ImageParts, size: u64) -> Result<Vec<Bytes>> {
@@ -115,7 +119,7 @@ impl Client {
         stream::iter(downloads).buffered(LAYERS_AT_ONCE).try_collect().await
     }
 
-    pub(crate) async fn fetch(&self, image: &Resolved, blob: &Descriptor) -> Result<Bytes> {
+    async fn fetch(&self, image: &Resolved, blob: &Descriptor) -> Result<Bytes> {
         let content = collect(Meter::new(&self.settings().observer, blob.size).watch(image.store.blob(blob))).await?;
         image.store.repository().into_iter().for_each(|repository| repository.keep_recent(blob, &content));
         Ok(content)

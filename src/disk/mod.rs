@@ -11,7 +11,7 @@ pub(crate) use search::{
     holds_csv, is_within, looks_like_bundle, package_manifests, subdirectories, version_directories,
 };
 pub(crate) use write::{
-    Access, create_directories, create_private_directories, remove_leftovers, stage, temporary_beside, write,
+    Access, create_directories, create_private_directories, remove_leftovers, rewrite, stage, temporary_beside, write,
     write_error, write_file,
 };
 

@@ -56,6 +56,15 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8], access: Access) -> Result<()
     stage(path, bytes, access)?.persist(path).map(drop).map_err(|failed| write_error(path, &failed.error))
 }
 
+/// Replaces a file that exists, whole or not at all. Its permissions stay, and so does a link that leads to it.
+pub(crate) fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let failed = |cause: io::Error| write_error(path, &cause);
+    let real = path.canonicalize().map_err(failed)?;
+    let staged = stage(&real, bytes, Access::OwnerOnly)?;
+    fs::metadata(&real).and_then(|found| staged.as_file().set_permissions(found.permissions())).map_err(failed)?;
+    staged.persist(&real).map(drop).map_err(|refused| failed(refused.error))
+}
+
 /// The content in a temporary file beside `path`, safely on disk.
 pub(crate) fn stage(path: &Path, bytes: &[u8], access: Access) -> Result<NamedTempFile> {
     let mut temporary = temporary_beside(path, access)?;

@@ -39,3 +39,9 @@ pub(crate) fn read_labels(config: &[u8]) -> Result<BTreeMap<String, String>> {
         })
         .collect()
 }
+
+/// As `os/architecture`.
+pub(crate) fn read_platform(config: &[u8]) -> Option<String> {
+    let config: Value = serde_json::from_slice(config).ok()?;
+    Some(format!("{}/{}", config["os"].as_str()?, config["architecture"].as_str()?))
+}

@@ -8,7 +8,7 @@ mod manifest;
 
 pub use build::Image;
 pub(crate) use build::{BuildOptions, Format, bundle_content, write_tar};
-pub(crate) use config::read_labels;
+pub(crate) use config::{read_labels, read_platform};
 pub(crate) use flatten::Flattener;
 #[cfg(test)]
 pub(crate) use flatten::tests::layer as test_layer;

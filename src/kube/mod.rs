@@ -4,6 +4,7 @@ pub(crate) mod decode;
 pub(crate) mod metadata;
 pub(crate) mod names;
 pub(crate) mod quantity;
+pub(crate) mod rbac;
 pub(crate) mod removed;
 pub(crate) mod selector;
 pub(crate) mod types;

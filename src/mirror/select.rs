@@ -67,10 +67,7 @@ pub(super) struct Needs {
 
 impl Needs {
     fn of(bundle: &Bundle) -> Result<Self> {
-        let csv = bundle.csv().ok_or_else(|| {
-            Error::invalid("it has no ClusterServiceVersion that can be read, so its images are unknown")
-                .with_help("`bundle validate` says why")
-        })?;
+        let csv = bundle.readable_csv()?;
         let lookalikes = bundle.lookalike_images().into_iter();
         Ok(Self {
             images: csv.images().into_iter().map(|used| (used.reference.to_string(), used.place())).collect(),

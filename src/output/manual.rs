@@ -16,6 +16,7 @@ fn when(rule: &Rule) -> String {
     match rule.when {
         When::Always => "both profiles".into(),
         When::DefaultProfile => "the default profile".into(),
+        When::With(what) => format!("either profile, with {what}"),
         When::Selected(_) => format!("either profile, with {validators}"),
         When::DefaultOrSelected(_) => format!("the default profile; operator-sdk's with {validators}"),
     }
@@ -63,7 +64,17 @@ fn shown_edit(edit: Edit) -> String {
         Edit::Categories(None) => "# OPERATOR_BUNDLE_CATEGORIES names no file".into(),
         Edit::External(output) => format!("# An external validator prints:\n{output}"),
         Edit::OtherVersion(name) => format!("# The package has a second version, {name}"),
+        Edit::Previous([]) => "# The previous version is the clean bundle, as 1.1.0".into(),
+        Edit::Previous(edits) => format!("# The previous version has:\n{}", commented(edits)),
+        Edit::Sibling(edits) => format!("# Another bundle of the run has:\n{}", commented(edits)),
+        Edit::Platforms(platforms) => format!("# The operator's image is built for {}", list(platforms, "and")),
+        Edit::RegistryAnswers(status) => format!("# The registry answers with the status {status}"),
+        Edit::ContainerTool(tool) => format!("# With --optional-values container-tools={tool}"),
     }
+}
+
+fn commented(example: Example) -> String {
+    shown(example).lines().map(|line| format!("#   {}\n", line.trim_start_matches("# "))).collect()
 }
 
 fn heading(part: Part, steps: &[String]) -> String {
@@ -90,8 +101,8 @@ pub(crate) fn as_json(rule: &Rule) -> Value {
         "reason": rule.reason,
         "help": rule.help,
         "since": rule.since,
-        "in_operator_sdk": rule.when != When::DefaultProfile,
-        "on_by_default": !matches!(rule.when, When::Selected(_)),
+        "in_operator_sdk": rule.is_in_operator_sdk(),
+        "on_by_default": !matches!(rule.when, When::Selected(_) | When::With(_)),
         "validators": Vec::from_iter(rule.validators().iter().map(|optional| optional.name())),
         "fails": fails,
         "passes": passes,

@@ -1,6 +1,7 @@
 //! Reports in each format. A format has its own structs, so that no internal change alters what scripts read.
 
 pub(crate) mod alpha1;
+pub(crate) mod changes;
 pub(crate) mod github;
 pub(crate) mod json;
 pub(crate) mod junit;

@@ -65,6 +65,15 @@ pub(crate) enum Edit {
     External(&'static str),
     /// Adds a second version to the package, whose CSV has this name.
     OtherVersion(&'static str),
+    /// The previous version: the fixture as 1.1.0, with these edits.
+    Previous(Example),
+    /// Adds another bundle to the run: the fixture with these edits.
+    Sibling(Example),
+    /// The platforms of every image, but for those named `amd64-only`.
+    Platforms(&'static [&'static str]),
+    /// The HTTP status that registries give for every image.
+    RegistryAnswers(u16),
+    ContainerTool(&'static str),
 }
 
 pub(crate) const fn file(file: &'static str) -> Part {

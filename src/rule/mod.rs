@@ -10,8 +10,10 @@ use example::Example;
 pub(crate) use optional::Optional;
 pub(crate) use options::{Options, Profile};
 
-use crate::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest};
-use crate::facts::{DockerfileLabel, ExternalRun, Package};
+use crate::bundle::history::Flaw;
+use crate::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest, Summary};
+use crate::compare::Upgrade;
+use crate::facts::{DockerfileLabel, ExternalRun, ImageFacts, Package};
 use crate::report::Severity;
 
 /// A check's signature is also its need: it runs once for each thing of that kind, and not at all without one.
@@ -33,6 +35,10 @@ pub(crate) enum Check {
     External(fn(&ExternalRun, &mut Context<'_>)),
     /// For a package-manifest directory as a whole.
     Package(fn(&Package<'_>, &mut Context<'_>)),
+    Images(fn(Csv<'_>, &ImageFacts, &mut Context<'_>)),
+    Upgrade(fn(&Upgrade<'_>, &mut Context<'_>)),
+    /// For each flaw that the other versions of its package show in a bundle.
+    History(fn(&Summary, &Flaw<'_>, &mut Context<'_>)),
 }
 
 /// When a rule runs.
@@ -45,6 +51,8 @@ pub(crate) enum When {
     Selected(&'static [Optional]),
     /// Always in the default profile, and in operator-sdk's if selected.
     DefaultOrSelected(&'static [Optional]),
+    /// In either profile, given this flag, command or kind of target.
+    With(&'static str),
 }
 
 /// One check, with its documentation. [`rules`](crate::rules) lists them.
@@ -121,8 +129,12 @@ impl Rule {
     pub(crate) fn validators(&self) -> &'static [Optional] {
         match self.when {
             When::Selected(validators) | When::DefaultOrSelected(validators) => validators,
-            When::Always | When::DefaultProfile => &[],
+            When::Always | When::DefaultProfile | When::With(_) => &[],
         }
+    }
+
+    pub(crate) fn is_in_operator_sdk(&self) -> bool {
+        self.when == When::Always || self.validators().iter().any(|validator| !validator.is_ours())
     }
 
     pub(crate) fn group(&self) -> &str {

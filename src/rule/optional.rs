@@ -1,4 +1,4 @@
-//! operator-sdk's optional validators. Here they are only names for groups of rules.
+//! The optional validators: operator-sdk's, and three of our own. Here they are only names for groups of rules.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Optional {
@@ -10,11 +10,14 @@ pub(crate) enum Optional {
     DeprecatedApis,
     GoodPractices,
     Multiarch,
+    Images,
+    Disconnected,
+    UpgradeGraph,
 }
 
 impl Optional {
     /// In the order in which operator-sdk lists them.
-    pub(crate) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 11] = [
         Self::HubV2,
         Self::Capabilities,
         Self::Categories,
@@ -23,6 +26,9 @@ impl Optional {
         Self::DeprecatedApis,
         Self::GoodPractices,
         Self::Multiarch,
+        Self::Images,
+        Self::Disconnected,
+        Self::UpgradeGraph,
     ];
 
     /// The name, whether it is in the suite `operatorframework`, and what it checks.
@@ -35,8 +41,15 @@ impl Optional {
             Self::Community => ("community", false, "Version caps for bundles with APIs removed in 1.22 (deprecated)"),
             Self::DeprecatedApis => ("alpha-deprecated-apis", true, "APIs that Kubernetes has removed"),
             Self::GoodPractices => ("good-practices", true, "Resource requests, descriptions, names and rights"),
-            Self::Multiarch => ("multiarch", false, "The platforms of the operator's images (not implemented)"),
+            Self::Multiarch => ("multiarch", false, "The platforms of the operator's images"),
+            Self::Images => ("images", false, "That the images exist, and their platforms (as --check-images)"),
+            Self::Disconnected => ("disconnected", false, "What a cluster with no internet needs of image names"),
+            Self::UpgradeGraph => ("upgrade-graph", false, "The edges between the versions of each package in the run"),
         }
+    }
+
+    pub(crate) fn is_ours(self) -> bool {
+        matches!(self, Self::Images | Self::Disconnected | Self::UpgradeGraph)
     }
 
     pub(crate) fn name(self) -> &'static str {

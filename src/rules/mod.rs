@@ -1,5 +1,6 @@
 //! Every rule, by topic.
 
+mod availability;
 mod build;
 mod community;
 mod container;
@@ -16,9 +17,11 @@ mod examples;
 mod external;
 mod format;
 mod format_values;
+mod history;
 mod hub;
 mod image;
 mod load;
+mod multiarch;
 mod object;
 mod object_body;
 mod openshift;
@@ -31,7 +34,9 @@ mod prelude;
 mod properties;
 mod rbac;
 mod removed_api;
+mod upgrade;
 mod upgrade_edges;
+mod upgrade_schema;
 mod webhook;
 mod whole_bundle;
 mod yaml;
@@ -70,6 +75,11 @@ const TOPICS: &[&[Rule]] = &[
     practices::RULES,
     community::RULES,
     package::RULES,
+    availability::RULES,
+    multiarch::RULES,
+    upgrade::RULES,
+    upgrade_schema::RULES,
+    history::RULES,
     external::RULES,
     build::RULES,
 ];

@@ -7,12 +7,12 @@ use serde_json::Value;
 
 use super::Validator;
 use crate::bundle::{Bundle, ImageInfo, PackageManifest, Summary};
-use crate::facts::{DockerfileLabel, ExternalRun, Facts, Package};
+use crate::facts::{DockerfileLabel, ExternalRun, Facts, ImageFact, Package};
 use crate::files::{Entry, Files};
 use crate::limits::Limits;
 use crate::report::Report;
 use crate::rule::Rule;
-use crate::rule::example::{CSV_ANNOTATIONS, EXTRA, Edit, Example, Part};
+use crate::rule::example::{CSV, CSV_ANNOTATIONS, EXTRA, Edit, Example, Part};
 use crate::rules::rules;
 use crate::source::{Location, Source};
 use crate::yaml::Document;
@@ -24,6 +24,9 @@ pub(crate) struct Case {
     dockerfile_labels: Vec<DockerfileLabel>,
     external_runs: Vec<ExternalRun>,
     other_versions: Vec<&'static str>,
+    previous: Option<Bundle>,
+    siblings: Vec<Bundle>,
+    image_fact: Option<ImageFact>,
     validator: Validator,
 }
 
@@ -38,6 +41,9 @@ impl Case {
             dockerfile_labels: Vec::new(),
             external_runs: Vec::new(),
             other_versions: Vec::new(),
+            previous: None,
+            siblings: Vec::new(),
+            image_fact: None,
             validator: Validator::new(),
         };
         example.iter().for_each(|edit| case.apply(*edit));
@@ -93,6 +99,22 @@ impl Case {
                 self.external_runs.push(ExternalRun { program: "check".into(), output: Ok(output.into()) })
             }
             Edit::OtherVersion(name) => self.other_versions.push(name),
+            Edit::Previous(edits) => {
+                let older = [
+                    CSV.set("/metadata/name", "widget-operator.v1.1.0"),
+                    CSV.set("/spec/version", "1.1.0"),
+                    CSV.remove("/spec/replaces"),
+                ];
+                self.previous = Some(Self::new(&[&older, edits].concat()).bundle());
+            }
+            Edit::Sibling(edits) => self.siblings.push(Self::new(edits).bundle()),
+            Edit::Platforms(platforms) => {
+                self.image_fact = Some(ImageFact::Found(platforms.iter().map(|name| name.to_string()).collect()))
+            }
+            Edit::RegistryAnswers(404) => self.image_fact = Some(ImageFact::Missing("404".into())),
+            Edit::RegistryAnswers(401) => self.image_fact = Some(ImageFact::Denied("401".into())),
+            Edit::RegistryAnswers(status) => self.image_fact = Some(ImageFact::Unreachable(status.to_string())),
+            Edit::ContainerTool(tool) => self.validator.options.container_tool = Some(tool.into()),
         }
     }
 
@@ -148,6 +170,32 @@ impl Case {
         if self.image_edits.is_empty() { bundle } else { bundle.with_image(image) }
     }
 
+    fn report_on(&self, bundle: &Bundle) -> Report {
+        let facts_of = |fact: &ImageFact| {
+            let own = |name: &str| {
+                if name.contains("amd64-only") { ImageFact::Found(["linux/amd64".into()].into()) } else { fact.clone() }
+            };
+            bundle
+                .csv()
+                .into_iter()
+                .flat_map(|csv| csv.images())
+                .map(|used| (used.reference.to_string(), own(&used.reference)))
+                .collect()
+        };
+        let images = self.image_fact.as_ref().map(facts_of);
+        let facts = Facts {
+            dockerfile_labels: &self.dockerfile_labels,
+            external_runs: &self.external_runs,
+            images: images.as_ref(),
+            previous: self.previous.as_ref(),
+        };
+        let mut report = self.validator.validate_with(bundle, facts);
+        let versions =
+            Vec::from_iter(self.siblings.iter().chain([bundle]).filter_map(|bundle| Summary::of(bundle, "")));
+        self.validator.validate_history(&Vec::from_iter(&versions)).into_iter().for_each(|found| report.absorb(found));
+        report
+    }
+
     pub(crate) fn report(&self) -> Report {
         let bundle = self.bundle();
         let in_root = bundle
@@ -160,12 +208,9 @@ impl Case {
             })
             .collect();
         let Some((manifest, rivals)) = manifests.split_first() else {
-            return self.validator.validate_with(
-                &bundle,
-                Facts { dockerfile_labels: &self.dockerfile_labels, external_runs: &self.external_runs },
-            );
+            return self.report_on(&bundle);
         };
-        let own = Summary::of(&bundle).unwrap();
+        let own = Summary::of(&bundle, "").unwrap();
         let others =
             self.other_versions.iter().map(|name| Summary { name: name.to_string(), replaces: None, ..own.clone() });
         let versions: Vec<Summary> = others.chain([own.clone()]).collect();
@@ -250,8 +295,13 @@ pub(super) fn pointers(value: &Value, prefix: &str, found: &mut Vec<String>) {
 /// Replaces each value of the fixture in turn by one of every other type.
 #[test]
 fn a_null_or_mistyped_field_neither_panics_nor_hides_another_file() {
-    use crate::rule::example::{ANNOTATIONS, CRD, CSV, SERVICE, file};
-    let unrelated_fault = [EXTRA.write("kind: Gadget"), Edit::Select("name")];
+    use crate::rule::example::{ANNOTATIONS, CRD, SERVICE, file};
+    let unrelated_fault = [
+        EXTRA.write("kind: Gadget"),
+        Edit::Select("name in (disconnected,multiarch,operatorhub,community,good-practices)"),
+        Edit::Previous(&[]),
+        Edit::Platforms(&["linux/arm64"]),
+    ];
     for part in [CSV, CRD, SERVICE, file(ANNOTATIONS.file)] {
         let bundle = Case::new(&[]).bundle();
         let text = str::from_utf8(bundle.files().file(part.file).unwrap()).unwrap();

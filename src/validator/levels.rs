@@ -2,7 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, CSV_KIND, Summary};
 use crate::error::{Error, Result};
 use crate::report::Finding;
 use crate::rule::Rule;
@@ -75,19 +75,34 @@ pub(crate) struct Exception {
     pub(crate) origin: String,
 }
 
+/// What findings are about, as far as exceptions can name it.
+#[derive(Clone, Copy)]
+pub(super) enum About<'a> {
+    Bundle(&'a Bundle),
+    Summary(&'a Summary),
+    Other,
+}
+
 impl Exception {
-    pub(super) fn covers(&self, finding: &Finding, bundle: Option<&Bundle>) -> bool {
+    pub(super) fn covers(&self, finding: &Finding, about: About<'_>) -> bool {
         let file = finding.location().map(|location| location.file());
-        let object = || {
-            let manifest = bundle?.manifests().find(|manifest| Some(manifest.path()) == file)?;
-            Some(format!("{}/{}", manifest.kind(), manifest.metadata().name()))
+        let (package, object) = match about {
+            About::Bundle(bundle) => {
+                let manifest = bundle.manifests().find(|manifest| Some(manifest.path()) == file);
+                (
+                    bundle.package(),
+                    manifest.map(|manifest| format!("{}/{}", manifest.kind(), manifest.metadata().name())),
+                )
+            }
+            About::Summary(version) => (version.package.as_deref(), Some(format!("{CSV_KIND}/{}", version.name))),
+            About::Other => (None, None),
         };
         let holds = |pattern: &Option<WildMatch>, text: Option<&str>| {
             pattern.as_ref().is_none_or(|pattern| text.is_some_and(|text| pattern.matches(text)))
         };
         self.rules.matches(finding.rule())
             && holds(&self.file, file)
-            && holds(&self.package, bundle.and_then(Bundle::package))
-            && holds(&self.object, object().as_deref())
+            && holds(&self.package, package)
+            && holds(&self.object, object.as_deref())
     }
 }

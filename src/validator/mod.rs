@@ -7,9 +7,11 @@ mod examples;
 mod follow_ons;
 mod levels;
 
+use levels::About;
 pub(crate) use levels::{Exception, Level, Pattern, find_rule};
 
-use crate::bundle::Bundle;
+use crate::bundle::{Bundle, Summary, history};
+use crate::compare::{Side, Upgrade};
 use crate::error::{Error, Result};
 use crate::facts::{Facts, Package};
 use crate::kube::selector::Selector;
@@ -63,7 +65,7 @@ impl Validator {
         Ok(self)
     }
 
-    /// Chooses among operator-sdk's optional validators with a label selector.
+    /// Chooses among the optional validators with a label selector.
     ///
     /// ```
     /// let validator = olm_bundle::Validator::new().select_optional("suite=operatorframework,name!=categories")?;
@@ -77,10 +79,11 @@ impl Validator {
                 .with_help(format!("write `suite=operatorframework`, or `name=` and one of {names}"))
         };
         let parsed = Selector::parse(selector).map_err(|cause| refused(&format!("is malformed: {cause}")))?;
-        self.options.selected = Optional::ALL
-            .into_iter()
-            .filter(|optional| !parsed.is_empty() && parsed.matches(&optional.labels()))
-            .collect();
+        // A selector that takes whatever it does not rule out keeps the meaning that it has in operator-sdk.
+        let is_open = parsed.matches(&[("name", "any-other")]);
+        let is_chosen = |optional: &Optional| !(is_open && optional.is_ours()) && parsed.matches(&optional.labels());
+        self.options.selected =
+            Optional::ALL.into_iter().filter(|optional| !parsed.is_empty() && is_chosen(optional)).collect();
         if self.options.selected.is_empty() && !parsed.is_empty() {
             return Err(refused("matches no optional validator"));
         }
@@ -119,6 +122,18 @@ impl Validator {
         self.validate_with(bundle, Facts::default())
     }
 
+    /// As [`validate`](Self::validate), with the rules `upgrade/*` for the step from `previous`.
+    ///
+    /// ```
+    /// let bundle = olm_bundle::Bundle::from_dir("fixtures/widget")?;
+    /// let report = olm_bundle::Validator::new().validate_upgrade(&bundle, &bundle);
+    /// assert_eq!(report.findings()[0].rule(), "upgrade/version-not-rising");
+    /// # Ok::<(), olm_bundle::Error>(())
+    /// ```
+    pub fn validate_upgrade(&self, previous: &Bundle, bundle: &Bundle) -> Report {
+        self.validate_with(bundle, Facts { previous: Some(previous), ..Facts::default() })
+    }
+
     pub(crate) fn with_level(mut self, pattern: Pattern, level: Level) -> Self {
         self.levels.push((pattern, level));
         self
@@ -129,15 +144,43 @@ impl Validator {
         // operator-sdk does not look into what it takes for a Helm chart.
         let is_chart =
             self.options.profile == Profile::OperatorSdk && bundle.media_type_of(bundle.declared_directory()) == "helm";
+        let upgrade = facts.previous.and_then(|previous| Some(Upgrade::new(Side::of(previous)?, Side::of(bundle)?)));
         for rule in rules().filter(|rule| self.selects(rule)) {
-            if !(is_chart && matches!(rule.group(), "object" | "bundle" | "csv" | "crd")) {
-                run(rule.check, bundle, facts, &mut Context::new(rule, &self.options, &mut report));
+            if matches!(rule.check, Check::Images(_)) && facts.images.is_none() {
+                report.not_run.push((rule.id, "it needs registries, which only `--check-images` asks".into()));
+            } else if !(is_chart && matches!(rule.group(), "object" | "bundle" | "csv" | "crd")) {
+                run(rule.check, bundle, facts, upgrade.as_ref(), &mut Context::new(rule, &self.options, &mut report));
             }
         }
-        if self.options.selects_any(&[Optional::Multiarch]) {
-            report.not_run.push(("multiarch/*", "this release does not look into an operator's images".into()));
+        if facts.previous.is_some() && upgrade.is_none() {
+            report.not_run.push(("upgrade/*", "one of the two versions has no CSV that can be read".into()));
         }
-        self.finish(report, Some(bundle))
+        self.finish(report, About::Bundle(bundle))
+    }
+
+    /// The findings for each of a package's versions, in their order.
+    pub(crate) fn validate_history(&self, versions: &[&Summary]) -> Vec<Report> {
+        let mut reports = vec![Report::default(); versions.len()];
+        let chosen =
+            Vec::from_iter(rules().filter(|rule| matches!(rule.check, Check::History(_)) && self.selects(rule)));
+        if !chosen.is_empty() {
+            for (position, flaw) in history::flaws(versions) {
+                for rule in &chosen {
+                    if let Check::History(check) = rule.check {
+                        check(
+                            versions[position],
+                            &flaw,
+                            &mut Context::new(rule, &self.options, &mut reports[position]),
+                        );
+                    }
+                }
+            }
+        }
+        reports
+            .into_iter()
+            .zip(versions)
+            .map(|(report, version)| self.finish(report, About::Summary(version)))
+            .collect()
     }
 
     pub(crate) fn validate_package(&self, package: &Package<'_>) -> Report {
@@ -147,7 +190,7 @@ impl Validator {
                 check(package, &mut Context::new(rule, &self.options, &mut report));
             }
         }
-        self.finish(report, None)
+        self.finish(report, About::Other)
     }
 
     /// The optional validators that have a rule which does not run.
@@ -170,18 +213,18 @@ impl Validator {
         match (rule.when, self.level(rule.id)) {
             (_, Some(Level::Allow)) => false,
             (When::DefaultProfile, _) => is_default,
-            (When::Always, _) | (_, Some(_)) => true,
+            (When::Always | When::With(_), _) | (_, Some(_)) => true,
             (When::Selected(validators), None) => self.options.selects_any(validators),
             (When::DefaultOrSelected(validators), None) => is_default || self.options.selects_any(validators),
         }
     }
 
-    fn finish(&self, mut report: Report, bundle: Option<&Bundle>) -> Report {
+    fn finish(&self, mut report: Report, about: About<'_>) -> Report {
         let Report { findings, used_exceptions, .. } = &mut report;
         findings.retain(|finding| {
             let before = used_exceptions.len();
             used_exceptions.extend(
-                (0..self.exceptions.len()).filter(|&position| self.exceptions[position].covers(finding, bundle)),
+                (0..self.exceptions.len()).filter(|&position| self.exceptions[position].covers(finding, about)),
             );
             used_exceptions.len() == before
         });
@@ -197,13 +240,12 @@ impl Validator {
                 _ => finding.severity,
             };
         }
-        report.findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
-        report.findings.dedup();
+        report.put_in_order();
         report
     }
 }
 
-fn run(check: Check, bundle: &Bundle, facts: Facts<'_>, cx: &mut Context<'_>) {
+fn run(check: Check, bundle: &Bundle, facts: Facts<'_>, upgrade: Option<&Upgrade<'_>>, cx: &mut Context<'_>) {
     match check {
         Check::Bundle(check) => check(bundle, cx),
         Check::Layout(_) if bundle.is_flat() => {}
@@ -216,6 +258,10 @@ fn run(check: Check, bundle: &Bundle, facts: Facts<'_>, cx: &mut Context<'_>) {
         Check::Image(check) => bundle.image().into_iter().for_each(|image| check(bundle, image, cx)),
         Check::Dockerfile(check) => check(bundle, facts.dockerfile_labels, cx),
         Check::External(check) => facts.external_runs.iter().for_each(|run| check(run, cx)),
-        Check::Package(_) => {}
+        Check::Images(check) => {
+            bundle.csv().zip(facts.images).into_iter().for_each(|(csv, images)| check(csv, images, cx))
+        }
+        Check::Upgrade(check) => upgrade.into_iter().for_each(|upgrade| check(upgrade, cx)),
+        Check::Package(_) | Check::History(_) => {}
     }
 }

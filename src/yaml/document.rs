@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::builder::{self, Failure};
 use super::embedded::Embedding;
 use super::node::Node;
+use super::scalar::{self, Scalar};
 use super::stream;
 use super::syntax::SyntaxError;
 use super::tree::Tree;
@@ -91,6 +92,11 @@ impl Document {
             }
             Err(Failure::Limit(limit)) => Err(limits.exceeded(limit).about(self.source.path())),
         }
+    }
+
+    /// Whether a word with no white space or leading indicator is a string without quotes.
+    pub(crate) fn reads_as_string(word: &str) -> bool {
+        word.starts_with(|first: char| first.is_ascii_alphanumeric()) && scalar::resolve(word) == Scalar::String
     }
 
     pub(crate) fn source(&self) -> &Source {

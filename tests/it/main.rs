@@ -11,6 +11,8 @@ mod mirror;
 mod mirror_attachments;
 mod mirror_faults;
 mod options;
+mod pin;
+mod release;
 mod structure;
 mod support;
 mod tokens;

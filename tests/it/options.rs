@@ -35,16 +35,17 @@ fn selectors_choose_validators_and_the_summary_names_the_rest() {
     user.run("validate bundle --select-optional suite=operatorframework")
         .exits(1)
         .prints("capabilities/unknown")
-        .prints("): community\n");
+        .prints("): community, multiarch, images, disconnected, upgrade-graph\n");
+    user.run("validate bundle --select-optional name!=multiarch,name!=capabilities,name!=operatorhub")
+        .ok()
+        .prints("images, disconnected");
     user.run("validate bundle --select-optional suite,name!=capabilities").ok();
     user.run("validate bundle --select-optional name=nothing").fails("`name=nothing` matches no optional validator");
     user.run("validate bundle --select-optional =").fails("is malformed");
     user.run("validate bundle --optional-values k8s-version").fails("has no `=`");
     user.run("validate bundle --select-optional name=community").ok().tells("deprecated");
-    assert_eq!(
-        user.run("validate bundle --select-optional name=multiarch -o json").json()["bundles"][0]["not_run"][0]["rule"],
-        "multiarch/*"
-    );
+    let unasked = user.run("validate bundle --deny registry/image-missing -o json").json();
+    assert_eq!(unasked["bundles"][0]["not_run"][0]["rule"], "registry/image-missing");
     user.run("validate --list-optional")
         .ok()
         .prints("NAME ")

@@ -4,6 +4,9 @@ use crate::support::{repository, tree};
 
 /// The modules that never touch files, the network, processes, the environment or the clock.
 const PURE: &[&str] = &[
+    "compare",
+    "graph",
+    "pin",
     "mirror_plan",
     "overrides",
     "error",

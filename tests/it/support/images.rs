@@ -138,7 +138,13 @@ impl<'a> Shelf<'a> {
     }
 
     pub(crate) fn image(self, labels: &Value, layers: &[Vec<u8>]) -> Value {
-        let config = json!({"architecture": "", "os": "", "config": {"Labels": labels}, "rootfs": {"type": "layers"}});
+        self.image_on("/", labels, layers)
+    }
+
+    pub(crate) fn image_on(self, platform: &str, labels: &Value, layers: &[Vec<u8>]) -> Value {
+        let (os, architecture) = platform.split_once('/').unwrap();
+        let config =
+            json!({"architecture": architecture, "os": os, "config": {"Labels": labels}, "rootfs": {"type": "layers"}});
         let layers: Vec<Value> = layers.iter().map(|layer| self.blob(LAYER, layer)).collect();
         self.manifest(&json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": self.blob(CONFIG, config.to_string().as_bytes()), "layers": layers}))
     }
