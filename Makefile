@@ -1,6 +1,6 @@
 # The published bundles, the recorded verdicts and their scorer. Only `conformance` and `bench` need them.
 SHARED ?= ../shared
-SUITES = reference corpus cluster corpus-cluster
+SUITES = reference corpus cluster corpus-cluster render
 BUNDLE = target/release/bundle
 PYTHON = target/venv/bin/python
 FUZZ_SECONDS ?= 180

@@ -106,6 +106,7 @@ def main() -> None:
             "registry": registry,
             "corpus": lambda: validation("Every published bundle", OPERATORS, 1, 1.6, "--recursive"),
             "upgrades": upgrades,
+            "catalog": lambda: mirroring.large_catalog(BINARY, Path(CORPUS, "catalogs/v4.19")),
             "mirror": lambda: mirroring.side_by_side(BINARY),
             "layer": lambda: mirroring.large_layer(BINARY),
             "images": lambda: mirroring.many_images(BINARY),

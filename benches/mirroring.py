@@ -1,51 +1,19 @@
 """`bundle mirror` beside crane and skopeo, with a large layer, and with many images."""
 
-import hashlib
-import http.client
 import itertools
 import json
+import math
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from images import put_image
 from measuring import Commands, distant, measure, row
 from servers import distribution
-
-OCI = "application/vnd.oci.image"
-Descriptor = dict[str, object]
-
-
-def send(host: str, method: str, target: str, body: bytes | Iterator[bytes] = b"", media_type: str = "") -> str:
-    """Gives the answer's Location."""
-    connection = http.client.HTTPConnection(host)
-    connection.request(method, target, body, {"Content-Type": media_type or "application/octet-stream"})
-    response = connection.getresponse()
-    if response.status >= 300:
-        raise RuntimeError(f"{method} {target}: {response.read()!r}")
-    connection.close()
-    return response.getheader("Location", "")
-
-
-def put_blob(host: str, repository: str, media_type: str, piece: bytes, times: int = 1) -> Descriptor:
-    hashed = hashlib.sha256()
-    for _ in range(times):
-        hashed.update(piece)
-    digest, opened = f"sha256:{hashed.hexdigest()}", send(host, "POST", f"/v2/{repository}/blobs/uploads/")
-    send(host, "PUT", f"{opened}&digest={digest}", itertools.repeat(piece, times))
-    return {"mediaType": f"{OCI}.{media_type}", "digest": digest, "size": len(piece) * times}
-
-
-def put_image(host: str, repository: str, tag: str, layers: list[bytes], times: int = 1) -> None:
-    described = [put_blob(host, repository, "layer.v1.tar", layer, times) for layer in layers]
-    root = {"type": "layers", "diff_ids": [layer["digest"] for layer in described]}
-    content = json.dumps({"architecture": "amd64", "os": "linux", "rootfs": root}).encode()
-    config = put_blob(host, repository, "config.v1+json", content)
-    manifest = {"schemaVersion": 2, "mediaType": f"{OCI}.manifest.v1+json", "config": config, "layers": described}
-    send(host, "PUT", f"/v2/{repository}/manifests/{tag}", json.dumps(manifest).encode(), f"{OCI}.manifest.v1+json")
 
 
 def publish_operators(binary: str, near: str, far: str) -> tuple[list[str], list[str]]:
@@ -131,3 +99,39 @@ def many_images(binary: str) -> None:
         row("Mirror 2,000 images", many.wall, few.wall, "200 images", 11)
         row("  its own CPU time", many.cpu, few.cpu, "200 images", 11)
         print(f"  in {many.megabytes:.0f} MB")
+
+
+def large_catalog(binary: str, published: Path) -> None:
+    """The published catalogs again and again under other package names, and one package whose images exist."""
+    with distribution() as host:
+        put_image(host, "stand-in", "v1", [b"layer"])
+        Path("big/configs").mkdir(parents=True)
+        copies = math.ceil(500e6 / sum(path.stat().st_size for path in published.glob("*/*")))
+        for path, copy in itertools.product(published.glob("*/*"), range(copies)):
+            text = re.sub(
+                r"(?m)^(package: .*| +packageName: .*|name: .*(?=\nschema: olm.package))$",
+                rf"\1-{copy}",
+                path.read_text(),
+            )
+            text = re.sub(r"(?m)^(- )?image: \S+$", rf"\1image: {host}/stand-in:v1", text)
+            Path(f"big/configs/{path.parent.name}-{copy}.yaml").write_text(text)
+        wanted = ["--package", f"{next(published.iterdir()).name}-0", "--to", f"{host}/mirror", "--dry-run"]
+        for form in ("YAML", "JSON"):
+            if form == "JSON":
+                with open("catalog.json", "w") as rendered:
+                    subprocess.run([binary, "render", "big/configs"], stdout=rendered, check=True)
+                shutil.rmtree("big/configs")
+                Path("big/configs").mkdir()
+                Path("catalog.json").rename("big/configs/catalog.json")
+            subprocess.run(["tar", "-C", "big", "-cf", "big.tar", "configs"], check=True)
+            image, label = f"{host}/catalog:{form}", "operators.operatorframework.io.index.configs.v1=/configs"
+            subprocess.run(["crane", "append", "-f", "big.tar", "-t", image], check=True, capture_output=True)
+            subprocess.run(["crane", "mutate", image, "--label", label], check=True, capture_output=True)
+            ours, theirs = measure(
+                1, partial(list, [[binary, "mirror", image, *wanted]]), lambda: [["gzip", "-6", "-c", "big.tar"]]
+            )
+            size = Path("big.tar").stat().st_size / 1e6
+            row(f"Plan from {size:.0f} MB of {form}", ours.wall, theirs.wall, "gzip -6", 2)
+            row("  its CPU time", ours.cpu, theirs.cpu, "gzip -6", None)
+            print(f"  in {ours.megabytes:.0f} MB (bar 300)", flush=True)
+        shutil.rmtree("big")

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from checks import ROOT, Checks, must, run, score
-from servers import Cluster, api_server
+from checks import BINARY, FIXTURE, ROOT, Checks, must, run, score
+from servers import Cluster, api_server, distribution
 from upgrades import upgrades_agree
 
 OLM_CRDS = Path(sys.argv[2]).resolve()
@@ -30,11 +30,25 @@ def the_mirror_job_is_accepted() -> Checks:
     yield "as many shards as completions", f"--shard=$(SHARD)/{job['completions']}" in arguments
 
 
+def catalog_sources_are_accepted() -> Checks:
+    entry = json.loads(must(BINARY, "render", FIXTURE))
+    package = {"schema": "olm.package", "name": entry["package"], "defaultChannel": "a"}
+    channel = {"schema": "olm.channel", "package": entry["package"], "name": "a", "entries": [{"name": entry["name"]}]}
+    Path("3.catalog").mkdir()
+    Path("3.catalog/all.json").write_text("".join(map(json.dumps, (package, channel, entry))))
+    with distribution() as host:
+        flags = ["--exclude", "registry.example", "--manifests-dir", "out", "--catalog-namespace", "default"]
+        must(BINARY, "mirror", "./3.catalog", "--to", host, *flags)
+    applied = run("kubectl", "apply", "-f", "out/catalog-source.yaml", "--dry-run=server", "--validate=strict")
+    yield f"the CatalogSource {applied.stderr}", applied.returncode == 0
+
+
 def on_a_cluster() -> Checks:
     with api_server() as cluster:
         must("kubectl", "create", "-f", OLM_CRDS)
         must("kubectl", "wait", "--for=condition=Established", "crd", "--all")
         yield from the_mirror_job_is_accepted()
+        yield from catalog_sources_are_accepted()
         yield from upgrades_agree()
         yield from the_rules_agree(cluster)
 

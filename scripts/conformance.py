@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import jsonschema
+from catalogs import published_catalogs_pass_and_mirror
 from checks import Checks, bundle, score
 from published import versions_of
 from servers import crane_registry, distribution
@@ -89,5 +90,6 @@ if __name__ == "__main__":
             the_first_script_works,
             crane_agrees_as_a_registry_and_as_a_client,
             sarif_fits_its_schema,
+            lambda: published_catalogs_pass_and_mirror(CORPUS / "catalogs/v4.19"),
         )
     )

@@ -41,6 +41,7 @@ mod schema;
 
 mod bundle;
 
+mod catalog;
 mod compare;
 mod facts;
 mod report;
@@ -75,6 +76,9 @@ mod mirror_plan;
 mod output;
 #[cfg(feature = "cli")]
 mod pin;
+
+#[cfg(feature = "cli")]
+mod catalog_store;
 
 #[cfg(feature = "cli")]
 mod mirror;

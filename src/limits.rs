@@ -16,10 +16,12 @@ pub(crate) enum Limit {
     TokenBytes,
     IndexDepth,
     Manifests,
+    CatalogBytes,
+    CatalogObjects,
 }
 
 impl Limit {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 11] = [
         Self::BundleBytes,
         Self::Files,
         Self::YamlDepth,
@@ -29,6 +31,8 @@ impl Limit {
         Self::TokenBytes,
         Self::IndexDepth,
         Self::Manifests,
+        Self::CatalogBytes,
+        Self::CatalogObjects,
     ];
 
     /// The name, what is counted, the default and the most that can be set.
@@ -44,6 +48,8 @@ impl Limit {
             Self::TokenBytes => ("token-bytes", "bytes", 256 * KIB, u64::MAX),
             Self::IndexDepth => ("index-depth", "levels of nested indexes", 8, 100),
             Self::Manifests => ("manifests", "manifests", 2_000, u64::MAX),
+            Self::CatalogBytes => ("catalog-bytes", "bytes in a catalog image's layers", 16 * KIB * MIB, u64::MAX),
+            Self::CatalogObjects => ("catalog-objects", "files, objects and faults in a catalog", 500_000, u64::MAX),
         }
     }
 

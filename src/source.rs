@@ -70,11 +70,17 @@ pub(crate) struct Source {
     path: String,
     bytes: Bytes,
     line_starts: OnceLock<Vec<usize>>,
+    lines_before: usize,
 }
 
 impl Source {
     pub(crate) fn new(path: &str, bytes: Bytes) -> Self {
-        Self { path: path.to_owned(), bytes, line_starts: OnceLock::new() }
+        Self::part(path, bytes, 0)
+    }
+
+    /// A piece from the middle of a file.
+    pub(crate) fn part(path: &str, bytes: Bytes, lines_before: usize) -> Self {
+        Self { path: path.to_owned(), bytes, line_starts: OnceLock::new(), lines_before }
     }
 
     pub(crate) fn path(&self) -> &str {
@@ -115,7 +121,7 @@ impl Source {
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
         Location {
             file: self.path.clone(),
-            line,
+            line: self.lines_before + line,
             column: part(0..start).chars().count() + 1,
             excerpt: Box::new(Excerpt {
                 before: format!("{}{}", ellipsis(first > 0), part(first..start)),

@@ -59,37 +59,57 @@ fn edge_flaws<'a>(versions: &[&'a Summary]) -> Vec<(usize, Flaw<'a>)> {
     for (node, version) in versions.iter().enumerate() {
         version.channels.iter().for_each(|channel| channels.entry(channel).or_default().push(node));
     }
-    // A channel's oldest version may replace one that has been pruned.
-    let dangles = |node: usize| !versions[node].replaced_name().is_empty() && graph.replaced_by(node).is_none();
-    let dangling: BTreeSet<usize> =
-        channels.values().flat_map(|members| &members[1..]).copied().filter(|&node| dangles(node)).collect();
-    found.extend(dangling.iter().map(|&node| (node, Flaw::ReplacesNothing)));
-    let broken: BTreeSet<usize> = found.iter().map(|(node, _)| *node).collect();
+    if versions.iter().any(|version| version.is_linked_elsewhere) {
+        return found;
+    }
+    let in_cycle: BTreeSet<usize> = found.iter().flat_map(|(node, _)| graph.chain(*node)).collect();
     let mut told = BTreeSet::new();
-    for (channel, members) in channels.iter().filter(|(_, members)| is_linked_by_hand(members, versions)) {
-        if members.iter().any(|node| broken.contains(node)) {
-            continue;
-        }
-        let replaced = graph.reached_from(members.iter().copied());
-        let mut heads: Vec<usize> = members.iter().copied().filter(|node| !replaced.contains(node)).collect();
-        let Some(top) = heads.pop() else { continue };
-        let (head, upgradable) = (versions[top], graph.upgradable_to(top));
-        if heads.is_empty() {
-            let stranded = members.iter().filter(|&&node| !upgradable.contains(&node) && told.insert(node));
-            found.extend(stranded.map(|&node| (node, Flaw::Stranded { channel, head })));
-        }
-        found.extend(
-            heads.into_iter().filter(|&node| told.insert(node)).map(|node| (node, Flaw::RivalHead { channel, head })),
-        );
+    for (channel, members) in channels.iter().filter(|(_, members)| !members.iter().any(|node| in_cycle.contains(node)))
+    {
+        let flaws = channel_flaws(channel, members, versions, &graph).into_iter();
+        found.extend(flaws.filter(|(node, _)| told.insert(*node)));
     }
     found
 }
 
-/// A catalog that orders by version, or that holds the edges itself, ignores those of the CSVs. The bundles do not say
-/// which kind they are in, so a channel counts only if `replaces` is its rule, with at most a slip here and there.
-fn is_linked_by_hand(members: &[usize], versions: &[&Summary]) -> bool {
-    let later = || members[1..].iter().map(|&node| versions[node]);
-    let unlinked = later().filter(|version| version.replaces.is_none() && version.skips.is_empty()).count();
-    let linked = members.len() - 1 - unlinked;
-    linked > 0 && unlinked <= 1
+/// A catalog that orders by version, or that holds the edges itself, ignores those of the CSVs, and a bundle seldom says
+/// which kind it is in. So a channel counts only where `replaces` is the rule, and a flaw only while it is recent: had
+/// it mattered, opm would have refused the releases that came after it.
+fn channel_flaws<'a>(
+    channel: &'a str,
+    members: &[usize],
+    versions: &[&'a Summary],
+    graph: &Graph,
+) -> Vec<(usize, Flaw<'a>)> {
+    const RECENT_VERSIONS: usize = 3;
+    let first_recent = members[members.len().saturating_sub(RECENT_VERSIONS)];
+    // The oldest version may replace one that has been pruned.
+    let dangles = |pair: &&[usize]| {
+        let has_edge = graph.replaced_by(pair[1]).is_some() || graph.below(pair[1]).any(|below| below == pair[0]);
+        !versions[pair[1]].replaced_name().is_empty() && !has_edge
+    };
+    let dangling: Vec<usize> = members.windows(2).filter(dangles).map(|pair| pair[1]).collect();
+    let unlinked = members[1..].iter().filter(|&&node| versions[node].replaces.is_none()).count();
+    if !dangling.is_empty() || unlinked > 1 || unlinked == members.len() - 1 {
+        return dangling
+            .into_iter()
+            .filter(|&node| node >= first_recent)
+            .map(|node| (node, Flaw::ReplacesNothing))
+            .collect();
+    }
+    let replaced = graph.reached_from(members.iter().copied());
+    let mut heads: Vec<usize> = members.iter().copied().filter(|node| !replaced.contains(node)).collect();
+    let Some(top) = heads.pop() else { return Vec::new() };
+    let head = versions[top];
+    if heads.is_empty() && graph.chain(top).last().is_some_and(|&tail| tail >= first_recent) {
+        let upgradable = graph.upgradable_to(top);
+        return members
+            .iter()
+            .filter(|node| !upgradable.contains(node))
+            .map(|&node| (node, Flaw::Stranded { channel, head }))
+            .collect();
+    }
+    // A head is left behind by the version that follows it.
+    let is_recent = |node: &usize| members.iter().find(|later| *later > node).is_some_and(|&next| next >= first_recent);
+    heads.into_iter().filter(is_recent).map(|node| (node, Flaw::RivalHead { channel, head })).collect()
 }

@@ -23,6 +23,8 @@ pub(crate) struct Summary {
     pub(crate) channels: Vec<String>,
     /// What the run calls the bundle.
     pub(crate) target: String,
+    /// Whether its repository says that the catalog does not take the edges from the CSVs.
+    pub(crate) is_linked_elsewhere: bool,
 }
 
 impl Summary {
@@ -39,6 +41,7 @@ impl Summary {
             package: bundle.package().map(str::to_owned),
             channels: BTreeSet::from_iter(bundle.channels()).into_iter().map(str::to_owned).collect(),
             target: target.to_owned(),
+            is_linked_elsewhere: false,
         })
     }
 

@@ -7,9 +7,11 @@ use futures_util::FutureExt;
 use rayon::prelude::*;
 
 use super::Context;
+use super::context::Loaded;
 use super::external::Externals;
 use super::targets::{Kind, Target};
 use crate::bundle::{Bundle, Summary};
+use crate::catalog_store::Stored;
 use crate::client::Probe;
 use crate::disk;
 use crate::error::{Error, Result};
@@ -17,10 +19,8 @@ use crate::facts::{Facts, Package};
 use crate::files::{Entry, Files};
 use crate::output::Outcome;
 use crate::report::Report;
+use crate::rule::Optional;
 use crate::validator::Validator;
-
-/// Threads that wait for registries need no core of their own.
-const THREADS_FOR_IMAGES: usize = 8;
 
 pub(super) struct Batch<'a> {
     pub(super) validator: &'a Validator,
@@ -87,11 +87,8 @@ impl Batch<'_> {
     }
 
     fn check_in_parallel(&self, targets: &[Target]) -> Result<Vec<Checked>> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let has_images = self.probe.is_some() || targets.iter().any(|target| matches!(target.kind, Ok(Kind::Image(_))));
-        let threads = if has_images { cores.max(THREADS_FOR_IMAGES) } else { cores }.min(targets.len());
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(self.cx.stack_size()).build();
-        let pool = pool.map_err(|cause| Error::io("start threads", &std::io::Error::other(cause)))?;
+        let pool = self.cx.threads(has_images, targets.len())?;
         let progress = self.cx.terminal.count_progress("Validating", targets.len());
         // Each thread gets a run of neighbours, which are mostly versions of one package.
         let check = |neighbour: &mut Option<Bundle>, target| self.check(target, neighbour);
@@ -104,7 +101,13 @@ impl Batch<'_> {
         let named = |error: Error| error.about(&target.name);
         let bundle = match kind {
             Kind::Package { .. } => return Ok(Default::default()),
-            Kind::Image(address) => self.cx.block_on(self.cx.client.load(address))?,
+            Kind::Catalog(directory) => {
+                return Ok(self.check_catalog(&Stored::from_directory(directory, limits).map_err(named)?));
+            }
+            Kind::Image(address) => match self.cx.block_on(self.cx.load(address))?.0 {
+                Loaded::Bundle(bundle) => *bundle,
+                Loaded::Catalog(stored) => return Ok(self.check_catalog(&stored)),
+            },
             Kind::Bundle(directory) => {
                 Bundle::parse(disk::read_bundle(directory, limits)?, neighbour.as_ref().or(self.previous))
                     .map_err(named)?
@@ -136,7 +139,22 @@ impl Batch<'_> {
             ..Facts::default()
         };
         let report = self.validator.validate_with(&bundle, facts);
-        Ok((report, Summary::of(neighbour.insert(bundle), &target.name)))
+        let judges_history = self.validator.options.selects_any(&[Optional::UpgradeGraph]);
+        let is_linked_elsewhere =
+            judges_history && kind.directory().is_some_and(|path| disk::is_linked_elsewhere(path, limits));
+        let summary = Summary::of(neighbour.insert(bundle), &target.name);
+        Ok((report, summary.map(|summary| Summary { is_linked_elsewhere, ..summary })))
+    }
+
+    fn check_catalog(&self, stored: &Stored) -> (Report, Option<Summary>) {
+        let mut report = self.validator.validate_catalog(&stored.catalog);
+        report.not_run.extend(
+            self.probe
+                .is_some()
+                .then(|| ("registry/*", "`bundle mirror --dry-run` asks for a catalog's images".into())),
+        );
+        report.not_run.extend(self.previous.map(|_| ("upgrade/*", "a catalog is not compared with a bundle".into())));
+        (report, None)
     }
 
     fn objects_beside_manifest(&self, directory: &Path) -> Result<Files> {

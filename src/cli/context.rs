@@ -7,20 +7,26 @@ use tokio::runtime::Runtime;
 use super::flags::{GlobalFlags, UploadMethod};
 use super::terminal::Terminal;
 use crate::bundle::Bundle;
+use crate::catalog_store::{CatalogImage, Stored, is_catalog};
 use crate::client::Client;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
-use crate::reference::{canonical_host, is_host, split_host};
+use crate::reference::{Digest, canonical_host, is_host, split_host};
 use crate::registry::credentials::{Credential, Secret};
 use crate::registry::{Observer, Settings, UploadForm};
-use crate::store::Address;
+use crate::store::{Address, blocking};
 
 pub(super) struct Context {
     pub(super) terminal: Terminal,
     pub(super) limits: Limits,
     pub(super) client: Client,
     runtime: OnceLock<Result<Runtime>>,
+}
+
+pub(super) enum Loaded {
+    Bundle(Box<Bundle>),
+    Catalog(Stored),
 }
 
 impl Context {
@@ -74,6 +80,27 @@ impl Context {
         Address::parse_existing(text).inspect(|address| self.warn_of_short_name(text, address))
     }
 
+    /// Threads that wait for registries need no core of their own.
+    pub(super) fn threads(&self, waits: bool, most: usize) -> Result<rayon::ThreadPool> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if waits { cores.max(8) } else { cores }.min(most);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(self.stack_size()).build();
+        pool.map_err(|cause| Error::io("start threads", &std::io::Error::other(cause)))
+    }
+
+    /// What an image holds, and its digest.
+    pub(super) async fn load(&self, address: &Address) -> Result<(Loaded, Digest)> {
+        let loaded = async {
+            let image = self.client.find(address).await?;
+            let (unpacked, digest) = (self.client.unpack(&image, true).await?, image.root.digest().clone());
+            Ok(match is_catalog(&unpacked.info.labels)? {
+                true => (Loaded::Catalog(CatalogImage::read(&self.client, image).await?.1), digest),
+                false => (Loaded::Bundle(Box::new(blocking(move || unpacked.into_bundle()).await?)), digest),
+            })
+        };
+        loaded.await.map_err(|error: Error| error.about(address))
+    }
+
     /// The bundle at a location. Files that `earlier` has too are not parsed again.
     pub(super) fn bundle(&self, text: &str, earlier: Option<&Bundle>) -> Result<Bundle> {
         match self.source(text)? {
@@ -86,7 +113,7 @@ impl Context {
             Address::Directory(directory) => {
                 Bundle::parse(disk::read_bundle(&directory, self.limits)?, earlier).map_err(|error| error.about(text))
             }
-            image => self.transfer("Pulling", self.client.load(&image)),
+            image => self.block_on(self.client.load(&image)),
         }
     }
 

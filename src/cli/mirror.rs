@@ -1,20 +1,18 @@
 //! `bundle mirror`.
 
-use std::io::{self, Read};
 use std::path::Path;
 
 use futures_util::FutureExt;
 
 use super::mirror_flags::Arguments;
-use super::{Context, Status, mirror_report};
+use super::{Context, Status, mirror_report, mirror_sources};
 use crate::disk::{self, Access};
 use crate::error::{Error, Result};
-use crate::mirror::{self, Job, Mirror, Plan, Request, Selection, Selector, Target, Unread};
+use crate::mirror::{self, Job, Mirror, Plan, Request, Selection, Selector, Target};
+use crate::mirror_plan::catalog_files::{self, MirroredCatalog};
 use crate::mirror_plan::cluster_files::{self, Mirrored};
-use crate::mirror_plan::list::{self, Line};
-use crate::mirror_plan::{Exclusion, Naming, Record, Shard, check_prefix};
+use crate::mirror_plan::{Exclusion, Kind, Naming, Record, Shard, check_prefix};
 use crate::output::json;
-use crate::reference::Reference;
 use crate::store::Address;
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
@@ -27,15 +25,15 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         with_attachments: !arguments.no_attachments,
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
     };
-    let (tags, exclusions) =
-        (arguments.tag_filter()?, Vec::from_iter(arguments.exclude.iter().cloned().map(Exclusion::Pattern)));
-    let (requests, unread) = requests(&arguments.sources, tags.is_some(), cx)?;
+    let (tags, catalogs) = (arguments.tag_filter()?, arguments.catalogs.request());
+    let (requests, unread) = mirror_sources::requests(arguments, tags.is_some(), cx)?;
     let target = target(arguments, &requests, cx)?;
     let selector =
-        Selector { mirror: &mirror, tags: tags.as_ref(), exclusions: &exclusions, expands: !arguments.no_related };
-    let mut selection = cx.transfer("Reading", selector.select(requests).map(Ok))?;
+        Selector { mirror: &mirror, tags: tags.as_ref(), catalogs: &catalogs, expands: !arguments.no_related };
+    let exclusions = arguments.exclude.iter().cloned().map(Exclusion).collect();
+    let mut selection = cx.transfer("Reading", selector.select(&requests, exclusions))?;
     selection.unread.splice(..0, unread);
-    mirror_report::tell_selection(&selection, &mirror, &exclusions, cx);
+    mirror_report::tell_selection(&selection, &mirror, cx);
 
     let mut plan = cx.block_on(Plan::new(&mirror, &target, &selection))?;
     let files_directory = arguments.manifests_dir.as_deref().filter(|_| matches!(target, Target::Registry { .. }));
@@ -60,55 +58,9 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     outcome.print(arguments.output.is_json(), cx)
 }
 
-/// The requests, and the sources that are no location. A list that cannot be read stops the run, as a bad flag would.
-fn requests(sources: &[String], has_tag_filter: bool, cx: &Context) -> Result<(Vec<Request>, Vec<Unread>)> {
-    let mut lines = Vec::new();
-    for source in sources {
-        match source.as_str() {
-            "-" => lines.extend(list::parse("stdin", &read_stdin()?)?),
-            // Not only regular files, since a shell hands a list over as a pipe.
-            path if Path::new(path).metadata().is_ok_and(|found| !found.is_dir()) => {
-                let text = disk::read_text(Path::new(path));
-                let advice = "a SOURCE that is a file is a list in UTF-8; for an archive, write oci-archive:FILE or docker-archive:FILE";
-                lines.extend(list::parse(path, &text.map_err(|error| error.with_help(advice))?)?);
-            }
-            _ => lines.push(Line::Source(source.clone())),
-        }
-    }
-    if lines.is_empty() {
-        return Err(Error::invalid("the list of sources is empty").with_help("check the command that made it"));
-    }
-    let (mut requests, mut unread) = (Vec::new(), Vec::new());
-    for line in lines {
-        match line {
-            Line::Mapping { source, destination } => requests.push(Request::Mapping { source, destination }),
-            Line::Source(text) => match (cx.source(&text), Reference::parse(text.trim_start_matches("docker://"))) {
-                (Ok(Address::Registry(_)), Ok(bare)) if has_tag_filter && bare == bare.at(None, None) => {
-                    requests.push(Request::Repository(bare));
-                }
-                (Ok(address), _) => requests.push(Request::Location(address)),
-                (Err(error), _) => unread.push((text, error)),
-            },
-        }
-    }
-    if has_tag_filter && unread.is_empty() && !requests.iter().any(|request| matches!(request, Request::Repository(_)))
-    {
-        return Err(Error::invalid("tags are filtered, but no SOURCE is a repository")
-            .with_help("name one with neither tag nor digest, as in quay.io/acme/widget-bundle"));
-    }
-    Ok((requests, unread))
-}
-
-fn read_stdin() -> Result<String> {
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).map_err(|cause| Error::io("read stdin", &cause))?;
-    disk::decode_text(&bytes)
-        .ok_or_else(|| Error::invalid("stdin is not UTF-8 text").with_help("send UTF-8, not UTF-16"))
-}
-
 fn target(arguments: &Arguments, requests: &[Request], cx: &Context) -> Result<Target> {
-    let is_all_mapped =
-        !requests.is_empty() && requests.iter().all(|request| matches!(request, Request::Mapping { .. }));
+    let is_all_mapped = !requests.is_empty()
+        && requests.iter().all(|request| matches!(request, Request::Image { destination: Some(_), .. }));
     let prefix = match arguments.to.as_deref() {
         Some(text) if text.starts_with("oci:") => {
             let Address::Layout(directory, None) = Address::parse(text)? else {
@@ -164,7 +116,13 @@ fn write_files(
     let mut record = Vec::new();
     json::write_value(&Record::new(plan.jobs.iter().map(Job::record).collect()), "  ", &mut record)
         .map_err(|cause| Error::io("write the record", &cause))?;
+    let catalogs = plan.jobs.iter().filter(|job| job.source.notes.kind == Kind::Catalog).map(|job| MirroredCatalog {
+        source: &job.source.reference,
+        placement: &job.placement,
+        bare_directory: job.source.notes.bare_directory.as_deref(),
+    });
     let files = cluster_files::all(&mirrored, &arguments.file_options()).into_iter();
+    let files = files.chain(catalog_files::all(&Vec::from_iter(catalogs), &arguments.catalogs.catalog_namespace));
     let files = files.filter(|file| !file.is_empty || directory.join(&file.name).exists());
     disk::create_directories(directory)?;
     let write = |(name, bytes): (String, Vec<u8>)| {

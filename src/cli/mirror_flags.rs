@@ -6,15 +6,17 @@ use clap::Args;
 
 use super::Context;
 use super::flags::{OutputFlag, OverrideFlag};
+use crate::catalog::{ChannelFilter, Filter, PackageFilter, Versions};
 use crate::client::Client;
 use crate::error::Result;
 use crate::kube::names::Form;
-use crate::mirror_plan::{KeeperTags, Naming, Paths, Shard, TagFilter, cluster_files};
+use crate::mirror_plan::{CatalogRequest, KeeperTags, Naming, Paths, Shard, TagFilter, cluster_files};
+use crate::syntax::version::{self, Version};
 
 #[derive(Args)]
 pub(super) struct Arguments {
     /// Bundles, catalogs and other images, at any location; a file of them or a mapping.txt; `-` for stdin
-    #[arg(value_name = "SOURCE", required_unless_present = "verify")]
+    #[arg(value_name = "SOURCE", required_unless_present_any = ["verify", "config"])]
     pub(super) sources: Vec<String>,
     /// HOST[/PREFIX], or oci:DIR to carry across an air gap. The lines of a mapping keep their own
     #[arg(long, value_name = "DEST")]
@@ -54,6 +56,9 @@ pub(super) struct Arguments {
     pub(super) exclude: Vec<String>,
     #[command(flatten)]
     pub(super) overrides: OverrideFlag,
+
+    #[command(flatten)]
+    pub(super) catalogs: CatalogFlags,
 
     /// Put the source's host in the path
     #[arg(long, help_heading = "Names")]
@@ -108,6 +113,74 @@ pub(super) struct Arguments {
     /// As --authfile, for the destination alone
     #[arg(long, value_name = "FILE", help_heading = "One side")]
     dest_authfile: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct CatalogFlags {
+    /// Take the operators and additional images of an oc-mirror ImageSetConfiguration
+    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["filter", "verify", "no_related"], help_heading = "Catalogs")]
+    pub(super) config: Option<PathBuf>,
+    /// The namespace of the CatalogSources
+    #[arg(long, value_name = "NAME", default_value = "openshift-marketplace", value_parser = namespace, help_heading = "Cluster files")]
+    pub(super) catalog_namespace: String,
+    #[command(flatten)]
+    filter: FilterFlags,
+}
+
+#[derive(Args)]
+#[group(id = "filter")]
+struct FilterFlags {
+    /// Keep only these packages, and what they depend on
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Catalogs")]
+    package: Vec<String>,
+    /// Keep only these channels
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Catalogs")]
+    channel: Vec<String>,
+    /// Keep only this version and later ones
+    #[arg(long, value_name = "VERSION", value_parser = bound, help_heading = "Catalogs")]
+    min_version: Option<Version>,
+    /// Keep only this version and earlier ones
+    #[arg(long, value_name = "VERSION", value_parser = bound, help_heading = "Catalogs")]
+    max_version: Option<Version>,
+    /// Keep only the newest bundle of each channel
+    #[arg(long, conflicts_with_all = ["min_version", "max_version"], help_heading = "Catalogs")]
+    heads_only: bool,
+    /// The default channel of a package that loses its own
+    #[arg(long, value_name = "NAME", help_heading = "Catalogs")]
+    default_channel: Option<String>,
+    /// Name the dependencies that are missing, and do not add them
+    #[arg(long, help_heading = "Catalogs")]
+    no_dependencies: bool,
+}
+
+impl CatalogFlags {
+    pub(super) fn request(&self) -> CatalogRequest {
+        let flags = &self.filter;
+        let others = PackageFilter {
+            name: String::new(),
+            default_channel: flags.default_channel.clone(),
+            versions: Versions { least: flags.min_version.clone(), most: flags.max_version.clone() },
+            channels: flags
+                .channel
+                .iter()
+                .map(|name| ChannelFilter { name: name.clone(), ..ChannelFilter::default() })
+                .collect(),
+        };
+        // What is said of a single package must fit it exactly.
+        let own = if flags.package.len() == 1 { others.clone() } else { PackageFilter::default() };
+        let packages = flags.package.iter().map(|name| PackageFilter { name: name.clone(), ..own.clone() }).collect();
+        let filter =
+            Filter { packages, others, heads_only: flags.heads_only, skips_dependencies: flags.no_dependencies };
+        CatalogRequest { filter, ..CatalogRequest::default() }
+    }
+}
+
+fn bound(text: &str) -> Result<Version, &'static str> {
+    version::lenient(text).ok_or("write it as 1.2.0")
+}
+
+fn namespace(text: &str) -> Result<String, String> {
+    Form::Label.fault(text).map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
 }
 
 /// Enough for the manifests, configs and bundle layers between looking into images and copying them.

@@ -10,7 +10,7 @@ use super::mirror_flags::Arguments;
 use super::{Context, Status};
 use crate::error::{Error, Result};
 use crate::mirror::{self, Job, Mirror, Plan, Selection};
-use crate::mirror_plan::{Exclusion, RecordedImage, Use};
+use crate::mirror_plan::{RecordedImage, Use};
 use crate::wording::{count, list, printable};
 
 pub(super) struct Outcome<'a> {
@@ -43,7 +43,7 @@ fn with_subject(subject: &str, error: &Error) -> Error {
     if error.message().contains(subject) { error.clone() } else { error.clone().about(subject) }
 }
 
-pub(super) fn tell_selection(selection: &Selection, mirror: &Mirror, exclusions: &[Exclusion], cx: &Context) {
+pub(super) fn tell_selection(selection: &Selection, mirror: &Mirror, cx: &Context) {
     let terminal = &cx.terminal;
     selection.unread.iter().for_each(|(subject, error)| terminal.error(&with_subject(subject, error)));
     selection.malformed.values().for_each(|(error, uses)| terminal.error(&error.clone().about(bundles(uses))));
@@ -57,14 +57,27 @@ pub(super) fn tell_selection(selection: &Selection, mirror: &Mirror, exclusions:
             places.collect::<String>()
         ));
     }
+    for catalog in &selection.catalogs {
+        let (packages, bundles) = (count(catalog.packages.len(), "package"), count(catalog.bundles.len(), "bundle"));
+        let fate = if catalog.rebuilt { "in a new image" } else { "and the image keeps its digest" };
+        terminal.note(&format!("{}: {packages} with {bundles}, {fate}", catalog.source));
+        for extra in &catalog.dependencies {
+            terminal.note(&format!(
+                "Adding {} of {}, since {} needs {}",
+                extra.bundle, extra.package, extra.needed_by, extra.requirement
+            ));
+        }
+        catalog.warnings.iter().for_each(|warning| terminal.warn(warning));
+    }
     for name in &selection.short_names {
         terminal.warn(&format!(
             "`{name}` names no registry, so it means Docker Hub here; a cluster's nodes may look elsewhere"
         ));
     }
-    for unused in exclusions.iter().filter(|exclusion| !selection.excluded.keys().any(|image| exclusion.covers(image)))
+    for unused in
+        selection.exclusions.iter().filter(|exclusion| !selection.excluded.keys().any(|image| exclusion.covers(image)))
     {
-        terminal.warn(&format!("the exclusion `{}` matches no image", unused.text()));
+        terminal.warn(&format!("the exclusion `{}` matches no image", unused.0));
     }
     for prefix in mirror.overrides.unused(selection.sources.keys()) {
         terminal.warn(&format!("the override of `{prefix}` matches no image"));
@@ -160,6 +173,7 @@ impl Outcome<'_> {
             "dry_run": self.new_repositories.is_some(),
             "bytes": bytes,
             "images": Vec::from_iter(self.plan.jobs.iter().zip(&self.statuses).map(image)),
+            "catalogs": self.selection.catalogs,
             "unreadable": Vec::from_iter(unread.chain(malformed)),
             "excluded": Vec::from_iter(excluded.iter().map(|(source, uses)| found((source.clone(), uses)))),
             "lookalikes": Vec::from_iter(unlisted(self.selection).map(found)),

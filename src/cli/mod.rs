@@ -14,8 +14,10 @@ mod login;
 mod mirror;
 mod mirror_flags;
 mod mirror_report;
+mod mirror_sources;
 mod pin;
 mod recipe;
+mod render;
 mod rule_flags;
 mod store;
 mod targets;
@@ -90,6 +92,8 @@ enum Command {
     Pin(pin::Arguments),
     /// Show what changes for a cluster between two versions
     Diff(diff::Arguments),
+    /// Print the catalog entries of bundles, or the content of catalogs
+    Render(render::Arguments),
     /// Copy bundles and every image that they run to another registry, or across an air gap
     #[command(after_help = LOCATIONS)]
     Mirror(Box<mirror_flags::Arguments>),
@@ -157,6 +161,7 @@ fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status
         Command::Validate(arguments) => validate::run(&arguments, cx),
         Command::Pin(arguments) => pin::run(&arguments, cx),
         Command::Diff(arguments) => diff::run(&arguments, cx),
+        Command::Render(arguments) => render::run(&arguments, cx),
         Command::Mirror(arguments) => mirror::run(&arguments, cx),
         Command::Rules(arguments) => explain::rules(&arguments, cx),
         Command::Explain(arguments) => explain::explain(&arguments, cx),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Context;
 use crate::bundle::{MANIFESTS, PackageManifest};
+use crate::catalog_store::holds_catalog;
 use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::Address;
@@ -17,6 +18,7 @@ pub(super) struct Target {
 pub(super) enum Kind {
     Image(Address),
     Bundle(PathBuf),
+    Catalog(PathBuf),
     /// A flat directory of a package.
     Version(PathBuf),
     /// A package's own directory, where the oldest packages keep their only version.
@@ -34,6 +36,7 @@ impl Kind {
         match self {
             Self::Image(_) => None,
             Self::Bundle(directory)
+            | Self::Catalog(directory)
             | Self::Version(directory)
             | Self::VersionBesideManifest(directory)
             | Self::Package { directory, .. } => Some(directory),
@@ -56,7 +59,11 @@ pub(super) fn find(arguments: &[String], recursive: bool, cx: &Context) -> Vec<T
                     Error::new(ErrorKind::NotFound, format!("there is no bundle under {argument}"))
                         .with_help("a bundle is a directory with manifests/ and metadata/")
                 };
-                if recursive { Err(nothing()) } else { Ok(Kind::Bundle(directory)) }
+                match (holds_catalog(&directory), recursive) {
+                    (true, _) => Ok(Kind::Catalog(directory)),
+                    (_, true) => Err(nothing()),
+                    _ => Ok(Kind::Bundle(directory)),
+                }
             }
             other => other.map(Kind::Image),
         };

@@ -20,7 +20,7 @@ use crate::validator::Validator;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// Bundle directories, package-manifest directories or image locations
+    /// Bundles, catalogs and package-manifest directories, on disk or at any image location
     #[arg(value_name = "TARGET", required_unless_present = "list_optional")]
     targets: Vec<String>,
     /// Validate every bundle and package below each directory

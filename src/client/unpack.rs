@@ -8,6 +8,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Client;
 use crate::bundle::{Bundle, ImageInfo};
+use crate::catalog::CONFIGS_LABEL;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Files;
 use crate::image::{Contents, Descriptor, Flattener, ImageParts, IndexEntry, RawManifest, read_labels, total_size};
@@ -40,11 +41,16 @@ impl Client {
         let size = total_size(&parts.layers);
         let layers = if size > LARGEST_UNLABELLED_BUNDLE && only_if_bundle {
             info.labels = self.labels(image, &parts).await?;
-            if info.has_bundle_labels() { self.layers(image, &parts, size).await? } else { Vec::new() }
+            if info.has_bundle_labels() && !info.labels.contains_key(CONFIGS_LABEL) {
+                self.layers(image, &parts, size).await?
+            } else {
+                Vec::new()
+            }
         } else {
             let (labels, layers) = try_join(self.labels(image, &parts), self.layers(image, &parts, size)).await?;
             info.labels = labels;
-            layers
+            // A catalog's files are streamed by their own reader.
+            if only_if_bundle && info.labels.contains_key(CONFIGS_LABEL) { Vec::new() } else { layers }
         };
         blocking(move || {
             let mut flattener = Flattener::new(limits);

@@ -8,7 +8,8 @@ use std::path::Path;
 
 pub(crate) use read::{decode_text, list, read_bundle, read_flat, read_part, read_text};
 pub(crate) use search::{
-    holds_csv, is_within, looks_like_bundle, package_manifests, subdirectories, version_directories,
+    holds_csv, is_linked_elsewhere, is_within, looks_like_bundle, package_manifests, subdirectories,
+    version_directories,
 };
 pub(crate) use write::{
     Access, create_directories, create_private_directories, remove_leftovers, rewrite, stage, temporary_beside, write,

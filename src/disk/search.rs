@@ -8,7 +8,7 @@ use crate::bundle::{CSV_KIND, MANIFESTS, METADATA, PackageManifest, annotations}
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::source::Source;
-use crate::yaml::Document;
+use crate::yaml::{Document, Node};
 
 /// No package manifest is anywhere near this large, and CSVs beside it need not be read.
 const LARGEST_PACKAGE_MANIFEST: u64 = 256 * 1024;
@@ -69,4 +69,20 @@ pub(crate) fn is_within(path: &Path, directory: &Path) -> bool {
         path.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)))
     };
     resolve(path).zip(resolve(directory)).is_some_and(|(path, directory)| path.starts_with(directory))
+}
+
+/// Whether the files that OperatorHub's repositories keep with a bundle say that it links by version or in a catalog.
+pub(crate) fn is_linked_elsewhere(bundle: &Path, limits: Limits) -> bool {
+    if bundle.join("release-config.yaml").exists() {
+        return true;
+    }
+    let text = super::read_text(&bundle.join("../ci.yaml")).unwrap_or_default();
+    Document::parse(Arc::new(Source::new("", text.into())), &limits).is_ok_and(|first| {
+        // The file usually starts with a comment and `---`.
+        let second = first.parse_following(&limits).ok().flatten();
+        let links = |root: Node<'_>| {
+            root.get("updateGraph").str().starts_with("semver") || root.fields("fbc.enabled").is_true()
+        };
+        links(first.root()) || second.is_some_and(|second| links(second.root()))
+    })
 }

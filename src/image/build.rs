@@ -143,14 +143,20 @@ pub(crate) fn write_tar(files: &Files, time: u32) -> Result<Vec<u8>> {
                     .with_help("replace it with a regular file"));
             }
         };
-        let mut header = tar::Header::new_gnu();
-        header.set_entry_type(entry_type);
-        header.set_mode(mode);
-        header.set_uid(0);
-        header.set_gid(0);
-        header.set_mtime(time.into());
-        header.set_size(content.len() as u64);
+        let mut header = tar_header(entry_type, mode, content.len() as u64, time);
         archive.append_data(&mut header, name, content).map_err(failed)?;
     }
     archive.into_inner().map_err(failed)
+}
+
+/// Owned by root.
+pub(crate) fn tar_header(entry_type: tar::EntryType, mode: u32, size: u64, time: u32) -> tar::Header {
+    let mut header = tar::Header::new_gnu();
+    header.set_entry_type(entry_type);
+    header.set_mode(mode);
+    header.set_uid(0);
+    header.set_gid(0);
+    header.set_mtime(time.into());
+    header.set_size(size);
+    header
 }

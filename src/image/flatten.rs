@@ -14,8 +14,8 @@ use crate::files::{self, Entry, Files};
 use crate::limits::{Limit, Limits};
 use crate::wording::quote;
 
-const WHITEOUT: &str = ".wh.";
-const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
+pub(crate) const WHITEOUT: &str = ".wh.";
+pub(crate) const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 /// Linux's own limits.
 const LONGEST_PATH: usize = 4096;
 const MOST_LINK_HOPS: usize = 40;
@@ -215,12 +215,12 @@ fn hostile(cause: String) -> Error {
     Error::corrupt(cause).with_help("no builder writes such a layer, so do not trust this image")
 }
 
-fn not_an_archive(cause: io::Error) -> Error {
+pub(crate) fn not_an_archive(cause: io::Error) -> Error {
     let cause: String = cause.to_string().chars().take(60).collect();
     Error::corrupt(format!("it is not a whole tar archive ({cause})")).with_help("build or save the image again")
 }
 
-fn decompressed<'a>(mut layer: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
+pub(crate) fn decompressed<'a>(mut layer: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
     Ok(match layer.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(layer)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {

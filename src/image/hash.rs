@@ -1,5 +1,7 @@
 //! Computes digests, and holds content to them.
 
+use std::io::{self, Write};
+
 use sha2::{Digest as _, Sha256, Sha384, Sha512};
 
 use crate::error::{Error, Result};
@@ -45,6 +47,29 @@ pub(crate) fn digest_of(algorithm: Algorithm, bytes: &[u8]) -> Digest {
 
 pub(crate) fn sha256(bytes: &[u8]) -> Digest {
     digest_of(Algorithm::Sha256, bytes)
+}
+
+/// Computes the SHA-256 digest of what is written through it.
+pub(crate) struct Hashing<W>(W, Hasher);
+
+impl<W> Hashing<W> {
+    pub(crate) fn new(writer: W) -> Self {
+        Self(writer, Hasher::new(Algorithm::Sha256))
+    }
+
+    pub(crate) fn finish(mut self) -> (W, Digest) {
+        (self.0, self.1.finish())
+    }
+}
+
+impl<W: Write> Write for Hashing<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|written| self.1.update(&bytes[..*written]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Checks content as it passes. The digest is checked before the last piece is handed on, so that whoever stops at

@@ -7,10 +7,10 @@ mod hash;
 mod manifest;
 
 pub use build::Image;
-pub(crate) use build::{BuildOptions, Format, bundle_content, write_tar};
+pub(crate) use build::{BuildOptions, Format, bundle_content, tar_header, write_tar};
 pub(crate) use config::{read_labels, read_platform};
-pub(crate) use flatten::Flattener;
 #[cfg(test)]
 pub(crate) use flatten::tests::layer as test_layer;
-pub(crate) use hash::{Verifier, digest_of, sha256};
+pub(crate) use flatten::{Flattener, OPAQUE_WHITEOUT, WHITEOUT, decompressed, not_an_archive};
+pub(crate) use hash::{Hashing, Verifier, digest_of, sha256};
 pub(crate) use manifest::{Contents, Descriptor, ImageParts, IndexEntry, MANIFEST_TYPES, RawManifest, total_size};

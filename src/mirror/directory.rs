@@ -1,6 +1,6 @@
 //! The form that crosses an air gap: an OCI layout whose entries have their original references as names, and notes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::image::Descriptor;
 use crate::limits::Limits;
 use crate::mirror_plan::Notes;
+use crate::reference::Reference;
 use crate::store::attachments::Shelved;
 use crate::store::{Layout, Named, Resolved, Store, create_once};
 
@@ -27,6 +28,18 @@ pub(super) struct Shelving {
     pub(super) image: Result<Resolved>,
     /// `None` unless a mirror run put it there.
     pub(super) notes: Option<Notes>,
+}
+
+impl Shelf {
+    /// Keeps one image and all that it needs. A catalog's needs include those of its bundles.
+    pub(super) fn retain_with_needs(&mut self, chosen: &Named) {
+        let is_chosen =
+            |image: &Shelving| image.entry.name == chosen.name && image.entry.descriptor == chosen.descriptor;
+        let notes = self.images.iter().filter(|image| is_chosen(image)).flat_map(|image| &image.notes);
+        let needed: BTreeSet<Reference> = notes.flat_map(|notes| notes.needs.clone()).collect();
+        self.images
+            .retain(|image| is_chosen(image) || image.entry.reference().is_some_and(|name| needed.contains(&name)));
+    }
 }
 
 pub(super) fn check_format(root: &Path) -> Result<()> {
@@ -88,7 +101,7 @@ pub(super) fn add(layout: &Layout, entries: BTreeMap<String, (Descriptor, Option
                 notes.found_in.extend(old.found_in);
                 // Copying a bundle as a plain image does not make it one.
                 if old.kind > notes.kind {
-                    (notes.kind, notes.needs) = (old.kind, old.needs);
+                    (notes.kind, notes.needs, notes.bare_directory) = (old.kind, old.needs, old.bare_directory);
                 }
             }
             written.insert(name, (descriptor, notes.and_then(|notes| serde_json::to_string(&notes).ok())));

@@ -1,7 +1,9 @@
 //! Mirrors images in three steps: select them, survey what the target lacks, and transfer that.
 
+mod catalogs;
 mod directory;
 mod select;
+mod selection;
 mod source;
 mod survey;
 mod target;
@@ -9,7 +11,8 @@ mod transfer;
 mod verify;
 
 use futures_util::{StreamExt, stream};
-pub(crate) use select::{Request, Selection, Selector, Unread};
+pub(crate) use select::{Request, Selector};
+pub(crate) use selection::{Selection, Unread};
 pub(crate) use survey::{Job, Plan};
 pub(crate) use target::Target;
 pub(crate) use transfer::Status;

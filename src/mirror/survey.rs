@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{try_join, try_join_all};
 
-use super::select::Selection;
+use super::selection::Selection;
 use super::source::{Origin, Source};
 use super::target::{Slot, Target};
 use super::{Mirror, in_parallel};

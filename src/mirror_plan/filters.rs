@@ -55,25 +55,15 @@ fn regular_expression(text: &str) -> Result<Regex> {
     })
 }
 
-pub(crate) enum Exclusion {
-    /// A whole name with wildcards, or a prefix of whole parts.
-    Pattern(String),
-}
+/// A whole name with wildcards, or a prefix of whole parts.
+pub(crate) struct Exclusion(pub(crate) String);
 
 impl Exclusion {
-    pub(crate) fn text(&self) -> &str {
-        match self {
-            Self::Pattern(text) => text,
-        }
-    }
-
     /// `written` need not be a valid reference.
     pub(crate) fn covers(&self, written: &str) -> bool {
         let parsed = Reference::parse(written).map(Reference::or_latest);
         let mut spellings = parsed.iter().flat_map(|full| [full.to_string(), full.name()]).chain([written.to_owned()]);
-        spellings.any(|name| match self {
-            Self::Pattern(text) => after_prefix(&name, text).is_some() || WildMatch::new(text).matches(&name),
-        })
+        spellings.any(|name| after_prefix(&name, &self.0).is_some() || WildMatch::new(&self.0).matches(&name))
     }
 }
 
@@ -96,7 +86,7 @@ mod tests {
 
     #[test]
     fn an_exclusion_covers_whole_parts_or_a_pattern() {
-        let covers = |text: &str, image| Exclusion::Pattern(text.into()).covers(image);
+        let covers = |text: &str, image| Exclusion(text.into()).covers(image);
         assert!(
             covers("gcr.io", "gcr.io/a/b:v1")
                 && covers("gcr.io/a/b", "gcr.io/a/b:v1")

@@ -32,6 +32,8 @@ fn parse_line(line: &str) -> Result<Vec<Line>> {
     };
     match words[..] {
         [] => Ok(Vec::new()),
+        ["kind:" | "apiVersion:", ..] => Err(Error::invalid("this is YAML, not a list")
+            .with_help(format!("give an {} with `--config`", super::image_set::KIND))),
         _ if line.starts_with("```") => Err(malformed("is a code fence")),
         _ if line.contains('=') => {
             let pair = |word: &&str| {

@@ -1,7 +1,9 @@
 //! What a mirror holds and under which names, and the files that point clusters at it.
 
+pub(crate) mod catalog_files;
 pub(crate) mod cluster_files;
 mod filters;
+mod image_set;
 pub(crate) mod list;
 mod naming;
 mod record;
@@ -10,6 +12,7 @@ mod shard;
 use std::collections::BTreeSet;
 
 pub(crate) use filters::{Exclusion, TagFilter};
+pub(crate) use image_set::{CatalogRequest, ImageSet};
 pub(crate) use naming::{KeeperTags, Naming, Paths, Placement, check_prefix, contested_tags, keeper_tag, path_part};
 pub(crate) use record::{Record, RecordedAttachment, RecordedImage};
 use serde::{Deserialize, Serialize};
@@ -46,8 +49,11 @@ pub(crate) struct Notes {
     /// The destinations that a mapping gave it.
     #[serde(with = "as_text")]
     pub(crate) mapped_to: BTreeSet<Reference>,
-    /// Whether its name was made up from a path, so that no cluster asks for it.
+    /// Whether no registry has it under its name, which comes from a path or a catalog that was filtered.
     pub(crate) is_nameless: bool,
+    /// For a catalog whose image has no server: its directory there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) bare_directory: Option<String>,
 }
 
 impl Notes {
@@ -57,6 +63,7 @@ impl Notes {
         self.needs.extend(other.needs);
         self.mapped_to.extend(other.mapped_to);
         self.is_nameless |= other.is_nameless;
+        self.bare_directory = other.bare_directory.or(self.bare_directory.take());
     }
 }
 

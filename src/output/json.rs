@@ -121,7 +121,7 @@ pub(crate) fn write_value(value: &impl Serialize, indent: &str, out: &mut dyn Wr
 }
 
 /// JSON must escape only the first 32 control characters. This escapes the rest; the serialiser writes whole characters.
-struct Escaping<'a>(&'a mut dyn Write);
+pub(crate) struct Escaping<'a>(pub(crate) &'a mut dyn Write);
 
 impl Write for Escaping<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

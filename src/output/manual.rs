@@ -69,6 +69,13 @@ fn shown_edit(edit: Edit) -> String {
         Edit::Sibling(edits) => format!("# Another bundle of the run has:\n{}", commented(edits)),
         Edit::Platforms(platforms) => format!("# The operator's image is built for {}", list(platforms, "and")),
         Edit::RegistryAnswers(status) => format!("# The registry answers with the status {status}"),
+        Edit::Catalog("") => {
+            "# A catalog with the package widget, and widget.v1 to widget.v3 in its channel stable".into()
+        }
+        Edit::Catalog(document) => {
+            format!("# Beside the package widget, with widget.v1 to widget.v3 in its channel stable\n{document}")
+        }
+        Edit::CatalogProperty(property) => format!("# A bundle of the package widget has the property\n- {property}"),
         Edit::ContainerTool(tool) => format!("# With --optional-values container-tools={tool}"),
     }
 }

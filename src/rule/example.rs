@@ -74,6 +74,10 @@ pub(crate) enum Edit {
     /// The HTTP status that registries give for every image.
     RegistryAnswers(u16),
     ContainerTool(&'static str),
+    /// Adds a document to a catalog whose package `widget` has `widget.v1` to `widget.v3` in the channel `stable`.
+    Catalog(&'static str),
+    /// Adds a property to each bundle of that catalog.
+    CatalogProperty(&'static str),
 }
 
 pub(crate) const fn file(file: &'static str) -> Part {

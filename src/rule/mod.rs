@@ -12,6 +12,7 @@ pub(crate) use options::{Options, Profile};
 
 use crate::bundle::history::Flaw;
 use crate::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest, Summary};
+use crate::catalog::{Catalog, Packages};
 use crate::compare::Upgrade;
 use crate::facts::{DockerfileLabel, ExternalRun, ImageFacts, Package};
 use crate::report::Severity;
@@ -37,6 +38,7 @@ pub(crate) enum Check {
     Package(fn(&Package<'_>, &mut Context<'_>)),
     Images(fn(Csv<'_>, &ImageFacts, &mut Context<'_>)),
     Upgrade(fn(&Upgrade<'_>, &mut Context<'_>)),
+    Catalog(fn(&Catalog, &Packages<'_>, &mut Context<'_>)),
     /// For each flaw that the other versions of its package show in a bundle.
     History(fn(&Summary, &Flaw<'_>, &mut Context<'_>)),
 }

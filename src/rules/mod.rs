@@ -2,6 +2,7 @@
 
 mod availability;
 mod build;
+mod catalog;
 mod community;
 mod container;
 mod crd;
@@ -80,6 +81,7 @@ const TOPICS: &[&[Rule]] = &[
     upgrade::RULES,
     upgrade_schema::RULES,
     history::RULES,
+    catalog::RULES,
     external::RULES,
     build::RULES,
 ];

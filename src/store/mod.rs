@@ -7,6 +7,7 @@ mod copy;
 mod index;
 mod layout;
 pub(crate) mod local;
+mod spool;
 mod transfers;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ pub(crate) use copy::{Parts, copy, parts};
 use futures_util::{StreamExt, TryStreamExt, stream};
 pub(crate) use index::Named;
 pub(crate) use layout::{Layout, create_once};
+pub(crate) use spool::Spool;
 pub(crate) use transfers::{Meter, OncePerBlob, Transfers};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -31,6 +33,27 @@ pub(crate) enum Store {
     Registry(Repository),
     Layout(Layout),
     Memory(Memory),
+    /// Only for reading.
+    Overlay(Arc<Overlay>),
+}
+
+/// Content that is at hand, in front of the store that has the rest.
+pub(crate) struct Overlay {
+    own: BTreeMap<Digest, Spool>,
+    below: Option<Store>,
+    /// Whether the image is the one that the store below has, with its signatures.
+    is_unchanged: bool,
+}
+
+impl Overlay {
+    pub(crate) fn new(own: BTreeMap<Digest, Spool>, below: Option<Store>, is_unchanged: bool) -> Arc<Self> {
+        Arc::new(Self { own, below, is_unchanged })
+    }
+
+    /// The store to ask for what is not at hand.
+    fn defers(&self, digest: &Digest) -> Option<&Store> {
+        self.below.as_ref().filter(|_| !self.own.contains_key(digest))
+    }
 }
 
 type Memory = Arc<Mutex<BTreeMap<Digest, Bytes>>>;
@@ -53,7 +76,11 @@ impl From<&Image> for Resolved {
 
 impl Store {
     pub(crate) fn repository(&self) -> Option<&Repository> {
-        if let Self::Registry(repository) = self { Some(repository) } else { None }
+        match self {
+            Self::Registry(repository) => Some(repository),
+            Self::Overlay(overlay) if overlay.is_unchanged => overlay.below.as_ref()?.repository(),
+            _ => None,
+        }
     }
 
     /// The registry's name; empty for any other store.
@@ -70,7 +97,7 @@ impl Store {
         match self {
             Self::Registry(repository) => repository.has_blob(blob).await,
             Self::Layout(layout) => Ok(self.holds_intact(blob, layout).await),
-            Self::Memory(memory) => Ok(lock(memory).contains_key(&blob.digest)),
+            Self::Memory(_) | Self::Overlay(_) => Ok(self.check_blob(blob).await.is_ok()),
         }
     }
 
@@ -84,6 +111,11 @@ impl Store {
         let pieces = match self {
             Self::Registry(repository) => repository.download(blob),
             Self::Layout(layout) => layout.read(&blob.digest),
+            Self::Overlay(overlay) => match (overlay.defers(&blob.digest), overlay.own.get(&blob.digest)) {
+                (Some(below), _) => return below.blob(blob),
+                (_, Some(spool)) => spool.pieces(),
+                _ => stream::iter([Err(missing(&blob.digest))]).boxed(),
+            },
             Self::Memory(memory) => {
                 let content = lock(memory).get(&blob.digest).cloned().ok_or_else(|| missing(&blob.digest));
                 stream::iter([content]).map_ok(|whole| stream::iter(in_pieces(whole)).map(Ok)).try_flatten().boxed()
@@ -105,6 +137,9 @@ impl Store {
         limits.check(Limit::ManifestBytes, descriptor.size).map_err(|error| error.about("the manifest"))?;
         match self {
             Self::Registry(repository) => repository.manifest(None, Some(&descriptor.digest)).await,
+            Self::Overlay(overlay) if let Some(below) = overlay.defers(&descriptor.digest) => {
+                Box::pin(below.manifest(descriptor, limits)).await
+            }
             _ => RawManifest::parse(
                 collect(self.blob(descriptor)).await?,
                 &descriptor.media_type,
@@ -122,14 +157,12 @@ impl Store {
     /// Stores a blob unless it is here already.
     async fn put_blob(&self, blob: &Descriptor, source: &Self, meter: &Meter) -> Result<()> {
         let open = || meter.watch(source.blob(blob));
-        match (self, source) {
-            (Self::Registry(repository), Self::Registry(source)) => {
-                repository.put_blob(blob, &open, Some(source)).await
-            }
-            (Self::Registry(repository), _) => repository.put_blob(blob, &open, None).await,
-            (Self::Layout(layout), _) if self.holds_intact(blob, layout).await => Ok(()),
-            (Self::Layout(layout), _) => layout.write(&blob.digest, open()).await,
-            (Self::Memory(memory), _) => {
+        match self {
+            Self::Registry(repository) => repository.put_blob(blob, &open, source.repository()).await,
+            Self::Overlay(_) => Err(read_only()),
+            Self::Layout(layout) if self.holds_intact(blob, layout).await => Ok(()),
+            Self::Layout(layout) => layout.write(&blob.digest, open()).await,
+            Self::Memory(memory) => {
                 collect(open()).await.map(|bytes| _ = lock(memory).insert(blob.digest.clone(), bytes))
             }
         }
@@ -145,6 +178,7 @@ impl Store {
     pub(crate) async fn put_manifest(&self, manifest: &RawManifest) -> Result<()> {
         match self {
             Self::Registry(repository) => repository.put_manifest(manifest, None).await.map(drop),
+            Self::Overlay(_) => Err(read_only()),
             Self::Layout(layout) if self.holds_intact(&manifest.descriptor, layout).await => Ok(()),
             Self::Layout(layout) => {
                 layout.write(manifest.digest(), stream::iter([Ok(manifest.bytes.clone())]).boxed()).await
@@ -194,6 +228,10 @@ pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T>
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         Err(Err(_)) => Err(Error::new(ErrorKind::Io, "the runtime was shut down")),
     }
+}
+
+fn read_only() -> Error {
+    Error::invalid("an image that is being read cannot be written to")
 }
 
 fn missing(digest: &Digest) -> Error {

@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use super::Validator;
 use crate::bundle::{Bundle, ImageInfo, PackageManifest, Summary};
+use crate::catalog::split::Piece;
+use crate::catalog::{Catalog, Object};
 use crate::facts::{DockerfileLabel, ExternalRun, Facts, ImageFact, Package};
 use crate::files::{Entry, Files};
 use crate::limits::Limits;
@@ -27,6 +29,7 @@ pub(crate) struct Case {
     previous: Option<Bundle>,
     siblings: Vec<Bundle>,
     image_fact: Option<ImageFact>,
+    catalog: Option<Catalog>,
     validator: Validator,
 }
 
@@ -44,6 +47,7 @@ impl Case {
             previous: None,
             siblings: Vec::new(),
             image_fact: None,
+            catalog: None,
             validator: Validator::new(),
         };
         example.iter().for_each(|edit| case.apply(*edit));
@@ -114,6 +118,8 @@ impl Case {
             Edit::RegistryAnswers(404) => self.image_fact = Some(ImageFact::Missing("404".into())),
             Edit::RegistryAnswers(401) => self.image_fact = Some(ImageFact::Denied("401".into())),
             Edit::RegistryAnswers(status) => self.image_fact = Some(ImageFact::Unreachable(status.to_string())),
+            Edit::Catalog(document) => self.catalog = Some(catalog_with(document, "")),
+            Edit::CatalogProperty(property) => self.catalog = Some(catalog_with("", property)),
             Edit::ContainerTool(tool) => self.validator.options.container_tool = Some(tool.into()),
         }
     }
@@ -197,6 +203,9 @@ impl Case {
     }
 
     pub(crate) fn report(&self) -> Report {
+        if let Some(catalog) = &self.catalog {
+            return self.validator.validate_catalog(catalog);
+        }
         let bundle = self.bundle();
         let in_root = bundle
             .files()
@@ -216,6 +225,26 @@ impl Case {
         let versions: Vec<Summary> = others.chain([own.clone()]).collect();
         self.validator.validate_package(&Package { manifest, rivals, versions: &versions, is_incomplete: false })
     }
+}
+
+fn catalog_with(document: &str, property: &str) -> Catalog {
+    let entries = "{name: widget.v1}, {name: widget.v2, replaces: widget.v1}, {name: widget.v3, replaces: widget.v2}";
+    let bundles = (1..=3).map(|major| {
+        let version = format!("{{type: olm.package, value: {{packageName: widget, version: {major}.0.0}}}}");
+        format!("{{schema: olm.bundle, package: widget, name: widget.v{major}, image: registry.example/widget, properties: [{version}, {property}]}}")
+    });
+    let others = [
+        "{schema: olm.package, name: widget, defaultChannel: stable}".to_owned(),
+        format!("{{schema: olm.channel, package: widget, name: stable, entries: [{entries}]}}"),
+    ];
+    let mut catalog = Catalog::default();
+    for text in bundles.chain(others).chain([format!("{document}\n")]) {
+        let piece = Piece { bytes: text.into(), offset: 0, lines_before: 0, is_json: false };
+        let (object, faults) = Object::read("catalog.yaml", 0, piece, &Limits::default()).unwrap();
+        catalog.objects.extend(object);
+        catalog.faults.extend(faults);
+    }
+    catalog
 }
 
 fn fires(rule: &Rule, example: Example) -> bool {

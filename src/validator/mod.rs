@@ -11,6 +11,7 @@ use levels::About;
 pub(crate) use levels::{Exception, Level, Pattern, find_rule};
 
 use crate::bundle::{Bundle, Summary, history};
+use crate::catalog::Catalog;
 use crate::compare::{Side, Upgrade};
 use crate::error::{Error, Result};
 use crate::facts::{Facts, Package};
@@ -193,6 +194,16 @@ impl Validator {
         self.finish(report, About::Other)
     }
 
+    pub(crate) fn validate_catalog(&self, catalog: &Catalog) -> Report {
+        let (mut report, packages) = (Report::default(), catalog.packages());
+        for rule in rules().filter(|rule| self.selects(rule)) {
+            if let Check::Catalog(check) = rule.check {
+                check(catalog, &packages, &mut Context::new(rule, &self.options, &mut report));
+            }
+        }
+        self.finish(report, About::Other)
+    }
+
     /// The optional validators that have a rule which does not run.
     pub(crate) fn unselected(&self) -> impl Iterator<Item = Optional> {
         let is_left_out = |optional: &Optional| {
@@ -262,6 +273,6 @@ fn run(check: Check, bundle: &Bundle, facts: Facts<'_>, upgrade: Option<&Upgrade
             bundle.csv().zip(facts.images).into_iter().for_each(|(csv, images)| check(csv, images, cx))
         }
         Check::Upgrade(check) => upgrade.into_iter().for_each(|upgrade| check(upgrade, cx)),
-        Check::Package(_) | Check::History(_) => {}
+        Check::Package(_) | Check::History(_) | Check::Catalog(_) => {}
     }
 }

@@ -2,6 +2,7 @@
 
 mod api;
 mod build;
+mod catalog;
 mod create;
 mod credentials;
 mod hostile;
@@ -9,6 +10,7 @@ mod inspect;
 mod interruptions;
 mod mirror;
 mod mirror_attachments;
+mod mirror_catalogs;
 mod mirror_faults;
 mod options;
 mod pin;

@@ -102,6 +102,8 @@ fn a_package_is_judged_only_where_it_links_by_hand() {
     assert_eq!(judge(["", "1.0.0", "1.1.0", ""]), "1.2.0 graph/several-heads");
     assert_eq!(judge(["", "1.0.0", "1.1.0", "1.1.0"]), "1.2.0 graph/several-heads");
     assert_eq!(judge(["", "1.0.0", "1.1.0", "1.3.0"]), "1.10.0 graph/replaces-unknown");
+    user.write("ci.yaml", "# How it is published\n---\nupdateGraph: semver-mode\n");
+    assert_eq!(judge(["", "1.0.0", "1.1.0", ""]), "");
     assert_eq!(judge(["1.10.0", "1.0.0", "1.1.0", "1.2.0"]), "1.10.0 graph/cycle");
     user.run("validate 1.0.0 1.1.0 1.2.0 1.10.0").ok().never_shows("graph/");
 }

@@ -4,6 +4,7 @@ use crate::support::{repository, tree};
 
 /// The modules that never touch files, the network, processes, the environment or the clock.
 const PURE: &[&str] = &[
+    "catalog",
     "compare",
     "graph",
     "pin",

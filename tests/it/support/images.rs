@@ -145,6 +145,10 @@ impl<'a> Shelf<'a> {
         let (os, architecture) = platform.split_once('/').unwrap();
         let config =
             json!({"architecture": architecture, "os": os, "config": {"Labels": labels}, "rootfs": {"type": "layers"}});
+        self.image_with(&config, layers)
+    }
+
+    pub(crate) fn image_with(self, config: &Value, layers: &[Vec<u8>]) -> Value {
         let layers: Vec<Value> = layers.iter().map(|layer| self.blob(LAYER, layer)).collect();
         self.manifest(&json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": self.blob(CONFIG, config.to_string().as_bytes()), "layers": layers}))
     }

@@ -1,5 +1,6 @@
 //! A user with an empty home directory, and the servers that they talk to.
 
+pub(crate) mod catalogs;
 pub(crate) mod images;
 pub(crate) mod operator;
 pub(crate) mod pki;
