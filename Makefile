@@ -3,17 +3,19 @@ SHARED ?= ../shared
 SUITES = reference corpus cluster corpus-cluster render
 BUNDLE = target/release/bundle
 PYTHON = target/venv/bin/python
+QUICK = --no-default-features --features cli
 FUZZ_SECONDS ?= 180
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
 .PHONY: demo test check docs conformance bench fuzz release test-tools
 
 demo:
-	cargo run --locked --quiet -- build fixtures/widget -t localhost/acme/widget-bundle:v1.2.0
-	cargo run --locked --quiet -- validate local:localhost/acme/widget-bundle:v1.2.0
+	cargo run --locked --quiet $(QUICK) -- build fixtures/widget -t localhost/acme/widget-bundle:v1.2.0
+	cargo run --locked --quiet $(QUICK) -- validate local:localhost/acme/widget-bundle:v1.2.0
 
+# Without the feature `cluster`, which is slow to build. `conformance` tests it, on a real API server.
 test: test-tools
-	cargo test --locked
+	cargo test --locked $(QUICK)
 
 check: target/venv/ready target/conda/ready
 	cargo fmt --check
@@ -29,12 +31,13 @@ check: target/venv/ready target/conda/ready
 	shellcheck .ci/run scripts/*.sh
 
 docs:
-	cargo run --locked --quiet -- rules -o markdown > docs/rules.md
+	cargo run --locked --quiet $(QUICK) -- rules -o markdown > docs/rules.md
 
 conformance: release test-tools target/venv/ready target/conda/ready
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) scripts/conformance.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 	$(PYTHON) scripts/signatures.py $(BUNDLE)
+	$(PYTHON) scripts/preflight.py $(BUNDLE) $(SHARED)/corpus/olm-crds
 	$(PYTHON) scripts/cluster.py $(BUNDLE) $(SHARED)/corpus/olm-crds
 
 bench: release test-tools target/conda/ready

@@ -59,6 +59,8 @@ def published_catalogs_pass_and_mirror(published: Path) -> Checks:
         for number, flags in enumerate(filters):
             mirrored = bundle("mirror", image, "--to", f"{host}/m{number}", *flags, "--no-attachments", "-o", "json")
             yield f"{flags} is mirrored: {mirrored.stderr[-300:]}", mirrored.returncode == 0
+            if mirrored.returncode != 0:
+                continue
             copy = f"{host}/m{number}/catalog:v1"
             yield f"{flags} passes", bundle("validate", copy).returncode == 0
             with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(["crane", "export", copy, "-"]))) as flat:

@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 
 BINARY = Path(sys.argv[1]).resolve()
@@ -39,9 +41,10 @@ def score(*groups: Callable[[], Checks]) -> int:
             "DOCKER_CONFIG": directory,
             "KUBECACHEDIR": f"{directory}/cache",
         }
-        results = [result for group in groups for result in group()]
-    failed = [name for name, passed in results if not passed]
-    for name in failed:
-        print(f"FAIL {name}")
-    print(f"{len(results) - len(failed)} passed, {len(failed)} failed")
-    return 1 if failed or not results else 0
+        results: Counter[bool] = Counter()
+        for name, passed in chain.from_iterable(group() for group in groups):
+            results[passed] += 1
+            if not passed:
+                print(f"FAIL {name}", flush=True)
+    print(f"{results[True]} passed, {results[False]} failed")
+    return 1 if results[False] or not results[True] else 0

@@ -14,8 +14,19 @@ OLM_CRDS = Path(sys.argv[2]).resolve()
 
 
 def the_rules_agree(cluster: Cluster) -> Checks:
-    command = ["cargo", "test", "--locked", "--lib", "--", "--ignored", "--nocapture", "validator::cluster"]
-    variables = os.environ | {"API_SERVER": cluster.url, "API_TOKEN": cluster.token}
+    command = [
+        "cargo",
+        "test",
+        "--locked",
+        "--lib",
+        "--no-default-features",
+        "--features=cli",
+        "--",
+        "--ignored",
+        "--nocapture",
+        "validator::cluster",
+    ]
+    variables = os.environ | {"API_SERVER": cluster.url, "API_TOKEN": f"{cluster.token}admin"}
     yield "the rules' examples and mutations", subprocess.run(command, cwd=ROOT, env=variables).returncode == 0
 
 

@@ -59,6 +59,7 @@ def crane_registry() -> Iterator[str]:
 
 class Cluster(NamedTuple):
     url: str
+    # With a user's name after it, this is that user's token. The requests of all but `admin` are audited.
     token: str
     directory: Path
 
@@ -86,13 +87,21 @@ def api_server() -> Iterator[Cluster]:
     with tempfile.TemporaryDirectory() as directory:
         key, tokens = Path(directory, "account.key"), Path(directory, "tokens.csv")
         subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
-        tokens.write_text(f"{token},admin,admin,system:masters\n")
+        groups = {"admin": "system:masters", "reader": "system:masters", "nobody": "nobody"}
+        tokens.write_text("".join(f"{token}{user},{user},{user},{group}\n" for user, group in groups.items()))
+        client = ["-keyout", f"{directory}/client.key", "-out", f"{directory}/client.crt"]
+        subject = ["-subj", "/O=system:masters/CN=reader", "-days", "1", "-newkey", "rsa:2048", "-nodes"]
+        subprocess.run(["openssl", "req", "-x509", *subject, *client], check=True, capture_output=True)
+        audited = {"level": "Metadata", "users": ["reader", "nobody"], "omitStages": ["RequestReceived"]}
+        policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [audited]}
+        Path(directory, "audit.json").write_text(json.dumps(policy))
         etcd = [
             "etcd",
             f"--data-dir={directory}/etcd",
             f"--listen-client-urls={store}",
             f"--advertise-client-urls={store}",
             f"--listen-peer-urls={peer}",
+            "--unsafe-no-fsync",
         ]
         server = [
             "kube-apiserver",
@@ -103,6 +112,9 @@ def api_server() -> Iterator[Cluster]:
             "--endpoint-reconciler-type=none",
             f"--cert-dir={directory}/pki",
             f"--token-auth-file={tokens}",
+            f"--client-ca-file={directory}/client.crt",
+            f"--audit-policy-file={directory}/audit.json",
+            f"--audit-log-path={directory}/audit.log",
             "--authorization-mode=RBAC",
             "--allow-privileged=true",
             "--disable-admission-plugins=ServiceAccount",
@@ -113,7 +125,7 @@ def api_server() -> Iterator[Cluster]:
         ]
         with serving(etcd, store_port), serving(server, port) as host:
             cluster = Cluster(f"https://{host}", token, Path(directory))
-            os.environ["KUBECONFIG"] = str(cluster.kubeconfig("admin", {"token": token}))
+            os.environ["KUBECONFIG"] = str(cluster.kubeconfig("admin", {"token": f"{token}admin"}))
             wait_for(["kubectl", "get", "--raw", "/readyz"])
             yield cluster
 

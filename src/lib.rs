@@ -16,9 +16,10 @@
 //! | none | Validation of directories and in-memory files, with no async runtime and no network stack |
 //! | `registry` | `Client`, `Image` and `Reference`, on tokio |
 //! | `cli` (default) | The `bundle` binary |
+//! | `cluster` (default) | Lets that binary read clusters |
 
 // The smaller builds leave some private items unused.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(feature = "cluster"), allow(dead_code, unused_imports))]
 
 // A module imports only from the groups above its own.
 mod error;
@@ -42,6 +43,7 @@ mod schema;
 mod bundle;
 
 mod catalog;
+mod cluster;
 mod compare;
 mod facts;
 mod report;
@@ -79,6 +81,8 @@ mod pin;
 
 #[cfg(feature = "cli")]
 mod catalog_store;
+#[cfg(feature = "cluster")]
+mod cluster_client;
 
 #[cfg(feature = "cli")]
 mod mirror;

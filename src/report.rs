@@ -76,6 +76,16 @@ pub struct Report {
     pub(crate) not_run: Vec<(&'static str, String)>,
     /// The positions of the validator's exceptions that removed a finding.
     pub(crate) used_exceptions: Vec<usize>,
+    /// Only from `preflight`.
+    pub(crate) prediction: Option<Prediction>,
+}
+
+/// What a CSV would end in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub(crate) struct Prediction {
+    /// `None` if it would never get one.
+    pub(crate) phase: Option<&'static str>,
+    pub(crate) reason: Option<&'static str>,
 }
 
 impl Report {

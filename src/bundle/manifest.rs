@@ -73,12 +73,21 @@ impl Manifest {
 
     /// Whether OLM takes the object for a built-in one, by its kind, though it is of another group.
     pub(crate) fn is_namesake(&self) -> bool {
-        let own_group = match self.kind() {
-            "ConfigMap" | "Secret" | "Service" | "ServiceAccount" => "",
-            "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" => "rbac.authorization.k8s.io",
-            _ => return false,
-        };
-        !["", own_group].contains(&split_api_version(self.api_version()).0)
+        let group = split_api_version(self.api_version()).0;
+        self.fixed_api_version().is_some_and(|own| !["", split_api_version(own).0].contains(&group))
+    }
+
+    /// The API version under which OLM sends the object: for some kinds that is v1, whatever the file says.
+    pub(crate) fn sent_as(&self) -> &str {
+        self.fixed_api_version().unwrap_or(self.api_version())
+    }
+
+    fn fixed_api_version(&self) -> Option<&'static str> {
+        match self.kind() {
+            "ConfigMap" | "Secret" | "Service" | "ServiceAccount" => Some("v1"),
+            "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" => Some("rbac.authorization.k8s.io/v1"),
+            _ => None,
+        }
     }
 
     /// The Go type that the object is decoded into, if we know it.

@@ -35,6 +35,7 @@ pub(crate) struct Catalog {
 pub(crate) struct Extent {
     pub(crate) file: usize,
     pub(crate) bytes: Range<u64>,
+    pub(crate) lines_before: usize,
     pub(crate) is_json: bool,
 }
 

@@ -28,8 +28,12 @@ impl Object {
         limits
             .check(Limit::BundleBytes, piece.bytes.len() as u64)
             .map_err(|error| error.about(format_args!("an object of {path}")))?;
-        let extent =
-            Extent { file, bytes: piece.offset..piece.offset + piece.bytes.len() as u64, is_json: piece.is_json };
+        let extent = Extent {
+            file,
+            bytes: piece.offset..piece.offset + piece.bytes.len() as u64,
+            lines_before: piece.lines_before,
+            is_json: piece.is_json,
+        };
         let source = Arc::new(Source::part(path, piece.bytes.into(), piece.lines_before));
         let mut reader = Reader { source: &source, faults: Vec::new(), cursor: 0 };
         let parsed =
@@ -46,6 +50,37 @@ impl Object {
         }
         Ok((object, reader.faults))
     }
+
+    /// As `read`, but the bulky properties of YAML in block style are passed over, and a fault in them is not found.
+    pub(crate) fn skim(path: &str, file: usize, piece: Piece, limits: &Limits) -> Result<(Option<Self>, Vec<Fault>)> {
+        let bytes = piece.offset..piece.offset + piece.bytes.len() as u64;
+        if !piece.is_json
+            && let (Some(object), faults) =
+                Self::read(path, file, Piece { bytes: without_bulk(&piece.bytes), ..piece }, limits)?
+            && faults.is_empty()
+        {
+            return Ok((Some(Self { extent: Extent { bytes, ..object.extent }, ..object }), faults));
+        }
+        Self::read(path, file, piece, limits)
+    }
+}
+
+/// Every line keeps its number.
+fn without_bulk(yaml: &[u8]) -> Vec<u8> {
+    let (mut kept, mut is_announced, mut skipped_below) = (Vec::new(), false, None);
+    for line in yaml.split_inclusive(|&byte| byte == b'\n') {
+        let (indentation, content) = (line.len() - line.trim_ascii_start().len(), line.trim_ascii());
+        if skipped_below.is_some_and(|column| indentation > column || content.is_empty()) {
+            kept.push(b'\n');
+            continue;
+        }
+        skipped_below = (is_announced && content == b"value:").then_some(indentation);
+        kept.extend_from_slice(if skipped_below.is_some() { line.trim_ascii_end() } else { line });
+        kept.extend_from_slice(if skipped_below.is_some() { b" {}\n" } else { b"" });
+        is_announced =
+            content.strip_prefix(b"- type: ").is_some_and(|kind| BULKY.iter().any(|bulky| bulky.as_bytes() == kind));
+    }
+    kept
 }
 
 type Parsed = Result<Value, (Location, String)>;

@@ -6,7 +6,7 @@ use std::io::{self, BufReader, BufWriter, Read, Write};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tar::EntryType;
 
-use super::{Place, Stored};
+use super::{Place, Reading, Stored};
 use crate::catalog::{CONFIGS_LABEL, DATABASE_LABEL};
 use crate::client::Client;
 use crate::error::{Error, Result};
@@ -35,7 +35,7 @@ pub(crate) fn is_catalog(labels: &BTreeMap<String, String>) -> Result<bool> {
 }
 
 impl CatalogImage {
-    pub(crate) async fn read(client: &Client, image: Resolved) -> Result<(Self, Stored)> {
+    pub(crate) async fn read(client: &Client, image: Resolved, reading: Reading) -> Result<(Self, Stored)> {
         let (limits, parts) = (client.settings().limits, client.choose(&image).await?.0);
         let config: serde_json::Value =
             serde_json::from_slice(&client.config(&image, &parts).await?).unwrap_or_default();
@@ -70,7 +70,7 @@ impl CatalogImage {
             for (digest, spool) in spools {
                 tree.apply(&spool).map_err(|error| error.about(format_args!("layer {digest}")))?;
             }
-            Stored::read(tree.finish()?, limits)
+            Stored::read(tree.finish()?, reading, limits)
         });
         let store = Store::Overlay(Overlay::new(layers.into_iter().collect(), Some(image.store.clone()), true));
         let serves = ["Entrypoint", "Cmd"]

@@ -36,6 +36,14 @@ enum Place {
     Unreadable(&'static str),
 }
 
+/// How closely objects are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Thorough,
+    /// Enough to choose some, which are then read again.
+    Skimming,
+}
+
 /// A catalog, and the files that its objects' text is in.
 pub(crate) struct Stored {
     pub(crate) catalog: Catalog,
@@ -62,11 +70,11 @@ fn unreadable(path: &str) -> impl Fn(io::Error) -> Error {
 }
 
 impl Stored {
-    pub(crate) fn from_directory(root: &Path, limits: Limits) -> Result<Self> {
-        Self::read(directory::files(root, &limits)?, limits)
+    pub(crate) fn from_directory(root: &Path, reading: Reading, limits: Limits) -> Result<Self> {
+        Self::read(directory::files(root, &limits)?, reading, limits)
     }
 
-    fn read(all: BTreeMap<String, Place>, limits: Limits) -> Result<Self> {
+    fn read(all: BTreeMap<String, Place>, reading: Reading, limits: Limits) -> Result<Self> {
         let mut stored = Self { catalog: Catalog::default(), files: without_ignored(all)?, limits };
         let (mut batch, mut bytes) = (Vec::new(), 0);
         let longest = usize::try_from(limits.get(Limit::BundleBytes)).unwrap_or(usize::MAX);
@@ -78,28 +86,33 @@ impl Stored {
                 bytes += piece.bytes.len();
                 batch.push((path.as_str(), file, piece));
                 if bytes > BATCH_BYTES {
-                    parse(std::mem::take(&mut batch), &mut stored.catalog, &limits)?;
+                    parse(std::mem::take(&mut batch), &mut stored.catalog, reading, &limits)?;
                     bytes = 0;
                 }
             }
         }
-        parse(batch, &mut stored.catalog, &limits).map(|()| stored)
+        parse(batch, &mut stored.catalog, reading, &limits).map(|()| stored)
     }
 
     /// An object as compact JSON; `None` if the changes leave nothing of it.
     pub(crate) fn json_of(&self, object: &Object, changes: Changes<'_>) -> Result<Option<String>> {
+        write::object(object, self.text_of(object)?, changes, &self.limits)
+    }
+
+    /// An object as it is written.
+    pub(crate) fn text_of(&self, object: &Object) -> Result<Vec<u8>> {
         let ((path, place), range, mut bytes) = (&self.files[object.extent.file], &object.extent.bytes, Vec::new());
         place
             .open(range.start)
             .and_then(|reader| reader.take(range.end - range.start).read_to_end(&mut bytes))
             .map_err(unreadable(path))?;
-        write::object(object, bytes, changes, &self.limits)
+        Ok(bytes)
     }
 }
 
-fn parse(batch: Vec<(&str, usize, Piece)>, catalog: &mut Catalog, limits: &Limits) -> Result<()> {
-    let read: Vec<_> =
-        batch.into_par_iter().map(|(path, file, piece)| Object::read(path, file, piece, limits)).collect();
+fn parse(batch: Vec<(&str, usize, Piece)>, catalog: &mut Catalog, reading: Reading, limits: &Limits) -> Result<()> {
+    let read_one = if reading == Reading::Skimming { Object::skim } else { Object::read };
+    let read: Vec<_> = batch.into_par_iter().map(|(path, file, piece)| read_one(path, file, piece, limits)).collect();
     for outcome in read {
         let (object, faults) = outcome?;
         catalog.objects.extend(object);

@@ -11,7 +11,7 @@ use super::context::Loaded;
 use super::external::Externals;
 use super::targets::{Kind, Target};
 use crate::bundle::{Bundle, Summary};
-use crate::catalog_store::Stored;
+use crate::catalog_store::{Reading, Stored};
 use crate::client::Probe;
 use crate::disk;
 use crate::error::{Error, Result};
@@ -102,7 +102,9 @@ impl Batch<'_> {
         let bundle = match kind {
             Kind::Package { .. } => return Ok(Default::default()),
             Kind::Catalog(directory) => {
-                return Ok(self.check_catalog(&Stored::from_directory(directory, limits).map_err(named)?));
+                return Ok(
+                    self.check_catalog(&Stored::from_directory(directory, Reading::Thorough, limits).map_err(named)?)
+                );
             }
             Kind::Image(address) => match self.cx.block_on(self.cx.load(address))?.0 {
                 Loaded::Bundle(bundle) => *bundle,

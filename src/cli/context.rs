@@ -7,7 +7,7 @@ use tokio::runtime::Runtime;
 use super::flags::{GlobalFlags, UploadMethod};
 use super::terminal::Terminal;
 use crate::bundle::Bundle;
-use crate::catalog_store::{CatalogImage, Stored, is_catalog};
+use crate::catalog_store::{CatalogImage, Reading, Stored, is_catalog};
 use crate::client::Client;
 use crate::disk;
 use crate::error::{Error, Result};
@@ -94,7 +94,7 @@ impl Context {
             let image = self.client.find(address).await?;
             let (unpacked, digest) = (self.client.unpack(&image, true).await?, image.root.digest().clone());
             Ok(match is_catalog(&unpacked.info.labels)? {
-                true => (Loaded::Catalog(CatalogImage::read(&self.client, image).await?.1), digest),
+                true => (Loaded::Catalog(CatalogImage::read(&self.client, image, Reading::Thorough).await?.1), digest),
                 false => (Loaded::Bundle(Box::new(blocking(move || unpacked.into_bundle()).await?)), digest),
             })
         };

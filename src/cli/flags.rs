@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, ValueEnum};
 
+use crate::kube::names::Form;
 use crate::overrides::Overrides;
 
 #[derive(Args)]
@@ -102,6 +103,10 @@ impl OverrideFlag {
     pub(super) fn parse(&self) -> crate::error::Result<Overrides> {
         Overrides::parse(&self.overrides)
     }
+}
+
+pub(super) fn namespace(text: &str) -> Result<String, String> {
+    Form::Label.fault(text).map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
 }
 
 pub(super) fn key_value(text: &str) -> Result<(String, String), &'static str> {

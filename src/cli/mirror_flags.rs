@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Context;
-use super::flags::{OutputFlag, OverrideFlag};
+use super::flags::{self, OutputFlag, OverrideFlag};
 use crate::catalog::{ChannelFilter, Filter, PackageFilter, Versions};
 use crate::client::Client;
 use crate::error::Result;
@@ -121,7 +121,7 @@ pub(super) struct CatalogFlags {
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["filter", "verify", "no_related"], help_heading = "Catalogs")]
     pub(super) config: Option<PathBuf>,
     /// The namespace of the CatalogSources
-    #[arg(long, value_name = "NAME", default_value = "openshift-marketplace", value_parser = namespace, help_heading = "Cluster files")]
+    #[arg(long, value_name = "NAME", default_value = "openshift-marketplace", value_parser = flags::namespace, help_heading = "Cluster files")]
     pub(super) catalog_namespace: String,
     #[command(flatten)]
     filter: FilterFlags,
@@ -177,10 +177,6 @@ impl CatalogFlags {
 
 fn bound(text: &str) -> Result<Version, &'static str> {
     version::lenient(text).ok_or("write it as 1.2.0")
-}
-
-fn namespace(text: &str) -> Result<String, String> {
-    Form::Label.fault(text).map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
 }
 
 /// Enough for the manifests, configs and bundle layers between looking into images and copying them.

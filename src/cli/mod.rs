@@ -2,6 +2,7 @@
 
 mod batch;
 mod build;
+mod cluster_flags;
 mod context;
 mod create;
 mod create_layout;
@@ -9,6 +10,7 @@ mod diff;
 mod explain;
 mod external;
 mod flags;
+mod footprint;
 mod inspect;
 mod login;
 mod mirror;
@@ -16,6 +18,7 @@ mod mirror_flags;
 mod mirror_report;
 mod mirror_sources;
 mod pin;
+mod preflight;
 mod recipe;
 mod render;
 mod rule_flags;
@@ -97,6 +100,10 @@ enum Command {
     /// Copy bundles and every image that they run to another registry, or across an air gap
     #[command(after_help = LOCATIONS)]
     Mirror(Box<mirror_flags::Arguments>),
+    /// Say what would stop a bundle on a cluster, by only reading it
+    Preflight(preflight::Arguments),
+    /// List what an install creates, and what each step of an uninstall leaves
+    Footprint(footprint::Arguments),
     /// List every rule
     Rules(explain::RulesArguments),
     /// Explain one rule, with examples
@@ -163,6 +170,8 @@ fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status
         Command::Diff(arguments) => diff::run(&arguments, cx),
         Command::Render(arguments) => render::run(&arguments, cx),
         Command::Mirror(arguments) => mirror::run(&arguments, cx),
+        Command::Preflight(arguments) => preflight::run(&arguments, cx),
+        Command::Footprint(arguments) => footprint::run(&arguments, cx),
         Command::Rules(arguments) => explain::rules(&arguments, cx),
         Command::Explain(arguments) => explain::explain(&arguments, cx),
         Command::Login(arguments) => login::login(&arguments, cx),
@@ -202,10 +211,11 @@ fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Sta
             "-o" | "--output" => next.map(|next| &**next),
             _ => ["--output=", "-o=", "-o"].iter().find_map(|flag| word.strip_prefix(flag)),
         });
+    let gives_findings = has("validate") || has("preflight");
     let document = match format {
-        Some("json") if has("validate") => json!({"passed": false, "bundles": [], "error": message}),
+        Some("json") if gives_findings => json!({"passed": false, "bundles": [], "error": message}),
         Some("json") => json!({"error": message}),
-        Some(other) if has("validate") => {
+        Some(other) if gives_findings => {
             let outcome =
                 Outcome { target: "validate".into(), origins: Vec::new(), result: Err(Error::invalid(message)) };
             let format = ValueEnum::from_str(other, false).unwrap_or(validate::Format::Text);

@@ -11,7 +11,7 @@ use crate::bundle::Bundle;
 use crate::catalog::render::{Rendered, render};
 use crate::catalog::write::Changes;
 use crate::catalog::{Object, json};
-use crate::catalog_store::{Stored, holds_catalog};
+use crate::catalog_store::{Reading, Stored, holds_catalog};
 use crate::error::{Error, Result};
 use crate::output::json::Escaping;
 use crate::reference::Reference;
@@ -125,7 +125,7 @@ fn read(target: &str, migrates: bool, arguments: &Arguments, cx: &Context) -> Re
     let address = cx.source(target).map_err(failed)?;
     let (loaded, digest) = match &address {
         Address::Directory(directory) if holds_catalog(directory) => {
-            (Stored::from_directory(directory, cx.limits).map(Loaded::Catalog), None)
+            (Stored::from_directory(directory, Reading::Thorough, cx.limits).map(Loaded::Catalog), None)
         }
         Address::Directory(_) => (cx.bundle(target, None).map(|bundle| Loaded::Bundle(Box::new(bundle))), None),
         _ => cx.block_on(cx.load(&address)).map(|(loaded, digest)| (Ok(loaded), Some(digest))).map_err(failed)?,

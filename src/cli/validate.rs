@@ -80,13 +80,18 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let externals = Externals { programs: programs.collect(), timeout: arguments.external_timeout };
     let outcomes = Batch { validator: &validator, externals: &externals, probe, previous: previous.as_ref(), cx }
         .run(&targets::find(&arguments.targets, arguments.recursive, cx))?;
+    conclude(&outcomes, &validator, arguments.output, cx)
+}
+
+/// Prints the outcomes, and gives the exit status.
+pub(super) fn conclude(outcomes: &[Outcome], validator: &Validator, format: Format, cx: &Context) -> Result<Status> {
     outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(|error| cx.terminal.error(error));
-    let unused = unused_exceptions(&validator, &outcomes);
+    let unused = unused_exceptions(validator, outcomes);
     let unselected: Vec<&str> = validator.unselected().map(Optional::name).collect();
-    match arguments.output {
-        Format::Text => print_text(&outcomes, &unselected, cx)?,
-        Format::Json => cx.terminal.print(|out| json::write(&outcomes, &unselected, &unused, out))?,
-        other => cx.terminal.print(|out| write_for_other_tools(other, &outcomes, out))?,
+    match format {
+        Format::Text => print_text(outcomes, &unselected, cx)?,
+        Format::Json => cx.terminal.print(|out| json::write(outcomes, &unselected, &unused, out))?,
+        other => cx.terminal.print(|out| write_for_other_tools(other, outcomes, out))?,
     }
     unused.iter().for_each(|origin| {
         cx.terminal

@@ -3,6 +3,7 @@
 pub(crate) mod decode;
 pub(crate) mod metadata;
 pub(crate) mod names;
+pub(crate) mod pod_security;
 pub(crate) mod quantity;
 pub(crate) mod rbac;
 pub(crate) mod removed;

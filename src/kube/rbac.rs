@@ -96,6 +96,34 @@ impl PolicyRule {
     }
 }
 
+/// Rules that grant exactly these rights.
+pub(crate) fn rules_for(rights: &Rights<'_>) -> Vec<PolicyRule> {
+    let mut rules: Vec<PolicyRule> = Vec::new();
+    for (subject, verbs) in rights {
+        let mut rule =
+            PolicyRule { verbs: verbs.iter().map(|verb| (*verb).to_owned()).collect(), ..PolicyRule::default() };
+        match *subject {
+            Subject::Url(url) => rule.non_resource_urls.push(url.to_owned()),
+            Subject::Resource { group, resource, name } => {
+                (rule.api_groups, rule.resources) = (vec![group.to_owned()], vec![resource.to_owned()]);
+                rule.resource_names.extend(name.map(str::to_owned));
+            }
+        }
+        let is_alike = |other: &&mut PolicyRule| {
+            (&other.api_groups, &other.resource_names, &other.verbs)
+                == (&rule.api_groups, &rule.resource_names, &rule.verbs)
+        };
+        match rules.iter_mut().find(is_alike) {
+            Some(alike) => {
+                alike.resources.append(&mut rule.resources);
+                alike.non_resource_urls.append(&mut rule.non_resource_urls);
+            }
+            None => rules.push(rule),
+        }
+    }
+    rules
+}
+
 /// One line for each subject, as in "get, list on apps/deployments".
 pub(crate) fn describe(rights: &Rights<'_>) -> Vec<String> {
     rights

@@ -1,5 +1,7 @@
 //! A catalog as a source: filtered, validated and, if it changed, built anew.
 
+use rayon::prelude::*;
+
 use super::selection::{CatalogOutcome, Named, Needs, PreparedCatalog};
 use crate::catalog::split::Piece;
 use crate::catalog::write::Changes;
@@ -24,8 +26,11 @@ pub(super) async fn prepare(
     let packages = stored.catalog.packages();
     let choice = request.filter.choose(&packages)?;
     let part = Some(&choice).filter(|choice| !choice.is_all_of(&packages));
-    refuse_errors(stored, part, client)?;
     let rebuilt = part.is_some() || original.is_none();
+    refuse_errors(stored, part, client)?;
+    if rebuilt {
+        refuse_skimmed_faults(stored, &choice, client)?;
+    }
     let CatalogImage { image, directory, serves } = match original {
         Some(original) if !rebuilt => original,
         original => Rebuilt::build(stored, part, original.as_ref(), client).await?,
@@ -78,6 +83,27 @@ fn refuse_errors(stored: &Stored, part: Option<&Choice>, client: &Client) -> Res
     .with_help(
         "nothing was copied; `bundle validate` shows the catalog's faults, and `--package` can leave a broken one out",
     ))
+}
+
+/// What is written anew is parsed whole. An image that keeps its digest is as its publisher served it.
+fn refuse_skimmed_faults(stored: &Stored, choice: &Choice, client: &Client) -> Result<()> {
+    let skimmed = stored.catalog.objects.par_iter().filter(|object| !object.extent.is_json && choice.keeps(object));
+    skimmed.try_for_each(|object| {
+        let piece = Piece {
+            bytes: stored.text_of(object)?,
+            offset: 0,
+            lines_before: object.extent.lines_before,
+            is_json: false,
+        };
+        match Object::read(object.name.at.file(), 0, piece, &client.settings().limits)? {
+            (None, faults) if !faults.is_empty() => {
+                let fault = &faults[0];
+                Err(Error::invalid(format!("{}: {}", fault.at, fault.message))
+                    .with_help("nothing was copied; mend the catalog"))
+            }
+            _ => Ok(()),
+        }
+    })
 }
 
 fn filtered(stored: &Stored, choice: &Choice, client: &Client) -> Result<Catalog> {

@@ -9,7 +9,7 @@ use super::selection::{Named, Needs, PreparedCatalog, Selection};
 use super::source::Origin;
 use super::{Mirror, catalogs, in_parallel};
 use crate::bundle::{Bundle, ImageInfo};
-use crate::catalog_store::{CatalogImage, Stored, holds_catalog, is_catalog};
+use crate::catalog_store::{CatalogImage, Reading, Stored, holds_catalog, is_catalog};
 use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mirror_plan::{CatalogRequest, Exclusion, Kind, Notes, TagFilter, path_part};
@@ -162,7 +162,7 @@ impl Selector<'_> {
 
     async fn catalog_directory(&self, root: &Path, own: Option<&CatalogRequest>) -> Result<Found> {
         let client = &self.mirror.client;
-        let stored = Stored::from_directory(root, client.settings().limits)?;
+        let stored = Stored::from_directory(root, Reading::Skimming, client.settings().limits)?;
         let name = (named_after(root)?.or_latest(), Notes { is_nameless: true, ..Notes::default() });
         Ok(Found::Catalog(catalogs::prepare(&stored, None, name, own.unwrap_or(self.catalogs), client).await))
     }
@@ -193,7 +193,7 @@ impl Selector<'_> {
             labels => labels?,
         };
         if is_catalog(&labels)? {
-            let (image, stored) = CatalogImage::read(client, named.image).await?;
+            let (image, stored) = CatalogImage::read(client, named.image, Reading::Skimming).await?;
             let prepared = catalogs::prepare(
                 &stored,
                 Some(image),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Outcome;
 use crate::error::Error;
-use crate::report::Finding;
+use crate::report::{Finding, Prediction};
 use crate::source::Location;
 use crate::wording::is_unsafe_to_show;
 
@@ -28,6 +28,8 @@ pub(crate) struct Bundle<'a> {
     not_run: Vec<NotRun<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prediction: Option<Prediction>,
 }
 
 #[derive(Serialize)]
@@ -92,6 +94,7 @@ pub(crate) fn bundle(outcome: &Outcome) -> Bundle<'_> {
         findings: outcome.findings().iter().map(entry).collect(),
         not_run: outcome.not_run().map(|(rule, reason)| NotRun { rule, reason }).collect(),
         error: outcome.result.as_ref().err().map(Error::to_string),
+        prediction: outcome.result.as_ref().ok().and_then(|report| report.prediction),
     }
 }
 
@@ -129,7 +132,7 @@ impl Write for Escaping<'_> {
             self.0.write_all(bytes)?;
         } else {
             for character in String::from_utf8_lossy(bytes).chars() {
-                if is_unsafe_to_show(character) {
+                if is_unsafe_to_show(character) && character != '\n' {
                     write!(self.0, "\\u{:04x}", u32::from(character))?
                 } else {
                     write!(self.0, "{character}")?

@@ -76,6 +76,11 @@ fn shown_edit(edit: Edit) -> String {
             format!("# Beside the package widget, with widget.v1 to widget.v3 in its channel stable\n{document}")
         }
         Edit::CatalogProperty(property) => format!("# A bundle of the package widget has the property\n- {property}"),
+        Edit::Cluster("") => "# The cluster has OLM, and the namespace a group for all namespaces".into(),
+        Edit::Cluster(object) => format!("# On the cluster\n{object}"),
+        Edit::ByHand => "# With --by-hand".into(),
+        Edit::Unserved(resource) => format!("# The cluster has no {resource}"),
+        Edit::Forbidden(resource) => format!("# The user may not read {resource}"),
         Edit::ContainerTool(tool) => format!("# With --optional-values container-tools={tool}"),
     }
 }

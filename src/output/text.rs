@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::Outcome;
 use crate::error::Error;
-use crate::report::{Finding, Severity};
+use crate::report::{Finding, Prediction, Severity};
 use crate::source::Location;
 use crate::wording::{count, printable};
 
@@ -71,6 +71,10 @@ pub(crate) fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Resul
     let Ok(report) = &outcome.result else { return writeln!(out, "{target}: {RED}not checked{RED:#}") };
     for (rule, reason) in report.not_run() {
         writeln!(out, "{CYAN}not run{CYAN:#}[{rule}]: {}", printable(reason))?;
+    }
+    if let Some(Prediction { phase, reason }) = report.prediction {
+        let reason = reason.map(|reason| format!(", with the reason {reason}")).unwrap_or_default();
+        writeln!(out, "{BOLD}Predicted phase of the CSV{BOLD:#}: {}{reason}", phase.unwrap_or("none"))?;
     }
     let counts = [Severity::Error, Severity::Warning].map(|severity| (report.count(severity), severity.name()));
     let counts: Vec<String> =

@@ -21,9 +21,11 @@ mod transport;
 mod upload;
 
 pub(crate) use download::BlobStream;
+pub(crate) use host::is_loopback;
 pub(crate) use network::Network;
 pub(crate) use repository::Repository;
 pub(crate) use settings::{Event, Observer, Settings, UploadForm};
+pub(crate) use tls::crypto_provider;
 
 /// State behind these locks is whole after every statement, so a panic elsewhere does not spoil it.
 pub(crate) fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

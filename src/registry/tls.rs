@@ -29,7 +29,7 @@ pub(super) fn config(host: &str, ca_files: &[PathBuf], verify: bool) -> Result<C
         .chain(in_directories("crt"))
         .map(|path| certificates(&path))
         .collect::<Result<Vec<_>>>()?;
-    let provider = provider();
+    let provider = crypto_provider();
     let verifier = Verifier {
         own: verify.then(|| Trust::new(own.concat())),
         algorithms: provider.signature_verification_algorithms,
@@ -51,7 +51,7 @@ pub(super) fn config(host: &str, ca_files: &[PathBuf], verify: bool) -> Result<C
 }
 
 /// A program that has installed a provider, such as a FIPS one, has it used here too.
-fn provider() -> Arc<CryptoProvider> {
+pub(crate) fn crypto_provider() -> Arc<CryptoProvider> {
     #[cfg(feature = "aws-lc")]
     let own = rustls::crypto::aws_lc_rs::default_provider;
     #[cfg(not(feature = "aws-lc"))]

@@ -78,6 +78,13 @@ pub(crate) enum Edit {
     Catalog(&'static str),
     /// Adds a property to each bundle of that catalog.
     CatalogProperty(&'static str),
+    /// Runs `preflight` in the namespace `widgets`, whose OperatorGroup `all` has every namespace. It adds or replaces
+    /// this object there, unless it is empty. The next three imply it.
+    Cluster(&'static str),
+    ByHand,
+    /// The cluster lacks this resource, and its objects.
+    Unserved(&'static str),
+    Forbidden(&'static str),
 }
 
 pub(crate) const fn file(file: &'static str) -> Part {

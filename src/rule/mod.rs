@@ -13,6 +13,7 @@ pub(crate) use options::{Options, Profile};
 use crate::bundle::history::Flaw;
 use crate::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest, Summary};
 use crate::catalog::{Catalog, Packages};
+use crate::cluster::Install;
 use crate::compare::Upgrade;
 use crate::facts::{DockerfileLabel, ExternalRun, ImageFacts, Package};
 use crate::report::Severity;
@@ -39,6 +40,8 @@ pub(crate) enum Check {
     Images(fn(Csv<'_>, &ImageFacts, &mut Context<'_>)),
     Upgrade(fn(&Upgrade<'_>, &mut Context<'_>)),
     Catalog(fn(&Catalog, &Packages<'_>, &mut Context<'_>)),
+    /// An error is why the cluster left the check undecided.
+    Cluster(fn(&Install<'_>, &mut Context<'_>) -> Result<(), String>),
     /// For each flaw that the other versions of its package show in a bundle.
     History(fn(&Summary, &Flaw<'_>, &mut Context<'_>)),
 }

@@ -3,6 +3,9 @@
 mod availability;
 mod build;
 mod catalog;
+mod cluster_objects;
+mod cluster_olm;
+mod cluster_requirements;
 mod community;
 mod container;
 mod crd;
@@ -82,6 +85,9 @@ const TOPICS: &[&[Rule]] = &[
     upgrade_schema::RULES,
     history::RULES,
     catalog::RULES,
+    cluster_olm::RULES,
+    cluster_requirements::RULES,
+    cluster_objects::RULES,
     external::RULES,
     build::RULES,
 ];

@@ -89,6 +89,12 @@ pub(crate) fn admit<'a>(resource: Node<'a>, schema: Node<'a>, has_status: bool) 
     admission
 }
 
+/// What OLM finds when it holds a stored object to a new schema. It applies no defaults, and runs no CEL.
+pub(crate) fn stored_faults<'a>(resource: Node<'a>, schema: Node<'a>) -> Vec<Fault<'a>> {
+    let instance = Preparation { applies_defaults: false, pruned: Vec::new() }.prepare(resource, schema, true);
+    conform::faults(&instance, schema, true)
+}
+
 pub(crate) fn first_default(schema: Node<'_>) -> Option<Node<'_>> {
     schema.field("default").set().or_else(|| subschemas(schema).find_map(first_default))
 }

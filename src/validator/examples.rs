@@ -6,9 +6,11 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::Validator;
+use super::example_cluster::{NAMESPACE, answer};
 use crate::bundle::{Bundle, ImageInfo, PackageManifest, Summary};
 use crate::catalog::split::Piece;
 use crate::catalog::{Catalog, Object};
+use crate::cluster::Install;
 use crate::facts::{DockerfileLabel, ExternalRun, Facts, ImageFact, Package};
 use crate::files::{Entry, Files};
 use crate::limits::Limits;
@@ -30,6 +32,7 @@ pub(crate) struct Case {
     siblings: Vec<Bundle>,
     image_fact: Option<ImageFact>,
     catalog: Option<Catalog>,
+    cluster_edits: Vec<Edit>,
     validator: Validator,
 }
 
@@ -48,6 +51,7 @@ impl Case {
             siblings: Vec::new(),
             image_fact: None,
             catalog: None,
+            cluster_edits: Vec::new(),
             validator: Validator::new(),
         };
         example.iter().for_each(|edit| case.apply(*edit));
@@ -120,6 +124,7 @@ impl Case {
             Edit::RegistryAnswers(status) => self.image_fact = Some(ImageFact::Unreachable(status.to_string())),
             Edit::Catalog(document) => self.catalog = Some(catalog_with(document, "")),
             Edit::CatalogProperty(property) => self.catalog = Some(catalog_with("", property)),
+            Edit::Cluster(_) | Edit::ByHand | Edit::Unserved(_) | Edit::Forbidden(_) => self.cluster_edits.push(edit),
             Edit::ContainerTool(tool) => self.validator.options.container_tool = Some(tool.into()),
         }
     }
@@ -177,6 +182,23 @@ impl Case {
     }
 
     fn report_on(&self, bundle: &Bundle) -> Report {
+        if !self.cluster_edits.is_empty() {
+            let (csv, by_hand) =
+                (bundle.csv().unwrap(), self.cluster_edits.iter().any(|edit| matches!(edit, Edit::ByHand)));
+            let look = |facts: &_| {
+                self.validator.preflight(&Install {
+                    bundle,
+                    csv,
+                    facts,
+                    namespace: NAMESPACE,
+                    by_hand,
+                    kubectl: "kubectl",
+                })
+            };
+            let fetch =
+                |queries: &[_]| Ok(queries.iter().map(|query| answer(query, &self.cluster_edits, bundle)).collect());
+            return crate::cluster::Facts::default().settle(look, fetch).unwrap();
+        }
         let facts_of = |fact: &ImageFact| {
             let own = |name: &str| {
                 if name.contains("amd64-only") { ImageFact::Found(["linux/amd64".into()].into()) } else { fact.clone() }

@@ -3,15 +3,19 @@
 #[cfg(all(test, feature = "registry"))]
 mod cluster;
 #[cfg(test)]
+mod example_cluster;
+#[cfg(test)]
 mod examples;
 mod follow_ons;
 mod levels;
+mod prediction;
 
 use levels::About;
 pub(crate) use levels::{Exception, Level, Pattern, find_rule};
 
 use crate::bundle::{Bundle, Summary, history};
 use crate::catalog::Catalog;
+use crate::cluster::Install;
 use crate::compare::{Side, Upgrade};
 use crate::error::{Error, Result};
 use crate::facts::{Facts, Package};
@@ -141,6 +145,30 @@ impl Validator {
     }
 
     pub(crate) fn validate_with(&self, bundle: &Bundle, facts: Facts<'_>) -> Report {
+        self.finish(self.findings_on(bundle, facts), About::Bundle(bundle))
+    }
+
+    /// The offline rules for the cluster's version, and the rules `cluster/*`.
+    pub(crate) fn preflight(&self, install: &Install<'_>) -> Report {
+        let findings = |mut validator: Self| {
+            validator.options.k8s_version =
+                install.facts.version().map(str::to_owned).or(validator.options.k8s_version);
+            let mut report = validator.findings_on(install.bundle, Facts::default());
+            for rule in rules().filter(|rule| validator.selects(rule)) {
+                if let Check::Cluster(check) = rule.check
+                    && let Err(why) = check(install, &mut Context::new(rule, &validator.options, &mut report))
+                {
+                    report.not_run.push((rule.id, format!("unknown, since {why}")));
+                }
+            }
+            validator.finish(report, About::Bundle(install.bundle))
+        };
+        let prediction = prediction::of(&findings(Self::new()), !install.facts.unknowns().is_empty());
+        Report { prediction: Some(prediction), ..findings(self.clone()) }
+    }
+
+    /// Before levels and exceptions.
+    fn findings_on(&self, bundle: &Bundle, facts: Facts<'_>) -> Report {
         let mut report = Report::default();
         // operator-sdk does not look into what it takes for a Helm chart.
         let is_chart =
@@ -156,7 +184,7 @@ impl Validator {
         if facts.previous.is_some() && upgrade.is_none() {
             report.not_run.push(("upgrade/*", "one of the two versions has no CSV that can be read".into()));
         }
-        self.finish(report, About::Bundle(bundle))
+        report
     }
 
     /// The findings for each of a package's versions, in their order.
@@ -273,6 +301,6 @@ fn run(check: Check, bundle: &Bundle, facts: Facts<'_>, upgrade: Option<&Upgrade
             bundle.csv().zip(facts.images).into_iter().for_each(|(csv, images)| check(csv, images, cx))
         }
         Check::Upgrade(check) => upgrade.into_iter().for_each(|upgrade| check(upgrade, cx)),
-        Check::Package(_) | Check::History(_) | Check::Catalog(_) => {}
+        Check::Package(_) | Check::History(_) | Check::Catalog(_) | Check::Cluster(_) => {}
     }
 }

@@ -27,6 +27,7 @@ fn a_local_build_is_rendered_in_both_forms_before_any_push() {
         "bundle/metadata/dependencies.yaml",
         "dependencies: [{type: olm.package, value: {packageName: db, version: '>1.0.0'}}]",
     );
+    user.edit(CSV, "Acme Widgets", "Acmé Widgets");
     let digest = user.run(&format!("build --no-validate -t {image}")).digest();
     let run = user
         .run(&format!("render local:{image}"))

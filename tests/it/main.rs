@@ -5,6 +5,7 @@ mod build;
 mod catalog;
 mod create;
 mod credentials;
+mod footprint;
 mod hostile;
 mod inspect;
 mod interruptions;

@@ -122,6 +122,23 @@ fn a_whole_catalog_keeps_its_digest_and_signature_and_a_broken_one_stops_the_run
 }
 
 #[test]
+fn a_fault_in_a_description_stops_only_the_filters_that_keep_it() {
+    let user = User::new();
+    let mut all = objects("registry.example");
+    let metadata = json!({"type": "olm.csv.metadata", "value": {"displayName": "Other", "keywords": ["a"]}});
+    all.last_mut().unwrap()["properties"].as_array_mut().unwrap().push(metadata);
+    user.write("json/all", as_text(&all));
+    user.write("yaml/all", user.run("render json -o yaml").ok().stdout);
+    let mirror =
+        |package| user.run(&format!("mirror yaml --package {package} --exclude registry.example --to oci:out"));
+    mirror("other").ok();
+    user.run("render oci:out").ok().prints("\"displayName\": \"Other\"");
+    user.edit("yaml/all", "displayName: Other", "displayName: Ot: her");
+    mirror("certs").ok();
+    mirror("other").fails("mend the catalog");
+}
+
+#[test]
 fn an_image_set_configuration_is_read_or_refused_by_name() {
     let (user, source, target, catalog) = published();
     let config = |operators: &str, rest: &str| {

@@ -5,6 +5,7 @@ use crate::support::{repository, tree};
 /// The modules that never touch files, the network, processes, the environment or the clock.
 const PURE: &[&str] = &[
     "catalog",
+    "cluster",
     "compare",
     "graph",
     "pin",
@@ -42,7 +43,7 @@ fn sources() -> Vec<(String, String, String)> {
         path.ends_with(".rs")
             && !path.ends_with("tests.rs")
             && !path.starts_with("validator/cluster/")
-            && !["lib.rs", "main.rs", "validator/examples.rs"].contains(&&**path)
+            && !["lib.rs", "main.rs", "validator/examples.rs", "validator/example_cluster.rs"].contains(&&**path)
     });
     let code = |text: &str| {
         text.split("#[cfg(test)]\nmod tests {")

@@ -1,0 +1,90 @@
+"""A namespace and a copy of the fixture for one scenario on a real API server."""
+
+import itertools
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from checks import FIXTURE, bundle, must
+
+Json = dict[str, Any]
+API_VERSIONS = {
+    "APIService": "apiregistration.k8s.io/v1",
+    "ClusterRole": "rbac.authorization.k8s.io/v1",
+    "ClusterRoleBinding": "rbac.authorization.k8s.io/v1",
+    "ClusterServiceVersion": "operators.coreos.com/v1alpha1",
+    "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+    "Deployment": "apps/v1",
+    "OperatorCondition": "operators.coreos.com/v2",
+    "OperatorGroup": "operators.coreos.com/v1",
+    "Subscription": "operators.coreos.com/v1alpha1",
+}
+NUMBERS = itertools.count()
+
+
+class Scene:
+    """Each has an API group of its own, so that scenes do not meet. The program under test runs as `reader`."""
+
+    reader = Path()
+
+    def __init__(self, groups: int = 1, labels: Json | None = None, **group_spec: object) -> None:
+        self.name = f"scene{next(NUMBERS)}"
+        self.group = f"{self.name}.example"
+        for path in shutil.copytree(FIXTURE, Path(self.name)).glob("manifests/*"):
+            path.write_text(path.read_text().replace("acme.example", self.group))
+        self.csv, self.crd = (next(Path(self.name).glob(f"manifests/*{end}.yaml")) for end in ("version", "widgets"))
+        namespace = self.manifest("Namespace", self.name, {"labels": labels})
+        self.create(namespace, *(self.manifest("OperatorGroup", f"g{n}", spec=group_spec) for n in range(groups)))
+
+    def manifest(self, kind: str, name: str, metadata: Json | None = None, **fields: object) -> Json:
+        api = f"{self.group}/v1" if kind == "Widget" else API_VERSIONS.get(kind, "v1")
+        return {"apiVersion": api, "kind": kind, "metadata": {"name": name, **(metadata or {})}, **fields}
+
+    def kubectl(self, *words: object, stdin: str = "") -> str:
+        return must("kubectl", "-n", self.name, *words, stdin=stdin)
+
+    def create(self, *objects: Json) -> None:
+        self.kubectl("create", "--validate=false", "-f-", stdin="".join(map(json.dumps, objects)))
+
+    def create_crd(self) -> None:
+        self.kubectl("create", "--validate=false", "-f", self.crd)
+        self.kubectl("wait", "--for=condition=Established", "crd", f"widgets.{self.group}")
+
+    def create_other_csv(self, name: str) -> None:
+        owned = [{"name": f"widgets.{self.group}", "version": "v1", "kind": "Widget"}]
+        spec = {"displayName": "", "install": {"strategy": "deployment"}, "customresourcedefinitions": {"owned": owned}}
+        self.create(self.manifest("ClusterServiceVersion", name, spec=spec))
+
+    def edit(self, path: Path, old: str, new: str) -> None:
+        if old not in path.read_text():
+            raise ValueError(f"{path} has no {old}")
+        path.write_text(path.read_text().replace(old, new))
+
+    def add_to_spec(self, line: str) -> None:
+        self.edit(self.csv, "  install:\n", f"  {line}\n  install:\n")
+
+    def add_to_pod(self, line: str) -> None:
+        self.edit(self.csv, "containers:\n", f"{line}\n{' ' * 16}containers:\n")
+
+    def ask(self, command: str, *flags: object) -> Any:  # noqa: ANN401
+        finished = bundle(command, self.name, "-n", self.name, "-o", "json", f"--kubeconfig={self.reader}", *flags)
+        return json.loads(finished.stdout) | {"status": finished.returncode}
+
+    def findings(self, *flags: object) -> list[Json]:
+        return list(self.ask("preflight", *flags)["bundles"][0]["findings"])
+
+    def expect(self, reason: str | None, *rules: str, by_hand: bool = False) -> tuple[str, bool]:
+        """Whether preflight predicts this reason, with exactly these rules."""
+        report = self.ask("preflight", *["--by-hand"] * by_hand)
+        result = report["bundles"][0]
+        found = sorted(finding["rule"].removeprefix("cluster/") for finding in result["findings"])
+        has_errors = any(finding["severity"] == "error" for finding in result["findings"])
+        is_right = found == sorted(rules) and result.get("prediction", {}).get("reason") == reason
+        return f"{reason} {rules}: {report}", is_right and report["status"] == has_errors
+
+    def mend(self, *flags: object) -> None:
+        """Runs each command that preflight prints, as the administrator."""
+        for finding in self.findings(*flags):
+            if "run: " in finding["help"]:
+                must("sh", "-c", finding["help"].split("run: ", 1)[1].replace(f" --kubeconfig={self.reader}", ""))

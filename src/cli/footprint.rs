@@ -1,0 +1,125 @@
+//! `bundle footprint`.
+
+use std::io::{self, Write};
+
+use clap::Args;
+use serde::Serialize;
+
+use super::cluster_flags::ClusterFlags;
+use super::flags::{self, OutputFlag};
+use super::{Context, Status};
+use crate::cluster::Install;
+use crate::cluster::footprint::{self, Item, Step};
+use crate::cluster::uninstall::{self, ANY_NAMESPACE, Command};
+use crate::error::Result;
+use crate::output::text::{BOLD, RED, YELLOW};
+use crate::wording::printable;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// A bundle directory or any image location
+    target: String,
+    /// Read the cluster, and list what is really there for the install in this namespace
+    #[arg(short, long, value_parser = flags::namespace)]
+    namespace: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+    #[command(flatten)]
+    output: OutputFlag,
+}
+
+#[derive(Serialize)]
+struct Footprint {
+    /// Whether the objects were read from a cluster.
+    live: bool,
+    objects: Vec<Item>,
+    cautions: Vec<String>,
+    commands: Vec<Command>,
+}
+
+/// Of one kind, in text. Objects with finalizers come first.
+const MOST_SHOWN: usize = 20;
+
+pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
+    let (bundle, kubectl) = (cx.bundle(&arguments.target, None)?, arguments.cluster.kubectl());
+    let csv = bundle.readable_csv().map_err(|error| error.about(&arguments.target))?;
+    let (objects, mut cautions, spares_crds) = match &arguments.namespace {
+        None => {
+            let caution = "The Subscription may have another name, and other operators may use these CRDs; `-n NAMESPACE` asks the cluster";
+            (footprint::expected(&bundle, csv, ANY_NAMESPACE), vec![caution.to_owned()], false)
+        }
+        Some(namespace) => arguments.cluster.read(&bundle, cx, |facts| {
+            let install = Install { bundle: &bundle, csv, facts, namespace, by_hand: false, kubectl: &kubectl };
+            let objects = footprint::live(&install);
+            let (cautions, others) = (footprint::cautions(&install, &objects), footprint::other_users(&install));
+            (objects, cautions, others.is_ok_and(|others| !others.is_empty()))
+        })?,
+    };
+    let unread = bundle.manifests().filter_map(|manifest| manifest.decode_fault());
+    cautions
+        .extend(unread.map(|(location, _)| format!("{} cannot be read, so its object is not listed", location.file())));
+    let commands = uninstall::commands(&objects, &kubectl, spares_crds);
+    let footprint = Footprint { live: arguments.namespace.is_some(), objects, cautions, commands };
+    if arguments.output.is_json() {
+        cx.terminal.print_json(&footprint)
+    } else {
+        cx.terminal.print_styled(|out| write_text(&footprint, out))
+    }
+    .map(|()| Status::Done)
+}
+
+fn line(item: &Item) -> String {
+    let name = match (&item.name, item.is_data) {
+        (Some(name), _) => name,
+        (None, true) => "(all that users create)",
+        (None, false) => "(named on the cluster)",
+    };
+    let mut text = format!(
+        "{} {}{name}",
+        item.kind,
+        item.namespace.as_ref().map(|namespace| format!("{namespace}/")).unwrap_or_default()
+    );
+    text.extend(item.is_copy.then_some(", a copy"));
+    text.extend((!item.finalizers.is_empty()).then(|| format!(", with the finalizers {}", item.finalizers.join(", "))));
+    text.extend(item.unknown.as_ref().map(|why| format!(": unknown, since {why}")));
+    text
+}
+
+fn write_text(footprint: &Footprint, out: &mut dyn Write) -> io::Result<()> {
+    for (step, heading) in [
+        (Step::Subscription, "1. Deleting the Subscription removes only these, and the operator keeps running:"),
+        (Step::Csv, "2. Deleting the CSV then removes:"),
+        (Step::Crd, "3. Deleting the CRDs then removes:"),
+        (Step::Nothing, "4. Left even after that:"),
+    ] {
+        let mut items = Vec::from_iter(footprint.objects.iter().filter(|item| item.removed_with == step));
+        items.sort_by_key(|item| (&item.kind, item.finalizers.is_empty()));
+        writeln!(out, "{BOLD}{heading}{BOLD:#}{}", if items.is_empty() { "\n  nothing" } else { "" })?;
+        for kind in items.chunk_by(|a, b| a.kind == b.kind) {
+            let shown = if step == Step::Nothing { kind.len() } else { kind.len().min(MOST_SHOWN) };
+            kind[..shown].iter().try_for_each(|item| writeln!(out, "  {}", printable(&line(item))))?;
+            if shown < kind.len() {
+                writeln!(out, "  and {} more, which `-o json` lists", kind.len() - shown)?;
+            }
+        }
+        writeln!(out)?;
+    }
+    footprint
+        .cautions
+        .iter()
+        .try_for_each(|caution| writeln!(out, "{YELLOW}caution{YELLOW:#}: {}\n", printable(caution)))?;
+    for (position, stage) in footprint.commands.chunk_by(|a, b| a.purpose == b.purpose).enumerate() {
+        if position == 0 {
+            writeln!(out, "{BOLD}# To uninstall, in this order:{BOLD:#}")?;
+            if !footprint.live {
+                writeln!(out, ": \"${{NAMESPACE:?set it to the namespace of the operator}}\"")?;
+            }
+        }
+        writeln!(out, "# {}", stage[0].purpose)?;
+        for Command { command, destroys_data, .. } in stage {
+            let mark = if *destroys_data { format!("  {RED}# DESTROYS USERS' DATA{RED:#}") } else { String::new() };
+            writeln!(out, "{command}{mark}")?;
+        }
+    }
+    Ok(())
+}
