@@ -2,16 +2,29 @@
 SHARED ?= ../shared
 SUITES = reference corpus cluster corpus-cluster render
 BUNDLE = target/release/bundle
+# The target that makes BUNDLE. Set it to nothing for a binary that is there already.
+BUILD = release
+PREFIX ?= /usr/local
+NAME ?= bundle
 PYTHON = target/venv/bin/python
 QUICK = --no-default-features --features cli
 FUZZ_SECONDS ?= 180
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
-.PHONY: demo test check docs conformance bench fuzz release test-tools
+.PHONY: demo install test check docs promises conformance bench fuzz release packaged test-tools
 
 demo:
 	cargo run --locked --quiet $(QUICK) -- build fixtures/widget -t localhost/acme/widget-bundle:v1.2.0
 	cargo run --locked --quiet $(QUICK) -- validate local:localhost/acme/widget-bundle:v1.2.0
+
+# The pages and completions are written by the installed binary, so that they follow its name.
+install: $(BUILD)
+	mkdir -p $(addprefix "$(DESTDIR)$(PREFIX)"/,bin share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d)
+	install -m 755 $(BUNDLE) "$(DESTDIR)$(PREFIX)/bin/$(NAME)"
+	cd "$(DESTDIR)$(PREFIX)" && bin/$(NAME) man-pages share/man/man1 \
+		&& bin/$(NAME) completions bash > share/bash-completion/completions/$(NAME) \
+		&& bin/$(NAME) completions zsh > share/zsh/site-functions/_$(NAME) \
+		&& bin/$(NAME) completions fish > share/fish/vendor_completions.d/$(NAME).fish
 
 # Without the feature `cluster`, which is slow to build. `conformance` tests it, on a real API server.
 test: test-tools
@@ -29,18 +42,25 @@ check: target/venv/ready target/conda/ready
 	$(PYTHON) -m ruff format --no-cache --line-length 120 --check scripts benches
 	$(PYTHON) -m mypy --strict --cache-dir target/mypy scripts benches
 	shellcheck .ci/run scripts/*.sh
+	actionlint
+	cargo deny --locked check licenses bans
 
 docs:
 	cargo run --locked --quiet $(QUICK) -- rules -o markdown > docs/rules.md
 
-conformance: release test-tools target/venv/ready target/conda/ready
+# Records what is new in tests/promises. Nothing is ever taken out.
+promises: test-tools
+	RECORD_PROMISES=1 cargo test --locked $(QUICK) --lib --test it goes_away
+
+conformance: $(BUILD) test-tools target/venv/ready target/conda/ready
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) scripts/conformance.py $(BUNDLE) "$$($(SHARED)/check unpack)"
+	$(PYTHON) scripts/installation.py $(BUNDLE)
 	$(PYTHON) scripts/signatures.py $(BUNDLE)
 	$(PYTHON) scripts/preflight.py $(BUNDLE) $(SHARED)/corpus/olm-crds
 	$(PYTHON) scripts/cluster.py $(BUNDLE) $(SHARED)/corpus/olm-crds
 
-bench: release test-tools target/conda/ready
+bench: $(BUILD) test-tools target/conda/ready
 	PYTHONPATH=scripts python3 benches/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)" $(PARTS)
 
 # Needs cargo-fuzz. An input that fails becomes an ordinary test.
@@ -55,6 +75,10 @@ fuzz:
 
 release:
 	cargo build --locked --release
+
+# Installs from the crate's package, outside the checkout, into target/packaged.
+packaged:
+	scripts/install-package.sh
 
 test-tools:
 	@scripts/test-tools.sh

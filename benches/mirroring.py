@@ -113,7 +113,7 @@ def large_catalog(binary: str, published: Path) -> None:
                 rf"\1-{copy}",
                 path.read_text(),
             )
-            text = re.sub(r"(?m)^(- )?image: \S+$", rf"\1image: {host}/stand-in:v1", text)
+            text = re.sub(r"(?m)^(- |  )?image: \S+$", rf"\1image: {host}/stand-in:v1", text)
             Path(f"big/configs/{path.parent.name}-{copy}.yaml").write_text(text)
         wanted = ["--package", f"{next(published.iterdir()).name}-0", "--to", f"{host}/mirror", "--dry-run"]
         for form in ("YAML", "JSON"):

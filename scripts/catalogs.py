@@ -35,7 +35,7 @@ def publish(published: Path, host: str) -> str:
     files = {"tmp/cache/pogreb.v1/digest": "stale"}
     for path in published.glob("*/*"):
         files[f"configs/{path.parent.name}/{path.name}"] = re.sub(
-            r"(?m)^((?:- )?image: )\S+$",
+            r"(?m)^((?:- |  )?image: )\S+$",
             lambda found: f"{found[1]}{host}/stand-in:v{sum(found[0].encode()) % STAND_INS}",
             path.read_text(),
         )
@@ -54,6 +54,15 @@ def published_catalogs_pass_and_mirror(published: Path) -> Checks:
     yield "a catalog survives being written as YAML", must(BINARY, "render", "again") == rendered
     with distribution() as host:
         image = publish(published, host)
+        entries = objects(must(BINARY, "render", image))
+        named = [
+            related["image"]
+            for entry in entries
+            for related in [entry, *entry.get("relatedImages", [])]
+            if "image" in related
+        ]
+        if not all(name.startswith(host) for name in named):
+            raise RuntimeError("an image has no stand-in, and its registry must not be contacted")
         packages = [entry["name"] for entry in objects(rendered) if entry["schema"] == "olm.package"]
         filters = [["--heads-only"], *(["--package", name, "--heads-only"] for name in packages[::6])]
         for number, flags in enumerate(filters):

@@ -201,7 +201,7 @@ def the_footprint_is_what_is_there() -> Checks:
     neighbour.kubectl("create", "-f", scene.csv)
     yield "shared CRDs are spared", not any(command["destroys_data"] for command in scene.ask("footprint")["commands"])
     neighbour.kubectl("delete", "csv", CSV)
-    scene.kubectl("patch", "widget", "held", "--type=merge", "-p", '{"metadata": {"finalizers": null}}')
+    scene.kubectl("patch", f"widgets.{scene.group}", "held", "--type=merge", "-p", '{"metadata": {"finalizers": null}}')
     for command in report["commands"]:
         must("sh", "-c", command["command"].replace(f" --kubeconfig={scene.reader}", ""))
     left = [item["name"] for item in scene.ask("footprint")["objects"]]

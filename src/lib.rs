@@ -100,6 +100,10 @@ pub use {client::Client, image::Image, reference::Reference};
 #[doc(hidden)]
 pub mod invariants;
 
+#[cfg(all(test, feature = "cli"))]
+#[path = "../tests/it/support/promise.rs"]
+mod promise;
+
 pub use bundle::Bundle;
 pub use error::{Error, ErrorKind};
 pub use report::{Finding, Report, Severity};

@@ -30,7 +30,7 @@ mod validate;
 
 use std::env;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
@@ -39,6 +39,7 @@ use flags::GlobalFlags;
 use serde_json::json;
 use terminal::Terminal;
 
+use crate::disk;
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
 use crate::output::Outcome;
@@ -64,7 +65,7 @@ Locations:
 
 Exit status: 0 done and valid, 1 the bundle has errors, 2 the work could not be done.";
 
-/// Build, push, pull and validate Operator Lifecycle Manager bundles, with no container daemon
+/// Build, validate, push and mirror Operator Lifecycle Manager bundles, with no container daemon
 #[derive(Parser)]
 #[command(version, after_help = LOCATIONS, max_term_width = 120)]
 struct Arguments {
@@ -74,7 +75,9 @@ struct Arguments {
     global: GlobalFlags,
 }
 
+// Only the chosen command's flags are built, which saves start-up time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Validate a bundle directory and build its image into the local store
     Build(build::Arguments),
@@ -119,6 +122,9 @@ enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Write the man pages into a directory
+    #[command(hide = true)]
+    ManPages { directory: PathBuf },
 }
 
 /// Runs the `bundle` command with the process's arguments. This is not part of the library's interface.
@@ -177,6 +183,11 @@ fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status
         Command::Login(arguments) => login::login(&arguments, cx),
         Command::Logout(arguments) => login::logout(&arguments, cx),
         Command::Store(arguments) => store::run(&arguments, cx),
+        Command::ManPages { directory } => {
+            disk::create_directories(&directory)?;
+            let written = clap_mangen::generate_to(definition(words), &directory);
+            written.map(|()| Status::Done).map_err(|cause| disk::write_error(&directory, &cause))
+        }
         Command::Completions { shell } => {
             let (mut definition, mut script) = (definition(words), Vec::new());
             let name = definition.get_name().to_owned();
@@ -236,5 +247,38 @@ mod tests {
     #[test]
     fn the_flags_are_consistent() {
         Arguments::command().debug_assert();
+    }
+
+    fn surface(command: &clap::Command, path: &str, lines: &mut Vec<String>) {
+        lines.push(path.to_owned());
+        let is_top = !path.contains(' ');
+        for argument in command.get_arguments().filter(|argument| is_top || !argument.is_global_set()) {
+            let long = argument.get_long_and_visible_aliases().into_iter().chain(argument.get_all_aliases()).flatten();
+            let names =
+                long.map(|name| format!("--{name}")).chain(argument.get_short().map(|letter| format!("-{letter}")));
+            let place = argument.get_index().map(|position| format!("<{position}>"));
+            let variable = argument.get_env().map(|name| format!("${}", name.display()));
+            let value = if argument.get_action().takes_values() { " VALUE" } else { "" };
+            let names = Vec::from_iter(names.chain(place).chain(variable));
+            lines.extend(names.iter().map(|name| format!("{path} {name}{value}")));
+            lines.extend(
+                argument
+                    .get_possible_values()
+                    .iter()
+                    .map(|choice| format!("{path} {}={}", names[0], choice.get_name())),
+            );
+        }
+        for sub in command.get_subcommands().filter(|sub| !sub.is_hide_set() && sub.get_name() != "help") {
+            surface(sub, &format!("{path} {}", sub.get_name()), lines);
+        }
+    }
+
+    #[test]
+    fn no_flag_goes_away() {
+        let (mut command, mut lines) = (Arguments::command(), Vec::new());
+        command.build();
+        surface(&command, "bundle", &mut lines);
+        lines.extend(Limit::ALL.map(|limit| format!("bundle --limit={}", limit.name())));
+        crate::promise::keep("flags", lines);
     }
 }

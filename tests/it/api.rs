@@ -31,6 +31,10 @@ fn validates_a_directory_and_the_same_files_from_memory() {
     let files =
         tree(&user.path("bundle")).into_iter().map(|(path, bytes)| (path.to_string_lossy().replace('\\', "/"), bytes));
     let from_memory = Bundle::from_files(files).unwrap();
+    assert_eq!(
+        Validator::new().validate_upgrade(&bundle, &from_memory).findings()[0].rule(),
+        "upgrade/version-not-rising"
+    );
     assert_eq!(Validator::new().operator_sdk_profile().validate(&from_memory), report);
     from_memory.write_to(user.path("written")).unwrap();
     assert_eq!(tree(&user.path("written")), tree(&user.path("bundle")));

@@ -15,6 +15,8 @@ mod mirror_catalogs;
 mod mirror_faults;
 mod options;
 mod pin;
+mod promises;
+mod readme;
 mod release;
 mod structure;
 mod support;

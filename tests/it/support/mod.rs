@@ -4,6 +4,7 @@ pub(crate) mod catalogs;
 pub(crate) mod images;
 pub(crate) mod operator;
 pub(crate) mod pki;
+pub(crate) mod promise;
 pub(crate) mod proxy;
 pub(crate) mod registry;
 pub(crate) mod tokens;
