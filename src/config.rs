@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 use crate::error::{Error, Result};
 use crate::source::Source;
 use crate::validator::{Exception, Level, Pattern, Validator};
-use crate::wording::{closest, quote};
+use crate::wording::{closest, pasting_advice, quote};
 
 pub(crate) const FILE_NAME: &str = "olm-bundle.toml";
 
@@ -133,12 +133,7 @@ fn malformed(cause: &toml::de::Error, source: &Source) -> Error {
         cause.message().split('`').skip(1).step_by(2).filter(|_| cause.message().starts_with("unknown field"));
     let help = match keys.next().and_then(|written| closest(written, keys)) {
         Some(meant) => format!("did you mean `{meant}`?"),
-        None if line.contains(['\u{a0}', '\u{200b}']) => {
-            "the line has a no-break or zero-width space; type it again".into()
-        }
-        None if line.contains(['“', '”', '‘', '’']) => "the line has curly quotes; use straight ones".into(),
-        None if line.starts_with("```") => "remove the Markdown code fence".into(),
-        None => "the file is TOML, and versions and rules go in quotes".into(),
+        None => pasting_advice(&line).unwrap_or("the file is TOML, and versions and rules go in quotes").into(),
     };
     Error::invalid(cause.message().trim()).with_help(help)
 }

@@ -60,6 +60,17 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+/// Advice for a line that does not parse, if it has the marks of having been copied from a page.
+pub(crate) fn pasting_advice(line: &str) -> Option<&'static str> {
+    match line {
+        _ if line.contains(['\u{a0}', '\u{200b}']) => {
+            Some("the line has a no-break or zero-width space; type it again")
+        }
+        _ if line.contains(['“', '”', '‘', '’']) => Some("the line has curly quotes; use straight ones"),
+        _ => line.starts_with("```").then_some("remove the Markdown code fence"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -110,6 +110,13 @@ impl<'a> Crd<'a> {
         self.spec(if field == "schema" { "validation" } else { field })
     }
 
+    /// Which of `status` and `scale` a version has. v1beta1 can state them once for all versions.
+    pub(crate) fn subresources(self, version: &str) -> Vec<&'static str> {
+        let own = self.version(version).and_then(|version| version.field("subresources").set());
+        let stated = own.or_else(|| self.is_beta.then(|| self.spec("subresources")));
+        ["status", "scale"].into_iter().filter(|name| stated.is_some_and(|all| all.field(name).is_set())).collect()
+    }
+
     pub(crate) fn schemas(self) -> impl Iterator<Item = Node<'a>> {
         self.at_every_level("schema").filter_map(|holder| holder.field("openAPIV3Schema").set())
     }

@@ -153,6 +153,11 @@ impl Bundle {
         self.csvs().next()
     }
 
+    /// The first manifest file that does not decode. What it holds is unknown, so a comparison would be partial.
+    pub(crate) fn undecodable_file(&self) -> Option<&str> {
+        self.manifests().find(|manifest| manifest.decode_fault().is_some()).map(Manifest::path)
+    }
+
     /// For commands that have nothing to work on without one.
     pub(crate) fn readable_csv(&self) -> Result<Csv<'_>> {
         self.csv().ok_or_else(|| {

@@ -108,7 +108,7 @@ impl Choice {
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
     let help = match closest(name, known.clone()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!("among those that it has are {}", list(known.take(12), "and")),
+        None => format!("name one that exists, such as {}", list(known.take(12).map(quote), "or")),
     };
     Error::invalid(format!("{what} {}", quote(name))).with_help(help)
 }

@@ -155,6 +155,8 @@ impl Batch<'_> {
                 .is_some()
                 .then(|| ("registry/*", "`bundle mirror --dry-run` asks for a catalog's images".into())),
         );
+        let for_bundles = self.validator.options.selected.iter().filter(|optional| **optional != Optional::Images);
+        report.not_run.extend(for_bundles.map(|optional| (optional.name(), "it judges bundles, not a catalog".into())));
         report.not_run.extend(self.previous.map(|_| ("upgrade/*", "a catalog is not compared with a bundle".into())));
         (report, None)
     }

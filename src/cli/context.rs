@@ -7,7 +7,7 @@ use tokio::runtime::Runtime;
 use super::flags::{GlobalFlags, UploadMethod};
 use super::terminal::Terminal;
 use crate::bundle::Bundle;
-use crate::catalog_store::{CatalogImage, Reading, Stored, is_catalog};
+use crate::catalog_store::{CatalogImage, Reading, Stored, holds_catalog, is_catalog};
 use crate::client::Client;
 use crate::disk;
 use crate::error::{Error, Result};
@@ -109,6 +109,10 @@ impl Context {
             {
                 Bundle::parse_flat(disk::read_flat(&directory, self.limits)?, earlier)
                     .map_err(|error| error.about(text))
+            }
+            Address::Directory(directory) if !disk::looks_like_bundle(&directory) && holds_catalog(&directory) => {
+                Err(Error::invalid(format!("{text} is a catalog, and a bundle is needed here"))
+                    .with_help("name one of its bundles' images, which `bundle render` lists"))
             }
             Address::Directory(directory) => {
                 Bundle::parse(disk::read_bundle(&directory, self.limits)?, earlier).map_err(|error| error.about(text))

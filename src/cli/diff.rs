@@ -5,7 +5,7 @@ use clap::{Args, ValueEnum};
 use super::{Context, Status};
 use crate::bundle::Bundle;
 use crate::compare::{Side, Upgrade};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::changes;
 
 #[derive(Args)]
@@ -29,7 +29,7 @@ enum Format {
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let old = cx.bundle(&arguments.old, None)?;
     let new = cx.bundle(&arguments.new, Some(&old))?;
-    let upgrade = Upgrade::new(side(&old, &arguments.old, cx)?, side(&new, &arguments.new, cx)?);
+    let upgrade = Upgrade::new(side(&old, &arguments.old)?, side(&new, &arguments.new)?);
     let (found, names) = (upgrade.changes(), [upgrade.old, upgrade.new].map(|side| side.csv.name().text()));
     let names = [&*names[0], &*names[1]];
     match arguments.output {
@@ -40,12 +40,11 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     .map(|()| Status::Done)
 }
 
-fn side<'a>(bundle: &'a Bundle, target: &str, cx: &Context) -> Result<Side<'a>> {
-    for (location, _) in bundle.manifests().filter_map(|manifest| manifest.decode_fault()) {
-        cx.terminal.warn(&format!(
-            "{target}: {} cannot be read, and is left out; `bundle validate` says why",
-            location.file()
-        ));
+fn side<'a>(bundle: &'a Bundle, target: &str) -> Result<Side<'a>> {
+    let csv = bundle.readable_csv().map_err(|error| error.about(target))?;
+    match bundle.undecodable_file() {
+        None => Ok(Side { bundle, csv }),
+        Some(file) => Err(Error::invalid(format!("{target}: {file} cannot be read, so its changes are unknown"))
+            .with_help("`bundle validate` says why; mend or remove the file, in a copy if it is published")),
     }
-    Ok(Side { bundle, csv: bundle.readable_csv().map_err(|error| error.about(target))? })
 }

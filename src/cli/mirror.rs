@@ -34,6 +34,10 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let mut selection = cx.transfer("Reading", selector.select(&requests, exclusions))?;
     selection.unread.splice(..0, unread);
     mirror_report::tell_selection(&selection, &mirror, cx);
+    if selection.sources.is_empty() && selection.unread.is_empty() && !selection.excluded.is_empty() {
+        return Err(Error::invalid("every image is excluded, so there is nothing to mirror")
+            .with_help("narrow `--exclude`; a bundle that it covers is not read, so its images are left out too"));
+    }
 
     let mut plan = cx.block_on(Plan::new(&mirror, &target, &selection))?;
     let files_directory = arguments.manifests_dir.as_deref().filter(|_| matches!(target, Target::Registry { .. }));
@@ -121,9 +125,21 @@ fn write_files(
         placement: &job.placement,
         bare_directory: job.source.notes.bare_directory.as_deref(),
     });
-    let files = cluster_files::all(&mirrored, &arguments.file_options()).into_iter();
+    let mut options = arguments.file_options();
+    // One that an earlier run left would be applied with the rest, and lead to that run's mirror.
+    options.with_icsp |= directory.join(cluster_files::OLD_POLICY_FILE).exists();
+    let files = cluster_files::all(&mirrored, &options).into_iter();
     let files = files.chain(catalog_files::all(&Vec::from_iter(catalogs), &arguments.catalogs.catalog_namespace));
     let files = files.filter(|file| !file.is_empty || directory.join(&file.name).exists());
+    let files = files.inspect(|file| {
+        let path = directory.join(&file.name);
+        if file.is_empty && disk::read_text(&path).is_ok_and(|earlier| earlier != file.text) {
+            cx.terminal.warn(&format!(
+                "{} is emptied, since this run has nothing for it; give each selection its own `--manifests-dir`",
+                path.display()
+            ));
+        }
+    });
     disk::create_directories(directory)?;
     let write = |(name, bytes): (String, Vec<u8>)| {
         let path = directory.join(name);

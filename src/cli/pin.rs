@@ -44,6 +44,12 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     if changes && !arguments.check {
         disk::rewrite(&path, &bytes)?;
     }
+    for (image, node) in bundle.lookalike_images().iter().filter(|(image, _)| image.digest().is_none()) {
+        cx.terminal.warn(&format!(
+            "{}: {image} looks like an image, and is not pinned; if the operator runs it, pass it in a variable RELATED_IMAGE_*",
+            node.location()
+        ));
+    }
     let passed = !(changes && arguments.check);
     if arguments.output.is_json() {
         let image = |(written, (_, uses)): (&String, &(Reference, Vec<ImageUse<'_>>))| {

@@ -78,8 +78,11 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         .flat_map(std::env::split_paths)
         .filter(|program| !program.as_os_str().is_empty());
     let externals = Externals { programs: programs.collect(), timeout: arguments.external_timeout };
-    let outcomes = Batch { validator: &validator, externals: &externals, probe, previous: previous.as_ref(), cx }
-        .run(&targets::find(&arguments.targets, arguments.recursive, cx))?;
+    let batch = Batch { validator: &validator, externals: &externals, probe, previous: previous.as_ref(), cx };
+    let outcomes = batch.run(&targets::find(&arguments.targets, arguments.recursive, cx))?;
+    for name in batch.probe.iter().flat_map(Probe::unused_overrides) {
+        cx.terminal.warn(&format!("the override of `{name}` matches no image"));
+    }
     conclude(&outcomes, &validator, arguments.output, cx)
 }
 

@@ -42,6 +42,11 @@ impl<'a> Probe<'a> {
         join_all(images.into_iter().map(fact)).await.into_iter().collect()
     }
 
+    /// The names of the overrides that apply to none of the images asked for.
+    pub(crate) fn unused_overrides(&self) -> Vec<&str> {
+        self.overrides.unused(lock(&self.answers).keys())
+    }
+
     async fn ask(&self, image: &Reference) -> ImageFact {
         let found = async { self.client.resolve_remote(&self.overrides.apply(image)?).await }.await;
         let platforms = match found {

@@ -77,6 +77,9 @@ const SHOWN_ELSEWHERE: [&str; 16] = [
     "status",
 ];
 
+/// The value of an empty list.
+const NONE: &str = "none";
+
 /// Named things, each with a value or with `""`.
 type Table = BTreeMap<String, String>;
 type Tabulate = fn(Side<'_>) -> Table;
@@ -140,11 +143,18 @@ impl Changes {
             (_, None) => Kind::Removed,
             _ => Kind::Changed,
         };
+        let [was, is] = [&old, &new].map(|value| value.as_deref().unwrap_or_default());
         let is_risky = match (section, kind) {
             (Section::Channels | Section::InstallModes | Section::Apis, Kind::Removed) => true,
             (Section::Permissions | Section::Dependencies, Kind::Added) => true,
-            (Section::Apis, Kind::Changed) => subject.starts_with("scope "),
-            (Section::Deployments, _) => subject.contains(".spec.selector."),
+            (Section::Apis, Kind::Changed) => {
+                let is_list = subject.starts_with("subresources ") || subject.starts_with("short names ");
+                subject.starts_with("scope ") || (is_list && loses_an_item(was, is))
+            }
+            (Section::Release, Kind::Added | Kind::Changed) if subject == "minKubeVersion" => {
+                numbers(is) > numbers(was)
+            }
+            (Section::Deployments, _) => subject.contains(".spec.selector.") || touches_the_sandbox(&subject),
             _ => false,
         };
         let [old, new] = [old, new].map(|value| value.filter(|text| !text.is_empty()));
@@ -228,6 +238,21 @@ impl Changes {
     }
 }
 
+fn loses_an_item(old: &str, new: &str) -> bool {
+    old != NONE && old.split(", ").any(|item| !new.split(", ").any(|kept| kept == item))
+}
+
+fn numbers(version: &str) -> Vec<u64> {
+    version.trim_start_matches('v').split(['.', '-', '+']).map_while(|part| part.parse().ok()).collect()
+}
+
+/// Whether a deployment's field decides what its pods may do on the node. A change in either direction is for review.
+fn touches_the_sandbox(path: &str) -> bool {
+    path.split(['.', ' ', '[']).any(|key| {
+        matches!(key, "securityContext" | "hostPID" | "hostIPC" | "hostNetwork" | "hostPath" | "serviceAccountName")
+    })
+}
+
 fn names(items: impl IntoIterator<Item = impl ToString>) -> Table {
     items.into_iter().map(|name| (name.to_string(), String::new())).collect()
 }
@@ -261,7 +286,17 @@ fn apis(side: Side<'_>) -> Table {
             ("storage version", crd.storage_version().unwrap_or_default()),
             ("conversion", crd.conversion().strategy),
         ];
-        values.map(|(name, value)| (format!("{name} of {}", crd.name().text()), value.into_owned()))
+        let mut table =
+            Table::from(values.map(|(name, value)| (format!("{name} of {}", crd.name().text()), value.into_owned())));
+        let mut add = |subject: String, items: Vec<&str>| {
+            table.insert(subject, if items.is_empty() { NONE.to_owned() } else { items.join(", ") });
+        };
+        for version in crd.version_names().map(Node::text) {
+            add(format!("subresources of {} {version}", crd.name().text()), crd.subresources(&version));
+        }
+        let short_names: BTreeSet<&str> = crd.spec("names.shortNames").items().map(Node::str).collect();
+        add(format!("short names of {}", crd.name().text()), Vec::from_iter(short_names));
+        table
     };
     names(side.served_apis().keys()).into_iter().chain(side.bundle.crds().flat_map(traits)).collect()
 }

@@ -6,7 +6,8 @@ use std::sync::Mutex;
 
 use super::directory;
 use crate::client::Client;
-use crate::error::Result;
+use crate::disk;
+use crate::error::{Error, Result};
 use crate::image::{Descriptor, RawManifest};
 use crate::mirror_plan::{Naming, Notes, Placement};
 use crate::reference::{Digest, Reference};
@@ -36,6 +37,9 @@ pub(super) enum Slot<'a> {
 impl Target {
     /// Writes nothing.
     pub(crate) fn directory(root: &Path) -> Result<Self> {
+        if disk::looks_like_bundle(root) {
+            return Err(Error::invalid("it is a bundle directory").with_help("name a new directory for the mirror"));
+        }
         directory::check_format(root)?;
         let layout = Layout::unchecked(root);
         let names =

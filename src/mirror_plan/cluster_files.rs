@@ -58,8 +58,9 @@ const TAG_SET: SetKind = SetKind {
     holds: |serves| serves.tags,
     ..DIGEST_SET
 };
+pub(crate) const OLD_POLICY_FILE: &str = "icsp.yaml";
 const OLD_POLICY: SetKind = SetKind {
-    file: "icsp.yaml",
+    file: OLD_POLICY_FILE,
     api_version: "operator.openshift.io/v1alpha1",
     kind: "ImageContentSourcePolicy",
     list: "repositoryDigestMirrors",

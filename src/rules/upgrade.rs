@@ -20,6 +20,7 @@ pub(super) const RULES: &[Rule] = &[
     CHANNEL_LEFT,
     INSTALL_MODE_DROPPED,
     API_DROPPED,
+    SUBRESOURCE_DROPPED,
     PERMISSIONS_GROWN,
 ];
 
@@ -335,6 +336,27 @@ const API_DROPPED: Rule = Rule {
         &[UNCHANGED],
         &[Edit::Previous(&[CRD.set("/spec/versions/-", "{name: v1beta1, served: false, storage: false}")])],
     ],
+    ..UPGRADE_WARNING
+};
+
+const SUBRESOURCE_DROPPED: Rule = Rule {
+    id: "upgrade/subresource-dropped",
+    summary: "A served version of a CRD loses its `status` or `scale` subresource",
+    reason: "Requests to it are answered with 404, so a controller cannot write the status, or an autoscaler the size.",
+    help: "keep it under `subresources`",
+    check: Check::Upgrade(|upgrade, cx| {
+        for (old, new) in upgrade.crds() {
+            for place in new.version_names().filter(|name| old.serves(&name.text()) && new.serves(&name.text())) {
+                let (version, kind) = (place.text(), new.kind());
+                let kept = new.subresources(&version);
+                for name in old.subresources(&version).into_iter().filter(|name| !kept.contains(name)) {
+                    cx.report(place, format!("{kind} {version} no longer has the subresource `{name}`"));
+                }
+            }
+        }
+    }),
+    fails: &[&[UNCHANGED, CRD.remove("/spec/versions/0/subresources")]],
+    passes: &[&[UNCHANGED], &[Edit::Previous(&[CRD.remove("/spec/versions/0/subresources")])]],
     ..UPGRADE_WARNING
 };
 

@@ -92,6 +92,21 @@ fn the_cluster_files_are_stable_and_hold_the_whole_selection() {
 }
 
 #[test]
+fn a_later_run_leaves_no_stale_file_and_loses_nothing_in_silence() {
+    let (user, source, target, operator) = published();
+    let command = format!("mirror {} --dry-run --manifests-dir out --to {}", operator.bundle, target.host);
+    user.run(&format!("{command}/earlier --icsp")).ok();
+    user.write("out/catalog-source.yaml", "kind: CatalogSource\n");
+    user.run(&format!("{command}/later")).ok().tells("catalog-source.yaml is emptied");
+    assert!(user.read("out/icsp.yaml").contains("/later/") && !user.read("out/icsp.yaml").contains("/earlier/"));
+
+    let before = tree(&user.path("out"));
+    user.run(&format!("{command} --exclude {}", source.host)).fails("every image is excluded");
+    assert_eq!(tree(&user.path("out")), before);
+    user.run("mirror bundle --to oci:bundle").fails("it is a bundle directory");
+}
+
+#[test]
 fn a_run_through_a_directory_equals_the_direct_one() {
     let (user, source, target, operator) = published();
     user.run(&format!("mirror {} --to {}/m --manifests-dir direct", operator.bundle, target.host)).ok();

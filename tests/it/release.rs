@@ -174,3 +174,45 @@ Listing
     let expected = json!({"section": "release", "kind": "changed", "subject": "version", "old": "1.2.0", "new": "1.3.0", "detail": null, "risky": false});
     assert_eq!(user.run("diff old bundle -o json").ok().json()["changes"][1], expected);
 }
+
+#[test]
+fn a_diff_marks_lost_subresources_a_newer_cluster_and_access_to_the_node() {
+    let user = User::new();
+    user.copy_fixture("old");
+    user.edit(CRD, "      subresources:\n        status: {}\n", "");
+    user.edit(CSV, "minKubeVersion: 1.21.0", "minKubeVersion: 1.100.0");
+    user.edit(CSV, "cpu: 10m", "cpu: 20m");
+    let csv = user.read(CSV);
+    let account = csv.lines().rfind(|line| line.trim_start().starts_with("serviceAccountName:")).unwrap();
+    let indent = &account[..account.len() - account.trim_start().len()];
+    user.edit(CSV, &format!("\n{indent}containers:"), &format!("\n{indent}hostPID: true\n{indent}containers:"));
+    user.run("diff old bundle")
+        .ok()
+        .prints("! ~ subresources of widgets.acme.example v1: status -> none")
+        .prints("! ~ minKubeVersion")
+        .prints("! + widget-operator hostPID")
+        .prints("4 changes, 3 to review");
+    user.run("diff bundle old").ok().prints("4 changes, 1 to review");
+}
+
+#[test]
+fn a_comparison_never_passes_over_an_unreadable_file_in_silence() {
+    let user = User::new();
+    release(&user, "1.1.0", "");
+    user.write(&CRD.replace("bundle/", "1.1.0/"), "a: [");
+    user.run("validate bundle --previous 1.1.0").ok().prints("widgets.yaml of the previous version cannot be read");
+    user.run("diff 1.1.0 bundle -o markdown").fails("widgets.yaml cannot be read");
+}
+
+#[test]
+fn what_a_release_check_cannot_cover_is_named() {
+    let (user, registry) = (User::new(), Registry::plain());
+    user.edit(CSV, "capabilities:", "helper: registry.example/helper:v1\n    capabilities:");
+    user.run("pin bundle --check").exits(1).tells("registry.example/helper:v1 looks like an image");
+    let overrides = format!("--override registry.example={0} --override typo.example={0}", registry.host);
+    user.run(&format!("validate bundle --check-images {overrides}")).exits(1).tells("`typo.example` matches no image");
+
+    user.write("catalog/index.yaml", "schema: olm.package\nname: gadget\n");
+    user.run("diff catalog bundle").fails("catalog is a catalog");
+    user.run("validate catalog --select-optional name=disconnected").exits(1).prints("not run[disconnected]");
+}

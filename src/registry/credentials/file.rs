@@ -11,6 +11,7 @@ use crate::disk::{self, Access};
 use crate::error::{Error, Result};
 use crate::reference::{DOCKER_HUB, canonical_host};
 use crate::registry::paths;
+use crate::wording::pasting_advice;
 
 pub(super) struct AuthFile {
     path: PathBuf,
@@ -26,8 +27,9 @@ impl AuthFile {
     fn parse(text: &str, path: &Path) -> Result<Self> {
         // The parser's message is left out, since it can quote the file.
         let malformed = |line: usize| {
+            let advice = text.lines().nth(line.saturating_sub(1)).and_then(pasting_advice);
             Error::invalid(format!("{}:{line}: the credentials file is not a JSON object", path.display()))
-                .with_help("mend it, or name another with `--authfile`")
+                .with_help(advice.unwrap_or("mend it, or name another with `--authfile`"))
         };
         match serde_json::from_str(if text.trim().is_empty() { "{}" } else { text }) {
             Ok(Value::Object(json)) => Ok(Self { path: path.to_owned(), json }),
@@ -162,6 +164,15 @@ mod tests {
             ("docker.io/library/x", Some(DOCKER_HUB_KEY)),
         ] {
             assert_eq!(find(&json, name).unwrap().map(|(key, _)| key).as_deref(), key, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_pasted_file_is_told_its_fault() {
+        for (text, cause) in [("{\n\u{a0}\"auths\": {}}", "no-break"), ("{“auths”: {}}", "curly"), ("```\n{}", "fence")]
+        {
+            let error = AuthFile::parse(text, Path::new("auth.json")).err().unwrap();
+            assert!(error.help().unwrap().contains(cause), "{error}");
         }
     }
 
