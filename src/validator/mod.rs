@@ -185,7 +185,7 @@ impl Validator {
             report.not_run.push(("upgrade/*", "one of the two versions has no CSV that can be read".into()));
         } else if let Some(file) = facts.previous.and_then(Bundle::undecodable_file) {
             let reason = format!("{file} of the previous version cannot be read, so what it holds is not compared");
-            report.not_run.push(("upgrade/*", reason.into()));
+            report.not_run.push(("upgrade/*", reason));
         }
         report
     }

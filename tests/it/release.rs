@@ -199,7 +199,7 @@ fn a_diff_marks_lost_subresources_a_newer_cluster_and_access_to_the_node() {
 fn a_comparison_never_passes_over_an_unreadable_file_in_silence() {
     let user = User::new();
     release(&user, "1.1.0", "");
-    user.write(&CRD.replace("bundle/", "1.1.0/"), "a: [");
+    user.write(CRD.replace("bundle/", "1.1.0/"), "a: [");
     user.run("validate bundle --previous 1.1.0").ok().prints("widgets.yaml of the previous version cannot be read");
     user.run("diff 1.1.0 bundle -o markdown").fails("widgets.yaml cannot be read");
 }
