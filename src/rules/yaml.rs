@@ -5,6 +5,7 @@ use super::load::subject;
 use super::prelude::*;
 use crate::bundle::annotations;
 use crate::kube::decode::Difference;
+use crate::wording::pasting_advice;
 use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] =
@@ -113,7 +114,9 @@ fn unknown_field(manifest: &Manifest, cx: &mut Context<'_>) {
             && (value.is_set() || closest.is_some())
         {
             let finding = cx.report(value.key(), format!("{} is not a known field, so it is dropped", subject(value)));
-            if let Some(meant) = closest {
+            if let Some(advice) = pasting_advice(value.key().str()) {
+                finding.help(advice);
+            } else if let Some(meant) = closest {
                 finding.help(format!("did you mean `{meant}`?"));
             }
         }

@@ -22,7 +22,9 @@ impl SyntaxError {
     pub(super) fn from_problem(problem: &Problem, input: &str) -> Self {
         let (offset, began) =
             (input.floor_char_boundary(problem.offset), input.floor_char_boundary(problem.context_offset));
-        if let Some(pasted) = pasted_character(input, offset).or_else(|| pasted_character(input, began)) {
+        // A key that lacks its space is text, which runs on until the next line's key.
+        let above = input[..offset].rfind('\n').filter(|_| problem.text.starts_with("mapping values"));
+        if let Some(pasted) = [offset, began].into_iter().chain(above).find_map(|at| pasted_character(input, at)) {
             return pasted;
         }
         let (message, offset) = match problem.text.as_str() {

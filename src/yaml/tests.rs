@@ -76,6 +76,7 @@ fn names_the_cause_and_line_of_a_syntax_error() {
         (b"a: 1\nb\nc: 2\n", 2, "neither"),
         (b"```yaml\na: 1\n```\n", 1, "code fence"),
         (b"a: 1\nb:\xC2\xA02\nc: 3\n", 2, "no-break space"),
+        (b"a:\xC2\xA01\nb: 2\n", 1, "no-break space"),
         (b"a: .inf", 1, "JSON cannot hold"),
         (b"a: *b", 1, "no anchor"),
         (b"a: &a [*a]", 1, "contains itself"),
