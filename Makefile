@@ -11,7 +11,7 @@ QUICK = --no-default-features --features cli
 FUZZ_SECONDS ?= 180
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
-.PHONY: demo install test check docs promises conformance bench fuzz release packaged test-tools
+.PHONY: demo install test check docs promises conformance with-corpus with-cluster bench fuzz release packaged test-tools
 
 demo:
 	cargo run --locked --quiet $(QUICK) -- build fixtures/widget -t localhost/acme/widget-bundle:v1.2.0
@@ -52,9 +52,15 @@ docs:
 promises: test-tools
 	RECORD_PROMISES=1 cargo test --locked $(QUICK) --lib --test it goes_away
 
-conformance: $(BUILD) test-tools target/venv/ready target/conda/ready
+# The two halves share nothing, so `-j2` may run them side by side.
+conformance: with-corpus with-cluster
+with-corpus with-cluster: $(BUILD) test-tools target/venv/ready target/conda/ready
+
+with-corpus:
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) scripts/conformance.py $(BUNDLE) "$$($(SHARED)/check unpack)"
+
+with-cluster:
 	$(PYTHON) scripts/installation.py $(BUNDLE)
 	$(PYTHON) scripts/signatures.py $(BUNDLE)
 	$(PYTHON) scripts/preflight.py $(BUNDLE) $(SHARED)/corpus/olm-crds

@@ -35,7 +35,7 @@ def publish(published: Path, host: str) -> str:
     files = {"tmp/cache/pogreb.v1/digest": "stale"}
     for path in published.glob("*/*"):
         files[f"configs/{path.parent.name}/{path.name}"] = re.sub(
-            r"(?m)^((?:- |  )?image: )\S+$",
+            r"(?m)^((?:- |  |  - )?image: )\S+$",
             lambda found: f"{found[1]}{host}/stand-in:v{sum(found[0].encode()) % STAND_INS}",
             path.read_text(),
         )
