@@ -1,7 +1,8 @@
 //! `bundle diff`.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
+use super::flags::PageFormat;
 use super::{Context, Status};
 use crate::bundle::Bundle;
 use crate::compare::{Side, Upgrade};
@@ -16,14 +17,7 @@ pub(super) struct Arguments {
     new: String,
     /// The form of the result
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
+    output: PageFormat,
 }
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
@@ -33,9 +27,9 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let (found, names) = (upgrade.changes(), [upgrade.old, upgrade.new].map(|side| side.csv.name().text()));
     let names = [&*names[0], &*names[1]];
     match arguments.output {
-        Format::Text => cx.terminal.print_styled(|out| changes::write_text(names, &found, out)),
-        Format::Json => cx.terminal.print(|out| changes::write_json(names, &found, out)),
-        Format::Markdown => cx.terminal.print(|out| changes::write_markdown(names, &found, out)),
+        PageFormat::Text => cx.terminal.print_styled(|out| changes::write_text(names, &found, out)),
+        PageFormat::Json => cx.terminal.print(|out| changes::write_json(names, &found, out)),
+        PageFormat::Markdown => cx.terminal.print(|out| changes::write_markdown(names, &found, out)),
     }
     .map(|()| Status::Done)
 }

@@ -1,9 +1,9 @@
 //! `bundle rules` and `bundle explain`.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use serde_json::json;
 
-use super::flags::OutputFlag;
+use super::flags::{OutputFlag, PageFormat};
 use super::{Context, Status};
 use crate::error::Result;
 use crate::output::manual;
@@ -13,14 +13,7 @@ use crate::validator::find_rule;
 pub(super) struct RulesArguments {
     /// The form of the list
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
+    output: PageFormat,
 }
 
 #[derive(Args)]
@@ -33,11 +26,11 @@ pub(super) struct ExplainArguments {
 
 pub(super) fn rules(arguments: &RulesArguments, cx: &Context) -> Result<Status> {
     match arguments.output {
-        Format::Text => cx.terminal.print_styled(manual::write_list)?,
-        Format::Json => cx
+        PageFormat::Text => cx.terminal.print_styled(manual::write_list)?,
+        PageFormat::Json => cx
             .terminal
             .print_json(&json!({"rules": Vec::from_iter(manual::sorted_rules().into_iter().map(manual::as_json))}))?,
-        Format::Markdown => cx.terminal.print(manual::write_markdown)?,
+        PageFormat::Markdown => cx.terminal.print(manual::write_markdown)?,
     }
     Ok(Status::Done)
 }

@@ -122,3 +122,11 @@ pub(super) fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
 fn size(text: &str) -> Result<u64, &'static str> {
     crate::limits::parse_amount(text).filter(|&size| size > 0).ok_or("write it as 500000, 512K or 4M")
 }
+
+/// For results that people also paste into a page.
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum PageFormat {
+    Text,
+    Json,
+    Markdown,
+}

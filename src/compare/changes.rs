@@ -7,6 +7,7 @@ use super::{Effect, Side, Upgrade};
 use crate::bundle::images::RELATED_IMAGE_PREFIX;
 use crate::bundle::{Crd, annotations};
 use crate::kube::rbac::{self, Rights};
+use crate::syntax::version;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -152,7 +153,7 @@ impl Changes {
                 subject.starts_with("scope ") || (is_list && loses_an_item(was, is))
             }
             (Section::Release, Kind::Added | Kind::Changed) if subject == "minKubeVersion" => {
-                numbers(is) > numbers(was)
+                version::lenient(is) > version::lenient(was)
             }
             (Section::Deployments, _) => subject.contains(".spec.selector.") || touches_the_sandbox(&subject),
             _ => false,
@@ -240,10 +241,6 @@ impl Changes {
 
 fn loses_an_item(old: &str, new: &str) -> bool {
     old != NONE && old.split(", ").any(|item| !new.split(", ").any(|kept| kept == item))
-}
-
-fn numbers(version: &str) -> Vec<u64> {
-    version.trim_start_matches('v').split(['.', '-', '+']).map_while(|part| part.parse().ok()).collect()
 }
 
 /// Whether a deployment's field decides what its pods may do on the node. A change in either direction is for review.
