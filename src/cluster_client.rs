@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use crate::bundle::Bundle;
 use crate::cluster::{Answer, Misfits, Query, text};
 use crate::error::{Error, ErrorKind, Result};
-use crate::registry::{crypto_provider, is_loopback};
+use crate::reference::is_loopback;
+use crate::registry::crypto_provider;
 
 const FIRST_ANSWER: Duration = Duration::from_secs(5);
 /// A custom resource can have a megabyte and a half.

@@ -124,6 +124,16 @@ pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
+/// Takes all that is below `directory` (`""` is the root) out of a map by path.
+pub(crate) fn remove_below<T>(tree: &mut BTreeMap<String, T>, directory: &str) {
+    if directory.is_empty() {
+        tree.clear();
+    } else {
+        // `0` follows `/` in ASCII.
+        tree.extract_if(format!("{directory}/")..format!("{directory}0"), |_, _| true).for_each(drop);
+    }
+}
+
 pub(crate) fn is_hidden(path: &str) -> bool {
     path.split('/').any(|part| part.starts_with('.'))
 }

@@ -32,6 +32,7 @@ mod source;
 mod files;
 mod graph;
 mod overrides;
+mod prediction;
 mod syntax;
 mod yaml;
 

@@ -1,7 +1,7 @@
 //! Image references and digests.
 
 use std::fmt;
-use std::net::Ipv6Addr;
+use std::net::{IpAddr, Ipv6Addr};
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
@@ -228,6 +228,12 @@ pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
         Some((name, port)) if !port.contains(']') => (name, Some(port)),
         _ => (host, None),
     }
+}
+
+pub(crate) fn is_loopback(host: &str) -> bool {
+    let name = split_port(host).0.trim_matches(['[', ']']);
+    name.eq_ignore_ascii_case("localhost")
+        || name.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
 }
 
 pub(crate) fn is_host(host: &str) -> bool {

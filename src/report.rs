@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::prediction::{Fate, Prediction};
 use crate::source::Location;
 
 /// How much a finding matters.
@@ -40,6 +41,7 @@ pub struct Finding {
     pub(crate) help: String,
     pub(crate) location: Option<Location>,
     pub(crate) related: Vec<(Location, String)>,
+    pub(crate) fate: Option<Fate>,
 }
 
 impl Finding {
@@ -80,14 +82,6 @@ pub struct Report {
     pub(crate) prediction: Option<Prediction>,
 }
 
-/// What a CSV would end in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub(crate) struct Prediction {
-    /// `None` if it would never get one.
-    pub(crate) phase: Option<&'static str>,
-    pub(crate) reason: Option<&'static str>,
-}
-
 impl Report {
     /// Whether there is no error.
     pub fn passed(&self) -> bool {
@@ -107,6 +101,16 @@ impl Report {
     pub(crate) fn put_in_order(&mut self) {
         self.findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
         self.findings.dedup();
+    }
+
+    /// The report must be free of the user's levels, which change nothing on the cluster.
+    pub(crate) fn predict(&self, has_unknowns: bool) -> Prediction {
+        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
+        match errors.filter_map(|error| error.fate).min() {
+            Some(first) => first.prediction(),
+            None if has_unknowns || !self.passed() => Prediction::UNKNOWN,
+            None => Prediction::SUCCEEDS,
+        }
     }
 
     pub(crate) fn absorb(&mut self, other: Self) {

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 const LONGEST_QUOTE: usize = 120;
+/// What text that was copied from a page brings along: no-break and zero-width spaces, and Markdown.
+pub(crate) const UNSEEN_SPACES: [char; 2] = ['\u{a0}', '\u{200b}'];
+pub(crate) const CODE_FENCE: &str = "```";
 
 /// A user's value in backticks, shortened if it is long.
 pub(crate) fn quote(text: &str) -> String {
@@ -21,6 +24,14 @@ pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>, last_word: &s
         Some((last, rest)) if !rest.is_empty() => format!("{} {last_word} {last}", rest.join(", ")),
         _ => items.concat(),
     }
+}
+
+/// The first few items and, if there are others, how many.
+pub(crate) fn first_few<T: Display>(items: impl IntoIterator<Item = T>, shown: usize) -> Vec<String> {
+    let mut items = items.into_iter();
+    let mut few: Vec<String> = items.by_ref().take(shown).map(|item| item.to_string()).collect();
+    few.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
+    few
 }
 
 /// "1 error", "2 errors".
@@ -63,11 +74,9 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 /// Advice for a line that does not parse, if it has the marks of having been copied from a page.
 pub(crate) fn pasting_advice(line: &str) -> Option<&'static str> {
     match line {
-        _ if line.contains(['\u{a0}', '\u{200b}']) => {
-            Some("the line has a no-break or zero-width space; type it again")
-        }
+        _ if line.contains(UNSEEN_SPACES) => Some("the line has a no-break or zero-width space; type it again"),
         _ if line.contains(['“', '”', '‘', '’']) => Some("the line has curly quotes; use straight ones"),
-        _ => line.starts_with("```").then_some("remove the Markdown code fence"),
+        _ => line.starts_with(CODE_FENCE).then_some("remove the Markdown code fence"),
     }
 }
 

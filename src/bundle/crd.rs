@@ -117,6 +117,11 @@ impl<'a> Crd<'a> {
         ["status", "scale"].into_iter().filter(|name| stated.is_some_and(|all| all.field(name).is_set())).collect()
     }
 
+    /// For an entry of a v1 CRD's `versions`.
+    pub(crate) fn has_status(version: Node<'_>) -> bool {
+        version.fields("subresources.status").is_set()
+    }
+
     pub(crate) fn schemas(self) -> impl Iterator<Item = Node<'a>> {
         self.at_every_level("schema").filter_map(|holder| holder.field("openAPIV3Schema").set())
     }
@@ -125,15 +130,14 @@ impl<'a> Crd<'a> {
     pub(crate) fn analysis(self) -> &'a Analysis {
         self.manifest.schemas.get_or_init(|| {
             let mut analysis = Analysis::default();
-            let has_status = |version: Node<'_>| version.fields("subresources.status").is_set();
             let schema = |version: Node<'a>| version.fields("schema.openAPIV3Schema");
             for version in self.versions().filter(|version| !self.is_beta && schema(*version).is_map()) {
                 // A schema that all versions share is held once, to the demands of all of them.
                 let is_shared = || {
-                    self.versions().any(has_status)
+                    self.versions().any(Self::has_status)
                         && self.versions().all(|other| schema(other).same_value(schema(version)))
                 };
-                analysis.add(schema(version), has_status(version) || is_shared());
+                analysis.add(schema(version), Self::has_status(version) || is_shared());
             }
             analysis
         })

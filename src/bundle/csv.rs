@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::Manifest;
+use crate::kube::containers_of;
 use crate::syntax::version::{self, Version};
 use crate::yaml::Node;
 
@@ -137,9 +138,4 @@ impl<'a> Csv<'a> {
     pub(crate) fn policy_rules(self) -> impl Iterator<Item = Node<'a>> {
         self.permissions().flat_map(|(permission, _)| permission.field("rules").items())
     }
-}
-
-/// A pod's containers, then its init containers.
-pub(crate) fn containers_of(pod: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    pod.field("containers").items().chain(pod.field("initContainers").items())
 }

@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::kube::split_api_version;
 use crate::limits::Limits;
 use crate::source::Location;
+use crate::syntax::json;
 use crate::yaml::{Document, Node};
 
 #[derive(Debug, Default)]
@@ -62,10 +63,6 @@ impl Examples {
 
 /// Where and why `text`, which `document` was parsed from, is not JSON.
 pub(crate) fn json_fault(text: &str, document: &Document) -> Option<(Location, String)> {
-    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
-    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-    let offset = (line_start + error.column().saturating_sub(1)).min(text.trim_end().len().saturating_sub(1));
-    let described = error.to_string();
-    let cause = described.split(" at line ").next().unwrap_or_default().replace("EOF", "it ends");
+    let (offset, cause) = json::fault(text.as_bytes(), &serde_json::from_str::<IgnoredAny>(text).err()?);
     Some((document.locate(offset..offset + 1), cause))
 }

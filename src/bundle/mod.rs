@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use annotations::Annotations;
 pub(crate) use crd::Crd;
-pub(crate) use csv::{Api, Csv, Rank, containers_of};
+pub(crate) use csv::{Api, Csv, Rank};
 pub(crate) use examples::{Examples, json_fault};
 pub(crate) use image::ImageInfo;
 pub(crate) use manifest::{CRD_KIND, CSV_KIND, Manifest};

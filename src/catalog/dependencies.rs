@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::filter::{Choice, Dependency, connected};
+use super::choice::{Choice, Dependency, connected};
 use super::{Object, Packages, Requirement, graph_of};
 
 /// Without `adds`, what is missing is only named.

@@ -1,5 +1,6 @@
 //! File-based catalogs: what is kept of each object, how a part is chosen, and a bundle's entry.
 
+mod choice;
 mod csv_metadata;
 mod dependencies;
 mod filter;
@@ -14,7 +15,8 @@ pub(crate) mod write;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub(crate) use filter::{ChannelFilter, Choice, Dependency, Filter, PackageFilter, Versions};
+pub(crate) use choice::{Choice, Dependency};
+pub(crate) use filter::{ChannelFilter, Filter, PackageFilter, Versions};
 pub(crate) use object::{Content, Entry, Fault, FaultKind, Object};
 pub(crate) use requirement::Requirement;
 

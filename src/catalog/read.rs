@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::limits::{Limit, Limits};
 use crate::reference::Reference;
 use crate::source::{Location, Source};
+use crate::syntax::json;
 use crate::syntax::range::Range;
 use crate::syntax::version;
 use crate::wording::quote;
@@ -90,11 +91,9 @@ fn parse_json(source: &Source) -> Parsed {
     if bytes.trim_ascii().is_empty() {
         return Ok(Value::Null);
     }
-    serde_json::from_slice(bytes).map_err(|cause| {
-        let line_start: usize =
-            bytes.split_inclusive(|&byte| byte == b'\n').take(cause.line().saturating_sub(1)).map(<[u8]>::len).sum();
-        let (at, words) = (line_start + cause.column().saturating_sub(1), cause.to_string());
-        (source.locate(at..at + 1), format!("this is not JSON: {}", words.split(" at line").next().unwrap_or_default()))
+    serde_json::from_slice(bytes).map_err(|error| {
+        let (at, cause) = json::fault(bytes, &error);
+        (source.locate(at..at + 1), format!("this is not JSON: {cause}"))
     })
 }
 

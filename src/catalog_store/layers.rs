@@ -152,12 +152,8 @@ impl Tree {
 
     /// A path and all below it.
     fn remove(&mut self, path: &str) {
-        if path.is_empty() {
-            self.files.clear();
-        }
         self.files.remove(path);
-        // `0` follows `/` in ASCII.
-        self.files.extract_if(format!("{path}/")..format!("{path}0"), |_, _| true).for_each(drop);
+        files::remove_below(&mut self.files, path);
     }
 
     fn finish(self) -> Result<BTreeMap<String, Place>> {

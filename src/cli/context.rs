@@ -12,9 +12,12 @@ use crate::client::Client;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
+use crate::overrides::Overrides;
+use crate::reference::Reference;
 use crate::reference::{Digest, canonical_host, is_host, split_host};
 use crate::registry::credentials::{Credential, Secret};
 use crate::registry::{Observer, Settings, UploadForm};
+use crate::store::Resolved;
 use crate::store::{Address, blocking};
 
 pub(super) struct Context {
@@ -70,6 +73,15 @@ impl Context {
         self.block_on(work)
     }
 
+    /// Stores an image, and says so.
+    pub(super) fn store(&self, image: &Resolved, destination: &Address, names: &[Reference]) -> Result<()> {
+        let is_registry = matches!(destination, Address::Registry(_));
+        let (doing, done) = if is_registry { ("Pushing", "Pushed") } else { ("Storing", "Stored") };
+        self.transfer(doing, self.client.store(image, destination, names))?;
+        self.terminal.note(&format!("{done} {destination}"));
+        Ok(())
+    }
+
     /// Enough for a walk over the deepest document that the limits allow.
     pub(super) fn stack_size(&self) -> usize {
         (2 << 20) + self.limits.get(Limit::YamlDepth) as usize * (8 << 10)
@@ -118,6 +130,16 @@ impl Context {
                 Bundle::parse(disk::read_bundle(&directory, self.limits)?, earlier).map_err(|error| error.about(text))
             }
             image => self.block_on(self.client.load(&image)),
+        }
+    }
+
+    pub(super) fn warn_of_unused<'a>(
+        &self,
+        overrides: &Overrides,
+        images: impl Iterator<Item = &'a Reference> + Clone,
+    ) {
+        for prefix in overrides.unused(images) {
+            self.terminal.warn(&format!("the override of `{prefix}` matches no image"));
         }
     }
 

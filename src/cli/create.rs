@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::build::{self, Draft, ImageFlags};
 use super::create_layout::Layout;
+use super::draft::{Draft, ImageFlags, parse_tag};
 use super::flags::Output;
 use super::{Context, Status};
 use crate::authoring;
@@ -70,7 +70,7 @@ struct Placement {
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let name = arguments.image.as_ref().or(arguments.tag.as_ref()).filter(|_| !arguments.generate_only);
-    let reference = name.map(|name| build::parse_tag(name)).transpose()?;
+    let reference = name.map(|name| parse_tag(name)).transpose()?;
     let source = match &arguments.directory {
         Some(directory) => directory.clone(),
         None => Path::new("deploy/olm-catalog")
@@ -110,7 +110,7 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     }
     let pushed = reference.clone().filter(|_| arguments.push).map(Address::Registry);
     let destinations: Vec<Address> = reference.clone().map(Address::Local).into_iter().chain(pushed).collect();
-    built.deliver(&destinations, reference.as_ref(), arguments.output == Output::Json, cx)
+    built.deliver(&destinations, reference.as_slice(), arguments.output == Output::Json, cx)
 }
 
 /// Each value comes from its flag, else the package manifest, else existing annotations, else operator-sdk's default.

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Context;
 use crate::authoring::dockerfile;
+use crate::bundle::annotations;
 use crate::bundle::{Bundle, CSV_KIND, MANIFESTS, METADATA, Manifest, Metadata};
 use crate::disk::{self, Access};
 use crate::error::{Error, Result};
@@ -121,6 +122,9 @@ impl Layout {
     pub(super) fn write_dockerfile(&self, files: &Files, cx: &Context) -> Result<()> {
         let metadata = Metadata::read(files)?;
         let output = from_working_directory(&self.output);
+        if output.split('/').next() == Some("..") {
+            cx.terminal.warn(&format!("{output} is outside the working directory, where no build of {} can copy from; `bundle build {output}` needs no Dockerfile", Self::DOCKERFILE));
+        }
         let directories = [MANIFESTS.to_owned(), METADATA.to_owned(), metadata.scorecard_directory()];
         let copies: Vec<_> = directories
             .into_iter()
@@ -130,7 +134,7 @@ impl Layout {
         let earlier = disk::read_text(Path::new(Self::DOCKERFILE)).unwrap_or_default();
         let custom = dockerfile::labels(Self::DOCKERFILE, &earlier)
             .into_iter()
-            .filter(|label| !label.key.starts_with("operators.operatorframework.io.bundle."));
+            .filter(|label| !label.key.starts_with(annotations::PREFIX));
         let mut labels: BTreeMap<_, _> = custom.map(|label| (label.key, label.value)).collect();
         labels.extend(metadata.annotations().map(|found| found.labels()).unwrap_or_default());
         let text = dockerfile::write(&labels, &copies);

@@ -10,6 +10,7 @@ use super::flags::{self, OutputFlag};
 use super::{Context, Status};
 use crate::cluster::Install;
 use crate::cluster::footprint::{self, Item, Step};
+use crate::cluster::live;
 use crate::cluster::uninstall::{self, ANY_NAMESPACE, Command};
 use crate::error::Result;
 use crate::output::text::{BOLD, RED, YELLOW};
@@ -50,8 +51,8 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         }
         Some(namespace) => arguments.cluster.read(&bundle, cx, |facts| {
             let install = Install { bundle: &bundle, csv, facts, namespace, by_hand: false, kubectl: &kubectl };
-            let objects = footprint::live(&install);
-            let (cautions, others) = (footprint::cautions(&install, &objects), footprint::other_users(&install));
+            let objects = live::objects(&install);
+            let (cautions, others) = (live::cautions(&install, &objects), live::other_users(&install));
             (objects, cautions, others.is_ok_and(|others| !others.is_empty()))
         })?,
     };

@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::flags::OutputFlag;
 use super::{Context, Status};
 use crate::bundle::{Api, Bundle, Csv, annotations, size};
-use crate::disk;
 use crate::error::Result;
+use crate::kube::rbac::PolicyRule;
 use crate::output::text::BOLD;
 use crate::store::Address;
 use crate::wording::printable;
@@ -91,7 +91,7 @@ struct Layer {
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let address = cx.source(&arguments.target)?;
     let (bundle, image) = match &address {
-        Address::Directory(directory) => (Bundle::parse(disk::read_bundle(directory, cx.limits)?, None)?, None),
+        Address::Directory(_) => (cx.bundle(&arguments.target, None)?, None),
         _ => load_image(&address, cx).map(|(bundle, details)| (bundle, Some(details)))?,
     };
     let csv = bundle.readable_csv().map_err(|error| error.about(&address))?;
@@ -153,15 +153,15 @@ fn describe<'a>(bundle: &'a Bundle, csv: Csv<'a>, image: Option<ImageDetails>) -
 }
 
 fn permission(grant: Node<'_>, rule: Node<'_>, cluster_wide: bool) -> Permission {
-    let texts = |field| rule.field(field).items().map(|item| item.text().into_owned()).collect();
+    let PolicyRule { verbs, api_groups, resources, resource_names, non_resource_urls } = PolicyRule::of(rule);
     Permission {
         service_account: grant.field("serviceAccountName").text().into_owned(),
         scope: if cluster_wide { "cluster" } else { "namespace" },
-        verbs: texts("verbs"),
-        api_groups: texts("apiGroups"),
-        resources: texts("resources"),
-        resource_names: texts("resourceNames"),
-        non_resource_urls: texts("nonResourceURLs"),
+        verbs,
+        api_groups,
+        resources,
+        resource_names,
+        non_resource_urls,
     }
 }
 

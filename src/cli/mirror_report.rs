@@ -11,6 +11,7 @@ use super::{Context, Status};
 use crate::error::{Error, Result};
 use crate::mirror::{self, Job, Mirror, Plan, Selection};
 use crate::mirror_plan::{RecordedImage, Use};
+use crate::wording::first_few;
 use crate::wording::{count, list, printable};
 
 pub(super) struct Outcome<'a> {
@@ -33,10 +34,8 @@ struct ImageEntry {
 
 /// "a, b, c and 4 more", of the bundles.
 fn bundles<'a>(uses: impl IntoIterator<Item = &'a Use>) -> String {
-    const SHOWN: usize = 3;
     let names: BTreeSet<&str> = uses.into_iter().map(|used| used.bundle.as_str()).collect();
-    let more = (names.len() > SHOWN).then(|| format!("{} more", names.len() - SHOWN));
-    list(names.into_iter().take(SHOWN).chain(more.as_deref()), "and")
+    list(first_few(names, 3), "and")
 }
 
 fn with_subject(subject: &str, error: &Error) -> Error {
@@ -49,6 +48,10 @@ pub(super) fn tell_selection(selection: &Selection, mirror: &Mirror, cx: &Contex
     selection.malformed.values().for_each(|(error, uses)| terminal.error(&error.clone().about(bundles(uses))));
     for (image, uses) in selection.excluded.iter().filter(|(_, uses)| !uses.is_empty()) {
         terminal.warn(&format!("{image} is excluded, so {} cannot pull it from this mirror", bundles(uses)));
+    }
+    if !selection.unopened.is_empty() {
+        let names = list(first_few(&selection.unopened, 3), "and");
+        terminal.note(&format!("Excluded, with any image that only they need: {names}"));
     }
     for (image, uses) in unlisted(selection) {
         let places = uses.iter().take(1).map(|used| format!("{} of {}", used.place, used.bundle));
@@ -79,9 +82,7 @@ pub(super) fn tell_selection(selection: &Selection, mirror: &Mirror, cx: &Contex
     {
         terminal.warn(&format!("the exclusion `{}` matches no image", unused.0));
     }
-    for prefix in mirror.overrides.unused(selection.sources.keys()) {
-        terminal.warn(&format!("the override of `{prefix}` matches no image"));
-    }
+    cx.warn_of_unused(&mirror.overrides, selection.sources.keys());
 }
 
 fn unlisted(selection: &Selection) -> impl Iterator<Item = (String, &BTreeSet<Use>)> {

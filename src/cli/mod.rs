@@ -7,6 +7,7 @@ mod context;
 mod create;
 mod create_layout;
 mod diff;
+mod draft;
 mod explain;
 mod external;
 mod flags;
@@ -14,6 +15,7 @@ mod footprint;
 mod inspect;
 mod login;
 mod mirror;
+mod mirror_files;
 mod mirror_flags;
 mod mirror_report;
 mod mirror_sources;
@@ -27,6 +29,7 @@ mod targets;
 mod terminal;
 mod transfer;
 mod validate;
+mod verdict;
 
 use std::env;
 use std::ffi::OsString;
@@ -229,8 +232,8 @@ fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Sta
         Some(other) if gives_findings => {
             let outcome =
                 Outcome { target: "validate".into(), origins: Vec::new(), result: Err(Error::invalid(message)) };
-            let format = ValueEnum::from_str(other, false).unwrap_or(validate::Format::Text);
-            let _ = terminal.print(|out| validate::write_for_other_tools(format, &[outcome], out));
+            let format = ValueEnum::from_str(other, false).unwrap_or(verdict::Format::Text);
+            let _ = terminal.print(|out| verdict::write_for_other_tools(format, &[outcome], out));
             return Status::Failed;
         }
         _ => return Status::Failed,

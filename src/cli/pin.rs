@@ -38,7 +38,7 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let bundle = Bundle::parse(disk::read_bundle(&arguments.directory, cx.limits)?, None)?;
     let csv = only_csv(&bundle).map_err(|error| error.about(arguments.directory.display()))?;
     let (path, unpinned) = (arguments.directory.join(csv.manifest.path()), pin::unpinned(csv)?);
-    let pins = if arguments.check { BTreeMap::new() } else { resolve(&unpinned, arguments, cx)? };
+    let pins = if arguments.check { BTreeMap::new() } else { resolve(csv, &unpinned, arguments, cx)? };
     let Pinned { bytes, added, repeats_removed } = pin::apply(csv, &pins, &cx.limits)?;
     let changes = !unpinned.is_empty() || bytes != **csv.manifest.document().source().bytes();
     if changes && !arguments.check {
@@ -93,11 +93,20 @@ fn only_csv(bundle: &Bundle) -> Result<Csv<'_>> {
 }
 
 /// Each image that cannot be resolved is told, and then none is pinned.
-fn resolve(unpinned: &Unpinned<'_>, arguments: &Arguments, cx: &Context) -> Result<BTreeMap<String, String>> {
+fn resolve(
+    csv: Csv<'_>,
+    unpinned: &Unpinned<'_>,
+    arguments: &Arguments,
+    cx: &Context,
+) -> Result<BTreeMap<String, String>> {
     let overrides = arguments.overrides.parse()?;
     for (written, (reference, _)) in unpinned {
         cx.warn_of_short_name(written, &Address::Registry(reference.clone()));
     }
+    let named = Vec::from_iter(
+        pin::uses(csv).iter().filter_map(|used| Reference::parse(&used.reference).ok()).map(Reference::or_latest),
+    );
+    cx.warn_of_unused(&overrides, named.iter());
     let ask = async |(reference, _): &(Reference, _)| cx.client.locate(&overrides.apply(reference)?).await;
     // Two spellings of one name must not get two digests.
     let distinct: BTreeMap<&Reference, _> = unpinned.values().map(|image| (&image.0, image)).collect();

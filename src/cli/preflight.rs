@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::cluster_flags::ClusterFlags;
 use super::rule_flags::RuleFlags;
-use super::validate::{self, Format};
+use super::verdict::{Format, conclude};
 use super::{Context, Status, flags};
 use crate::cluster::Install;
 use crate::error::Result;
@@ -39,7 +39,7 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         _ => Vec::new(),
     };
     let outcome = Outcome { target: arguments.target.clone(), origins, result: check(arguments, &validator, cx) };
-    validate::conclude(&[outcome], &validator, arguments.output, cx)
+    conclude(&[outcome], &validator, arguments.output, cx)
 }
 
 fn check(arguments: &Arguments, validator: &Validator, cx: &Context) -> Result<Report> {

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::Context;
-use super::build::Draft;
+use super::draft::Draft;
 use crate::authoring::dockerfile::{self, CopyStep};
 use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
-use crate::facts::DockerfileLabel;
 use crate::files::{self, Entry, Files};
 
 pub(super) fn draft(
@@ -75,18 +74,4 @@ fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Re
         &path,
         found.get(source).cloned().unwrap_or(Entry::Unreadable("lies behind a link to a directory".into())),
     )
-}
-
-/// The labels of the bundle Dockerfiles directly in a directory.
-pub(super) fn labels_in(directory: &Path, cx: &Context) -> Result<Vec<DockerfileLabel>> {
-    let mut labels = Vec::new();
-    for name in disk::list(directory)?.iter().filter_map(|entry| entry.file_name().into_string().ok()) {
-        if (name == "Dockerfile" || name.ends_with(".Dockerfile"))
-            && let Some(text) =
-                disk::read_part(directory, &name, cx.limits)?.file(&name).and_then(|bytes| disk::decode_text(bytes))
-        {
-            labels.extend(dockerfile::labels(&name, &text));
-        }
-    }
-    Ok(labels)
 }

@@ -91,9 +91,7 @@ impl RuleFlags {
         let beside_config = |file: String| path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(file);
         let index_path = from_flags("index-path").map(PathBuf::from).or(from_config("index-path").map(beside_config));
         validator.options.index_file = index_path.map(|path| (path.display().to_string(), read(&path)));
-        validator.options.categories = env::var_os("OPERATOR_BUNDLE_CATEGORIES")
-            .filter(|path| !path.is_empty())
-            .map(|path| categories(Path::new(&path)));
+        validator.options.categories = disk::path_in("OPERATOR_BUNDLE_CATEGORIES").map(|path| categories(&path));
         validator.exceptions = config.exceptions;
         let levels = config.levels.into_iter().chain(self.levels()?);
         Ok(levels.fold(validator, |validator, (pattern, level)| validator.with_level(pattern, level)))

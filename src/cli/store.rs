@@ -8,6 +8,7 @@ use super::flags::Output;
 use super::{Context, Status};
 use crate::error::Result;
 use crate::image::Contents;
+use crate::image::total_size;
 use crate::reference::Reference;
 use crate::store::Store;
 use crate::store::local::{self, LocalStore};
@@ -57,9 +58,7 @@ fn list(as_json: bool, cx: &Context) -> Result<Status> {
         for image in store.images()? {
             let manifest = cx.block_on(Store::Layout(store.0.clone()).manifest(&image.descriptor, &cx.limits));
             let (size, note) = match manifest.map(|manifest| manifest.contents) {
-                Ok(Contents::Image(parts)) => {
-                    (Some(parts.layers.iter().fold(parts.config.size, |sum, layer| layer.size.saturating_add(sum))), "")
-                }
+                Ok(Contents::Image(parts)) => (Some(total_size(parts.layers.iter().chain([&parts.config]))), ""),
                 Ok(Contents::Index(_)) => (None, "index"),
                 Err(_) => (None, "damaged"),
             };

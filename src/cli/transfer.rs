@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::json;
 
-use super::build::{Draft, ImageFlags};
+use super::draft::{Draft, ImageFlags};
 use super::flags::{Output, OutputFlag};
 use super::{Context, Status};
 use crate::bundle::{MANIFESTS, METADATA};
 use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Entry;
-use crate::reference::Reference;
 use crate::store::{Address, Resolved};
 use crate::wording::count;
 
@@ -66,7 +65,7 @@ pub(super) fn push(arguments: &PushArguments, cx: &Context) -> Result<Status> {
     let image = match &source {
         Address::Directory(directory) => {
             let built = Draft::of_directory(directory, cx)?.build(&ImageFlags::default(), cx)?;
-            return built.deliver(&[destination], None, arguments.output.is_json(), cx);
+            return built.deliver(&[destination], &[], arguments.output.is_json(), cx);
         }
         // A bare reference is the local image of that name. Without one, it can still be copied from its registry.
         Address::Registry(reference) if source == destination || !arguments.source.starts_with("docker://") => {
@@ -101,18 +100,19 @@ pub(super) fn pull(arguments: &PullArguments, cx: &Context) -> Result<Status> {
 fn finish(
     image: &Resolved,
     source: &Address,
-    mut destination: Address,
+    destination: Address,
     output: &OutputFlag,
     cx: &Context,
 ) -> Result<Status> {
-    if let (Address::DockerArchive(_, name @ None), Address::Registry(reference) | Address::Local(reference)) =
-        (&mut destination, source)
-    {
-        *name = Some(reference).filter(|reference| reference.digest().is_none()).map(Reference::to_string);
-    }
+    let names = match source {
+        Address::Registry(reference) | Address::Local(reference) if reference.digest().is_none() => {
+            std::slice::from_ref(reference)
+        }
+        _ => &[],
+    };
     match &destination {
         Address::Directory(directory) => _ = write_files(image, source, directory, cx)?,
-        _ => store(image, &destination, cx)?,
+        _ => cx.store(image, &destination, names)?,
     }
     let digest = image.root.digest().to_string();
     if output.is_json() {
@@ -121,14 +121,6 @@ fn finish(
         cx.terminal.print(|out| writeln!(out, "{digest}"))?;
     }
     Ok(Status::Done)
-}
-
-pub(super) fn store(image: &Resolved, destination: &Address, cx: &Context) -> Result<()> {
-    let (doing, done) =
-        if matches!(destination, Address::Registry(_)) { ("Pushing", "Pushed") } else { ("Storing", "Stored") };
-    cx.transfer(doing, cx.client.store(image, destination))?;
-    cx.terminal.note(&format!("{done} {destination}"));
-    Ok(())
 }
 
 pub(super) fn unpack(arguments: &UnpackArguments, cx: &Context) -> Result<Status> {

@@ -87,7 +87,7 @@ impl Client {
 
     /// Uploads an image. If the reference has it already, nothing is written.
     pub async fn push(&self, image: &Image, reference: &Reference) -> Result<()> {
-        self.store(&Resolved::from(image), &Address::Registry(reference.clone().or_latest())).await
+        self.store(&Resolved::from(image), &Address::Registry(reference.clone().or_latest()), &[]).await
     }
 
     pub(crate) fn with_settings(settings: Settings) -> Self {
@@ -211,9 +211,13 @@ impl Client {
         self.resolve(address).await
     }
 
-    pub(crate) async fn store(&self, image: &Resolved, address: &Address) -> Result<()> {
+    /// A layout or archive whose address has no name gets each of `names`, or else the tag that the image was found under.
+    pub(crate) async fn store(&self, image: &Resolved, address: &Address, names: &[Reference]) -> Result<()> {
         let settings = self.settings();
-        let name_or_tag = |name: &Option<String>| name.clone().or(image.tag.clone());
+        let tags = |own: &Option<String>| match (own, names) {
+            (None, [_, ..]) => names.iter().filter_map(|name| name.tag().map(str::to_owned)).collect(),
+            _ => Vec::from_iter(own.clone().or(image.tag.clone())),
+        };
         let stored = async {
             if let Address::Registry(reference) | Address::Local(reference) = address
                 && reference.digest().is_some_and(|digest| digest != image.root.digest())
@@ -233,14 +237,18 @@ impl Client {
                     store::copy(image, &Store::Layout(layout), Some(&local::name_for(reference)), settings).await
                 }
                 Address::Layout(path, name) => {
-                    store::copy(image, &Store::Layout(Layout::create(path)?), name_or_tag(name).as_deref(), settings)
-                        .await
+                    let (layout, tags) = (Store::Layout(Layout::create(path)?), tags(name));
+                    store::copy(image, &layout, tags.first().map(String::as_str), settings).await?;
+                    for tag in tags.iter().skip(1) {
+                        layout.put_root(&image.root, Some(tag)).await?;
+                    }
+                    Ok(())
                 }
-                Address::OciArchive(path, name) => {
-                    archive::write(image, path, name_or_tag(name).as_deref(), false, settings).await
-                }
+                Address::OciArchive(path, name) => archive::write(image, path, &tags(name), false, settings).await,
                 Address::DockerArchive(path, name) => {
-                    archive::write(image, path, name.as_deref(), true, settings).await
+                    let names =
+                        name.clone().map_or_else(|| names.iter().map(Reference::to_string).collect(), |own| vec![own]);
+                    archive::write(image, path, &names, true, settings).await
                 }
             }
         };

@@ -18,12 +18,12 @@ use crate::store::Resolved;
 /// Shared by all the bundles of a run, so that each image is asked for once.
 pub(crate) struct Probe<'a> {
     client: &'a Client,
-    overrides: Overrides,
+    overrides: &'a Overrides,
     answers: Mutex<BTreeMap<Reference, Arc<OnceCell<ImageFact>>>>,
 }
 
 impl<'a> Probe<'a> {
-    pub(crate) fn new(client: &'a Client, overrides: Overrides) -> Self {
+    pub(crate) fn new(client: &'a Client, overrides: &'a Overrides) -> Self {
         Self { client, overrides, answers: Mutex::default() }
     }
 
@@ -42,9 +42,8 @@ impl<'a> Probe<'a> {
         join_all(images.into_iter().map(fact)).await.into_iter().collect()
     }
 
-    /// The names of the overrides that apply to none of the images asked for.
-    pub(crate) fn unused_overrides(&self) -> Vec<&str> {
-        self.overrides.unused(lock(&self.answers).keys())
+    pub(crate) fn asked(&self) -> Vec<Reference> {
+        lock(&self.answers).keys().cloned().collect()
     }
 
     async fn ask(&self, image: &Reference) -> ImageFact {

@@ -8,6 +8,7 @@ mod facts;
 pub(crate) mod footprint;
 mod group;
 mod install;
+pub(crate) mod live;
 mod permissions;
 mod requirements;
 pub(crate) mod shell;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::facts::{items, text};
 use super::{Install, shell};
 use crate::bundle::Api;
-use crate::kube::rbac::{self, PolicyRule, Rights};
+use crate::kube::rbac::{self, PolicyRule};
 use crate::wording::{list, quote};
 use crate::yaml::Node;
 
@@ -203,10 +203,7 @@ impl<'a> Install<'a> {
             Vec::from_iter(permission.field("rules").items().map(PolicyRule::of)),
             self.granted(account, is_cluster_wide),
         );
-        let mut lacking = Rights::new();
-        for (subject, verbs) in asked.iter().flat_map(|rule| rule.uncovered(granted.rules.iter())) {
-            lacking.entry(subject).or_default().extend(verbs);
-        }
+        let lacking = rbac::joined(asked.iter().map(|rule| rule.uncovered(granted.rules.iter())));
         if lacking.is_empty() {
             return Ok(Status::Met);
         }

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::tables::{self, Cell, Table, names};
 use super::values::{differences, plain};
 use super::{Effect, Side, Upgrade};
 use crate::bundle::images::RELATED_IMAGE_PREFIX;
-use crate::bundle::{Crd, annotations};
-use crate::kube::rbac::{self, Rights};
-use crate::syntax::version;
+use crate::kube::rbac::{self};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -78,13 +77,6 @@ const SHOWN_ELSEWHERE: [&str; 16] = [
     "status",
 ];
 
-/// The value of an empty list.
-const NONE: &str = "none";
-
-/// Named things, each with a value or with `""`.
-type Table = BTreeMap<String, String>;
-type Tabulate = fn(Side<'_>) -> Table;
-
 #[derive(Default)]
 struct Changes(Vec<Change>);
 
@@ -92,17 +84,14 @@ impl Upgrade<'_> {
     /// In the order of the sections.
     pub(crate) fn changes(&self) -> Vec<Change> {
         let mut changes = Changes::default();
-        let tables: [(Section, Tabulate); 6] = [
-            (Section::Release, release),
-            (Section::Channels, channels),
-            (Section::InstallModes, |side| names(side.csv.install_modes())),
-            (Section::Apis, apis),
-            (Section::Images, images),
-            (Section::Dependencies, dependencies),
-        ];
-        for (section, table) in tables {
-            changes.of_tables(section, &table(self.old), &table(self.new));
-        }
+        let mut compare =
+            |section, table: fn(Side<'_>) -> Table| changes.of_tables(section, &table(self.old), &table(self.new));
+        compare(Section::Release, tables::release);
+        compare(Section::Channels, tables::channels);
+        compare(Section::InstallModes, tables::install_modes);
+        compare(Section::Apis, tables::apis);
+        compare(Section::Images, tables::images);
+        compare(Section::Dependencies, tables::dependencies);
         changes.0.extend(self.fields.iter().map(|field| Change {
             section: Section::Fields,
             kind: match field.effect {
@@ -138,25 +127,11 @@ impl Upgrade<'_> {
 }
 
 impl Changes {
-    fn add(&mut self, section: Section, subject: String, old: Option<String>, new: Option<String>) {
+    fn add(&mut self, section: Section, subject: String, [old, new]: [Option<String>; 2], is_risky: bool) {
         let kind = match (&old, &new) {
             (None, _) => Kind::Added,
             (_, None) => Kind::Removed,
             _ => Kind::Changed,
-        };
-        let [was, is] = [&old, &new].map(|value| value.as_deref().unwrap_or_default());
-        let is_risky = match (section, kind) {
-            (Section::Channels | Section::InstallModes | Section::Apis, Kind::Removed) => true,
-            (Section::Permissions | Section::Dependencies, Kind::Added) => true,
-            (Section::Apis, Kind::Changed) => {
-                let is_list = subject.starts_with("subresources ") || subject.starts_with("short names ");
-                subject.starts_with("scope ") || (is_list && loses_an_item(was, is))
-            }
-            (Section::Release, Kind::Added | Kind::Changed) if subject == "minKubeVersion" => {
-                version::lenient(is) > version::lenient(was)
-            }
-            (Section::Deployments, _) => subject.contains(".spec.selector.") || touches_the_sandbox(&subject),
-            _ => false,
         };
         let [old, new] = [old, new].map(|value| value.filter(|text| !text.is_empty()));
         self.0.push(Change { section, kind, subject, old, new, detail: None, is_risky });
@@ -165,10 +140,8 @@ impl Changes {
     fn of_tables(&mut self, section: Section, old: &Table, new: &Table) {
         for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             let (was, is) = (old.get(name), new.get(name));
-            // A CRD's scope and storage come and go with the CRD.
-            let is_implied = section == Section::Apis && was.xor(is).is_some_and(|value| !value.is_empty());
-            if was != is && !is_implied {
-                self.add(section, name.clone(), was.cloned(), is.cloned());
+            if was != is && !was.xor(is).is_some_and(Cell::belongs_to_crd) {
+                self.add(section, name.clone(), [was, is].map(|cell| cell.map(Cell::text)), tables::is_risky(was, is));
             }
         }
     }
@@ -189,7 +162,8 @@ impl Changes {
                 serde_json::from_str::<serde_json::Value>(value?.as_str()?).ok().filter(|json| json.is_array())
             };
             if as_json(old).is_none() || as_json(old) != as_json(new) {
-                self.add(section, subject, old.map(plain), new.map(plain));
+                let is_risky = section == Section::Deployments && is_sensitive(&path);
+                self.add(section, subject, [old.map(plain), new.map(plain)], is_risky);
             }
         }
     }
@@ -198,20 +172,13 @@ impl Changes {
         let (old, new) = (upgrade.old.bundle.grants(), upgrade.new.bundle.grants());
         for (is_cluster_wide, scope) in [(true, "cluster-wide"), (false, "in the namespace")] {
             for (own, others, is_new) in [(&new, &old, true), (&old, &new, false)] {
-                let mut rights = Rights::new();
-                for (subject, verbs) in own
-                    .iter()
-                    .filter(|grant| grant.is_cluster_wide == is_cluster_wide)
-                    .flat_map(|grant| grant.beyond(others))
-                {
-                    rights.entry(subject).or_default().extend(verbs);
-                }
-                for line in rbac::describe(&rights) {
+                let in_scope = own.iter().filter(|grant| grant.is_cluster_wide == is_cluster_wide);
+                for line in rbac::describe(&rbac::joined(in_scope.map(|grant| grant.beyond(others)))) {
                     self.add(
                         Section::Permissions,
                         format!("{line}, {scope}"),
-                        (!is_new).then(String::new),
-                        is_new.then(String::new),
+                        [!is_new, is_new].map(|has| has.then(String::new)),
+                        is_new,
                     );
                 }
             }
@@ -226,7 +193,7 @@ impl Changes {
                 .collect()
         };
         let (old, new) = (objects(upgrade.old), objects(upgrade.new));
-        self.of_tables(Section::Objects, &names(old.keys()), &names(new.keys()));
+        self.of_tables(Section::Objects, &names(old.keys(), Cell::Plain), &names(new.keys(), Cell::Plain));
         for (name, after) in &new {
             let Some(before) = old.get(name) else { continue };
             let first = self.0.len();
@@ -239,84 +206,10 @@ impl Changes {
     }
 }
 
-fn loses_an_item(old: &str, new: &str) -> bool {
-    old != NONE && old.split(", ").any(|item| !new.split(", ").any(|kept| kept == item))
-}
-
-/// Whether a deployment's field decides what its pods may do on the node. A change in either direction is for review.
-fn touches_the_sandbox(path: &str) -> bool {
-    path.split(['.', ' ', '[']).any(|key| {
+/// Whether a deployment's field cannot change, or decides what its pods may do on the node.
+fn is_sensitive(path: &str) -> bool {
+    let confines = |key| {
         matches!(key, "securityContext" | "hostPID" | "hostIPC" | "hostNetwork" | "hostPath" | "serviceAccountName")
-    })
-}
-
-fn names(items: impl IntoIterator<Item = impl ToString>) -> Table {
-    items.into_iter().map(|name| (name.to_string(), String::new())).collect()
-}
-
-fn release(Side { bundle, csv }: Side<'_>) -> Table {
-    let fields = ["version", "release", "replaces", "minKubeVersion"].map(|field| (field, csv.spec(field).text()));
-    let skips: BTreeSet<_> = csv.spec("skips").items().map(Node::text).collect();
-    let openshift = bundle.annotations().and_then(|found| found.value("com.redhat.openshift.versions"));
-    let others = [
-        ("package", bundle.package().unwrap_or_default().into()),
-        ("name", csv.name().text()),
-        ("skips", Vec::from_iter(skips).join(", ").into()),
-        ("skipRange", csv.annotations().get("olm.skipRange").text()),
-        ("OpenShift versions", openshift.unwrap_or_default().into()),
-    ];
-    let given = fields.into_iter().chain(others).filter(|(_, value)| !value.is_empty());
-    given.map(|(name, value)| (name.to_owned(), value.into_owned())).collect()
-}
-
-fn channels(Side { bundle, .. }: Side<'_>) -> Table {
-    let mut table = names(bundle.channels());
-    let default = bundle.annotations().and_then(|found| found.value(annotations::DEFAULT_CHANNEL));
-    table.extend(default.map(|name| ("default channel".to_owned(), name.to_owned())));
-    table
-}
-
-fn apis(side: Side<'_>) -> Table {
-    let traits = |crd: Crd<'_>| {
-        let values = [
-            ("scope", crd.scope()),
-            ("storage version", crd.storage_version().unwrap_or_default()),
-            ("conversion", crd.conversion().strategy),
-        ];
-        let mut table =
-            Table::from(values.map(|(name, value)| (format!("{name} of {}", crd.name().text()), value.into_owned())));
-        let mut add = |subject: String, items: Vec<&str>| {
-            table.insert(subject, if items.is_empty() { NONE.to_owned() } else { items.join(", ") });
-        };
-        for version in crd.version_names().map(Node::text) {
-            add(format!("subresources of {} {version}", crd.name().text()), crd.subresources(&version));
-        }
-        let short_names: BTreeSet<&str> = crd.spec("names.shortNames").items().map(Node::str).collect();
-        add(format!("short names of {}", crd.name().text()), Vec::from_iter(short_names));
-        table
     };
-    names(side.served_apis().keys()).into_iter().chain(side.bundle.crds().flat_map(traits)).collect()
-}
-
-fn images(Side { csv, .. }: Side<'_>) -> Table {
-    let mut places: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for used in csv.images() {
-        places.entry(used.place()).or_default().insert(used.reference.into_owned());
-    }
-    places.into_iter().map(|(place, images)| (place, Vec::from_iter(images).join(", "))).collect()
-}
-
-fn dependencies(Side { bundle, csv }: Side<'_>) -> Table {
-    let declared = bundle.metadata().dependencies().into_iter().flat_map(Node::items);
-    let described = declared.map(|entry| {
-        let value = entry.field("value");
-        match &*entry.field("type").text() {
-            "olm.package" => {
-                (format!("package {}", value.field("packageName").text()), value.field("version").text().into_owned())
-            }
-            "olm.gvk" => (crate::bundle::Api::of_fields(value).to_string(), String::new()),
-            other => (format!("{other} {}", serde_json::to_value(value).unwrap_or_default()), String::new()),
-        }
-    });
-    names(csv.required_apis()).into_iter().chain(described).collect()
+    path.contains(".spec.selector.") || path.split(['.', '[']).any(confines)
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 mod fields;
+mod tables;
 mod values;
 
 use std::collections::BTreeMap;

@@ -4,7 +4,7 @@ mod read;
 mod search;
 mod write;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use read::{decode_text, list, read_bundle, read_flat, read_part, read_text};
 pub(crate) use search::{
@@ -53,4 +53,9 @@ fn is_portable(path: &str) -> bool {
 /// JSON is YAML too.
 fn has_yaml_ending(name: &str) -> bool {
     [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// The path in an environment variable, unless that is empty.
+pub(crate) fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

@@ -105,24 +105,15 @@ impl Flattener {
     fn white_out(&mut self, path: &str) -> Result<()> {
         let Some(directory) = self.resolve(files::parent(path)) else { return Ok(()) };
         match files::file_name(path) {
-            OPAQUE_WHITEOUT => self.remove_below(&directory),
+            OPAQUE_WHITEOUT => files::remove_below(&mut self.tree, &directory),
             ".wh." | ".wh.." | ".wh..." => return Err(hostile(format!("the whiteout {} names no file", quote(path)))),
             name => {
                 let hidden = files::join(&directory, &name[WHITEOUT.len()..]);
                 self.tree.remove(&hidden);
-                self.remove_below(&hidden);
+                files::remove_below(&mut self.tree, &hidden);
             }
         }
         Ok(())
-    }
-
-    fn remove_below(&mut self, directory: &str) {
-        if directory.is_empty() {
-            self.tree.clear();
-        } else {
-            // `0` follows `/` in ASCII.
-            self.tree.extract_if(format!("{directory}/")..format!("{directory}0"), |_, _| true).for_each(drop);
-        }
     }
 
     fn add(&mut self, path: &str, item: Item, mode: u32) -> Result<()> {
@@ -149,7 +140,7 @@ impl Flattener {
             item => (item, mode),
         };
         if !matches!(item, Item::Directory) {
-            self.remove_below(&path);
+            files::remove_below(&mut self.tree, &path);
         }
         self.tree.insert(path, (item, mode));
         Ok(())

@@ -10,6 +10,8 @@ pub(crate) mod removed;
 pub(crate) mod selector;
 pub(crate) mod types;
 
+use crate::yaml::Node;
+
 /// The group and version of an `apiVersion`. The core group is `""`.
 pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
     match api_version.split_once('/') {
@@ -17,4 +19,9 @@ pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
         Some(parts) => parts,
         None => ("", api_version),
     }
+}
+
+/// A pod's containers, then its init containers.
+pub(crate) fn containers_of(pod: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
+    pod.field("containers").items().chain(pod.field("initContainers").items())
 }

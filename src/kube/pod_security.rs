@@ -1,5 +1,6 @@
 //! The Pod Security Standards of Kubernetes 1.34, for a pod template.
 
+use super::containers_of;
 use super::metadata::Fault;
 use crate::yaml::Node;
 
@@ -16,10 +17,6 @@ const HANDLERS: [&str; 5] =
 
 fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known == word)
-}
-
-fn containers(pod: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
-    pod.field("containers").items().chain(pod.field("initContainers").items())
 }
 
 /// `level` is `baseline` or `restricted`; any other allows all.
@@ -57,7 +54,7 @@ fn baseline(template: Node<'_>) -> Vec<Fault<'_>> {
             .map(|(_, value)| value)
             .filter(|value| outside(value, "runtime/default") && !value.str().starts_with("localhost/")),
     );
-    for context in containers(pod).chain([pod]).map(|owner| owner.field("securityContext")) {
+    for context in containers_of(pod).chain([pod]).map(|owner| owner.field("securityContext")) {
         forbidden.extend(
             ["privileged", "windowsOptions.hostProcess"]
                 .map(|path| context.fields(path))
@@ -82,7 +79,7 @@ fn baseline(template: Node<'_>) -> Vec<Fault<'_>> {
                 .map(|(node, _)| node),
         );
     }
-    for container in containers(pod) {
+    for container in containers_of(pod) {
         forbidden.extend(
             container
                 .field("ports")
@@ -112,7 +109,7 @@ fn restricted(pod: Node<'_>) -> Vec<Fault<'_>> {
         .flat_map(Node::entries)
         .filter(|(key, source)| source.is_set() && !is_among(RESTRICTED_VOLUMES, key));
     let mut forbidden = Vec::from_iter(sources.map(|(_, source)| source));
-    for context in containers(pod).chain([pod]).map(|owner| owner.field("securityContext")) {
+    for context in containers_of(pod).chain([pod]).map(|owner| owner.field("securityContext")) {
         forbidden.extend(Some(context.field("runAsUser")).filter(|user| user.as_i64() == Some(0)));
         forbidden.extend(Some(context.field("runAsNonRoot")).filter(|flag| flag.as_bool() == Some(false)));
         forbidden.extend(
@@ -120,7 +117,7 @@ fn restricted(pod: Node<'_>) -> Vec<Fault<'_>> {
         );
     }
     let mut found: Vec<Fault<'_>> = forbidden.into_iter().map(not_allowed).collect();
-    for container in containers(pod) {
+    for container in containers_of(pod) {
         let own = container.field("securityContext");
         let is_set = |path| own.fields(path).is_set() || shared.fields(path).is_set();
         let demands = [

@@ -96,6 +96,12 @@ impl PolicyRule {
     }
 }
 
+pub(crate) fn joined<'a>(parts: impl Iterator<Item = Rights<'a>>) -> Rights<'a> {
+    let mut all = Rights::new();
+    parts.flatten().for_each(|(subject, verbs)| all.entry(subject).or_default().extend(verbs));
+    all
+}
+
 /// Rules that grant exactly these rights.
 pub(crate) fn rules_for(rights: &Rights<'_>) -> Vec<PolicyRule> {
     let mut rules: Vec<PolicyRule> = Vec::new();

@@ -5,17 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::in_parallel;
-use crate::disk;
 use crate::error::{Error, Result};
 use crate::image::Descriptor;
 use crate::limits::Limits;
 use crate::mirror_plan::Notes;
 use crate::reference::Reference;
 use crate::store::attachments::Shelved;
-use crate::store::{Layout, Named, Resolved, Store, create_once};
+use crate::store::{FormatFile, Layout, Named, Resolved, Store};
 
-const FORMAT_FILE: &str = "olm-bundle-mirror.json";
-const FORMAT_VERSION: u64 = 1;
+pub(super) const FORMAT: FormatFile = FormatFile { name: "olm-bundle-mirror.json", version: 1 };
 
 /// Any layout's content.
 pub(super) struct Shelf {
@@ -42,29 +40,15 @@ impl Shelf {
     }
 }
 
-pub(super) fn check_format(root: &Path) -> Result<()> {
-    let path = root.join(FORMAT_FILE);
-    if !path.exists() {
-        return Ok(());
-    }
-    let format = serde_json::from_str::<serde_json::Value>(&disk::read_text(&path)?).unwrap_or_default();
-    if format["version"] == FORMAT_VERSION {
-        return Ok(());
-    }
-    let message =
-        format!("its {FORMAT_FILE} has format version {}, and this program knows {FORMAT_VERSION}", format["version"]);
-    Err(Error::invalid(message).with_help("use the release that wrote it, or a newer one"))
-}
-
 pub(super) fn create(root: &Path) -> Result<Layout> {
     let layout = Layout::create(root)?;
-    create_once(&root.join(FORMAT_FILE), format!("{{\"version\":{FORMAT_VERSION}}}\n").as_bytes())?;
+    FORMAT.create(root)?;
     Ok(layout)
 }
 
 pub(super) async fn read(root: &Path, limits: &Limits) -> Result<Shelf> {
     let layout = Layout::open(root)?;
-    check_format(root)?;
+    FORMAT.check(root)?;
     let (entries, store) = (layout.index()?.images()?, Store::Layout(layout));
     let manifests = in_parallel(entries.iter().map(|entry| store.manifest(&entry.descriptor, limits))).await;
     let (mut images, mut attachments) = (Vec::new(), Shelved::default());

@@ -72,6 +72,7 @@ impl Selector<'_> {
                 match image {
                     Pending::Remote(name) if own.is_none() && !seen.insert(name.clone()) => {}
                     Pending::Remote(name) if !self.expands || selection.excludes(&name.to_string()) => {
+                        selection.unopened.extend(self.expands.then(|| name.clone()));
                         selection.add(name, Notes::default(), Origin::Registry);
                     }
                     image => pending.push((image, own)),

@@ -25,6 +25,8 @@ pub(crate) struct Selection {
     /// What bundles name as images, but is no reference.
     pub(crate) malformed: BTreeMap<String, (Error, BTreeSet<Use>)>,
     pub(crate) excluded: BTreeMap<String, BTreeSet<Use>>,
+    /// Sources that are excluded, so that what they need is not looked up.
+    pub(crate) unopened: BTreeSet<Reference>,
     pub(crate) lookalikes: BTreeMap<Reference, BTreeSet<Use>>,
     /// Names with no registry, which are taken for Docker Hub's.
     pub(crate) short_names: BTreeSet<String>,

@@ -14,7 +14,8 @@ use crate::mirror_plan::{Kind, Placement, RecordedAttachment, RecordedImage, con
 use crate::reference::{Digest, Reference};
 use crate::store::attachments::Attachment;
 use crate::store::{self, OncePerBlob, Parts, Store};
-use crate::wording::{count, list};
+use crate::wording::first_few;
+use crate::wording::list;
 
 /// Reading one of the target's manifests to find blobs for mounting pays if this much might be spared.
 const BYTES_WORTH_A_REQUEST: u64 = 16 << 10;
@@ -97,9 +98,8 @@ impl<'a> Plan<'a> {
         if clashes.is_empty() {
             return Ok(());
         }
-        let more =
-            if clashes.len() > 5 { format!("; and {} more", count(clashes.len() - 5, "tag")) } else { String::new() };
-        let message = format!("different images claim one tag: {}{more}", clashes[..clashes.len().min(5)].join("; "));
+
+        let message = format!("different images claim one tag: {}", first_few(clashes, 5).join("; "));
         Err(Error::invalid(message).with_help(
             "nothing was written; part them with `--keep-host` or a deeper path, leave out the tags of NAME:TAG@DIGEST with `--drop-pinned-tags`, or `--exclude` one",
         ))

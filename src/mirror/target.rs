@@ -40,7 +40,7 @@ impl Target {
         if disk::looks_like_bundle(root) {
             return Err(Error::invalid("it is a bundle directory").with_help("name a new directory for the mirror"));
         }
-        directory::check_format(root)?;
+        directory::FORMAT.check(root)?;
         let layout = Layout::unchecked(root);
         let names =
             layout.index()?.images()?.into_iter().filter_map(|entry| Some((entry.name?, entry.descriptor.digest)));

@@ -37,7 +37,7 @@ pub(crate) async fn verify_record(record: &Record, client: &Client) -> Vec<Verdi
 /// Every byte is hashed.
 pub(crate) async fn verify_directory(root: &Path, limits: &Limits) -> Result<Vec<Verdict>> {
     let layout = Layout::open(root)?;
-    directory::check_format(root)?;
+    directory::FORMAT.check(root)?;
     let (entries, store) = (layout.index()?.images()?, Store::Layout(layout));
     let verifier = Verifier { limits, sound_blobs: Mutex::default() };
     let mut verdicts = Vec::new();

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::reference::Reference;
+use crate::wording::CODE_FENCE;
 use crate::wording::quote;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ fn parse_line(line: &str) -> Result<Vec<Line>> {
         [] => Ok(Vec::new()),
         ["kind:" | "apiVersion:", ..] => Err(Error::invalid("this is YAML, not a list")
             .with_help(format!("give an {} with `--config`", super::image_set::KIND))),
-        _ if line.starts_with("```") => Err(malformed("is a code fence")),
+        _ if line.starts_with(CODE_FENCE) => Err(malformed("is a code fence")),
         _ if line.contains('=') => {
             let pair = |word: &&str| {
                 let sides = word.split_once('=').filter(|(left, right)| !left.is_empty() && !right.is_empty());

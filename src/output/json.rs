@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Outcome;
 use crate::error::Error;
-use crate::report::{Finding, Prediction};
+use crate::report::Finding;
 use crate::source::Location;
 use crate::wording::is_unsafe_to_show;
 
@@ -59,6 +59,12 @@ struct Related<'a> {
 }
 
 #[derive(Serialize)]
+struct Prediction {
+    phase: Option<&'static str>,
+    reason: Option<&'static str>,
+}
+
+#[derive(Serialize)]
 struct NotRun<'a> {
     rule: &'a str,
     reason: &'a str,
@@ -94,7 +100,12 @@ pub(crate) fn bundle(outcome: &Outcome) -> Bundle<'_> {
         findings: outcome.findings().iter().map(entry).collect(),
         not_run: outcome.not_run().map(|(rule, reason)| NotRun { rule, reason }).collect(),
         error: outcome.result.as_ref().err().map(Error::to_string),
-        prediction: outcome.result.as_ref().ok().and_then(|report| report.prediction),
+        prediction: outcome
+            .result
+            .as_ref()
+            .ok()
+            .and_then(|report| report.prediction)
+            .map(|found| Prediction { phase: found.phase, reason: found.reason }),
     }
 }
 
@@ -144,5 +155,24 @@ impl Write for Escaping<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prediction::Fate;
+    use crate::report::Report;
+
+    /// The other fields are held by `tests/it/promises.rs`, which has no cluster.
+    #[test]
+    fn no_field_of_a_prediction_goes_away() {
+        let written = |fate: Fate| {
+            let report = Report { prediction: Some(fate.prediction()), ..Report::default() };
+            let outcome = Outcome { target: String::new(), origins: Vec::new(), result: Ok(report) };
+            serde_json::to_value(bundle(&outcome)).unwrap()["prediction"].to_string()
+        };
+        assert_eq!(written(Fate::PlanFails), r#"{"phase":"Pending","reason":"RequirementsNotMet"}"#);
+        assert_eq!(written(Fate::NoPlan), r#"{"phase":null,"reason":null}"#);
     }
 }

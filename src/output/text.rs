@@ -8,7 +8,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::Outcome;
 use crate::error::Error;
-use crate::report::{Finding, Prediction, Severity};
+use crate::prediction::Prediction;
+use crate::report::{Finding, Severity};
 use crate::source::Location;
 use crate::wording::{count, printable};
 

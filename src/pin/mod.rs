@@ -30,7 +30,7 @@ pub(crate) struct Pinned {
 }
 
 /// Every place that names an image, in the order in which they lend their names to `relatedImages`.
-fn uses(csv: Csv<'_>) -> Vec<ImageUse<'_>> {
+pub(crate) fn uses(csv: Csv<'_>) -> Vec<ImageUse<'_>> {
     csv.images().into_iter().chain(csv.shown_image()).collect()
 }
 

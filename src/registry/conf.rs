@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::paths;
+use crate::disk::path_in;
 use crate::error::{Error, ErrorKind, Result};
 use crate::reference::{self, Reference};
 
@@ -75,9 +76,8 @@ impl Conf {
     pub(super) fn load() -> Result<Self> {
         let user_file = paths::in_containers_config("registries.conf").filter(|path| path.exists());
         let system_drop_ins = user_file.is_none().then(|| PathBuf::from("/etc/containers/registries.conf.d"));
-        let main = paths::from_variable("CONTAINERS_REGISTRIES_CONF")
-            .or(user_file)
-            .unwrap_or("/etc/containers/registries.conf".into());
+        let main =
+            path_in("CONTAINERS_REGISTRIES_CONF").or(user_file).unwrap_or("/etc/containers/registries.conf".into());
         let directories = system_drop_ins.into_iter().chain(paths::in_containers_config("registries.conf.d"));
         let mut conf = Self::default();
         for path in

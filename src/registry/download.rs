@@ -2,16 +2,14 @@
 
 use bytes::Bytes;
 use futures_util::StreamExt;
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream::{self};
 use reqwest::header::{CONTENT_RANGE, RANGE};
 use reqwest::{Method, Response, StatusCode};
 
 use super::failure::{Attempt, Failure, header};
 use super::repository::Repository;
-use crate::error::Result;
+use super::request::BlobStream;
 use crate::image::Descriptor;
-
-pub(crate) type BlobStream = BoxStream<'static, Result<Bytes>>;
 
 struct Download {
     repository: Repository,

@@ -13,6 +13,7 @@ mod recent;
 mod referrers;
 mod repository;
 mod request;
+mod send;
 mod settings;
 mod tags;
 mod tls;
@@ -20,10 +21,9 @@ mod token;
 mod transport;
 mod upload;
 
-pub(crate) use download::BlobStream;
-pub(crate) use host::is_loopback;
 pub(crate) use network::Network;
 pub(crate) use repository::Repository;
+pub(crate) use request::BlobStream;
 pub(crate) use settings::{Event, Observer, Settings, UploadForm};
 pub(crate) use tls::crypto_provider;
 

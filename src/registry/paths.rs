@@ -3,11 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use crate::disk::path_in;
 use crate::error::Result;
-
-pub(super) fn from_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
 
 pub(super) fn in_home(path: &str) -> Option<PathBuf> {
     Some(env::home_dir()?.join(path))
@@ -15,13 +12,13 @@ pub(super) fn in_home(path: &str) -> Option<PathBuf> {
 
 /// A file or directory of the user's podman configuration.
 pub(super) fn in_containers_config(name: &str) -> Option<PathBuf> {
-    Some(from_variable("XDG_CONFIG_HOME").or_else(|| in_home(".config"))?.join("containers").join(name))
+    Some(path_in("XDG_CONFIG_HOME").or_else(|| in_home(".config"))?.join("containers").join(name))
 }
 
 /// Where `podman login` writes.
 pub(super) fn runtime_auth_file() -> Option<PathBuf> {
     #[cfg(target_os = "linux")]
-    return from_variable("XDG_RUNTIME_DIR").map(|directory| directory.join("containers/auth.json")).or_else(|| {
+    return path_in("XDG_RUNTIME_DIR").map(|directory| directory.join("containers/auth.json")).or_else(|| {
         let user = std::os::unix::fs::MetadataExt::uid(&std::fs::metadata("/proc/self").ok()?);
         Some(format!("/run/containers/{user}/auth.json").into())
     });
@@ -30,7 +27,7 @@ pub(super) fn runtime_auth_file() -> Option<PathBuf> {
 }
 
 pub(super) fn docker_config_file() -> Option<PathBuf> {
-    Some(from_variable("DOCKER_CONFIG").or_else(|| in_home(".docker"))?.join("config.json"))
+    Some(path_in("DOCKER_CONFIG").or_else(|| in_home(".docker"))?.join("config.json"))
 }
 
 pub(super) fn certificate_directories(host: &str) -> impl Iterator<Item = PathBuf> {

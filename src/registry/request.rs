@@ -6,11 +6,13 @@ use bytes::Bytes;
 use reqwest::header::{HeaderName, LOCATION};
 use reqwest::{Method, Response, Url};
 
-use super::download::BlobStream;
 use super::failure::{authority, header};
 use crate::error::{Error, ErrorKind, Result};
+use futures_util::stream::BoxStream;
 
 pub(super) const MOST_REDIRECTS: usize = 10;
+
+pub(crate) type BlobStream = BoxStream<'static, Result<Bytes>>;
 
 /// Opens content from its start. A stream cannot be replayed, so each try opens its own.
 pub(crate) type Open<'a> = &'a (dyn Fn() -> BlobStream + Send + Sync);

@@ -58,7 +58,7 @@ impl Transport {
             .connect_timeout(LONGEST_CONNECT.min(self.settings.stall_timeout))
             .tls_backend_preconfigured(tls::config(&key.0, &self.settings.ca_files, verify)?);
         // As in Go, this machine is never reached through a proxy.
-        if super::host::is_loopback(&key.0) {
+        if crate::reference::is_loopback(&key.0) {
             builder = builder.no_proxy();
         }
         let client = builder.build().map_err(|_| {

@@ -1,6 +1,7 @@
 //! What a running check sees: options in, findings out.
 
 use super::{Options, Profile, Rule};
+use crate::prediction::Fate;
 use crate::report::{Finding, Report, Severity};
 use crate::source::Location;
 use crate::yaml::Node;
@@ -46,9 +47,8 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn report(&mut self, place: impl Into<Place>, message: impl Into<String>) -> Reported<'_> {
-        let Rule { id: rule, severity, help, outcome, .. } = *self.rule;
-        let message = if outcome.is_empty() { message.into() } else { format!("{}; {outcome}", message.into()) };
-        let (help, location) = (help.to_owned(), place.into().0);
+        let Rule { id: rule, severity, help, fate, .. } = *self.rule;
+        let (message, help, location) = (message.into(), help.to_owned(), place.into().0);
         Reported(self.report.findings.push_mut(Finding {
             rule,
             severity,
@@ -56,7 +56,9 @@ impl<'a> Context<'a> {
             help,
             location,
             related: Vec::new(),
+            fate: None,
         }))
+        .ends_in(fate)
     }
 
     /// For a check that cannot be decided here. It neither passes nor fails.
@@ -90,6 +92,13 @@ impl Reported<'_> {
 
     pub(crate) fn related(self, node: Node<'_>, note: &str) -> Self {
         self.0.related.push((node.location(), note.to_owned()));
+        self
+    }
+
+    /// For rules whose fate depends on the case.
+    pub(crate) fn ends_in(self, fate: impl Into<Option<Fate>>) -> Self {
+        self.0.fate = fate.into();
+        self.0.message.extend(self.0.fate.map(|fate| format!("; {}", fate.described())));
         self
     }
 

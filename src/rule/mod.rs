@@ -16,6 +16,7 @@ use crate::catalog::{Catalog, Packages};
 use crate::cluster::Install;
 use crate::compare::Upgrade;
 use crate::facts::{DockerfileLabel, ExternalRun, ImageFacts, Package};
+use crate::prediction::Fate;
 use crate::report::Severity;
 
 /// A check's signature is also its need: it runs once for each thing of that kind, and not at all without one.
@@ -72,7 +73,7 @@ pub struct Rule {
     /// Who refuses the bundle, or what is lost.
     pub(crate) reason: &'static str,
     /// What the user would see on the cluster, if that is always the same. It ends each message.
-    pub(crate) outcome: &'static str,
+    pub(crate) fate: Option<Fate>,
     /// The remedy, for findings that do not bring a closer one.
     pub(crate) help: &'static str,
     /// Rules whose findings explain this one's. In the default profile, an error of theirs silences it.
@@ -91,7 +92,7 @@ impl Rule {
         since: "0.1.0",
         summary: "",
         reason: "",
-        outcome: "",
+        fate: None,
         help: "",
         yields_to: &[],
         check: Check::Bundle(|_, _| {}),

@@ -7,7 +7,7 @@ use crate::bundle::images::{ImageUse, Role};
 use crate::facts::{ImageFact, ImageFacts};
 use crate::reference::{Reference, split_host};
 
-pub(super) const RULES: &[Rule] = &[MISSING, DENIED, UNREACHABLE, TAGGED, UNLISTED, SHORT_NAME];
+pub(super) const RULES: &[Rule] = &[MISSING, DENIED, UNREACHABLE, TAGGED, UNLISTED, SHORT_NAME, LOOKALIKE];
 
 const IMAGE: &str = "registry.example/acme/widget-operator:v1.2.0";
 const ASKING: Rule = Rule {
@@ -136,5 +136,20 @@ const SHORT_NAME: Rule = Rule {
     }),
     fails: &[&[CONTAINER.set("image", "acme/widget-operator:v1.2.0")]],
     passes: &[&[CONTAINER.set("image", IMAGE)]],
+    ..DISCONNECTED
+};
+
+const LOOKALIKE: Rule = Rule {
+    id: "disconnected/image-lookalike",
+    summary: "A value looks like an image that the CSV does not list",
+    reason: "No mirror brings it, so the operator cannot pull it there. The value may also be no image at all.",
+    help: "if the operator runs it, pass it in a variable `RELATED_IMAGE_*` and run `bundle pin`",
+    check: Check::Bundle(|bundle, cx| {
+        for (image, node) in bundle.lookalike_images() {
+            cx.report(node, format!("{image} looks like an image, but is not among the bundle's"));
+        }
+    }),
+    fails: &[&[CONTAINER.set("args", "['--helper=registry.example/acme/helper:v1']")]],
+    passes: &[&[CONTAINER.set("args", "['--self=registry.example/acme/widget-operator:v1.2.0']")]],
     ..DISCONNECTED
 };

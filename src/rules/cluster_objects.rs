@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::cluster_olm::{CLUSTER_ERROR, READY};
 use super::cluster_requirements::LIVE_CRD;
-use super::outcomes::{INSTALL_FAILS, NO_PODS, PLAN_FAILS, STAYS_PENDING};
+use super::fates::{INSTALL_FAILS, NO_PODS, PLAN_FAILS, STAYS_PENDING};
 use super::prelude::*;
 use super::upgrade::same_selector;
 use crate::bundle::Api;
@@ -24,8 +24,8 @@ pub(super) const RULES: &[Rule] = &[
     CLASS_MISSING,
 ];
 
-const fn with_outcome(of: &Rule) -> Rule {
-    Rule { reason: of.reason, outcome: of.outcome, ..CLUSTER_ERROR }
+const fn with_fate(of: &Rule) -> Rule {
+    Rule { reason: of.reason, fate: of.fate, ..CLUSTER_ERROR }
 }
 
 /// Checks every item, so that one that is unknown hides no other.
@@ -68,7 +68,7 @@ const KIND_NOT_SERVED: Rule = Rule {
     }),
     fails: &[&[READY, MONITOR]],
     passes: &[&[READY], &[Edit::ByHand, MONITOR], &[READY, SERVICE.set("apiVersion", "v1beta1")]],
-    ..with_outcome(&PLAN_FAILS)
+    ..with_fate(&PLAN_FAILS)
 };
 
 const STORED_VERSION_DROPPED: Rule = Rule {
@@ -91,7 +91,7 @@ const STORED_VERSION_DROPPED: Rule = Rule {
     }),
     fails: &[&[LIVE_CRD, CRD_VERSION.set("name", "v2"), OWNED.set("version", "v2")]],
     passes: &[&[LIVE_CRD]],
-    ..with_outcome(&PLAN_FAILS)
+    ..with_fate(&PLAN_FAILS)
 };
 
 const CRD_IMMUTABLE: Rule = Rule {
@@ -115,7 +115,7 @@ const CRD_IMMUTABLE: Rule = Rule {
     }),
     fails: &[&[LIVE_CRD, CRD.set("/spec/scope", "Cluster")]],
     passes: &[&[LIVE_CRD]],
-    ..with_outcome(&PLAN_FAILS)
+    ..with_fate(&PLAN_FAILS)
 };
 
 const STORED_WIDGET: Edit = Edit::Cluster("{kind: Widget, metadata: {name: old}, spec: {teeth: 5}}");
@@ -124,7 +124,6 @@ const RESOURCES_INVALID: Rule = Rule {
     id: "cluster/custom-resource-invalid",
     summary: "A custom resource on the cluster does not fit the bundle's schema",
     reason: "OLM holds each one to the new schema before it updates the CRD. If the new CRD converts by webhook, it only warns.",
-    outcome: "",
     help: "mend or delete those objects, or let the schema take them",
     check: Check::Cluster(|install, cx| {
         each_update(install, |crd, live| {
@@ -143,13 +142,12 @@ const RESOURCES_INVALID: Rule = Rule {
                     answer.and_then(|found| serde_json::from_value(found.clone()).ok()).unwrap_or_default();
                 let is_fatal = crd.conversion().strategy != "Webhook";
                 if failed > 0 {
-                    let outcome = if is_fatal { format!("; {}", PLAN_FAILS.outcome) } else { String::new() };
                     let message = format!(
-                        "this schema refuses {failed} of {} on the cluster ({}){outcome}",
+                        "this schema refuses {failed} of {} on the cluster ({})",
                         count(checked, &crd.kind()),
                         examples.join("; ")
                     );
-                    cx.report(schema, message).error_if(is_fatal);
+                    cx.report(schema, message).error_if(is_fatal).ends_in(is_fatal.then_some(Fate::PlanFails));
                 }
                 if unread > 0 { Err(format!("{} beyond a limit on input", count(unread, &crd.kind()))) } else { Ok(()) }
             })
@@ -202,7 +200,7 @@ const NAME_TAKEN: Rule = Rule {
     passes: &[&[Edit::Cluster(
         "{kind: CustomResourceDefinition, metadata: {name: widgets.other.example}, status: {acceptedNames: {kind: Widget}}}",
     )]],
-    ..with_outcome(&STAYS_PENDING)
+    ..with_fate(&STAYS_PENDING)
 };
 
 const SELECTOR_CHANGED: Rule = Rule {
@@ -232,7 +230,7 @@ const SELECTOR_CHANGED: Rule = Rule {
     passes: &[&[Edit::Cluster(
         "{kind: Deployment, metadata: {name: widget-operator}, spec: {selector: {matchLabels: {app: widget-operator}}}}",
     )]],
-    ..with_outcome(&INSTALL_FAILS)
+    ..with_fate(&INSTALL_FAILS)
 };
 
 const BASELINE: Edit = Edit::Cluster(
@@ -266,7 +264,7 @@ const POD_SECURITY: Rule = Rule {
         )],
     ],
     passes: &[&[BASELINE], &[READY, POD.set("hostNetwork", "true")]],
-    ..with_outcome(&NO_PODS)
+    ..with_fate(&NO_PODS)
 };
 
 const URGENT: Edit = POD.set("priorityClassName", "urgent");
@@ -296,5 +294,5 @@ const CLASS_MISSING: Rule = Rule {
     }),
     fails: &[&[READY, URGENT], &[READY, POD.set("runtimeClassName", "sandbox")]],
     passes: &[&[URGENT, Edit::Cluster("{kind: PriorityClass, metadata: {name: urgent}}")]],
-    ..with_outcome(&NO_PODS)
+    ..with_fate(&NO_PODS)
 };

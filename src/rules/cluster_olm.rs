@@ -31,7 +31,7 @@ const OLM_MISSING: Rule = Rule {
     id: "cluster/olm-missing",
     summary: "The cluster does not serve ClusterServiceVersions",
     reason: "OLM is not installed there, or only OLM v1 is, which these checks do not cover.",
-    outcome: "the CSV would never get a phase",
+    fate: Some(Fate::NoPhase),
     help: "install OLM, or check the kubeconfig's context",
     yields_to: &[],
     check: Check::Cluster(|install, cx| {
@@ -89,7 +89,7 @@ const GROUP_MISSING: Rule = Rule {
     id: "cluster/operator-group-missing",
     summary: "The namespace has no OperatorGroup",
     reason: "The install plan waits with InstallCheckFailed, and a CSV fails. Both go on once the group is there.",
-    outcome: "the CSV would fail: NoOperatorGroup",
+    fate: Some(Fate::NoOperatorGroup),
     help: "create one that fits the CSV's install modes",
     check: Check::Cluster(|install, cx| {
         if install.groups(install.namespace)?.is_empty() {
@@ -106,7 +106,7 @@ const GROUP_MULTIPLE: Rule = Rule {
     id: "cluster/operator-group-multiple",
     summary: "The namespace has several OperatorGroups",
     reason: "OLM installs nothing there until one is left.",
-    outcome: "the CSV would fail: TooManyOperatorGroups",
+    fate: Some(Fate::TooManyOperatorGroups),
     help: "delete all but one, or use another namespace",
     check: Check::Cluster(|install, cx| {
         if let groups @ [_, _, ..] = install.groups(install.namespace)? {
@@ -129,7 +129,7 @@ const GROUP_EMPTY: Rule = Rule {
     id: "cluster/operator-group-empty",
     summary: "The OperatorGroup's selector matches no namespace",
     reason: "The operator would have nothing to watch.",
-    outcome: "the CSV would fail: NoTargetNamespaces",
+    fate: Some(Fate::NoTargetNamespaces),
     help: "label the namespaces to watch, or change the group's `spec.selector`",
     check: Check::Cluster(|install, cx| {
         if let Some((group, Reach::Only(targets))) = group_and_reach(install)?
@@ -156,7 +156,7 @@ const MODE_UNSUPPORTED: Rule = Rule {
     id: "cluster/install-mode-unsupported",
     summary: "The OperatorGroup needs an install mode that the CSV does not support",
     reason: "All namespaces need AllNamespaces, the group's own OwnNamespace, one other SingleNamespace, and several MultiNamespace.",
-    outcome: "the CSV would fail: UnsupportedOperatorGroup",
+    fate: Some(Fate::UnsupportedOperatorGroup),
     help: "change the group, or use another namespace",
     check: Check::Cluster(|install, cx| {
         let Some((group, reach)) = group_and_reach(install)? else { return Ok(()) };
@@ -215,7 +215,7 @@ const API_CONFLICT: Rule = Rule {
     id: "cluster/api-provided-elsewhere",
     summary: "Another OperatorGroup provides one of the CSV's APIs in some of the same namespaces",
     reason: "Two operators would act on the same objects.",
-    outcome: "the CSV would fail: InterOperatorGroupOwnerConflict",
+    fate: Some(Fate::InterOperatorGroupOwnerConflict),
     help: "use the operator that is there, remove it, or give the two groups separate namespaces",
     check: Check::Cluster(|install, cx| {
         let Some(own) = install.group()? else { return Ok(()) };
@@ -242,7 +242,7 @@ const STATIC_GROUP: Rule =
         id: "cluster/operator-group-static",
         summary: "The OperatorGroup's list of APIs is static, and lacks one of the CSV's",
         reason: "OLM may not add to that list.",
-        outcome: "the CSV would fail: CannotModifyStaticOperatorGroupProvidedAPIs",
+        fate: Some(Fate::CannotModifyStaticOperatorGroupProvidedApis),
         help: "add the API to the group's annotation `olm.providedAPIs`, or unset its `spec.staticProvidedAPIs`",
         yields_to: &["cluster/api-provided-elsewhere"],
         check: Check::Cluster(|install, cx| {
@@ -286,7 +286,7 @@ const NOT_UPGRADEABLE: Rule = Rule {
     id: "cluster/not-upgradeable",
     summary: "The running operator says that it must not be upgraded now",
     reason: "OLM waits for its OperatorCondition to change.",
-    outcome: "the CSV would stay Pending: OperatorConditionNotUpgradeable",
+    fate: Some(Fate::OperatorConditionNotUpgradeable),
     help: "wait for the operator, or override the condition in the OperatorCondition's `spec.overrides`",
     check: Check::Cluster(|install, cx| {
         for name in install.predecessors()?.into_iter().map(name_of) {
@@ -329,7 +329,7 @@ const OWNER_CONFLICT: Rule = Rule {
     id: "cluster/crd-owned-by-other",
     summary: "A CSV in the namespace that this one does not replace owns one of its CRDs",
     reason: "A CRD has one owner in a namespace.",
-    outcome: "the CSV would fail: OwnerConflict",
+    fate: Some(Fate::OwnerConflict),
     help: "name that CSV in `spec.replaces`, or remove it first",
     check: Check::Cluster(|install, cx| {
         let lineage = install.lineage()?;

@@ -1,7 +1,7 @@
 //! The requirements that keep a CSV Pending, and a status that no longer tells the truth about them.
 
 use super::cluster_olm::{CLUSTER_ERROR, CLUSTER_WARNING, READY};
-use super::outcomes::STAYS_PENDING;
+use super::fates::STAYS_PENDING;
 use super::prelude::*;
 use crate::cluster::{Install, Row, Status, items, text};
 use crate::syntax::version;
@@ -9,7 +9,7 @@ use crate::syntax::version;
 pub(super) const RULES: &[Rule] =
     &[CRD_UNMET, API_SERVICE_UNMET, NATIVE_API_UNMET, ACCOUNT_UNMET, RIGHTS_UNMET, STATUS_STALE];
 
-const UNMET: Rule = Rule { reason: "OLM waits for it, for good.", outcome: STAYS_PENDING.outcome, ..CLUSTER_ERROR };
+const UNMET: Rule = Rule { reason: "OLM waits for it, for good.", fate: STAYS_PENDING.fate, ..CLUSTER_ERROR };
 
 /// One requirement that is unknown hides no other.
 fn report(install: &Install<'_>, row: Row, cx: &mut Context<'_>) -> Result<(), String> {

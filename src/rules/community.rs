@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::crd::BETA_CRD;
-use super::openshift::VERSIONS;
 use super::prelude::*;
 use super::properties::MAX_OPENSHIFT_VERSION;
 use super::removed_api::removed_manifests;
+use crate::bundle::annotations::OPENSHIFT_VERSIONS;
 use crate::report::Severity;
 use crate::source::Source;
 use crate::syntax::version::{self, Version};
@@ -211,10 +211,10 @@ fn read_label(line: Option<&str>) -> Label {
 
 fn check_label(bundle: &Bundle, fault: &Label, message: &str, cx: &mut Context<'_>) {
     let Some((path, Ok(text))) = cx.options.index_file.as_ref().filter(|_| applies(bundle)) else { return };
-    if read_label(text.lines().find(|line| line.contains(VERSIONS))) == *fault {
+    if read_label(text.lines().find(|line| line.contains(OPENSHIFT_VERSIONS))) == *fault {
         // The file is outside the bundle, so its place goes into the message.
         let line = text
-            .find(VERSIONS)
+            .find(OPENSHIFT_VERSIONS)
             .map(|at| format!(":{}", Source::new(path, text.clone().into()).locate(at..at).line()))
             .unwrap_or_default();
         cx.report(None, format!("{path}{line}: {message}"));

@@ -1,6 +1,6 @@
 //! The containers of the CSV's deployments.
 
-use super::outcomes::{INSTALL_FAILS, NO_PODS};
+use super::fates::{INSTALL_FAILS, NO_PODS};
 use super::prelude::*;
 use crate::kube::quantity::Quantity;
 

@@ -1,6 +1,6 @@
 //! A CRD's names, group, scope and pruning.
 
-use super::outcomes::PLAN_FAILS;
+use super::fates::REFUSED_BY_BOTH;
 use super::prelude::*;
 use crate::schema::first_default;
 use crate::syntax::url::Url;
@@ -27,8 +27,6 @@ pub(super) const BETA_CRD: Edit = CRD.write(
 const NAME_INVALID: Rule = Rule {
     id: "crd/name-invalid",
     summary: "A CRD is not named `<plural>.<group>`",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "make `metadata.name` the plural, a dot and the group",
     yields_to: &["crd/names-missing", "crd/names-invalid", "crd/group-invalid"],
     check: Check::Crd(name_invalid),
@@ -38,7 +36,7 @@ const NAME_INVALID: Rule = Rule {
         &[CRD.set("/metadata/generateName", "widgets-")],
     ],
     passes: &[&[CRD.set("/metadata/name", "widgets.acme.example")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 fn name_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
@@ -115,8 +113,6 @@ fn api_approval(crd: Crd<'_>, cx: &mut Context<'_>) {
 const GROUP_INVALID: Rule = Rule {
     id: "crd/group-invalid",
     summary: "A CRD's group is not a domain name",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "use a lower-case domain with at least one dot, such as `acme.example`",
     check: Check::Crd(|crd, cx| {
         check_name(cx, crd.spec("group"), "the group", Form::Subdomain);
@@ -129,14 +125,12 @@ const GROUP_INVALID: Rule = Rule {
         &[CRD.remove("/spec/group")],
     ],
     passes: &[&[CRD.set("/spec/group", "acme.example")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const SCOPE_INVALID: Rule = Rule {
     id: "crd/scope-invalid",
     summary: "A CRD's scope is neither `Namespaced` nor `Cluster`",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "set `spec.scope`",
     check: Check::Crd(|crd, cx| {
         if !(crd.is_beta && crd.spec("scope").text().is_empty()) {
@@ -145,14 +139,12 @@ const SCOPE_INVALID: Rule = Rule {
     }),
     fails: &[&[CRD.set("/spec/scope", "namespaced")], &[CRD.remove("/spec/scope")]],
     passes: &[&[CRD.set("/spec/scope", "Cluster")], &[BETA_CRD]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const NAMES_MISSING: Rule = Rule {
     id: "crd/names-missing",
     summary: "A CRD has no kind or no plural",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "set `spec.names.kind` and `spec.names.plural`",
     check: Check::Crd(|crd, cx| {
         // The singular and the list kind default from the kind.
@@ -162,14 +154,12 @@ const NAMES_MISSING: Rule = Rule {
     }),
     fails: &[&[CRD.set("/spec/names", "{kind: Widget}")], &[CRD.set("/spec/names", "{plural: widgets}")]],
     passes: &[&[CRD.set("/spec/names", "{kind: Widget, plural: widgets}")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const NAMES_INVALID: Rule = Rule {
     id: "crd/names-invalid",
     summary: "A CRD's plural, singular, kind, short name or category is malformed",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "use letters, digits and `-`, starting with a letter; only kinds may have capitals",
     check: Check::Crd(names_invalid),
     fails: &[
@@ -179,7 +169,7 @@ const NAMES_INVALID: Rule = Rule {
         &[CRD.set("/spec/names/listKind", "Widget_List")],
     ],
     passes: &[&[CRD.set("/spec/names/shortNames", "[wg]")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 fn names_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
@@ -202,8 +192,6 @@ fn names_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 const LIST_KIND_EQUALS_KIND: Rule = Rule {
     id: "crd/list-kind-equals-kind",
     summary: "A CRD's list kind is the same as its kind",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "remove `listKind`; it defaults to the kind plus `List`",
     check: Check::Crd(|crd, cx| {
         if !crd.kind().is_empty() && crd.name_of("listKind") == crd.kind() {
@@ -212,7 +200,7 @@ const LIST_KIND_EQUALS_KIND: Rule = Rule {
     }),
     fails: &[&[CRD.set("/spec/names/listKind", "Widget")]],
     passes: &[&[CRD.set("/spec/names/listKind", "WidgetList")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const PRESERVE_UNKNOWN_FIELDS: Rule = Rule {
@@ -235,8 +223,6 @@ const PRESERVE_UNKNOWN_FIELDS: Rule = Rule {
 const DEFAULTS_NEED_PRUNING: Rule = Rule {
     id: "crd/defaults-need-pruning",
     summary: "A CRD that preserves unknown fields has a default in its schema",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "set `spec.preserveUnknownFields: false`",
     yields_to: &["crd/preserve-unknown-fields"],
     check: Check::Crd(|crd, cx| {
@@ -251,5 +237,5 @@ const DEFAULTS_NEED_PRUNING: Rule = Rule {
         CRD.set("/spec/validation", "{openAPIV3Schema: {properties: {teeth: {type: integer, default: 12}}}}"),
     ]],
     passes: &[&[SCHEMA.set("/properties/teeth/default", "12")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };

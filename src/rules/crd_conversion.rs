@@ -1,7 +1,7 @@
 //! How a CRD converts between its versions.
 
 use super::crd::BETA_CRD;
-use super::outcomes::PLAN_FAILS;
+use super::fates::REFUSED_BY_BOTH;
 use super::prelude::*;
 use crate::syntax::url::Url;
 
@@ -41,8 +41,6 @@ fn sole_endpoint<'a>(crd: Crd<'a>, wanted: &str) -> Option<Node<'a>> {
 const NEEDS_PRUNING: Rule = Rule {
     id: "crd/conversion-needs-pruning",
     summary: "A CRD that preserves unknown fields converts by webhook",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "set `spec.preserveUnknownFields: false`",
     yields_to: &["crd/preserve-unknown-fields", "crd/conversion-strategy-invalid"],
     check: Check::Crd(|crd, cx| {
@@ -52,14 +50,12 @@ const NEEDS_PRUNING: Rule = Rule {
     }),
     fails: &[&[BETA_CRD, BETA_BY_WEBHOOK]],
     passes: &[&[BY_WEBHOOK]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const STRATEGY_INVALID: Rule = Rule {
     id: "crd/conversion-strategy-invalid",
     summary: "A CRD's conversion strategy is neither `None` nor `Webhook`",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "set the strategy, or remove `spec.conversion`",
     check: Check::Crd(|crd, cx| {
         if let Some(conversion) = crd.conversion().node.set() {
@@ -68,7 +64,7 @@ const STRATEGY_INVALID: Rule = Rule {
     }),
     fails: &[&[CRD.set("/spec/conversion", "{}")], &[CRD.set("/spec/conversion", "{strategy: none}")]],
     passes: &[&[CRD.set("/spec/conversion", "{strategy: None}")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const CLIENT_MISSING: Rule = Rule {
@@ -93,8 +89,6 @@ const CLIENT_MISSING: Rule = Rule {
 const URL_INVALID: Rule = Rule {
     id: "crd/conversion-url-invalid",
     summary: "A conversion webhook's URL is not a plain HTTPS address",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "write `https://HOST[:PORT][/PATH]`",
     check: Check::Crd(url_invalid),
     fails: &[
@@ -106,7 +100,7 @@ const URL_INVALID: Rule = Rule {
         &[BY_WEBHOOK, client("{url: 'https://acme example'}")],
     ],
     passes: &[&[BY_WEBHOOK, client("{url: 'https://acme.example:8443/convert'}")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 fn url_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
@@ -169,8 +163,6 @@ pub(super) fn check_service_path(node: Node<'_>, cx: &mut Context<'_>) {
 const REVIEW_VERSIONS: Rule = Rule {
     id: "crd/conversion-review-versions",
     summary: "A conversion webhook lists no review version that the API server speaks",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "write `conversionReviewVersions: [v1]`",
     check: Check::Crd(|crd, cx| {
         let conversion = crd.conversion();
@@ -185,7 +177,7 @@ const REVIEW_VERSIONS: Rule = Rule {
         &[BY_WEBHOOK, review_versions("[v1, V2]")],
     ],
     passes: &[&[BY_WEBHOOK, review_versions("[v2, v1]")], &[BETA_CRD, BETA_BY_WEBHOOK]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 pub(super) fn check_review_versions(versions: Node<'_>, cx: &mut Context<'_>) {
@@ -201,8 +193,6 @@ pub(super) fn check_review_versions(versions: Node<'_>, cx: &mut Context<'_>) {
 const UNEXPECTED_WEBHOOK: Rule = Rule {
     id: "crd/conversion-unexpected-webhook",
     summary: "A CRD has webhook settings, but does not convert by webhook",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "set `strategy: Webhook`, or remove the settings",
     yields_to: &["crd/conversion-strategy-invalid"],
     check: Check::Crd(|crd, cx| {
@@ -214,5 +204,5 @@ const UNEXPECTED_WEBHOOK: Rule = Rule {
     }),
     fails: &[&[CRD.set("/spec/conversion", "{strategy: None, webhook: {conversionReviewVersions: [v1]}}")]],
     passes: &[&[CRD.set("/spec/conversion", "{strategy: None}")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };

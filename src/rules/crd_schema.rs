@@ -1,7 +1,7 @@
 //! A CRD's schemas, as the API server judges them. operator-sdk discards all of these faults.
 
 use super::crd_conversion::BY_WEBHOOK;
-use super::outcomes::{PLAN_FAILS, STAYS_PENDING};
+use super::fates::{PLAN_FAILS, STAYS_PENDING};
 use super::prelude::*;
 use crate::cel::Refusal;
 use crate::kube::decode::decode_base64;

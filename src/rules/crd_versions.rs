@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::crd::BETA_CRD;
-use super::outcomes::PLAN_FAILS;
+use super::fates::REFUSED_BY_BOTH;
 use super::prelude::*;
 use crate::kube::names::is_printable;
 
@@ -23,8 +23,6 @@ pub(super) const RULES: &[Rule] = &[
 const VERSION_NAME_INVALID: Rule = Rule {
     id: "crd/version-name-invalid",
     summary: "A CRD version's name is malformed",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "name versions as Kubernetes does: `v1`, `v2beta1`",
     check: Check::Crd(|crd, cx| {
         let listed = crd.versions().map(|version| version.field("name"));
@@ -34,14 +32,12 @@ const VERSION_NAME_INVALID: Rule = Rule {
     passes: &[&[
         CRD.set("/spec/versions/-", "{name: v2beta1, served: true, schema: {openAPIV3Schema: {type: object}}}")
     ]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const VERSION_DUPLICATE: Rule = Rule {
     id: "crd/version-duplicate",
     summary: "A CRD lists a version twice",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "keep one entry for each version",
     check: Check::Crd(|crd, cx| {
         for (name, first) in repeats(crd.version_names(), Node::text) {
@@ -51,14 +47,12 @@ const VERSION_DUPLICATE: Rule = Rule {
     }),
     fails: &[&[CRD.set("/spec/versions/-", "{name: v1, served: true, schema: {openAPIV3Schema: {type: object}}}")]],
     passes: VERSION_NAME_INVALID.passes,
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const STORAGE_VERSION_COUNT: Rule = Rule {
     id: "crd/storage-version-count",
     summary: "A CRD does not have exactly one storage version",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "set `storage: true` on one version, and on no other",
     check: Check::Crd(storage_version_count),
     fails: &[
@@ -70,7 +64,7 @@ const STORAGE_VERSION_COUNT: Rule = Rule {
         &[CRD.remove("/spec/versions")],
     ],
     passes: &[&[CRD_VERSION.set("storage", "true")], &[BETA_CRD]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 fn storage_version_count(crd: Crd<'_>, cx: &mut Context<'_>) {
@@ -89,8 +83,6 @@ fn storage_version_count(crd: Crd<'_>, cx: &mut Context<'_>) {
 const VERSION_NOT_FIRST: Rule = Rule {
     id: "crd/version-not-first",
     summary: "A v1beta1 CRD's `version` is not the first of its `versions`",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "remove `spec.version`, or list that version first",
     check: Check::Crd(|crd, cx| {
         if let (Some(single), Some(first)) = (crd.single_version(), crd.version_names().next())
@@ -110,14 +102,12 @@ const VERSION_NOT_FIRST: Rule = Rule {
         BETA_CRD,
         CRD.set("/spec/versions", "[{name: v1, served: true, storage: true}, {name: v2, served: true}]"),
     ]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const DEPRECATION_WARNING_INVALID: Rule = Rule {
     id: "crd/deprecation-warning-invalid",
     summary: "A CRD version's `deprecationWarning` is misplaced or malformed",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "give one line of at most 256 bytes, on a version with `deprecated: true`",
     check: Check::Crd(deprecation_warning_invalid),
     fails: &[
@@ -126,7 +116,7 @@ const DEPRECATION_WARNING_INVALID: Rule = Rule {
         &[CRD_VERSION.set("deprecated", "true"), CRD_VERSION.set("deprecationWarning", r#""use v2\n""#)],
     ],
     passes: &[&[CRD_VERSION.set("deprecated", "true"), CRD_VERSION.set("deprecationWarning", "use v2")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 fn deprecation_warning_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
@@ -146,8 +136,6 @@ fn deprecation_warning_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 const PRINTER_COLUMN_INVALID: Rule = Rule {
     id: "crd/printer-column-invalid",
     summary: "A CRD's printer column is incomplete, or has an unknown type or format",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "give the column a `name`, a known `type`, and a `jsonPath` that starts with `.`",
     check: Check::Crd(printer_column_invalid),
     fails: &[
@@ -158,7 +146,7 @@ const PRINTER_COLUMN_INVALID: Rule = Rule {
         &[CRD_VERSION.set("additionalPrinterColumns", "[{type: integer, jsonPath: .spec.teeth}]")],
     ],
     passes: &[&[CRD_VERSION.set("additionalPrinterColumns", "[{name: Teeth, type: integer, jsonPath: .spec.teeth}]")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 fn printer_column_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
@@ -196,8 +184,6 @@ fn check_path(path: Node<'_>, role: &str, starts: &[&str], cx: &mut Context<'_>)
 const SCALE_PATH_INVALID: Rule = Rule {
     id: "crd/scale-path-invalid",
     summary: "A path of a CRD's scale subresource points to the wrong part",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "keep the wanted replicas under `.spec`, and the observed ones under `.status`",
     check: Check::Crd(scale_path_invalid),
     fails: &[
@@ -211,7 +197,7 @@ const SCALE_PATH_INVALID: Rule = Rule {
     passes: &[&[
         CRD_VERSION.set("/subresources/scale", "{specReplicasPath: .spec.teeth, statusReplicasPath: .status.teeth}")
     ]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 fn scale_path_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
@@ -230,8 +216,6 @@ fn scale_path_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 const SELECTABLE_FIELD_INVALID: Rule = Rule {
     id: "crd/selectable-field-invalid",
     summary: "A CRD's selectable field is not a scalar that its schema declares",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "list up to 8 string, integer or boolean fields outside `metadata`, as in `.spec.finish`",
     check: Check::Crd(selectable_field_invalid),
     fails: &[
@@ -251,7 +235,7 @@ const SELECTABLE_FIELD_INVALID: Rule = Rule {
         ],
     ],
     passes: &[&[CRD_VERSION.set("selectableFields", "[{jsonPath: .spec.finish}, {jsonPath: .status.turning}]")]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 /// Whether every version has the same value here. The API server then holds it once, at the top level.
@@ -329,8 +313,6 @@ const TWO_BETA_VERSIONS: Edit = CRD.set(
 const TOP_LEVEL_AND_PER_VERSION: Rule = Rule {
     id: "crd/top-level-and-per-version",
     summary: "A v1beta1 CRD has a schema, subresources or columns both at the top and in a version",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "keep it in one of the two places",
     check: Check::Crd(|crd, cx| {
         for (field, part) in per_version_parts(crd).filter(|(field, _)| is_given(crd.top_level(field))) {
@@ -340,14 +322,12 @@ const TOP_LEVEL_AND_PER_VERSION: Rule = Rule {
     }),
     fails: &[&[BETA_CRD, TWO_BETA_VERSIONS, CRD.set("/spec/subresources", "{status: {}}")]],
     passes: &[&[BETA_CRD, TWO_BETA_VERSIONS]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };
 
 const PER_VERSION_IDENTICAL: Rule = Rule {
     id: "crd/per-version-identical",
     summary: "A v1beta1 CRD has the same schema, subresources or columns in every version",
-    reason: PLAN_FAILS.reason,
-    outcome: PLAN_FAILS.outcome,
     help: "state it once, directly under `spec` (a schema as `validation`)",
     check: Check::Crd(|crd, cx| {
         for (field, part) in per_version_parts(crd).filter(|(field, _)| is_shared(crd, field)) {
@@ -359,5 +339,5 @@ const PER_VERSION_IDENTICAL: Rule = Rule {
         CRD.set("/spec/versions", "[{name: v1, served: true, storage: true, subresources: {status: {}}}]"),
     ]],
     passes: &[&[BETA_CRD, CRD.set("/spec/subresources", "{status: {}}")], &[BETA_CRD, TWO_BETA_VERSIONS]],
-    ..Rule::ERROR
+    ..REFUSED_BY_BOTH
 };

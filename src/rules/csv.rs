@@ -161,12 +161,12 @@ fn min_kube_version_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
     if passed_over || version::strict(&text).is_some() {
         return;
     }
-    let outcome = match text.strip_prefix('v').and_then(version::strict) {
-        Some(_) => "has a leading `v`; that installs, but operator-sdk refuses it",
-        None => "is not a version of three parts, so the CSV would stay Pending: RequirementsNotMet",
+    let (fault, fate) = match text.strip_prefix('v').and_then(version::strict) {
+        Some(_) => ("has a leading `v`; that installs, but operator-sdk refuses it", None),
+        None => ("is not a version of three parts", Some(Fate::RequirementsNotMet)),
     };
     let written = node.as_written().unwrap_or_default();
-    let finding = cx.report(node, format!("`minKubeVersion` {} {outcome}", quote(written)));
+    let finding = cx.report(node, format!("`minKubeVersion` {} {fault}", quote(written))).ends_in(fate);
     if let Some(meant) = version::lenient(written) {
         finding.help(format!("write `{meant}`"));
     }
@@ -282,14 +282,12 @@ const INSTALL_MODES_DUPLICATE: Rule = Rule {
     id: "csv/install-modes-duplicate",
     summary: "An install mode is listed twice",
     reason: "The CSV would fail with InvalidInstallModes.",
+    fate: Some(Fate::InvalidInstallModes),
     help: "keep one entry for each mode",
     check: Check::Csv(|csv, cx| {
         for (mode, first) in repeats(csv.spec("installModes").items().map(|mode| mode.field("type")), Node::text) {
-            cx.report(
-                mode,
-                format!("the mode {} is listed twice, so the CSV would fail: InvalidInstallModes", quote(&mode.text())),
-            )
-            .related(first, "first listed here");
+            cx.report(mode, format!("the mode {} is listed twice", quote(&mode.text())))
+                .related(first, "first listed here");
         }
     }),
     fails: &[&[CSV.set("/spec/installModes/-", "{type: AllNamespaces, supported: true}")]],
@@ -315,16 +313,14 @@ fn install_mode_unknown(csv: Csv<'_>, cx: &mut Context<'_>) {
         csv.spec("installModes").items().partition(|mode| TYPES.contains(&mode.field("type").str()));
     for mode in unknown {
         let is_fatal = is_supported(mode) && !known.iter().copied().any(is_supported);
-        let (name, outcome) = (
-            mode.field("type").text(),
-            if is_fatal { ", so the CSV would fail: UnsupportedOperatorGroup" } else { "" },
-        );
-        cx.report(mode.field("type"), format!("OLM knows no install mode {}{outcome}", quote(&name)))
+        let name = mode.field("type").text();
+        cx.report(mode.field("type"), format!("OLM knows no install mode {}", quote(&name)))
             .help(
                 closest(&name, TYPES)
                     .map_or_else(|| format!("use {}", list(TYPES, "or")), |meant| format!("write `{meant}`")),
             )
-            .error_if(is_fatal);
+            .error_if(is_fatal)
+            .ends_in(is_fatal.then_some(Fate::UnsupportedOperatorGroup));
     }
 }
 
@@ -332,6 +328,7 @@ const MIN_KUBE_VERSION_ABOVE_TARGET: Rule = Rule {
     id: "csv/min-kube-version-above-target",
     summary: "`spec.minKubeVersion` is above the version given as `--k8s-version`",
     reason: "On that cluster the CSV would stay Pending. A target with no patch number stands for the release's newest patch.",
+    fate: Some(Fate::RequirementsNotMet),
     help: "lower `minKubeVersion`, or validate for a newer cluster",
     check: Check::Csv(min_kube_version_above_target),
     fails: &[&[Edit::K8sVersion("1.20")], &[Edit::K8sVersion("1.21.0"), CSV.set("/spec/minKubeVersion", "1.21.1")]],
@@ -353,10 +350,7 @@ fn min_kube_version_above_target(csv: Csv<'_>, cx: &mut Context<'_>) {
     let patch = if given.matches('.').count() < 2 { u64::MAX } else { target.patch };
     // OLM drops the cluster's pre-release, where vendors put their name.
     if least.cmp_precedence(&version::Version::new(target.major, target.minor, patch)).is_gt() {
-        cx.report(
-            node,
-            format!("the CSV needs Kubernetes {least}, so on {given} it would stay Pending: RequirementsNotMet"),
-        );
+        cx.report(node, format!("the CSV needs Kubernetes {least}, and the cluster has {given}"));
     }
 }
 

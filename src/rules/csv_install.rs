@@ -1,6 +1,6 @@
 //! What OLM and its own CRD demand of a CSV.
 
-use super::outcomes::{PLAN_FAILS, STAYS_PENDING};
+use super::fates::{PLAN_FAILS, STAYS_PENDING};
 use super::prelude::*;
 use super::webhook::{WEBHOOK, webhook};
 use crate::bundle::Api;
@@ -88,7 +88,7 @@ const INSTALL_STRATEGY: Rule = Rule {
     id: "csv/install-strategy",
     summary: "The install strategy is not `deployment`",
     reason: "OLM knows no other.",
-    outcome: "OLM would make no install plan",
+    fate: Some(Fate::NoPlan),
     help: "write `deployment`",
     check: Check::Csv(|csv, cx| check_optional_choice(cx, csv.spec("install.strategy"), &["deployment"])),
     fails: &[&[CSV.set("/spec/install/strategy", "Deployment")]],
@@ -100,7 +100,7 @@ const CRD_REFERENCE: Rule = Rule {
     id: "csv/crd-reference",
     summary: "A required CRD's name has no group",
     reason: "`opm render` fails, and OLM cannot work out what the CSV requires.",
-    outcome: "the CSV would never get a phase",
+    fate: Some(Fate::NoPhase),
     help: "give the CRD's full name, `<plural>.<group>`",
     check: Check::Csv(|csv, cx| {
         for name in csv.required_crds().map(|entry| entry.field("name")).filter(|name| !name.text().contains('.')) {
@@ -148,14 +148,13 @@ const NATIVE_API: Rule = Rule {
     id: "csv/native-api",
     summary: "An entry of `nativeAPIs` is an API that Kubernetes has removed",
     reason: "OLM waits for the API. It is an error once `--k8s-version` or `minKubeVersion` reaches its removal.",
+    fate: Some(Fate::RequirementsNotMet),
     help: "name the API's current version",
     check: Check::Content(|bundle, csv, cx| {
         for (api, entry) in csv.spec("nativeAPIs").items().map(|entry| (Api::of_fields(entry), entry)) {
             if let Some(minor) = removed_in(&format!("{}/{}", api.group, api.version), &api.kind) {
                 let is_reached = super::removed_api::is_reached(bundle, minor, cx);
-                let message = format!(
-                    "`{api}` is gone from Kubernetes 1.{minor} on, where the CSV would stay Pending: RequirementsNotMet"
-                );
+                let message = format!("`{api}` is gone from Kubernetes 1.{minor} on");
                 cx.report(entry.field("version"), message).error_if(is_reached);
             }
         }

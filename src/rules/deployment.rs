@@ -1,6 +1,6 @@
 //! The CSV's deployments, and their pods as a whole.
 
-use super::outcomes::{INSTALL_FAILS, NO_PODS};
+use super::fates::{INSTALL_FAILS, NO_PODS};
 use super::prelude::*;
 use crate::kube::metadata::label_faults;
 use crate::kube::quantity::Quantity;
@@ -67,17 +67,6 @@ fn selector(csv: Csv<'_>, cx: &mut Context<'_>) {
         if let Some(unmet) = unmet_labels.chain(unmet_terms).next() {
             cx.report(unmet, "the deployment's own pods do not match this").related(labels, "their labels");
         }
-    }
-}
-
-/// One of a selector's `matchExpressions`. Only those about nodes can compare numbers.
-pub(super) fn check_term(term: Node<'_>, is_about_nodes: bool, cx: &mut Context<'_>) {
-    let operators = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
-    check_choice(cx, term.field("operator"), "the operator", &operators[..if is_about_nodes { 6 } else { 4 }]);
-    check_name(cx, term.field("key"), "the key", Form::QualifiedName);
-    let (operator, count) = (term.field("operator").str(), term.field("values").items().len());
-    if matches!((operator, count), ("In" | "NotIn", 0) | ("Exists" | "DoesNotExist", 1..) | ("Gt" | "Lt", 0 | 2..)) {
-        cx.report(term.field("values"), format!("`{operator}` cannot have {count} values"));
     }
 }
 

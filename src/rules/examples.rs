@@ -8,7 +8,7 @@ pub(super) const RULES: &[Rule] = &[VERSION, METADATA, SCHEMA_FAULT, CEL, UNKNOW
 
 const REFUSED: Rule = Rule {
     reason: "The operator installs, but the first thing that a user tries is refused.",
-    outcome: "creating the example would fail",
+    fate: Some(Fate::ExampleRefused),
     yields_to: &["load/crd-type-mismatch"],
     passes: &[&[Edit::Example("{teeth: 12, finish: null}")]],
     ..Rule::OWN_WARNING
@@ -29,11 +29,7 @@ fn matched(bundle: &Bundle) -> impl Iterator<Item = (Node<'_>, Crd<'_>, Option<N
 
 fn admissions(bundle: &Bundle) -> impl Iterator<Item = Admission<'_>> {
     matched(bundle).filter(|(_, crd, _)| crd.analysis().is_sound()).filter_map(|(example, _, version)| {
-        Some(schema::admit(
-            example,
-            version?.fields("schema.openAPIV3Schema").set()?,
-            version?.fields("subresources.status").is_set(),
-        ))
+        Some(schema::admit(example, version?.fields("schema.openAPIV3Schema").set()?, Crd::has_status(version?)))
     })
 }
 
@@ -176,7 +172,7 @@ const UNKNOWN_FIELD: Rule = Rule {
     id: "example/unknown-field",
     summary: "An example has a field that its CRD's schema lacks",
     reason: "The API server drops the field, and kubectl, which asks for strict validation, refuses the example.",
-    outcome: "",
+    fate: None,
     help: "correct the field, or add it to the schema",
     check: Check::Bundle(|bundle, cx| {
         for field in admissions(bundle).flat_map(|admission| admission.pruned) {

@@ -101,9 +101,9 @@ fn annotations_not_found(bundle: &Bundle, cx: &mut Context<'_>) {
         return;
     }
     match bundle.metadata().documents().find(|document| document.path() == annotations::FILE) {
-        Some(document) => {
-            cx.report(document.root(), "the file has no `annotations:` mapping with keys indented under it")
-        }
+        Some(document) => cx
+            .report(document.root(), "the file has no `annotations:` mapping with keys indented under it")
+            .help("write the mapping; `bundle create --generate-only` writes a whole file"),
         None => cx.report(None, format!("there is no `{}`", annotations::FILE)),
     };
 }

@@ -2,8 +2,8 @@
 
 use super::container::check_port;
 use super::deployment::count_or_percentage;
+use super::fates::PLAN_FAILS;
 use super::load::{described, report_mismatches, subject};
-use super::outcomes::PLAN_FAILS;
 use super::prelude::*;
 use super::rbac;
 use crate::bundle::{CSV_KIND, METADATA};
@@ -59,13 +59,13 @@ fn kind_collision(object: &Manifest, cx: &mut Context<'_>) {
                 .iter()
                 .for_each(|check| check(object, cx))
         });
-        let outcome =
-            fault.as_ref().map_or(String::new(), |fault| format!(", in which {fault}; {}", PLAN_FAILS.outcome));
+        let detail = fault.as_ref().map_or(String::new(), |fault| format!(", in which {fault}"));
         cx.report(
             object.root().get("apiVersion"),
-            format!("OLM would submit this as a built-in {}{outcome}", object.kind()),
+            format!("OLM would submit this as a built-in {}{detail}", object.kind()),
         )
-        .error_if(fault.is_some());
+        .error_if(fault.is_some())
+        .ends_in(fault.map(|_| Fate::PlanFails));
     }
 }
 
@@ -298,7 +298,7 @@ const SUBDIRECTORY: Rule = Rule {
     id: "bundle/subdirectory",
     summary: "`metadata/` holds a directory",
     reason: "OLM unpacks a bundle into a ConfigMap, which has no directories.",
-    outcome: "OLM would make no install plan",
+    fate: Some(Fate::NoPlan),
     help: "move its files up one level, or out of the bundle",
     check: Check::Layout(|bundle, cx| {
         for (path, _) in bundle.files().children(METADATA).filter(|(_, entry)| **entry == Entry::Directory) {

@@ -4,12 +4,11 @@ use super::crd::BETA_CRD;
 use super::prelude::*;
 use super::properties::{self, MAX_OPENSHIFT_VERSION};
 use super::removed_api::{fails_to_install, removed_manifests};
+use crate::bundle::annotations::OPENSHIFT_VERSIONS;
 use crate::bundle::annotations::as_typed;
 use crate::syntax::version;
 
 pub(super) const RULES: &[Rule] = &[VERSIONS_INVALID, MIN_KUBE_VERSION, REMOVED_API, MAX_VERSION];
-
-pub(super) const VERSIONS: &str = "com.redhat.openshift.versions";
 
 /// Major and minor.
 type Release = (u64, u64);
@@ -34,7 +33,7 @@ fn parse_range(text: &str) -> Option<(Release, Option<Release>)> {
 }
 
 fn claim(bundle: &Bundle) -> Option<(Node<'_>, Release, Option<Release>)> {
-    let node = bundle.annotations()?.get(VERSIONS);
+    let node = bundle.annotations()?.get(OPENSHIFT_VERSIONS);
     parse_range(as_typed(node)).map(|(first, last)| (node, first, last))
 }
 
@@ -54,17 +53,20 @@ const VERSIONS_INVALID: Rule = Rule {
     check: Check::Layout(|bundle, cx| {
         if let Some(node) = bundle
             .annotations()
-            .map(|found| found.get(VERSIONS))
+            .map(|found| found.get(OPENSHIFT_VERSIONS))
             .filter(|node| node.is_present() && claim(bundle).is_none())
         {
             cx.report(node, format!("{} is not a range of OpenShift versions", quote(as_typed(node))));
         }
     }),
-    fails: &[&[ANNOTATIONS.set(VERSIONS, "'>=v4.14'")], &[ANNOTATIONS.set(VERSIONS, "v4.18-v4.14")]],
+    fails: &[
+        &[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "'>=v4.14'")],
+        &[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.18-v4.14")],
+    ],
     passes: &[
-        &[ANNOTATIONS.set(VERSIONS, "v4.14-v4.18")],
-        &[ANNOTATIONS.set(VERSIONS, "=v4.14")],
-        &[ANNOTATIONS.set(VERSIONS, "'v4.8,v4.9'")],
+        &[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.14-v4.18")],
+        &[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "=v4.14")],
+        &[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "'v4.8,v4.9'")],
     ],
     ..Rule::OWN_WARNING
 };
@@ -75,8 +77,8 @@ const MIN_KUBE_VERSION: Rule = Rule {
     reason: "Users of that release see the bundle in their catalog, and its CSV stays Pending.",
     help: "start the range at a later release, or lower `minKubeVersion`",
     check: Check::Content(min_kube_version),
-    fails: &[&[ANNOTATIONS.set(VERSIONS, "v4.7")]],
-    passes: &[&[ANNOTATIONS.set(VERSIONS, "v4.8")]],
+    fails: &[&[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.7")]],
+    passes: &[&[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.8")]],
     ..Rule::OWN_WARNING
 };
 
@@ -97,8 +99,11 @@ const REMOVED_API: Rule = Rule {
     reason: "Users of that release see the bundle in their catalog, and its install plan fails.",
     help: "move to the API's current version, or end the range before that release",
     check: Check::Layout(removed_api),
-    fails: &[&[BETA_CRD, ANNOTATIONS.set(VERSIONS, "v4.8")], &[BETA_CRD, ANNOTATIONS.set(VERSIONS, "v4.8-v4.9")]],
-    passes: &[&[BETA_CRD, ANNOTATIONS.set(VERSIONS, "=v4.8")]],
+    fails: &[
+        &[BETA_CRD, ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.8")],
+        &[BETA_CRD, ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.8-v4.9")],
+    ],
+    passes: &[&[BETA_CRD, ANNOTATIONS.set(OPENSHIFT_VERSIONS, "=v4.8")]],
     ..Rule::OWN_WARNING
 };
 
@@ -125,11 +130,11 @@ const MAX_VERSION: Rule = Rule {
     help: "raise the property, or remove it",
     check: Check::Layout(max_version),
     fails: &[&[
-        ANNOTATIONS.set(VERSIONS, "v4.14"),
+        ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.14"),
         PROPERTIES.write("properties:\n- {type: olm.maxOpenShiftVersion, value: '4.8'}\n"),
     ]],
     passes: &[&[
-        ANNOTATIONS.set(VERSIONS, "v4.14"),
+        ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.14"),
         PROPERTIES.write("properties:\n- {type: olm.maxOpenShiftVersion, value: '4.14'}\n"),
     ]],
     ..Rule::OWN_WARNING

@@ -2,8 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-pub(super) use crate::bundle::{Bundle, Crd, Csv, Manifest, containers_of};
+pub(super) use crate::bundle::{Bundle, Crd, Csv, Manifest};
+pub(super) use crate::kube::containers_of;
 pub(super) use crate::kube::names::Form;
+pub(super) use crate::prediction::Fate;
 pub(super) use crate::rule::example::*;
 pub(super) use crate::rule::{Check, Context, Optional, Rule, When};
 pub(super) use crate::wording::{closest, list, quote};
@@ -83,4 +85,15 @@ pub(super) fn check_bounds(cx: &mut Context<'_>, node: Node<'_>, bounds: RangeIn
 pub(super) fn check_required_bounds(cx: &mut Context<'_>, owner: Node<'_>, field: &str, bounds: RangeInclusive<i64>) {
     check_given(cx, owner, field);
     check_bounds(cx, owner.field(field), bounds);
+}
+
+/// One of a selector's `matchExpressions`. Only those about nodes can compare numbers.
+pub(super) fn check_term(term: Node<'_>, is_about_nodes: bool, cx: &mut Context<'_>) {
+    let operators = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
+    check_choice(cx, term.field("operator"), "the operator", &operators[..if is_about_nodes { 6 } else { 4 }]);
+    check_name(cx, term.field("key"), "the key", Form::QualifiedName);
+    let (operator, count) = (term.field("operator").str(), term.field("values").items().len());
+    if matches!((operator, count), ("In" | "NotIn", 0) | ("Exists" | "DoesNotExist", 1..) | ("Gt" | "Lt", 0 | 2..)) {
+        cx.report(term.field("values"), format!("`{operator}` cannot have {count} values"));
+    }
 }

@@ -1,7 +1,7 @@
 //! The CSV's permissions, and role and binding manifests.
 
 use super::deployment::account_of;
-use super::outcomes::PLAN_FAILS;
+use super::fates::PLAN_FAILS;
 use super::prelude::*;
 
 pub(super) const RULES: &[Rule] = &[RULE, SERVICE_ACCOUNT_NAME, BINDING];

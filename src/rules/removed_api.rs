@@ -44,17 +44,14 @@ fn check_release(bundle: &Bundle, minor: u64, cx: &mut Context<'_>) {
     let is_reached = is_reached(bundle, minor, cx);
     for (manifest, _) in removed_manifests(bundle).filter(|(_, removed)| *removed == minor) {
         let (api_version, kind) = (manifest.api_version(), manifest.kind());
-        let outcome = match kind {
-            _ if fails_to_install(kind) => ", where the install plan fails: InstallComponentFailed",
-            _ if api_version.starts_with("rbac.") => "; OLM converts it, so it still installs",
-            _ => "",
-        };
+        let relief = if api_version.starts_with("rbac.") { "; OLM converts it, so it still installs" } else { "" };
         let is_error = is_reached && (cx.as_operator_sdk() || fails_to_install(kind));
         cx.report(
             manifest.root().get("apiVersion"),
-            format!("`{api_version} {kind}` is gone from Kubernetes 1.{minor} on{outcome}"),
+            format!("`{api_version} {kind}` is gone from Kubernetes 1.{minor} on{relief}"),
         )
-        .error_if(is_error);
+        .error_if(is_error)
+        .ends_in(fails_to_install(kind).then_some(Fate::PlanFails));
     }
     for resource in described_resources(bundle, cx).filter(|_| minor == 25) {
         let (api_version, kind) = (resource.field("version").str(), resource.field("kind").str());

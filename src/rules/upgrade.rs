@@ -1,11 +1,12 @@
 //! What makes the upgrade from the previous version fail, or takes something from those who run it.
 
-use super::outcomes::{INSTALL_FAILS, PLAN_FAILS};
+use super::fates::{INSTALL_FAILS, PLAN_FAILS};
 use super::prelude::*;
 use crate::bundle::annotations;
 use crate::compare::{Side, Upgrade};
 use crate::kube::rbac;
 use crate::syntax::range::Range;
+use crate::wording::first_few;
 
 pub(super) const RULES: &[Rule] = &[
     STORED_VERSION_DROPPED,
@@ -366,17 +367,13 @@ const PERMISSIONS_GROWN: Rule = Rule {
     reason: "An automatic upgrade grants them with nobody looking, and fails where the OperatorGroup's service account lacks them.",
     help: "check that each is needed, and name them in the release notes",
     check: Check::Upgrade(|Upgrade { old, new, .. }, cx| {
-        const SHOWN: usize = 6;
         let had = old.bundle.grants();
         for grant in new.bundle.grants() {
             let gained = rbac::describe(&grant.beyond(&had));
-            let more = (gained.len() > SHOWN).then(|| format!("and {} more", gained.len() - SHOWN));
+
             if !gained.is_empty() {
                 let scope = if grant.is_cluster_wide { "cluster-wide" } else { "in the namespace" };
-                cx.report(
-                    grant.node,
-                    format!("new {scope}: {}", Vec::from_iter(gained.into_iter().take(SHOWN).chain(more)).join("; ")),
-                );
+                cx.report(grant.node, format!("new {scope}: {}", first_few(gained, 6).join("; ")));
             }
         }
     }),

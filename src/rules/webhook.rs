@@ -3,7 +3,7 @@
 use super::container::check_port;
 use super::crd_conversion::{check_review_versions, check_service_path};
 use super::csv::CONVERTING_WEBHOOK;
-use super::outcomes::INSTALL_FAILS;
+use super::fates::INSTALL_FAILS;
 use super::prelude::*;
 
 pub(super) const RULES: &[Rule] =
@@ -26,7 +26,7 @@ pub(super) const fn webhook(field: &'static str, yaml: &'static str) -> Edit {
 
 const DESCRIPTION_INVALID: Rule = Rule {
     reason: "OLM refuses the definition.",
-    outcome: "the CSV would fail: InvalidWebhookDescription",
+    fate: Some(Fate::InvalidWebhookDescription),
     passes: &[&[WEBHOOK]],
     ..Rule::OWN_ERROR
 };
@@ -129,9 +129,7 @@ fn fields(hook: Node<'_>, cx: &mut Context<'_>) {
     check_bounds(cx, hook.field("timeoutSeconds"), 1..=30);
     hook.field("admissionReviewVersions").set().into_iter().for_each(|versions| check_review_versions(versions, cx));
     check_service_path(hook.field("webhookPath"), cx);
-    hook.fields("objectSelector.matchExpressions")
-        .items()
-        .for_each(|term| super::deployment::check_term(term, false, cx));
+    hook.fields("objectSelector.matchExpressions").items().for_each(|term| check_term(term, false, cx));
 }
 
 const RULE: Rule = Rule {
@@ -211,7 +209,7 @@ const DEPLOYMENT_RULE: Rule = Rule {
     id: "webhook/deployment",
     summary: "A webhook names no deployment of the CSV",
     reason: "OLM never sets the webhook up, finds it missing, and starts again.",
-    outcome: "the CSV would cycle through NeedsReinstall",
+    fate: Some(Fate::NeedsReinstall),
     help: "set `deploymentName` to the deployment that serves the webhook",
     check: Check::Csv(|csv, cx| csv.webhooks().for_each(|hook| check_deployment(csv, hook, cx))),
     fails: &[&[WEBHOOK, webhook("deploymentName", "widget-webhooks")]],

@@ -175,7 +175,7 @@ fn annotation_misspelt(bundle: &Bundle, cx: &mut Context<'_>) {
         annotations::CHANNELS,
         annotations::DEFAULT_CHANNEL,
         annotations::SCORECARD,
-        super::openshift::VERSIONS,
+        annotations::OPENSHIFT_VERSIONS,
     ];
     let maps = bundle
         .csv()

@@ -100,7 +100,7 @@ fn read_docker(files: &Files, name: Option<&str>) -> Result<Resolved> {
 pub(crate) async fn write(
     image: &Resolved,
     path: &Path,
-    name: Option<&str>,
+    names: &[String],
     for_docker: bool,
     settings: &Settings,
 ) -> Result<()> {
@@ -109,7 +109,10 @@ pub(crate) async fn write(
     let memory = Memory::default();
     copy(image, &Store::Memory(memory.clone()), None, settings).await?;
     let mut index = Index::default();
-    index.set(name, &image.root.descriptor);
+    names.iter().for_each(|name| index.set(Some(name), &image.root.descriptor));
+    if names.is_empty() {
+        index.set(None, &image.root.descriptor);
+    }
     let mut files = Files::new(settings.limits);
     files.insert(MARKER, Entry::File(MARKER_CONTENT.into()))?;
     files.insert(INDEX, Entry::File(index.to_bytes().into()))?;
@@ -123,7 +126,8 @@ pub(crate) async fn write(
             );
         };
         let layers: Vec<String> = parts.layers.iter().map(|layer| blob_path(&layer.digest)).collect();
-        let tags = Vec::from_iter(name.filter(|name| Reference::parse(name).is_ok_and(|name| name.tag().is_some())));
+        let tags =
+            Vec::from_iter(names.iter().filter(|name| Reference::parse(name).is_ok_and(|name| name.tag().is_some())));
         let listing = json!([{"Config": blob_path(&parts.config.digest), "RepoTags": tags, "Layers": layers}]);
         files.insert(DOCKER_MANIFEST, Entry::File(listing.to_string().into()))?;
     }

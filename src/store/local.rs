@@ -6,28 +6,28 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::FormatFile;
 use super::index::Named;
 use super::layout::{self, Layout};
 use super::{Store, copy};
+use crate::disk::path_in;
 use crate::disk::{self, TEMPORARY_PREFIX};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::Descriptor;
 use crate::limits::Limits;
 use crate::reference::{Algorithm, Reference};
 
-/// Holds the format's version. Every command holds a shared lock on it, and pruning an exclusive one.
-const FORMAT_FILE: &str = "olm-bundle-store.json";
-const FORMAT_VERSION: u64 = 1;
+/// Every command holds a shared lock on this file, and pruning an exclusive one.
+const FORMAT: FormatFile = FormatFile { name: "olm-bundle-store.json", version: 1 };
 
 pub(crate) fn directory() -> Result<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let usual = || match env::consts::OS {
-        "windows" => variable("LOCALAPPDATA"),
+        "windows" => path_in("LOCALAPPDATA"),
         "macos" => Some(env::home_dir()?.join("Library/Application Support")),
         _ => Some(env::home_dir()?.join(".local/share")),
     };
-    let in_data_directory = || Some(variable("XDG_DATA_HOME").or_else(usual)?.join("olm-bundle").join("store"));
-    variable("OLM_BUNDLE_STORE").or_else(in_data_directory).ok_or_else(|| {
+    let in_data_directory = || Some(path_in("XDG_DATA_HOME").or_else(usual)?.join("olm-bundle").join("store"));
+    path_in("OLM_BUNDLE_STORE").or_else(in_data_directory).ok_or_else(|| {
         Error::invalid("there is no home directory to keep the local store in")
             .with_help("set OLM_BUNDLE_STORE to a directory")
     })
@@ -66,21 +66,11 @@ impl LocalStore {
     }
 
     fn at(root: &Path, lock: fn(&File) -> io::Result<()>) -> Result<Self> {
-        let path = root.join(FORMAT_FILE);
-        layout::create_once(&path, format!("{{\"version\":{FORMAT_VERSION}}}\n").as_bytes())?;
-        let version = serde_json::from_str::<serde_json::Value>(&disk::read_text(&path)?)
-            .ok()
-            .and_then(|format| format["version"].as_u64());
-        if version != Some(FORMAT_VERSION) {
-            let found =
-                version.map_or("an unreadable format version".into(), |version| format!("format version {version}"));
-            return Err(Error::invalid(format!(
-                "the local store at {} has {found}, and this program knows {FORMAT_VERSION}",
-                root.display()
-            ))
-            .with_help("use a newer release, or set OLM_BUNDLE_STORE to another directory"));
-        }
-        let lease = layout::locked(&path, lock)?;
+        FORMAT.create(root)?;
+        FORMAT
+            .check(root)
+            .map_err(|error| error.with_help("use a newer release, or set OLM_BUNDLE_STORE to another directory"))?;
+        let lease = layout::locked(&root.join(FORMAT.name), lock)?;
         Ok(Self(Layout::create(root)?.with_lease(lease)))
     }
 

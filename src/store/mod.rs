@@ -4,6 +4,7 @@ mod address;
 pub(crate) mod archive;
 pub(crate) mod attachments;
 mod copy;
+mod format;
 mod index;
 mod layout;
 pub(crate) mod local;
@@ -16,9 +17,10 @@ use std::sync::{Arc, Mutex};
 pub(crate) use address::Address;
 use bytes::Bytes;
 pub(crate) use copy::{Parts, copy, parts};
+pub(crate) use format::FormatFile;
 use futures_util::{StreamExt, TryStreamExt, stream};
 pub(crate) use index::Named;
-pub(crate) use layout::{Layout, create_once};
+pub(crate) use layout::Layout;
 pub(crate) use spool::Spool;
 pub(crate) use transfers::{Meter, OncePerBlob, Transfers};
 
@@ -191,7 +193,7 @@ impl Store {
     }
 
     /// Stores a top-level manifest under a name. It is the last step, so a name never leads to an incomplete image.
-    async fn put_root(&self, manifest: &RawManifest, name: Option<&str>) -> Result<()> {
+    pub(crate) async fn put_root(&self, manifest: &RawManifest, name: Option<&str>) -> Result<()> {
         if let Self::Registry(repository) = self {
             return repository.put_manifest(manifest, name).await.map(drop);
         }

@@ -1,5 +1,7 @@
 //! Selects rules, runs them, applies levels and exceptions, and puts the findings in order.
 
+#[cfg(test)]
+mod case;
 #[cfg(all(test, feature = "registry"))]
 mod cluster;
 #[cfg(test)]
@@ -8,7 +10,6 @@ mod example_cluster;
 mod examples;
 mod follow_ons;
 mod levels;
-mod prediction;
 
 use levels::About;
 pub(crate) use levels::{Exception, Level, Pattern, find_rule};
@@ -163,7 +164,7 @@ impl Validator {
             }
             validator.finish(report, About::Bundle(install.bundle))
         };
-        let prediction = prediction::of(&findings(Self::new()), !install.facts.unknowns().is_empty());
+        let prediction = findings(Self::new()).predict(!install.facts.unknowns().is_empty());
         Report { prediction: Some(prediction), ..findings(self.clone()) }
     }
 

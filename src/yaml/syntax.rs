@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::events::Problem;
+use crate::wording::{CODE_FENCE, UNSEEN_SPACES};
 
 #[derive(Clone, Debug)]
 pub(super) struct SyntaxError {
@@ -66,13 +67,13 @@ impl SyntaxError {
 fn pasted_character(input: &str, offset: usize) -> Option<SyntaxError> {
     let start = input[..offset].rfind('\n').map_or(0, |newline| newline + 1);
     let line = input[start..].lines().next()?;
-    if line.starts_with("```") {
+    if line.starts_with(CODE_FENCE) {
         return Some(SyntaxError::new("this is a Markdown code fence, not YAML", start..start + 3));
     }
     let indent = line.len() - line.trim_start().len();
     let (at, character) = line
         .char_indices()
-        .find(|&(at, character)| (character == '\t' && at < indent) || matches!(character, '\u{a0}' | '\u{200b}'))?;
+        .find(|&(at, character)| (character == '\t' && at < indent) || UNSEEN_SPACES.contains(&character))?;
     let message = match character {
         '\t' => "this line is indented with a tab, where YAML allows only spaces",
         '\u{a0}' => "this is a no-break space (U+00A0), which YAML does not take for a space",

@@ -151,6 +151,21 @@ fn a_dockerfile_that_is_not_used_warns_of_its_labels() {
         .tells("bundle/bundle.Dockerfile:2:7")
         .tells("`team` is not among the annotations");
     assert_eq!(built.digest(), GOLDEN_OCI);
+
+    fs::rename(user.path("bundle/bundle.Dockerfile"), user.path("bundle.Dockerfile")).unwrap();
+    user.run("build -t a.example/b").ok().tells("--> bundle.Dockerfile:2:7");
+}
+
+#[test]
+fn a_layout_or_archive_gets_every_name() {
+    let user = User::new();
+    let places = ["oci:out", "oci-archive:o.tar", "docker-archive:d.tar"];
+    user.run(&format!("build -t a.example/b:v1 -t a.example/b:stable --to {}", places.join(" --to "))).ok();
+    for (place, tag) in places.into_iter().flat_map(|place| [(place, "v1"), (place, "stable")]) {
+        let name = if place.starts_with("docker") { format!("a.example/b:{tag}") } else { tag.to_owned() };
+        user.skopeo(&format!("copy {place}:{name} dir:copy")).ok();
+        assert_eq!(user.run(&format!("pull {place}:{name} oci:other")).digest(), GOLDEN_OCI);
+    }
 }
 
 #[cfg(unix)]

@@ -1,5 +1,5 @@
 use crate::support::registry::Registry;
-use crate::support::{CRD, CSV, SERVICE, User, tree};
+use crate::support::{BINARY, CRD, CSV, SERVICE, User, tree};
 
 const PACKAGE: &str = "packageName: widgets\ndefaultChannel: stable\nchannels:\n- {name: stable, currentCSV: widget-operator.v1.2.0}\n\
                        - {name: fast, currentCSV: widget-operator.v1.3.0}\n";
@@ -121,4 +121,17 @@ fn nothing_that_the_user_wrote_is_lost() {
     user.write("widgets/manifests/gears.yaml", user.read(CRD).replace("widget", "gear").replace("Widget", "Gear"));
     user.run("create -g -d widgets/1.3.0 --no-validate").ok().tells("gears.yaml is not from any version");
     assert!(user.path("widgets/manifests/gears.yaml").exists());
+}
+
+#[test]
+fn a_dockerfile_that_could_not_reach_its_files_is_pointed_out() {
+    let user = user_with_package();
+    let create = |output| user.shell(&format!("cd widgets && '{BINARY}' create -g -d 1.2.0 -o {output}")).ok();
+    create("../out").tells("../out is outside the working directory");
+    create("out").never_shows("outside");
+}
+
+#[test]
+fn a_version_directory_can_be_inspected() {
+    assert_eq!(user_with_package().run("inspect widgets/1.3.0 -o json").ok().json()["version"], "1.3.0");
 }

@@ -236,6 +236,9 @@ fn directories_layouts_lists_and_tag_filters_are_sources() {
     let many = format!("{}/many", source.host);
     assert_eq!(mirror("f", &format!("{many} --tags-semver 1.x")), "many:v1.0.0 many:v1.5.0");
     assert_eq!(mirror("g", &format!("{many} --tags * --exclude *:v1.*")), "many:nightly many:v2.0.0");
+    user.run(&format!("mirror {many}:v1.0.0 {many}:v2.0.0 --exclude *:v1.* --to oci:out"))
+        .ok()
+        .tells(&format!("with any image that only they need: {many}:v1.0.0\n"));
     user.run(&format!("mirror {many} --tags v9* --to oci:out")).fails("no tag matches");
     user.run("mirror bundle").fails("add `--to");
     user.run("mirror bundle --to out").fails("or oci:DIR");

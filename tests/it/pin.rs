@@ -60,6 +60,11 @@ fn a_mirror_or_an_override_is_asked_and_the_public_name_stays() {
     let (overriding, mirroring) = (User::new(), User::new());
     overriding.run(&format!("pin bundle --override registry.example/acme={}/staged", staging.host)).ok();
     assert_eq!(staging.take().len(), 1);
+    overriding
+        .run("pin bundle --override registry.example/acme=localhost --override typo.example=localhost")
+        .ok()
+        .tells("the override of `typo.example` matches no image")
+        .never_shows("`registry.example/acme`");
     let conf = format!(
         "[[registry]]\nlocation = 'registry.example/acme'\nblocked = true\n[[registry.mirror]]\nlocation = '{}/staged'",
         staging.host

@@ -117,6 +117,8 @@ fn no_json_field_goes_away() {
         "store rm localhost/a:v1 -o json".into(),
         "store prune -o json".into(),
         "pull absent -o json".into(),
+        format!("login {host} -u name -p password -o json"),
+        format!("logout {host} -o json"),
     ] {
         let name = Vec::from_iter(
             command.split(' ').filter(|word| ["ls", "rm", "prune", "--verify", "--list-optional"].contains(word)),

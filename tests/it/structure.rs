@@ -11,6 +11,7 @@ const PURE: &[&str] = &[
     "pin",
     "mirror_plan",
     "overrides",
+    "prediction",
     "error",
     "wording",
     "limits",
@@ -43,7 +44,8 @@ fn sources() -> Vec<(String, String, String)> {
         path.ends_with(".rs")
             && !path.ends_with("tests.rs")
             && !path.starts_with("validator/cluster/")
-            && !["lib.rs", "main.rs", "validator/examples.rs", "validator/example_cluster.rs"].contains(&&**path)
+            && !["lib.rs", "main.rs", "validator/case.rs", "validator/examples.rs", "validator/example_cluster.rs"]
+                .contains(&&**path)
     });
     let code = |text: &str| {
         text.split("#[cfg(test)]\nmod tests {")

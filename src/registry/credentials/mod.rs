@@ -11,6 +11,7 @@ use helper::Helper;
 
 use super::paths;
 use super::settings::{Event, Settings};
+use crate::disk::path_in;
 use crate::error::{Error, ErrorKind, Result};
 use crate::wording::list;
 
@@ -80,7 +81,7 @@ fn search_path(settings: &Settings) -> Vec<PathBuf> {
         return vec![only.clone()];
     }
     let chain = [
-        paths::from_variable("REGISTRY_AUTH_FILE"),
+        path_in("REGISTRY_AUTH_FILE"),
         paths::runtime_auth_file(),
         paths::in_containers_config("auth.json"),
         paths::docker_config_file(),
@@ -135,7 +136,7 @@ pub(super) async fn look_up(name: &str, settings: &Settings, answers: &mut Helpe
 
 /// Saves a login where it will be found first, and says where that is.
 pub(crate) async fn save(name: &str, user: &str, password: &Secret, settings: &Settings) -> Result<String> {
-    let chosen = settings.auth_file.clone().or(paths::from_variable("REGISTRY_AUTH_FILE"));
+    let chosen = settings.auth_file.clone().or(path_in("REGISTRY_AUTH_FILE"));
     let mut target = chosen.clone().or(paths::docker_config_file());
     // An older entry earlier in the search would hide the new one, so that one is replaced.
     for path in search_path(settings).into_iter().take_while(|path| Some(path) != target.as_ref()).collect::<Vec<_>>() {

@@ -5,7 +5,7 @@ mod server;
 
 use futures_util::{StreamExt, stream};
 
-use super::examples::Case;
+use super::case::Case;
 use crate::report::{Finding, Severity};
 use crate::rule::example::{Edit, SCHEMA};
 use crate::rules::rules;

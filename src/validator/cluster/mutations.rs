@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use crate::rule::example::{DEPLOYMENT, SCHEMA};
-use crate::validator::examples::{Case, pointers};
+use crate::validator::case::{Case, pointers};
 use crate::yaml::Document;
 
 fn parse(yaml: &str) -> Value {

@@ -1,0 +1,80 @@
+//! Prints the outcomes of `validate` and `preflight`, and gives their exit status.
+
+use std::collections::BTreeSet;
+
+use clap::ValueEnum;
+
+use super::{Context, Status};
+use crate::error::Result;
+use crate::output::{Outcome, alpha1, github, json, junit, sarif, text};
+use crate::rule::Optional;
+use crate::validator::Validator;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+    JsonAlpha1,
+    Sarif,
+    Github,
+    Junit,
+}
+
+pub(super) fn conclude(outcomes: &[Outcome], validator: &Validator, format: Format, cx: &Context) -> Result<Status> {
+    outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(|error| cx.terminal.error(error));
+    let unused = unused_exceptions(validator, outcomes);
+    let unselected: Vec<&str> = validator.unselected().map(Optional::name).collect();
+    match format {
+        Format::Text => print_text(outcomes, &unselected, cx)?,
+        Format::Json => cx.terminal.print(|out| json::write(outcomes, &unselected, &unused, out))?,
+        other => cx.terminal.print(|out| write_for_other_tools(other, outcomes, out))?,
+    }
+    unused.iter().for_each(|origin| {
+        cx.terminal
+            .warn(&format!("{origin}: this exception matches no finding; remove it, or correct its file or object"))
+    });
+    let status = |outcome: &Outcome| match &outcome.result {
+        Ok(report) if report.passed() => Status::Done,
+        Ok(_) => Status::Invalid,
+        Err(_) => Status::Failed,
+    };
+    Ok(outcomes.iter().map(status).max().unwrap_or(Status::Done))
+}
+
+pub(super) fn write_for_other_tools(
+    format: Format,
+    outcomes: &[Outcome],
+    out: &mut dyn std::io::Write,
+) -> std::io::Result<()> {
+    match format {
+        Format::JsonAlpha1 => alpha1::write(outcomes, out),
+        Format::Sarif => sarif::write(outcomes, out),
+        Format::Github => github::write(outcomes, out),
+        Format::Junit => junit::write(outcomes, out),
+        Format::Text | Format::Json => Ok(()),
+    }
+}
+
+fn print_text(outcomes: &[Outcome], unselected: &[&str], cx: &Context) -> Result<()> {
+    let (width, quiet) = (cx.terminal.width(), cx.terminal.quiet);
+    // In pieces, so that the text of a large batch is never held whole.
+    for piece in outcomes.chunks(64) {
+        cx.terminal.print_styled(|out| {
+            let mut shown = piece.iter().filter(|outcome| !(quiet && outcome.passed()));
+            shown.try_for_each(|outcome| {
+                text::write_findings(outcome, width, out).and_then(|()| text::write_verdict(outcome, out))
+            })
+        })?;
+    }
+    if quiet { Ok(()) } else { cx.terminal.print_styled(|out| text::write_summary(outcomes, unselected, out)) }
+}
+
+/// A target that could not be read might have needed any of them.
+fn unused_exceptions<'a>(validator: &'a Validator, outcomes: &[Outcome]) -> Vec<&'a str> {
+    let Some(reports) = outcomes.iter().map(|outcome| outcome.result.as_ref().ok()).collect::<Option<Vec<_>>>() else {
+        return Vec::new();
+    };
+    let used: BTreeSet<usize> = reports.iter().flat_map(|report| report.used_exceptions.iter().copied()).collect();
+    let unused = validator.exceptions.iter().enumerate().filter(|(position, _)| !used.contains(position));
+    unused.map(|(_, exception)| exception.origin.as_str()).collect()
+}
