@@ -9,6 +9,7 @@ NAME ?= bundle
 PYTHON = target/venv/bin/python
 QUICK = --no-default-features --features cli
 FUZZ_SECONDS ?= 180
+INVARIANTS ?= yaml layer catalog authored reference range selector
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
 .PHONY: demo install test check docs promises conformance with-corpus with-cluster bench fuzz release packaged test-tools
@@ -32,7 +33,7 @@ test: test-tools
 
 check: target/venv/ready target/conda/ready
 	cargo fmt --check
-	rustfmt --check --edition 2024 tests/fuzz/invariant.rs
+	rustfmt --check --edition 2024 .fuzz/invariant.rs
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features --features registry --lib -- -D warnings
 	cargo clippy --locked --no-default-features --lib --examples -- -D warnings
@@ -71,12 +72,14 @@ bench: $(BUILD) test-tools target/conda/ready
 
 # Needs cargo-fuzz. An input that fails becomes an ordinary test.
 fuzz:
-	mkdir -p $(addprefix tests/fuzz/corpus/,reference range selector yaml layer)
-	cp fixtures/widget/m*/* tests/fuzz/corpus/yaml
-	tar -C fixtures/widget -cf tests/fuzz/corpus/layer/seed metadata tests
-	for name in yaml layer reference range selector; do \
-		INVARIANT=$$name cargo fuzz run --fuzz-dir tests/fuzz --target-dir target/fuzz --sanitizer none invariant \
-			tests/fuzz/corpus/$$name -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit 1; \
+	mkdir -p $(addprefix .fuzz/corpus/,yaml layer catalog authored reference range selector)
+	cp fixtures/widget/m*/* .fuzz/corpus/yaml
+	tar -C fixtures/widget -cf .fuzz/corpus/layer/seed metadata tests
+	cp deploy/Containerfile tests/released/*/olm-bundle.toml .fuzz/corpus/authored
+	cargo run --locked --quiet $(QUICK) -- render fixtures/widget -o yaml > .fuzz/corpus/catalog/seed
+	for name in $(INVARIANTS); do \
+		INVARIANT=$$name cargo fuzz run --fuzz-dir .fuzz --target-dir target/fuzz --sanitizer none invariant \
+			.fuzz/corpus/$$name -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit 1; \
 	done
 
 release:

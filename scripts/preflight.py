@@ -197,6 +197,13 @@ def the_footprint_is_what_is_there() -> Checks:
         found == {name: (step, []) for name, step in steps.items()} | {"held": ("crd", ["acme.example/drain"])},
     )
     yield "the finalizer is named", "hang" in report["cautions"][0]
+    namespace, scene.name = scene.name, "mistyped"
+    mistyped, scene.name = scene.ask("footprint"), namespace
+    yield "a mistyped namespace is named", "no namespace mistyped" in mistyped["cautions"][0]
+    scene.edit(scene.csv, f"name: {CSV}", "name: widget-operator.v9.0.0")
+    other = scene.ask("footprint")
+    yield "another version gets no commands", not other["commands"] and CSV in other["cautions"][0]
+    scene.edit(scene.csv, "name: widget-operator.v9.0.0", f"name: {CSV}")
     neighbour = Scene()
     neighbour.kubectl("create", "-f", scene.csv)
     yield "shared CRDs are spared", not any(command["destroys_data"] for command in scene.ask("footprint")["commands"])

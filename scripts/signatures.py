@@ -43,6 +43,24 @@ def verified(route: str, image: str, operator: str) -> Checks:
         yield f"{route}: the SBOM's content", Path(route, "sbom.json").read_text() == Path("sbom.json").read_text()
 
 
+def both_sides_may_sign() -> Checks:
+    must("cosign", "generate-key-pair", "--output-key-prefix", "site")
+    must("cosign", "generate-key-pair", "--output-key-prefix", "later")
+
+    def with_key(flags: list[str], name: str) -> list[str]:
+        return [*(flag.replace("cosign.", f"{name}.") for flag in flags), "--new-bundle-format=false"]
+
+    with distribution() as source, distribution() as target:
+        operator = publish(source)[1]
+        copy = operator.replace(source, target)
+        must(BINARY, "mirror", operator, "--no-related", "--to", target)
+        must("cosign", "sign", *with_key(KEY, "site"), copy)
+        must("cosign", "sign", *with_key(KEY, "later"), operator)
+        must(BINARY, "mirror", operator, "--no-related", "--to", target)
+        for name in ("cosign", "site", "later"):
+            yield f"the key {name} verifies", run("cosign", "verify", *with_key(TRUST, name), copy).returncode == 0
+
+
 def attachments_verify_at_the_target() -> Checks:
     # A proxy that is not there keeps cosign away from Sigstore's public services.
     os.environ |= {"COSIGN_PASSWORD": "", "HOME": os.getcwd(), "HTTPS_PROXY": f"http://127.0.0.1:{free_port()}"}
@@ -61,6 +79,7 @@ def attachments_verify_at_the_target() -> Checks:
         yield "our own verification", bundle("mirror", "--verify", "out").returncode == 0
         bare = verified("bare", *(image.replace(source, f"{target}/bare") for image in images))
         yield "without attachments nothing verifies", not any(passed for _, passed in bare)
+    yield from both_sides_may_sign()
 
 
 if __name__ == "__main__":

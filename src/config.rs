@@ -123,11 +123,7 @@ fn check_object(text: &str) -> Result<()> {
 }
 
 fn malformed(cause: &toml::de::Error, source: &Source) -> Error {
-    let line = source
-        .locate(cause.span().unwrap_or_default())
-        .excerpt()
-        .map(|part| [&*part.before, &part.marked, &part.after].concat())
-        .unwrap_or_default();
+    let line = source.locate(cause.span().unwrap_or_default()).text();
     // In a message about an unknown key, that key and then the known ones stand between backticks.
     let mut keys =
         cause.message().split('`').skip(1).step_by(2).filter(|_| cause.message().starts_with("unknown field"));

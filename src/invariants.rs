@@ -1,17 +1,28 @@
-//! What must hold for any input. Property tests and the fuzzer in `tests/fuzz` both call these.
+//! What must hold for any input. Property tests and the fuzzer in `.fuzz` both call these.
 
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
+
+use crate::authoring::dockerfile;
+use crate::bundle::{Csv, Manifest};
+use crate::catalog::split::{Piece, Pieces};
+use crate::catalog::write::{self, Changes};
+use crate::catalog::{Catalog, Filter, Object, PackageFilter, Versions, render};
+use crate::cluster::footprint;
+use crate::compare::{Side, Upgrade};
+use crate::config::Config;
 use crate::files::{self, Entry, Files};
-use crate::image::Flattener;
+use crate::image::{Flattener, sha256};
 use crate::kube::selector::Selector;
 use crate::limits::Limits;
+use crate::mirror_plan::{ImageSet, list};
 use crate::reference::Reference;
 use crate::source::Source;
 use crate::syntax::range::Range;
 use crate::syntax::{email, time, url, version};
 use crate::yaml::{Document, Node};
-use crate::{Bundle, Validator};
+use crate::{Bundle, Validator, pin};
 
 fn small_limits() -> Limits {
     let mut limits = Limits::default();
@@ -68,7 +79,60 @@ pub fn yaml(bytes: &[u8]) {
         (inserted.and_then(|()| Bundle::parse(files, None)), Validator::new().select_optional("name"))
     {
         assert!(validator.validate(&bundle).findings().iter().all(|finding| !finding.message().is_empty()));
+        if let Some(side) = Side::of(&bundle) {
+            assert_eq!(Upgrade::new(side, side).changes().len(), 0);
+            let _ = (render::render(&bundle, "localhost/bundle", true), footprint::expected(&bundle, side.csv, "a"));
+            pinning_settles(side.csv);
+        }
     }
+}
+
+/// Whatever `pin` agrees to write, a second run leaves alone.
+fn pinning_settles(csv: Csv<'_>) {
+    let Ok(unpinned) = pin::unpinned(csv) else { return };
+    let pins = unpinned.into_keys().map(|image| (image.clone(), pin::with_digest(&image, &sha256(b"")))).collect();
+    if let Ok(once) = pin::apply(csv, &pins, &small_limits())
+        && let Ok(edited) = Manifest::parse("f", once.bytes.clone().into(), &small_limits())
+    {
+        assert!(pin::apply(Csv::new(&edited), &pins, &small_limits()).is_ok_and(|twice| twice.bytes == once.bytes));
+    }
+}
+
+/// Skimming finds the objects that reading does, and whatever is chosen of them can be written.
+pub fn catalog(bytes: &[u8]) {
+    let (limits, mut catalog, mut texts) = (small_limits(), Catalog::default(), Vec::new());
+    for piece in Pieces::new(bytes, 1 << 20).into_iter().flat_map(Pieces::each).flatten() {
+        let copy = || Piece { bytes: piece.bytes.clone(), ..piece };
+        let (Ok((object, faults)), Ok((skimmed, _))) =
+            (Object::read("f", 0, copy(), &limits), Object::skim("f", 0, copy(), &limits))
+        else {
+            return;
+        };
+        assert!(object.iter().all(|object| skimmed.iter().any(|other| other.order() == object.order())));
+        texts.extend(object.is_some().then_some(piece.bytes));
+        catalog.objects.extend(object);
+        catalog.faults.extend(faults);
+    }
+    Validator::new().validate_catalog(&catalog);
+    let versions = Versions { least: version::strict("1.0.0"), most: version::strict("2.0.0") };
+    let in_range = Filter { others: PackageFilter { versions, ..PackageFilter::default() }, ..Filter::default() };
+    for filter in [Filter { heads_only: true, ..Filter::default() }, in_range] {
+        let Ok(choice) = filter.choose(&catalog.packages()) else { continue };
+        for (object, text) in catalog.objects.iter().zip(&texts).filter(|(object, _)| choice.keeps(object)) {
+            let written =
+                write::object(object, text.clone(), Changes { choice: Some(&choice), migrates: true }, &limits);
+            assert!(
+                written.is_ok_and(|json| json.is_none_or(|json| serde_json::from_str::<IgnoredAny>(&json).is_ok()))
+            );
+        }
+    }
+}
+
+/// No Dockerfile, configuration or list causes a panic.
+pub fn authored(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let _ = (dockerfile::labels("f", &text), Config::parse("f", &text), list::parse("f", &text));
+    let _ = ImageSet::parse("f", text.into_owned(), &small_limits());
 }
 
 /// Whatever a layer holds, the result has clean paths, no whiteouts, and a directory above each entry.
@@ -130,6 +194,16 @@ mod tests {
         #[test]
         fn yaml_like_text(text in r#"( {0,2}(- |kind: |a: |<<: |---|\? |&a |\*a|[\[\]{},"'|>#\\é]|1|\n|\r\n)){0,20}"#) {
             yaml(text.as_bytes());
+        }
+
+        #[test]
+        fn catalogs(text in r"(---\nschema: olm\.(package|channel|bundle)\npackage: a\nname: [ab]\ndefaultChannel: a\n(entries: \[(\{name: [ab], (replaces: [ab]|skips: \[[ab]\])\},){0,3}\]\n)?){0,6}") {
+            catalog(text.as_bytes());
+        }
+
+        #[test]
+        fn authored_files(text in r#"((FROM scratch|LABEL |ARG |allow|kind: |a|[=$\{\}\[\]"'\\é ])*\n){0,4}"#) {
+            authored(text.as_bytes());
         }
 
         #[test]

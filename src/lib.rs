@@ -97,7 +97,7 @@ pub use cli::run as run_command_line;
 #[cfg(feature = "registry")]
 pub use {client::Client, image::Image, reference::Reference};
 
-#[cfg(all(feature = "registry", any(test, fuzzing)))]
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod invariants;
 

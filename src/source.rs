@@ -54,6 +54,11 @@ impl Location {
         self.column
     }
 
+    /// As much of its line as is kept.
+    pub(crate) fn text(&self) -> String {
+        [&*self.excerpt.before, &self.excerpt.marked, &self.excerpt.after].concat()
+    }
+
     pub(crate) fn excerpt(&self) -> Option<&Excerpt> {
         Some(&*self.excerpt).filter(|excerpt| **excerpt != Excerpt::default())
     }

@@ -8,13 +8,14 @@ const LONGEST_QUOTE: usize = 120;
 pub(crate) const UNSEEN_SPACES: [char; 2] = ['\u{a0}', '\u{200b}'];
 pub(crate) const CODE_FENCE: &str = "```";
 
-/// A user's value in backticks, shortened if it is long.
+/// A user's value in backticks, shortened if it is long, with the spaces that cannot be seen written as escapes.
 pub(crate) fn quote(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_QUOTE) {
-        Some((end, _)) => format!("`{}…`", &text[..end]),
-        None if text.is_empty() => "\"\"".to_owned(),
-        None => format!("`{text}`"),
-    }
+    let (shown, ellipsis) = match text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => (&text[..end], "…"),
+        None if text.is_empty() => return "\"\"".to_owned(),
+        None => (text, ""),
+    };
+    format!("`{}{ellipsis}`", escaped(shown, |character| UNSEEN_SPACES.contains(&character)))
 }
 
 /// "a", "a or b", "a, b or c", with the given last word.
@@ -61,14 +62,37 @@ pub(crate) fn is_unsafe_to_show(character: char) -> bool {
 
 /// The text on one line, with every character that could drive a terminal written as an escape.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unsafe_to_show) {
+    escaped(text, is_unsafe_to_show)
+}
+
+fn escaped(text: &str, is_hidden: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&is_hidden) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_unsafe_to_show(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+        if is_hidden(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
     }
     shown.into()
+}
+
+/// A quick look at a whole file, before its words are.
+pub(crate) fn has_unseen_space(bytes: &[u8]) -> bool {
+    UNSEEN_SPACES.iter().any(|space| memchr::memmem::find(bytes, space.encode_utf8(&mut [0; 4]).as_bytes()).is_some())
+}
+
+/// Whether such a space is in a single word or opens a line, and so is not one that a writer put into prose.
+pub(crate) fn has_stray_space(text: &str) -> bool {
+    text.contains(UNSEEN_SPACES)
+        && (!text.contains([' ', '\n']) || (text.starts_with(UNSEEN_SPACES) && !text.contains('\n')))
+}
+
+pub(crate) fn stray_space_in(word: &str) -> String {
+    format!("{} has a no-break or zero-width space, which counts as a letter", quote(word))
+}
+
+fn is_conflict_marker(line: &str) -> bool {
+    line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ") || line.trim_end() == "======="
 }
 
 /// Advice for a line that does not parse, if it has the marks of having been copied from a page.
@@ -76,6 +100,7 @@ pub(crate) fn pasting_advice(line: &str) -> Option<&'static str> {
     match line {
         _ if line.contains(UNSEEN_SPACES) => Some("the line has a no-break or zero-width space; type it again"),
         _ if line.contains(['“', '”', '‘', '’']) => Some("the line has curly quotes; use straight ones"),
+        _ if is_conflict_marker(line) => Some("resolve the merge conflict"),
         _ => line.starts_with(CODE_FENCE).then_some("remove the Markdown code fence"),
     }
 }

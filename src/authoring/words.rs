@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
+use crate::wording::{UNSEEN_SPACES, pasting_advice};
+
 pub(super) type Variables = BTreeMap<String, String>;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -33,6 +35,12 @@ pub(super) fn split(text: &str, variables: &Variables) -> Result<Vec<Word>, Stri
         match (quote, character) {
             (Some(open), _) if open == character => quote = None,
             (None, '"' | '\'') => quote = Some(character),
+            (None, _)
+                if let Some(advice) = pasting_advice(character.encode_utf8(&mut [0; 4]))
+                    .filter(|_| word.value.is_empty() || UNSEEN_SPACES.contains(&character)) =>
+            {
+                return Err(advice.into());
+            }
             (None, '=') if word.key.is_none() => word.key = Some(std::mem::take(&mut word.value)),
             (None, '\\') => word.value.extend(characters.next()),
             (Some('"'), '\\') => {

@@ -64,7 +64,9 @@ impl PackageManifest {
         let has_field = ["packageName", "defaultChannel", "channels"].iter().any(|field| root.field(field).is_set());
         let is_broken_one =
             !root.is_map() && document.path().contains("package") && document.source().mentions("packageName");
-        ((has_field && !root.get("schema").is_present()) || is_broken_one).then_some(Self(document))
+        // Also where the key was pasted with curly quotes or a no-break space.
+        let is_catalog = root.entries().any(|(key, _)| key.trim_matches(|letter: char| !letter.is_ascii()) == "schema");
+        ((has_field && !is_catalog) || is_broken_one).then_some(Self(document))
     }
 
     pub(crate) fn field(&self, name: &str) -> Node<'_> {

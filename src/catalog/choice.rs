@@ -87,10 +87,10 @@ pub(super) fn connected(
         );
     }
     let place = format!("the channel {} of {}", channel.name.text, channel.package);
-    warnings.extend(
-        kept.difference(&wanted)
-            .map(|&link| format!("{} is kept too, since {place} would fall apart without it", name(link))),
-    );
+    warnings.extend(kept.difference(&wanted).map(|&link| {
+        let role = if link == chain[top] { "; it is the head, so a new Subscription installs it" } else { "" };
+        format!("{} is kept too, since {place} would fall apart without it{role}", name(link))
+    }));
     warnings.extend(
         wanted
             .difference(&kept)

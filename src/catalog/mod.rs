@@ -10,6 +10,7 @@ mod read;
 pub(crate) mod render;
 mod requirement;
 pub(crate) mod split;
+mod values;
 pub(crate) mod write;
 
 use std::collections::BTreeMap;

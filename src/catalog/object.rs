@@ -62,6 +62,7 @@ pub(crate) enum FaultKind {
     Syntax,
     Field,
     Image,
+    Space,
 }
 
 /// What is wrong with one object by itself.

@@ -5,23 +5,23 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::Extent;
 use super::object::{BundleFacts, Content, Entry, Fault, FaultKind, Object, Text};
 use super::requirement::{self, Requirement};
 use super::split::Piece;
-use crate::bundle::Rank;
+use super::values::{self, field, rank};
+use super::{Extent, render};
 use crate::error::Result;
+use crate::kube::names::Form;
 use crate::limits::{Limit, Limits};
 use crate::reference::Reference;
 use crate::source::{Location, Source};
 use crate::syntax::json;
 use crate::syntax::range::Range;
-use crate::syntax::version;
-use crate::wording::quote;
-use crate::yaml::{Document, Node};
+use crate::wording::{has_unseen_space, pasting_advice, quote, stray_space_in};
+use crate::yaml::Document;
 
-/// Properties that hold most of a catalog's bytes, and nothing that is checked or followed.
-const BULKY: [&str; 2] = ["olm.bundle.object", "olm.csv.metadata"];
+/// Properties that hold most of a catalog's bytes, and nothing that is followed.
+const BULKY: [&str; 2] = [render::OBJECT, render::METADATA];
 
 impl Object {
     /// `None` for a piece that is empty or no object. Fails only at a limit.
@@ -93,7 +93,9 @@ fn parse_json(source: &Source) -> Parsed {
     }
     serde_json::from_slice(bytes).map_err(|error| {
         let (at, cause) = json::fault(bytes, &error);
-        (source.locate(at..at + 1), format!("this is not JSON: {cause}"))
+        let place = source.locate(at..at + 1);
+        let message = format!("this is not JSON: {}", pasting_advice(&place.text()).unwrap_or(&cause));
+        (place, message)
     })
 }
 
@@ -104,22 +106,7 @@ fn parse_yaml(document: &Document) -> Parsed {
     if let Some(at) = document.following_content() {
         return Err((at, "this is lost, since no `---` line starts its document".into()));
     }
-    let property = |item: Node<'_>| {
-        let kind = item.get("type").str();
-        if BULKY.contains(&kind) && item.get("value").is_map() {
-            json!({"type": kind, "value": {}})
-        } else {
-            json!(item)
-        }
-    };
-    let field = |(key, value): (&str, Node<'_>)| {
-        (
-            key.to_owned(),
-            if key == "properties" && value.is_list() { value.items().map(property).collect() } else { json!(value) },
-        )
-    };
-    let root = document.root();
-    Ok(if root.is_map() { Value::Object(root.entries().map(field).collect()) } else { json!(root) })
+    Ok(json!(document.root()))
 }
 
 struct Reader<'a> {
@@ -127,13 +114,6 @@ struct Reader<'a> {
     faults: Vec<Fault>,
     /// Where the last search ended, since lists are read in the order in which they are written.
     cursor: usize,
-}
-
-/// Keys match in any case, as in Go.
-fn field<'a>(owner: &'a Value, name: &str) -> &'a Value {
-    let other_case =
-        || owner.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value);
-    owner.get(name).or_else(other_case).unwrap_or(&Value::Null)
 }
 
 impl Reader<'_> {
@@ -212,6 +192,12 @@ impl Reader<'_> {
             self.complain(&self.start(), format!("the key {} stands twice, in another case", quote(key)));
         }
         let root = &Value::Object(fields);
+        if has_unseen_space(self.source.bytes()) {
+            for word in values::with_stray_spaces(root) {
+                let at = memchr::memmem::find(self.source.bytes(), word.as_bytes()).unwrap_or_default();
+                self.fault::<()>(FaultKind::Space, self.source.locate(at..at + word.len()), stray_space_in(word));
+            }
+        }
         let schema = self.text(root, "schema", true, "the object");
         let (what, is_named, has_package) = match &*schema.text {
             "" => return None,
@@ -230,13 +216,23 @@ impl Reader<'_> {
         };
         self.cursor = 0;
         let content = match &*schema.text {
-            "olm.package" => Content::Package { default_channel: self.text(root, "defaultChannel", true, what) },
+            "olm.package" => self.package(root, &name, what),
             "olm.channel" => Content::Channel { entries: self.entries(root, &name, what) },
             "olm.bundle" => Content::Bundle(Arc::new(self.bundle(root, &package, &name, what))),
             "olm.deprecations" => Content::Deprecations { references: self.deprecations(root, what) },
             _ => Content::Other { schema },
         };
         (!is_named || !name.text.is_empty()).then_some(Object { package, name, content, extent })
+    }
+
+    fn package(&mut self, root: &Value, name: &Text, what: &str) -> Content {
+        if let Some(fault) = Form::Label.fault(&name.text).filter(|_| !name.text.is_empty()) {
+            self.complain(&name.at, format!("the name of {what} {fault}"));
+        }
+        if !values::is_base64(field(field(root, "icon"), "base64data")) {
+            self.complain(&name.at, format!("the icon of {what} is not in base64"));
+        }
+        Content::Package { default_channel: self.text(root, "defaultChannel", true, what) }
     }
 
     fn entries(&mut self, channel: &Value, name: &Text, what: &str) -> Vec<Entry> {
@@ -278,7 +274,7 @@ impl Reader<'_> {
 
     fn bundle(&mut self, root: &Value, package: &str, name: &Text, what: &str) -> BundleFacts {
         let (properties, mut versions) = (self.list(root, "properties", what), 0);
-        let has_objects = properties.iter().any(|property| field(property, "type") == "olm.bundle.object");
+        let has_objects = properties.iter().any(|property| field(property, "type") == render::OBJECT);
         let mut facts = BundleFacts { image: self.string(root, "image", !has_objects, what), ..BundleFacts::default() };
         for property in properties {
             let (kind, value) =
@@ -287,6 +283,8 @@ impl Reader<'_> {
             let read = match &*kind {
                 _ if value.is_null() => Err("has no `value`".to_owned()),
                 "olm.package" => rank(value, package).map(|rank| facts.rank = Some(rank)),
+                render::OBJECT if !values::is_base64(field(value, "data")) => Err("is not in base64".to_owned()),
+                render::METADATA => values::check_metadata(value),
                 "olm.gvk" => requirement::api(value).map(|api| facts.provides.push(api)),
                 _ => Requirement::of_property(&kind, value).map(|all| {
                     facts.requires.extend(all.into_iter().map(|requirement| (requirement, self.find("type", &kind))))
@@ -316,16 +314,4 @@ impl Reader<'_> {
         }
         facts
     }
-}
-
-fn rank(value: &Value, package: &str) -> Result<Rank, String> {
-    let text = |key| field(value, key).as_str().unwrap_or_default();
-    if text("packageName") != package && !package.is_empty() {
-        return Err(format!("names the package {}, not {}", quote(text("packageName")), quote(package)));
-    }
-    let version = version::strict(text("version"))
-        .ok_or_else(|| format!("has the version {}, which is not of the form 1.2.0", field(value, "version")))?;
-    let release = semver::Prerelease::new(text("release"))
-        .map_err(|_| format!("has the malformed release {}", quote(text("release"))))?;
-    Ok((version, Some(release).filter(|release| !release.is_empty())))
 }

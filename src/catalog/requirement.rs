@@ -18,6 +18,8 @@ pub(crate) enum Requirement {
     Api(Api),
     /// One of these is enough.
     Any(Vec<Requirement>),
+    /// The bundle that meets the first must not meet the second.
+    Except(Box<Requirement>, Box<Requirement>),
     /// A constraint that only OLM's resolver can work out, by its kind.
     Opaque(&'static str),
 }
@@ -52,12 +54,20 @@ impl Requirement {
         let members =
             |key: &str| value[key]["constraints"].as_array().map(|members| members.iter().map(Self::of_constraint));
         if let Some(all) = members("all") {
-            return all.flatten().collect();
+            let siblings = value["all"]["constraints"].as_array().into_iter().flatten();
+            let denied = siblings.flat_map(|sibling| sibling["not"]["constraints"].as_array()).flatten();
+            let narrowed = |wanted| {
+                denied
+                    .clone()
+                    .flat_map(Self::of_constraint)
+                    .fold(wanted, |wanted, denied| Self::Except(Box::new(wanted), Box::new(denied)))
+            };
+            return all.flatten().map(narrowed).collect();
         }
         let single = |mut all: Vec<Self>| if all.len() == 1 { all.remove(0) } else { Self::Opaque("nested") };
         let any = || members("any").map(|options| Self::Any(options.map(single).collect()));
         let known = Self::package(&value["package"]).or_else(|_| api(&value["gvk"]).map(Self::Api)).ok().or_else(any);
-        // What `not` rules out, no mirror has to bring.
+        // A `not` by itself asks for no bundle.
         known.or_else(|| value["not"].is_null().then_some(Self::Opaque("CEL"))).into_iter().collect()
     }
 
@@ -69,6 +79,7 @@ impl Requirement {
             }
             Self::Api(api) => bundle.provides.contains(api),
             Self::Any(options) => options.iter().any(|option| option.is_met_by(object)),
+            Self::Except(wanted, denied) => wanted.is_met_by(object) && !denied.is_met_by(object),
             Self::Opaque(_) => false,
         }
     }
@@ -77,6 +88,7 @@ impl Requirement {
     pub(crate) fn is_opaque(&self) -> bool {
         match self {
             Self::Any(options) => options.iter().any(Self::is_opaque),
+            Self::Except(wanted, _) => wanted.is_opaque(),
             other => matches!(other, Self::Opaque(_)),
         }
     }
@@ -88,6 +100,7 @@ impl fmt::Display for Requirement {
             Self::Package { name, written, .. } => write!(f, "the package {name} {written}"),
             Self::Api(api) => write!(f, "the API {api}"),
             Self::Any(options) => f.write_str(&list(options, "or")),
+            Self::Except(wanted, denied) => write!(f, "{wanted}, but not {denied}"),
             Self::Opaque(kind) => write!(f, "a {kind} constraint"),
         }
     }

@@ -25,9 +25,10 @@ impl<R: BufRead> Pieces<R> {
     pub(crate) fn new(mut reader: R, longest: usize) -> io::Result<Self> {
         let mark = if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         reader.consume(mark);
-        // YAML in flow style starts with a brace too, but seldom quotes its first key.
+        // Flow YAML starts with a brace too, but seldom quotes its first key. A pasted quote or space is not ASCII.
         let start = reader.fill_buf()?.trim_ascii_start().strip_prefix(b"{");
-        let is_json = start.is_some_and(|rest| matches!(rest.trim_ascii_start().first(), None | Some(b'"' | b'}')));
+        let is_json =
+            start.is_some_and(|rest| matches!(rest.trim_ascii_start().first(), None | Some(b'"' | b'}' | 0x80..)));
         Ok(Self { reader, longest, offset: mark as u64, lines: 0, is_json })
     }
 

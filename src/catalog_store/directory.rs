@@ -6,10 +6,9 @@ use std::path::Path;
 
 use super::Place;
 use crate::bundle::MANIFESTS;
-use crate::disk;
 use crate::error::Result;
-use crate::files;
 use crate::limits::{Limit, Limits};
+use crate::{disk, files};
 
 /// Every file at any depth. A link is followed only to a file inside the root.
 pub(super) fn files(root: &Path, limits: &Limits) -> Result<BTreeMap<String, Place>> {
@@ -66,11 +65,11 @@ pub(crate) fn holds_catalog(root: &Path) -> bool {
 }
 
 fn names_a_schema(bytes: &[u8]) -> bool {
-    // Without NULs, so that a catalog in UTF-16 is known for one, and told why it cannot be read.
+    // Only ASCII without NULs, so that a catalog in UTF-16 or with curly quotes is told why it cannot be read.
     let text: Vec<u8> = bytes
         .iter()
         .copied()
-        .filter(|byte| !b"\0 \t\"'".contains(byte))
+        .filter(|byte| byte.is_ascii() && !b"\0 \t\"'".contains(byte))
         .map(|byte| byte.to_ascii_lowercase())
         .collect();
     ["package", "channel", "bundle"]

@@ -13,12 +13,10 @@ use crate::disk;
 use crate::error::{Error, Result};
 use crate::limits::{Limit, Limits};
 use crate::overrides::Overrides;
-use crate::reference::Reference;
-use crate::reference::{Digest, canonical_host, is_host, split_host};
+use crate::reference::{Digest, Reference, canonical_host, is_host, split_host};
 use crate::registry::credentials::{Credential, Secret};
 use crate::registry::{Observer, Settings, UploadForm};
-use crate::store::Resolved;
-use crate::store::{Address, blocking};
+use crate::store::{Address, Resolved, blocking};
 
 pub(super) struct Context {
     pub(super) terminal: Terminal,

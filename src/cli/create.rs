@@ -8,12 +8,11 @@ use super::create_layout::Layout;
 use super::draft::{Draft, ImageFlags, parse_tag};
 use super::flags::Output;
 use super::{Context, Status};
-use crate::authoring;
 use crate::bundle::{Bundle, Metadata, PackageManifest, Summary, annotations};
-use crate::disk;
 use crate::error::{Error, Result};
 use crate::store::Address;
 use crate::wording::quote;
+use crate::{authoring, disk};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -24,7 +23,7 @@ pub(super) struct Arguments {
     #[arg(short, long, value_name = "DIR")]
     directory: Option<PathBuf>,
     /// Where manifests/ and metadata/ are kept [default: the parent of --directory]
-    #[arg(short, long, short_alias = 'u', value_name = "DIR")]
+    #[arg(short, long, short_alias = 'u', value_name = "DIR", value_parser = super::flags::directory())]
     output_dir: Option<PathBuf>,
     /// The package [default: from the package manifest, else the working directory's name]
     #[arg(short, long, value_name = "NAME")]

@@ -6,8 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Context;
 use crate::authoring::dockerfile;
-use crate::bundle::annotations;
-use crate::bundle::{Bundle, CSV_KIND, MANIFESTS, METADATA, Manifest, Metadata};
+use crate::bundle::{Bundle, CSV_KIND, MANIFESTS, METADATA, Manifest, Metadata, annotations};
 use crate::disk::{self, Access};
 use crate::error::{Error, Result};
 use crate::files::{self, Entry, Files};

@@ -26,7 +26,7 @@ pub(super) struct ExplainArguments {
 
 pub(super) fn rules(arguments: &RulesArguments, cx: &Context) -> Result<Status> {
     match arguments.output {
-        PageFormat::Text => cx.terminal.print_styled(manual::write_list)?,
+        PageFormat::Text => cx.terminal.print_styled(|out| manual::write_list(cx.terminal.width(), out))?,
         PageFormat::Json => cx
             .terminal
             .print_json(&json!({"rules": Vec::from_iter(manual::sorted_rules().into_iter().map(manual::as_json))}))?,

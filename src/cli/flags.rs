@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, ValueEnum};
 
 use crate::kube::names::Form;
@@ -25,7 +26,7 @@ pub(super) struct GlobalFlags {
     /// Speak HTTPS, but do not check certificates
     #[arg(long, global = true, help_heading = "Registries")]
     pub(super) skip_tls_verify: bool,
-    /// Also trust the certificates in this PEM file
+    /// Also trust the certificates in this file, in PEM or DER
     #[arg(long, global = true, value_name = "FILE", alias = "root-ca", help_heading = "Registries")]
     pub(super) ca_file: Vec<PathBuf>,
     /// Look for credentials in this file alone
@@ -107,6 +108,14 @@ impl OverrideFlag {
 
 pub(super) fn namespace(text: &str) -> Result<String, String> {
     Form::Label.fault(text).map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
+}
+
+/// For a `-o` that names a directory, where the other commands' names a format.
+pub(super) fn directory() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.as_os_str() == "json" {
+        true => Err("here it is a directory; write `--output json` for the format, or `./json`"),
+        false => Ok(path),
+    })
 }
 
 pub(super) fn key_value(text: &str) -> Result<(String, String), &'static str> {

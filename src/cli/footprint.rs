@@ -8,10 +8,9 @@ use serde::Serialize;
 use super::cluster_flags::ClusterFlags;
 use super::flags::{self, OutputFlag};
 use super::{Context, Status};
-use crate::cluster::Install;
 use crate::cluster::footprint::{self, Item, Step};
-use crate::cluster::live;
 use crate::cluster::uninstall::{self, ANY_NAMESPACE, Command};
+use crate::cluster::{Install, live};
 use crate::error::Result;
 use crate::output::text::{BOLD, RED, YELLOW};
 use crate::wording::printable;
@@ -44,27 +43,28 @@ const MOST_SHOWN: usize = 20;
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let (bundle, kubectl) = (cx.bundle(&arguments.target, None)?, arguments.cluster.kubectl());
     let csv = bundle.readable_csv().map_err(|error| error.about(&arguments.target))?;
-    let (objects, mut cautions, spares_crds) = match &arguments.namespace {
+    let (objects, mut cautions, extent) = match &arguments.namespace {
         None => {
             let caution = "The Subscription may have another name, and other operators may use these CRDs; `-n NAMESPACE` asks the cluster";
-            (footprint::expected(&bundle, csv, ANY_NAMESPACE), vec![caution.to_owned()], false)
+            (footprint::expected(&bundle, csv, ANY_NAMESPACE), vec![caution.to_owned()], live::Extent::All)
         }
         Some(namespace) => arguments.cluster.read(&bundle, cx, |facts| {
             let install = Install { bundle: &bundle, csv, facts, namespace, by_hand: false, kubectl: &kubectl };
             let objects = live::objects(&install);
-            let (cautions, others) = (live::cautions(&install, &objects), live::other_users(&install));
-            (objects, cautions, others.is_ok_and(|others| !others.is_empty()))
+            let cautions = live::cautions(&install, &objects);
+            (objects, cautions, live::extent(&install))
         })?,
     };
     let unread = bundle.manifests().filter_map(|manifest| manifest.decode_fault());
     cautions
         .extend(unread.map(|(location, _)| format!("{} cannot be read, so its object is not listed", location.file())));
-    let commands = uninstall::commands(&objects, &kubectl, spares_crds);
+    let commands = uninstall::commands(&objects, &kubectl, extent);
     let footprint = Footprint { live: arguments.namespace.is_some(), objects, cautions, commands };
     if arguments.output.is_json() {
         cx.terminal.print_json(&footprint)
     } else {
-        cx.terminal.print_styled(|out| write_text(&footprint, out))
+        cx.terminal.print_styled(|out| write_objects(&footprint, out))?;
+        cx.terminal.print_unwrapped(|out| write_commands(&footprint, out))
     }
     .map(|()| Status::Done)
 }
@@ -86,7 +86,7 @@ fn line(item: &Item) -> String {
     text
 }
 
-fn write_text(footprint: &Footprint, out: &mut dyn Write) -> io::Result<()> {
+fn write_objects(footprint: &Footprint, out: &mut dyn Write) -> io::Result<()> {
     for (step, heading) in [
         (Step::Subscription, "1. Deleting the Subscription removes only these, and the operator keeps running:"),
         (Step::Csv, "2. Deleting the CSV then removes:"),
@@ -108,19 +108,27 @@ fn write_text(footprint: &Footprint, out: &mut dyn Write) -> io::Result<()> {
     footprint
         .cautions
         .iter()
-        .try_for_each(|caution| writeln!(out, "{YELLOW}caution{YELLOW:#}: {}\n", printable(caution)))?;
-    for (position, stage) in footprint.commands.chunk_by(|a, b| a.purpose == b.purpose).enumerate() {
-        if position == 0 {
-            writeln!(out, "{BOLD}# To uninstall, in this order:{BOLD:#}")?;
-            if !footprint.live {
-                writeln!(out, ": \"${{NAMESPACE:?set it to the namespace of the operator}}\"")?;
-            }
-        }
-        writeln!(out, "# {}", stage[0].purpose)?;
-        for Command { command, destroys_data, .. } in stage {
-            let mark = if *destroys_data { format!("  {RED}# DESTROYS USERS' DATA{RED:#}") } else { String::new() };
-            writeln!(out, "{command}{mark}")?;
-        }
+        .try_for_each(|caution| writeln!(out, "{YELLOW}caution{YELLOW:#}: {}\n", printable(caution)))
+}
+
+fn write_commands(footprint: &Footprint, out: &mut dyn Write) -> io::Result<()> {
+    if footprint.commands.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    writeln!(out, "{BOLD}# To uninstall, in this order:{BOLD:#}")?;
+    // At a prompt, the guard would stop only its own line.
+    let [opening, closing] = if footprint.live {
+        ["", ""]
+    } else {
+        ["(\n: \"${NAMESPACE:?set it to the namespace of the operator}\"\n", ")\n"]
+    };
+    write!(out, "{opening}")?;
+    for stage in footprint.commands.chunk_by(|a, b| a.purpose == b.purpose) {
+        writeln!(out, "# {}", stage[0].purpose)?;
+        if stage[0].destroys_data {
+            writeln!(out, "{RED}# THIS DESTROYS THE DATA OF USERS{RED:#}")?;
+        }
+        stage.iter().try_for_each(|step| writeln!(out, "{}", step.command))?;
+    }
+    write!(out, "{closing}")
 }

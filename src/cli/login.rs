@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::reference::{Reference, canonical_host, is_host};
 use crate::registry::Network;
 use crate::registry::credentials::{self, Credential, Secret};
-use crate::wording::list;
+use crate::wording::{UNSEEN_SPACES, list};
 
 #[derive(Args)]
 pub(super) struct LoginArguments {
@@ -53,17 +53,18 @@ pub(super) fn login(arguments: &LoginArguments, cx: &Context) -> Result<Status> 
         return Err(Error::invalid("the user or the password is empty, or the user has a `:`")
             .with_help("check the variables that they came from"));
     }
+    let advice = if password.trim() != password || password.contains('\n') || password.contains(UNSEEN_SPACES) {
+        "the password has a line break, a no-break space or space at an end; nothing was saved"
+    } else {
+        "check the user and the password; nothing was saved"
+    };
     let password = Secret::new(password);
     let mut settings = cx.client.network().settings().clone();
     settings.credentials =
         vec![(host.clone(), Credential::Password { user: user.clone(), password: password.clone() })];
     let network = Network::new(settings);
     let refused = |error: Error| {
-        if error.kind() == crate::ErrorKind::Denied {
-            error.with_help("check the user and the password; nothing was saved")
-        } else {
-            error
-        }
+        if error.kind() == crate::ErrorKind::Denied { error.with_help(advice) } else { error }
     };
     cx.block_on(network.check_login(&host)).map_err(|error| refused(error.about(&host)))?;
     let place = cx.block_on(credentials::save(&key, &user, &password, network.settings()))?;

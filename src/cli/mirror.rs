@@ -20,6 +20,7 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         client: arguments.source_client(cx),
         overrides: arguments.overrides.parse()?,
         with_attachments: !arguments.no_attachments,
+        rechecks: arguments.recheck,
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
     };
     let (tags, catalogs) = (arguments.tag_filter()?, arguments.catalogs.request());
@@ -92,12 +93,17 @@ fn target(arguments: &Arguments, requests: &[Request], cx: &Context) -> Result<T
 fn verify(subject: &str, arguments: &Arguments, cx: &Context) -> Result<Status> {
     let verdicts = cx.transfer("Verifying", async {
         if let Some(directory) = subject.strip_prefix("oci:") {
-            return mirror::verify_directory(Path::new(directory), &cx.limits)
+            return mirror::verify_directory(Path::new(directory), arguments.shard.unwrap_or(Shard::WHOLE), &cx.limits)
                 .await
                 .map_err(|error| error.about(subject));
         }
         let path =
             Some(Path::new(subject).join(Record::FILE)).filter(|inside| inside.is_file()).unwrap_or(subject.into());
+        if path.is_dir() || arguments.shard.is_some() {
+            let cause =
+                if path.is_dir() { "has no record.json" } else { "covers every shard, so `--shard` does not apply" };
+            return Err(Error::invalid(format!("{subject} {cause}")).with_help("for a mirror directory, write oci:DIR"));
+        }
         let record = Record::parse(&disk::read_text(&path)?).map_err(|error| error.about(path.display()))?;
         Ok(mirror::verify_record(&record, &arguments.destination_client(cx)).await)
     })?;

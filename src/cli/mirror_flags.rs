@@ -25,8 +25,11 @@ pub(super) struct Arguments {
     #[arg(long)]
     pub(super) dry_run: bool,
     /// Only check a mirror, without its sources: by its record.json, or as oci:DIR
-    #[arg(long, value_name = "RECORD", conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "shard"])]
+    #[arg(long, value_name = "RECORD", conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "recheck"])]
     pub(super) verify: Option<String>,
+    /// Ask for every blob of the images that the target has already, and copy those that it has lost
+    #[arg(long)]
+    pub(super) recheck: bool,
     /// Do one share of the work; I counts from 0
     #[arg(long, value_name = "I/N")]
     pub(super) shard: Option<Shard>,
@@ -137,15 +140,15 @@ struct FilterFlags {
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Catalogs")]
     channel: Vec<String>,
     /// Keep only this version and later ones
-    #[arg(long, value_name = "VERSION", value_parser = bound, help_heading = "Catalogs")]
+    #[arg(long, value_name = "VERSION", value_parser = least, help_heading = "Catalogs")]
     min_version: Option<Version>,
-    /// Keep only this version and earlier ones
-    #[arg(long, value_name = "VERSION", value_parser = bound, help_heading = "Catalogs")]
+    /// Keep only this version and earlier ones; 2.1 stands for all of 2.1.x
+    #[arg(long, value_name = "VERSION", value_parser = most, help_heading = "Catalogs")]
     max_version: Option<Version>,
     /// Keep only the newest bundle of each channel
     #[arg(long, conflicts_with_all = ["min_version", "max_version"], help_heading = "Catalogs")]
     heads_only: bool,
-    /// The default channel of a package that loses its own
+    /// The default channel of a single --package, or of each one that loses its own
     #[arg(long, value_name = "NAME", help_heading = "Catalogs")]
     default_channel: Option<String>,
     /// Name the dependencies that are missing, and do not add them
@@ -175,8 +178,18 @@ impl CatalogFlags {
     }
 }
 
-fn bound(text: &str) -> Result<Version, &'static str> {
+fn least(text: &str) -> Result<Version, &'static str> {
     version::lenient(text).ok_or("write it as 1.2.0")
+}
+
+/// `2` stands for all of 2.x.
+fn most(text: &str) -> Result<Version, &'static str> {
+    let given = least(text)?;
+    Ok(match text.matches('.').count() {
+        0 => Version::new(given.major, u64::MAX, u64::MAX),
+        1 => Version::new(given.major, given.minor, u64::MAX),
+        _ => given,
+    })
 }
 
 /// Enough for the manifests, configs and bundle layers between looking into images and copying them.

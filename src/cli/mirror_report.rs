@@ -10,9 +10,8 @@ use super::mirror_flags::Arguments;
 use super::{Context, Status};
 use crate::error::{Error, Result};
 use crate::mirror::{self, Job, Mirror, Plan, Selection};
-use crate::mirror_plan::{RecordedImage, Use};
-use crate::wording::first_few;
-use crate::wording::{count, list, printable};
+use crate::mirror_plan::{Kind, RecordedImage, Use};
+use crate::wording::{count, first_few, list, printable};
 
 pub(super) struct Outcome<'a> {
     pub(super) selection: &'a Selection,
@@ -97,7 +96,14 @@ pub(super) fn tell_plan(plan: &Plan<'_>, cx: &Context) {
         let (source, destination) = (&job.source.reference, job.placement.repository.name());
         sources_of.entry((source.repository(), destination)).or_default().insert(source.host());
         for (name, old) in job.moving_tags() {
-            cx.terminal.warn(&format!("in {}, {name} moves away from {old}, which is kept", job.record().destination));
+            let fate = match (job.placement.tags.is_empty(), job.source.notes.kind) {
+                (false, _) => "which is kept",
+                (true, Kind::Catalog) => {
+                    "so only this selection will be offered; choose all packages in one run, or give each a `targetTag`"
+                }
+                (true, _) => "which will no longer be imported",
+            };
+            cx.terminal.warn(&format!("in {}, {name} moves away from {old}, {fate}", job.record().destination));
         }
     }
     for ((path, destination), hosts) in sources_of.iter().filter(|(_, hosts)| hosts.len() > 1) {
@@ -120,9 +126,20 @@ pub(super) fn tell_job(job: &Job<'_>, status: &mirror::Status, arguments: &Argum
         let mut line = format!("{:<9} {source} -> {}", status.name(), record.destination);
         line.extend(tag.map(|tag| format!(":{tag}")));
         line.extend((job.bytes > 0).then(|| format!(" ({})", HumanBytes(job.bytes))));
+        let line = if cx.terminal.is_screen() { with_short_digests(&line) } else { line };
         // The summary meets the same fault, and reports it.
-        let _ = cx.terminal.print(|out| writeln!(out, "{}", printable(&line)));
+        let _ = cx.terminal.print_styled(|out| writeln!(out, "{}", printable(&line)));
     }
+}
+
+fn with_short_digests(line: &str) -> String {
+    let shortened = |part: &str| match part.trim_end_matches(|character: char| !character.is_ascii_hexdigit()) {
+        hex if hex.len() >= 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
+            format!("{}…{}", &hex[..12], &part[hex.len()..])
+        }
+        _ => part.to_owned(),
+    };
+    line.split_inclusive([':', '-', ' ']).map(shortened).collect()
 }
 
 impl Outcome<'_> {

@@ -228,7 +228,7 @@ fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Sta
     let gives_findings = has("validate") || has("preflight");
     let document = match format {
         Some("json") if gives_findings => json!({"passed": false, "bundles": [], "error": message}),
-        Some("json") => json!({"error": message}),
+        Some("json") => json!({"passed": false, "error": message}),
         Some(other) if gives_findings => {
             let outcome =
                 Outcome { target: "validate".into(), origins: Vec::new(), result: Err(Error::invalid(message)) };

@@ -34,6 +34,10 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let validator = arguments.rules.validator(cx)?;
+    if arguments.rules.k8s_version.is_some() {
+        cx.terminal
+            .warn("`--k8s-version` counts only if the cluster does not tell its version; `bundle validate` takes any");
+    }
     let origins = match Address::parse(&arguments.target) {
         Ok(Address::Directory(directory)) => vec![(String::new(), directory)],
         _ => Vec::new(),

@@ -29,7 +29,7 @@ pub(super) struct RuleFlags {
     profile: Option<Profile>,
     /// The version of the target cluster, such as 1.34
     #[arg(long, value_name = "VERSION")]
-    k8s_version: Option<String>,
+    pub(super) k8s_version: Option<String>,
     /// Optional validators, by label selector, such as suite=operatorframework
     #[arg(long, value_name = "SELECTOR", overrides_with = "select_optional")]
     select_optional: Option<String>,

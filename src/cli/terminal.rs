@@ -5,10 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
+use console::Term;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::flags::GlobalFlags;
 use crate::error::{Error, Result};
+use crate::output::wrap::wrapped;
 use crate::output::{json, text};
 use crate::registry::{Event, lock};
 use crate::wording::printable;
@@ -49,8 +51,13 @@ impl Terminal {
         Self { quiet: flags.quiet, verbose: flags.verbose, bar: Arc::default() }
     }
 
+    /// Whether results go to a screen, and not to a pipe or a log.
+    pub(super) fn is_screen(&self) -> bool {
+        columns(&Term::stdout()).is_some()
+    }
+
     pub(super) fn width(&self) -> usize {
-        console::Term::stdout().size_checked().map_or(WIDTH_OF_A_LOG, |(_, columns)| columns.into())
+        columns(&Term::stdout()).unwrap_or(WIDTH_OF_A_LOG)
     }
 
     /// Writes a result that has no colours. A reader that has gone away is no failure.
@@ -62,8 +69,13 @@ impl Terminal {
         }
     }
 
-    /// Writes a result, with its colours if they are wanted.
+    /// Writes a result for people: with its colours if they are wanted, and to fit a terminal.
     pub(super) fn print_styled(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.print_unwrapped(|out| fitted(&Term::stdout(), write, out))
+    }
+
+    /// Likewise, for lines that are to be copied whole.
+    pub(super) fn print_unwrapped(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let choice = AutoStream::choice(&io::stdout());
         self.print(|out| {
             let mut styled = AutoStream::new(Vec::new(), choice);
@@ -77,7 +89,7 @@ impl Terminal {
 
     /// Writes to stderr. If that fails, there is nowhere left to say so.
     pub(super) fn tell(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-        let _ = self.without_bar(|| write(&mut anstream::stderr().lock()));
+        let _ = self.without_bar(|| fitted(&Term::stderr(), write, &mut anstream::stderr().lock()));
     }
 
     fn without_bar<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -140,4 +152,15 @@ impl Terminal {
         *lock(&self.bar) = Some((bar.clone(), counts_bytes));
         Progress(self, bar)
     }
+}
+
+fn columns(stream: &Term) -> Option<usize> {
+    stream.size_checked().filter(|_| stream.is_term()).map(|(_, columns)| columns.into())
+}
+
+/// A pipe or a log gets each line whole.
+fn fitted(stream: &Term, write: impl FnOnce(&mut dyn Write) -> io::Result<()>, out: &mut dyn Write) -> io::Result<()> {
+    let Some(width) = columns(stream) else { return write(out) };
+    let mut text = Vec::new();
+    write(&mut text).and_then(|()| out.write_all(wrapped(&String::from_utf8_lossy(&text), width).as_bytes()))
 }

@@ -44,7 +44,7 @@ pub(super) struct UnpackArguments {
     /// An image in a registry, or any other image location
     image: String,
     /// The directory to write to; files already there are kept, unless the image has them too
-    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    #[arg(short, long, value_name = "DIR", default_value = ".", value_parser = super::flags::directory())]
     out: PathBuf,
     /// The form of the result
     #[arg(long, value_name = "FORMAT", default_value = "text")]

@@ -81,7 +81,7 @@ fn previous_bundle(target: &str, cx: &Context) -> Result<Bundle> {
 
 fn list_optional(format: Format, cx: &Context) -> Result<()> {
     if format != Format::Json {
-        return cx.terminal.print(manual::write_optional_validators);
+        return cx.terminal.print_styled(manual::write_optional_validators);
     }
     let described = Optional::ALL.map(|optional| {
         json!({"name": optional.name(), "labels": serde_json::Value::from_iter(optional.labels()), "description": optional.description()})

@@ -68,7 +68,7 @@ impl Client {
         self.changed(|settings| settings.skip_tls_verify = true)
     }
 
-    /// Also trusts the certificates in this PEM file.
+    /// Also trusts the certificates in this file, in PEM or DER.
     #[must_use]
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
         self.changed(|settings| settings.ca_files.push(path.into()))

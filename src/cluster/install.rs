@@ -64,7 +64,7 @@ impl<'a> Install<'a> {
             .collect())
     }
 
-    fn is_of_same_package(&self, other: &Value) -> bool {
+    pub(super) fn is_of_same_package(&self, other: &Value) -> bool {
         let stem = |name: &str| name.split('.').next().map(str::to_owned);
         let label = format!("operators.coreos.com/{}.{}", self.bundle.package().unwrap_or_default(), self.namespace);
         other["metadata"]["labels"].get(label).is_some() || stem(name_of(other)) == stem(&self.csv.name().text())

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::facts::{Query, escaped, items, name_of, namespace_of, path, text};
 use super::footprint::{Item, Search, Step, expected, item};
-use super::{Install, RBAC};
+use super::{Answer, Install, RBAC};
 use crate::bundle::CSV_KIND;
 
 /// What is really there, and what the cluster would not show.
@@ -84,9 +84,48 @@ impl Item {
     }
 }
 
+/// How much of the uninstall it is safe to give commands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    All,
+    WithoutCrds,
+    Nothing,
+}
+
+pub(crate) fn extent(install: &Install<'_>) -> Extent {
+    if other_version(install).is_some() {
+        Extent::Nothing
+    } else if lacks_namespace(install) || other_users(install).is_ok_and(|others| !others.is_empty()) {
+        Extent::WithoutCrds
+    } else {
+        Extent::All
+    }
+}
+
+fn lacks_namespace(install: &Install<'_>) -> bool {
+    matches!(install.facts.object("v1", "", "namespaces", install.namespace), Answer::Absent)
+}
+
+/// The CSV of the same package that is installed in place of this bundle's.
+fn other_version<'a>(install: &Install<'a>) -> Option<&'a str> {
+    let others = install.csvs(install.namespace).ok().filter(|_| install.live_csv().is_none())?;
+    others.iter().find(|other| install.is_of_same_package(other)).map(name_of)
+}
+
 /// What someone about to uninstall should know.
 pub(crate) fn cautions(install: &Install<'_>, items: &[Item]) -> Vec<String> {
-    let mut cautions = Vec::new();
+    if let Some(other) = other_version(install) {
+        return vec![format!(
+            "{other} is what is installed in {}; name its bundle to get the commands",
+            install.namespace
+        )];
+    }
+    let mut cautions = Vec::from_iter(lacks_namespace(install).then(|| {
+        format!(
+            "the cluster has no namespace {}, so the commands leave the CRDs and their objects alone",
+            install.namespace
+        )
+    }));
     let is_installed = items.iter().any(|item| item.kind == CSV_KIND && !item.is_copy);
     let held = items.iter().filter(|item| item.is_data && !item.finalizers.is_empty()).count();
     let held_words = format!("{held} of the custom resources {} finalizers", if held == 1 { "has" } else { "have" });
@@ -114,7 +153,7 @@ pub(crate) fn cautions(install: &Install<'_>, items: &[Item]) -> Vec<String> {
 }
 
 /// The other CSVs that own or require one of the bundle's CRDs.
-pub(crate) fn other_users(install: &Install<'_>) -> Result<Vec<String>, String> {
+fn other_users(install: &Install<'_>) -> Result<Vec<String>, String> {
     let uses = |other: &&Value| {
         let mut described =
             ["owned", "required"].iter().flat_map(|list| items(&other["spec"]["customresourcedefinitions"][list]));

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::footprint::{Item, Step};
+use super::live::Extent;
 use super::shell::word;
 use crate::bundle::{CRD_KIND, CSV_KIND};
 
@@ -16,8 +17,8 @@ pub(crate) struct Command {
     pub(crate) destroys_data: bool,
 }
 
-/// With `spares_crds`, the CRDs and their objects stay. The OperatorGroup always does, since OLM did not create it.
-pub(crate) fn commands(items: &[Item], kubectl: &str, spares_crds: bool) -> Vec<Command> {
+/// The OperatorGroup always stays, since OLM did not create it.
+pub(crate) fn commands(items: &[Item], kubectl: &str, extent: Extent) -> Vec<Command> {
     // The shell fills in the namespace, or stops if it is not set.
     let shown = |text: &str| match text.strip_suffix(ANY_NAMESPACE) {
         Some("") => "\"${NAMESPACE:?}\"".to_owned(),
@@ -55,10 +56,13 @@ pub(crate) fn commands(items: &[Item], kubectl: &str, spares_crds: bool) -> Vec<
         }),
     ];
     // OLM makes the Operator object again for as long as anything has its label.
-    let last: (_, _, Stage<'_>) = ("OLM's record of the operator", false, &|item| {
+    let last: (_, _, Stage<'_>) = ("The record that OLM keeps of the operator", false, &|item| {
         by_name(item).filter(|_| item.kind == "Operator" && !item.is_data)
     });
-    let stages = stages.into_iter().chain([last]).filter(|(_, destroys_data, _)| !(spares_crds && *destroys_data));
+    let stages = stages
+        .into_iter()
+        .chain([last])
+        .filter(|(_, destroys_data, _)| extent == Extent::All || (extent == Extent::WithoutCrds && !destroys_data));
     let of_stage = |(purpose, destroys_data, stage): (_, _, Stage<'_>)| {
         BTreeSet::from_iter(items.iter().filter_map(stage)).into_iter().map(move |command| Command {
             purpose,

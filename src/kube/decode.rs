@@ -65,7 +65,7 @@ pub(crate) fn decode_base64(text: &str) -> Option<Vec<u8>> {
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
     );
-    ENGINE.decode(text.replace(['\r', '\n'], "")).ok()
+    ENGINE.decode(text).or_else(|_| ENGINE.decode(text.replace(['\r', '\n'], ""))).ok()
 }
 
 /// How forgiving operator-sdk is at a place. It only gets stricter on the way down.

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::selection::{CatalogOutcome, Named, Needs, PreparedCatalog};
 use crate::catalog::split::Piece;
 use crate::catalog::write::Changes;
-use crate::catalog::{Catalog, Choice, Content, Object};
+use crate::catalog::{Catalog, Choice, Content, FaultKind, Object};
 use crate::catalog_store::{CatalogImage, Rebuilt, Stored};
 use crate::client::Client;
 use crate::error::{Error, Result};
@@ -95,13 +95,11 @@ fn refuse_skimmed_faults(stored: &Stored, choice: &Choice, client: &Client) -> R
             lines_before: object.extent.lines_before,
             is_json: false,
         };
-        match Object::read(object.name.at.file(), 0, piece, &client.settings().limits)? {
-            (None, faults) if !faults.is_empty() => {
-                let fault = &faults[0];
-                Err(Error::invalid(format!("{}: {}", fault.at, fault.message))
-                    .with_help("nothing was copied; mend the catalog"))
-            }
-            _ => Ok(()),
+        let (_, faults) = Object::read(object.name.at.file(), 0, piece, &client.settings().limits)?;
+        match faults.iter().find(|fault| matches!(fault.kind, FaultKind::Syntax | FaultKind::Field)) {
+            Some(fault) => Err(Error::invalid(format!("{}: {}", fault.at, fault.message))
+                .with_help("nothing was copied; mend the catalog")),
+            None => Ok(()),
         }
     })
 }

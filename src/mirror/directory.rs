@@ -40,10 +40,14 @@ impl Shelf {
     }
 }
 
-pub(super) fn create(root: &Path) -> Result<Layout> {
+/// The selection is noted first, so that a run which fails, is killed or is one shard of several leaves a trace.
+pub(super) fn create<'a>(root: &Path, selection: impl Iterator<Item = &'a Reference>) -> Result<()> {
     let layout = Layout::create(root)?;
     FORMAT.create(root)?;
-    Ok(layout)
+    layout.update_index(|index| {
+        index.set_selection(selection);
+        Ok(())
+    })
 }
 
 pub(super) async fn read(root: &Path, limits: &Limits) -> Result<Shelf> {
@@ -93,4 +97,15 @@ pub(super) fn add(layout: &Layout, entries: BTreeMap<String, (Descriptor, Option
         index.set_all(&written);
         Ok(())
     })
+}
+
+/// What a run selected for the layout, or an image in it needs, and it does not hold.
+pub(super) fn absent(layout: &Layout) -> Result<BTreeSet<Reference>> {
+    let index = layout.index()?;
+    let (entries, mut wanted) = (index.images()?, BTreeSet::from_iter(index.selection()?));
+    for entry in &entries {
+        wanted.extend(notes_of(entry)?.into_iter().flat_map(|notes| notes.needs));
+    }
+    entries.iter().filter_map(Named::reference).for_each(|name| _ = wanted.remove(&name));
+    Ok(wanted)
 }

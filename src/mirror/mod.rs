@@ -4,6 +4,7 @@ mod catalogs;
 mod directory;
 mod select;
 mod selection;
+mod signatures;
 mod source;
 mod survey;
 mod target;
@@ -31,6 +32,8 @@ pub(crate) struct Mirror {
     pub(crate) client: Client,
     pub(crate) overrides: Overrides,
     pub(crate) with_attachments: bool,
+    /// Whether to ask for the blobs of an image whose name the target has already.
+    pub(crate) rechecks: bool,
     pub(crate) shard: Shard,
 }
 

@@ -140,6 +140,15 @@ impl Selection {
         (added, is_whole)
     }
 
+    /// Every image, with the sources in registries that could not be read.
+    pub(super) fn names(&self) -> BTreeSet<Reference> {
+        let unread = self
+            .unread
+            .iter()
+            .filter_map(|(subject, _)| Reference::parse(subject).ok().filter(|name| name.to_string() == *subject));
+        self.sources.keys().cloned().chain(unread.filter(|name| *name != name.at(None, None))).collect()
+    }
+
     pub(super) fn excludes(&self, written: &str) -> bool {
         self.exclusions.iter().any(|exclusion| exclusion.covers(written))
     }

@@ -16,7 +16,7 @@ pub(super) enum Origin {
     Registry,
     /// With the attachments beside it, if it is in a layout.
     Read(Box<Resolved>, Option<Arc<Shelved>>),
-    /// A bundle in a mirror directory needs it, but another shard's directory has it.
+    /// It belongs in a mirror directory that lacks it. Another shard's directory may have it.
     Elsewhere,
 }
 
@@ -58,7 +58,7 @@ impl Source {
 
     fn to_read(&self, mirror: &Mirror) -> Result<Reference> {
         match self.origin {
-            Origin::Elsewhere => Err(Error::new(ErrorKind::NotFound, "it is in no directory that was given")),
+            Origin::Elsewhere => Err(nowhere()),
             _ => mirror.overrides.apply(&self.reference),
         }
     }
@@ -95,4 +95,10 @@ impl Source {
         let found = finder.find(store, root, &mirror.client.settings().limits).await;
         found.map_err(|error| error.about("looking for signatures and referrers"))
     }
+}
+
+pub(super) fn nowhere() -> Error {
+    Error::new(ErrorKind::NotFound, "it was selected for the directory, but is neither there nor at the target").with_help(
+        "finish the run that made the directory; name the directories of all shards together, or each with its `--shard`",
+    )
 }

@@ -5,17 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::{try_join, try_join_all};
 
 use super::selection::Selection;
-use super::source::{Origin, Source};
+use super::source::{Origin, Source, nowhere};
 use super::target::{Slot, Target};
-use super::{Mirror, in_parallel};
+use super::{Mirror, in_parallel, signatures};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::{Descriptor, RawManifest, total_size};
 use crate::mirror_plan::{Kind, Placement, RecordedAttachment, RecordedImage, contested_tags};
 use crate::reference::{Digest, Reference};
-use crate::store::attachments::Attachment;
-use crate::store::{self, OncePerBlob, Parts, Store};
-use crate::wording::first_few;
-use crate::wording::list;
+use crate::store::attachments::{Attachment, is_cumulative_tag};
+use crate::store::{self, OncePerBlob, Parts, Resolved, Store};
+use crate::wording::{first_few, list};
 
 /// Reading one of the target's manifests to find blobs for mounting pays if this much might be spared.
 const BYTES_WORTH_A_REQUEST: u64 = 16 << 10;
@@ -43,6 +42,7 @@ pub(super) struct Work {
 /// A manifest that the target lacks, or lacks a name for.
 pub(super) struct Write {
     pub(super) manifest: RawManifest,
+    pub(super) source: Store,
     /// What the target lacks of it.
     pub(super) parts: Parts,
     /// Each name to write, with what it points to now.
@@ -54,6 +54,7 @@ pub(super) struct Write {
 pub(crate) struct Plan<'a> {
     pub(super) mirror: &'a Mirror,
     pub(super) target: &'a Target,
+    pub(super) selection: &'a Selection,
     /// In the order of the sources' names.
     pub(crate) jobs: Vec<Job<'a>>,
 }
@@ -70,7 +71,9 @@ impl<'a> Plan<'a> {
             for source in selection.sources.values().filter(|source| source.notes.kind == kind) {
                 let has_a_hand =
                     mirror.shard.owns(&source.reference) || source.notes.needs.iter().any(|need| own.contains(need));
-                own.extend((has_a_hand && !matches!(source.origin, Origin::Elsewhere)).then_some(&source.reference));
+                // What one directory lacks, the next lacks too, and says so when it is verified.
+                let is_passed_on = matches!((&source.origin, target), (Origin::Elsewhere, Target::Directory(_)));
+                own.extend((has_a_hand && !is_passed_on).then_some(&source.reference));
             }
         }
         let mut jobs = Vec::new();
@@ -79,7 +82,7 @@ impl<'a> Plan<'a> {
             let slots = target.slots(&source.reference, &source.notes)?.into_iter();
             jobs.extend(slots.map(|(slot, placement)| Job { source, placement, slot, is_own, work: None, bytes: 0 }));
         }
-        let plan = Self { mirror, target, jobs };
+        let plan = Self { mirror, target, selection, jobs };
         plan.refuse_collisions().await.map(|()| plan)
     }
 
@@ -173,6 +176,12 @@ impl<'a> Plan<'a> {
     }
 }
 
+impl Write {
+    fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.parts.blobs.is_empty() && self.parts.manifests.is_empty()
+    }
+}
+
 impl Job<'_> {
     pub(super) fn writes(&self) -> &[Write] {
         self.work.as_ref().and_then(|work| work.as_ref().ok()).map_or(&[], |work| &work.writes)
@@ -184,7 +193,10 @@ impl Job<'_> {
 
     /// Each tag at the target that points to another image, with that image's digest.
     pub(crate) fn moving_tags(&self) -> impl Iterator<Item = (&str, &Digest)> {
-        let names = self.writes().iter().flat_map(|write| write.names.iter().map(move |name| (write, name)));
+        // A list of signatures only grows.
+        let replacing =
+            self.writes().iter().filter(|write| !write.names.iter().any(|(name, _)| is_cumulative_tag(name)));
+        let names = replacing.flat_map(|write| write.names.iter().map(move |name| (write, name)));
         names.filter_map(|(write, (name, old))| {
             Some((name.as_str(), old.as_ref().filter(|old| *old != write.manifest.digest())?))
         })
@@ -203,19 +215,31 @@ impl Job<'_> {
     }
 
     /// What each of the image's names points to at the target.
-    pub(super) async fn names_now(&self) -> Result<Vec<(String, Option<Digest>)>> {
+    async fn names_now(&self) -> Result<Vec<(String, Option<Digest>)>> {
         let names = self.slot.names(&self.source.reference, &self.placement).into_iter();
         try_join_all(names.map(async |name| self.slot.current(&name).await.map(|now| (name, now)))).await
     }
 
+    /// Whether each of its names at the target leads to it, or to some image if its digest cannot be known.
+    pub(super) async fn has_arrived(&self, mirror: &Mirror) -> Result<bool> {
+        let is_unknown = matches!(self.source.origin, Origin::Elsewhere) && self.source.known_digest().is_none();
+        // If it cannot be found, its own shard reports that.
+        let wanted = self.source.digest(mirror).await.ok();
+        Ok(self.names_now().await?.iter().all(|(_, now)| now.is_some() && (is_unknown || now.as_ref() == wanted)))
+    }
+
     async fn survey(&self, mirror: &Mirror, presence: &Presence) -> Result<Work> {
+        if matches!(self.source.origin, Origin::Elsewhere) {
+            return if self.has_arrived(mirror).await? { Ok(Work::default()) } else { Err(nowhere()) };
+        }
         let (digest, mut names) = try_join(self.source.digest(mirror), self.names_now()).await?;
         let mut writes = Vec::new();
         // Only a registry vouches for the content behind a name.
         names.retain(|(_, now)| now.as_ref() != Some(digest) || matches!(self.slot, Slot::Directory(_)));
-        if !names.is_empty() {
-            let root = &self.source.content(mirror).await?.root;
-            writes.push(Write { names, ..self.lacking(root, mirror, presence).await? });
+        if !names.is_empty() || mirror.rechecks {
+            let image = self.source.content(mirror).await?;
+            let write = Write { names, ..self.lacking(image, mirror, presence).await? };
+            writes.extend(Some(write).filter(|write| !write.is_empty()));
         }
         let attachments = self.source.attachments(mirror).await?;
         let surveys = attachments.iter().map(|attachment| self.survey_attachment(attachment, mirror, presence));
@@ -235,28 +259,45 @@ impl Job<'_> {
             Some(name) => self.slot.current(name).await?,
             None => None,
         };
+        let source = self.source.content(mirror).await?;
+        let (mut wanted, mut is_there) = (Resolved { root: manifest.clone(), ..source.clone() }, false);
         if let Slot::Registry(repository) = &self.slot {
-            let is_there = match (&name, &now) {
+            match (&name, &now) {
                 (None, _) => {
-                    repository.referrers(subject).await?.iter().any(|listed| listed.digest == *manifest.digest())
+                    is_there =
+                        repository.referrers(subject).await?.iter().any(|listed| listed.digest == *manifest.digest())
                 }
+                (_, Some(now)) if now == manifest.digest() => is_there = true,
                 // The target's owners may have added signatures of their own.
                 (_, Some(now)) => {
-                    now == manifest.digest() || has_layers_of(&repository.manifest(None, Some(now)).await?, manifest)
+                    let theirs = repository.manifest(None, Some(now)).await?;
+                    if signatures::has_all_of(&theirs, manifest) {
+                        return Ok(None);
+                    }
+                    if name.as_deref().is_some_and(is_cumulative_tag) {
+                        wanted = signatures::joined(wanted, &theirs, &mirror.client).await?;
+                    }
                 }
-                (_, None) => false,
-            };
-            if is_there {
-                return Ok(None);
+                (_, None) => {}
             }
         }
-        let names = Vec::from_iter(name.map(|name| (name, now)));
-        Ok(Some(Write { names, subject: Some(subject.clone()), ..self.lacking(manifest, mirror, presence).await? }))
+        if is_there && !mirror.rechecks {
+            return Ok(None);
+        }
+        let names = Vec::from_iter(name.map(|name| (name, now)).filter(|_| !is_there));
+        let write = Write { names, subject: Some(subject.clone()), ..self.lacking(&wanted, mirror, presence).await? };
+        Ok(Some(write).filter(|write| !(is_there && write.is_empty())))
     }
 
-    async fn lacking(&self, manifest: &RawManifest, mirror: &Mirror, presence: &Presence) -> Result<Write> {
-        let (source, target) = (&self.source.content(mirror).await?.store, self.slot.store());
-        let mut parts = store::parts(source, manifest, Some(&target), &mirror.client.settings().limits).await?;
+    async fn lacking(&self, image: &Resolved, mirror: &Mirror, presence: &Presence) -> Result<Write> {
+        let (source, target) = (&image.store, self.slot.store());
+        let trusted = Some(&target).filter(|_| !mirror.rechecks);
+        let mut parts = store::parts(source, &image.root, trusted, &mirror.client.settings().limits).await?;
+        if mirror.rechecks && target.repository().is_some() {
+            let answers = parts.manifests.iter().map(|child| target.has_complete(child.digest(), None));
+            let mut answers = try_join_all(answers).await?.into_iter();
+            parts.manifests.retain(|_| answers.next() == Some(false));
+        }
         let is_there = async |blob: &Descriptor| {
             let answer = presence.cell(target.repository_name(), blob);
             answer.get_or_try_init(|| target.has_blob(blob)).await.copied()
@@ -269,14 +310,8 @@ impl Job<'_> {
         {
             parts.blobs.iter().for_each(|blob| target.offer_from(source, &blob.digest));
         }
-        Ok(Write { manifest: manifest.clone(), parts, names: Vec::new(), subject: None })
+        Ok(Write { manifest: image.root.clone(), source: source.clone(), parts, names: Vec::new(), subject: None })
     }
-}
-
-fn has_layers_of(larger: &RawManifest, smaller: &RawManifest) -> bool {
-    let (larger, smaller) = (larger.json(), smaller.json());
-    let layers = larger["layers"].as_array().zip(smaller["layers"].as_array());
-    layers.is_some_and(|(larger, smaller)| smaller.iter().all(|layer| larger.contains(layer)))
 }
 
 fn recorded(attachments: &[Attachment]) -> Vec<RecordedAttachment> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::directory;
+use super::selection::Selection;
 use crate::client::Client;
 use crate::disk;
 use crate::error::{Error, Result};
@@ -64,9 +65,9 @@ impl Target {
         }
     }
 
-    pub(super) fn prepare(&self) -> Result<()> {
+    pub(super) fn prepare(&self, selection: &Selection) -> Result<()> {
         let Self::Directory(Directory { layout, .. }) = self else { return Ok(()) };
-        directory::create(layout.root()).map(drop).map_err(|error| error.about(layout.root().display()))
+        directory::create(layout.root(), selection.names().iter()).map_err(|error| error.about(layout.root().display()))
     }
 
     /// Makes the names that were written so far last.

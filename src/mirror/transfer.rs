@@ -1,8 +1,9 @@
 //! Carries out a plan: images, then the bundles whose images are all there, then catalogs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::in_parallel;
+use super::selection::Needs;
 use super::source::Origin;
 use super::survey::{Job, Plan, Write};
 use super::target::Slot;
@@ -10,8 +11,8 @@ use crate::error::{Error, Result};
 use crate::mirror_plan::{Kind, keeper_tag};
 use crate::reference::Reference;
 use crate::registry::Event;
-use crate::store::{Resolved, Transfers};
-use crate::wording::count;
+use crate::store::{Resolved, Transfers, blocking};
+use crate::wording::{count, list};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Status {
@@ -48,7 +49,7 @@ impl Plan<'_> {
         let observer = &self.mirror.client.settings().observer;
         let transfers = large_at_once.map(|most| Transfers::new(observer, most));
         if transfers.is_some() {
-            self.target.prepare()?;
+            self.target.prepare(self.selection)?;
             observer.tell(Event::Planned(self.bytes()));
         }
         let mut positions: BTreeMap<&Reference, Vec<usize>> = BTreeMap::new();
@@ -112,15 +113,8 @@ impl Plan<'_> {
 
     /// Every shard writes before it looks, so the last one to look finds all.
     async fn have_arrived(&self, needed: &[(&Job<'_>, &Status)]) -> Result<bool> {
-        let has_arrived = async |need: &Job<'_>| {
-            let is_unknown = matches!(need.source.origin, Origin::Elsewhere) && need.source.known_digest().is_none();
-            // If it cannot be found, its own shard reports that.
-            let wanted = need.source.digest(self.mirror).await.ok();
-            let names = need.names_now().await?;
-            Ok(names.iter().all(|(_, now)| now.is_some() && (is_unknown || now.as_ref() == wanted)))
-        };
         let unsure = needed.iter().filter(|(_, status)| matches!(status, Status::OtherShard | Status::Waiting));
-        let answers = in_parallel(unsure.map(|(need, _)| has_arrived(need))).await;
+        let answers = in_parallel(unsure.map(|(need, _)| need.has_arrived(self.mirror))).await;
         answers.into_iter().try_fold(true, |all, answer: Result<bool>| Ok(answer? && all))
     }
 
@@ -129,7 +123,13 @@ impl Plan<'_> {
         if let (Slot::Registry(_), None) = (&job.slot, &write.subject) {
             self.warn_of_expiry(job, image, write).await;
         }
-        transfers.put_parts(&write.parts, &image.store, &job.slot.store()).await?;
+        if write.subject.is_none()
+            && job.source.notes.kind == Kind::Bundle
+            && matches!(job.source.origin, Origin::Registry)
+        {
+            self.warn_of_unlisted(job, image).await;
+        }
+        transfers.put_parts(&write.parts, &write.source, &job.slot.store()).await?;
         for (name, old) in &write.names {
             if let (Slot::Registry(repository), Some(old)) = (&job.slot, old) {
                 // A cluster may have pinned the image that loses its tag.
@@ -142,6 +142,31 @@ impl Plan<'_> {
                 repository.put_referrer(&write.manifest, subject).await
             }
             _ => Ok(()),
+        }
+    }
+
+    /// A catalog's entry may list fewer images than its bundle runs, and only now is the bundle fetched.
+    async fn warn_of_unlisted(&self, job: &Job<'_>, image: &Resolved) {
+        let client = &self.mirror.client;
+        let read = async {
+            let unpacked = client.unpack(image, true).await?;
+            blocking(move || Needs::of(&unpacked.into_bundle()?)).await
+        };
+        let listed = Vec::from_iter(job.source.notes.needs.iter().cloned().map(Reference::essence));
+        let is_unlisted = |written: &String| {
+            !self.selection.excludes(written)
+                && Reference::parse(written).is_ok_and(|image| {
+                    !self.selection.sources.contains_key(&image) && !listed.contains(&image.essence())
+                })
+        };
+        let named = read.await.into_iter().flat_map(|needs| needs.images).map(|(written, _)| written);
+        let unlisted = BTreeSet::from_iter(named.filter(is_unlisted));
+        if !unlisted.is_empty() {
+            client.network().warn_once(&format!(
+                "{} runs {}, which its catalog entry does not list and which is not copied; add the bundle as a SOURCE",
+                job.source.reference,
+                list(unlisted, "and")
+            ));
         }
     }
 

@@ -9,9 +9,10 @@ use crate::client::Client;
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::{Descriptor, RawManifest};
 use crate::limits::Limits;
-use crate::mirror_plan::{Record, RecordedAttachment, RecordedImage};
+use crate::mirror_plan::{Record, RecordedAttachment, RecordedImage, Shard};
 use crate::reference::{Digest, Reference};
 use crate::registry::{Repository, lock};
+use crate::store::attachments::Shelved;
 use crate::store::{self, Layout, Store};
 
 /// An image's original name, and what is wrong with its copy.
@@ -34,19 +35,31 @@ pub(crate) async fn verify_record(record: &Record, client: &Client) -> Vec<Verdi
     in_parallel(record.images.iter().map(verify)).await
 }
 
-/// Every byte is hashed.
-pub(crate) async fn verify_directory(root: &Path, limits: &Limits) -> Result<Vec<Verdict>> {
+/// Every byte is hashed. Of what the directory lacks, only the share of `shard` counts.
+pub(crate) async fn verify_directory(root: &Path, shard: Shard, limits: &Limits) -> Result<Vec<Verdict>> {
     let layout = Layout::open(root)?;
     directory::FORMAT.check(root)?;
+    let absent = directory::absent(&layout)?;
     let (entries, store) = (layout.index()?.images()?, Store::Layout(layout));
     let verifier = Verifier { limits, sound_blobs: Mutex::default() };
     let mut verdicts = Vec::new();
     for entry in entries {
-        let verdict = async { verifier.content(&store, &store.manifest(&entry.descriptor, limits).await?).await }.await;
+        let manifest = store.manifest(&entry.descriptor, limits).await;
+        let is_attachment =
+            entry.notes.is_none() && manifest.as_ref().is_ok_and(|found| Shelved::default().add(&entry, found));
+        let verdict = async { verifier.content(&store, &manifest?).await }.await;
+        if is_attachment && verdict.is_ok() {
+            continue;
+        }
         let mend = "copy the directory again; or remove that file from blobs/, and run the mirror that made it again";
         let name = entry.name.unwrap_or_else(|| entry.descriptor.digest.to_string());
         verdicts.push((name, verdict.map_err(|error| error.with_help(mend))));
     }
+    let never_written = Error::new(ErrorKind::NotFound, "it was selected for the directory, but never written")
+        .with_help("finish the run that made it; if the directory is one shard's, pass that `--shard`");
+    verdicts.extend(
+        absent.iter().filter(|image| shard.owns(image)).map(|image| (image.to_string(), Err(never_written.clone()))),
+    );
     Ok(verdicts)
 }
 
@@ -106,5 +119,5 @@ async fn tagged(repository: &Repository, tag: &str) -> Result<RawManifest> {
 }
 
 fn lacking(message: String) -> Error {
-    Error::new(ErrorKind::NotFound, message).with_help("run the mirror again")
+    Error::new(ErrorKind::NotFound, message).with_help("run the mirror again, with `--recheck`")
 }

@@ -8,7 +8,7 @@ use crate::limits::Limits;
 use crate::reference::{Reference, is_tag};
 use crate::source::Source;
 use crate::syntax::version;
-use crate::wording::{closest, list, quote};
+use crate::wording::{closest, list, quote, stray_space_in};
 use crate::yaml::{Document, Node};
 
 pub(crate) const KIND: &str = "ImageSetConfiguration";
@@ -99,6 +99,9 @@ impl ImageSet {
             return Err(Error::invalid(format!("{at}: {message}")).with_help(format!("give one {KIND} in YAML")));
         }
         let root = document.root();
+        if let Some(word) = document.stray_spaces().next() {
+            return refused(word, stray_space_in(word.str()), "type the line again");
+        }
         if let Some((_, later)) = document.repeated_keys().next() {
             return refused(later, format!("the key {} stands twice", quote(later.str())), "join the two");
         }

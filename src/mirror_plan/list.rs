@@ -2,8 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::reference::Reference;
-use crate::wording::CODE_FENCE;
-use crate::wording::quote;
+use crate::wording::{CODE_FENCE, quote};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Line {

@@ -58,6 +58,9 @@ pub(crate) fn check_prefix(text: &str) -> Result<String> {
             .with_help("write HOST[/PREFIX], as in mirror.example:5000/operators, or oci:DIR for a directory")
     };
     let (host, path) = prefix.split_at(prefix.find('/').unwrap_or(prefix.len()));
+    if prefix.contains("://") {
+        return Err(refused("has a scheme").with_help("leave it out; for plain HTTP, pass `--dest-use-http`"));
+    }
     if !is_host(host) || split_host(&format!("{host}/")).0.is_none() {
         return Err(refused("does not start with a registry's host"));
     }

@@ -127,11 +127,13 @@ pub(crate) fn sorted_rules() -> Vec<&'static Rule> {
     sorted
 }
 
-pub(crate) fn write_list(out: &mut dyn Write) -> io::Result<()> {
-    let width = rules().map(|rule| rule.id.len()).max().unwrap_or_default();
+/// On a narrow screen, each summary has a line of its own.
+pub(crate) fn write_list(columns: usize, out: &mut dyn Write) -> io::Result<()> {
+    let longest = rules().map(|rule| rule.id.len()).max().unwrap_or_default();
+    let (width, gap) = if columns < 3 * longest { (0, "\n    ") } else { (longest, "  ") };
     sorted_rules().into_iter().try_for_each(|rule| {
         let optional = if matches!(rule.when, When::Selected(_)) { " (optional)" } else { "" };
-        writeln!(out, "{BOLD}{:width$}{BOLD:#}  {:7}  {}{optional}", rule.id, rule.severity, rule.summary)
+        writeln!(out, "{BOLD}{:width$}{BOLD:#}  {:7}{gap}{}{optional}", rule.id, rule.severity, rule.summary)
     })
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod junit;
 pub(crate) mod manual;
 pub(crate) mod sarif;
 pub(crate) mod text;
+pub(crate) mod wrap;
 pub(crate) mod yaml;
 
 use std::path::{Path, PathBuf};

@@ -8,7 +8,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Outcome, json::write_value};
+use super::Outcome;
+use super::json::write_value;
 use crate::report::Finding;
 use crate::rules::rules;
 use crate::source::Location;

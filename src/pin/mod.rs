@@ -6,6 +6,7 @@ mod splice;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
+use splice::Splices;
 
 use crate::bundle::images::ImageUse;
 use crate::bundle::{Csv, Manifest};
@@ -13,7 +14,6 @@ use crate::error::{Error, Result};
 use crate::limits::Limits;
 use crate::reference::{Digest, Reference};
 use crate::yaml::Node;
-use splice::Splices;
 
 /// An entry of `relatedImages`.
 #[derive(Debug, serde::Serialize)]

@@ -8,6 +8,8 @@ use super::paths;
 use crate::disk::path_in;
 use crate::error::{Error, ErrorKind, Result};
 use crate::reference::{self, Reference};
+use crate::source::Source;
+use crate::wording::pasting_advice;
 
 #[derive(Debug, Default)]
 pub(super) struct Conf(Vec<(Registry, PathBuf)>);
@@ -92,10 +94,9 @@ impl Conf {
 
     fn add(&mut self, text: &str, path: &Path) -> Result<()> {
         let file: File = toml::from_str(text).map_err(|cause| {
-            let line =
-                text[..text.floor_char_boundary(cause.span().unwrap_or_default().start)].matches('\n').count() + 1;
-            Error::invalid(format!("{}:{line}: {}", path.display(), cause.message()))
-                .with_help("mend the file; see containers-registries.conf(5)")
+            let place = Source::new("", text.to_owned().into()).locate(cause.span().unwrap_or_default());
+            Error::invalid(format!("{}:{}: {}", path.display(), place.line(), cause.message()))
+                .with_help(pasting_advice(&place.text()).unwrap_or("mend the file; see containers-registries.conf(5)"))
         })?;
         let old = |table: OldTable, blocked: bool| {
             table.registries.into_iter().map(move |location| Registry {

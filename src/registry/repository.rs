@@ -128,8 +128,9 @@ impl Repository {
         );
         let request =
             request.header(CONTENT_TYPE, &manifest.descriptor.media_type).body(Body::Bytes(manifest.bytes.clone()));
-        // A blob that was just stored, or that another client is storing again, may be unknown for a moment.
-        let patiently = |failure: Failure| match failure.error.message().contains("BLOB_UNKNOWN") {
+        // What was just stored, or another client is storing too, may be unknown or half written for a moment.
+        let is_passing = |message: &str| ["BLOB_UNKNOWN", "DIGEST_INVALID"].iter().any(|code| message.contains(code));
+        let patiently = |failure: Failure| match is_passing(failure.error.message()) {
             true => Failure { cause: Cause::Interrupted, ..failure },
             false => failure,
         };

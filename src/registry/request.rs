@@ -3,12 +3,12 @@
 use std::net::IpAddr;
 
 use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use reqwest::header::{HeaderName, LOCATION};
 use reqwest::{Method, Response, Url};
 
 use super::failure::{authority, header};
 use crate::error::{Error, ErrorKind, Result};
-use futures_util::stream::BoxStream;
 
 pub(super) const MOST_REDIRECTS: usize = 10;
 

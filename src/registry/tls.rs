@@ -63,11 +63,19 @@ pub(crate) fn crypto_provider() -> Arc<CryptoProvider> {
     CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(own()))
 }
 
+/// From DER, or from PEM however it was saved, indented or joined.
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let found = CertificateDer::pem_slice_iter(disk::read_text(path)?.as_bytes()).collect::<Result<Vec<_>, _>>();
+    let bytes = std::fs::read(path).map_err(|cause| Error::io(format_args!("read {}", path.display()), &cause))?;
+    if ParsedCertificate::try_from(&CertificateDer::from(&bytes[..])).is_ok() {
+        return Ok(vec![bytes.into()]);
+    }
+    let visible: String = bytes.into_iter().filter(|byte| (1..0x80).contains(byte)).map(char::from).collect();
+    let text =
+        Vec::from_iter(visible.replace("-----BEGIN", "\n-----BEGIN").split(['\n', '\r']).map(str::trim)).join("\n");
+    let found = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
     found.ok().filter(|found| !found.is_empty()).ok_or_else(|| {
-        Error::invalid(format!("{} holds no PEM certificate", path.display()))
-            .with_help("give a file with a `BEGIN CERTIFICATE` block")
+        Error::invalid(format!("{} holds no whole certificate", path.display()))
+            .with_help("give a file in DER, or with blocks from `BEGIN CERTIFICATE` to `END CERTIFICATE`")
     })
 }
 

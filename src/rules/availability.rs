@@ -36,9 +36,10 @@ const MISSING: Rule = Rule {
     severity: crate::report::Severity::Error,
     check: Check::Images(|csv, facts, cx| {
         for (used, fact) in facts_of(csv, facts) {
-            // A related image that is no reference has a rule of its own.
+            // Elsewhere, a name that is no reference has a rule of its own.
             if let ImageFact::Missing(cause) = fact
-                && (used.role != Role::Related || Reference::parse(&used.reference).is_ok())
+                && (matches!(used.role, Role::Environment | Role::Annotation)
+                    || Reference::parse(&used.reference).is_ok())
             {
                 cx.report(used.node, format!("{} does not exist: {cause}", used.reference))
                     .error_if(used.role != Role::Annotation);

@@ -10,6 +10,7 @@ pub(super) const RULES: &[Rule] = &[
     UNPARSABLE,
     FIELD_INVALID,
     IMAGE_INVALID,
+    STRAY_SPACE,
     SCHEMA_UNKNOWN,
     DUPLICATE,
     PACKAGE_MISSING,
@@ -61,6 +62,11 @@ const FIELD_INVALID: Rule = Rule {
     fails: &[
         &[Edit::Catalog("{schema: olm.package, name: gadget}")],
         &[Edit::Catalog("{name: gadget}")],
+        &[Edit::Catalog("{schema: olm.package, name: gadget.io, defaultChannel: stable}")],
+        &[Edit::Catalog("{schema: olm.package, name: gadget, defaultChannel: stable, icon: {base64data: '<svg/>'}}")],
+        &[Edit::CatalogProperty("{type: olm.bundle.object, value: {data: '{}'}}")],
+        &[Edit::CatalogProperty("{type: olm.csv.metadata, value: {keywords: gears}}")],
+        &[Edit::CatalogProperty("{type: olm.csv.metadata, value: {annotations: {certified: false}}}")],
         &[Edit::Catalog("{schema: acme.note, name: a, Name: b}")],
         &[Edit::Catalog("{schema: olm.channel, package: widget, name: 1.2, entries: [{name: widget.v1}]}")],
         &[Edit::Catalog("{schema: olm.channel, package: widget, name: fast, entries: []}")],
@@ -84,6 +90,17 @@ const IMAGE_INVALID: Rule = Rule {
         "{schema: olm.bundle, package: widget, name: widget.v4, image: 'registry.example/Widget:v4'}",
     )]],
     ..CATALOG_ERROR
+};
+
+const STRAY_SPACE: Rule = Rule {
+    id: "catalog/stray-space",
+    summary: "A key or a word has a no-break or zero-width space",
+    reason: "It comes with text that is copied from a page. It counts as a letter, so the key is ignored, or the name matches nothing.",
+    help: "type the line again",
+    yields_to: &[],
+    check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Space, cx)),
+    fails: &[&[Edit::Catalog("{schema: acme.note, \u{a0}package: widget}")]],
+    ..CATALOG_WARNING
 };
 
 const SCHEMA_UNKNOWN: Rule = Rule {

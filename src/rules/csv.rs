@@ -386,16 +386,18 @@ fn name_mismatch(csv: Csv<'_>, cx: &mut Context<'_>) {
 const IMAGE_INVALID: Rule = Rule {
     id: "csv/image-invalid",
     summary: "A container's image is not an image reference",
-    reason: "The API server stores the Deployment, but no node can pull the image.",
+    reason: "The API server stores the Deployment, but no node can pull the image, so the CSV stays Installing.",
+    fate: Some(Fate::InstallWaiting),
     help: "write HOST/PATH:TAG or HOST/PATH@sha256:DIGEST",
     check: Check::Csv(|csv, cx| {
         let images = csv
             .containers()
             .map(|container| container.field("image"))
-            .filter(|image| image.str().trim() == image.str());
+            // Nodes take an IPv6 address for a host, though operator-sdk does not.
+            .filter(|image| image.str().trim() == image.str() && !image.str().starts_with('['));
         images.for_each(|image| super::whole_bundle::check_reference(image, cx));
     }),
     fails: &[&[CONTAINER.set("image", "REPLACE_IMAGE")]],
     passes: &[&[CONTAINER.set("image", "registry.example/acme/widget-operator:v1.2.0")]],
-    ..Rule::OWN_WARNING
+    ..Rule::OWN_ERROR
 };

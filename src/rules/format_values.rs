@@ -28,21 +28,22 @@ fn annotation<'a>(bundle: &'a Bundle, key: &str) -> Option<Node<'a>> {
 const PACKAGE_INVALID: Rule = Rule {
     id: "format/package-invalid",
     summary: "The package's name is empty or malformed",
-    reason: "With an empty name `opm render` gives no catalog entry, which is an error. OLM builds object names and labels from the name.",
+    reason: "opm serves no catalog that has such a package, and with an empty name `opm render` gives no entry.",
     help: "use lower-case letters, digits and `-`",
     check: Check::Layout(|bundle, cx| {
         if let Some(name) = annotation(bundle, annotations::PACKAGE)
-            && let Some(fault) = Form::Subdomain.fault(&name.text())
+            && let Some(fault) = Form::Label.fault(&name.text())
         {
-            cx.report(name, format!("the package's name {fault}")).error_if(name.text().is_empty());
+            cx.report(name, format!("the package's name {fault}"));
         }
     }),
     fails: &[
         &[ANNOTATIONS.set(annotations::PACKAGE, "Widget Operator")],
         &[ANNOTATIONS.set(annotations::PACKAGE, "''")],
+        &[ANNOTATIONS.set(annotations::PACKAGE, "widgets.acme.example")],
     ],
     passes: &[&[ANNOTATIONS.set(annotations::PACKAGE, "widget-operator")]],
-    ..Rule::OWN_WARNING
+    ..Rule::OWN_ERROR
 };
 
 const CHANNEL_INVALID: Rule = Rule {

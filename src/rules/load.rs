@@ -140,7 +140,7 @@ fn manifests_empty(bundle: &Bundle, cx: &mut Context<'_>) {
     if declaration.is_some() {
         finding.help("set the annotation to `manifests/`");
     } else if files.children("").any(|(_, entry)| is_csv(entry)) {
-        finding.help("this is a flat version directory: `bundle create -d DIR` makes a bundle of it");
+        finding.help("if this is a bundle's `manifests/`, name the directory above it; `bundle create -d DIR` makes a bundle of any other");
     }
 }
 
@@ -282,7 +282,7 @@ fn manifest_undecodable(manifest: &Manifest, cx: &mut Context<'_>) {
     if let Some((location, message)) = manifest.decode_fault() {
         let finding = cx.report(location, message);
         if manifest.document().syntax_error().is_some() {
-            finding.help("mend the syntax here; the rest of the file cannot be checked until then");
+            finding.help("mend this first; the rest of the file cannot be checked until then");
         }
     } else if let Some(marker) = manifest.document().marker_hiding_content().filter(|_| !cx.as_operator_sdk()) {
         cx.report(marker, HIDDEN_BY_MARKER).help(UNHIDE);

@@ -4,8 +4,7 @@ use super::crd::BETA_CRD;
 use super::prelude::*;
 use super::properties::{self, MAX_OPENSHIFT_VERSION};
 use super::removed_api::{fails_to_install, removed_manifests};
-use crate::bundle::annotations::OPENSHIFT_VERSIONS;
-use crate::bundle::annotations::as_typed;
+use crate::bundle::annotations::{OPENSHIFT_VERSIONS, as_typed};
 use crate::syntax::version;
 
 pub(super) const RULES: &[Rule] = &[VERSIONS_INVALID, MIN_KUBE_VERSION, REMOVED_API, MAX_VERSION];

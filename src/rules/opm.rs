@@ -4,8 +4,9 @@ use super::load::{described, subject};
 use super::prelude::*;
 use crate::bundle::{Api, CRD_KIND, CSV_KIND};
 use crate::kube::decode::{self, Difference};
+use crate::syntax::version;
 
-pub(super) const RULES: &[Rule] = &[STRICT_TYPES, OWNED_CRD_MISSING, RELEASE_WITH_SUBSTITUTES_FOR];
+pub(super) const RULES: &[Rule] = &[STRICT_TYPES, OWNED_CRD_MISSING, VERSION_INEXACT, RELEASE_WITH_SUBSTITUTES_FOR];
 
 const STRICT_TYPES: Rule = Rule {
     id: "opm/strict-types",
@@ -66,6 +67,23 @@ fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         }
     }
 }
+
+const VERSION_INEXACT: Rule = Rule {
+    id: "opm/version-inexact",
+    summary: "`spec.version` has a leading `v`, a leading zero, or fewer than three numbers",
+    reason: "operator-sdk takes it. `opm render` copies it as written, and opm then serves no catalog that has the entry.",
+    help: "write three numbers, such as `1.2.0`",
+    check: Check::Csv(|csv, cx| {
+        let node = csv.spec("version");
+        if let Some(meant) = csv.version().filter(|_| version::strict(node.str()).is_none()) {
+            cx.report(node, format!("no catalog takes the version {}", quote(node.str())))
+                .help(format!("write `{meant}`"));
+        }
+    }),
+    fails: &[&[CSV.set("/spec/version", "v1.2.0")], &[CSV.set("/spec/version", "'1.2'")]],
+    passes: &[&[CSV.set("/spec/version", "1.2.0-rc.1+build")]],
+    ..Rule::OWN_ERROR
+};
 
 const RELEASE_WITH_SUBSTITUTES_FOR: Rule = Rule {
     id: "opm/release-with-substitutes-for",

@@ -3,8 +3,25 @@
 use super::dependencies::{RANGE_HELP, check_range, check_range_reading};
 use super::prelude::*;
 use crate::syntax::range::Range;
+use crate::syntax::version;
 
-pub(super) const RULES: &[Rule] = &[SKIPS_INVALID, SKIP_RANGE_INVALID, SELF_EDGE];
+pub(super) const RULES: &[Rule] = &[REPLACES_VERSION, SKIPS_INVALID, SKIP_RANGE_INVALID, SELF_EDGE];
+
+const REPLACES_VERSION: Rule = Rule {
+    id: "csv/replaces-version",
+    summary: "`spec.replaces` is a version, and not a CSV's name",
+    reason: "It matches no installed version, so users of the one that was meant are not upgraded.",
+    help: "give the full name, such as `widget-operator.v1.1.0`",
+    check: Check::Csv(|csv, cx| cx.report_all(version_for_name(csv.spec("replaces")))),
+    fails: &[&[CSV.set("/spec/replaces", "1.1.0")]],
+    passes: &[&[CSV.set("/spec/replaces", "widget-operator.v1.1.0")]],
+    ..Rule::OWN_WARNING
+};
+
+fn version_for_name(edge: Node<'_>) -> Option<(Node<'_>, String)> {
+    version::lenient(&edge.text())
+        .map(|_| (edge, format!("{} is a version, where a CSV's name belongs", quote(&edge.text()))))
+}
 
 const SKIPS_INVALID: Rule = Rule {
     id: "csv/skips-invalid",
@@ -23,10 +40,9 @@ const SKIPS_INVALID: Rule = Rule {
 
 fn skips_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
     for skipped in csv.spec("skips").items() {
-        if crate::syntax::version::lenient(&skipped.text()).is_some() {
-            cx.report(skipped, format!("{} is a version, where a CSV's name belongs", quote(&skipped.text())));
-        } else {
-            check_name(cx, skipped, "the skipped CSV's name", Form::Subdomain);
+        match version_for_name(skipped) {
+            None => check_name(cx, skipped, "the skipped CSV's name", Form::Subdomain),
+            fault => cx.report_all(fault),
         }
     }
     for (skipped, _) in repeats(csv.spec("skips").items(), Node::text) {

@@ -4,12 +4,14 @@ use super::dependencies::is_named_for;
 use super::load::subject;
 use super::prelude::*;
 use crate::bundle::annotations;
+use crate::bundle::annotations::Annotations;
+use crate::kube::decode;
 use crate::kube::decode::Difference;
-use crate::wording::pasting_advice;
+use crate::wording::{has_stray_space, pasting_advice, stray_space_in};
 use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] =
-    &[IGNORED_CONTENT, DUPLICATE_KEY, KEY_RESPELT, UNKNOWN_FIELD, FIELD_CASE, ANNOTATION_MISSPELT];
+    &[IGNORED_CONTENT, DUPLICATE_KEY, KEY_RESPELT, STRAY_SPACE, UNKNOWN_FIELD, FIELD_CASE, ANNOTATION_MISSPELT];
 
 fn documents(bundle: &Bundle) -> impl Iterator<Item = &Document> {
     bundle.manifests().map(Manifest::document).chain(bundle.metadata().documents())
@@ -91,12 +93,30 @@ const KEY_RESPELT: Rule = Rule {
     ..Rule::OWN_WARNING
 };
 
+const STRAY_SPACE: Rule = Rule {
+    id: "yaml/stray-space",
+    summary: "A key or a word has a no-break or zero-width space",
+    reason: "It comes with text that is copied from a page. YAML takes it for a letter, so the key is ignored, or the name matches nothing.",
+    help: "type the line again",
+    check: Check::Bundle(|bundle, cx| {
+        cx.report_all(
+            documents(bundle).flat_map(Document::stray_spaces).map(|word| (word, stray_space_in(word.str()))),
+        );
+    }),
+    fails: &[
+        &[CSV.set("/spec/replaces", r#""widget-operator.v1.1.0\u00a0""#)],
+        &[DEPENDENCIES.write("dependencies:\n\u{a0}\u{a0}- type: olm.label\n")],
+    ],
+    passes: &[&[CSV.set("/spec/description", r#""It turns 12\u00a0gears.""#)]],
+    ..Rule::OWN_WARNING
+};
+
 const UNKNOWN_FIELD: Rule = Rule {
     id: "yaml/unknown-field",
     summary: "A field is not part of its object's type",
     reason: "OLM decodes the object and drops the field without a word. It is usually misspelt, or indented wrongly.",
     help: "check its spelling and its indentation, or remove it",
-    check: Check::File(unknown_field),
+    check: Check::Bundle(unknown_field),
     fails: &[
         &[CSV.set("/spec/relatedImage", "[]")],
         &[CONTAINER.set("serviceAccountName", "widget-operator")],
@@ -107,11 +127,25 @@ const UNKNOWN_FIELD: Rule = Rule {
     ..Rule::OWN_WARNING
 };
 
-fn unknown_field(manifest: &Manifest, cx: &mut Context<'_>) {
-    // An empty value loses nothing, unless it is a misspelling.
-    for (value, difference) in manifest.differences().filter(|_| !manifest.is_namesake()) {
+fn unknown_field(bundle: &Bundle, cx: &mut Context<'_>) {
+    let metadata = bundle.metadata();
+    let files = [
+        (metadata.annotations().map(Annotations::node), "AnnotationsFile"),
+        (metadata.dependencies(), "DependenciesFile"),
+        (metadata.properties(), "PropertiesFile"),
+    ];
+    // One file may hold several of the three.
+    let is_read =
+        |value: Node<'_>| files.iter().any(|(read, _)| read.is_some_and(|read| read.location() == value.location()));
+    let in_metadata = files
+        .iter()
+        .filter_map(|(read, type_name)| Some(decode::differences(read.as_ref()?.document().root(), type_name)));
+    let in_manifests = bundle.manifests().filter(|manifest| !manifest.is_namesake()).flat_map(Manifest::differences);
+    for (value, difference) in in_manifests.chain(in_metadata.flatten().filter(|(value, _)| !is_read(*value))) {
+        // An empty value loses nothing, unless it is a misspelling.
         if let Difference::Unknown { closest } = difference
             && (value.is_set() || closest.is_some())
+            && !has_stray_space(value.key().str())
         {
             let finding = cx.report(value.key(), format!("{} is not a known field, so it is dropped", subject(value)));
             if let Some(advice) = pasting_advice(value.key().str()) {

@@ -36,7 +36,7 @@ impl Address {
     pub(crate) fn parse_existing(text: &str) -> Result<Self> {
         match Self::parse(text)? {
             Self::Directory(path) if path.is_file() => Err(Error::invalid(format!("{text} is a file, not a bundle"))
-                .with_help("name the bundle's directory; for an archive, write oci-archive:FILE or docker-archive:FILE")),
+                .with_help("name the directory of the bundle or catalog; for an archive, write oci-archive:FILE or docker-archive:FILE")),
             Self::Directory(path) if path.try_exists().is_ok_and(|exists| !exists) => {
                 Err(Error::new(ErrorKind::NotFound, format!("{text} does not exist"))
                     .with_help("check the path; an image needs a registry host, a tag or a digest, as in quay.io/acme/widget-bundle:v1.2.0"))

@@ -39,6 +39,11 @@ pub(crate) fn is_attachment_tag(tag: &str) -> bool {
     subject_of_tag(tag).is_some() || Digest::parse(&tag.replacen('-', ":", 1)).is_ok()
 }
 
+/// Whether cosign adds a layer under this tag each time, where it replaces an SBOM.
+pub(crate) fn is_cumulative_tag(tag: &str) -> bool {
+    subject_of_tag(tag).is_some() && !tag.ends_with(".sbom")
+}
+
 fn subject_of_tag(tag: &str) -> Option<Digest> {
     let stem = COSIGN_SUFFIXES.iter().find_map(|suffix| tag.strip_suffix(suffix))?;
     Digest::parse(&stem.replacen('-', ":", 1)).ok()

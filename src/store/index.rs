@@ -15,6 +15,7 @@ const NAME: &str = "org.opencontainers.image.ref.name";
 const FULL_NAME: &str = "io.containerd.image.name";
 
 const NOTES: &str = "olm-bundle.mirror";
+const SELECTION: &str = "olm-bundle.selection";
 
 pub(crate) struct Index {
     rest: Value,
@@ -125,6 +126,19 @@ impl Index {
             entry
         }));
         self.entries.sort_by_cached_key(name);
+    }
+
+    /// The names that the last mirror run meant to store, whether or not it did.
+    pub(crate) fn selection(&self) -> Result<Vec<Reference>> {
+        let names = self.rest["annotations"][SELECTION].as_str().unwrap_or_default().split_whitespace();
+        names.map(|name| Reference::parse(name).map_err(|_| malformed())).collect()
+    }
+
+    pub(crate) fn set_selection<'a>(&mut self, names: impl Iterator<Item = &'a Reference>) {
+        if !self.rest["annotations"].is_object() {
+            self.rest["annotations"] = json!({});
+        }
+        self.rest["annotations"][SELECTION] = Vec::from_iter(names.map(Reference::to_string)).join(" ").into();
     }
 
     /// Returns the entries that were removed.

@@ -1,17 +1,14 @@
 //! The local store: an OCI layout whose images are named by their full references.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
-use super::FormatFile;
 use super::index::Named;
 use super::layout::{self, Layout};
-use super::{Store, copy};
-use crate::disk::path_in;
-use crate::disk::{self, TEMPORARY_PREFIX};
+use super::{FormatFile, Store, copy};
+use crate::disk::{self, TEMPORARY_PREFIX, path_in};
 use crate::error::{Error, ErrorKind, Result};
 use crate::image::Descriptor;
 use crate::limits::Limits;

@@ -151,7 +151,7 @@ impl Store {
     }
 
     /// Whether a manifest is known to be here with all that it needs. Only a registry vouches for that.
-    async fn has_complete(&self, digest: &Digest, tag: Option<&str>) -> Result<bool> {
+    pub(crate) async fn has_complete(&self, digest: &Digest, tag: Option<&str>) -> Result<bool> {
         let Self::Registry(repository) = self else { return Ok(false) };
         Ok(repository.current_digest(tag, tag.is_none().then_some(digest)).await?.as_ref() == Some(digest))
     }

@@ -13,6 +13,7 @@ use super::tree::Tree;
 use crate::error::Result;
 use crate::limits::Limits;
 use crate::source::{Location, Source};
+use crate::wording::{has_stray_space, has_unseen_space};
 
 /// Where the parsed text stands in its file.
 #[derive(Debug)]
@@ -140,6 +141,12 @@ impl Document {
     /// Keys such as `on` and `1.10`, which are not read as written.
     pub(crate) fn respelt_keys(&self) -> impl Iterator<Item = Node<'_>> {
         self.tree.respelt_keys.iter().map(|&key| Node::at(self, key))
+    }
+
+    /// Each key and word that has a no-break or zero-width space.
+    pub(crate) fn stray_spaces(&self) -> impl Iterator<Item = Node<'_>> {
+        let count = if has_unseen_space(self.tree.text.as_bytes()) { self.tree.slots.len() } else { 0 };
+        (0..count as u32).map(|index| Node::at(self, index)).filter(|node| has_stray_space(node.str()))
     }
 
     /// The place of a byte range of the parsed text.

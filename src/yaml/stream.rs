@@ -11,7 +11,10 @@ pub(super) fn piece(bytes: &[u8], from: usize) -> Result<Range<usize>, SyntaxErr
         return Err(SyntaxError::at("the file is empty", 0));
     }
     if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") || bytes.iter().take(2).any(|&byte| byte == 0) {
-        return Err(SyntaxError::at("the file is UTF-16 or binary, where Kubernetes reads only UTF-8 text", 0));
+        return Err(SyntaxError::at(
+            "the file is UTF-16 or binary: save it as UTF-8, which is all that Kubernetes reads",
+            0,
+        ));
     }
     let start = if from == 0 && bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { from };
     let first_line = bytes[from..].starts_with(b"---").then_some(from);

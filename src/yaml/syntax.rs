@@ -23,6 +23,10 @@ impl SyntaxError {
     pub(super) fn from_problem(problem: &Problem, input: &str) -> Self {
         let (offset, began) =
             (input.floor_char_boundary(problem.offset), input.floor_char_boundary(problem.context_offset));
+        let mut starts = [0].into_iter().chain(input.match_indices('\n').map(|(newline, _)| newline + 1));
+        if let Some(start) = starts.find(|&start| input[start..].starts_with("<<<<<<< ")) {
+            return Self::new("this marks a merge conflict that is not resolved", start..start + 7);
+        }
         // A key that lacks its space is text, which runs on until the next line's key.
         let above = input[..offset].rfind('\n').filter(|_| problem.text.starts_with("mapping values"));
         if let Some(pasted) = [offset, began].into_iter().chain(above).find_map(|at| pasted_character(input, at)) {

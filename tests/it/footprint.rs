@@ -34,7 +34,7 @@ fn the_commands_are_in_the_safe_order_and_a_name_is_only_a_name() {
     user.write("bundle/manifests/role.yaml", "{kind: Role, metadata: {name: \"--all '$(touch hit)'\"}}");
     user.install("kubectl", "for word; do printf '%s|' \"$word\"; done; echo");
     let text = user.run("footprint bundle").ok().stdout;
-    assert_eq!(text.matches("# DESTROYS USERS' DATA").count(), 2);
+    assert_eq!(text.matches("# THIS DESTROYS").count(), 2);
     user.write("uninstall.sh", &text[text.find("# To uninstall").unwrap()..]);
     let ran = user.shell("NAMESPACE=ops sh uninstall.sh").ok().stdout.replace("delete|--ignore-not-found|", "");
     assert_eq!(
@@ -48,6 +48,7 @@ fn the_commands_are_in_the_safe_order_and_a_name_is_only_a_name() {
             "--|operator.operators.coreos.com|widget-operator.ops|",
         ]
     );
-    // With no namespace, not even the first command runs.
+    // With no namespace, not even the first command runs. A prompt goes on after an error, so all are one command.
     assert!(user.shell("sh uninstall.sh").stdout.is_empty() && !user.path("hit").exists());
+    assert!(text.contains(":\n(\n: \"${NAMESPACE:?") && text.ends_with("\n)\n"));
 }

@@ -14,6 +14,7 @@ mod mirror_attachments;
 mod mirror_catalogs;
 mod mirror_faults;
 mod options;
+mod pasted;
 mod pin;
 mod promises;
 mod readme;

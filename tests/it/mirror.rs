@@ -296,10 +296,16 @@ fn shards_together_equal_one_run_and_the_last_writes_the_bundle() {
     user.run(&format!("mirror {bundle} --to oci:single")).ok();
     assert_eq!(tree(&user.path("shared")), tree(&user.path("single")));
     at_once("oci:part#");
-    for index in (0..3).filter(|index| user.read(&format!("part{index}/index.json")).contains("digest")) {
-        user.run(&format!("mirror oci:part{index} --to {to}/carried")).ok();
+    for index in 0..3 {
+        user.run(&format!("mirror --verify oci:part{index} --shard {index}/3")).ok();
     }
-    assert_eq!(target.tags("carried"), whole);
+    let parts = Vec::from_iter((0..3).filter(|index| user.read(&format!("part{index}/index.json")).contains("digest")));
+    for index in &parts {
+        user.run(&format!("mirror oci:part{index} --shard {index}/3 --to {to}/carried")).ok();
+    }
+    let all = Vec::from_iter(parts.iter().map(|index| format!("oci:part{index}"))).join(" ");
+    user.run(&format!("mirror {all} --to {to}/together")).ok();
+    assert_eq!((target.tags("carried"), target.tags("together")), (whole.clone(), whole));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::mirror::published;
 use crate::support::User;
-use crate::support::images::{INDEX, MANIFEST, Shelf, descriptor};
+use crate::support::images::{INDEX, MANIFEST, Shelf, descriptor, sha256};
 use crate::support::operator::{digest_of, image_at};
 use crate::support::proxy::{Server, reply, request};
 use crate::support::registry::Registry;
@@ -159,6 +159,17 @@ fn what_the_target_has_under_those_tags_is_not_lost() {
     user.run(&format!("mirror {} --to {}", source.image("v1"), target.host)).ok();
     assert_eq!(listed(&target, "acme/widget", &image).len(), 2);
     assert_eq!(target.tags("")[&format!("acme/widget:{signature}")], digest_of(&both));
+
+    Shelf::At(&source.image(&signature)).image(&json!({}), &[b"vendor".to_vec(), b"later".to_vec()]);
+    let again =
+        || user.run(&format!("mirror {} --to {}", source.image("v1"), target.host)).ok().never_shows("moves away");
+    again().prints("1 copied");
+    let held = manifest(&target, "acme/widget", &signature)["layers"].as_array().unwrap().clone();
+    assert_eq!(
+        Vec::from_iter(held.iter().map(digest_of)),
+        ["vendor", "later", "ours"].map(|text| sha256(text.as_bytes()))
+    );
+    again().prints("1 unchanged");
 
     // With oc-mirror's scheme the fallback tag is the image, whose children are no referrers.
     let pinned = format!("acme/widget@{}", digest_of(&image));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::catalogs::{as_text, objects, parse, publish};
 use crate::support::operator::image_at;
 use crate::support::registry::Registry;
-use crate::support::{User, tree};
+use crate::support::{CSV, User, tree};
 
 fn published() -> (User, Registry, Registry, String) {
     let source = Registry::plain();
@@ -32,7 +32,8 @@ fn each_filter_keeps_its_bundles_and_what_they_need() {
     assert_eq!(kept("--heads-only"), "app.v3 app.v4 certs.v1 db.v1 db.v2 other.v1");
     assert_eq!(kept("--channel fast --default-channel fast --no-dependencies"), "app.v3 app.v4");
     assert_eq!(kept("--package app --min-version 2 --max-version 2"), "app.v2");
-    plan("--package app --max-version 2.0.0").ok().tells("app.v3 is kept too");
+    plan("--package app --max-version 2.0.0").ok().tells("app.v3 is kept too").tells("it is the head");
+    assert_eq!(kept("--package db --max-version 1 --no-dependencies"), "db.v1");
     plan("--package app")
         .ok()
         .tells("Adding db.v1 of db, since app.v4 needs the package db <2.0.0")
@@ -168,4 +169,40 @@ fn an_image_set_configuration_is_read_or_refused_by_name() {
     let expected = "acme/index:v4.19 app/bundle:v3 app/operator:v3 db/bundle:v2 db/operator:v2 lab/db:v2";
     assert_eq!(Vec::from_iter(target.tags("").into_keys()).join(" "), expected);
     user.run("mirror set.yaml --to oci:out").fails("with `--config`");
+}
+
+#[test]
+fn a_constraint_does_not_bring_what_it_rules_out() {
+    let (user, registry) = (User::new(), Registry::plain());
+    let mut all = objects(&registry.host);
+    let db = |range| json!({"package": {"packageName": "db", "versionRange": range}});
+    let constraint = json!({"all": {"constraints": [db(">=1.0.0"), {"not": {"constraints": [db(">=2.0.0")]}}]}});
+    let other = all.iter_mut().find(|object| object["name"] == "other.v1").unwrap();
+    other["properties"].as_array_mut().unwrap().push(json!({"type": "olm.constraint", "value": constraint}));
+    let catalog = publish(&registry.host, &all);
+    user.run(&format!("mirror {catalog} --package other --to oci:out --dry-run"))
+        .ok()
+        .tells("Adding db.v1")
+        .never_shows("db.v2");
+}
+
+#[test]
+fn an_image_that_a_bundle_runs_and_its_entry_lacks_is_named() {
+    let (user, source, target, catalog) = published();
+    let (bundle, listed) = (format!("{}/other/bundle:v1", source.host), format!("{}/other/operator:v1", source.host));
+    user.write(CSV, user.read(CSV).replace("registry.example/acme/widget-operator:v1.2.0", &listed));
+    user.edit(CSV, "- name: manager\n                    image:", "- name: manager\n                    env: [{name: RELATED_IMAGE_DB, value: 'registry.example/db:v1'}]\n                    image:");
+    user.publish(&bundle);
+    let command = format!("mirror {catalog} --package other --to {}", target.host);
+    user.run(&format!("{command}/a")).ok().tells(&format!("{bundle} runs registry.example/db:v1, which"));
+    user.run(&format!("{command}/b --exclude registry.example")).ok().never_shows(" runs ");
+}
+
+#[test]
+fn a_second_selection_in_a_directory_says_that_it_replaces_the_first() {
+    let (user, _source, _target, catalog) = published();
+    user.run(&format!("mirror {catalog} --package other --to oci:usb")).ok();
+    user.run(&format!("mirror {catalog} --package certs --to oci:usb"))
+        .ok()
+        .tells("only this selection will be offered");
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::mirror::{published, statuses};
 use crate::support::images::{Layer, Shelf, sha256};
-use crate::support::operator::{Operator, image_at};
+use crate::support::operator::{Operator, base_layer, image_at};
 use crate::support::proxy::{Ending, Server, reply};
 use crate::support::registry::Registry;
 use crate::support::{BINARY, CSV, User, tree};
@@ -82,6 +82,9 @@ fn a_killed_run_leaves_no_broken_name_and_the_next_finishes_it() {
         wait.recv().unwrap();
         child.kill().and_then(|()| child.wait()).unwrap();
         assert!(!target.tags(&format!("cut{blobs}")).contains_key("acme/bundle:v1.2.0") || to == "oci:usb");
+        if to == "oci:usb" {
+            user.run("mirror --verify oci:usb").fails("but never written");
+        }
         allowed.store(usize::MAX, Ordering::SeqCst);
         user.run(&format!("mirror {bundle} --to {to}")).ok();
         wait.try_iter().for_each(drop);
@@ -96,11 +99,47 @@ fn a_registry_that_refuses_mounts_or_lags_still_gets_everything() {
     let lagging = AtomicUsize::new(0);
     let to = Server::before(&target, move |asked, forward| match () {
         () if asked.is("POST", "mount=") => reply(400),
-        () if asked.is("PUT", "/manifests/") && lagging.fetch_add(1, Ordering::SeqCst) == 0 => {
-            reply(400).with_body(r#"{"errors": [{"code": "MANIFEST_BLOB_UNKNOWN"}]}"#)
+        () if asked.is("PUT", "/manifests/") => {
+            match ["MANIFEST_BLOB_UNKNOWN", "DIGEST_INVALID"].get(lagging.fetch_add(1, Ordering::SeqCst)) {
+                Some(code) => reply(400).with_body(json!({"errors": [{"code": code}]}).to_string()),
+                None => forward(asked),
+            }
         }
         () => forward(asked),
     });
     user.run(&format!("mirror {} --to {} --manifests-dir out", operator.bundle, to.host)).ok();
     user.run("mirror --verify out").ok();
+}
+
+#[test]
+fn a_directory_that_lacks_a_selected_image_neither_verifies_nor_imports_as_whole() {
+    let (user, source, target, operator) = published();
+    let (gone, bundle) = (format!("{}/gone:v1", source.host), format!("{}/acme/broken:v1", source.host));
+    user.edit(CSV, &operator.proxy, &gone);
+    user.publish(&bundle);
+    let (export, import) = (format!("mirror {bundle} --to oci:usb"), format!("mirror oci:usb --to {}", target.host));
+    user.run(&export).exits(2);
+    user.run("mirror --verify oci:usb")
+        .fails(&format!("{bundle}: it was selected"))
+        .prints("3 images verified, 2 failed");
+    user.run(&import).fails(&format!("{gone}: it was selected")).prints("3 copied, 2 failed");
+
+    user.run(&format!("{export} --exclude {gone}")).ok();
+    user.run("mirror --verify oci:usb").ok();
+    user.run(&import).ok();
+    user.run("mirror --verify usb").fails("write oci:DIR");
+}
+
+#[test]
+fn rechecking_brings_back_a_blob_that_the_target_has_lost() {
+    let (user, _source, target, operator) = published();
+    let command = format!("mirror {} --to {} --manifests-dir out", operator.bundle, target.host);
+    user.run(&command).ok();
+    let tags = target.tags("");
+    user.run(&format!("{command} --recheck")).ok().prints("5 unchanged");
+    std::fs::remove_file(target.blob_file(&sha256(&base_layer()))).unwrap();
+    user.run("mirror --verify out").fails("with `--recheck`");
+    user.run(&format!("{command} --recheck")).ok().prints("copied");
+    user.run("mirror --verify out").ok();
+    assert_eq!(target.tags(""), tags);
 }

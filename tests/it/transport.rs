@@ -3,6 +3,8 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::credentials::{DOCKER, auths, right};
 use crate::support::User;
 use crate::support::pki::{self, Authority, Identity};
@@ -29,9 +31,22 @@ fn a_private_authority_is_trusted_only_when_given() {
     user.write("other.pem", Authority::new().certificate);
     user.run(&push).fails("an authority that is not trusted").tells("--ca-file");
     user.run(&format!("{push} --ca-file other.pem")).fails("127.0.0.1");
-    user.run(&format!("{push} --ca-file bundle/metadata/annotations.yaml")).fails("holds no PEM certificate");
+    user.run(&format!("{push} --ca-file bundle/metadata/annotations.yaml")).fails("holds no whole certificate");
     user.run(&format!("{push} --use-http")).exits(2);
     user.run(&format!("{push} --ca-file ca.pem")).ok();
+    let (own, other) = (&authority.certificate, user.read("other.pem"));
+    let body: String = own.lines().filter(|line| !line.starts_with('-')).collect();
+    for saved in [
+        BASE64_STANDARD.decode(body).unwrap(),
+        format!("\u{feff}{other}\u{feff}{own}").into(),
+        format!("{}{own}", other.trim_end()).into(),
+        format!("ca: |\n  {}", own.replace('\n', "\n  ")).into(),
+        [b"# Soci\xe9t\xe9\n", own.as_bytes()].concat(),
+        own.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
+        user.write("saved.cer", saved);
+        user.run(&format!("{push} --ca-file saved.cer")).ok();
+    }
     user.run(&format!("{push} --skip-tls-verify")).ok();
     User::new().with("SSL_CERT_FILE", user.path("ca.pem")).run(&push).ok();
     user.write(CONF, format!("[[registry]]\nlocation = '{}'\ninsecure = true\n", registry.host));

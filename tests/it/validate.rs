@@ -175,5 +175,5 @@ fn a_closed_pipe_ends_quietly_and_the_name_of_the_binary_is_free() {
 fn a_key_indented_with_no_break_spaces_is_told_so() {
     let user = User::new();
     user.write(CSV, user.read(CSV) + "\u{a0}\u{a0}maturity: stable\n");
-    user.run("validate bundle --strict").exits(1).prints("the line has a no-break or zero-width space");
+    user.run("validate bundle --strict").exits(1).prints(r"`\u{a0}\u{a0}maturity` has a no-break");
 }

@@ -28,8 +28,11 @@ impl AuthFile {
         // The parser's message is left out, since it can quote the file.
         let malformed = |line: usize| {
             let advice = text.lines().nth(line.saturating_sub(1)).and_then(pasting_advice);
-            Error::invalid(format!("{}:{line}: the credentials file is not a JSON object", path.display()))
-                .with_help(advice.unwrap_or("mend it, or name another with `--authfile`"))
+            Error::invalid(format!(
+                "{}:{line}: the credentials file is not one well-formed JSON object",
+                path.display()
+            ))
+            .with_help(advice.unwrap_or("check the commas and quotes there, or name another with `--authfile`"))
         };
         match serde_json::from_str(if text.trim().is_empty() { "{}" } else { text }) {
             Ok(Value::Object(json)) => Ok(Self { path: path.to_owned(), json }),

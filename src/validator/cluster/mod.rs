@@ -4,6 +4,7 @@ mod mutations;
 mod server;
 
 use futures_util::{StreamExt, stream};
+use server::Server;
 
 use super::case::Case;
 use crate::report::{Finding, Severity};
@@ -11,7 +12,6 @@ use crate::rule::example::{Edit, SCHEMA};
 use crate::rules::rules;
 use crate::schema::formats::tests::CASES;
 use crate::syntax::pattern::tests::{MATCHING, REFUSED};
-use server::Server;
 
 /// The rules that the API server decides, by the start of their ids.
 const DECIDED: [&str; 18] = [

@@ -11,7 +11,9 @@ static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("INVARI
     Ok("selector") => invariants::selector,
     Ok("yaml") => invariants::yaml,
     Ok("layer") => invariants::layer,
-    _ => panic!("set INVARIANT to reference, range, selector, yaml or layer"),
+    Ok("catalog") => invariants::catalog,
+    Ok("authored") => invariants::authored,
+    _ => panic!("set INVARIANT to one of those that the Makefile lists"),
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| CHECK(bytes));
