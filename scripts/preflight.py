@@ -197,8 +197,7 @@ def the_footprint_is_what_is_there() -> Checks:
         found == {name: (step, []) for name, step in steps.items()} | {"held": ("crd", ["acme.example/drain"])},
     )
     yield "the finalizer is named", "hang" in report["cautions"][0]
-    namespace, scene.name = scene.name, "mistyped"
-    mistyped, scene.name = scene.ask("footprint"), namespace
+    mistyped = scene.ask("footprint", namespace="mistyped")
     yield "a mistyped namespace is named", "no namespace mistyped" in mistyped["cautions"][0]
     scene.edit(scene.csv, f"name: {CSV}", "name: widget-operator.v9.0.0")
     other = scene.ask("footprint")

@@ -67,8 +67,9 @@ class Scene:
     def add_to_pod(self, line: str) -> None:
         self.edit(self.csv, "containers:\n", f"{line}\n{' ' * 16}containers:\n")
 
-    def ask(self, command: str, *flags: object) -> Any:  # noqa: ANN401
-        finished = bundle(command, self.name, "-n", self.name, "-o", "json", f"--kubeconfig={self.reader}", *flags)
+    def ask(self, command: str, *flags: object, namespace: str = "") -> Any:  # noqa: ANN401
+        where = ["-n", namespace or self.name, f"--kubeconfig={self.reader}"]
+        finished = bundle(command, self.name, "-o", "json", *where, *flags)
         return json.loads(finished.stdout) | {"status": finished.returncode}
 
     def findings(self, *flags: object) -> list[Json]:
