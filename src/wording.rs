@@ -47,10 +47,16 @@ pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .map(|candidate| (distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min()
         .map(|(_, candidate)| candidate)
+}
+
+/// Edits from one word to another. Annotation keys have long starts in common, which need not be compared.
+fn distance(from: &str, to: &str) -> usize {
+    let shared = from.chars().zip(to.chars()).take_while(|(a, b)| a == b).map(|(letter, _)| letter.len_utf8()).sum();
+    strsim::osa_distance(&from[shared..], &to[shared..])
 }
 
 /// Whether a character could move a terminal's cursor, start a new line or reorder the text around it.
@@ -115,6 +121,13 @@ mod tests {
         assert_eq!(closest("relatedImage", known), Some("relatedImages"));
         assert_eq!(closest("nmae", known), Some("name"));
         assert_eq!(closest("size", known), None);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn a_common_start_does_not_change_the_distance(from in "[abé]{0,6}", to in "[abé]{0,6}") {
+            assert_eq!(distance(&from, &to), strsim::osa_distance(&from, &to));
+        }
     }
 
     #[test]

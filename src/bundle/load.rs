@@ -46,9 +46,19 @@ impl Bundle {
         }
         let objects_directory =
             if is_flat { "" } else { objects_directory(&manifests, &declared_directory) }.to_owned();
-        let examples = Arc::default();
-        let mut bundle =
-            Self { files, is_flat, metadata, declared_directory, objects_directory, manifests, examples, image: None };
+        let is_beside_csv = |path| files::parent(path) == objects_directory && !files::file_name(path).starts_with('.');
+        let beside_csv = manifests.iter().filter(|manifest| is_beside_csv(manifest.path())).cloned().collect();
+        let mut bundle = Self {
+            files,
+            is_flat,
+            metadata,
+            declared_directory,
+            objects_directory,
+            manifests,
+            beside_csv,
+            examples: Arc::default(),
+            image: None,
+        };
         if let Some(csv) = bundle.csv() {
             bundle.examples = Arc::new(Examples::read(csv, bundle.files.limits())?);
         }

@@ -26,6 +26,7 @@ pub(crate) struct Manifest {
     document: Document,
     /// Empty unless the document is an object.
     kind: String,
+    api_version: String,
     differences: OnceLock<Vec<(NodeId, Difference)>>,
     pub(super) sizes: Sizes,
     pub(super) schemas: OnceLock<Analysis>,
@@ -36,7 +37,15 @@ impl Manifest {
         let document = Document::parse(Arc::new(Source::new(path, bytes)), limits)?;
         let kind =
             if object_fault(document.root()).is_none() { document.root().get("kind").str() } else { "" }.to_owned();
-        Ok(Self { document, kind, differences: OnceLock::new(), sizes: Sizes::default(), schemas: OnceLock::new() })
+        let api_version = document.root().get("apiVersion").str().to_owned();
+        Ok(Self {
+            document,
+            kind,
+            api_version,
+            differences: OnceLock::new(),
+            sizes: Sizes::default(),
+            schemas: OnceLock::new(),
+        })
     }
 
     pub(crate) fn document(&self) -> &Document {
@@ -56,7 +65,7 @@ impl Manifest {
     }
 
     pub(crate) fn api_version(&self) -> &str {
-        self.root().get("apiVersion").str()
+        &self.api_version
     }
 
     pub(crate) fn metadata(&self) -> Metadata<'_> {

@@ -46,6 +46,8 @@ pub struct Bundle {
     objects_directory: String,
     /// Every file under the declared directory and under `manifests/`, in name order.
     manifests: Vec<Arc<Manifest>>,
+    /// Those of them that [`Self::manifests`] gives, which every rule walks.
+    beside_csv: Vec<Arc<Manifest>>,
     examples: Arc<Examples>,
     image: Option<ImageInfo>,
 }
@@ -133,10 +135,7 @@ impl Bundle {
 
     /// The CSV's file and the visible files beside it, whether or not they decode.
     pub(crate) fn manifests(&self) -> impl Iterator<Item = &Manifest> + Clone {
-        self.manifests.iter().map(|manifest| &**manifest).filter(|manifest| {
-            files::parent(manifest.path()) == self.objects_directory
-                && !files::file_name(manifest.path()).starts_with('.')
-        })
+        self.beside_csv.iter().map(|manifest| &**manifest)
     }
 
     /// Manifests that operator-sdk takes for annotations, because of their name.

@@ -4,7 +4,8 @@
 //! with a leading dot is a method of its first argument. `A` to `C` are type parameters, and `list:A` is a list of A.
 //! A line `since N` dates the lines after it.
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, OnceLock};
 
 use super::types::Type;
 
@@ -25,39 +26,45 @@ pub(super) struct Overload {
     pub(super) result: Type,
 }
 
-/// Sorted by name.
-pub(super) struct Library(Vec<Overload>);
+pub(super) struct Library(BTreeMap<&'static str, Function>);
+
+/// Its signatures are read on first use, since a bundle calls few of the functions.
+#[derive(Default)]
+struct Function {
+    /// The version, the name as the table has it, and the rest of the line.
+    lines: Vec<(u64, &'static str, &'static str)>,
+    overloads: OnceLock<Vec<Overload>>,
+}
 
 impl Library {
     fn new(tables: &[&'static str]) -> Self {
-        let mut overloads = Vec::new();
+        let mut functions: BTreeMap<_, Function> = BTreeMap::new();
         let mut since = 0;
         for line in tables.iter().flat_map(|table| table.lines()) {
             since = line.strip_prefix("since ").and_then(|minor| minor.parse().ok()).unwrap_or(since);
             let Some((names, signature)) = line.split_once(" = ") else { continue };
-            let (signature, choices) = signature.split_once(" for ").unwrap_or((signature, "T"));
-            for (name, choice) in names.split(' ').flat_map(|name| choices.split(' ').map(move |choice| (name, choice)))
-            {
-                let words = signature.split(' ').filter(|word| *word != "->");
-                let mut arguments: Vec<Type> = words.map(|word| read_type(&mut word.split(':'), choice)).collect();
-                let result = arguments.pop().unwrap_or(Type::Dyn);
-                overloads.push(Overload {
-                    since,
-                    name: name.trim_start_matches('.'),
-                    is_method: name.starts_with('.'),
-                    arguments,
-                    result,
-                });
+            for name in names.split(' ') {
+                functions.entry(name.trim_start_matches('.')).or_default().lines.push((since, name, signature));
             }
         }
-        overloads.sort_by_key(|overload| overload.name);
-        Self(overloads)
+        Self(functions)
     }
 
     pub(super) fn overloads(&self, name: &str) -> &[Overload] {
-        let rest = &self.0[self.0.partition_point(|overload| overload.name < name)..];
-        &rest[..rest.partition_point(|overload| overload.name == name)]
+        self.0.get(name).map_or(&[], |function| {
+            function.overloads.get_or_init(|| function.lines.iter().copied().flat_map(read_overloads).collect())
+        })
     }
+}
+
+fn read_overloads((since, name, signature): (u64, &'static str, &'static str)) -> impl Iterator<Item = Overload> {
+    let (signature, choices) = signature.split_once(" for ").unwrap_or((signature, "T"));
+    choices.split(' ').map(move |choice| {
+        let words = signature.split(' ').filter(|word| *word != "->");
+        let mut arguments: Vec<Type> = words.map(|word| read_type(&mut word.split(':'), choice)).collect();
+        let result = arguments.pop().unwrap_or(Type::Dyn);
+        Overload { since, name: name.trim_start_matches('.'), is_method: name.starts_with('.'), arguments, result }
+    })
 }
 
 fn read_type(words: &mut std::str::Split<'static, char>, choice: &'static str) -> Type {

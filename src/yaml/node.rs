@@ -117,7 +117,8 @@ impl<'a> Node<'a> {
 
     /// Follows a dotted path of fields.
     pub(crate) fn fields(self, path: &str) -> Self {
-        path.split('.').fold(self, Self::field)
+        // On paths this short, an array is searched faster than a character.
+        path.split(['.']).fold(self, Self::field)
     }
 
     /// A scalar's characters, whatever they mean: `4.10` stays `4.10`.
@@ -257,9 +258,15 @@ impl Serialize for Node<'_> {
 }
 
 /// Go's match of a key to an ASCII field name, in which the Kelvin sign and the long s fold too.
+#[inline]
 pub(crate) fn same_ignoring_case(key: &str, name: &str) -> bool {
-    if key.len() <= name.len() || key.is_ascii() {
-        return key.eq_ignore_ascii_case(name);
+    match key.bytes().zip(name.bytes()).find(|(ours, theirs)| !ours.eq_ignore_ascii_case(theirs)) {
+        None => key.len() == name.len(),
+        Some((byte, _)) => !byte.is_ascii() && folded(key).eq_ignore_ascii_case(name),
     }
-    key.replace('\u{212a}', "k").replace('\u{17f}', "s").eq_ignore_ascii_case(name)
+}
+
+#[cold]
+fn folded(key: &str) -> String {
+    key.replace('\u{212a}', "k").replace('\u{17f}', "s")
 }

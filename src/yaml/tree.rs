@@ -83,6 +83,7 @@ impl Tree {
         &self.slots[index as usize]
     }
 
+    #[inline]
     pub(super) fn text_of(&self, index: Index) -> &str {
         &self.text[self.slot(index).content.range()]
     }
