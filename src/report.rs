@@ -80,6 +80,8 @@ pub struct Report {
     pub(crate) used_exceptions: Vec<usize>,
     /// Only from `preflight`.
     pub(crate) prediction: Option<Prediction>,
+    /// No optional validator applies to a catalog.
+    pub(crate) is_of_catalog: bool,
 }
 
 impl Report {

@@ -23,7 +23,8 @@ pub(super) enum Format {
 pub(super) fn conclude(outcomes: &[Outcome], validator: &Validator, format: Format, cx: &Context) -> Result<Status> {
     outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(|error| cx.terminal.error(error));
     let unused = unused_exceptions(validator, outcomes);
-    let unselected: Vec<&str> = validator.unselected().map(Optional::name).collect();
+    let only_catalogs = outcomes.iter().all(|outcome| outcome.result.as_ref().is_ok_and(|report| report.is_of_catalog));
+    let unselected: Vec<&str> = validator.unselected().filter(|_| !only_catalogs).map(Optional::name).collect();
     match format {
         Format::Text => print_text(outcomes, &unselected, cx)?,
         Format::Json => cx.terminal.print(|out| json::write(outcomes, &unselected, &unused, out))?,

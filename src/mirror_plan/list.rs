@@ -4,6 +4,9 @@ use crate::error::{Error, Result};
 use crate::reference::Reference;
 use crate::wording::{CODE_FENCE, quote};
 
+/// No image's name starts so, which leaves the path free to have spaces.
+const PATH_STARTS: [&str; 5] = [".", "/", "oci:", "oci-archive:", "docker-archive:"];
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Line {
     /// As it could stand on the command line.
@@ -35,6 +38,7 @@ fn parse_line(line: &str) -> Result<Vec<Line>> {
         ["kind:" | "apiVersion:", ..] => Err(Error::invalid("this is YAML, not a list")
             .with_help(format!("give an {} with `--config`", super::image_set::KIND))),
         _ if line.starts_with(CODE_FENCE) => Err(malformed("is a code fence")),
+        _ if PATH_STARTS.iter().any(|start| line.starts_with(start)) => Ok(vec![Line::Source(line.to_owned())]),
         _ if line.contains('=') => {
             let pair = |word: &&str| {
                 let sides = word.split_once('=').filter(|(left, right)| !left.is_empty() && !right.is_empty());
@@ -44,7 +48,9 @@ fn parse_line(line: &str) -> Result<Vec<Line>> {
         }
         [only] => Ok(vec![Line::Source(only.to_owned())]),
         // Two sources on one line would be read as an order to overwrite the second.
-        _ => Err(malformed("has several words")),
+        _ => Err(malformed("has several words").with_help(
+            "write one image on each line, or SOURCE=DESTINATION with no spaces; start a path that has spaces with `./`",
+        )),
     }
 }
 
@@ -72,6 +78,13 @@ mod tests {
         let expected =
             [Line::Source("q.io/a:v1".into()), pair("q.io/b:v1", "m.io/b"), pair("q.io/c:latest", "m.io/c:v2")];
         assert_eq!(parse("list", text).unwrap(), expected);
+    }
+
+    #[test]
+    fn a_path_is_the_whole_line() {
+        for path in ["./mon opérateur", "/media/a=b", "oci:USB stick:v1"] {
+            assert_eq!(parse("list", &format!("{path} # ours")).unwrap(), [Line::Source(path.into())]);
+        }
     }
 
     #[test]

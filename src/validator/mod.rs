@@ -227,7 +227,7 @@ impl Validator {
     }
 
     pub(crate) fn validate_catalog(&self, catalog: &Catalog) -> Report {
-        let (mut report, packages) = (Report::default(), catalog.packages());
+        let (mut report, packages) = (Report { is_of_catalog: true, ..Report::default() }, catalog.packages());
         for rule in rules().filter(|rule| self.selects(rule)) {
             if let Check::Catalog(check) = rule.check {
                 check(catalog, &packages, &mut Context::new(rule, &self.options, &mut report));

@@ -115,7 +115,7 @@ fn a_catalog_reads_the_same_from_json_yaml_and_an_image() {
     user.write("yaml/catalog.yaml", user.run("render json -o yaml").ok().stdout);
     for target in ["yaml".to_owned(), publish(&registry.host, &all)] {
         assert_eq!(parse(&user.run(&format!("render {target}")).ok().stdout), parse(&rendered));
-        assert!(user.run(&format!("validate {target} -o json")).ok().findings().is_empty());
+        assert_eq!(user.run(&format!("validate {target}")).ok().stdout, format!("{target}: passed\n"));
     }
     Shelf::Registry(&registry.host)
         .image(&json!({"operators.operatorframework.io.index.database.v1": "/index.db"}), &[]);
