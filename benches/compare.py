@@ -48,13 +48,13 @@ def scaling() -> None:
         for number in range(copies):
             for path in shutil.copytree(MEDIAN, Path(name, str(number))).glob("manifests/*"):
                 path.write_text(f"{path.read_text()}\n# {number}\n")
-    few, many = measure(5, validate("few", "-r"), validate("many", "-r"))
+    few, many = measure(21, validate("few", "-r"), validate("many", "-r"))
     row("Ten times the bundles, CPU", many.cpu, few.cpu, "a tenth of them", 11)
     for name, count in (("small", 5_000), ("large", 50_000)):
         crd = shutil.copytree("fixture", Path(name)) / "manifests/acme.example_widgets.yaml"
         fields = "".join(f"                field{number}: {{type: string, maxLength: 8}}\n" for number in range(count))
         crd.write_text(crd.read_text() + fields)
-    small, large = measure(5, validate("small"), validate("large"))
+    small, large = measure(21, validate("small"), validate("large"))
     row("One bundle ten times larger, CPU", large.cpu, small.cpu, "a tenth of it", 11)
 
 
