@@ -32,7 +32,8 @@ impl fmt::Display for Severity {
 
 /// One fault: the rule that found it, where it is, and how to mend it.
 ///
-/// Messages quote the bundle's own text, which may hold control characters. Their wording may change between releases; rule ids do not.
+/// Messages quote the bundle's own text, which may hold control characters. Their wording may change between
+/// releases; rule ids do not.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub(crate) rule: &'static str,

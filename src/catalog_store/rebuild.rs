@@ -215,9 +215,8 @@ impl Rebuilt {
     }
 
     fn keep(&mut self, text: &str, media_type: &str) -> Result<Descriptor> {
-        let (descriptor, mut spool) = (Descriptor::of(media_type, text.as_bytes()), Spool::default());
-        spool.write_all(text.as_bytes()).map_err(|cause| Spool::error(&cause))?;
-        self.made.insert(descriptor.digest.clone(), spool);
+        let descriptor = Descriptor::of(media_type, text.as_bytes());
+        self.made.insert(descriptor.digest.clone(), Spool::of(text.as_bytes())?);
         Ok(descriptor)
     }
 

@@ -218,3 +218,12 @@ pub(super) fn print_verdicts(verdicts: &[(String, Result<()>)], as_json: bool, c
     }
     Ok(if faults.is_empty() { Status::Done } else { Status::Failed })
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_digests_are_shortened() {
+        let line = |hex: &str| format!("a.io/cafe@sha256:{hex} -> b.io/cafe:keep-sha256-{hex} (1 B)");
+        assert_eq!(super::with_short_digests(&line(&"0123456789abcdef".repeat(4))), line("0123456789ab…"));
+    }
+}

@@ -6,7 +6,7 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use read::{decode_text, list, read_bundle, read_flat, read_part, read_text};
+pub(crate) use read::{decode_text, list, read_bundle, read_bytes, read_flat, read_part, read_text};
 pub(crate) use search::{
     holds_csv, is_linked_elsewhere, is_within, looks_like_bundle, package_manifests, subdirectories,
     version_directories,

@@ -45,11 +45,14 @@ pub(crate) fn read_part(directory: &Path, path: &str, limits: Limits) -> Result<
 
 /// A text file that a user wrote, without any byte-order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).map_err(|cause| Error::io(format_args!("read {}", path.display()), &cause))?;
-    decode_text(&bytes).ok_or_else(|| {
+    decode_text(&read_bytes(path)?).ok_or_else(|| {
         Error::invalid(format!("{} is not UTF-8 text", path.display()))
             .with_help("save it as UTF-8, not as UTF-16 or in a code page")
     })
+}
+
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|cause| Error::io(format_args!("read {}", path.display()), &cause))
 }
 
 pub(crate) fn decode_text(bytes: &[u8]) -> Option<String> {

@@ -11,7 +11,7 @@ use crate::limits::Limits;
 use crate::mirror_plan::Notes;
 use crate::reference::Reference;
 use crate::store::attachments::Shelved;
-use crate::store::{FormatFile, Layout, Named, Resolved, Store};
+use crate::store::{FormatFile, Index, Layout, Named, Resolved, Store};
 
 pub(super) const FORMAT: FormatFile = FormatFile { name: "olm-bundle-mirror.json", version: 1 };
 
@@ -100,8 +100,7 @@ pub(super) fn add(layout: &Layout, entries: BTreeMap<String, (Descriptor, Option
 }
 
 /// What a run selected for the layout, or an image in it needs, and it does not hold.
-pub(super) fn absent(layout: &Layout) -> Result<BTreeSet<Reference>> {
-    let index = layout.index()?;
+pub(super) fn absent(index: &Index) -> Result<BTreeSet<Reference>> {
     let (entries, mut wanted) = (index.images()?, BTreeSet::from_iter(index.selection()?));
     for entry in &entries {
         wanted.extend(notes_of(entry)?.into_iter().flat_map(|notes| notes.needs));

@@ -140,10 +140,10 @@ impl Selector<'_> {
 
     async fn in_layout(&self, path: &Path, name: Option<&str>, selection: &mut Selection) -> Result<Vec<Pending>> {
         let mut shelf = directory::read(path, &self.mirror.client.settings().limits).await?;
-        let layout = Layout::open(path)?;
-        let absent = if name.is_none() { directory::absent(&layout)? } else { BTreeSet::new() };
+        let index = Layout::open(path)?.index()?;
+        let absent = if name.is_none() { directory::absent(&index)? } else { BTreeSet::new() };
         if name.is_some() || (shelf.images.is_empty() && absent.is_empty()) {
-            shelf.retain_with_needs(&layout.index()?.find(name)?);
+            shelf.retain_with_needs(&index.find(name)?);
         }
         for image in absent.into_iter().filter(|image| self.mirror.shard.owns(image)) {
             selection.add(image, Notes::default(), Origin::Elsewhere);

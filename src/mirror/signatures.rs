@@ -1,7 +1,5 @@
 //! cosign keeps all of an image's signatures as the layers of one manifest, to which both sides of a mirror may add.
 
-use std::io::Write;
-
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -36,8 +34,8 @@ pub(super) async fn joined(source: Resolved, target: &RawManifest, client: &Clie
         json!({"type": "layers", "diff_ids": Vec::from_iter(all.iter().map(|layer| &layer["digest"]))}),
     );
     config.remove("history");
-    let (config, mut spool) = (Value::from(config).to_string(), Spool::default());
-    spool.write_all(config.as_bytes()).map_err(|cause| Spool::error(&cause))?;
+    let config = Value::from(config).to_string();
+    let spool = Spool::of(config.as_bytes())?;
 
     let (mut manifest, digest) = (source.root.json(), sha256(config.as_bytes()));
     manifest["config"] =

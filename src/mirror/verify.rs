@@ -39,8 +39,9 @@ pub(crate) async fn verify_record(record: &Record, client: &Client) -> Vec<Verdi
 pub(crate) async fn verify_directory(root: &Path, shard: Shard, limits: &Limits) -> Result<Vec<Verdict>> {
     let layout = Layout::open(root)?;
     directory::FORMAT.check(root)?;
-    let absent = directory::absent(&layout)?;
-    let (entries, store) = (layout.index()?.images()?, Store::Layout(layout));
+    let index = layout.index()?;
+    let absent = directory::absent(&index)?;
+    let (entries, store) = (index.images()?, Store::Layout(layout));
     let verifier = Verifier { limits, sound_blobs: Mutex::default() };
     let mut verdicts = Vec::new();
     for entry in entries {

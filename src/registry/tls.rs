@@ -65,7 +65,7 @@ pub(crate) fn crypto_provider() -> Arc<CryptoProvider> {
 
 /// From DER, or from PEM however it was saved, indented or joined.
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::io(format_args!("read {}", path.display()), &cause))?;
+    let bytes = disk::read_bytes(path)?;
     if ParsedCertificate::try_from(&CertificateDer::from(&bytes[..])).is_ok() {
         return Ok(vec![bytes.into()]);
     }

@@ -3,10 +3,8 @@
 use super::dependencies::is_named_for;
 use super::load::subject;
 use super::prelude::*;
-use crate::bundle::annotations;
-use crate::bundle::annotations::Annotations;
-use crate::kube::decode;
-use crate::kube::decode::Difference;
+use crate::bundle::annotations::{self, Annotations};
+use crate::kube::decode::{self, Difference};
 use crate::wording::{has_stray_space, pasting_advice, stray_space_in};
 use crate::yaml::Document;
 

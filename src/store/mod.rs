@@ -19,7 +19,7 @@ use bytes::Bytes;
 pub(crate) use copy::{Parts, copy, parts};
 pub(crate) use format::FormatFile;
 use futures_util::{StreamExt, TryStreamExt, stream};
-pub(crate) use index::Named;
+pub(crate) use index::{Index, Named};
 pub(crate) use layout::Layout;
 pub(crate) use spool::Spool;
 pub(crate) use transfers::{Meter, OncePerBlob, Transfers};

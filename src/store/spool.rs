@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use futures_util::{StreamExt, stream};
 use tempfile::SpooledTempFile;
 
-use crate::error::{Error, ErrorKind, describe_io};
+use crate::error::{Error, ErrorKind, Result, describe_io};
 use crate::registry::{BlobStream, lock};
 
 const IN_MEMORY: usize = 8 << 20;
@@ -23,6 +23,12 @@ impl Default for Spool {
 }
 
 impl Spool {
+    pub(crate) fn of(bytes: &[u8]) -> Result<Self> {
+        let mut spool = Self::default();
+        spool.write_all(bytes).map_err(|cause| Self::error(&cause))?;
+        Ok(spool)
+    }
+
     pub(crate) fn len(&self) -> u64 {
         lock(&self.0).1
     }

@@ -12,12 +12,18 @@ use crate::support::proxy::{Ending, Server, reply};
 use crate::support::registry::Registry;
 use crate::support::{BINARY, CSV, User, tree};
 
+/// An image that does not exist, and a published bundle that needs it.
+fn publish_broken(user: &User, host: &str, operator: &Operator) -> (String, String) {
+    let (gone, broken) = (format!("{host}/gone:v1"), format!("{host}/acme/broken:v1"));
+    user.edit(CSV, &operator.proxy, &gone);
+    user.publish(&broken);
+    (gone, broken)
+}
+
 #[test]
 fn a_failed_image_holds_back_only_its_bundle_and_a_second_run_converges() {
     let (user, source, target, operator) = published();
-    let (gone, broken) = (format!("{}/gone:v1", source.host), format!("{}/acme/broken:v1", source.host));
-    user.edit(CSV, &operator.proxy, &gone);
-    user.publish(&broken);
+    let (gone, broken) = publish_broken(&user, &source.host, &operator);
     let command = format!("mirror {} {broken} --to {} --manifests-dir out -o json", operator.bundle, target.host);
     let run = user.run(&command).fails(&format!("{gone}, needed by {broken}: ")).tells("it is held back");
     assert_eq!(
@@ -114,9 +120,7 @@ fn a_registry_that_refuses_mounts_or_lags_still_gets_everything() {
 #[test]
 fn a_directory_that_lacks_a_selected_image_neither_verifies_nor_imports_as_whole() {
     let (user, source, target, operator) = published();
-    let (gone, bundle) = (format!("{}/gone:v1", source.host), format!("{}/acme/broken:v1", source.host));
-    user.edit(CSV, &operator.proxy, &gone);
-    user.publish(&bundle);
+    let (gone, bundle) = publish_broken(&user, &source.host, &operator);
     let (export, import) = (format!("mirror {bundle} --to oci:usb"), format!("mirror oci:usb --to {}", target.host));
     user.run(&export).exits(2);
     user.run("mirror --verify oci:usb")
