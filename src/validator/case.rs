@@ -15,6 +15,7 @@ use crate::facts::{DockerfileLabel, ExternalRun, Facts, ImageFact, Package};
 use crate::files::{Entry, Files};
 use crate::limits::Limits;
 use crate::report::Report;
+use crate::rule::Rule;
 use crate::rule::example::{CSV, CSV_ANNOTATIONS, EXTRA, Edit, Part};
 use crate::source::{Location, Source};
 use crate::yaml::Document;
@@ -53,6 +54,15 @@ impl Case {
             validator: Validator::new(),
         };
         example.iter().for_each(|edit| case.apply(*edit));
+        case
+    }
+
+    /// An example that selects no optional validator gets the one that its rule belongs to.
+    pub(super) fn of_rule(rule: &Rule, example: &[Edit]) -> Self {
+        let mut case = Self::new(example);
+        if case.validator.options.selected.is_empty() {
+            case.validator.options.selected.extend(rule.validators().first());
+        }
         case
     }
 

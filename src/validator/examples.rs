@@ -10,11 +10,7 @@ use crate::rules::rules;
 use crate::yaml::Document;
 
 fn fires(rule: &Rule, example: Example) -> bool {
-    let mut case = Case::new(example);
-    if case.validator.options.selected.is_empty() {
-        case.validator.options.selected.extend(rule.validators().first());
-    }
-    case.report().findings().iter().any(|finding| finding.rule() == rule.id)
+    Case::of_rule(rule, example).report().findings().iter().any(|finding| finding.rule() == rule.id)
 }
 
 #[test]

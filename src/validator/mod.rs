@@ -10,6 +10,8 @@ mod example_cluster;
 mod examples;
 mod follow_ons;
 mod levels;
+#[cfg(test)]
+mod snapshots;
 
 use levels::About;
 pub(crate) use levels::{Exception, Level, Pattern, find_rule};
