@@ -7,16 +7,33 @@ use std::process::ExitCode;
 use olm_bundle::{Bundle, Error, Validator};
 
 fn main() -> Result<ExitCode, Error> {
-    let validator = Validator::new().k8s_version("1.34")?.select_optional("suite=operatorframework")?;
+    let validator = Validator::new()
+        .k8s_version("1.34")?
+        .select_optional("suite=operatorframework")?;
     let mut all_passed = true;
     for directory in std::env::args().skip(1) {
         let report = validator.validate(&Bundle::from_dir(&directory)?);
         for finding in report.findings() {
-            let place = finding.location().map(|location| format!("/{location}")).unwrap_or_default();
-            println!("{directory}{place}: {}[{}]: {}", finding.severity(), finding.rule(), finding.message());
+            let place = finding
+                .location()
+                .map(|location| format!("/{location}"))
+                .unwrap_or_default();
+            println!(
+                "{directory}{place}: {}[{}]: {}",
+                finding.severity(),
+                finding.rule(),
+                finding.message()
+            );
         }
-        println!("{directory}: {}", if report.passed() { "passed" } else { "failed" });
+        println!(
+            "{directory}: {}",
+            if report.passed() { "passed" } else { "failed" }
+        );
         all_passed &= report.passed();
     }
-    Ok(if all_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if all_passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

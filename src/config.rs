@@ -57,8 +57,9 @@ impl Config {
     pub(crate) fn parse(path: &str, text: &str) -> Result<Self> {
         let source = Source::new(path, text.to_owned().into());
         let place = |span: Range<usize>| format!("{path}:{}", source.locate(span).line());
-        let file: File = toml::from_str(text)
-            .map_err(|cause| malformed(&cause, &source).about(place(cause.span().unwrap_or_default())))?;
+        let file: File = toml::from_str(text).map_err(|cause| {
+            malformed(&cause, &source).about(place(cause.span().unwrap_or_default()))
+        })?;
         let checked = |value: &Option<Spanned<String>>, check: fn(&str) -> Result<()>| {
             let valid = |value: &Spanned<String>| {
                 check(value.get_ref())
@@ -67,16 +68,27 @@ impl Config {
             };
             value.as_ref().map(valid).transpose()
         };
-        let pattern =
-            |text: &Spanned<String>| Pattern::parse(text.get_ref()).map_err(|error| error.about(place(text.span())));
+        let pattern = |text: &Spanned<String>| {
+            Pattern::parse(text.get_ref()).map_err(|error| error.about(place(text.span())))
+        };
         let mut levels = Vec::new();
-        for (patterns, level) in [(&file.allow, Level::Allow), (&file.warn, Level::Warn), (&file.deny, Level::Deny)] {
+        for (patterns, level) in [
+            (&file.allow, Level::Allow),
+            (&file.warn, Level::Warn),
+            (&file.deny, Level::Deny),
+        ] {
             for text in patterns {
                 let rules = pattern(text)?;
-                if levels.iter().any(|&(earlier, other)| earlier == rules && other != level) {
-                    return Err(Error::invalid(format!("{} has two levels", quote(text.get_ref())))
-                        .about(place(text.span()))
-                        .with_help("keep it in one list"));
+                if levels
+                    .iter()
+                    .any(|&(earlier, other)| earlier == rules && other != level)
+                {
+                    return Err(Error::invalid(format!(
+                        "{} has two levels",
+                        quote(text.get_ref())
+                    ))
+                    .about(place(text.span()))
+                    .with_help("keep it in one list"));
                 }
                 levels.push((rules, level));
             }
@@ -89,16 +101,27 @@ impl Config {
                     .file
                     .as_ref()
                     .map(|file| WildMatch::new(file.replace('\\', "/").trim_start_matches("./"))),
-                object: checked(&written.object, check_object)?.as_deref().map(WildMatch::new),
+                object: checked(&written.object, check_object)?
+                    .as_deref()
+                    .map(WildMatch::new),
                 package: written.package.as_deref().map(WildMatch::new),
                 origin: place(written.rule.span()),
             })
         };
         Ok(Self {
-            is_operator_sdk_profile: checked(&file.profile, check_profile)?.as_deref() == Some("operator-sdk"),
-            k8s_version: checked(&file.k8s_version, |text| Validator::new().k8s_version(text).map(drop))?,
-            select_optional: checked(&file.select_optional, |text| Validator::new().select_optional(text).map(drop))?,
-            exceptions: file.exception.iter().map(exception).collect::<Result<_>>()?,
+            is_operator_sdk_profile: checked(&file.profile, check_profile)?.as_deref()
+                == Some("operator-sdk"),
+            k8s_version: checked(&file.k8s_version, |text| {
+                Validator::new().k8s_version(text).map(drop)
+            })?,
+            select_optional: checked(&file.select_optional, |text| {
+                Validator::new().select_optional(text).map(drop)
+            })?,
+            exceptions: file
+                .exception
+                .iter()
+                .map(exception)
+                .collect::<Result<_>>()?,
             optional_values: file.optional_values,
             strict: file.strict,
             levels,
@@ -125,11 +148,17 @@ fn check_object(text: &str) -> Result<()> {
 fn malformed(cause: &toml::de::Error, source: &Source) -> Error {
     let line = source.locate(cause.span().unwrap_or_default()).text();
     // In a message about an unknown key, that key and then the known ones stand between backticks.
-    let mut keys =
-        cause.message().split('`').skip(1).step_by(2).filter(|_| cause.message().starts_with("unknown field"));
+    let mut keys = cause
+        .message()
+        .split('`')
+        .skip(1)
+        .step_by(2)
+        .filter(|_| cause.message().starts_with("unknown field"));
     let help = match keys.next().and_then(|written| closest(written, keys)) {
         Some(meant) => format!("did you mean `{meant}`?"),
-        None => pasting_advice(&line).unwrap_or("the file is TOML, and versions and rules go in quotes").into(),
+        None => pasting_advice(&line)
+            .unwrap_or("the file is TOML, and versions and rules go in quotes")
+            .into(),
     };
     Error::invalid(cause.message().trim()).with_help(help)
 }
@@ -143,7 +172,10 @@ mod tests {
         let config = Config::parse("c", "allow = ['csv/name-invalid']\ndeny = ['csv/*']").unwrap();
         assert_eq!(
             config.levels,
-            [(Pattern::Group("csv"), Level::Deny), (Pattern::Rule("csv/name-invalid"), Level::Allow)]
+            [
+                (Pattern::Group("csv"), Level::Deny),
+                (Pattern::Rule("csv/name-invalid"), Level::Allow)
+            ]
         );
     }
 
@@ -154,17 +186,34 @@ mod tests {
             ("k8s-version = 1.30", 2, "go in quotes"),
             ("k8s-version = 'new'", 2, "is not a version"),
             ("profile = 'sdk'", 2, "no profile"),
-            ("select-optional = 'name=x'", 2, "matches no optional validator"),
-            ("allow = [\n'csv/name-invalid',\n'csv/nam-invalid']", 4, "did you mean `csv/name-invalid`?"),
+            (
+                "select-optional = 'name=x'",
+                2,
+                "matches no optional validator",
+            ),
+            (
+                "allow = [\n'csv/name-invalid',\n'csv/nam-invalid']",
+                4,
+                "did you mean `csv/name-invalid`?",
+            ),
             ("allow = ['csv']", 2, "`csv/*`"),
             ("allow = ['csv/*']\ndeny = ['csv/*']", 3, "two levels"),
             ("[[exception]]\nfile = 'a'", 2, "missing field `rule`"),
-            ("[[exception]]\nrule = 'csv/*'\nobject = 'widget'", 4, "has no kind"),
+            (
+                "[[exception]]\nrule = 'csv/*'\nobject = 'widget'",
+                4,
+                "has no kind",
+            ),
             ("allow = [“csv/*”]", 2, "curly quotes"),
             ("strict\u{a0}= true", 2, "no-break"),
         ] {
-            let error = Config::parse("c", &format!("# Ours.\n{text}\n")).unwrap_err().to_string();
-            assert!(error.starts_with(&format!("c:{line}: ")) && error.contains(words), "{error}");
+            let error = Config::parse("c", &format!("# Ours.\n{text}\n"))
+                .unwrap_err()
+                .to_string();
+            assert!(
+                error.starts_with(&format!("c:{line}: ")) && error.contains(words),
+                "{error}"
+            );
         }
     }
 }

@@ -35,7 +35,11 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), help: None }
+        Self {
+            kind,
+            message: message.into(),
+            help: None,
+        }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -50,13 +54,22 @@ impl Error {
     pub(crate) fn io(action: impl Display, cause: &io::Error) -> Self {
         let (kind, help) = match cause.kind() {
             io::ErrorKind::NotFound => (ErrorKind::NotFound, Some("check the path")),
-            io::ErrorKind::PermissionDenied => (ErrorKind::Io, Some("check its owner and permissions")),
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
-                (ErrorKind::Io, Some("free some space and run the command again"))
+            io::ErrorKind::PermissionDenied => {
+                (ErrorKind::Io, Some("check its owner and permissions"))
             }
+            io::ErrorKind::StorageFull
+            | io::ErrorKind::QuotaExceeded
+            | io::ErrorKind::FileTooLarge => (
+                ErrorKind::Io,
+                Some("free some space and run the command again"),
+            ),
             _ => (ErrorKind::Io, None),
         };
-        Self { kind, message: format!("cannot {action}: {}", describe_io(cause)), help: help.map(str::to_owned) }
+        Self {
+            kind,
+            message: format!("cannot {action}: {}", describe_io(cause)),
+            help: help.map(str::to_owned),
+        }
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {

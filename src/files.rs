@@ -25,7 +25,10 @@ pub(crate) struct Files {
 
 impl Files {
     pub(crate) fn new(limits: Limits) -> Self {
-        Self { limits, ..Self::default() }
+        Self {
+            limits,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn limits(&self) -> &Limits {
@@ -34,7 +37,8 @@ impl Files {
 
     /// Refuses a file of this size before it is read.
     pub(crate) fn check_room_for(&self, size: u64) -> Result<()> {
-        self.limits.check(Limit::BundleBytes, self.bytes.saturating_add(size))
+        self.limits
+            .check(Limit::BundleBytes, self.bytes.saturating_add(size))
     }
 
     pub(crate) fn insert(&mut self, path: &str, entry: Entry) -> Result<()> {
@@ -47,11 +51,17 @@ impl Files {
             match self.entries.get(&path[..end]) {
                 Some(Entry::Directory) => {}
                 Some(_) => return Err(clash(&path[..end])),
-                None => _ = self.entries.insert(path[..end].to_owned(), Entry::Directory),
+                None => {
+                    _ = self
+                        .entries
+                        .insert(path[..end].to_owned(), Entry::Directory)
+                }
             }
         }
         match self.entries.get(&path) {
-            Some(old) if (*old == Entry::Directory) != (entry == Entry::Directory) => return Err(clash(&path)),
+            Some(old) if (*old == Entry::Directory) != (entry == Entry::Directory) => {
+                return Err(clash(&path));
+            }
             Some(Entry::File(old)) => self.bytes -= old.len() as u64,
             _ => {}
         }
@@ -79,7 +89,9 @@ impl Files {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Entry)> {
-        self.entries.iter().map(|(path, entry)| (path.as_str(), entry))
+        self.entries
+            .iter()
+            .map(|(path, entry)| (path.as_str(), entry))
     }
 
     /// Everything below `directory` (`""` is the root), in name order.
@@ -92,9 +104,13 @@ impl Files {
     }
 
     /// The entries directly in `directory`, in name order.
-    pub(crate) fn children(&self, directory: &str) -> impl Iterator<Item = (&str, &Entry)> + use<'_> {
+    pub(crate) fn children(
+        &self,
+        directory: &str,
+    ) -> impl Iterator<Item = (&str, &Entry)> + use<'_> {
         let length = directory.len();
-        self.under(directory).filter(move |(path, _)| parent(path).len() == length)
+        self.under(directory)
+            .filter(move |(path, _)| parent(path).len() == length)
     }
 }
 
@@ -113,7 +129,11 @@ pub(crate) fn clean(path: &str) -> Option<String> {
 }
 
 pub(crate) fn join(directory: &str, name: &str) -> String {
-    if directory.is_empty() { name.to_owned() } else { format!("{directory}/{name}") }
+    if directory.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{directory}/{name}")
+    }
 }
 
 pub(crate) fn parent(path: &str) -> &str {
@@ -130,7 +150,10 @@ pub(crate) fn remove_below<T>(tree: &mut BTreeMap<String, T>, directory: &str) {
         tree.clear();
     } else {
         // `0` follows `/` in ASCII.
-        tree.extract_if(format!("{directory}/")..format!("{directory}0"), |_, _| true).for_each(drop);
+        tree.extract_if(format!("{directory}/")..format!("{directory}0"), |_, _| {
+            true
+        })
+        .for_each(drop);
     }
 }
 
@@ -153,8 +176,17 @@ mod tests {
         for path in ["m/a", "m/sub/b", "m-other/c", "m.yaml", "./m//z"] {
             files.insert(path, file("x")).unwrap();
         }
-        assert_eq!(files.children("m").map(|(path, _)| path).collect::<Vec<_>>(), ["m/a", "m/sub", "m/z"]);
-        assert_eq!(files.children("").map(|(path, _)| path).collect::<Vec<_>>(), ["m", "m-other", "m.yaml"]);
+        assert_eq!(
+            files
+                .children("m")
+                .map(|(path, _)| path)
+                .collect::<Vec<_>>(),
+            ["m/a", "m/sub", "m/z"]
+        );
+        assert_eq!(
+            files.children("").map(|(path, _)| path).collect::<Vec<_>>(),
+            ["m", "m-other", "m.yaml"]
+        );
         assert_eq!(files.under("m").count(), 4);
     }
 
@@ -174,6 +206,9 @@ mod tests {
         let mut files = Files::new(limits);
         files.insert("a", file("1234")).unwrap();
         files.insert("a", file("123")).unwrap();
-        assert_eq!(files.insert("b", file("12")).unwrap_err().kind(), ErrorKind::Limit);
+        assert_eq!(
+            files.insert("b", file("12")).unwrap_err().kind(),
+            ErrorKind::Limit
+        );
     }
 }

@@ -18,12 +18,22 @@ pub(crate) struct Graph {
 impl Graph {
     /// Edges to names that are not among the nodes are dropped. Of two nodes of one name, the first is meant.
     pub(crate) fn new(nodes: &[Edges<'_>]) -> Self {
-        let positions: BTreeMap<&str, usize> =
-            nodes.iter().enumerate().rev().map(|(position, node)| (node.name, position)).collect();
+        let positions: BTreeMap<&str, usize> = nodes
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(position, node)| (node.name, position))
+            .collect();
         let find = |name: &str| positions.get(name).copied();
         Self {
-            replaces: nodes.iter().map(|node| find(node.replaces).filter(|_| !node.replaces.is_empty())).collect(),
-            skips: nodes.iter().map(|node| node.skips.iter().filter_map(|name| find(name)).collect()).collect(),
+            replaces: nodes
+                .iter()
+                .map(|node| find(node.replaces).filter(|_| !node.replaces.is_empty()))
+                .collect(),
+            skips: nodes
+                .iter()
+                .map(|node| node.skips.iter().filter_map(|name| find(name)).collect())
+                .collect(),
         }
     }
 
@@ -38,7 +48,9 @@ impl Graph {
 
     /// The nodes that this one replaces or skips.
     pub(crate) fn below(&self, node: usize) -> impl Iterator<Item = usize> {
-        self.replaces[node].into_iter().chain(self.skips[node].iter().copied())
+        self.replaces[node]
+            .into_iter()
+            .chain(self.skips[node].iter().copied())
     }
 
     /// All that one or more edges lead to from these nodes.
@@ -53,12 +65,17 @@ impl Graph {
     /// A node, what it replaces, and so on.
     pub(crate) fn chain(&self, head: usize) -> Vec<usize> {
         let mut seen = BTreeSet::new();
-        std::iter::successors(Some(head), |&node| self.replaces[node]).take_while(|&node| seen.insert(node)).collect()
+        std::iter::successors(Some(head), |&node| self.replaces[node])
+            .take_while(|&node| seen.insert(node))
+            .collect()
     }
 
     /// The nodes from which OLM finds a way to `head`: its chain, and what that skips.
     pub(crate) fn upgradable_to(&self, head: usize) -> BTreeSet<usize> {
-        self.chain(head).into_iter().flat_map(|node| self.below(node).chain([node])).collect()
+        self.chain(head)
+            .into_iter()
+            .flat_map(|node| self.below(node).chain([node]))
+            .collect()
     }
 
     /// Each circle of `replaces` once, from its last node.
@@ -71,7 +88,11 @@ impl Graph {
                 (visited_from[node], next) = (Some(start), self.replaces[node]);
             }
             let closing = next.filter(|&node| visited_from[node] == Some(start));
-            cycles.extend(closing.and_then(|node| self.chain(node).into_iter().max()).map(|last| self.chain(last)));
+            cycles.extend(
+                closing
+                    .and_then(|node| self.chain(node).into_iter().max())
+                    .map(|last| self.chain(last)),
+            );
         }
         cycles
     }
@@ -92,8 +113,15 @@ mod tests {
             ("y", "x", &[]),
             ("z", "y", &[]),
         ];
-        let graph = Graph::new(&edges.map(|(name, replaces, skips)| Edges { name, replaces, skips }));
+        let graph = Graph::new(&edges.map(|(name, replaces, skips)| Edges {
+            name,
+            replaces,
+            skips,
+        }));
         assert_eq!(graph.cycles(), [[4, 3]]);
-        assert_eq!((graph.upgradable_to(2), graph.reached_from([2])), ([1, 2].into(), [0, 1].into()));
+        assert_eq!(
+            (graph.upgradable_to(2), graph.reached_from([2])),
+            ([1, 2].into(), [0, 1].into())
+        );
     }
 }

@@ -26,7 +26,12 @@ use crate::{Bundle, Validator, pin};
 
 fn small_limits() -> Limits {
     let mut limits = Limits::default();
-    for setting in ["bundle-bytes=1M", "files=200", "yaml-nodes=20K", "yaml-depth=64"] {
+    for setting in [
+        "bundle-bytes=1M",
+        "files=200",
+        "yaml-nodes=20K",
+        "yaml-depth=64",
+    ] {
         assert!(limits.set(setting).is_ok());
     }
     limits
@@ -42,18 +47,34 @@ pub fn reference(bytes: &[u8]) {
 /// A range means the same when it is joined to itself, and the other small parsers do not panic.
 pub fn range(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    if let (Ok(range), Ok(twice)) = (Range::parse(&text), Range::parse(&format!("{text} || {text}"))) {
-        let versions = ["0.0.0", "1.0.0-0", "1.2.3", "2.0.0"].into_iter().filter_map(version::strict);
+    if let (Ok(range), Ok(twice)) = (
+        Range::parse(&text),
+        Range::parse(&format!("{text} || {text}")),
+    ) {
+        let versions = ["0.0.0", "1.0.0-0", "1.2.3", "2.0.0"]
+            .into_iter()
+            .filter_map(version::strict);
         versions.for_each(|version| assert_eq!(range.contains(&version), twice.contains(&version)));
     }
-    let _ = (version::lenient(&text), email::is_address(&text), url::Url::parse(&text), time::parse_timestamp(&text));
-    let _ = (crate::kube::quantity::Quantity::parse(&text), crate::cel::constraint_type(&text));
+    let _ = (
+        version::lenient(&text),
+        email::is_address(&text),
+        url::Url::parse(&text),
+        time::parse_timestamp(&text),
+    );
+    let _ = (
+        crate::kube::quantity::Quantity::parse(&text),
+        crate::cel::constraint_type(&text),
+    );
 }
 
 /// A further term never makes a selector match more.
 pub fn selector(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    if let (Ok(selector), Ok(narrower)) = (Selector::parse(&text), Selector::parse(&format!("{text},a"))) {
+    if let (Ok(selector), Ok(narrower)) = (
+        Selector::parse(&text),
+        Selector::parse(&format!("{text},a")),
+    ) {
         for labels in [&[][..], &[("a", "1")], &[("a", "b"), ("b", "2")]] {
             assert!(selector.matches(labels) || !narrower.matches(labels));
         }
@@ -63,25 +84,54 @@ pub fn selector(bytes: &[u8]) {
 /// Every place is inside the file, and no rule panics on the text, in whichever role.
 pub fn yaml(bytes: &[u8]) {
     fn visit(node: Node<'_>, lines: usize) {
-        assert!((1..=lines).contains(&node.location().line()), "{}", node.path());
-        node.items().chain(node.entries().map(|(_, value)| value)).for_each(|child| visit(child, lines));
+        assert!(
+            (1..=lines).contains(&node.location().line()),
+            "{}",
+            node.path()
+        );
+        node.items()
+            .chain(node.entries().map(|(_, value)| value))
+            .for_each(|child| visit(child, lines));
     }
-    let Ok(document) = Document::parse(Arc::new(Source::new("f", bytes.to_vec().into())), &small_limits()) else {
+    let Ok(document) = Document::parse(
+        Arc::new(Source::new("f", bytes.to_vec().into())),
+        &small_limits(),
+    ) else {
         return;
     };
     assert!(document.syntax_error().is_some() != document.root().is_present());
-    visit(document.root(), 1 + bytes.iter().filter(|byte| matches!(byte, b'\n' | b'\r')).count());
+    visit(
+        document.root(),
+        1 + bytes
+            .iter()
+            .filter(|byte| matches!(byte, b'\n' | b'\r'))
+            .count(),
+    );
     let mut files = Files::new(small_limits());
-    let inserted = ["manifests/f", "metadata/annotations.yaml", "metadata/dependencies.yaml"]
-        .iter()
-        .try_for_each(|path| files.insert(path, Entry::File(bytes.to_vec().into())));
-    if let (Ok(bundle), Ok(validator)) =
-        (inserted.and_then(|()| Bundle::parse(files, None)), Validator::new().select_optional("name"))
-    {
-        assert!(validator.validate(&bundle).findings().iter().all(|finding| !finding.message().is_empty()));
+    let inserted = [
+        "manifests/f",
+        "metadata/annotations.yaml",
+        "metadata/dependencies.yaml",
+    ]
+    .iter()
+    .try_for_each(|path| files.insert(path, Entry::File(bytes.to_vec().into())));
+    if let (Ok(bundle), Ok(validator)) = (
+        inserted.and_then(|()| Bundle::parse(files, None)),
+        Validator::new().select_optional("name"),
+    ) {
+        assert!(
+            validator
+                .validate(&bundle)
+                .findings()
+                .iter()
+                .all(|finding| !finding.message().is_empty())
+        );
         if let Some(side) = Side::of(&bundle) {
             assert_eq!(Upgrade::new(side, side).changes().len(), 0);
-            let _ = (render::render(&bundle, "localhost/bundle", true), footprint::expected(&bundle, side.csv, "a"));
+            let _ = (
+                render::render(&bundle, "localhost/bundle", true),
+                footprint::expected(&bundle, side.csv, "a"),
+            );
             pinning_settles(side.csv);
         }
     }
@@ -89,41 +139,90 @@ pub fn yaml(bytes: &[u8]) {
 
 /// Whatever `pin` agrees to write, a second run leaves alone.
 fn pinning_settles(csv: Csv<'_>) {
-    let Ok(unpinned) = pin::unpinned(csv) else { return };
-    let pins = unpinned.into_keys().map(|image| (image.clone(), pin::with_digest(&image, &sha256(b"")))).collect();
+    let Ok(unpinned) = pin::unpinned(csv) else {
+        return;
+    };
+    let pins = unpinned
+        .into_keys()
+        .map(|image| (image.clone(), pin::with_digest(&image, &sha256(b""))))
+        .collect();
     if let Ok(once) = pin::apply(csv, &pins, &small_limits())
         && let Ok(edited) = Manifest::parse("f", once.bytes.clone().into(), &small_limits())
     {
-        assert!(pin::apply(Csv::new(&edited), &pins, &small_limits()).is_ok_and(|twice| twice.bytes == once.bytes));
+        assert!(
+            pin::apply(Csv::new(&edited), &pins, &small_limits())
+                .is_ok_and(|twice| twice.bytes == once.bytes)
+        );
     }
 }
 
 /// Skimming finds the objects that reading does, and whatever is chosen of them can be written.
 pub fn catalog(bytes: &[u8]) {
     let (limits, mut catalog, mut texts) = (small_limits(), Catalog::default(), Vec::new());
-    for piece in Pieces::new(bytes, 1 << 20).into_iter().flat_map(Pieces::each).flatten() {
-        let copy = || Piece { bytes: piece.bytes.clone(), ..piece };
-        let (Ok((object, faults)), Ok((skimmed, _))) =
-            (Object::read("f", 0, copy(), &limits), Object::skim("f", 0, copy(), &limits))
-        else {
+    for piece in Pieces::new(bytes, 1 << 20)
+        .into_iter()
+        .flat_map(Pieces::each)
+        .flatten()
+    {
+        let copy = || Piece {
+            bytes: piece.bytes.clone(),
+            ..piece
+        };
+        let (Ok((object, faults)), Ok((skimmed, _))) = (
+            Object::read("f", 0, copy(), &limits),
+            Object::skim("f", 0, copy(), &limits),
+        ) else {
             return;
         };
-        assert!(object.iter().all(|object| skimmed.iter().any(|other| other.order() == object.order())));
+        assert!(
+            object
+                .iter()
+                .all(|object| skimmed.iter().any(|other| other.order() == object.order()))
+        );
         texts.extend(object.is_some().then_some(piece.bytes));
         catalog.objects.extend(object);
         catalog.faults.extend(faults);
     }
     Validator::new().validate_catalog(&catalog);
-    let versions = Versions { least: version::strict("1.0.0"), most: version::strict("2.0.0") };
-    let in_range = Filter { others: PackageFilter { versions, ..PackageFilter::default() }, ..Filter::default() };
-    for filter in [Filter { heads_only: true, ..Filter::default() }, in_range] {
-        let Ok(choice) = filter.choose(&catalog.packages()) else { continue };
-        for (object, text) in catalog.objects.iter().zip(&texts).filter(|(object, _)| choice.keeps(object)) {
-            let written =
-                write::object(object, text.clone(), Changes { choice: Some(&choice), migrates: true }, &limits);
-            assert!(
-                written.is_ok_and(|json| json.is_none_or(|json| serde_json::from_str::<IgnoredAny>(&json).is_ok()))
+    let versions = Versions {
+        least: version::strict("1.0.0"),
+        most: version::strict("2.0.0"),
+    };
+    let in_range = Filter {
+        others: PackageFilter {
+            versions,
+            ..PackageFilter::default()
+        },
+        ..Filter::default()
+    };
+    for filter in [
+        Filter {
+            heads_only: true,
+            ..Filter::default()
+        },
+        in_range,
+    ] {
+        let Ok(choice) = filter.choose(&catalog.packages()) else {
+            continue;
+        };
+        for (object, text) in catalog
+            .objects
+            .iter()
+            .zip(&texts)
+            .filter(|(object, _)| choice.keeps(object))
+        {
+            let written = write::object(
+                object,
+                text.clone(),
+                Changes {
+                    choice: Some(&choice),
+                    migrates: true,
+                },
+                &limits,
             );
+            assert!(written.is_ok_and(|json| {
+                json.is_none_or(|json| serde_json::from_str::<IgnoredAny>(&json).is_ok())
+            }));
         }
     }
 }
@@ -131,20 +230,30 @@ pub fn catalog(bytes: &[u8]) {
 /// No Dockerfile, configuration or list causes a panic.
 pub fn authored(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let _ = (dockerfile::labels("f", &text), Config::parse("f", &text), list::parse("f", &text));
+    let _ = (
+        dockerfile::labels("f", &text),
+        Config::parse("f", &text),
+        list::parse("f", &text),
+    );
     let _ = ImageSet::parse("f", text.into_owned(), &small_limits());
 }
 
 /// Whatever a layer holds, the result has clean paths, no whiteouts, and a directory above each entry.
 pub fn layer(bytes: &[u8]) {
     let mut flattener = Flattener::new(small_limits());
-    let Ok((files, _)) = flattener.apply(bytes).and_then(|()| flattener.apply(bytes)).and_then(|()| flattener.finish())
+    let Ok((files, _)) = flattener
+        .apply(bytes)
+        .and_then(|()| flattener.apply(bytes))
+        .and_then(|()| flattener.finish())
     else {
         return;
     };
     for (path, _) in files.iter() {
         assert_eq!(files::clean(path).as_deref(), Some(path));
-        assert!(!files::file_name(path).starts_with(".wh.") && files.is_directory(files::parent(path)), "{path}");
+        assert!(
+            !files::file_name(path).starts_with(".wh.") && files.is_directory(files::parent(path)),
+            "{path}"
+        );
     }
 }
 

@@ -31,14 +31,25 @@ pub(crate) struct Prediction {
 }
 
 impl Prediction {
-    pub(crate) const SUCCEEDS: Self = Self { phase: Some("Succeeded"), reason: Some("InstallSucceeded") };
-    pub(crate) const UNKNOWN: Self = Self { phase: Some("Unknown"), reason: None };
+    pub(crate) const SUCCEEDS: Self = Self {
+        phase: Some("Succeeded"),
+        reason: Some("InstallSucceeded"),
+    };
+    pub(crate) const UNKNOWN: Self = Self {
+        phase: Some("Unknown"),
+        reason: None,
+    };
 }
 
 impl Fate {
     pub(crate) fn prediction(self) -> Prediction {
         let (phase, reason) = match self {
-            Self::NoPhase | Self::NoPlan => return Prediction { phase: None, reason: None },
+            Self::NoPhase | Self::NoPlan => {
+                return Prediction {
+                    phase: None,
+                    reason: None,
+                };
+            }
             Self::NoOperatorGroup => ("Failed", "NoOperatorGroup"),
             Self::TooManyOperatorGroups => ("Failed", "TooManyOperatorGroups"),
             Self::InvalidInstallModes => ("Failed", "InvalidInstallModes"),
@@ -57,7 +68,10 @@ impl Fate {
             Self::InstallWaiting => ("Installing", "InstallWaiting"),
             Self::ExampleRefused => return Prediction::SUCCEEDS,
         };
-        Prediction { phase: Some(phase), reason: Some(reason) }
+        Prediction {
+            phase: Some(phase),
+            reason: Some(reason),
+        }
     }
 
     /// The end of a finding's message.
@@ -70,7 +84,9 @@ impl Fate {
             Self::PlanFails => "the install plan would fail: InstallComponentFailed".into(),
             Self::ExampleRefused => "creating the example would fail".into(),
             Self::NeedsReinstall => format!("the CSV would cycle through {reason}"),
-            Self::InstallWaiting => format!("no pod would start, and the CSV would stay Installing: {reason}"),
+            Self::InstallWaiting => {
+                format!("no pod would start, and the CSV would stay Installing: {reason}")
+            }
             _ if phase == Some("Pending") => format!("the CSV would stay Pending: {reason}"),
             _ => format!("the CSV would fail: {reason}"),
         }

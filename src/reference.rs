@@ -47,7 +47,10 @@ pub(crate) struct Digest {
 
 impl Digest {
     pub(crate) fn from_hash(algorithm: Algorithm, hash: &[u8]) -> Self {
-        Self { algorithm, hex: hash.iter().map(|byte| format!("{byte:02x}")).collect() }
+        Self {
+            algorithm,
+            hex: hash.iter().map(|byte| format!("{byte:02x}")).collect(),
+        }
     }
 
     pub(crate) fn algorithm(&self) -> Algorithm {
@@ -66,13 +69,25 @@ impl Digest {
     /// The error completes a sentence about the digest's owner.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let (name, hex) = text.split_once(':').unwrap_or((text, ""));
-        let algorithm = Algorithm::ALL.into_iter().find(|algorithm| algorithm.name() == name);
-        let algorithm = algorithm
-            .ok_or_else(|| format!("the digest {} does not start with sha256:, sha384: or sha512:", quote(text)))?;
+        let algorithm = Algorithm::ALL
+            .into_iter()
+            .find(|algorithm| algorithm.name() == name);
+        let algorithm = algorithm.ok_or_else(|| {
+            format!(
+                "the digest {} does not start with sha256:, sha384: or sha512:",
+                quote(text)
+            )
+        })?;
         if hex.len() != algorithm.hex_length() || !is_lower_hex(hex) {
-            return Err(format!("a {name} digest has {} lower-case hexadecimal digits", algorithm.hex_length()));
+            return Err(format!(
+                "a {name} digest has {} lower-case hexadecimal digits",
+                algorithm.hex_length()
+            ));
         }
-        Ok(Self { algorithm, hex: hex.to_owned() })
+        Ok(Self {
+            algorithm,
+            hex: hex.to_owned(),
+        })
     }
 }
 
@@ -126,18 +141,32 @@ impl Reference {
         }
         let (host, path) = split_host(name);
         if let Some(host) = host.filter(|host| !is_host(host)) {
-            return Err(format!("{} is not a host name with an optional port", quote(host)));
+            return Err(format!(
+                "{} is not a host name with an optional port",
+                quote(host)
+            ));
         }
         if let Some(part) = path.split('/').find(|part| !is_path_part(part)) {
             return Err(match part {
                 "" => "a part of the name is empty".into(),
-                _ => format!("{} must be lower-case letters and digits, joined by `.`, `_` or `-`", quote(part)),
+                _ => format!(
+                    "{} must be lower-case letters and digits, joined by `.`, `_` or `-`",
+                    quote(part)
+                ),
             });
         }
         let host = host.map_or(DOCKER_HUB, canonical_host);
-        let library = if host == DOCKER_HUB && !path.contains('/') { "library/" } else { "" };
-        let reference =
-            Self { host: host.to_owned(), repository: format!("{library}{path}"), tag: tag.map(str::to_owned), digest };
+        let library = if host == DOCKER_HUB && !path.contains('/') {
+            "library/"
+        } else {
+            ""
+        };
+        let reference = Self {
+            host: host.to_owned(),
+            repository: format!("{library}{path}"),
+            tag: tag.map(str::to_owned),
+            digest,
+        };
         if reference.name().len() > LONGEST_NAME {
             return Err(format!("the name is longer than {LONGEST_NAME} bytes"));
         }
@@ -167,12 +196,20 @@ impl Reference {
 
     /// The same repository with another tag and digest. The tag must be a valid one.
     pub(crate) fn at(&self, tag: Option<&str>, digest: Option<&Digest>) -> Self {
-        Self { tag: tag.map(str::to_owned), digest: digest.cloned(), ..self.clone() }
+        Self {
+            tag: tag.map(str::to_owned),
+            digest: digest.cloned(),
+            ..self.clone()
+        }
     }
 
     /// What decides the content: the digest if there is one, and else the tag.
     pub(crate) fn essence(self) -> Self {
-        Self { tag: self.tag.filter(|_| self.digest.is_none()), ..self }.or_latest()
+        Self {
+            tag: self.tag.filter(|_| self.digest.is_none()),
+            ..self
+        }
+        .or_latest()
     }
 
     /// Adds the tag `latest` if there is neither tag nor digest.
@@ -189,8 +226,11 @@ impl FromStr for Reference {
 
     fn from_str(text: &str) -> Result<Self> {
         Self::parse(text).map_err(|cause| {
-            Error::invalid(format!("{} is not an image reference: {cause}", quote(text)))
-                .with_help("write HOST/PATH[:TAG][@DIGEST], as in quay.io/acme/widget-bundle:v1.2.0")
+            Error::invalid(format!(
+                "{} is not an image reference: {cause}",
+                quote(text)
+            ))
+            .with_help("write HOST/PATH[:TAG][@DIGEST], as in quay.io/acme/widget-bundle:v1.2.0")
         })
     }
 }
@@ -199,14 +239,18 @@ impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.host, self.repository)?;
         self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
-        self.digest.iter().try_for_each(|digest| write!(f, "@{digest}"))
+        self.digest
+            .iter()
+            .try_for_each(|digest| write!(f, "@{digest}"))
     }
 }
 
 /// Docker's rule: the first part is a host only if it has a dot or a port, or is `localhost`.
 pub(crate) fn split_host(name: &str) -> (Option<&str>, &str) {
     match name.split_once('/') {
-        Some((first, rest)) if first.contains(['.', ':']) || first == "localhost" => (Some(first), rest),
+        Some((first, rest)) if first.contains(['.', ':']) || first == "localhost" => {
+            (Some(first), rest)
+        }
         _ => (None, name),
     }
 }
@@ -214,12 +258,19 @@ pub(crate) fn split_host(name: &str) -> (Option<&str>, &str) {
 /// The rest of a reference after a prefix of whole parts. A port is part of its host.
 pub(crate) fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
     let rest = name.strip_prefix(prefix)?;
-    (rest.is_empty() || rest.starts_with('/') || (prefix.contains('/') && rest.starts_with([':', '@']))).then_some(rest)
+    (rest.is_empty()
+        || rest.starts_with('/')
+        || (prefix.contains('/') && rest.starts_with([':', '@'])))
+    .then_some(rest)
 }
 
 /// One spelling for Docker Hub's several.
 pub(crate) fn canonical_host(host: &str) -> &str {
-    if matches!(host, "index.docker.io" | "registry-1.docker.io") { DOCKER_HUB } else { host }
+    if matches!(host, "index.docker.io" | "registry-1.docker.io") {
+        DOCKER_HUB
+    } else {
+        host
+    }
 }
 
 /// The host without its port, and the port.
@@ -233,38 +284,52 @@ pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
 pub(crate) fn is_loopback(host: &str) -> bool {
     let name = split_port(host).0.trim_matches(['[', ']']);
     name.eq_ignore_ascii_case("localhost")
-        || name.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback())
+        || name
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.to_canonical().is_loopback())
 }
 
 pub(crate) fn is_host(host: &str) -> bool {
     let (name, port) = split_port(host);
     let is_label = |label: &str| {
         !label.is_empty()
-            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            && label
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
             && label.trim_matches('-') == label
     };
-    let name_is_valid = match name.strip_prefix('[').and_then(|name| name.strip_suffix(']')) {
+    let name_is_valid = match name
+        .strip_prefix('[')
+        .and_then(|name| name.strip_suffix(']'))
+    {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
         None => name.split('.').all(is_label),
     };
-    name_is_valid && port.is_none_or(|port| !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()))
+    name_is_valid
+        && port
+            .is_none_or(|port| !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 pub(crate) fn is_tag(tag: &str) -> bool {
     (1..=LONGEST_TAG).contains(&tag.len())
         && !tag.starts_with(['.', '-'])
-        && tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+        && tag
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
 fn is_path_part(part: &str) -> bool {
     let is_word = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
     part.starts_with(is_word)
         && part.ends_with(is_word)
-        && part.split(is_word).all(|joint| matches!(joint, "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-'))
+        && part.split(is_word).all(|joint| {
+            matches!(joint, "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-')
+        })
 }
 
 fn is_lower_hex(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    text.bytes()
+        .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 #[cfg(test)]
@@ -283,7 +348,10 @@ mod tests {
             ("Quay.IO:443/a/b/c", "Quay.IO:443/a/b/c"),
             ("[::1]:5000/a:v1", "[::1]:5000/a:v1"),
             ("[::1]/a", "[::1]/a"),
-            (&format!("h.io/a:v1@{digest}"), &format!("h.io/a:v1@{digest}")),
+            (
+                &format!("h.io/a:v1@{digest}"),
+                &format!("h.io/a:v1@{digest}"),
+            ),
         ] {
             assert_eq!(Reference::parse(text).unwrap().to_string(), full);
         }

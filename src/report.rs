@@ -98,17 +98,23 @@ impl Report {
 
     /// Each selected check that could not be decided, with the reason. These neither pass nor fail.
     pub fn not_run(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.not_run.iter().map(|(rule, reason)| (*rule, reason.as_str()))
+        self.not_run
+            .iter()
+            .map(|(rule, reason)| (*rule, reason.as_str()))
     }
 
     pub(crate) fn put_in_order(&mut self) {
-        self.findings.sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
+        self.findings
+            .sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
         self.findings.dedup();
     }
 
     /// The report must be free of the user's levels, which change nothing on the cluster.
     pub(crate) fn predict(&self, has_unknowns: bool) -> Prediction {
-        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
+        let errors = self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error);
         match errors.filter_map(|error| error.fate).min() {
             Some(first) => first.prediction(),
             None if has_unknowns || !self.passed() => Prediction::UNKNOWN,
@@ -124,6 +130,9 @@ impl Report {
     }
 
     pub(crate) fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 }

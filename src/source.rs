@@ -31,12 +31,24 @@ pub(crate) struct Excerpt {
 impl Location {
     /// For a file that is at fault as a whole.
     pub(crate) fn whole_file(path: &str) -> Self {
-        Self { file: path.to_owned(), line: 1, column: 1, excerpt: Box::default() }
+        Self {
+            file: path.to_owned(),
+            line: 1,
+            column: 1,
+            excerpt: Box::default(),
+        }
     }
 
     /// The same place, seen from the directory above `directory`.
     pub(crate) fn inside(self, directory: &str) -> Self {
-        Self { file: if directory.is_empty() { self.file } else { format!("{directory}/{}", self.file) }, ..self }
+        Self {
+            file: if directory.is_empty() {
+                self.file
+            } else {
+                format!("{directory}/{}", self.file)
+            },
+            ..self
+        }
     }
 
     /// The file's path from the bundle's root, with `/` between its parts.
@@ -56,7 +68,12 @@ impl Location {
 
     /// As much of its line as is kept.
     pub(crate) fn text(&self) -> String {
-        [&*self.excerpt.before, &self.excerpt.marked, &self.excerpt.after].concat()
+        [
+            &*self.excerpt.before,
+            &self.excerpt.marked,
+            &self.excerpt.after,
+        ]
+        .concat()
     }
 
     pub(crate) fn excerpt(&self) -> Option<&Excerpt> {
@@ -85,7 +102,12 @@ impl Source {
 
     /// A piece from the middle of a file.
     pub(crate) fn part(path: &str, bytes: Bytes, lines_before: usize) -> Self {
-        Self { path: path.to_owned(), bytes, line_starts: OnceLock::new(), lines_before }
+        Self {
+            path: path.to_owned(),
+            bytes,
+            line_starts: OnceLock::new(),
+            lines_before,
+        }
     }
 
     pub(crate) fn path(&self) -> &str {
@@ -98,19 +120,27 @@ impl Source {
 
     pub(crate) fn mentions(&self, word: &str) -> bool {
         // Without NULs, so that UTF-16 text is searched too.
-        String::from_utf8_lossy(&self.bytes).replace('\0', "").contains(word)
+        String::from_utf8_lossy(&self.bytes)
+            .replace('\0', "")
+            .contains(word)
     }
 
     /// The place of a byte range. Only its first line is marked.
     pub(crate) fn locate(&self, span: Range<usize>) -> Location {
         let bytes = &self.bytes[..];
         let starts = self.line_starts.get_or_init(|| {
-            let breaks = bytes
-                .iter()
-                .enumerate()
-                .filter(|&(at, &byte)| byte == b'\n' || (byte == b'\r' && bytes.get(at + 1) != Some(&b'\n')));
-            let first = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-            [first].into_iter().chain(breaks.map(|(at, _)| at + 1).filter(|&at| at < bytes.len())).collect()
+            let breaks = bytes.iter().enumerate().filter(|&(at, &byte)| {
+                byte == b'\n' || (byte == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
+            });
+            let first = if bytes.starts_with(BYTE_ORDER_MARK) {
+                BYTE_ORDER_MARK.len()
+            } else {
+                0
+            };
+            [first]
+                .into_iter()
+                .chain(breaks.map(|(at, _)| at + 1).filter(|&at| at < bytes.len()))
+                .collect()
         });
         let line = starts.partition_point(|&start| start <= span.start).max(1);
         let line_start = starts[line - 1];
@@ -118,9 +148,16 @@ impl Source {
         while let [rest @ .., b'\n' | b'\r'] = text {
             text = rest;
         }
-        let boundary = |at: usize| (0..=at.min(text.len())).rfind(|&at| !continues_character(text, at)).unwrap_or(0);
+        let boundary = |at: usize| {
+            (0..=at.min(text.len()))
+                .rfind(|&at| !continues_character(text, at))
+                .unwrap_or(0)
+        };
         let start = boundary(span.start.saturating_sub(line_start));
-        let (first, last) = (boundary(start.saturating_sub(EXCERPT_BEFORE)), boundary(start + EXCERPT_AFTER));
+        let (first, last) = (
+            boundary(start.saturating_sub(EXCERPT_BEFORE)),
+            boundary(start + EXCERPT_AFTER),
+        );
         let end = boundary(span.end.saturating_sub(line_start)).clamp(start, last);
         let part = |range: Range<usize>| String::from_utf8_lossy(&text[range]);
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
@@ -171,6 +208,9 @@ mod tests {
         let excerpt = location.excerpt().unwrap();
         assert_eq!(location.column(), 2001);
         assert_eq!(excerpt.before, format!("…{}", "é".repeat(30)));
-        assert_eq!((excerpt.marked.chars().count(), excerpt.after.as_str()), (50, "…"));
+        assert_eq!(
+            (excerpt.marked.chars().count(), excerpt.after.as_str()),
+            (50, "…")
+        );
     }
 }

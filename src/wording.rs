@@ -15,7 +15,10 @@ pub(crate) fn quote(text: &str) -> String {
         None if text.is_empty() => return "\"\"".to_owned(),
         None => (text, ""),
     };
-    format!("`{}{ellipsis}`", escaped(shown, |character| UNSEEN_SPACES.contains(&character)))
+    format!(
+        "`{}{ellipsis}`",
+        escaped(shown, |character| UNSEEN_SPACES.contains(&character))
+    )
 }
 
 /// "a", "a or b", "a, b or c", with the given last word.
@@ -28,10 +31,21 @@ pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>, last_word: &s
 }
 
 /// The first few items and, if there are others, how many.
-pub(crate) fn first_few<T: Display>(items: impl IntoIterator<Item = T>, shown: usize) -> Vec<String> {
+pub(crate) fn first_few<T: Display>(
+    items: impl IntoIterator<Item = T>,
+    shown: usize,
+) -> Vec<String> {
     let mut items = items.into_iter();
-    let mut few: Vec<String> = items.by_ref().take(shown).map(|item| item.to_string()).collect();
-    few.extend(Some(items.count()).filter(|rest| *rest > 0).map(|rest| format!("{rest} more")));
+    let mut few: Vec<String> = items
+        .by_ref()
+        .take(shown)
+        .map(|item| item.to_string())
+        .collect();
+    few.extend(
+        Some(items.count())
+            .filter(|rest| *rest > 0)
+            .map(|rest| format!("{rest} more")),
+    );
     few
 }
 
@@ -41,7 +55,10 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 }
 
 /// The candidate that `word` most likely misspells.
-pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     let word = word.to_lowercase();
     let tolerance = (word.len() / 4).clamp(1, 3);
     candidates
@@ -55,7 +72,12 @@ pub(crate) fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
 
 /// Edits from one word to another. Annotation keys have long starts in common, which need not be compared.
 fn distance(from: &str, to: &str) -> usize {
-    let shared = from.chars().zip(to.chars()).take_while(|(a, b)| a == b).map(|(letter, _)| letter.len_utf8()).sum();
+    let shared = from
+        .chars()
+        .zip(to.chars())
+        .take_while(|(a, b)| a == b)
+        .map(|(letter, _)| letter.len_utf8())
+        .sum();
     strsim::osa_distance(&from[shared..], &to[shared..])
 }
 
@@ -77,24 +99,34 @@ fn escaped(text: &str, is_hidden: impl Fn(char) -> bool) -> Cow<'_, str> {
     }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_hidden(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+        if is_hidden(character) {
+            shown.extend(character.escape_default())
+        } else {
+            shown.push(character)
+        }
     }
     shown.into()
 }
 
 /// A quick look at a whole file, before its words are.
 pub(crate) fn has_unseen_space(bytes: &[u8]) -> bool {
-    UNSEEN_SPACES.iter().any(|space| memchr::memmem::find(bytes, space.encode_utf8(&mut [0; 4]).as_bytes()).is_some())
+    UNSEEN_SPACES.iter().any(|space| {
+        memchr::memmem::find(bytes, space.encode_utf8(&mut [0; 4]).as_bytes()).is_some()
+    })
 }
 
 /// Whether such a space is in a single word or opens a line, and so is not one that a writer put into prose.
 pub(crate) fn has_stray_space(text: &str) -> bool {
     text.contains(UNSEEN_SPACES)
-        && (!text.contains([' ', '\n']) || (text.starts_with(UNSEEN_SPACES) && !text.contains('\n')))
+        && (!text.contains([' ', '\n'])
+            || (text.starts_with(UNSEEN_SPACES) && !text.contains('\n')))
 }
 
 pub(crate) fn stray_space_in(word: &str) -> String {
-    format!("{} has a no-break or zero-width space, which counts as a letter", quote(word))
+    format!(
+        "{} has a no-break or zero-width space, which counts as a letter",
+        quote(word)
+    )
 }
 
 fn is_conflict_marker(line: &str) -> bool {
@@ -104,10 +136,16 @@ fn is_conflict_marker(line: &str) -> bool {
 /// Advice for a line that does not parse, if it has the marks of having been copied from a page.
 pub(crate) fn pasting_advice(line: &str) -> Option<&'static str> {
     match line {
-        _ if line.contains(UNSEEN_SPACES) => Some("the line has a no-break or zero-width space; type it again"),
-        _ if line.contains(['“', '”', '‘', '’']) => Some("the line has curly quotes; use straight ones"),
+        _ if line.contains(UNSEEN_SPACES) => {
+            Some("the line has a no-break or zero-width space; type it again")
+        }
+        _ if line.contains(['“', '”', '‘', '’']) => {
+            Some("the line has curly quotes; use straight ones")
+        }
         _ if is_conflict_marker(line) => Some("resolve the merge conflict"),
-        _ => line.starts_with(CODE_FENCE).then_some("remove the Markdown code fence"),
+        _ => line
+            .starts_with(CODE_FENCE)
+            .then_some("remove the Markdown code fence"),
     }
 }
 

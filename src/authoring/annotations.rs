@@ -16,11 +16,14 @@ pub(crate) fn set(files: &mut Files, values: &[(&str, String)]) -> Result<()> {
     let metadata = Metadata::read(files)?;
     let existing = metadata.annotations();
     let is_blank = |document: &Document| {
-        document.syntax_error().is_none() && document.root().entries().all(|(_, value)| !value.is_set())
+        document.syntax_error().is_none()
+            && document.root().entries().all(|(_, value)| !value.is_set())
     };
     if existing.is_none()
         && metadata.documents().any(|document| {
-            document.path() == annotations::FILE && !is_blank(document) && !document.source().bytes().is_empty()
+            document.path() == annotations::FILE
+                && !is_blank(document)
+                && !document.source().bytes().is_empty()
         })
     {
         // Replacing a file that does not parse would lose what it holds. Validation says what is wrong with it.
@@ -33,28 +36,47 @@ pub(crate) fn set(files: &mut Files, values: &[(&str, String)]) -> Result<()> {
         (annotations::MANIFESTS, "manifests/"),
         (annotations::METADATA, "metadata/"),
     ] {
-        after.entry(key.to_owned()).or_insert_with(|| value.to_owned());
+        after
+            .entry(key.to_owned())
+            .or_insert_with(|| value.to_owned());
     }
-    after.extend(values.iter().map(|(key, value)| ((*key).to_owned(), value.clone())));
+    after.extend(
+        values
+            .iter()
+            .map(|(key, value)| ((*key).to_owned(), value.clone())),
+    );
     if after == before {
         return Ok(());
     }
     let text = match existing.and_then(|existing| spliced(existing, &after)) {
         Some(text) => text,
-        None => after.iter().try_fold("annotations:\n".to_owned(), |text, (key, value)| {
-            Ok::<_, Error>(format!("{text}  {}: {}\n", scalar(key)?, scalar(value)?))
-        })?,
+        None => after
+            .iter()
+            .try_fold("annotations:\n".to_owned(), |text, (key, value)| {
+                Ok::<_, Error>(format!("{text}  {}: {}\n", scalar(key)?, scalar(value)?))
+            })?,
     };
     files.insert(
-        existing.map_or(annotations::FILE, |existing| existing.node().document().path()),
+        existing.map_or(annotations::FILE, |existing| {
+            existing.node().document().path()
+        }),
         Entry::File(text.into()),
     )
 }
 
 /// Edits values in place and adds lines above the first key. `None` if the result does not read back as intended.
 fn spliced(existing: Annotations<'_>, wanted: &BTreeMap<String, String>) -> Option<String> {
-    let mut text = str::from_utf8(existing.node().document().source().bytes()).ok()?.to_owned();
-    let first_key = existing.node().entries().next()?.1.key().span_in_file().start;
+    let mut text = str::from_utf8(existing.node().document().source().bytes())
+        .ok()?
+        .to_owned();
+    let first_key = existing
+        .node()
+        .entries()
+        .next()?
+        .1
+        .key()
+        .span_in_file()
+        .start;
     let indent = text.get(..first_key)?.rsplit('\n').next()?.to_owned();
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut edits = Vec::new();
@@ -62,7 +84,11 @@ fn spliced(existing: Annotations<'_>, wanted: &BTreeMap<String, String>) -> Opti
         match existing.get(key) {
             old if !old.is_present() => edits.push((
                 first_key..first_key,
-                format!("{}: {}{newline}{indent}", scalar(key).ok()?, scalar(value).ok()?),
+                format!(
+                    "{}: {}{newline}{indent}",
+                    scalar(key).ok()?,
+                    scalar(value).ok()?
+                ),
             )),
             old if as_typed(old) != value => edits.push((old.span_in_file(), scalar(value).ok()?)),
             _ => {}
@@ -73,7 +99,11 @@ fn spliced(existing: Annotations<'_>, wanted: &BTreeMap<String, String>) -> Opti
         text.get(span.clone())?;
         text.replace_range(span, &replacement);
     }
-    let edited = Document::parse(Arc::new(Source::new("", text.clone().into())), &Limits::default()).ok()?;
+    let edited = Document::parse(
+        Arc::new(Source::new("", text.clone().into())),
+        &Limits::default(),
+    )
+    .ok()?;
     (Annotations::of(&edited)?.labels() == *wanted).then_some(text)
 }
 
@@ -93,10 +123,16 @@ mod tests {
     fn after(text: Option<&str>, channels: &str) -> String {
         let mut files = Files::default();
         if let Some(text) = text {
-            files.insert(annotations::FILE, Entry::File(text.replace("B.", annotations::PREFIX).into())).unwrap();
+            files
+                .insert(
+                    annotations::FILE,
+                    Entry::File(text.replace("B.", annotations::PREFIX).into()),
+                )
+                .unwrap();
         }
         set(&mut files, &[(annotations::CHANNELS, channels.into())]).unwrap();
-        String::from_utf8_lossy(files.file(annotations::FILE).unwrap()).replace(annotations::PREFIX, "B.")
+        String::from_utf8_lossy(files.file(annotations::FILE).unwrap())
+            .replace(annotations::PREFIX, "B.")
     }
 
     #[test]
@@ -108,7 +144,9 @@ mod tests {
     #[test]
     fn an_existing_file_keeps_its_comments_keys_and_spelling() {
         let text = "annotations:\r\n    team: 4.10 # ours\r\n    B.channels.v1: 'a' # old\r\n    B.mediatype.v1: registry+v1\r\n    B.manifests.v1: manifests/\r\n";
-        let expected = text.replace("'a'", "\"yes\"").replace("    team", "    B.metadata.v1: metadata/\r\n    team");
+        let expected = text
+            .replace("'a'", "\"yes\"")
+            .replace("    team", "    B.metadata.v1: metadata/\r\n    team");
         assert_eq!(after(Some(text), "yes"), expected);
     }
 

@@ -12,8 +12,7 @@ use crate::files;
 use crate::source::{Location, Source};
 use crate::wording::quote;
 
-const SUPPORTED: &str =
-    "a bundle's Dockerfile may have `FROM scratch`, LABEL, COPY, ARG and USER; do anything else before the build";
+const SUPPORTED: &str = "a bundle's Dockerfile may have `FROM scratch`, LABEL, COPY, ARG and USER; do anything else before the build";
 
 #[derive(Debug, Default)]
 pub(crate) struct Recipe {
@@ -44,7 +43,11 @@ struct Reader<'a> {
 }
 
 /// Reads a Dockerfile, and refuses by line whatever cannot be honoured. `arguments` are values for its ARGs.
-pub(crate) fn parse(path: &str, text: &str, arguments: &BTreeMap<String, String>) -> Result<Recipe> {
+pub(crate) fn parse(
+    path: &str,
+    text: &str,
+    arguments: &BTreeMap<String, String>,
+) -> Result<Recipe> {
     let (recipe, refusals) = read(path, text, arguments);
     refusals.into_iter().next().map_or(Ok(recipe), Err)
 }
@@ -55,13 +58,31 @@ pub(crate) fn labels(path: &str, text: &str) -> Vec<DockerfileLabel> {
 }
 
 fn read(path: &str, text: &str, given: &BTreeMap<String, String>) -> (Recipe, Vec<Error>) {
-    let refusal = |line: usize, cause: &str| Error::invalid(format!("{path}:{line}: {cause}")).with_help(SUPPORTED);
+    let refusal = |line: usize, cause: &str| {
+        Error::invalid(format!("{path}:{line}: {cause}")).with_help(SUPPORTED)
+    };
     let instructions = match parse_dockerfile::parse(text) {
-        Ok(parsed) if parsed.parser_directives.escape.as_ref().is_none_or(|escape| escape.value.value == '\\') => {
+        Ok(parsed)
+            if parsed
+                .parser_directives
+                .escape
+                .as_ref()
+                .is_none_or(|escape| escape.value.value == '\\') =>
+        {
             parsed.instructions
         }
-        Ok(_) => return (Recipe::default(), vec![refusal(1, "the `escape` directive is not supported")]),
-        Err(cause) => return (Recipe::default(), vec![refusal(cause.line().max(1), &cause.to_string())]),
+        Ok(_) => {
+            return (
+                Recipe::default(),
+                vec![refusal(1, "the `escape` directive is not supported")],
+            );
+        }
+        Err(cause) => {
+            return (
+                Recipe::default(),
+                vec![refusal(cause.line().max(1), &cause.to_string())],
+            );
+        }
     };
     let source = Source::new(path, text.to_owned().into());
     let mut reader = Reader {
@@ -75,15 +96,26 @@ fn read(path: &str, text: &str, given: &BTreeMap<String, String>) -> (Recipe, Ve
     let mut refusals = Vec::new();
     let mut on_scratch = false;
     for instruction in &instructions {
-        let span = keyword(instruction).map(|keyword| keyword.span.clone()).unwrap_or_default();
+        let span = keyword(instruction)
+            .map(|keyword| keyword.span.clone())
+            .unwrap_or_default();
         if let Instruction::From(from) = instruction {
-            on_scratch = reader.one_word(&from.image.value).is_ok_and(|image| image == "scratch");
+            on_scratch = reader
+                .one_word(&from.image.value)
+                .is_ok_and(|image| image == "scratch");
         }
         if let Err(cause) = reader.apply(instruction, on_scratch, span.clone(), text) {
             refusals.push(refusal(source.locate(span).line(), &cause));
         }
     }
-    (if on_scratch { reader.recipe } else { Recipe::default() }, refusals)
+    (
+        if on_scratch {
+            reader.recipe
+        } else {
+            Recipe::default()
+        },
+        refusals,
+    )
 }
 
 fn keyword<'a>(instruction: &'a Instruction<'_>) -> Option<&'a Keyword> {
@@ -124,24 +156,41 @@ impl Reader<'_> {
                 self.global.extend(std::mem::take(&mut self.variables));
                 self.recipe = Recipe::default();
                 if is_second {
-                    return Err("a second FROM makes a multi-stage build, which needs a container engine".into());
+                    return Err(
+                        "a second FROM makes a multi-stage build, which needs a container engine"
+                            .into(),
+                    );
                 }
                 if !on_scratch {
-                    return Err(format!("the base image is {}, not `scratch`", quote(&from.image.value)));
+                    return Err(format!(
+                        "the base image is {}, not `scratch`",
+                        quote(&from.image.value)
+                    ));
                 }
             }
             Instruction::Arg(declaration) => {
-                for Word { key, value } in words::split(&declaration.arguments.value, &self.variables)? {
-                    let (name, default) = key.map_or((value.clone(), None), |name| (name, Some(value)));
-                    let value = self.given.get(&name).cloned().or(default).or_else(|| self.global.get(&name).cloned());
+                for Word { key, value } in
+                    words::split(&declaration.arguments.value, &self.variables)?
+                {
+                    let (name, default) =
+                        key.map_or((value.clone(), None), |name| (name, Some(value)));
+                    let value = self
+                        .given
+                        .get(&name)
+                        .cloned()
+                        .or(default)
+                        .or_else(|| self.global.get(&name).cloned());
                     self.variables.extend(value.map(|value| (name, value)));
                 }
             }
             Instruction::Label(label) => {
                 for Word { key, value } in words::split(&label.arguments.value, &self.variables)? {
-                    let key = key
-                        .filter(|key| !key.is_empty())
-                        .ok_or_else(|| format!("{} is not KEY=VALUE; quote a value that has spaces", quote(&value)))?;
+                    let key = key.filter(|key| !key.is_empty()).ok_or_else(|| {
+                        format!(
+                            "{} is not KEY=VALUE; quote a value that has spaces",
+                            quote(&value)
+                        )
+                    })?;
                     self.recipe.labels.retain(|earlier| earlier.key != key);
                     self.recipe.labels.push(DockerfileLabel {
                         key,
@@ -152,7 +201,8 @@ impl Reader<'_> {
             }
             Instruction::Copy(copy) => self.copy(copy, keyword)?,
             Instruction::User(user) => {
-                self.recipe.user = Some(self.one_word(&user.arguments.value)?).filter(|user| !user.is_empty())
+                self.recipe.user =
+                    Some(self.one_word(&user.arguments.value)?).filter(|user| !user.is_empty())
             }
             _ => return Err(format!("{} is not supported", text[keyword].to_uppercase())),
         }
@@ -164,7 +214,8 @@ impl Reader<'_> {
             return Err(format!("COPY --{} is not supported", flag.name.value));
         }
         let written = self.one_word(&copy.dest.value)?;
-        let destination = files::clean(&written).ok_or_else(|| format!("{} is outside the image", quote(&written)))?;
+        let destination = files::clean(&written)
+            .ok_or_else(|| format!("{} is outside the image", quote(&written)))?;
         let into_directory = written.ends_with(['/', '.']) || copy.src.len() > 1;
         for source in &copy.src {
             let CopySource::Path(path) = source else {
@@ -174,7 +225,8 @@ impl Reader<'_> {
             if path.contains(['*', '?', '[']) {
                 return Err(format!("the wildcard in {} is not supported", quote(&path)));
             }
-            let source = files::clean(&path).ok_or_else(|| format!("{} is outside the build context", quote(&path)))?;
+            let source = files::clean(&path)
+                .ok_or_else(|| format!("{} is outside the build context", quote(&path)))?;
             self.recipe.copies.push(CopyStep {
                 source,
                 destination: destination.clone(),
@@ -186,7 +238,11 @@ impl Reader<'_> {
     }
 
     fn one_word(&self, text: &str) -> Result<String, String> {
-        Ok(words::split(text, &self.variables)?.into_iter().map(Word::whole).collect::<Vec<_>>().join(" "))
+        Ok(words::split(text, &self.variables)?
+            .into_iter()
+            .map(Word::whole)
+            .collect::<Vec<_>>()
+            .join(" "))
     }
 }
 
@@ -200,9 +256,15 @@ pub(crate) fn write(labels: &BTreeMap<String, String>, copies: &[(String, String
         .collect();
     let copy = |(source, directory): &(String, String)| match words::quoted(source) {
         plain if plain == *source => format!("COPY {source} /{directory}/\n"),
-        _ => format!("COPY {}\n", serde_json::json!([source, format!("/{directory}/")])),
+        _ => format!(
+            "COPY {}\n",
+            serde_json::json!([source, format!("/{directory}/")])
+        ),
     };
-    format!("FROM scratch\n\n{labels}\n{}", copies.iter().map(copy).collect::<String>())
+    format!(
+        "FROM scratch\n\n{labels}\n{}",
+        copies.iter().map(copy).collect::<String>()
+    )
 }
 
 #[cfg(test)]
@@ -224,9 +286,18 @@ mod tests {
             .map(|label| format!("{}={}:{}", label.key, label.value, label.location.line()))
             .collect();
         assert_eq!(labels, ["b=2 3:7", "c=:7", "a=4.10:9", "d=g:9"]);
-        let copies: Vec<_> =
-            recipe.copies.iter().map(|step| (&*step.source, &*step.destination, step.into_directory)).collect();
-        assert_eq!(copies, [("bundle/manifests", "manifests", true), ("a b", "metadata", false)]);
+        let copies: Vec<_> = recipe
+            .copies
+            .iter()
+            .map(|step| (&*step.source, &*step.destination, step.into_directory))
+            .collect();
+        assert_eq!(
+            copies,
+            [
+                ("bundle/manifests", "manifests", true),
+                ("a b", "metadata", false)
+            ]
+        );
         assert_eq!(recipe.user.as_deref(), Some("7"));
     }
 
@@ -247,19 +318,34 @@ mod tests {
             let error = recipe(&format!("FROM scratch\n\n{line}\n")).unwrap_err();
             assert!(error.message().starts_with("f:3: "), "{line}: {error}");
         }
-        assert!(recipe("FROM busybox").unwrap_err().message().starts_with("f:1: "));
+        assert!(
+            recipe("FROM busybox")
+                .unwrap_err()
+                .message()
+                .starts_with("f:1: ")
+        );
     }
 
     #[test]
     fn only_a_final_scratch_stage_has_a_bundles_labels() {
-        assert_eq!(labels("f", "FROM a\nLABEL x=1\nRUN b\nFROM scratch\nLABEL y=2").len(), 1);
+        assert_eq!(
+            labels("f", "FROM a\nLABEL x=1\nRUN b\nFROM scratch\nLABEL y=2").len(),
+            1
+        );
         assert_eq!(labels("f", "FROM a\nLABEL x=1").len(), 0);
     }
 
     #[test]
     fn what_is_written_reads_back() {
         let labels = BTreeMap::from([("a".to_owned(), "two \"words\" $5".to_owned())]);
-        let read = recipe(&write(&labels, &[("my dir/manifests".into(), "manifests".into())])).unwrap();
-        assert_eq!((&read.labels[0].value, &*read.copies[0].source), (&labels["a"], "my dir/manifests"));
+        let read = recipe(&write(
+            &labels,
+            &[("my dir/manifests".into(), "manifests".into())],
+        ))
+        .unwrap();
+        assert_eq!(
+            (&read.labels[0].value, &*read.copies[0].source),
+            (&labels["a"], "my dir/manifests")
+        );
     }
 }

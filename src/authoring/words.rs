@@ -17,7 +17,8 @@ pub(super) struct Word {
 
 impl Word {
     pub(super) fn whole(self) -> String {
-        self.key.map_or(self.value.clone(), |key| format!("{key}={}", self.value))
+        self.key
+            .map_or(self.value.clone(), |key| format!("{key}={}", self.value))
     }
 }
 
@@ -43,9 +44,11 @@ pub(super) fn split(text: &str, variables: &Variables) -> Result<Vec<Word>, Stri
             }
             (None, '=') if word.key.is_none() => word.key = Some(std::mem::take(&mut word.value)),
             (None, '\\') => word.value.extend(characters.next()),
-            (Some('"'), '\\') => {
-                word.value.push(characters.next_if(|next| matches!(next, '"' | '$' | '\\')).unwrap_or('\\'))
-            }
+            (Some('"'), '\\') => word.value.push(
+                characters
+                    .next_if(|next| matches!(next, '"' | '$' | '\\'))
+                    .unwrap_or('\\'),
+            ),
             (None | Some('"'), '$') => word.value += &expand(&mut characters, variables)?,
             _ => word.value.push(character),
         }
@@ -57,8 +60,10 @@ pub(super) fn split(text: &str, variables: &Variables) -> Result<Vec<Word>, Stri
 /// The value of what follows a `$`.
 fn expand(characters: &mut Peekable<Chars<'_>>, variables: &Variables) -> Result<String, String> {
     let braced = characters.next_if_eq(&'{').is_some();
-    let name: String =
-        std::iter::from_fn(|| characters.next_if(|next| next.is_ascii_alphanumeric() || *next == '_')).collect();
+    let name: String = std::iter::from_fn(|| {
+        characters.next_if(|next| next.is_ascii_alphanumeric() || *next == '_')
+    })
+    .collect();
     let value = variables.get(&name).cloned().unwrap_or_default();
     if !braced {
         return Ok(if name.is_empty() { "$".into() } else { value });
@@ -67,8 +72,16 @@ fn expand(characters: &mut Peekable<Chars<'_>>, variables: &Variables) -> Result
     characters.next().ok_or("a `${` is never closed")?;
     match modifier.split_at_checked(2) {
         None if modifier.is_empty() => Ok(value),
-        Some((":-", other)) if !other.contains('$') => Ok(if value.is_empty() { other.into() } else { value }),
-        Some((":+", other)) if !other.contains('$') => Ok(if value.is_empty() { value } else { other.into() }),
+        Some((":-", other)) if !other.contains('$') => Ok(if value.is_empty() {
+            other.into()
+        } else {
+            value
+        }),
+        Some((":+", other)) if !other.contains('$') => Ok(if value.is_empty() {
+            value
+        } else {
+            other.into()
+        }),
         _ => Err(format!("`${{{name}{modifier}}}` is not supported")),
     }
 }
@@ -76,11 +89,18 @@ fn expand(characters: &mut Peekable<Chars<'_>>, variables: &Variables) -> Result
 /// The text as one word.
 pub(super) fn quoted(text: &str) -> String {
     if !text.is_empty()
-        && text.chars().all(|character| character.is_ascii_alphanumeric() || "+,-./:@_".contains(character))
+        && text
+            .chars()
+            .all(|character| character.is_ascii_alphanumeric() || "+,-./:@_".contains(character))
     {
         return text.to_owned();
     }
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"))
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('$', "\\$")
+    )
 }
 
 #[cfg(test)]
@@ -101,7 +121,10 @@ mod tests {
             words(r#"a==v4.6  "b=c"='$V' d="\"\n$V" e= f\ g"#).unwrap(),
             ["a|=v4.6", "b=c|$V", r#"d|"\n1 2"#, "e|", "|f g"]
         );
-        assert_eq!(words("a=${V}x b=${W:-y} c=${V:+z} d=$W e=$").unwrap(), ["a|1 2x", "b|y", "c|z", "d|", "e|$"]);
+        assert_eq!(
+            words("a=${V}x b=${W:-y} c=${V:+z} d=$W e=$").unwrap(),
+            ["a|1 2x", "b|y", "c|z", "d|", "e|$"]
+        );
         for text in ["a=\"b", "a=${V", "a=${V%x}"] {
             assert!(words(text).is_err(), "{text}");
         }
@@ -110,7 +133,10 @@ mod tests {
     #[test]
     fn quoting_survives_splitting() {
         for text in ["", "plain/1.0", "=v4.6", r#"a "b" \ $V 'c'"#] {
-            assert_eq!(words(&format!("k={}", quoted(text))).unwrap(), [format!("k|{text}")]);
+            assert_eq!(
+                words(&format!("k={}", quoted(text))).unwrap(),
+                [format!("k|{text}")]
+            );
         }
     }
 }

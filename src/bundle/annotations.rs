@@ -51,7 +51,10 @@ impl<'a> Annotations<'a> {
 
     /// Every annotation as the label that an image should carry.
     pub(crate) fn labels(self) -> BTreeMap<String, String> {
-        self.0.entries().map(|(key, value)| (key.to_owned(), as_typed(value).to_owned())).collect()
+        self.0
+            .entries()
+            .map(|(key, value)| (key.to_owned(), as_typed(value).to_owned()))
+            .collect()
     }
 }
 

@@ -20,25 +20,44 @@ pub(crate) struct Api {
 
 impl Api {
     pub(crate) fn new(group: &str, version: &str, kind: &str) -> Self {
-        Self { group: group.to_owned(), version: version.to_owned(), kind: kind.to_owned() }
+        Self {
+            group: group.to_owned(),
+            version: version.to_owned(),
+            kind: kind.to_owned(),
+        }
     }
 
     /// From an entry of `customresourcedefinitions`, whose name is `<plural>.<group>`.
     pub(crate) fn of_described_crd(entry: Node<'_>) -> Self {
         let name = entry.field("name").text();
         let group = name.split_once('.').map_or(&*name, |(_, group)| group);
-        Self::new(group, &entry.field("version").text(), &entry.field("kind").text())
+        Self::new(
+            group,
+            &entry.field("version").text(),
+            &entry.field("kind").text(),
+        )
     }
 
     /// From a mapping with the three fields.
     pub(crate) fn of_fields(entry: Node<'_>) -> Self {
-        Self::new(&entry.field("group").text(), &entry.field("version").text(), &entry.field("kind").text())
+        Self::new(
+            &entry.field("group").text(),
+            &entry.field("version").text(),
+            &entry.field("kind").text(),
+        )
     }
 }
 
 impl fmt::Display for Api {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}{} {}", self.group, if self.group.is_empty() { "" } else { "/" }, self.version, self.kind)
+        write!(
+            f,
+            "{}{}{} {}",
+            self.group,
+            if self.group.is_empty() { "" } else { "/" },
+            self.version,
+            self.kind
+        )
     }
 }
 
@@ -78,7 +97,9 @@ impl<'a> Csv<'a> {
     pub(crate) fn rank(self) -> Option<Rank> {
         Some((
             self.version()?,
-            semver::Prerelease::new(&self.spec("release").text()).ok().filter(|release| !release.is_empty()),
+            semver::Prerelease::new(&self.spec("release").text())
+                .ok()
+                .filter(|release| !release.is_empty()),
         ))
     }
 
@@ -100,16 +121,20 @@ impl<'a> Csv<'a> {
 
     /// The owned CRDs whose name has a group, then the owned API services.
     pub(crate) fn provided_apis(self) -> impl Iterator<Item = (Api, Node<'a>)> {
-        let crds = self.owned_crds().filter(|entry| entry.field("name").text().contains('.'));
+        let crds = self
+            .owned_crds()
+            .filter(|entry| entry.field("name").text().contains('.'));
         let services = self.spec("apiservicedefinitions.owned").items();
         crds.map(|entry| (Api::of_described_crd(entry), entry))
             .chain(services.map(|entry| (Api::of_fields(entry), entry)))
     }
 
     pub(crate) fn required_apis(self) -> impl Iterator<Item = Api> {
-        self.required_crds()
-            .map(Api::of_described_crd)
-            .chain(self.spec("apiservicedefinitions.required").items().map(Api::of_fields))
+        self.required_crds().map(Api::of_described_crd).chain(
+            self.spec("apiservicedefinitions.required")
+                .items()
+                .map(Api::of_fields),
+        )
     }
 
     pub(crate) fn deployments(self) -> impl Iterator<Item = Node<'a>> + Clone {
@@ -117,7 +142,8 @@ impl<'a> Csv<'a> {
     }
 
     pub(crate) fn pods(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        self.deployments().map(|deployment| deployment.fields("spec.template.spec"))
+        self.deployments()
+            .map(|deployment| deployment.fields("spec.template.spec"))
     }
 
     /// The containers and init containers of every deployment.
@@ -131,11 +157,16 @@ impl<'a> Csv<'a> {
 
     /// Each entry of `permissions` and `clusterPermissions`, and whether it is cluster-wide.
     pub(crate) fn permissions(self) -> impl Iterator<Item = (Node<'a>, bool)> + Clone {
-        let of = move |path, cluster_wide| self.spec(path).items().map(move |entry| (entry, cluster_wide));
+        let of = move |path, cluster_wide| {
+            self.spec(path)
+                .items()
+                .map(move |entry| (entry, cluster_wide))
+        };
         of("install.spec.permissions", false).chain(of("install.spec.clusterPermissions", true))
     }
 
     pub(crate) fn policy_rules(self) -> impl Iterator<Item = Node<'a>> {
-        self.permissions().flat_map(|(permission, _)| permission.field("rules").items())
+        self.permissions()
+            .flat_map(|(permission, _)| permission.field("rules").items())
     }
 }

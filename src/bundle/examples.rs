@@ -28,7 +28,11 @@ impl Examples {
 
     pub(super) fn read(csv: Csv<'_>, limits: &Limits) -> Result<Self> {
         let keys = [Self::KEY, Self::OLD_KEY];
-        let Some(host) = keys.into_iter().map(|key| csv.annotations().get(key)).find(|value| value.is_present()) else {
+        let Some(host) = keys
+            .into_iter()
+            .map(|key| csv.annotations().get(key))
+            .find(|value| value.is_present())
+        else {
             return Ok(Self::Absent);
         };
         let document = Document::parse_embedded(host, limits)?;
@@ -42,7 +46,10 @@ impl Examples {
         }
         let root = document.root();
         if root.is_set() && !root.is_list() {
-            return Ok(Self::NotObjects(root.location(), "they must be a list".into()));
+            return Ok(Self::NotObjects(
+                root.location(),
+                "they must be a list".into(),
+            ));
         }
         let fault = root.items().find_map(object_fault);
         Ok(match fault {
@@ -53,7 +60,9 @@ impl Examples {
 
     /// Each example with its API; `None` if they cannot be read.
     pub(crate) fn objects(&self) -> Option<impl Iterator<Item = (Api, Node<'_>)> + Clone> {
-        let Self::Parsed(document) = self else { return None };
+        let Self::Parsed(document) = self else {
+            return None;
+        };
         Some(document.root().items().map(|example| {
             let (group, version) = split_api_version(example.get("apiVersion").str());
             (Api::new(group, version, example.get("kind").str()), example)
@@ -63,6 +72,9 @@ impl Examples {
 
 /// Where and why `text`, which `document` was parsed from, is not JSON.
 pub(crate) fn json_fault(text: &str, document: &Document) -> Option<(Location, String)> {
-    let (offset, cause) = json::fault(text.as_bytes(), &serde_json::from_str::<IgnoredAny>(text).err()?);
+    let (offset, cause) = json::fault(
+        text.as_bytes(),
+        &serde_json::from_str::<IgnoredAny>(text).err()?,
+    );
     Some((document.locate(offset..offset + 1), cause))
 }

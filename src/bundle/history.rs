@@ -27,7 +27,11 @@ pub(crate) fn flaws<'a>(versions: &[&'a Summary]) -> Vec<(usize, Flaw<'a>)> {
         earlier.is_none_or(|earlier| earlier.name != own.name)
     });
     let sorted: Vec<&Summary> = order.iter().map(|&position| versions[position]).collect();
-    found.extend(edge_flaws(&sorted).into_iter().map(|(node, flaw)| (order[node], flaw)));
+    found.extend(
+        edge_flaws(&sorted)
+            .into_iter()
+            .map(|(node, flaw)| (order[node], flaw)),
+    );
     found
 }
 
@@ -39,11 +43,17 @@ fn edge_flaws<'a>(versions: &[&'a Summary]) -> Vec<(usize, Flaw<'a>)> {
         skips: &version.skips,
     });
     let mut graph = Graph::new(&Vec::from_iter(edges));
-    for (node, range) in
-        versions.iter().enumerate().filter_map(|(node, version)| Some((node, Range::parse(&version.skip_range).ok()?)))
+    for (node, range) in versions
+        .iter()
+        .enumerate()
+        .filter_map(|(node, version)| Some((node, Range::parse(&version.skip_range).ok()?)))
     {
-        let covered = (0..node)
-            .filter(|&older| versions[older].rank.as_ref().is_some_and(|(version, _)| range.contains(version)));
+        let covered = (0..node).filter(|&older| {
+            versions[older]
+                .rank
+                .as_ref()
+                .is_some_and(|(version, _)| range.contains(version))
+        });
         covered.for_each(|older| graph.add_skip(node, older));
     }
     let name = |node: usize| versions[node].name.as_str();
@@ -57,14 +67,22 @@ fn edge_flaws<'a>(versions: &[&'a Summary]) -> Vec<(usize, Flaw<'a>)> {
     );
     let mut channels: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (node, version) in versions.iter().enumerate() {
-        version.channels.iter().for_each(|channel| channels.entry(channel).or_default().push(node));
+        version
+            .channels
+            .iter()
+            .for_each(|channel| channels.entry(channel).or_default().push(node));
     }
     if versions.iter().any(|version| version.is_linked_elsewhere) {
         return found;
     }
-    let in_cycle: BTreeSet<usize> = found.iter().flat_map(|(node, _)| graph.chain(*node)).collect();
+    let in_cycle: BTreeSet<usize> = found
+        .iter()
+        .flat_map(|(node, _)| graph.chain(*node))
+        .collect();
     let mut told = BTreeSet::new();
-    for (channel, members) in channels.iter().filter(|(_, members)| !members.iter().any(|node| in_cycle.contains(node)))
+    for (channel, members) in channels
+        .iter()
+        .filter(|(_, members)| !members.iter().any(|node| in_cycle.contains(node)))
     {
         let flaws = channel_flaws(channel, members, versions, &graph).into_iter();
         found.extend(flaws.filter(|(node, _)| told.insert(*node)));
@@ -85,11 +103,19 @@ fn channel_flaws<'a>(
     let first_recent = members[members.len().saturating_sub(RECENT_VERSIONS)];
     // The oldest version may replace one that has been pruned.
     let dangles = |pair: &&[usize]| {
-        let has_edge = graph.replaced_by(pair[1]).is_some() || graph.below(pair[1]).any(|below| below == pair[0]);
+        let has_edge = graph.replaced_by(pair[1]).is_some()
+            || graph.below(pair[1]).any(|below| below == pair[0]);
         !versions[pair[1]].replaced_name().is_empty() && !has_edge
     };
-    let dangling: Vec<usize> = members.windows(2).filter(dangles).map(|pair| pair[1]).collect();
-    let unlinked = members[1..].iter().filter(|&&node| versions[node].replaces.is_none()).count();
+    let dangling: Vec<usize> = members
+        .windows(2)
+        .filter(dangles)
+        .map(|pair| pair[1])
+        .collect();
+    let unlinked = members[1..]
+        .iter()
+        .filter(|&&node| versions[node].replaces.is_none())
+        .count();
     if !dangling.is_empty() || unlinked > 1 || unlinked == members.len() - 1 {
         return dangling
             .into_iter()
@@ -98,10 +124,21 @@ fn channel_flaws<'a>(
             .collect();
     }
     let replaced = graph.reached_from(members.iter().copied());
-    let mut heads: Vec<usize> = members.iter().copied().filter(|node| !replaced.contains(node)).collect();
-    let Some(top) = heads.pop() else { return Vec::new() };
+    let mut heads: Vec<usize> = members
+        .iter()
+        .copied()
+        .filter(|node| !replaced.contains(node))
+        .collect();
+    let Some(top) = heads.pop() else {
+        return Vec::new();
+    };
     let head = versions[top];
-    if heads.is_empty() && graph.chain(top).last().is_some_and(|&tail| tail >= first_recent) {
+    if heads.is_empty()
+        && graph
+            .chain(top)
+            .last()
+            .is_some_and(|&tail| tail >= first_recent)
+    {
         let upgradable = graph.upgradable_to(top);
         return members
             .iter()
@@ -110,6 +147,15 @@ fn channel_flaws<'a>(
             .collect();
     }
     // A head is left behind by the version that follows it.
-    let is_recent = |node: &usize| members.iter().find(|later| *later > node).is_some_and(|&next| next >= first_recent);
-    heads.into_iter().filter(is_recent).map(|node| (node, Flaw::RivalHead { channel, head })).collect()
+    let is_recent = |node: &usize| {
+        members
+            .iter()
+            .find(|later| *later > node)
+            .is_some_and(|&next| next >= first_recent)
+    };
+    heads
+        .into_iter()
+        .filter(is_recent)
+        .map(|node| (node, Flaw::RivalHead { channel, head }))
+        .collect()
 }

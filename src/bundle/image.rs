@@ -18,6 +18,8 @@ impl ImageInfo {
     pub(crate) const ANY_PLATFORM: &str = "any platform";
 
     pub(crate) fn has_bundle_labels(&self) -> bool {
-        self.labels.keys().any(|key| key.starts_with(super::annotations::PREFIX))
+        self.labels
+            .keys()
+            .any(|key| key.starts_with(super::annotations::PREFIX))
     }
 }

@@ -54,7 +54,9 @@ impl ImageUse<'_> {
             Role::Related => "related image",
             role => role.name(),
         };
-        format!("{what} {}", self.holder.field("name").text()).trim_end().to_owned()
+        format!("{what} {}", self.holder.field("name").text())
+            .trim_end()
+            .to_owned()
     }
 }
 
@@ -64,17 +66,31 @@ impl<'a> Csv<'a> {
         let mut found = Vec::new();
         let mut add = |holder: Node<'a>, field, role| {
             let node = holder.field(field);
-            found.push(ImageUse { reference: node.text(), role, node, holder });
+            found.push(ImageUse {
+                reference: node.text(),
+                role,
+                node,
+                holder,
+            });
         };
-        for (list, role) in [("containers", Role::Container), ("initContainers", Role::InitContainer)] {
+        for (list, role) in [
+            ("containers", Role::Container),
+            ("initContainers", Role::InitContainer),
+        ] {
             for container in self.pods().flat_map(|pod| pod.field(list).items()) {
                 add(container, "image", role);
-                for variable in container.field("env").items().filter(|variable| names_image(*variable)) {
+                for variable in container
+                    .field("env")
+                    .items()
+                    .filter(|variable| names_image(*variable))
+                {
                     add(variable, "value", Role::Environment);
                 }
             }
         }
-        self.spec("relatedImages").items().for_each(|entry| add(entry, "image", Role::Related));
+        self.spec("relatedImages")
+            .items()
+            .for_each(|entry| add(entry, "image", Role::Related));
         found.retain(|image| !image.reference.is_empty());
         found
     }
@@ -92,8 +108,10 @@ impl<'a> Csv<'a> {
 
     /// Each image that the operator runs and `relatedImages` lacks, where it is first named.
     pub(crate) fn unlisted_images(self) -> Vec<ImageUse<'a>> {
-        let (listed, mut others): (Vec<_>, Vec<_>) =
-            self.images().into_iter().partition(|used| used.role == Role::Related);
+        let (listed, mut others): (Vec<_>, Vec<_>) = self
+            .images()
+            .into_iter()
+            .partition(|used| used.role == Role::Related);
         let mut seen: BTreeSet<String> = listed.iter().map(ImageUse::identity).collect();
         others.retain(|used| seen.insert(used.identity()));
         others
@@ -102,24 +120,38 @@ impl<'a> Csv<'a> {
 
 /// Variables with the prefix also hold pull policies and bare versions.
 fn names_image(variable: Node<'_>) -> bool {
-    variable.field("name").str().starts_with(RELATED_IMAGE_PREFIX) && variable.field("value").str().contains(['/', ':'])
+    variable
+        .field("name")
+        .str()
+        .starts_with(RELATED_IMAGE_PREFIX)
+        && variable.field("value").str().contains(['/', ':'])
 }
 
 impl Bundle {
     /// Each value in the manifests that looks like an image which the CSV does not list, and where it first stands.
     pub(crate) fn lookalike_images(&self) -> BTreeMap<Reference, Node<'_>> {
         let mut found = BTreeMap::new();
-        let mut pending: Vec<(Node<'_>, &str)> = self.manifests().map(|manifest| (manifest.root(), "")).collect();
+        let mut pending: Vec<(Node<'_>, &str)> = self
+            .manifests()
+            .map(|manifest| (manifest.root(), ""))
+            .collect();
         pending.reverse();
         while let Some((node, name)) = pending.pop() {
-            for word in node.str().split(|character: char| character.is_whitespace() || "\"',=".contains(character)) {
-                if let Some(reference) = lookalike(word, word.len() == node.str().len() && mentions_image(name)) {
+            for word in node
+                .str()
+                .split(|character: char| character.is_whitespace() || "\"',=".contains(character))
+            {
+                if let Some(reference) =
+                    lookalike(word, word.len() == node.str().len() && mentions_image(name))
+                {
                     found.entry(reference).or_insert(node);
                 }
             }
             let first = pending.len();
             pending.extend(node.items().map(|item| (item, name)));
-            let entries = node.entries().filter(|(key, value)| *key != "description" || value.is_map());
+            let entries = node
+                .entries()
+                .filter(|(key, value)| *key != "description" || value.is_map());
             // A variable's value, or a schema's default, goes by the name of what holds it.
             pending.extend(entries.map(|(key, value)| match key {
                 "value" => (value, node.get("name").str()),
@@ -149,9 +181,12 @@ fn mentions_image(name: &str) -> bool {
 /// A host with a tag or digest speaks for itself. Under a name such as `image`, one of the two is enough.
 fn lookalike(word: &str, is_called_image: bool) -> Option<Reference> {
     let reference = Reference::parse(Some(word).filter(|word| word.contains(['/', ':']))?).ok()?;
-    let (has_host, has_version) =
-        (split_host(word).0.is_some(), reference.tag().is_some() || reference.digest().is_some());
-    ((has_host && has_version) || (is_called_image && (has_host || has_version))).then_some(reference)
+    let (has_host, has_version) = (
+        split_host(word).0.is_some(),
+        reference.tag().is_some() || reference.digest().is_some(),
+    );
+    ((has_host && has_version) || (is_called_image && (has_host || has_version)))
+        .then_some(reference)
 }
 
 #[cfg(test)]
@@ -173,9 +208,24 @@ spec:
       {name: RELATED_IMAGE_POLICY, value: Always}, {name: RELATED_IMAGE_DB, value: "h.io/db:v1"}]}]}}}}]}}
 "#;
         let bundle = Bundle::from_files([("manifests/csv.yaml", csv)]).unwrap();
-        let listed = Vec::from_iter(bundle.csv().unwrap().images().into_iter().map(|used| used.reference));
+        let listed = Vec::from_iter(
+            bundle
+                .csv()
+                .unwrap()
+                .images()
+                .into_iter()
+                .map(|used| used.reference),
+        );
         assert_eq!(listed, ["h.io/a:v1", "h.io/db:v1"]);
         let others = Vec::from_iter(bundle.lookalike_images().keys().map(Reference::to_string));
-        assert_eq!(others, ["docker.io/library/redis:7", "h.io/a:v0", "h.io/arg:v1", "h.io/example:v1"]);
+        assert_eq!(
+            others,
+            [
+                "docker.io/library/redis:7",
+                "h.io/a:v0",
+                "h.io/arg:v1",
+                "h.io/example:v1"
+            ]
+        );
     }
 }

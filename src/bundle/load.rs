@@ -32,8 +32,9 @@ impl Bundle {
         let declared = files::join(&declared_directory, "");
         let mut manifests = Vec::new();
         let mut weight = metadata.weight();
-        for (path, entry) in
-            files.iter().filter(|(path, _)| path.starts_with(&declared) || path.starts_with("manifests/"))
+        for (path, entry) in files
+            .iter()
+            .filter(|(path, _)| path.starts_with(&declared) || path.starts_with("manifests/"))
         {
             let Entry::File(bytes) = entry else { continue };
             let manifest = match earlier.and_then(|earlier| earlier.manifest_with(path, bytes)) {
@@ -44,10 +45,20 @@ impl Bundle {
             files.limits().check(Limit::YamlNodes, weight)?;
             manifests.push(manifest);
         }
-        let objects_directory =
-            if is_flat { "" } else { objects_directory(&manifests, &declared_directory) }.to_owned();
-        let is_beside_csv = |path| files::parent(path) == objects_directory && !files::file_name(path).starts_with('.');
-        let beside_csv = manifests.iter().filter(|manifest| is_beside_csv(manifest.path())).cloned().collect();
+        let objects_directory = if is_flat {
+            ""
+        } else {
+            objects_directory(&manifests, &declared_directory)
+        }
+        .to_owned();
+        let is_beside_csv = |path| {
+            files::parent(path) == objects_directory && !files::file_name(path).starts_with('.')
+        };
+        let beside_csv = manifests
+            .iter()
+            .filter(|manifest| is_beside_csv(manifest.path()))
+            .cloned()
+            .collect();
         let mut bundle = Self {
             files,
             is_flat,
@@ -66,7 +77,10 @@ impl Bundle {
     }
 
     fn manifest_with(&self, path: &str, bytes: &Bytes) -> Option<Arc<Manifest>> {
-        let found = &self.manifests[self.manifests.binary_search_by(|manifest| manifest.path().cmp(path)).ok()?];
+        let found = &self.manifests[self
+            .manifests
+            .binary_search_by(|manifest| manifest.path().cmp(path))
+            .ok()?];
         (found.document().source().bytes() == bytes).then(|| found.clone())
     }
 }
@@ -74,14 +88,23 @@ impl Bundle {
 /// The declared directory if it holds a CSV, else the last one below it that does.
 fn objects_directory<'a>(manifests: &'a [Arc<Manifest>], declared: &'a str) -> &'a str {
     let prefix = files::join(declared, "");
-    let visible = manifests
-        .iter()
-        .filter(|manifest| manifest.path().strip_prefix(&prefix).is_some_and(|rest| !files::is_hidden(rest)));
-    let mut with_csv =
-        visible.clone().filter(|manifest| manifest.kind() == CSV_KIND).map(|csv| files::parent(csv.path()));
+    let visible = manifests.iter().filter(|manifest| {
+        manifest
+            .path()
+            .strip_prefix(&prefix)
+            .is_some_and(|rest| !files::is_hidden(rest))
+    });
+    let mut with_csv = visible
+        .clone()
+        .filter(|manifest| manifest.kind() == CSV_KIND)
+        .map(|csv| files::parent(csv.path()));
     if with_csv.clone().any(|directory| directory == declared) {
         return declared;
     }
     // When the annotations point nowhere, the usual directory is still worth checking.
-    with_csv.next_back().unwrap_or(if visible.count() > 0 { declared } else { MANIFESTS })
+    with_csv.next_back().unwrap_or(if visible.count() > 0 {
+        declared
+    } else {
+        MANIFESTS
+    })
 }

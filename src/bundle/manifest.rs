@@ -35,8 +35,12 @@ pub(crate) struct Manifest {
 impl Manifest {
     pub(crate) fn parse(path: &str, bytes: Bytes, limits: &Limits) -> Result<Self> {
         let document = Document::parse(Arc::new(Source::new(path, bytes)), limits)?;
-        let kind =
-            if object_fault(document.root()).is_none() { document.root().get("kind").str() } else { "" }.to_owned();
+        let kind = if object_fault(document.root()).is_none() {
+            document.root().get("kind").str()
+        } else {
+            ""
+        }
+        .to_owned();
         let api_version = document.root().get("apiVersion").str().to_owned();
         Ok(Self {
             document,
@@ -69,7 +73,14 @@ impl Manifest {
     }
 
     pub(crate) fn metadata(&self) -> Metadata<'_> {
-        Metadata::of(self.root(), if matches!(self.kind(), CSV_KIND | CRD_KIND) { View::Typed } else { View::Untyped })
+        Metadata::of(
+            self.root(),
+            if matches!(self.kind(), CSV_KIND | CRD_KIND) {
+                View::Typed
+            } else {
+                View::Untyped
+            },
+        )
     }
 
     /// Why the file is neither an object nor null.
@@ -83,7 +94,8 @@ impl Manifest {
     /// Whether OLM takes the object for a built-in one, by its kind, though it is of another group.
     pub(crate) fn is_namesake(&self) -> bool {
         let group = split_api_version(self.api_version()).0;
-        self.fixed_api_version().is_some_and(|own| !["", split_api_version(own).0].contains(&group))
+        self.fixed_api_version()
+            .is_some_and(|own| !["", split_api_version(own).0].contains(&group))
     }
 
     /// The API version under which OLM sends the object: for some kinds that is v1, whatever the file says.
@@ -94,7 +106,9 @@ impl Manifest {
     fn fixed_api_version(&self) -> Option<&'static str> {
         match self.kind() {
             "ConfigMap" | "Secret" | "Service" | "ServiceAccount" => Some("v1"),
-            "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" => Some("rbac.authorization.k8s.io/v1"),
+            "Role" | "RoleBinding" | "ClusterRole" | "ClusterRoleBinding" => {
+                Some("rbac.authorization.k8s.io/v1")
+            }
             _ => None,
         }
     }
@@ -124,10 +138,14 @@ impl Manifest {
 
     /// Each place where the object differs from its Go type.
     pub(crate) fn differences(&self) -> impl Iterator<Item = (Node<'_>, Difference)> {
-        let found = self
-            .differences
-            .get_or_init(|| self.type_name().map(|name| decode::decode(self.root(), name)).unwrap_or_default());
-        found.iter().map(|&(id, difference)| (self.root().with_id(id), difference))
+        let found = self.differences.get_or_init(|| {
+            self.type_name()
+                .map(|name| decode::decode(self.root(), name))
+                .unwrap_or_default()
+        });
+        found
+            .iter()
+            .map(|&(id, difference)| (self.root().with_id(id), difference))
     }
 }
 
@@ -137,12 +155,28 @@ pub(super) fn object_fault(node: Node<'_>) -> Option<(Node<'_>, String)> {
     if !node.is_map() {
         Some((
             node,
-            format!("this is {}, not a Kubernetes object", node.kind().map_or("nothing", |kind| kind.described())),
+            format!(
+                "this is {}, not a Kubernetes object",
+                node.kind().map_or("nothing", |kind| kind.described())
+            ),
         ))
     } else if kind.str().is_empty() {
-        Some((if kind.is_present() { kind } else { node.field("kind").key() }, "the object has no `kind`".into()))
+        Some((
+            if kind.is_present() {
+                kind
+            } else {
+                node.field("kind").key()
+            },
+            "the object has no `kind`".into(),
+        ))
     } else if api_version.str().matches('/').count() > 1 {
-        Some((api_version, format!("the apiVersion {} has more than one `/`", quote(api_version.str()))))
+        Some((
+            api_version,
+            format!(
+                "the apiVersion {} has more than one `/`",
+                quote(api_version.str())
+            ),
+        ))
     } else {
         None
     }

@@ -64,7 +64,9 @@ impl Bundle {
     /// assert!(!Validator::new().validate(&bundle).passed());
     /// # Ok::<(), olm_bundle::Error>(())
     /// ```
-    pub fn from_files<P: AsRef<str>, B: Into<Vec<u8>>>(files: impl IntoIterator<Item = (P, B)>) -> Result<Self> {
+    pub fn from_files<P: AsRef<str>, B: Into<Vec<u8>>>(
+        files: impl IntoIterator<Item = (P, B)>,
+    ) -> Result<Self> {
         let mut checked = Files::default();
         for (path, bytes) in files {
             checked.insert(path.as_ref(), Entry::File(bytes.into().into()))?;
@@ -79,7 +81,9 @@ impl Bundle {
 
     /// The channels that the annotations name.
     pub fn channels(&self) -> Vec<&str> {
-        self.annotations().map(Annotations::channels).unwrap_or_default()
+        self.annotations()
+            .map(Annotations::channels)
+            .unwrap_or_default()
     }
 
     /// The name of the ClusterServiceVersion.
@@ -93,7 +97,10 @@ impl Bundle {
     }
 
     pub(crate) fn with_image(self, image: ImageInfo) -> Self {
-        Self { image: Some(image), ..self }
+        Self {
+            image: Some(image),
+            ..self
+        }
     }
 
     pub(crate) fn files(&self) -> &Files {
@@ -130,7 +137,10 @@ impl Bundle {
         directory: &str,
     ) -> impl Iterator<Item = &'a Manifest> + Clone + use<'a> {
         let prefix = files::join(directory, "");
-        self.manifests.iter().map(|manifest| &**manifest).filter(move |manifest| manifest.path().starts_with(&prefix))
+        self.manifests
+            .iter()
+            .map(|manifest| &**manifest)
+            .filter(move |manifest| manifest.path().starts_with(&prefix))
     }
 
     /// The CSV's file and the visible files beside it, whether or not they decode.
@@ -145,7 +155,9 @@ impl Bundle {
     }
 
     pub(crate) fn csvs(&self) -> impl Iterator<Item = Csv<'_>> {
-        self.manifests().filter(|manifest| manifest.kind() == CSV_KIND).map(Csv::new)
+        self.manifests()
+            .filter(|manifest| manifest.kind() == CSV_KIND)
+            .map(Csv::new)
     }
 
     pub(crate) fn csv(&self) -> Option<Csv<'_>> {
@@ -154,13 +166,16 @@ impl Bundle {
 
     /// The first manifest file that does not decode. What it holds is unknown, so a comparison would be partial.
     pub(crate) fn undecodable_file(&self) -> Option<&str> {
-        self.manifests().find(|manifest| manifest.decode_fault().is_some()).map(Manifest::path)
+        self.manifests()
+            .find(|manifest| manifest.decode_fault().is_some())
+            .map(Manifest::path)
     }
 
     /// For commands that have nothing to work on without one.
     pub(crate) fn readable_csv(&self) -> Result<Csv<'_>> {
         self.csv().ok_or_else(|| {
-            Error::invalid("it has no ClusterServiceVersion that can be read").with_help("`bundle validate` says why")
+            Error::invalid("it has no ClusterServiceVersion that can be read")
+                .with_help("`bundle validate` says why")
         })
     }
 
@@ -171,7 +186,8 @@ impl Bundle {
 
     /// The manifests that decode and are neither CSV nor CRD.
     pub(crate) fn objects(&self) -> impl Iterator<Item = &Manifest> + Clone {
-        self.manifests().filter(|manifest| !matches!(manifest.kind(), "" | CSV_KIND | CRD_KIND))
+        self.manifests()
+            .filter(|manifest| !matches!(manifest.kind(), "" | CSV_KIND | CRD_KIND))
     }
 
     pub(crate) fn examples(&self) -> &Examples {
@@ -181,20 +197,26 @@ impl Bundle {
     /// Whether a broken or misplaced file holds this text, and so may be what a rule finds missing.
     pub(crate) fn broken_file_mentions(&self, text: &str) -> bool {
         let is_broken = |manifest: &&Manifest| {
-            manifest.kind().is_empty() || (manifest.kind() == CRD_KIND && Crd::new(manifest).is_none())
+            manifest.kind().is_empty()
+                || (manifest.kind() == CRD_KIND && Crd::new(manifest).is_none())
         };
         let misplaced = self
             .manifests_under(&self.objects_directory)
             .filter(|manifest| files::parent(manifest.path()) != self.objects_directory);
-        self.manifests().filter(is_broken).chain(misplaced).any(|manifest| manifest.document().source().mentions(text))
+        self.manifests()
+            .filter(is_broken)
+            .chain(misplaced)
+            .any(|manifest| manifest.document().source().mentions(text))
     }
 
     /// The media type that the files directly in `directory` suggest.
     pub(crate) fn media_type_of(&self, directory: &str) -> &'static str {
-        let mut manifests =
-            self.manifests_under(directory).filter(|manifest| files::parent(manifest.path()) == directory);
+        let mut manifests = self
+            .manifests_under(directory)
+            .filter(|manifest| files::parent(manifest.path()) == directory);
         let is_chart = |manifest: &Manifest| {
-            files::file_name(manifest.path()) == "Chart.yaml" && !manifest.root().field("name").text().is_empty()
+            files::file_name(manifest.path()) == "Chart.yaml"
+                && !manifest.root().field("name").text().is_empty()
         };
         if manifests.clone().any(is_chart) {
             "helm"

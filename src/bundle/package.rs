@@ -35,11 +35,18 @@ impl Summary {
             name: csv.name().text().into_owned(),
             name_location: csv.name().location(),
             replaces: replaces.map(|node| (node.text().into_owned(), node.location())),
-            skips: csv.spec("skips").items().map(|name| name.text().into_owned()).collect(),
+            skips: csv
+                .spec("skips")
+                .items()
+                .map(|name| name.text().into_owned())
+                .collect(),
             skip_range: csv.annotations().get("olm.skipRange").text().into_owned(),
             rank: csv.rank(),
             package: bundle.package().map(str::to_owned),
-            channels: BTreeSet::from_iter(bundle.channels()).into_iter().map(str::to_owned).collect(),
+            channels: BTreeSet::from_iter(bundle.channels())
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             target: target.to_owned(),
             is_linked_elsewhere: false,
         })
@@ -52,8 +59,14 @@ impl Summary {
 
     /// With its places as the package sees them, this version being in `directory`.
     pub(crate) fn inside(self, directory: &str) -> Self {
-        let replaces = self.replaces.map(|(name, location)| (name, location.inside(directory)));
-        Self { name_location: self.name_location.inside(directory), replaces, ..self }
+        let replaces = self
+            .replaces
+            .map(|(name, location)| (name, location.inside(directory)));
+        Self {
+            name_location: self.name_location.inside(directory),
+            replaces,
+            ..self
+        }
     }
 }
 
@@ -61,11 +74,16 @@ impl PackageManifest {
     /// Any one of its three fields makes a document a package manifest. So does its name, if it does not parse.
     pub(crate) fn recognise(document: Document) -> Option<Self> {
         let root = document.root();
-        let has_field = ["packageName", "defaultChannel", "channels"].iter().any(|field| root.field(field).is_set());
-        let is_broken_one =
-            !root.is_map() && document.path().contains("package") && document.source().mentions("packageName");
+        let has_field = ["packageName", "defaultChannel", "channels"]
+            .iter()
+            .any(|field| root.field(field).is_set());
+        let is_broken_one = !root.is_map()
+            && document.path().contains("package")
+            && document.source().mentions("packageName");
         // Also where the key was pasted with curly quotes or a no-break space.
-        let is_catalog = root.entries().any(|(key, _)| key.trim_matches(|letter: char| !letter.is_ascii()) == "schema");
+        let is_catalog = root
+            .entries()
+            .any(|(key, _)| key.trim_matches(|letter: char| !letter.is_ascii()) == "schema");
         ((has_field && !is_catalog) || is_broken_one).then_some(Self(document))
     }
 
@@ -84,7 +102,14 @@ impl PackageManifest {
         while let Some(name) = pending.pop() {
             if !members.contains(&name) {
                 for version in versions.iter().filter(|version| version.name == name) {
-                    pending.extend(version.replaces.iter().map(|(name, _)| name).chain(&version.skips).cloned());
+                    pending.extend(
+                        version
+                            .replaces
+                            .iter()
+                            .map(|(name, _)| name)
+                            .chain(&version.skips)
+                            .cloned(),
+                    );
                 }
                 members.insert(name);
             }

@@ -32,17 +32,18 @@ impl Manifest {
     fn quick_size(&self) -> u64 {
         *self.sizes.quick.get_or_init(|| {
             let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
-            let deflated = encoder.write_all(self.document().source().bytes()).and_then(|()| encoder.finish());
+            let deflated = encoder
+                .write_all(self.document().source().bytes())
+                .and_then(|()| encoder.finish());
             deflated.map_or_else(|_| self.worst_size(), |deflated| stored(deflated.len()))
         })
     }
 
     /// Within about 1% of Go's gzip, which `miniz_oxide` tracks best.
     pub(crate) fn stored_size(&self) -> u64 {
-        *self
-            .sizes
-            .close
-            .get_or_init(|| stored(miniz_oxide::deflate::compress_to_vec(self.document().source().bytes(), 6).len()))
+        *self.sizes.close.get_or_init(|| {
+            stored(miniz_oxide::deflate::compress_to_vec(self.document().source().bytes(), 6).len())
+        })
     }
 }
 
@@ -57,7 +58,14 @@ impl Bundle {
 
     /// The size, if it reaches `threshold`. Compresses no more files than it takes to tell.
     pub(crate) fn stored_size_from(&self, threshold: u64) -> Option<u64> {
-        let known = |manifest: &Manifest| manifest.sizes.close.get().or(manifest.sizes.quick.get()).copied();
+        let known = |manifest: &Manifest| {
+            manifest
+                .sizes
+                .close
+                .get()
+                .or(manifest.sizes.quick.get())
+                .copied()
+        };
         let mut bounds: Vec<(u64, &Manifest)> = self
             .sized_manifests()
             .map(|manifest| (known(manifest).unwrap_or(manifest.worst_size()), manifest))
@@ -70,7 +78,12 @@ impl Bundle {
                 if total < threshold {
                     return None;
                 }
-                let tighter = manifest.sizes.close.get().copied().unwrap_or_else(|| tighten(manifest));
+                let tighter = manifest
+                    .sizes
+                    .close
+                    .get()
+                    .copied()
+                    .unwrap_or_else(|| tighten(manifest));
                 total = total - *bound + tighter;
                 *bound = tighter;
             }

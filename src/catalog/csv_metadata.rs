@@ -7,8 +7,7 @@ use crate::bundle::Csv;
 use crate::yaml::Node;
 
 /// The fields of OLM's descriptive types, in their order. `!` marks one that is written even if it is empty.
-const DESCRIPTION: &str =
-    "!name !version !kind displayName description resources statusDescriptors specDescriptors actionDescriptors";
+const DESCRIPTION: &str = "!name !version !kind displayName description resources statusDescriptors specDescriptors actionDescriptors";
 const SERVICE: &str = "!name !group !version !kind deploymentName containerPort displayName description resources statusDescriptors specDescriptors actionDescriptors";
 
 /// A field's value without what OLM's type for it lacks; `None` if it is empty.
@@ -21,19 +20,27 @@ fn typed(name: &str, node: Node<'_>, section: &str) -> Option<String> {
         };
         json::object(fields.split(' ').filter_map(field))
     };
-    let each = |fields| (node.items().len() > 0).then(|| json::array(node.items().map(|item| structure(item, fields))));
+    let each = |fields| {
+        (node.items().len() > 0)
+            .then(|| json::array(node.items().map(|item| structure(item, fields))))
+    };
     match name {
         "annotations" | "labels" => {
-            let entries: BTreeMap<&str, String> =
-                node.entries().map(|(key, value)| (key, string(&value.text()))).collect();
+            let entries: BTreeMap<&str, String> = node
+                .entries()
+                .map(|(key, value)| (key, string(&value.text())))
+                .collect();
             (!entries.is_empty()).then(|| json::object(entries))
         }
-        "keywords" | "x-descriptors" => {
-            (node.items().len() > 0).then(|| json::array(node.items().map(|item| string(&item.text()))))
-        }
+        "keywords" | "x-descriptors" => (node.items().len() > 0)
+            .then(|| json::array(node.items().map(|item| string(&item.text())))),
         "apiServiceDefinitions" | "crdDescriptions" => Some(structure(node, "owned required")),
         "provider" => Some(structure(node, "name url")),
-        "owned" | "required" => each(if section == "apiServiceDefinitions" { SERVICE } else { DESCRIPTION }),
+        "owned" | "required" => each(if section == "apiServiceDefinitions" {
+            SERVICE
+        } else {
+            DESCRIPTION
+        }),
         "resources" => each("!name !kind !version"),
         "statusDescriptors" | "specDescriptors" | "actionDescriptors" => {
             each("!path displayName description x-descriptors value")
@@ -43,8 +50,13 @@ fn typed(name: &str, node: Node<'_>, section: &str) -> Option<String> {
         "maintainers" => each("name email"),
         "nativeAPIs" => each("!group !version !kind"),
         "value" => node.is_present().then(|| json::of_node(node)),
-        "containerPort" => node.as_i64().filter(|port| *port != 0).map(|port| port.to_string()),
-        _ => Some(node.text()).filter(|text| !text.is_empty()).map(|text| string(&text)),
+        "containerPort" => node
+            .as_i64()
+            .filter(|port| *port != 0)
+            .map(|port| port.to_string()),
+        _ => Some(node.text())
+            .filter(|text| !text.is_empty())
+            .map(|text| string(&text)),
     }
 }
 

@@ -7,7 +7,11 @@ use super::{Object, Packages, Requirement, graph_of};
 
 /// Without `adds`, what is missing is only named.
 pub(super) fn follow(packages: &Packages<'_>, choice: &mut Choice, adds: bool) {
-    let all = || packages.values().flat_map(|package| package.bundles.values().copied());
+    let all = || {
+        packages
+            .values()
+            .flat_map(|package| package.bundles.values().copied())
+    };
     let mut kept: Vec<&Object> = all().filter(|bundle| choice.keeps(bundle)).collect();
     let (mut done, mut settled) = (0, BTreeSet::new());
     while let Some(&bundle) = kept.get(done) {
@@ -37,15 +41,27 @@ pub(super) fn follow(packages: &Packages<'_>, choice: &mut Choice, adds: bool) {
             }
             let package = &packages[&*provider.package];
             let own = choice.packages.entry(provider.package.clone()).or_default();
-            let lacked: Vec<&Object> =
-                package.bundles.values().copied().filter(|other| !own.has_bundle(&other.name.text)).collect();
+            let lacked: Vec<&Object> = package
+                .bundles
+                .values()
+                .copied()
+                .filter(|other| !own.has_bundle(&other.name.text))
+                .collect();
             if own.channels.is_empty() {
                 own.default_channel.clone_from(&channel.name.text);
             }
             let entries = own.channels.entry(channel.name.text.clone()).or_default();
             entries.insert(provider.name.text.clone());
-            *entries = connected(channel, |entry| entries.contains(&entry.name.text), &mut choice.warnings);
-            kept.extend(lacked.into_iter().filter(|other| own.has_bundle(&other.name.text)));
+            *entries = connected(
+                channel,
+                |entry| entries.contains(&entry.name.text),
+                &mut choice.warnings,
+            );
+            kept.extend(
+                lacked
+                    .into_iter()
+                    .filter(|other| own.has_bundle(&other.name.text)),
+            );
             choice.dependencies.push(Dependency {
                 package: provider.package.clone(),
                 bundle: provider.name.text.clone(),
@@ -64,21 +80,35 @@ fn best_provider<'a>(
     requirement: &Requirement,
 ) -> Option<(&'a Object, &'a Object)> {
     let mut candidates = Vec::new();
-    for (name, package) in
-        packages.iter().filter(|(_, package)| package.bundles.values().any(|bundle| requirement.is_met_by(bundle)))
-    {
+    for (name, package) in packages.iter().filter(|(_, package)| {
+        package
+            .bundles
+            .values()
+            .any(|bundle| requirement.is_met_by(bundle))
+    }) {
         for channel in package.channels.values() {
             let (graph, heads) = graph_of(channel.entries());
-            let chain = heads.first().map(|&head| graph.chain(head)).unwrap_or_default();
+            let chain = heads
+                .first()
+                .map(|&head| graph.chain(head))
+                .unwrap_or_default();
             let entries = chain.into_iter().chain(0..channel.entries().len());
-            let mut bundles =
-                entries.filter_map(|entry| package.bundles.get(&*channel.entries()[entry].name.text)).enumerate();
-            if let Some((depth, bundle)) = bundles.find(|(_, bundle)| requirement.is_met_by(bundle)) {
-                let order =
-                    (!choice.packages.contains_key(*name), channel.name.text != package.default_channel(), depth > 0);
+            let mut bundles = entries
+                .filter_map(|entry| package.bundles.get(&*channel.entries()[entry].name.text))
+                .enumerate();
+            if let Some((depth, bundle)) = bundles.find(|(_, bundle)| requirement.is_met_by(bundle))
+            {
+                let order = (
+                    !choice.packages.contains_key(*name),
+                    channel.name.text != package.default_channel(),
+                    depth > 0,
+                );
                 candidates.push((order, *channel, *bundle));
             }
         }
     }
-    candidates.into_iter().min_by_key(|(order, ..)| *order).map(|(_, channel, bundle)| (channel, bundle))
+    candidates
+        .into_iter()
+        .min_by_key(|(order, ..)| *order)
+        .map(|(_, channel, bundle)| (channel, bundle))
 }

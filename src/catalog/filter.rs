@@ -47,15 +47,23 @@ impl Versions {
     }
 
     fn contains(&self, version: &Version) -> bool {
-        self.least.iter().all(|least| version.cmp_precedence(least).is_ge())
-            && self.most.iter().all(|most| version.cmp_precedence(most).is_le())
+        self.least
+            .iter()
+            .all(|least| version.cmp_precedence(least).is_ge())
+            && self
+                .most
+                .iter()
+                .all(|most| version.cmp_precedence(most).is_le())
     }
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
     let help = match closest(name, known.clone()) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => format!("name one that exists, such as {}", list(known.take(12).map(quote), "or")),
+        None => format!(
+            "name one that exists, such as {}",
+            list(known.take(12).map(quote), "or")
+        ),
     };
     Error::invalid(format!("{what} {}", quote(name))).with_help(help)
 }
@@ -64,10 +72,13 @@ impl Filter {
     pub(crate) fn choose(&self, packages: &Packages<'_>) -> Result<Choice> {
         let mut choice = Choice::default();
         for filter in &self.packages {
-            let package = packages
-                .get(&*filter.name)
-                .ok_or_else(|| unknown("it has no package", &filter.name, packages.keys().copied()))?;
-            if let Some(lacking) = filter.channels.iter().find(|channel| !package.channels.contains_key(&*channel.name))
+            let package = packages.get(&*filter.name).ok_or_else(|| {
+                unknown("it has no package", &filter.name, packages.keys().copied())
+            })?;
+            if let Some(lacking) = filter
+                .channels
+                .iter()
+                .find(|channel| !package.channels.contains_key(&*channel.name))
             {
                 return Err(unknown(
                     &format!("the package {} has no channel", filter.name),
@@ -77,10 +88,19 @@ impl Filter {
             }
         }
         let own_filter = |name: &str| self.packages.iter().find(|filter| filter.name == name);
-        let chosen = packages.iter().filter(|(name, _)| self.packages.is_empty() || own_filter(name).is_some());
-        let channels =
-            chosen.clone().flat_map(|(_, package)| package.channels.keys().copied()).collect::<BTreeSet<_>>();
-        if let Some(lacking) = self.others.channels.iter().find(|channel| !channels.contains(&*channel.name)) {
+        let chosen = packages
+            .iter()
+            .filter(|(name, _)| self.packages.is_empty() || own_filter(name).is_some());
+        let channels = chosen
+            .clone()
+            .flat_map(|(_, package)| package.channels.keys().copied())
+            .collect::<BTreeSet<_>>();
+        if let Some(lacking) = self
+            .others
+            .channels
+            .iter()
+            .find(|channel| !channels.contains(&*channel.name))
+        {
             return Err(unknown(
                 "no chosen package has the channel",
                 &lacking.name,
@@ -88,8 +108,13 @@ impl Filter {
             ));
         }
         for (name, package) in chosen {
-            let own = own_filter(name)
-                .filter(|own| **own != PackageFilter { name: own.name.clone(), ..PackageFilter::default() });
+            let own = own_filter(name).filter(|own| {
+                **own
+                    != PackageFilter {
+                        name: own.name.clone(),
+                        ..PackageFilter::default()
+                    }
+            });
             let kept = self.of_package(own.unwrap_or(&self.others), package, &mut choice.warnings);
             match kept.map_err(|error| error.about(format_args!("the package {name}")))? {
                 Some(kept) => _ = choice.packages.insert((*name).to_owned(), kept),
@@ -124,33 +149,54 @@ impl Filter {
                 continue;
             }
             let (versions, entries) = (
-                own.map(|own| &own.versions).filter(|own| own.is_given()).unwrap_or(&filter.versions),
+                own.map(|own| &own.versions)
+                    .filter(|own| own.is_given())
+                    .unwrap_or(&filter.versions),
                 channel.entries(),
             );
             let is_in_range = |entry: &Entry| {
-                let rank = package.bundles.get(&*entry.name.text).and_then(|bundle| bundle.bundle()?.rank.as_ref());
+                let rank = package
+                    .bundles
+                    .get(&*entry.name.text)
+                    .and_then(|bundle| bundle.bundle()?.rank.as_ref());
                 rank.is_some_and(|(version, _)| versions.contains(version))
             };
             let kept: BTreeSet<String> = match (versions.is_given(), self.heads_only) {
                 (true, _) => connected(channel, is_in_range, warnings),
-                (_, true) => graph_of(entries).1.into_iter().map(|head| entries[head].name.text.clone()).collect(),
-                _ => entries.iter().map(|entry| entry.name.text.clone()).collect(),
+                (_, true) => graph_of(entries)
+                    .1
+                    .into_iter()
+                    .map(|head| entries[head].name.text.clone())
+                    .collect(),
+                _ => entries
+                    .iter()
+                    .map(|entry| entry.name.text.clone())
+                    .collect(),
             };
             // A broken channel stays whole, so that validation names its fault.
             let kept = if kept.is_empty() && !versions.is_given() {
-                entries.iter().map(|entry| entry.name.text.clone()).collect()
+                entries
+                    .iter()
+                    .map(|entry| entry.name.text.clone())
+                    .collect()
             } else {
                 kept
             };
-            channels.extend((!kept.is_empty() || !versions.is_given()).then(|| ((*name).to_owned(), kept)));
+            channels.extend(
+                (!kept.is_empty() || !versions.is_given()).then(|| ((*name).to_owned(), kept)),
+            );
         }
         let (own, given) = (package.default_channel(), filter.default_channel.as_deref());
         // A default that is given for all packages applies to those that lose theirs.
-        let default_channel = given.filter(|_| !filter.name.is_empty() || !channels.contains_key(own)).unwrap_or(own);
+        let default_channel = given
+            .filter(|_| !filter.name.is_empty() || !channels.contains_key(own))
+            .unwrap_or(own);
         if channels.is_empty() && !package.channels.is_empty() {
             return Ok(None);
         }
-        if !channels.contains_key(default_channel) && (given.is_some() || package.channels.contains_key(own)) {
+        if !channels.contains_key(default_channel)
+            && (given.is_some() || package.channels.contains_key(own))
+        {
             return Err(Error::invalid(format!(
                 "the filter leaves nothing of its default channel, {}",
                 quote(default_channel)
@@ -160,6 +206,9 @@ impl Filter {
                 list(channels.keys().map(|name| quote(name)), "or")
             )));
         }
-        Ok(Some(Kept { default_channel: default_channel.to_owned(), channels }))
+        Ok(Some(Kept {
+            default_channel: default_channel.to_owned(),
+            channels,
+        }))
     }
 }

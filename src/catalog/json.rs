@@ -11,13 +11,21 @@ use crate::yaml::{Kind, Node};
 pub(crate) type Fields = BTreeMap<String, Box<RawValue>>;
 
 pub(crate) fn string(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
+    serde_json::Value::from(text)
+        .to_string()
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029")
 }
 
 pub(crate) fn object<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
     format!(
         "{{{}}}",
-        Vec::from_iter(fields.into_iter().map(|(key, value)| format!("{}:{value}", string(key)))).join(",")
+        Vec::from_iter(
+            fields
+                .into_iter()
+                .map(|(key, value)| format!("{}:{value}", string(key)))
+        )
+        .join(",")
     )
 }
 
@@ -56,7 +64,10 @@ fn write_node(node: Node<'_>, text: &mut String) {
         Some(Kind::Bool) => text.push_str(if node.is_true() { "true" } else { "false" }),
         // Writing to a string cannot fail.
         _ => {
-            _ = match (node.as_i64(), node.as_f64().filter(|number| number.is_finite())) {
+            _ = match (
+                node.as_i64(),
+                node.as_f64().filter(|number| number.is_finite()),
+            ) {
                 (Some(whole), _) => write!(text, "{whole}"),
                 (_, Some(number)) if number.abs() >= 1e21 => {
                     write!(text, "{}", format!("{number:e}").replace('e', "e+"))
@@ -71,7 +82,9 @@ fn write_node(node: Node<'_>, text: &mut String) {
 
 /// These characters stand only inside strings.
 pub(crate) fn with_html_escapes(json: &str) -> String {
-    json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
+    json.replace('<', "\\u003c")
+        .replace('>', "\\u003e")
+        .replace('&', "\\u0026")
 }
 
 /// Valid JSON in pieces, without white space: each string whole, and any other character alone.
@@ -99,8 +112,11 @@ pub(crate) fn compact(json: &str) -> String {
 
 /// By four spaces, with a final newline.
 pub(crate) fn indented(json: &str) -> String {
-    let (mut text, mut depth, mut has_opened) = (String::with_capacity(json.len() * 2), 0_usize, false);
-    let new_line = |text: &mut String, depth| text.extend(["\n"].into_iter().chain(std::iter::repeat_n("    ", depth)));
+    let (mut text, mut depth, mut has_opened) =
+        (String::with_capacity(json.len() * 2), 0_usize, false);
+    let new_line = |text: &mut String, depth| {
+        text.extend(["\n"].into_iter().chain(std::iter::repeat_n("    ", depth)))
+    };
     for token in tokens(json) {
         let closes = matches!(token, "}" | "]");
         depth = depth.saturating_sub(closes.into());
@@ -126,14 +142,18 @@ mod tests {
 
     #[test]
     fn numbers_keys_and_escapes_are_gos() {
-        let node = Document::of("{b: [1.0, 1e21, 1e-7, 0.5, 18446744073709551615, ~, on], a: \"<\\L\\e\"}");
-        let expected = r#"{"a":"\u003c\u2028\u001b","b":[1,1e+21,1e-7,0.5,18446744073709552000,null,true]}"#;
+        let node = Document::of(
+            "{b: [1.0, 1e21, 1e-7, 0.5, 18446744073709551615, ~, on], a: \"<\\L\\e\"}",
+        );
+        let expected =
+            r#"{"a":"\u003c\u2028\u001b","b":[1,1e+21,1e-7,0.5,18446744073709552000,null,true]}"#;
         assert_eq!(with_html_escapes(&of_node(node.root())), expected);
     }
 
     #[test]
     fn spacing_changes_and_nothing_else() {
-        let text = "{\n    \"z\": [\n        4.10,\n        {}\n    ],\n    \"a\": \"{ \\\" é\\\\\"\n}\n";
+        let text =
+            "{\n    \"z\": [\n        4.10,\n        {}\n    ],\n    \"a\": \"{ \\\" é\\\\\"\n}\n";
         assert_eq!(compact(text), r#"{"z":[4.10,{}],"a":"{ \" é\\"}"#);
         assert_eq!(indented(&compact(text)), text);
     }

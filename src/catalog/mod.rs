@@ -55,12 +55,20 @@ pub(crate) type Packages<'a> = BTreeMap<&'a str, Package<'a>>;
 impl Catalog {
     pub(crate) fn packages(&self) -> Packages<'_> {
         let mut packages = Packages::new();
-        for object in self.objects.iter().filter(|object| !object.package.is_empty()) {
+        for object in self
+            .objects
+            .iter()
+            .filter(|object| !object.package.is_empty())
+        {
             let package = packages.entry(&object.package).or_default();
             match object.content {
                 Content::Package { .. } => _ = package.own.get_or_insert(object),
-                Content::Channel { .. } => _ = package.channels.entry(&object.name.text).or_insert(object),
-                Content::Bundle(_) => _ = package.bundles.entry(&object.name.text).or_insert(object),
+                Content::Channel { .. } => {
+                    _ = package.channels.entry(&object.name.text).or_insert(object)
+                }
+                Content::Bundle(_) => {
+                    _ = package.bundles.entry(&object.name.text).or_insert(object)
+                }
                 Content::Deprecations { .. } | Content::Other { .. } => {}
             }
         }
@@ -79,9 +87,17 @@ impl Package<'_> {
 
 /// A channel's graph, with the entries that no other replaces or skips.
 pub(crate) fn graph_of(entries: &[Entry]) -> (Graph, Vec<usize>) {
-    let edges =
-        entries.iter().map(|entry| Edges { name: &entry.name.text, replaces: &entry.replaces, skips: &entry.skips });
+    let edges = entries.iter().map(|entry| Edges {
+        name: &entry.name.text,
+        replaces: &entry.replaces,
+        skips: &entry.skips,
+    });
     let graph = Graph::new(&Vec::from_iter(edges));
     let replaced = graph.reached_from(0..entries.len());
-    (graph, (0..entries.len()).filter(|entry| !replaced.contains(entry)).collect())
+    (
+        graph,
+        (0..entries.len())
+            .filter(|entry| !replaced.contains(entry))
+            .collect(),
+    )
 }

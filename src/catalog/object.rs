@@ -79,11 +79,19 @@ pub(crate) struct Fault {
 
 impl Object {
     pub(crate) fn bundle(&self) -> Option<&BundleFacts> {
-        if let Content::Bundle(facts) = &self.content { Some(facts) } else { None }
+        if let Content::Bundle(facts) = &self.content {
+            Some(facts)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn entries(&self) -> &[Entry] {
-        if let Content::Channel { entries } = &self.content { entries } else { &[] }
+        if let Content::Channel { entries } = &self.content {
+            entries
+        } else {
+            &[]
+        }
     }
 
     /// The order in which opm writes objects.

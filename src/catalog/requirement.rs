@@ -26,7 +26,10 @@ pub(crate) enum Requirement {
 
 pub(super) fn api(value: &Value) -> Result<Api, String> {
     let text = |field: &str| value[field].as_str().unwrap_or_default();
-    match ["kind", "version"].into_iter().find(|field| text(field).is_empty()) {
+    match ["kind", "version"]
+        .into_iter()
+        .find(|field| text(field).is_empty())
+    {
         Some(field) => Err(format!("has no `{field}`")),
         None => Ok(Api::new(text("group"), text("version"), text("kind"))),
     }
@@ -44,38 +47,73 @@ impl Requirement {
     }
 
     fn package(value: &Value) -> Result<Self, String> {
-        let name = value["packageName"].as_str().or(value["name"].as_str()).ok_or("has no `packageName`")?;
-        let written = value["versionRange"].as_str().ok_or("has no `versionRange`")?;
-        let range = Range::parse(written).map_err(|cause| format!("has a malformed range: {cause}"))?;
-        Ok(Self::Package { name: name.to_owned(), written: written.to_owned(), range })
+        let name = value["packageName"]
+            .as_str()
+            .or(value["name"].as_str())
+            .ok_or("has no `packageName`")?;
+        let written = value["versionRange"]
+            .as_str()
+            .ok_or("has no `versionRange`")?;
+        let range =
+            Range::parse(written).map_err(|cause| format!("has a malformed range: {cause}"))?;
+        Ok(Self::Package {
+            name: name.to_owned(),
+            written: written.to_owned(),
+            range,
+        })
     }
 
     fn of_constraint(value: &Value) -> Vec<Self> {
-        let members =
-            |key: &str| value[key]["constraints"].as_array().map(|members| members.iter().map(Self::of_constraint));
+        let members = |key: &str| {
+            value[key]["constraints"]
+                .as_array()
+                .map(|members| members.iter().map(Self::of_constraint))
+        };
         if let Some(all) = members("all") {
             let siblings = value["all"]["constraints"].as_array().into_iter().flatten();
-            let denied = siblings.flat_map(|sibling| sibling["not"]["constraints"].as_array()).flatten();
+            let denied = siblings
+                .flat_map(|sibling| sibling["not"]["constraints"].as_array())
+                .flatten();
             let narrowed = |wanted| {
                 denied
                     .clone()
                     .flat_map(Self::of_constraint)
-                    .fold(wanted, |wanted, denied| Self::Except(Box::new(wanted), Box::new(denied)))
+                    .fold(wanted, |wanted, denied| {
+                        Self::Except(Box::new(wanted), Box::new(denied))
+                    })
             };
             return all.flatten().map(narrowed).collect();
         }
-        let single = |mut all: Vec<Self>| if all.len() == 1 { all.remove(0) } else { Self::Opaque("nested") };
+        let single = |mut all: Vec<Self>| {
+            if all.len() == 1 {
+                all.remove(0)
+            } else {
+                Self::Opaque("nested")
+            }
+        };
         let any = || members("any").map(|options| Self::Any(options.map(single).collect()));
-        let known = Self::package(&value["package"]).or_else(|_| api(&value["gvk"]).map(Self::Api)).ok().or_else(any);
+        let known = Self::package(&value["package"])
+            .or_else(|_| api(&value["gvk"]).map(Self::Api))
+            .ok()
+            .or_else(any);
         // A `not` by itself asks for no bundle.
-        known.or_else(|| value["not"].is_null().then_some(Self::Opaque("CEL"))).into_iter().collect()
+        known
+            .or_else(|| value["not"].is_null().then_some(Self::Opaque("CEL")))
+            .into_iter()
+            .collect()
     }
 
     pub(crate) fn is_met_by(&self, object: &Object) -> bool {
-        let Some(bundle) = object.bundle() else { return false };
+        let Some(bundle) = object.bundle() else {
+            return false;
+        };
         match self {
             Self::Package { name, range, .. } => {
-                *name == object.package && bundle.rank.as_ref().is_some_and(|(version, _)| range.contains(version))
+                *name == object.package
+                    && bundle
+                        .rank
+                        .as_ref()
+                        .is_some_and(|(version, _)| range.contains(version))
             }
             Self::Api(api) => bundle.provides.contains(api),
             Self::Any(options) => options.iter().any(|option| option.is_met_by(object)),

@@ -23,13 +23,27 @@ pub(crate) struct Pieces<R> {
 impl<R: BufRead> Pieces<R> {
     /// The reader's buffer must be large enough to show how the stream starts.
     pub(crate) fn new(mut reader: R, longest: usize) -> io::Result<Self> {
-        let mark = if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let mark = if reader.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+            BYTE_ORDER_MARK.len()
+        } else {
+            0
+        };
         reader.consume(mark);
         // Flow YAML starts with a brace too, but seldom quotes its first key. A pasted quote or space is not ASCII.
         let start = reader.fill_buf()?.trim_ascii_start().strip_prefix(b"{");
-        let is_json =
-            start.is_some_and(|rest| matches!(rest.trim_ascii_start().first(), None | Some(b'"' | b'}' | 0x80..)));
-        Ok(Self { reader, longest, offset: mark as u64, lines: 0, is_json })
+        let is_json = start.is_some_and(|rest| {
+            matches!(
+                rest.trim_ascii_start().first(),
+                None | Some(b'"' | b'}' | 0x80..)
+            )
+        });
+        Ok(Self {
+            reader,
+            longest,
+            offset: mark as u64,
+            lines: 0,
+            is_json,
+        })
     }
 
     fn read_json(&mut self, bytes: &mut Vec<u8>) -> io::Result<()> {
@@ -70,7 +84,9 @@ impl<R: BufRead> Pieces<R> {
         bytes.append(carried);
         while bytes.len() <= self.longest {
             let start = bytes.len();
-            if io::Read::take(&mut self.reader, self.longest as u64 + 1).read_until(b'\n', bytes)? == 0 {
+            if io::Read::take(&mut self.reader, self.longest as u64 + 1).read_until(b'\n', bytes)?
+                == 0
+            {
                 break;
             }
             if start > 0 && bytes[start..].starts_with(b"---") {
@@ -85,12 +101,23 @@ impl<R: BufRead> Pieces<R> {
         let mut carried = Vec::new();
         std::iter::from_fn(move || {
             let mut bytes = Vec::new();
-            let read = if self.is_json { self.read_json(&mut bytes) } else { self.read_yaml(&mut bytes, &mut carried) };
+            let read = if self.is_json {
+                self.read_json(&mut bytes)
+            } else {
+                self.read_yaml(&mut bytes, &mut carried)
+            };
             let (offset, lines_before) = (self.offset, self.lines);
             self.offset += bytes.len() as u64;
             self.lines += memchr::memchr_iter(b'\n', &bytes).count();
-            read.map(|()| (!bytes.is_empty()).then_some(Piece { bytes, offset, lines_before, is_json: self.is_json }))
-                .transpose()
+            read.map(|()| {
+                (!bytes.is_empty()).then_some(Piece {
+                    bytes,
+                    offset,
+                    lines_before,
+                    is_json: self.is_json,
+                })
+            })
+            .transpose()
         })
     }
 }
@@ -101,13 +128,21 @@ mod tests {
 
     #[test]
     fn pieces_do_not_depend_on_the_buffer() {
-        for pieces in
-            [&[r#"{"a": "}\"\\", "b": {}}"#, "\n{}", "\n"][..], &["a: |\n  ---\n", "---\nb: 1\n", "--- # c\n"]]
-        {
+        for pieces in [
+            &[r#"{"a": "}\"\\", "b": {}}"#, "\n{}", "\n"][..],
+            &["a: |\n  ---\n", "---\nb: 1\n", "--- # c\n"],
+        ] {
             for size in [4, 5, 7, 100] {
                 let whole = pieces.concat();
-                let found = Pieces::new(io::BufReader::with_capacity(size, whole.as_bytes()), 99).unwrap().each();
-                assert_eq!(Vec::from_iter(found.map(|piece| String::from_utf8(piece.unwrap().bytes).unwrap())), pieces);
+                let found = Pieces::new(io::BufReader::with_capacity(size, whole.as_bytes()), 99)
+                    .unwrap()
+                    .each();
+                assert_eq!(
+                    Vec::from_iter(
+                        found.map(|piece| String::from_utf8(piece.unwrap().bytes).unwrap())
+                    ),
+                    pieces
+                );
             }
         }
     }

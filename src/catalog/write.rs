@@ -46,37 +46,67 @@ pub(crate) struct Changes<'a> {
 }
 
 /// `bytes` is the object's text. `None` if the choice leaves nothing of it.
-pub(crate) fn object(object: &Object, bytes: Vec<u8>, changes: Changes<'_>, limits: &Limits) -> Result<Option<String>> {
+pub(crate) fn object(
+    object: &Object,
+    bytes: Vec<u8>,
+    changes: Changes<'_>,
+    limits: &Limits,
+) -> Result<Option<String>> {
     let text = match object.extent.is_json {
         true => json::compact(&String::from_utf8_lossy(&bytes)),
-        false => {
-            json::of_node(Document::parse(Arc::new(Source::new(object.name.at.file(), bytes.into())), limits)?.root())
-        }
+        false => json::of_node(
+            Document::parse(
+                Arc::new(Source::new(object.name.at.file(), bytes.into())),
+                limits,
+            )?
+            .root(),
+        ),
     };
     let changed = |_| {
-        Error::corrupt(format!("{} changed while it was read", object.name.at.file()))
-            .with_help("run the command again")
+        Error::corrupt(format!(
+            "{} changed while it was read",
+            object.name.at.file()
+        ))
+        .with_help("run the command again")
     };
     let mut fields: Fields = from_str(&text).map_err(changed)?;
     let mut set = |key: &str, change: &dyn Fn(&str) -> String| {
-        let value = fields.iter_mut().find(|(other, _)| other.eq_ignore_ascii_case(key)).map(|(_, value)| value);
+        let value = fields
+            .iter_mut()
+            .find(|(other, _)| other.eq_ignore_ascii_case(key))
+            .map(|(_, value)| value);
         value
             .into_iter()
-            .try_for_each(|value| RawValue::from_string(change(value.get())).map(|new| *value = new))
+            .try_for_each(|value| {
+                RawValue::from_string(change(value.get())).map(|new| *value = new)
+            })
             .map_err(changed)
     };
-    match (&object.content, changes.choice.and_then(|choice| choice.packages.get(&object.package))) {
+    match (
+        &object.content,
+        changes
+            .choice
+            .and_then(|choice| choice.packages.get(&object.package)),
+    ) {
         (Content::Other { .. }, _) => return Ok(Some(text)),
-        (Content::Package { .. }, Some(kept)) => set("defaultChannel", &|_| json::string(&kept.default_channel))?,
+        (Content::Package { .. }, Some(kept)) => {
+            set("defaultChannel", &|_| json::string(&kept.default_channel))?
+        }
         (Content::Channel { entries }, Some(kept)) => {
             let is_kept = |position: usize| {
                 let name = entries.get(position).map(|entry| &entry.name.text);
-                name.is_none_or(|name| kept.channels.get(&object.name.text).is_some_and(|kept| kept.contains(name)))
+                name.is_none_or(|name| {
+                    kept.channels
+                        .get(&object.name.text)
+                        .is_some_and(|kept| kept.contains(name))
+                })
             };
             set("entries", &|list| retain(list, is_kept))?;
         }
         (Content::Deprecations { references }, Some(kept)) => {
-            let is_kept = |position: usize| match references.get(position).map(|(schema, name)| (&**schema, &name.text))
+            let is_kept = |position: usize| match references
+                .get(position)
+                .map(|(schema, name)| (&**schema, &name.text))
             {
                 Some(("olm.bundle", name)) => kept.has_bundle(name),
                 Some(("olm.channel", name)) => kept.channels.contains_key(name),
@@ -111,31 +141,51 @@ fn retain(list: &str, is_kept: impl Fn(usize) -> bool) -> String {
 
 /// The properties stay as they are if none holds a CSV.
 fn migrated(list: &str, limits: &Limits) -> String {
-    let typed =
-        items(list).into_iter().map(|item| (from_str::<Value>(item.get()).unwrap_or_default(), item.get().to_owned()));
-    let (objects, others): (Vec<_>, Vec<_>) = typed.partition(|(property, _)| property["type"] == render::OBJECT);
-    let decoded =
-        objects.iter().filter_map(|(property, _)| BASE64_STANDARD.decode(property["value"]["data"].as_str()?).ok());
-    let mut candidates = decoded.filter(|bytes| memchr::memmem::find(bytes, CSV_KIND.as_bytes()).is_some());
-    let Some(csv) = candidates
-        .find_map(|bytes| Manifest::parse("", bytes.into(), limits).ok().filter(|found| found.kind() == CSV_KIND))
-    else {
+    let typed = items(list).into_iter().map(|item| {
+        (
+            from_str::<Value>(item.get()).unwrap_or_default(),
+            item.get().to_owned(),
+        )
+    });
+    let (objects, others): (Vec<_>, Vec<_>) =
+        typed.partition(|(property, _)| property["type"] == render::OBJECT);
+    let decoded = objects.iter().filter_map(|(property, _)| {
+        BASE64_STANDARD
+            .decode(property["value"]["data"].as_str()?)
+            .ok()
+    });
+    let mut candidates =
+        decoded.filter(|bytes| memchr::memmem::find(bytes, CSV_KIND.as_bytes()).is_some());
+    let Some(csv) = candidates.find_map(|bytes| {
+        Manifest::parse("", bytes.into(), limits)
+            .ok()
+            .filter(|found| found.kind() == CSV_KIND)
+    }) else {
         return list.to_owned();
     };
-    let has_metadata = others.iter().any(|(property, _)| property["type"] == render::METADATA);
-    let metadata = (!has_metadata).then(|| render::property(render::METADATA, csv_metadata(Csv::new(&csv))));
+    let has_metadata = others
+        .iter()
+        .any(|(property, _)| property["type"] == render::METADATA);
+    let metadata =
+        (!has_metadata).then(|| render::property(render::METADATA, csv_metadata(Csv::new(&csv))));
     json::array(others.into_iter().map(|(_, text)| text).chain(metadata))
 }
 
 fn in_order(fields: &Fields) -> String {
     let mut sorted = Vec::from_iter(fields);
-    sorted.sort_by_key(|(key, _)| KEYS.iter().position(|known| known == key).unwrap_or(KEYS.len()));
-    let nested =
-        |value: &RawValue| from_str(value.get()).map_or_else(|_| value.get().to_owned(), |fields| in_order(&fields));
+    sorted.sort_by_key(|(key, _)| {
+        KEYS.iter()
+            .position(|known| known == key)
+            .unwrap_or(KEYS.len())
+    });
+    let nested = |value: &RawValue| {
+        from_str(value.get()).map_or_else(|_| value.get().to_owned(), |fields| in_order(&fields))
+    };
     json::object(sorted.into_iter().map(|(key, value)| match &**key {
-        "entries" | "properties" | "relatedImages" if value.get().starts_with('[') => {
-            (&**key, json::array(items(value.get()).into_iter().map(nested)))
-        }
+        "entries" | "properties" | "relatedImages" if value.get().starts_with('[') => (
+            &**key,
+            json::array(items(value.get()).into_iter().map(nested)),
+        ),
         "icon" | "reference" => (&**key, nested(value)),
         _ => (&**key, value.get().to_owned()),
     }))

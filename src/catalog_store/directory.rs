@@ -15,7 +15,10 @@ pub(super) fn files(root: &Path, limits: &Limits) -> Result<BTreeMap<String, Pla
     let (mut found, mut pending) = (BTreeMap::new(), vec![(String::new(), root.to_owned())]);
     while let Some((prefix, directory)) = pending.pop() {
         for entry in disk::list(&directory)? {
-            let (name, path) = (files::join(&prefix, &entry.file_name().to_string_lossy()), entry.path());
+            let (name, path) = (
+                files::join(&prefix, &entry.file_name().to_string_lossy()),
+                entry.path(),
+            );
             let place = match entry.file_type() {
                 Ok(kind) if kind.is_dir() => {
                     pending.push((name, path));
@@ -41,7 +44,9 @@ pub(crate) fn holds_catalog(root: &Path) -> bool {
     const MOST_BYTES: u64 = 16 << 20;
     let (mut pending, mut left) = (vec![root.to_owned()], MOST_FILES);
     while let Some(directory) = pending.pop().filter(|_| left > 0) {
-        if disk::looks_like_bundle(&directory) || (directory == root && root.join(MANIFESTS).is_dir()) {
+        if disk::looks_like_bundle(&directory)
+            || (directory == root && root.join(MANIFESTS).is_dir())
+        {
             return false;
         }
         for path in disk::list(&directory)
@@ -53,13 +58,20 @@ pub(crate) fn holds_catalog(root: &Path) -> bool {
         {
             let mut bytes = Vec::new();
             left -= 1;
-            if std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes)).is_ok()
+            if std::fs::File::open(path)
+                .and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes))
+                .is_ok()
                 && names_a_schema(&bytes)
             {
                 return true;
             }
         }
-        pending.extend(disk::subdirectories(&directory).unwrap_or_default().into_iter().rev());
+        pending.extend(
+            disk::subdirectories(&directory)
+                .unwrap_or_default()
+                .into_iter()
+                .rev(),
+        );
     }
     false
 }

@@ -11,7 +11,9 @@ use crate::catalog::{CONFIGS_LABEL, DATABASE_LABEL};
 use crate::client::Client;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::image::{Descriptor, OPAQUE_WHITEOUT, WHITEOUT, decompressed, not_an_archive, total_size};
+use crate::image::{
+    Descriptor, OPAQUE_WHITEOUT, WHITEOUT, decompressed, not_an_archive, total_size,
+};
 use crate::limits::{Limit, Limits};
 use crate::store::{Meter, Overlay, Resolved, Spool, Store, blocking};
 use crate::wording::quote;
@@ -35,21 +37,38 @@ pub(crate) fn is_catalog(labels: &BTreeMap<String, String>) -> Result<bool> {
 }
 
 impl CatalogImage {
-    pub(crate) async fn read(client: &Client, image: Resolved, reading: Reading) -> Result<(Self, Stored)> {
+    pub(crate) async fn read(
+        client: &Client,
+        image: Resolved,
+        reading: Reading,
+    ) -> Result<(Self, Stored)> {
         let (limits, parts) = (client.settings().limits, client.choose(&image).await?.0);
         let config: serde_json::Value =
             serde_json::from_slice(&client.config(&image, &parts).await?).unwrap_or_default();
-        let label = config["config"]["Labels"][CONFIGS_LABEL].as_str().unwrap_or_default();
-        let directory = files::clean(label).filter(|path| !path.is_empty()).ok_or_else(|| {
-            Error::invalid(format!("its label names the catalog's directory as {}", quote(label)))
+        let label = config["config"]["Labels"][CONFIGS_LABEL]
+            .as_str()
+            .unwrap_or_default();
+        let directory = files::clean(label)
+            .filter(|path| !path.is_empty())
+            .ok_or_else(|| {
+                Error::invalid(format!(
+                    "its label names the catalog's directory as {}",
+                    quote(label)
+                ))
                 .with_help("build it with the catalog in /configs")
-        })?;
+            })?;
         limits.check(Limit::CatalogBytes, total_size(&parts.layers))?;
         let download = async |layer: &Descriptor| {
-            let (spool, meter) = (Spool::default(), Meter::new(&client.settings().observer, layer.size));
+            let (spool, meter) = (
+                Spool::default(),
+                Meter::new(&client.settings().observer, layer.size),
+            );
             let mut pieces = meter.watch(image.store.blob(layer));
             while let Some(piece) = pieces.try_next().await? {
-                spool.clone().write_all(&piece).map_err(|cause| Spool::error(&cause))?;
+                spool
+                    .clone()
+                    .write_all(&piece)
+                    .map_err(|cause| Spool::error(&cause))?;
             }
             Ok::<_, Error>((layer.digest.clone(), spool))
         };
@@ -68,15 +87,32 @@ impl CatalogImage {
                 budget: limits.get(Limit::CatalogBytes),
             };
             for (digest, spool) in spools {
-                tree.apply(&spool).map_err(|error| error.about(format_args!("layer {digest}")))?;
+                tree.apply(&spool)
+                    .map_err(|error| error.about(format_args!("layer {digest}")))?;
             }
             Stored::read(tree.finish()?, reading, limits)
         });
-        let store = Store::Overlay(Overlay::new(layers.into_iter().collect(), Some(image.store.clone()), true));
-        let serves = ["Entrypoint", "Cmd"]
-            .iter()
-            .any(|key| config["config"][key].as_array().is_some_and(|words| !words.is_empty()));
-        Ok((Self { image: Resolved { store, ..image.clone() }, directory, serves }, stored.await?))
+        let store = Store::Overlay(Overlay::new(
+            layers.into_iter().collect(),
+            Some(image.store.clone()),
+            true,
+        ));
+        let serves = ["Entrypoint", "Cmd"].iter().any(|key| {
+            config["config"][key]
+                .as_array()
+                .is_some_and(|words| !words.is_empty())
+        });
+        Ok((
+            Self {
+                image: Resolved {
+                    store,
+                    ..image.clone()
+                },
+                directory,
+                serves,
+            },
+            stored.await?,
+        ))
     }
 }
 
@@ -100,20 +136,36 @@ struct Tree {
 impl Tree {
     fn apply(&mut self, layer: &Spool) -> Result<()> {
         let compressed = BufReader::with_capacity(256 << 10, layer.reader(0..layer.len()));
-        let mut stream = decompressed(compressed).map_err(not_an_archive)?.take(self.budget);
+        let mut stream = decompressed(compressed)
+            .map_err(not_an_archive)?
+            .take(self.budget);
         let read = self.read_entries(&mut stream);
         self.budget = stream.limit();
-        if self.budget == 0 { Err(self.limits.exceeded(Limit::CatalogBytes)) } else { read }
+        if self.budget == 0 {
+            Err(self.limits.exceeded(Limit::CatalogBytes))
+        } else {
+            read
+        }
     }
 
     fn read_entries(&mut self, stream: impl Read) -> Result<()> {
         // Whiteouts concern lower layers only, wherever they stand in this one.
         let (mut added, prefix) = (BTreeMap::new(), format!("{}/", self.root));
-        for entry in tar::Archive::new(stream).entries().map_err(not_an_archive)? {
+        for entry in tar::Archive::new(stream)
+            .entries()
+            .map_err(not_an_archive)?
+        {
             let mut entry = entry.map_err(not_an_archive)?;
-            let Some(path) = files::clean(&String::from_utf8_lossy(&entry.path_bytes())) else { continue };
-            let (directory, name, kind) = (files::parent(&path), files::file_name(&path), entry.header().entry_type());
-            let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
+            let Some(path) = files::clean(&String::from_utf8_lossy(&entry.path_bytes())) else {
+                continue;
+            };
+            let (directory, name, kind) = (
+                files::parent(&path),
+                files::file_name(&path),
+                entry.header().entry_type(),
+            );
+            let target =
+                String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
             match name.strip_prefix(WHITEOUT) {
                 _ if name == OPAQUE_WHITEOUT => self.remove(directory),
                 Some(hidden) => self.remove(&files::join(directory, hidden)),
@@ -125,7 +177,9 @@ impl Tree {
             }
             let item = match kind {
                 EntryType::Directory | EntryType::XGlobalHeader => continue,
-                EntryType::Symlink if !target.starts_with('/') => Item::Link(files::join(directory, &target)),
+                EntryType::Symlink if !target.starts_with('/') => {
+                    Item::Link(files::join(directory, &target))
+                }
                 EntryType::Symlink | EntryType::Link => Item::Link(target),
                 EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                     Item::File(self.spool(&mut entry)?)
@@ -133,7 +187,10 @@ impl Tree {
                 _ => Item::File(Place::Unreadable("is not a regular file")),
             };
             added.insert(path, item);
-            self.limits.check(Limit::CatalogObjects, (added.len() + self.files.len()) as u64)?;
+            self.limits.check(
+                Limit::CatalogObjects,
+                (added.len() + self.files.len()) as u64,
+            )?;
         }
         self.files.append(&mut added);
         Ok(())
@@ -144,10 +201,15 @@ impl Tree {
         let mut writer = BufWriter::with_capacity(256 << 10, self.content.clone());
         let mut buffer = [0; 32 << 10];
         while let read @ 1.. = content.read(&mut buffer).map_err(not_an_archive)? {
-            writer.write_all(&buffer[..read]).map_err(|cause: io::Error| Spool::error(&cause))?;
+            writer
+                .write_all(&buffer[..read])
+                .map_err(|cause: io::Error| Spool::error(&cause))?;
         }
         writer.flush().map_err(|cause| Spool::error(&cause))?;
-        Ok(Place::Spooled(self.content.clone(), start..self.content.len()))
+        Ok(Place::Spooled(
+            self.content.clone(),
+            start..self.content.len(),
+        ))
     }
 
     /// A path and all below it.
@@ -166,13 +228,21 @@ impl Tree {
         }
         let place = |item: &Item| {
             let follow = |item: &&Item| {
-                if let Item::Link(target) = item { self.files.get(&files::clean(target)?) } else { None }
+                if let Item::Link(target) = item {
+                    self.files.get(&files::clean(target)?)
+                } else {
+                    None
+                }
             };
             match std::iter::successors(Some(item), follow).take(40).last() {
                 Some(Item::File(place)) => place.clone(),
                 _ => Place::Unreadable("is a link to no file of the catalog"),
             }
         };
-        Ok(self.files.iter().map(|(path, item)| (path[self.root.len() + 1..].to_owned(), place(item))).collect())
+        Ok(self
+            .files
+            .iter()
+            .map(|(path, item)| (path[self.root.len() + 1..].to_owned(), place(item)))
+            .collect())
     }
 }

@@ -54,9 +54,13 @@ pub(crate) struct Stored {
 impl Place {
     fn open(&self, skipped: u64) -> io::Result<Box<dyn Read>> {
         match self {
-            Self::Disk(path) => File::open(path)
-                .and_then(|mut file| file.seek(SeekFrom::Start(skipped)).map(|_| Box::new(file) as Box<dyn Read>)),
-            Self::Spooled(spool, range) => Ok(Box::new(spool.reader(range.start + skipped..range.end))),
+            Self::Disk(path) => File::open(path).and_then(|mut file| {
+                file.seek(SeekFrom::Start(skipped))
+                    .map(|_| Box::new(file) as Box<dyn Read>)
+            }),
+            Self::Spooled(spool, range) => {
+                Ok(Box::new(spool.reader(range.start + skipped..range.end)))
+            }
             Self::Unreadable(why) => Err(io::Error::other(format!("it {why}"))),
         }
     }
@@ -75,18 +79,28 @@ impl Stored {
     }
 
     fn read(all: BTreeMap<String, Place>, reading: Reading, limits: Limits) -> Result<Self> {
-        let mut stored = Self { catalog: Catalog::default(), files: without_ignored(all)?, limits };
+        let mut stored = Self {
+            catalog: Catalog::default(),
+            files: without_ignored(all)?,
+            limits,
+        };
         let (mut batch, mut bytes) = (Vec::new(), 0);
         let longest = usize::try_from(limits.get(Limit::BundleBytes)).unwrap_or(usize::MAX);
         for (file, (path, place)) in stored.files.iter().enumerate() {
-            let pieces =
-                place.open(0).and_then(|reader| Pieces::new(BufReader::with_capacity(256 << 10, reader), longest));
+            let pieces = place.open(0).and_then(|reader| {
+                Pieces::new(BufReader::with_capacity(256 << 10, reader), longest)
+            });
             for piece in pieces.map_err(unreadable(path))?.each() {
                 let piece = piece.map_err(unreadable(path))?;
                 bytes += piece.bytes.len();
                 batch.push((path.as_str(), file, piece));
                 if bytes > BATCH_BYTES {
-                    parse(std::mem::take(&mut batch), &mut stored.catalog, reading, &limits)?;
+                    parse(
+                        std::mem::take(&mut batch),
+                        &mut stored.catalog,
+                        reading,
+                        &limits,
+                    )?;
                     bytes = 0;
                 }
             }
@@ -101,7 +115,11 @@ impl Stored {
 
     /// An object as it is written.
     pub(crate) fn text_of(&self, object: &Object) -> Result<Vec<u8>> {
-        let ((path, place), range, mut bytes) = (&self.files[object.extent.file], &object.extent.bytes, Vec::new());
+        let ((path, place), range, mut bytes) = (
+            &self.files[object.extent.file],
+            &object.extent.bytes,
+            Vec::new(),
+        );
         place
             .open(range.start)
             .and_then(|reader| reader.take(range.end - range.start).read_to_end(&mut bytes))
@@ -110,38 +128,78 @@ impl Stored {
     }
 }
 
-fn parse(batch: Vec<(&str, usize, Piece)>, catalog: &mut Catalog, reading: Reading, limits: &Limits) -> Result<()> {
-    let read_one = if reading == Reading::Skimming { Object::skim } else { Object::read };
-    let read: Vec<_> = batch.into_par_iter().map(|(path, file, piece)| read_one(path, file, piece, limits)).collect();
+fn parse(
+    batch: Vec<(&str, usize, Piece)>,
+    catalog: &mut Catalog,
+    reading: Reading,
+    limits: &Limits,
+) -> Result<()> {
+    let read_one = if reading == Reading::Skimming {
+        Object::skim
+    } else {
+        Object::read
+    };
+    let read: Vec<_> = batch
+        .into_par_iter()
+        .map(|(path, file, piece)| read_one(path, file, piece, limits))
+        .collect();
     for outcome in read {
         let (object, faults) = outcome?;
         catalog.objects.extend(object);
         catalog.faults.extend(faults);
     }
-    limits.check(Limit::CatalogObjects, (catalog.objects.len() + catalog.faults.len()) as u64)
+    limits.check(
+        Limit::CatalogObjects,
+        (catalog.objects.len() + catalog.faults.len()) as u64,
+    )
 }
 
 /// The nearest ignore file that has a word on a path decides.
 fn without_ignored(all: BTreeMap<String, Place>) -> Result<Vec<(String, Place)>> {
-    let (lists, others): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|(path, _)| files::file_name(path) == IGNORE_FILE);
+    let (lists, others): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|(path, _)| files::file_name(path) == IGNORE_FILE);
     let mut matchers: BTreeMap<&str, Gitignore> = BTreeMap::new();
     for (path, place) in &lists {
         let mut bytes = Vec::new();
-        place.open(0).and_then(|reader| reader.take(1 << 20).read_to_end(&mut bytes)).map_err(unreadable(path))?;
-        let malformed =
-            |cause: String| Error::invalid(format!("{path}: {cause}")).with_help("write it in UTF-8, as a .gitignore");
-        let text = crate::disk::decode_text(&bytes).ok_or_else(|| malformed("it is not UTF-8 text".into()))?;
+        place
+            .open(0)
+            .and_then(|reader| reader.take(1 << 20).read_to_end(&mut bytes))
+            .map_err(unreadable(path))?;
+        let malformed = |cause: String| {
+            Error::invalid(format!("{path}: {cause}"))
+                .with_help("write it in UTF-8, as a .gitignore")
+        };
+        let text = crate::disk::decode_text(&bytes)
+            .ok_or_else(|| malformed("it is not UTF-8 text".into()))?;
         let mut builder = GitignoreBuilder::new("");
-        let built =
-            text.lines().try_for_each(|line| builder.add_line(None, line).map(drop)).and_then(|()| builder.build());
-        matchers.insert(files::parent(path), built.map_err(|cause| malformed(cause.to_string()))?);
+        let built = text
+            .lines()
+            .try_for_each(|line| builder.add_line(None, line).map(drop))
+            .and_then(|()| builder.build());
+        matchers.insert(
+            files::parent(path),
+            built.map_err(|cause| malformed(cause.to_string()))?,
+        );
     }
     let is_ignored = |path: &str| {
-        let directories = path.rmatch_indices('/').map(|(end, _)| (&path[..end], &path[end + 1..])).chain([("", path)]);
-        let mut verdicts = directories
-            .filter_map(|(directory, rest)| Some(matchers.get(directory)?.matched_path_or_any_parents(rest, false)));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        let directories = path
+            .rmatch_indices('/')
+            .map(|(end, _)| (&path[..end], &path[end + 1..]))
+            .chain([("", path)]);
+        let mut verdicts = directories.filter_map(|(directory, rest)| {
+            Some(
+                matchers
+                    .get(directory)?
+                    .matched_path_or_any_parents(rest, false),
+            )
+        });
+        verdicts
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
     };
-    Ok(others.into_iter().filter(|(path, _)| !is_ignored(path)).collect())
+    Ok(others
+        .into_iter()
+        .filter(|(path, _)| !is_ignored(path))
+        .collect())
 }

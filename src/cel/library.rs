@@ -41,10 +41,19 @@ impl Library {
         let mut functions: BTreeMap<_, Function> = BTreeMap::new();
         let mut since = 0;
         for line in tables.iter().flat_map(|table| table.lines()) {
-            since = line.strip_prefix("since ").and_then(|minor| minor.parse().ok()).unwrap_or(since);
-            let Some((names, signature)) = line.split_once(" = ") else { continue };
+            since = line
+                .strip_prefix("since ")
+                .and_then(|minor| minor.parse().ok())
+                .unwrap_or(since);
+            let Some((names, signature)) = line.split_once(" = ") else {
+                continue;
+            };
             for name in names.split(' ') {
-                functions.entry(name.trim_start_matches('.')).or_default().lines.push((since, name, signature));
+                functions
+                    .entry(name.trim_start_matches('.'))
+                    .or_default()
+                    .lines
+                    .push((since, name, signature));
             }
         }
         Self(functions)
@@ -52,18 +61,35 @@ impl Library {
 
     pub(super) fn overloads(&self, name: &str) -> &[Overload] {
         self.0.get(name).map_or(&[], |function| {
-            function.overloads.get_or_init(|| function.lines.iter().copied().flat_map(read_overloads).collect())
+            function.overloads.get_or_init(|| {
+                function
+                    .lines
+                    .iter()
+                    .copied()
+                    .flat_map(read_overloads)
+                    .collect()
+            })
         })
     }
 }
 
-fn read_overloads((since, name, signature): (u64, &'static str, &'static str)) -> impl Iterator<Item = Overload> {
+fn read_overloads(
+    (since, name, signature): (u64, &'static str, &'static str),
+) -> impl Iterator<Item = Overload> {
     let (signature, choices) = signature.split_once(" for ").unwrap_or((signature, "T"));
     choices.split(' ').map(move |choice| {
         let words = signature.split(' ').filter(|word| *word != "->");
-        let mut arguments: Vec<Type> = words.map(|word| read_type(&mut word.split(':'), choice)).collect();
+        let mut arguments: Vec<Type> = words
+            .map(|word| read_type(&mut word.split(':'), choice))
+            .collect();
         let result = arguments.pop().unwrap_or(Type::Dyn);
-        Overload { since, name: name.trim_start_matches('.'), is_method: name.starts_with('.'), arguments, result }
+        Overload {
+            since,
+            name: name.trim_start_matches('.'),
+            is_method: name.starts_with('.'),
+            arguments,
+            result,
+        }
     })
 }
 
@@ -87,7 +113,18 @@ fn read_type(words: &mut std::str::Split<'static, char>, choice: &'static str) -
 
 /// The type that an identifier such as `int` names.
 pub(super) fn type_named(name: &str) -> Option<Type> {
-    let known = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+    let known = [
+        "bool",
+        "bytes",
+        "double",
+        "int",
+        "list",
+        "map",
+        "null_type",
+        "string",
+        "type",
+        "uint",
+    ];
     let name = match name {
         "google.protobuf.Duration" => "duration",
         "google.protobuf.Timestamp" => "timestamp",

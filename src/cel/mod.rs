@@ -62,23 +62,36 @@ pub(crate) struct Compiled {
 
 fn parse(source: &str, has_optionals: bool) -> Result<IdedExpr, Refusal> {
     let mut lexer = Lexer::new(source);
-    let mut tokens = std::iter::repeat_with(|| lexer.lex().kind).take_while(|kind| *kind != TokenKind::TokEnd);
+    let mut tokens =
+        std::iter::repeat_with(|| lexer.lex().kind).take_while(|kind| *kind != TokenKind::TokEnd);
     if source.len() > MOST_TOKENS && tokens.nth(MOST_TOKENS).is_some() {
-        return Err(Refusal::Undecided(format!("it has more than {MOST_TOKENS} tokens")));
+        return Err(Refusal::Undecided(format!(
+            "it has more than {MOST_TOKENS} tokens"
+        )));
     }
-    PrattParser::new().enable_optional_syntax(has_optionals).parse(source).map_err(|errors| {
-        errors
-            .errors
-            .first()
-            .map_or_else(String::new, |first| format!("{} (at column {})", first.msg, first.pos.1))
-            .into()
-    })
+    PrattParser::new()
+        .enable_optional_syntax(has_optionals)
+        .parse(source)
+        .map_err(|errors| {
+            errors
+                .errors
+                .first()
+                .map_or_else(String::new, |first| {
+                    format!("{} (at column {})", first.msg, first.pos.1)
+                })
+                .into()
+        })
 }
 
 /// The type of an `olm.constraint` rule, which sees the `properties` of a candidate bundle.
 pub(crate) fn constraint_type(source: &str) -> Result<Type, Refusal> {
     let properties = Type::list(Type::map(Type::String, Type::Dyn));
-    Checker::new(&library::CONSTRAINT, None, vec![("properties".into(), properties)]).type_of(&parse(source, false)?)
+    Checker::new(
+        &library::CONSTRAINT,
+        None,
+        vec![("properties".into(), properties)],
+    )
+    .type_of(&parse(source, false)?)
 }
 
 /// Compiles a CRD's rule, in which `self` has this type and schema.
@@ -89,9 +102,16 @@ pub(crate) fn compile_rule(
     old_is_optional: bool,
 ) -> Result<Compiled, Refusal> {
     let expression = parse(source, true)?;
-    let old = if old_is_optional { Type::named("optional", [own.clone()]) } else { own.clone() };
-    let mut checker =
-        Checker::new(&library::KUBERNETES, Some(declarations), vec![("self".into(), own), ("oldSelf".into(), old)]);
+    let old = if old_is_optional {
+        Type::named("optional", [own.clone()])
+    } else {
+        own.clone()
+    };
+    let mut checker = Checker::new(
+        &library::KUBERNETES,
+        Some(declarations),
+        vec![("self".into(), own), ("oldSelf".into(), old)],
+    );
     let result = checker.type_of(&expression)?;
     let (cost, cost_is_certain) = cost::estimate(&expression, &checker.types, declarations, schema);
     Ok(Compiled {
@@ -110,13 +130,26 @@ mod tests {
     #[test]
     fn types_constraint_rules() {
         for (source, expected) in [
-            ("properties.exists(p, p.type == 'a' && semver_compare(p.value, '1.0.0') >= 0)", "bool"),
-            ("properties.filter(p, has(p.value)).map(p, size(p))", "list(int)"),
+            (
+                "properties.exists(p, p.type == 'a' && semver_compare(p.value, '1.0.0') >= 0)",
+                "bool",
+            ),
+            (
+                "properties.filter(p, has(p.value)).map(p, size(p))",
+                "list(int)",
+            ),
             ("properties[0].value", "dyn"),
             ("'a' in ['a', 1] ? {'k': 1.5} : {}", "map(string, double)"),
-            ("type(1) == int && timestamp('x') - duration('1s') < timestamp('y')", "bool"),
+            (
+                "type(1) == int && timestamp('x') - duration('1s') < timestamp('y')",
+                "bool",
+            ),
         ] {
-            assert_eq!(constraint_type(source).unwrap().to_string(), expected, "{source}");
+            assert_eq!(
+                constraint_type(source).unwrap().to_string(),
+                expected,
+                "{source}"
+            );
         }
     }
 

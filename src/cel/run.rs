@@ -51,10 +51,14 @@ pub(crate) fn holds_on_create(
     match context.resolve(&expression) {
         Ok(Value::Bool(holds)) => Ok(holds),
         // The server refuses the value for these as well.
-        Err(ExecutionError::NoSuchKey(_) | ExecutionError::DivisionByZero(_) | ExecutionError::IndexOutOfBounds(_)) => {
-            Ok(false)
+        Err(
+            ExecutionError::NoSuchKey(_)
+            | ExecutionError::DivisionByZero(_)
+            | ExecutionError::IndexOutOfBounds(_),
+        ) => Ok(false),
+        Err(ExecutionError::UndeclaredReference(name)) => {
+            Err(format!("`{name}` cannot be run offline"))
         }
-        Err(ExecutionError::UndeclaredReference(name)) => Err(format!("`{name}` cannot be run offline")),
         _ => Err("the rule cannot be run offline".into()),
     }
 }

@@ -61,7 +61,10 @@ impl Type {
             (Self::Null, known) | (known, Self::Null) if is_nullable(known) => Some(known.clone()),
             (Self::Named("type", _), Self::Named("type", _)) => Some(self.clone()),
             (Self::Named(name, ours), Self::Named(other_name, theirs)) if name == other_name => {
-                let arguments = ours.iter().zip(theirs.iter()).map(|(ours, theirs)| ours.unite(theirs));
+                let arguments = ours
+                    .iter()
+                    .zip(theirs.iter())
+                    .map(|(ours, theirs)| ours.unite(theirs));
                 Some(Self::Named(name, arguments.collect::<Option<_>>()?))
             }
             _ => (self == other).then(|| self.clone()),
@@ -73,11 +76,16 @@ impl Type {
         match (self, given) {
             (Self::Parameter(number), _) => {
                 let bound = &mut bindings[usize::from(*number)];
-                *bound = bound.as_ref().map_or_else(|| Some(given.clone()), |bound| bound.unite(given));
+                *bound = bound
+                    .as_ref()
+                    .map_or_else(|| Some(given.clone()), |bound| bound.unite(given));
                 bound.is_some()
             }
             (Self::Named(name, wanted), Self::Named(given_name, given)) if name == given_name => {
-                wanted.iter().zip(given.iter()).all(|(wanted, given)| wanted.accepts(given, bindings))
+                wanted
+                    .iter()
+                    .zip(given.iter())
+                    .all(|(wanted, given)| wanted.accepts(given, bindings))
             }
             _ => self.unite(given).is_some(),
         }
@@ -86,9 +94,13 @@ impl Type {
     pub(super) fn substituted(&self, bindings: &Bindings) -> Self {
         match self {
             Self::Parameter(number) => bindings[usize::from(*number)].clone().unwrap_or(Self::Open),
-            Self::Named(name, arguments) => {
-                Self::Named(name, arguments.iter().map(|inner| inner.substituted(bindings)).collect())
-            }
+            Self::Named(name, arguments) => Self::Named(
+                name,
+                arguments
+                    .iter()
+                    .map(|inner| inner.substituted(bindings))
+                    .collect(),
+            ),
             _ => self.clone(),
         }
     }
@@ -113,5 +125,9 @@ impl fmt::Display for Type {
 }
 
 pub(super) fn joined(types: &[Type]) -> String {
-    types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")
+    types
+        .iter()
+        .map(Type::to_string)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

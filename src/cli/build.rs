@@ -48,33 +48,71 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
-    let tags = arguments.tag.iter().map(|tag| parse_tag(tag)).collect::<Result<Vec<_>>>()?;
-    let mut destinations = arguments.to.iter().map(|text| Address::parse(text)).collect::<Result<Vec<_>>>()?;
+    let tags = arguments
+        .tag
+        .iter()
+        .map(|tag| parse_tag(tag))
+        .collect::<Result<Vec<_>>>()?;
+    let mut destinations = arguments
+        .to
+        .iter()
+        .map(|text| Address::parse(text))
+        .collect::<Result<Vec<_>>>()?;
     if destinations.is_empty() {
         destinations.extend(tags.iter().cloned().map(Address::Local));
     }
-    destinations.extend(tags.iter().filter(|_| arguments.push).cloned().map(Address::Registry));
+    destinations.extend(
+        tags.iter()
+            .filter(|_| arguments.push)
+            .cloned()
+            .map(Address::Registry),
+    );
     let mut draft = match &arguments.file {
-        Some(file) => {
-            recipe::draft(file, arguments.directory.as_deref(), &arguments.build_arg.iter().cloned().collect(), cx)?
-        }
-        None => Draft::of_directory(arguments.directory.as_deref().unwrap_or_else(|| default_directory()), cx)?,
+        Some(file) => recipe::draft(
+            file,
+            arguments.directory.as_deref(),
+            &arguments.build_arg.iter().cloned().collect(),
+            cx,
+        )?,
+        None => Draft::of_directory(
+            arguments
+                .directory
+                .as_deref()
+                .unwrap_or_else(|| default_directory()),
+            cx,
+        )?,
     };
-    destinations.iter().try_for_each(|destination| draft.check_destination(destination))?;
+    destinations
+        .iter()
+        .try_for_each(|destination| draft.check_destination(destination))?;
     let settings = [
         (annotations::PACKAGE, &arguments.package),
         (annotations::CHANNELS, &arguments.channels),
         (annotations::DEFAULT_CHANNEL, &arguments.default_channel),
     ];
-    let settings: Vec<(&str, String)> =
-        settings.into_iter().filter_map(|(key, value)| Some((key, value.clone()?))).collect();
+    let settings: Vec<(&str, String)> = settings
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, value.clone()?)))
+        .collect();
     if !settings.is_empty() {
         authoring::annotations::set(&mut draft.files, &settings)?;
-        draft.labels.extend(settings.into_iter().map(|(key, value)| (key.to_owned(), value)));
+        draft.labels.extend(
+            settings
+                .into_iter()
+                .map(|(key, value)| (key.to_owned(), value)),
+        );
     }
-    draft.build(&arguments.image, cx)?.deliver(&destinations, &tags, arguments.output.is_json(), cx)
+    draft
+        .build(&arguments.image, cx)?
+        .deliver(&destinations, &tags, arguments.output.is_json(), cx)
 }
 
 fn default_directory() -> &'static Path {
-    Path::new(if Path::new("bundle").is_dir() && !Path::new(MANIFESTS).is_dir() { "bundle" } else { "." })
+    Path::new(
+        if Path::new("bundle").is_dir() && !Path::new(MANIFESTS).is_dir() {
+            "bundle"
+        } else {
+            "."
+        },
+    )
 }

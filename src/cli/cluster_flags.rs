@@ -22,14 +22,26 @@ pub(super) struct ClusterFlags {
 impl ClusterFlags {
     /// The start of a command that reaches the same cluster.
     pub(super) fn kubectl(&self) -> String {
-        let file = self.kubeconfig.iter().map(|path| format!(" --kubeconfig={}", shell::word(&path.to_string_lossy())));
-        let flags = file.chain(self.context.iter().map(|name| format!(" --context={}", shell::word(name))));
+        let file = self
+            .kubeconfig
+            .iter()
+            .map(|path| format!(" --kubeconfig={}", shell::word(&path.to_string_lossy())));
+        let flags = file.chain(
+            self.context
+                .iter()
+                .map(|name| format!(" --context={}", shell::word(name))),
+        );
         format!("kubectl{}", flags.collect::<String>())
     }
 
     /// Fetches what `look` asks for, until it asks nothing new.
     #[cfg(feature = "cluster")]
-    pub(super) fn read<T>(&self, bundle: &Bundle, cx: &Context, look: impl Fn(&Facts) -> T) -> Result<T> {
+    pub(super) fn read<T>(
+        &self,
+        bundle: &Bundle,
+        cx: &Context,
+        look: impl Fn(&Facts) -> T,
+    ) -> Result<T> {
         let patience = cx.client.settings().stall_timeout;
         let cluster = cx.block_on(crate::cluster_client::Cluster::connect(
             self.kubeconfig.as_deref(),
@@ -38,7 +50,11 @@ impl ClusterFlags {
         ))?;
         Facts::default().settle(look, |queries| {
             queries.iter().for_each(|query| {
-                cx.terminal.observe(&crate::registry::Event::Detail(format_args!("GET {}", query.path())))
+                cx.terminal
+                    .observe(&crate::registry::Event::Detail(format_args!(
+                        "GET {}",
+                        query.path()
+                    )))
             });
             cx.block_on(cluster.answer(queries, bundle))
         })
@@ -46,7 +62,9 @@ impl ClusterFlags {
 
     #[cfg(not(feature = "cluster"))]
     pub(super) fn read<T>(&self, _: &Bundle, _: &Context, _: impl Fn(&Facts) -> T) -> Result<T> {
-        Err(crate::error::Error::invalid("this binary cannot read clusters")
-            .with_help("build it with the feature `cluster`, which is a default one"))
+        Err(
+            crate::error::Error::invalid("this binary cannot read clusters")
+                .with_help("build it with the feature `cluster`, which is a default one"),
+        )
     }
 }

@@ -33,7 +33,11 @@ pub(super) enum Loaded {
 impl Context {
     pub(super) fn new(flags: &GlobalFlags, terminal: Terminal) -> Result<Self> {
         let mut limits = Limits::default();
-        flags.limit.iter().filter(|setting| !setting.is_empty()).try_for_each(|setting| limits.set(setting))?;
+        flags
+            .limit
+            .iter()
+            .filter(|setting| !setting.is_empty())
+            .try_for_each(|setting| limits.set(setting))?;
         let observing = terminal.clone();
         let settings = Settings {
             use_http: flags.use_http,
@@ -48,33 +52,58 @@ impl Context {
                 .collect::<Result<_>>()?,
             retries: flags.retries,
             stall_timeout: flags.stall_timeout,
-            upload_form: flags.chunk_size.map_or(upload_form(flags.upload_with), UploadForm::Chunks),
+            upload_form: flags
+                .chunk_size
+                .map_or(upload_form(flags.upload_with), UploadForm::Chunks),
             recent_bytes: 0,
             limits,
             observer: Observer::new(move |event| observing.observe(&event)),
         };
-        Ok(Self { terminal, limits, client: Client::with_settings(settings), runtime: OnceLock::new() })
+        Ok(Self {
+            terminal,
+            limits,
+            client: Client::with_settings(settings),
+            runtime: OnceLock::new(),
+        })
     }
 
     /// May be called from several threads at once.
     pub(super) fn block_on<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let start =
-            || tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(self.stack_size()).build();
-        let runtime =
-            self.runtime.get_or_init(|| start().map_err(|cause| Error::io("start the network runtime", &cause)));
+        let start = || {
+            tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .thread_stack_size(self.stack_size())
+                .build()
+        };
+        let runtime = self.runtime.get_or_init(|| {
+            start().map_err(|cause| Error::io("start the network runtime", &cause))
+        });
         runtime.as_ref().map_err(Error::clone)?.block_on(work)
     }
 
     /// As `block_on`, with a progress bar for the bytes that move.
-    pub(super) fn transfer<T>(&self, verb: &'static str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub(super) fn transfer<T>(
+        &self,
+        verb: &'static str,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let _progress = self.terminal.transfer_progress(verb);
         self.block_on(work)
     }
 
     /// Stores an image, and says so.
-    pub(super) fn store(&self, image: &Resolved, destination: &Address, names: &[Reference]) -> Result<()> {
+    pub(super) fn store(
+        &self,
+        image: &Resolved,
+        destination: &Address,
+        names: &[Reference],
+    ) -> Result<()> {
         let is_registry = matches!(destination, Address::Registry(_));
-        let (doing, done) = if is_registry { ("Pushing", "Pushed") } else { ("Storing", "Stored") };
+        let (doing, done) = if is_registry {
+            ("Pushing", "Pushed")
+        } else {
+            ("Storing", "Stored")
+        };
         self.transfer(doing, self.client.store(image, destination, names))?;
         self.terminal.note(&format!("{done} {destination}"));
         Ok(())
@@ -94,7 +123,10 @@ impl Context {
     pub(super) fn threads(&self, waits: bool, most: usize) -> Result<rayon::ThreadPool> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = if waits { cores.max(8) } else { cores }.min(most);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(self.stack_size()).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(self.stack_size())
+            .build();
         pool.map_err(|cause| Error::io("start threads", &std::io::Error::other(cause)))
     }
 
@@ -102,10 +134,23 @@ impl Context {
     pub(super) async fn load(&self, address: &Address) -> Result<(Loaded, Digest)> {
         let loaded = async {
             let image = self.client.find(address).await?;
-            let (unpacked, digest) = (self.client.unpack(&image, true).await?, image.root.digest().clone());
+            let (unpacked, digest) = (
+                self.client.unpack(&image, true).await?,
+                image.root.digest().clone(),
+            );
             Ok(match is_catalog(&unpacked.info.labels)? {
-                true => (Loaded::Catalog(CatalogImage::read(&self.client, image, Reading::Thorough).await?.1), digest),
-                false => (Loaded::Bundle(Box::new(blocking(move || unpacked.into_bundle()).await?)), digest),
+                true => (
+                    Loaded::Catalog(
+                        CatalogImage::read(&self.client, image, Reading::Thorough)
+                            .await?
+                            .1,
+                    ),
+                    digest,
+                ),
+                false => (
+                    Loaded::Bundle(Box::new(blocking(move || unpacked.into_bundle()).await?)),
+                    digest,
+                ),
             })
         };
         loaded.await.map_err(|error: Error| error.about(address))
@@ -115,17 +160,23 @@ impl Context {
     pub(super) fn bundle(&self, text: &str, earlier: Option<&Bundle>) -> Result<Bundle> {
         match self.source(text)? {
             Address::Directory(directory)
-                if !disk::looks_like_bundle(&directory) && disk::holds_csv(&directory, self.limits)? =>
+                if !disk::looks_like_bundle(&directory)
+                    && disk::holds_csv(&directory, self.limits)? =>
             {
                 Bundle::parse_flat(disk::read_flat(&directory, self.limits)?, earlier)
                     .map_err(|error| error.about(text))
             }
-            Address::Directory(directory) if !disk::looks_like_bundle(&directory) && holds_catalog(&directory) => {
-                Err(Error::invalid(format!("{text} is a catalog, and a bundle is needed here"))
-                    .with_help("name one of its bundles' images, which `bundle render` lists"))
+            Address::Directory(directory)
+                if !disk::looks_like_bundle(&directory) && holds_catalog(&directory) =>
+            {
+                Err(
+                    Error::invalid(format!("{text} is a catalog, and a bundle is needed here"))
+                        .with_help("name one of its bundles' images, which `bundle render` lists"),
+                )
             }
             Address::Directory(directory) => {
-                Bundle::parse(disk::read_bundle(&directory, self.limits)?, earlier).map_err(|error| error.about(text))
+                Bundle::parse(disk::read_bundle(&directory, self.limits)?, earlier)
+                    .map_err(|error| error.about(text))
             }
             image => self.block_on(self.client.load(&image)),
         }
@@ -137,12 +188,15 @@ impl Context {
         images: impl Iterator<Item = &'a Reference> + Clone,
     ) {
         for prefix in overrides.unused(images) {
-            self.terminal.warn(&format!("the override of `{prefix}` matches no image"));
+            self.terminal
+                .warn(&format!("the override of `{prefix}` matches no image"));
         }
     }
 
     pub(super) fn warn_of_short_name(&self, text: &str, address: &Address) {
-        if matches!(address, Address::Registry(_)) && split_host(text.trim_start_matches("docker://")).0.is_none() {
+        if matches!(address, Address::Registry(_))
+            && split_host(text.trim_start_matches("docker://")).0.is_none()
+        {
             self.terminal.warn(&format!(
                 "`{text}` names no registry, so it means {address} here; a cluster's nodes may look elsewhere"
             ));
@@ -173,10 +227,14 @@ fn credentials(text: &str) -> Result<(String, Credential)> {
         .split_once('=')
         .filter(|(host, _)| is_host(host))
         .and_then(|(host, login)| Some((host, login.split_once(':')?)));
-    let (host, (user, password)) =
-        parts.ok_or_else(|| Error::invalid("`--creds` is malformed").with_help("write HOST=USER:PASSWORD"))?;
+    let (host, (user, password)) = parts.ok_or_else(|| {
+        Error::invalid("`--creds` is malformed").with_help("write HOST=USER:PASSWORD")
+    })?;
     Ok((
         canonical_host(host).to_owned(),
-        Credential::Password { user: user.to_owned(), password: Secret::new(password) },
+        Credential::Password {
+            user: user.to_owned(),
+            password: Secret::new(password),
+        },
     ))
 }

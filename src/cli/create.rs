@@ -68,30 +68,43 @@ struct Placement {
 }
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
-    let name = arguments.image.as_ref().or(arguments.tag.as_ref()).filter(|_| !arguments.generate_only);
+    let name = arguments
+        .image
+        .as_ref()
+        .or(arguments.tag.as_ref())
+        .filter(|_| !arguments.generate_only);
     let reference = name.map(|name| parse_tag(name)).transpose()?;
     let source = match &arguments.directory {
         Some(directory) => directory.clone(),
         None => Path::new("deploy/olm-catalog")
-            .join(arguments.package.clone().map_or_else(working_directory_name, Ok)?)
+            .join(
+                arguments
+                    .package
+                    .clone()
+                    .map_or_else(working_directory_name, Ok)?,
+            )
             .join("manifests"),
     };
     let may_replace = arguments.overwrite || arguments.generate_only;
     let layout = Layout::read(&source, arguments.output_dir.as_deref(), cx)?;
-    let writes =
-        arguments.generate_only || arguments.output_dir.is_some() || (arguments.overwrite && layout.has_manifests());
+    let writes = arguments.generate_only
+        || arguments.output_dir.is_some()
+        || (arguments.overwrite && layout.has_manifests());
     let (mut files, stale) = layout.merged(may_replace, writes, cx)?;
     let existing = Metadata::read(&files)?;
     let values = annotation_values(arguments, &existing, &layout, cx)?;
     if let Some(found) = existing.annotations().filter(|_| !may_replace)
-        && let Some((key, value)) = values.iter().find(|(key, value)| found.value(key).is_some_and(|old| old != value))
+        && let Some((key, value)) = values
+            .iter()
+            .find(|(key, value)| found.value(key).is_some_and(|old| old != value))
     {
         let message = format!(
             "{} gives `{key}` another value than {}",
             layout.output.join(found.node().document().path()).display(),
             quote(value)
         );
-        return Err(Error::invalid(message).with_help("pass `--overwrite` to replace it; other annotations are kept"));
+        return Err(Error::invalid(message)
+            .with_help("pass `--overwrite` to replace it; other annotations are kept"));
     }
     authoring::annotations::set(&mut files, &values)?;
     let draft = Draft {
@@ -103,13 +116,28 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let built = draft.build(&arguments.image_flags, cx)?;
     if built.image.is_some() && writes {
         layout.write(&files, &stale, cx)?;
-        if arguments.generate_only || (arguments.overwrite && Path::new(Layout::DOCKERFILE).exists()) {
+        if arguments.generate_only
+            || (arguments.overwrite && Path::new(Layout::DOCKERFILE).exists())
+        {
             layout.write_dockerfile(&files, cx)?;
         }
     }
-    let pushed = reference.clone().filter(|_| arguments.push).map(Address::Registry);
-    let destinations: Vec<Address> = reference.clone().map(Address::Local).into_iter().chain(pushed).collect();
-    built.deliver(&destinations, reference.as_slice(), arguments.output == Output::Json, cx)
+    let pushed = reference
+        .clone()
+        .filter(|_| arguments.push)
+        .map(Address::Registry);
+    let destinations: Vec<Address> = reference
+        .clone()
+        .map(Address::Local)
+        .into_iter()
+        .chain(pushed)
+        .collect();
+    built.deliver(
+        &destinations,
+        reference.as_slice(),
+        arguments.output == Output::Json,
+        cx,
+    )
 }
 
 /// Each value comes from its flag, else the package manifest, else existing annotations, else operator-sdk's default.
@@ -138,18 +166,31 @@ fn annotation_values(
         .or(kept(annotations::CHANNELS))
         .unwrap_or_else(|| "stable".into());
     let names: Vec<&str> = channels.split(',').map(str::trim).collect();
-    if let Some(default) = arguments.default_channel.as_deref().filter(|default| !names.contains(default)) {
+    if let Some(default) = arguments
+        .default_channel
+        .as_deref()
+        .filter(|default| !names.contains(default))
+    {
         return Err(Error::invalid(format!(
             "the default channel {} is not among the channels {}",
             quote(default),
             quote(&channels)
         ))
-        .with_help("add it to `--channels`, or give it as `--default` if this bundle is not in it"));
+        .with_help(
+            "add it to `--channels`, or give it as `--default` if this bundle is not in it",
+        ));
     }
-    let kept_default = kept(annotations::DEFAULT_CHANNEL)
-        .filter(|old| names.contains(&old.as_str()) || kept(annotations::CHANNELS).as_ref() == Some(&channels));
-    let given = arguments.default_channel.clone().or(arguments.default.clone());
-    let default = given.or(inferred.default_channel).or(kept_default).unwrap_or_else(|| names[0].to_owned());
+    let kept_default = kept(annotations::DEFAULT_CHANNEL).filter(|old| {
+        names.contains(&old.as_str()) || kept(annotations::CHANNELS).as_ref() == Some(&channels)
+    });
+    let given = arguments
+        .default_channel
+        .clone()
+        .or(arguments.default.clone());
+    let default = given
+        .or(inferred.default_channel)
+        .or(kept_default)
+        .unwrap_or_else(|| names[0].to_owned());
     Ok(vec![
         (annotations::PACKAGE, package),
         (annotations::CHANNELS, names.join(",")),
@@ -159,13 +200,18 @@ fn annotation_values(
 
 /// Reads the package manifest beside the version directory. A version is in the channels whose heads lead to it.
 fn infer(layout: &Layout, wants_channels: bool, cx: &Context) -> Result<Placement> {
-    let Some(manifest) = disk::package_manifests(&layout.parent, cx.limits)?.into_iter().next() else {
+    let Some(manifest) = disk::package_manifests(&layout.parent, cx.limits)?
+        .into_iter()
+        .next()
+    else {
         return Ok(Placement::default());
     };
     let path = layout.parent.join(manifest.0.path());
     if let Some((location, cause)) = manifest.0.syntax_error() {
-        return Err(Error::invalid(format!("{}:{}: {cause}", path.display(), location.line()))
-            .with_help("mend it, or give `--package` and `--channels`"));
+        return Err(
+            Error::invalid(format!("{}:{}: {cause}", path.display(), location.line()))
+                .with_help("mend it, or give `--package` and `--channels`"),
+        );
     }
     let text = |field| {
         manifest
@@ -175,15 +221,26 @@ fn infer(layout: &Layout, wants_channels: bool, cx: &Context) -> Result<Placemen
             .filter(|text| !text.is_empty())
             .map(str::to_owned)
     };
-    let mut placement = Placement { package: text("packageName"), ..Placement::default() };
-    let Some(own) = Summary::of(&layout.version, "").filter(|_| wants_channels) else { return Ok(placement) };
+    let mut placement = Placement {
+        package: text("packageName"),
+        ..Placement::default()
+    };
+    let Some(own) = Summary::of(&layout.version, "").filter(|_| wants_channels) else {
+        return Ok(placement);
+    };
     let mut versions = vec![own.clone()];
     for directory in disk::version_directories(&layout.parent)? {
-        versions.extend(Summary::of(&Bundle::parse_flat(disk::read_flat(&directory, cx.limits)?, None)?, ""));
+        versions.extend(Summary::of(
+            &Bundle::parse_flat(disk::read_flat(&directory, cx.limits)?, None)?,
+            "",
+        ));
     }
-    let reaching =
-        manifest.channels().filter(|channel| PackageManifest::members(*channel, &versions).contains(&own.name));
-    let mut channels: Vec<&str> = reaching.filter_map(|channel| channel.field("name").as_written()).collect();
+    let reaching = manifest
+        .channels()
+        .filter(|channel| PackageManifest::members(*channel, &versions).contains(&own.name));
+    let mut channels: Vec<&str> = reaching
+        .filter_map(|channel| channel.field("name").as_written())
+        .collect();
     channels.sort_unstable();
     if channels.is_empty() {
         return Err(Error::invalid(format!(
@@ -193,12 +250,14 @@ fn infer(layout: &Layout, wants_channels: bool, cx: &Context) -> Result<Placemen
         ))
         .with_help("give `--channels`"));
     }
-    (placement.channels, placement.default_channel) = (Some(channels.join(",")), text("defaultChannel"));
+    (placement.channels, placement.default_channel) =
+        (Some(channels.join(",")), text("defaultChannel"));
     Ok(placement)
 }
 
 fn working_directory_name() -> Result<String> {
-    let name =
-        std::env::current_dir().ok().and_then(|directory| Some(directory.file_name()?.to_string_lossy().into_owned()));
+    let name = std::env::current_dir()
+        .ok()
+        .and_then(|directory| Some(directory.file_name()?.to_string_lossy().into_owned()));
     name.ok_or_else(|| Error::invalid("the package has no name").with_help("give `--package`"))
 }

@@ -27,8 +27,11 @@ impl Layout {
     pub(super) fn read(source: &Path, output: Option<&Path>, cx: &Context) -> Result<Self> {
         let version = Bundle::parse_flat(disk::read_flat(source, cx.limits)?, None)?;
         if version.files().is_directory(MANIFESTS) && version.csv().is_none() {
-            return Err(Error::invalid(format!("{} holds manifests/, so it is a bundle already", source.display()))
-                .with_help("build it with `bundle build`"));
+            return Err(Error::invalid(format!(
+                "{} holds manifests/, so it is a bundle already",
+                source.display()
+            ))
+            .with_help("build it with `bundle build`"));
         }
         let parent = match source.parent().filter(|_| source.file_name().is_some()) {
             Some(parent) if parent.as_os_str().is_empty() => PathBuf::from("."),
@@ -44,8 +47,18 @@ impl Layout {
             ))
             .with_help("choose another `--output-dir`"));
         }
-        let existing = if output.is_dir() { disk::read_bundle(&output, cx.limits)? } else { Files::default() };
-        Ok(Self { source: source.to_owned(), parent, output, version, existing })
+        let existing = if output.is_dir() {
+            disk::read_bundle(&output, cx.limits)?
+        } else {
+            Files::default()
+        };
+        Ok(Self {
+            source: source.to_owned(),
+            parent,
+            output,
+            version,
+            existing,
+        })
     }
 
     pub(super) fn has_manifests(&self) -> bool {
@@ -53,14 +66,29 @@ impl Layout {
     }
 
     pub(super) fn origins(&self) -> Vec<(String, PathBuf)> {
-        let own = self.version.files().iter().map(|(name, _)| (files::join(MANIFESTS, name), self.source.join(name)));
-        [(String::new(), self.output.clone())].into_iter().chain(own).collect()
+        let own = self
+            .version
+            .files()
+            .iter()
+            .map(|(name, _)| (files::join(MANIFESTS, name), self.source.join(name)));
+        [(String::new(), self.output.clone())]
+            .into_iter()
+            .chain(own)
+            .collect()
     }
 
     /// The new bundle's files, and the files of an earlier version that must leave the output.
-    pub(super) fn merged(&self, may_replace: bool, writes: bool, cx: &Context) -> Result<(Files, Vec<String>)> {
+    pub(super) fn merged(
+        &self,
+        may_replace: bool,
+        writes: bool,
+        cx: &Context,
+    ) -> Result<(Files, Vec<String>)> {
         let own = self.version.files();
-        let mut old = self.existing.children(MANIFESTS).map(|(path, entry)| (files::file_name(path), entry));
+        let mut old = self
+            .existing
+            .children(MANIFESTS)
+            .map(|(path, entry)| (files::file_name(path), entry));
         if !may_replace && self.has_manifests() && !old.by_ref().eq(own.iter()) {
             return Err(Error::invalid(format!(
                 "{} holds other manifests than {}",
@@ -72,7 +100,8 @@ impl Layout {
         let scorecard = files::join(&Metadata::read(&self.existing)?.scorecard_directory(), "");
         let (mut merged, mut stale) = (Files::new(cx.limits), Vec::new());
         for (path, entry) in self.existing.iter() {
-            let is_extra_manifest = files::parent(path) == MANIFESTS && own.get(files::file_name(path)).is_none();
+            let is_extra_manifest =
+                files::parent(path) == MANIFESTS && own.get(files::file_name(path)).is_none();
             if is_extra_manifest && writes && self.is_stale(path, entry, cx)? {
                 stale.push(path.to_owned());
             } else if is_extra_manifest && writes {
@@ -85,21 +114,29 @@ impl Layout {
                 merged.insert(path, entry.clone())?;
             }
         }
-        own.iter().try_for_each(|(name, entry)| merged.insert(&files::join(MANIFESTS, name), entry.clone()))?;
+        own.iter().try_for_each(|(name, entry)| {
+            merged.insert(&files::join(MANIFESTS, name), entry.clone())
+        })?;
         Ok((merged, stale))
     }
 
     /// A CSV, an object that this version has too, or a copy from another version. All else may be the only copy.
     fn is_stale(&self, path: &str, entry: &Entry, cx: &Context) -> Result<bool> {
-        let Entry::File(bytes) = entry else { return Ok(false) };
+        let Entry::File(bytes) = entry else {
+            return Ok(false);
+        };
         let old = Manifest::parse(path, bytes.clone(), &cx.limits)?;
-        let is_same_object =
-            |new: &Manifest| new.kind() == old.kind() && new.metadata().name() == old.metadata().name();
-        let has_copy =
-            |directory: &PathBuf| fs::read(directory.join(files::file_name(path))).is_ok_and(|other| other == *bytes);
+        let is_same_object = |new: &Manifest| {
+            new.kind() == old.kind() && new.metadata().name() == old.metadata().name()
+        };
+        let has_copy = |directory: &PathBuf| {
+            fs::read(directory.join(files::file_name(path))).is_ok_and(|other| other == *bytes)
+        };
         Ok(old.kind() == CSV_KIND
             || self.version.manifests().any(is_same_object)
-            || disk::version_directories(&self.parent)?.iter().any(has_copy))
+            || disk::version_directories(&self.parent)?
+                .iter()
+                .any(has_copy))
     }
 
     /// Writes only what differs, so a source that is itself the output is never touched.
@@ -111,10 +148,17 @@ impl Layout {
             .try_for_each(|(path, entry)| changed.insert(path, entry.clone()))?;
         disk::write(&changed, &self.output)?;
         for path in stale.iter().map(|path| self.output.join(path)) {
-            fs::remove_file(&path).map_err(|cause| Error::io(format_args!("remove {}", path.display()), &cause))?;
-            cx.terminal.note(&format!("Removed {}, which belongs to another version", path.display()));
+            fs::remove_file(&path)
+                .map_err(|cause| Error::io(format_args!("remove {}", path.display()), &cause))?;
+            cx.terminal.note(&format!(
+                "Removed {}, which belongs to another version",
+                path.display()
+            ));
         }
-        cx.terminal.note(&format!("Wrote manifests/ and metadata/ in {}", self.output.display()));
+        cx.terminal.note(&format!(
+            "Wrote manifests/ and metadata/ in {}",
+            self.output.display()
+        ));
         Ok(())
     }
 
@@ -124,7 +168,11 @@ impl Layout {
         if output.split('/').next() == Some("..") {
             cx.terminal.warn(&format!("{output} is outside the working directory, where no build of {} can copy from; `bundle build {output}` needs no Dockerfile", Self::DOCKERFILE));
         }
-        let directories = [MANIFESTS.to_owned(), METADATA.to_owned(), metadata.scorecard_directory()];
+        let directories = [
+            MANIFESTS.to_owned(),
+            METADATA.to_owned(),
+            metadata.scorecard_directory(),
+        ];
         let copies: Vec<_> = directories
             .into_iter()
             .filter(|name| files.is_directory(name))
@@ -135,7 +183,12 @@ impl Layout {
             .into_iter()
             .filter(|label| !label.key.starts_with(annotations::PREFIX));
         let mut labels: BTreeMap<_, _> = custom.map(|label| (label.key, label.value)).collect();
-        labels.extend(metadata.annotations().map(|found| found.labels()).unwrap_or_default());
+        labels.extend(
+            metadata
+                .annotations()
+                .map(|found| found.labels())
+                .unwrap_or_default(),
+        );
         let text = dockerfile::write(&labels, &copies);
         disk::write_file(Path::new(Self::DOCKERFILE), text.as_bytes(), Access::Usual)?;
         cx.terminal.note(&format!("Wrote {}", Self::DOCKERFILE));
@@ -145,8 +198,20 @@ impl Layout {
 
 /// A directory that exists, as a relative path with `/` between its parts.
 fn from_working_directory(directory: &Path) -> String {
-    let [from, to] = [Path::new("."), directory].map(|path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()));
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let parts = from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared));
-    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+    let [from, to] = [Path::new("."), directory]
+        .map(|path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()));
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let parts = from
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(to.components().skip(shared));
+    parts
+        .map(|part| part.as_os_str().to_string_lossy())
+        .collect::<Vec<_>>()
+        .join("/")
 }

@@ -69,15 +69,19 @@ pub(super) struct Built {
 pub(super) fn parse_tag(text: &str) -> Result<Reference> {
     let reference: Reference = text.trim_start_matches("docker://").parse()?;
     if reference.digest().is_some() {
-        return Err(Error::invalid(format!("`{text}` has a digest, which only the built image can give"))
-            .with_help("name the image by a tag"));
+        return Err(Error::invalid(format!(
+            "`{text}` has a digest, which only the built image can give"
+        ))
+        .with_help("name the image by a tag"));
     }
     Ok(reference.or_latest())
 }
 
 /// `SOURCE_DATE_EPOCH`, or the start of 1970: never the clock.
 fn build_time() -> Result<u32> {
-    let Some(text) = std::env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else { return Ok(0) };
+    let Some(text) = std::env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else {
+        return Ok(0);
+    };
     text.to_string_lossy().trim().parse().map_err(|_| {
         Error::invalid(format!("SOURCE_DATE_EPOCH is `{}`", text.display()))
             .with_help("set it to a whole number of seconds since 1970, or unset it")
@@ -92,7 +96,10 @@ impl Draft {
             files: disk::read_bundle(directory, cx.limits)?,
             ..Self::default()
         };
-        for name in disk::list(directory)?.iter().filter_map(|entry| entry.file_name().into_string().ok()) {
+        for name in disk::list(directory)?
+            .iter()
+            .filter_map(|entry| entry.file_name().into_string().ok())
+        {
             if name == "Dockerfile" || name.ends_with(".Dockerfile") {
                 draft.note_labels(directory, &name, &name, cx)?;
             }
@@ -109,20 +116,37 @@ impl Draft {
         Ok(draft)
     }
 
-    fn note_labels(&mut self, directory: &Path, name: &str, from_bundle: &str, cx: &Context) -> Result<()> {
-        let text = disk::read_part(directory, name, cx.limits)?.file(name).and_then(|bytes| disk::decode_text(bytes));
-        self.unused_labels.extend(text.into_iter().flat_map(|text| dockerfile::labels(from_bundle, &text)));
+    fn note_labels(
+        &mut self,
+        directory: &Path,
+        name: &str,
+        from_bundle: &str,
+        cx: &Context,
+    ) -> Result<()> {
+        let text = disk::read_part(directory, name, cx.limits)?
+            .file(name)
+            .and_then(|bytes| disk::decode_text(bytes));
+        self.unused_labels.extend(
+            text.into_iter()
+                .flat_map(|text| dockerfile::labels(from_bundle, &text)),
+        );
         Ok(())
     }
 
     /// A build never writes into what it reads.
     pub(super) fn check_destination(&self, destination: &Address) -> Result<()> {
-        let (Address::Layout(path, _) | Address::OciArchive(path, _) | Address::DockerArchive(path, _)) = destination
+        let (Address::Layout(path, _)
+        | Address::OciArchive(path, _)
+        | Address::DockerArchive(path, _)) = destination
         else {
             return Ok(());
         };
         let read = self.origins.iter().flat_map(|(part, origin)| {
-            if part.is_empty() { vec![origin.join(MANIFESTS), origin.join(METADATA)] } else { vec![origin.clone()] }
+            if part.is_empty() {
+                vec![origin.join(MANIFESTS), origin.join(METADATA)]
+            } else {
+                vec![origin.clone()]
+            }
         });
         for source in read {
             if disk::is_within(path, &source) || disk::is_within(&path.join(MANIFESTS), &source) {
@@ -139,28 +163,46 @@ impl Draft {
     /// Validates the bundle as the image will hold it, labels included, and builds it if it passes.
     pub(super) fn build(self, flags: &ImageFlags, cx: &Context) -> Result<Built> {
         let bundle = Bundle::parse(self.files, None).map_err(|error| error.about(&self.target))?;
-        let mut labels = bundle.annotations().map(|found| found.labels()).unwrap_or_default();
+        let mut labels = bundle
+            .annotations()
+            .map(|found| found.labels())
+            .unwrap_or_default();
         labels.extend(self.labels.into_iter().chain(flags.label.iter().cloned()));
         // Without annotations the fault is the directory's, and findings about an image would only confuse.
         let bundle = if bundle.annotations().is_some() {
-            bundle.with_image(ImageInfo { labels: labels.clone(), ..ImageInfo::default() })
+            bundle.with_image(ImageInfo {
+                labels: labels.clone(),
+                ..ImageInfo::default()
+            })
         } else {
             bundle
         };
-        let facts = Facts { dockerfile_labels: &self.unused_labels, ..Facts::default() };
+        let facts = Facts {
+            dockerfile_labels: &self.unused_labels,
+            ..Facts::default()
+        };
         let report = if flags.no_validate {
             Report::default()
         } else {
             flags.rules.validator(cx)?.validate_with(&bundle, facts)
         };
-        let outcome = Outcome { target: self.target, origins: self.origins, result: Ok(report) };
+        let outcome = Outcome {
+            target: self.target,
+            origins: self.origins,
+            result: Ok(report),
+        };
         if !(cx.terminal.quiet && outcome.passed()) {
-            cx.terminal.tell(|out| text::write_findings(&outcome, cx.terminal.width(), out));
+            cx.terminal
+                .tell(|out| text::write_findings(&outcome, cx.terminal.width(), out));
         }
         if !outcome.passed() {
             cx.terminal.tell(|out| text::write_verdict(&outcome, out));
-            cx.terminal.note("Nothing was built. Mend the errors, or pass `--no-validate`.");
-            return Ok(Built { image: None, outcome });
+            cx.terminal
+                .note("Nothing was built. Mend the errors, or pass `--no-validate`.");
+            return Ok(Built {
+                image: None,
+                outcome,
+            });
         }
         let format = match flags.format {
             Format::Oci => image::Format::Oci,
@@ -173,13 +215,23 @@ impl Draft {
             user: self.user,
             time: build_time()?,
         };
-        let content = if self.is_exact { bundle.files().clone() } else { image::bundle_content(&bundle)? };
+        let content = if self.is_exact {
+            bundle.files().clone()
+        } else {
+            image::bundle_content(&bundle)?
+        };
         if content.iter().next().is_none() {
-            return Err(Error::invalid(format!("{}: there are no files to build from", outcome.target))
-                .with_help("name the directory that holds manifests/ and metadata/"));
+            return Err(Error::invalid(format!(
+                "{}: there are no files to build from",
+                outcome.target
+            ))
+            .with_help("name the directory that holds manifests/ and metadata/"));
         }
         Ok(Built {
-            image: Some(Image::from_files(&content, &options).map_err(|error| error.about(&outcome.target))?),
+            image: Some(
+                Image::from_files(&content, &options)
+                    .map_err(|error| error.about(&outcome.target))?,
+            ),
             outcome,
         })
     }
@@ -197,8 +249,13 @@ impl Built {
         let stored = self.image.as_ref().map_or(&[][..], |_| destinations);
         if let Some(image) = &self.image {
             // In a layout, a build with no name replaces the one before it.
-            let resolved = Resolved { tag: Some("latest".into()), ..Resolved::from(image) };
-            stored.iter().try_for_each(|destination| cx.store(&resolved, destination, names))?;
+            let resolved = Resolved {
+                tag: Some("latest".into()),
+                ..Resolved::from(image)
+            };
+            stored
+                .iter()
+                .try_for_each(|destination| cx.store(&resolved, destination, names))?;
         }
         let digest = self.image.as_ref().map(Image::digest);
         if as_json {
@@ -209,6 +266,10 @@ impl Built {
         } else if let Some(digest) = digest.as_ref().filter(|_| !stored.is_empty()) {
             cx.terminal.print(|out| writeln!(out, "{digest}"))?;
         }
-        Ok(if digest.is_some() { Status::Done } else { Status::Invalid })
+        Ok(if digest.is_some() {
+            Status::Done
+        } else {
+            Status::Invalid
+        })
     }
 }

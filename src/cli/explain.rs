@@ -40,7 +40,8 @@ pub(super) fn explain(arguments: &ExplainArguments, cx: &Context) -> Result<Stat
     if arguments.output.is_json() {
         cx.terminal.print_json(&manual::as_json(rule))?
     } else {
-        cx.terminal.print_styled(|out| manual::write_explanation(rule, out))?
+        cx.terminal
+            .print_styled(|out| manual::write_explanation(rule, out))?
     }
     Ok(Status::Done)
 }

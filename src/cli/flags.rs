@@ -11,7 +11,13 @@ use crate::overrides::Overrides;
 #[derive(Args)]
 pub(super) struct GlobalFlags {
     /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Output")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        help_heading = "Output"
+    )]
     pub(super) color: ColorChoice,
     /// Print only results and errors
     #[arg(short, long, global = true, help_heading = "Output")]
@@ -21,13 +27,24 @@ pub(super) struct GlobalFlags {
     pub(super) verbose: bool,
 
     /// Speak plain HTTP (loopback hosts need no flag)
-    #[arg(long, global = true, conflicts_with = "skip_tls_verify", help_heading = "Registries")]
+    #[arg(
+        long,
+        global = true,
+        conflicts_with = "skip_tls_verify",
+        help_heading = "Registries"
+    )]
     pub(super) use_http: bool,
     /// Speak HTTPS, but do not check certificates
     #[arg(long, global = true, help_heading = "Registries")]
     pub(super) skip_tls_verify: bool,
     /// Also trust the certificates in this file, in PEM or DER
-    #[arg(long, global = true, value_name = "FILE", alias = "root-ca", help_heading = "Registries")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE",
+        alias = "root-ca",
+        help_heading = "Registries"
+    )]
     pub(super) ca_file: Vec<PathBuf>,
     /// Look for credentials in this file alone
     #[arg(long, global = true, value_name = "FILE", help_heading = "Registries")]
@@ -43,13 +60,25 @@ pub(super) struct GlobalFlags {
     )]
     pub(super) creds: Vec<String>,
     /// How often to repeat a request that meets a passing fault
-    #[arg(long, global = true, value_name = "N", default_value_t = 4, help_heading = "Registries")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "N",
+        default_value_t = 4,
+        help_heading = "Registries"
+    )]
     pub(super) retries: u32,
     /// Give up on a connection that makes no progress for this long
     #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = seconds, help_heading = "Registries")]
     pub(super) stall_timeout: std::time::Duration,
     /// The request that carries a blob's content
-    #[arg(long, global = true, value_name = "METHOD", default_value = "put", help_heading = "Registries")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "METHOD",
+        default_value = "put",
+        help_heading = "Registries"
+    )]
     pub(super) upload_with: UploadMethod,
     /// Upload blobs in chunks of this size, such as 1M
     #[arg(long, global = true, value_name = "SIZE", conflicts_with = "upload_with", value_parser = size, help_heading = "Registries")]
@@ -107,7 +136,9 @@ impl OverrideFlag {
 }
 
 pub(super) fn namespace(text: &str) -> Result<String, String> {
-    Form::Label.fault(text).map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
+    Form::Label
+        .fault(text)
+        .map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
 }
 
 /// For a `-o` that names a directory, where the other commands' names a format.
@@ -119,17 +150,28 @@ pub(super) fn directory() -> impl TypedValueParser<Value = PathBuf> {
 }
 
 pub(super) fn key_value(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write KEY=VALUE")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .ok_or("write KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }
 
 pub(super) fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
-    let seconds = text.trim_end_matches('s').parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-    seconds.map(std::time::Duration::from_secs_f64).ok_or("give a number of seconds above 0, and at most a day")
+    let seconds = text
+        .trim_end_matches('s')
+        .parse()
+        .ok()
+        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
+    seconds
+        .map(std::time::Duration::from_secs_f64)
+        .ok_or("give a number of seconds above 0, and at most a day")
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
-    crate::limits::parse_amount(text).filter(|&size| size > 0).ok_or("write it as 500000, 512K or 4M")
+    crate::limits::parse_amount(text)
+        .filter(|&size| size > 0)
+        .ok_or("write it as 500000, 512K or 4M")
 }
 
 /// For results that people also paste into a page.

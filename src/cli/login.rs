@@ -26,7 +26,12 @@ pub(super) struct LoginArguments {
     #[arg(long, requires = "username")]
     password_stdin: bool,
     /// The password; other users of the machine can see it, so prefer --password-stdin
-    #[arg(short, long, conflicts_with = "password_stdin", allow_hyphen_values = true)]
+    #[arg(
+        short,
+        long,
+        conflicts_with = "password_stdin",
+        allow_hyphen_values = true
+    )]
     password: Option<String>,
     #[command(flatten)]
     output: OutputFlag,
@@ -43,34 +48,60 @@ pub(super) struct LogoutArguments {
 
 pub(super) fn login(arguments: &LoginArguments, cx: &Context) -> Result<Status> {
     let (host, key) = parse_key(&arguments.registry)?;
-    let user = arguments.username.clone().map_or_else(|| ask("Username", console::Term::read_line), Ok)?;
+    let user = arguments
+        .username
+        .clone()
+        .map_or_else(|| ask("Username", console::Term::read_line), Ok)?;
     let password = match &arguments.password {
         Some(password) => password.clone(),
         None if arguments.password_stdin => read_password()?,
         None => ask("Password", console::Term::read_secure_line)?,
     };
     if user.is_empty() || user.contains(':') || password.is_empty() {
-        return Err(Error::invalid("the user or the password is empty, or the user has a `:`")
-            .with_help("check the variables that they came from"));
+        return Err(
+            Error::invalid("the user or the password is empty, or the user has a `:`")
+                .with_help("check the variables that they came from"),
+        );
     }
-    let advice = if password.trim() != password || password.contains('\n') || password.contains(UNSEEN_SPACES) {
+    let advice = if password.trim() != password
+        || password.contains('\n')
+        || password.contains(UNSEEN_SPACES)
+    {
         "the password has a line break, a no-break space or space at an end; nothing was saved"
     } else {
         "check the user and the password; nothing was saved"
     };
     let password = Secret::new(password);
     let mut settings = cx.client.network().settings().clone();
-    settings.credentials =
-        vec![(host.clone(), Credential::Password { user: user.clone(), password: password.clone() })];
+    settings.credentials = vec![(
+        host.clone(),
+        Credential::Password {
+            user: user.clone(),
+            password: password.clone(),
+        },
+    )];
     let network = Network::new(settings);
     let refused = |error: Error| {
-        if error.kind() == crate::ErrorKind::Denied { error.with_help(advice) } else { error }
+        if error.kind() == crate::ErrorKind::Denied {
+            error.with_help(advice)
+        } else {
+            error
+        }
     };
-    cx.block_on(network.check_login(&host)).map_err(|error| refused(error.about(&host)))?;
-    let place = cx.block_on(credentials::save(&key, &user, &password, network.settings()))?;
-    cx.terminal.note(&format!("Logged in to {key}; the credentials are in {place}"));
+    cx.block_on(network.check_login(&host))
+        .map_err(|error| refused(error.about(&host)))?;
+    let place = cx.block_on(credentials::save(
+        &key,
+        &user,
+        &password,
+        network.settings(),
+    ))?;
+    cx.terminal.note(&format!(
+        "Logged in to {key}; the credentials are in {place}"
+    ));
     if arguments.output.is_json() {
-        cx.terminal.print_json(&json!({"registry": key, "saved_in": place}))?;
+        cx.terminal
+            .print_json(&json!({"registry": key, "saved_in": place}))?;
     }
     Ok(Status::Done)
 }
@@ -84,15 +115,19 @@ pub(super) fn logout(arguments: &LogoutArguments, cx: &Context) -> Result<Status
         format!("Removed the login for {key} from {}", list(&places, "and"))
     });
     if arguments.output.is_json() {
-        cx.terminal.print_json(&json!({"registry": key, "removed_from": places}))?;
+        cx.terminal
+            .print_json(&json!({"registry": key, "removed_from": places}))?;
     }
     Ok(Status::Done)
 }
 
 /// The host, and the key that credentials are kept under. A URL stands for its host.
 fn parse_key(text: &str) -> Result<(String, String)> {
-    let name =
-        text.split_once("://").map_or(text.trim_end_matches('/'), |(_, rest)| rest.split('/').next().unwrap_or(rest));
+    let name = text
+        .split_once("://")
+        .map_or(text.trim_end_matches('/'), |(_, rest)| {
+            rest.split('/').next().unwrap_or(rest)
+        });
     let (host, path) = name.split_at(name.find('/').unwrap_or(name.len()));
     let is_path = path.is_empty()
         || Reference::parse(&format!("localhost{path}"))
@@ -102,14 +137,21 @@ fn parse_key(text: &str) -> Result<(String, String)> {
         return Err(Error::invalid("the registry's name is malformed")
             .with_help("write HOST[:PORT] or HOST/PATH, with no user and no tag"));
     }
-    Ok((canonical_host(host).to_owned(), format!("{}{path}", canonical_host(host))))
+    Ok((
+        canonical_host(host).to_owned(),
+        format!("{}{path}", canonical_host(host)),
+    ))
 }
 
 fn read_password() -> Result<String> {
     let mut bytes = Vec::new();
-    io::stdin().take(1 << 20).read_to_end(&mut bytes).map_err(|cause| Error::io("read the password", &cause))?;
-    let text = disk::decode_text(&bytes)
-        .ok_or_else(|| Error::invalid("the password is not UTF-8 text").with_help("pipe it as UTF-8"))?;
+    io::stdin()
+        .take(1 << 20)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| Error::io("read the password", &cause))?;
+    let text = disk::decode_text(&bytes).ok_or_else(|| {
+        Error::invalid("the password is not UTF-8 text").with_help("pipe it as UTF-8")
+    })?;
     Ok(text.trim_end_matches(['\r', '\n']).to_owned())
 }
 

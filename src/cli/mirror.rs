@@ -26,28 +26,50 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let (tags, catalogs) = (arguments.tag_filter()?, arguments.catalogs.request());
     let (requests, unread) = mirror_sources::requests(arguments, tags.is_some(), cx)?;
     let target = target(arguments, &requests, cx)?;
-    let selector =
-        Selector { mirror: &mirror, tags: tags.as_ref(), catalogs: &catalogs, expands: !arguments.no_related };
+    let selector = Selector {
+        mirror: &mirror,
+        tags: tags.as_ref(),
+        catalogs: &catalogs,
+        expands: !arguments.no_related,
+    };
     let exclusions = arguments.exclude.iter().cloned().map(Exclusion).collect();
     let mut selection = cx.transfer("Reading", selector.select(&requests, exclusions))?;
     selection.unread.splice(..0, unread);
     mirror_report::tell_selection(&selection, &mirror, cx);
-    if selection.sources.is_empty() && selection.unread.is_empty() && !selection.excluded.is_empty() {
+    if selection.sources.is_empty() && selection.unread.is_empty() && !selection.excluded.is_empty()
+    {
         return Err(Error::invalid("every image is excluded, so there is nothing to mirror")
             .with_help("narrow `--exclude`; a bundle that it covers is not read, so its images are left out too"));
     }
 
     let mut plan = cx.block_on(Plan::new(&mirror, &target, &selection))?;
-    let files_directory = arguments.manifests_dir.as_deref().filter(|_| matches!(target, Target::Registry { .. }));
+    let files_directory = arguments
+        .manifests_dir
+        .as_deref()
+        .filter(|_| matches!(target, Target::Registry { .. }));
     {
         let progress = cx.terminal.count_progress("Comparing", plan.jobs.len());
-        cx.block_on(plan.survey(files_directory.is_some(), &|| progress.advance()).map(Ok))?;
+        cx.block_on(
+            plan.survey(files_directory.is_some(), &|| progress.advance())
+                .map(Ok),
+        )?;
     }
     mirror_report::tell_plan(&plan, cx);
-    let new_repositories = if arguments.dry_run { Some(cx.block_on(plan.new_repositories())?) } else { None };
-    let on_each = |job: &Job<'_>, status: &mirror::Status| mirror_report::tell_job(job, status, arguments, cx);
-    let statuses =
-        cx.transfer("Copying", plan.carry_out((!arguments.dry_run).then_some(arguments.jobs.into()), &on_each))?;
+    let new_repositories = if arguments.dry_run {
+        Some(cx.block_on(plan.new_repositories())?)
+    } else {
+        None
+    };
+    let on_each = |job: &Job<'_>, status: &mirror::Status| {
+        mirror_report::tell_job(job, status, arguments, cx)
+    };
+    let statuses = cx.transfer(
+        "Copying",
+        plan.carry_out(
+            (!arguments.dry_run).then_some(arguments.jobs.into()),
+            &on_each,
+        ),
+    )?;
     let files = files_directory
         .map(|directory| mirror_files::write(directory, &plan, &selection, arguments, cx))
         .transpose()?;
@@ -63,12 +85,22 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
 
 fn target(arguments: &Arguments, requests: &[Request], cx: &Context) -> Result<Target> {
     let is_all_mapped = !requests.is_empty()
-        && requests.iter().all(|request| matches!(request, Request::Image { destination: Some(_), .. }));
+        && requests.iter().all(|request| {
+            matches!(
+                request,
+                Request::Image {
+                    destination: Some(_),
+                    ..
+                }
+            )
+        });
     let prefix = match arguments.to.as_deref() {
         Some(text) if text.starts_with("oci:") => {
             let Address::Layout(directory, None) = Address::parse(text)? else {
-                return Err(Error::invalid(format!("the destination {text} has a name, but each image keeps its own"))
-                    .with_help("write oci:DIR"));
+                return Err(Error::invalid(format!(
+                    "the destination {text} has a name, but each image keeps its own"
+                ))
+                .with_help("write oci:DIR"));
             };
             if arguments.manifests_dir.is_some() || arguments.naming(None) != Naming::default() {
                 cx.terminal.warn("a directory keeps the original names; give the flags for names and cluster files when you mirror it to a registry");
@@ -93,18 +125,28 @@ fn target(arguments: &Arguments, requests: &[Request], cx: &Context) -> Result<T
 fn verify(subject: &str, arguments: &Arguments, cx: &Context) -> Result<Status> {
     let verdicts = cx.transfer("Verifying", async {
         if let Some(directory) = subject.strip_prefix("oci:") {
-            return mirror::verify_directory(Path::new(directory), arguments.shard.unwrap_or(Shard::WHOLE), &cx.limits)
-                .await
-                .map_err(|error| error.about(subject));
+            return mirror::verify_directory(
+                Path::new(directory),
+                arguments.shard.unwrap_or(Shard::WHOLE),
+                &cx.limits,
+            )
+            .await
+            .map_err(|error| error.about(subject));
         }
-        let path =
-            Some(Path::new(subject).join(Record::FILE)).filter(|inside| inside.is_file()).unwrap_or(subject.into());
+        let path = Some(Path::new(subject).join(Record::FILE))
+            .filter(|inside| inside.is_file())
+            .unwrap_or(subject.into());
         if path.is_dir() || arguments.shard.is_some() {
-            let cause =
-                if path.is_dir() { "has no record.json" } else { "covers every shard, so `--shard` does not apply" };
-            return Err(Error::invalid(format!("{subject} {cause}")).with_help("for a mirror directory, write oci:DIR"));
+            let cause = if path.is_dir() {
+                "has no record.json"
+            } else {
+                "covers every shard, so `--shard` does not apply"
+            };
+            return Err(Error::invalid(format!("{subject} {cause}"))
+                .with_help("for a mirror directory, write oci:DIR"));
         }
-        let record = Record::parse(&disk::read_text(&path)?).map_err(|error| error.about(path.display()))?;
+        let record =
+            Record::parse(&disk::read_text(&path)?).map_err(|error| error.about(path.display()))?;
         Ok(mirror::verify_record(&record, &arguments.destination_client(cx)).await)
     })?;
     mirror_report::print_verdicts(&verdicts, arguments.output.is_json(), cx)

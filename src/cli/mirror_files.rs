@@ -35,22 +35,35 @@ pub(super) fn write(
     });
     let mirrored: Vec<Mirrored<'_>> = mirrored.collect();
     for image in mirrored.iter().filter(|image| !image.is_reachable()) {
-        cx.terminal
-            .warn(&format!("{} gets another tag, so no mirror set can lead a cluster to its copy", image.source));
+        cx.terminal.warn(&format!(
+            "{} gets another tag, so no mirror set can lead a cluster to its copy",
+            image.source
+        ));
     }
     let mut record = Vec::new();
-    json::write_value(&Record::new(plan.jobs.iter().map(Job::record).collect()), "  ", &mut record)
-        .map_err(|cause| Error::io("write the record", &cause))?;
-    let catalogs = plan.jobs.iter().filter(|job| job.source.notes.kind == Kind::Catalog).map(|job| MirroredCatalog {
-        source: &job.source.reference,
-        placement: &job.placement,
-        bare_directory: job.source.notes.bare_directory.as_deref(),
-    });
+    json::write_value(
+        &Record::new(plan.jobs.iter().map(Job::record).collect()),
+        "  ",
+        &mut record,
+    )
+    .map_err(|cause| Error::io("write the record", &cause))?;
+    let catalogs = plan
+        .jobs
+        .iter()
+        .filter(|job| job.source.notes.kind == Kind::Catalog)
+        .map(|job| MirroredCatalog {
+            source: &job.source.reference,
+            placement: &job.placement,
+            bare_directory: job.source.notes.bare_directory.as_deref(),
+        });
     let mut options = arguments.file_options();
     // One that an earlier run left would be applied with the rest, and lead to that run's mirror.
     options.with_icsp |= directory.join(cluster_files::OLD_POLICY_FILE).exists();
     let files = cluster_files::all(&mirrored, &options).into_iter();
-    let files = files.chain(catalog_files::all(&Vec::from_iter(catalogs), &arguments.catalogs.catalog_namespace));
+    let files = files.chain(catalog_files::all(
+        &Vec::from_iter(catalogs),
+        &arguments.catalogs.catalog_namespace,
+    ));
     let files = files.filter(|file| !file.is_empty || directory.join(&file.name).exists());
     let files = files.inspect(|file| {
         let path = directory.join(&file.name);

@@ -10,7 +10,9 @@ use crate::catalog::{ChannelFilter, Filter, PackageFilter, Versions};
 use crate::client::Client;
 use crate::error::Result;
 use crate::kube::names::Form;
-use crate::mirror_plan::{CatalogRequest, KeeperTags, Naming, Paths, Shard, TagFilter, cluster_files};
+use crate::mirror_plan::{
+    CatalogRequest, KeeperTags, Naming, Paths, Shard, TagFilter, cluster_files,
+};
 use crate::syntax::version::{self, Version};
 
 #[derive(Args)]
@@ -67,13 +69,23 @@ pub(super) struct Arguments {
     #[arg(long, help_heading = "Names")]
     keep_host: bool,
     /// Join path components with `-` so that there are at most N, the prefix's included
-    #[arg(long, value_name = "N", alias = "max-nested-paths", help_heading = "Names")]
+    #[arg(
+        long,
+        value_name = "N",
+        alias = "max-nested-paths",
+        help_heading = "Names"
+    )]
     max_components: Option<usize>,
     /// Put every image into the one repository DEST
     #[arg(long, conflicts_with_all = ["keep_host", "max_components"], help_heading = "Names")]
     single_repository: bool,
     /// The tag of an image that is named by digest
-    #[arg(long, value_name = "SCHEME", default_value = "keep", help_heading = "Names")]
+    #[arg(
+        long,
+        value_name = "SCHEME",
+        default_value = "keep",
+        help_heading = "Names"
+    )]
     keeper_tags: KeeperTags,
     /// Give NAME:TAG@DIGEST only that tag, and not TAG
     #[arg(long, help_heading = "Names")]
@@ -93,7 +105,11 @@ pub(super) struct Arguments {
     never_contact_source: bool,
 
     /// As --use-http, for the sources alone
-    #[arg(long, conflicts_with = "src_skip_tls_verify", help_heading = "One side")]
+    #[arg(
+        long,
+        conflicts_with = "src_skip_tls_verify",
+        help_heading = "One side"
+    )]
     src_use_http: bool,
     /// As --skip-tls-verify, for the sources alone
     #[arg(long, help_heading = "One side")]
@@ -105,7 +121,11 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE", help_heading = "One side")]
     src_authfile: Option<PathBuf>,
     /// As --use-http, for the destination alone
-    #[arg(long, conflicts_with = "dest_skip_tls_verify", help_heading = "One side")]
+    #[arg(
+        long,
+        conflicts_with = "dest_skip_tls_verify",
+        help_heading = "One side"
+    )]
     dest_use_http: bool,
     /// As --skip-tls-verify, for the destination alone
     #[arg(long, help_heading = "One side")]
@@ -134,10 +154,20 @@ pub(super) struct CatalogFlags {
 #[group(id = "filter")]
 struct FilterFlags {
     /// Keep only these packages, and what they depend on
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Catalogs")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Catalogs"
+    )]
     package: Vec<String>,
     /// Keep only these channels
-    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Catalogs")]
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        help_heading = "Catalogs"
+    )]
     channel: Vec<String>,
     /// Keep only this version and later ones
     #[arg(long, value_name = "VERSION", value_parser = least, help_heading = "Catalogs")]
@@ -162,19 +192,43 @@ impl CatalogFlags {
         let others = PackageFilter {
             name: String::new(),
             default_channel: flags.default_channel.clone(),
-            versions: Versions { least: flags.min_version.clone(), most: flags.max_version.clone() },
+            versions: Versions {
+                least: flags.min_version.clone(),
+                most: flags.max_version.clone(),
+            },
             channels: flags
                 .channel
                 .iter()
-                .map(|name| ChannelFilter { name: name.clone(), ..ChannelFilter::default() })
+                .map(|name| ChannelFilter {
+                    name: name.clone(),
+                    ..ChannelFilter::default()
+                })
                 .collect(),
         };
         // What is said of a single package must fit it exactly.
-        let own = if flags.package.len() == 1 { others.clone() } else { PackageFilter::default() };
-        let packages = flags.package.iter().map(|name| PackageFilter { name: name.clone(), ..own.clone() }).collect();
-        let filter =
-            Filter { packages, others, heads_only: flags.heads_only, skips_dependencies: flags.no_dependencies };
-        CatalogRequest { filter, ..CatalogRequest::default() }
+        let own = if flags.package.len() == 1 {
+            others.clone()
+        } else {
+            PackageFilter::default()
+        };
+        let packages = flags
+            .package
+            .iter()
+            .map(|name| PackageFilter {
+                name: name.clone(),
+                ..own.clone()
+            })
+            .collect();
+        let filter = Filter {
+            packages,
+            others,
+            heads_only: flags.heads_only,
+            skips_dependencies: flags.no_dependencies,
+        };
+        CatalogRequest {
+            filter,
+            ..CatalogRequest::default()
+        }
     }
 }
 
@@ -197,16 +251,32 @@ const RECENT_BYTES: usize = 24 << 20;
 
 impl Arguments {
     pub(super) fn source_client(&self, cx: &Context) -> Client {
-        side(cx, self.src_use_http, self.src_skip_tls_verify, &self.src_ca_file, &self.src_authfile)
-            .changed(|settings| settings.recent_bytes = RECENT_BYTES)
+        side(
+            cx,
+            self.src_use_http,
+            self.src_skip_tls_verify,
+            &self.src_ca_file,
+            &self.src_authfile,
+        )
+        .changed(|settings| settings.recent_bytes = RECENT_BYTES)
     }
 
     pub(super) fn destination_client(&self, cx: &Context) -> Client {
-        side(cx, self.dest_use_http, self.dest_skip_tls_verify, &self.dest_ca_file, &self.dest_authfile)
+        side(
+            cx,
+            self.dest_use_http,
+            self.dest_skip_tls_verify,
+            &self.dest_ca_file,
+            &self.dest_authfile,
+        )
     }
 
     pub(super) fn tag_filter(&self) -> Result<Option<TagFilter>> {
-        TagFilter::new(&self.tags, self.tags_regex.as_deref(), self.tags_semver.as_deref())
+        TagFilter::new(
+            &self.tags,
+            self.tags_regex.as_deref(),
+            self.tags_semver.as_deref(),
+        )
     }
 
     pub(super) fn naming(&self, prefix: Option<String>) -> Naming {
@@ -251,6 +321,8 @@ fn side(
 
 /// Each set's number is added to it.
 fn object_name(text: &str) -> Result<String, String> {
-    let fault = Form::Subdomain.fault(text).or_else(|| Form::Subdomain.fault(&format!("{text}-999")));
+    let fault = Form::Subdomain
+        .fault(text)
+        .or_else(|| Form::Subdomain.fault(&format!("{text}-999")));
     fault.map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
 }

@@ -38,55 +38,96 @@ fn bundles<'a>(uses: impl IntoIterator<Item = &'a Use>) -> String {
 }
 
 fn with_subject(subject: &str, error: &Error) -> Error {
-    if error.message().contains(subject) { error.clone() } else { error.clone().about(subject) }
+    if error.message().contains(subject) {
+        error.clone()
+    } else {
+        error.clone().about(subject)
+    }
 }
 
 pub(super) fn tell_selection(selection: &Selection, mirror: &Mirror, cx: &Context) {
     let terminal = &cx.terminal;
-    selection.unread.iter().for_each(|(subject, error)| terminal.error(&with_subject(subject, error)));
-    selection.malformed.values().for_each(|(error, uses)| terminal.error(&error.clone().about(bundles(uses))));
-    for (image, uses) in selection.excluded.iter().filter(|(_, uses)| !uses.is_empty()) {
-        terminal.warn(&format!("{image} is excluded, so {} cannot pull it from this mirror", bundles(uses)));
+    selection
+        .unread
+        .iter()
+        .for_each(|(subject, error)| terminal.error(&with_subject(subject, error)));
+    selection
+        .malformed
+        .values()
+        .for_each(|(error, uses)| terminal.error(&error.clone().about(bundles(uses))));
+    for (image, uses) in selection
+        .excluded
+        .iter()
+        .filter(|(_, uses)| !uses.is_empty())
+    {
+        terminal.warn(&format!(
+            "{image} is excluded, so {} cannot pull it from this mirror",
+            bundles(uses)
+        ));
     }
     if !selection.unopened.is_empty() {
         let names = list(first_few(&selection.unopened, 3), "and");
-        terminal.note(&format!("Excluded, with any image that only they need: {names}"));
+        terminal.note(&format!(
+            "Excluded, with any image that only they need: {names}"
+        ));
     }
     for (image, uses) in unlisted(selection) {
-        let places = uses.iter().take(1).map(|used| format!("{} of {}", used.place, used.bundle));
+        let places = uses
+            .iter()
+            .take(1)
+            .map(|used| format!("{} of {}", used.place, used.bundle));
         terminal.warn(&format!(
             "{image} looks like an image ({}), but is not among the bundle's and is not copied; if it is needed, add it as a SOURCE",
             places.collect::<String>()
         ));
     }
     for catalog in &selection.catalogs {
-        let (packages, bundles) = (count(catalog.packages.len(), "package"), count(catalog.bundles.len(), "bundle"));
-        let fate = if catalog.rebuilt { "in a new image" } else { "and the image keeps its digest" };
-        terminal.note(&format!("{}: {packages} with {bundles}, {fate}", catalog.source));
+        let (packages, bundles) = (
+            count(catalog.packages.len(), "package"),
+            count(catalog.bundles.len(), "bundle"),
+        );
+        let fate = if catalog.rebuilt {
+            "in a new image"
+        } else {
+            "and the image keeps its digest"
+        };
+        terminal.note(&format!(
+            "{}: {packages} with {bundles}, {fate}",
+            catalog.source
+        ));
         for extra in &catalog.dependencies {
             terminal.note(&format!(
                 "Adding {} of {}, since {} needs {}",
                 extra.bundle, extra.package, extra.needed_by, extra.requirement
             ));
         }
-        catalog.warnings.iter().for_each(|warning| terminal.warn(warning));
+        catalog
+            .warnings
+            .iter()
+            .for_each(|warning| terminal.warn(warning));
     }
     for name in &selection.short_names {
         terminal.warn(&format!(
             "`{name}` names no registry, so it means Docker Hub here; a cluster's nodes may look elsewhere"
         ));
     }
-    for unused in
-        selection.exclusions.iter().filter(|exclusion| !selection.excluded.keys().any(|image| exclusion.covers(image)))
-    {
+    for unused in selection.exclusions.iter().filter(|exclusion| {
+        !selection
+            .excluded
+            .keys()
+            .any(|image| exclusion.covers(image))
+    }) {
         terminal.warn(&format!("the exclusion `{}` matches no image", unused.0));
     }
     cx.warn_of_unused(&mirror.overrides, selection.sources.keys());
 }
 
 fn unlisted(selection: &Selection) -> impl Iterator<Item = (String, &BTreeSet<Use>)> {
-    let others =
-        selection.lookalikes.iter().filter(|(image, _)| !selection.sources.contains_key(&(*image).clone().or_latest()));
+    let others = selection.lookalikes.iter().filter(|(image, _)| {
+        !selection
+            .sources
+            .contains_key(&(*image).clone().or_latest())
+    });
     others.map(|(image, uses)| (image.to_string(), uses))
 }
 
@@ -94,7 +135,10 @@ pub(super) fn tell_plan(plan: &Plan<'_>, cx: &Context) {
     let mut sources_of: BTreeMap<(&str, String), BTreeSet<&str>> = BTreeMap::new();
     for job in &plan.jobs {
         let (source, destination) = (&job.source.reference, job.placement.repository.name());
-        sources_of.entry((source.repository(), destination)).or_default().insert(source.host());
+        sources_of
+            .entry((source.repository(), destination))
+            .or_default()
+            .insert(source.host());
         for (name, old) in job.moving_tags() {
             let fate = match (job.placement.tags.is_empty(), job.source.notes.kind) {
                 (false, _) => "which is kept",
@@ -103,7 +147,10 @@ pub(super) fn tell_plan(plan: &Plan<'_>, cx: &Context) {
                 }
                 (true, _) => "which will no longer be imported",
             };
-            cx.terminal.warn(&format!("in {}, {name} moves away from {old}, {fate}", job.record().destination));
+            cx.terminal.warn(&format!(
+                "in {}, {name} moves away from {old}, {fate}",
+                job.record().destination
+            ));
         }
     }
     for ((path, destination), hosts) in sources_of.iter().filter(|(_, hosts)| hosts.len() > 1) {
@@ -114,62 +161,118 @@ pub(super) fn tell_plan(plan: &Plan<'_>, cx: &Context) {
     }
 }
 
-pub(super) fn tell_job(job: &Job<'_>, status: &mirror::Status, arguments: &Arguments, cx: &Context) {
+pub(super) fn tell_job(
+    job: &Job<'_>,
+    status: &mirror::Status,
+    arguments: &Arguments,
+    cx: &Context,
+) {
     let (source, uses) = (&job.source.reference, &job.source.notes.found_in);
     if let mirror::Status::Failed(error) = status {
-        let needed = if uses.is_empty() { String::new() } else { format!(", needed by {}", bundles(uses)) };
-        cx.terminal.error(&error.clone().about(format_args!("{source}{needed}")));
+        let needed = if uses.is_empty() {
+            String::new()
+        } else {
+            format!(", needed by {}", bundles(uses))
+        };
+        cx.terminal
+            .error(&error.clone().about(format_args!("{source}{needed}")));
     }
     if !arguments.output.is_json() {
         let record = job.record();
-        let tag = record.tags.iter().find(|tag| Some(tag.as_str()) == source.tag()).or(record.tags.first());
+        let tag = record
+            .tags
+            .iter()
+            .find(|tag| Some(tag.as_str()) == source.tag())
+            .or(record.tags.first());
         let mut line = format!("{:<9} {source} -> {}", status.name(), record.destination);
         line.extend(tag.map(|tag| format!(":{tag}")));
         line.extend((job.bytes > 0).then(|| format!(" ({})", HumanBytes(job.bytes))));
-        let line = if cx.terminal.is_screen() { with_short_digests(&line) } else { line };
+        let line = if cx.terminal.is_screen() {
+            with_short_digests(&line)
+        } else {
+            line
+        };
         // The summary meets the same fault, and reports it.
-        let _ = cx.terminal.print_styled(|out| writeln!(out, "{}", printable(&line)));
+        let _ = cx
+            .terminal
+            .print_styled(|out| writeln!(out, "{}", printable(&line)));
     }
 }
 
 fn with_short_digests(line: &str) -> String {
-    let shortened = |part: &str| match part.trim_end_matches(|character: char| !character.is_ascii_hexdigit()) {
+    let shortened = |part: &str| match part
+        .trim_end_matches(|character: char| !character.is_ascii_hexdigit())
+    {
         hex if hex.len() >= 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
             format!("{}…{}", &hex[..12], &part[hex.len()..])
         }
         _ => part.to_owned(),
     };
-    line.split_inclusive([':', '-', ' ']).map(shortened).collect()
+    line.split_inclusive([':', '-', ' '])
+        .map(shortened)
+        .collect()
 }
 
 impl Outcome<'_> {
     pub(super) fn print(&self, as_json: bool, cx: &Context) -> Result<Status> {
-        let Selection { unread, malformed, excluded, .. } = self.selection;
+        let Selection {
+            unread,
+            malformed,
+            excluded,
+            ..
+        } = self.selection;
         let mut totals: BTreeMap<&str, usize> = BTreeMap::new();
-        self.statuses.iter().for_each(|status| *totals.entry(status.name()).or_default() += 1);
+        self.statuses
+            .iter()
+            .for_each(|status| *totals.entry(status.name()).or_default() += 1);
         let failed = totals.remove("failed").unwrap_or(0) + unread.len() + malformed.len();
         let done = self.plan.jobs.iter().zip(&self.statuses);
-        let moved = done.filter(|(_, status)| matches!(status, mirror::Status::Copied | mirror::Status::Planned));
+        let moved = done.filter(|(_, status)| {
+            matches!(status, mirror::Status::Copied | mirror::Status::Planned)
+        });
         let bytes = moved.fold(0, |sum, (job, _)| job.bytes.saturating_add(sum));
         if as_json {
             cx.terminal.print_json(&self.as_json(failed == 0, bytes))?;
         } else {
             cx.terminal.print(|out| {
-                self.new_repositories.iter().flatten().try_for_each(|name| writeln!(out, "{:<9} {name}", "create"))?;
-                self.files.iter().try_for_each(|path| writeln!(out, "{:<9} {}", "wrote", printable(path)))?;
-                let others =
-                    [("excluded", excluded.len()), ("failed", failed)].into_iter().filter(|(_, total)| *total > 0);
-                let totals = totals.into_iter().chain(others).map(|(name, total)| match name {
-                    "other-shard" => format!("{total} left to other shards"),
-                    "waiting" => format!("{total} waiting for other shards"),
-                    _ => format!("{total} {name}"),
-                });
-                let verb = if self.new_repositories.is_some() { "to move" } else { "moved" };
-                let totals = Some(Vec::from_iter(totals).join(", ")).filter(|text| !text.is_empty());
-                writeln!(out, "{}; {} {verb}", totals.as_deref().unwrap_or("no images"), HumanBytes(bytes))
+                self.new_repositories
+                    .iter()
+                    .flatten()
+                    .try_for_each(|name| writeln!(out, "{:<9} {name}", "create"))?;
+                self.files
+                    .iter()
+                    .try_for_each(|path| writeln!(out, "{:<9} {}", "wrote", printable(path)))?;
+                let others = [("excluded", excluded.len()), ("failed", failed)]
+                    .into_iter()
+                    .filter(|(_, total)| *total > 0);
+                let totals = totals
+                    .into_iter()
+                    .chain(others)
+                    .map(|(name, total)| match name {
+                        "other-shard" => format!("{total} left to other shards"),
+                        "waiting" => format!("{total} waiting for other shards"),
+                        _ => format!("{total} {name}"),
+                    });
+                let verb = if self.new_repositories.is_some() {
+                    "to move"
+                } else {
+                    "moved"
+                };
+                let totals =
+                    Some(Vec::from_iter(totals).join(", ")).filter(|text| !text.is_empty());
+                writeln!(
+                    out,
+                    "{}; {} {verb}",
+                    totals.as_deref().unwrap_or("no images"),
+                    HumanBytes(bytes)
+                )
             })?;
         }
-        Ok(if failed == 0 { Status::Done } else { Status::Failed })
+        Ok(if failed == 0 {
+            Status::Done
+        } else {
+            Status::Failed
+        })
     }
 
     fn as_json(&self, passed: bool, bytes: u64) -> Value {
@@ -177,15 +280,26 @@ impl Outcome<'_> {
             image: job.record(),
             status: status.name(),
             bytes: job.bytes,
-            error: if let mirror::Status::Failed(error) = status { Some(error.to_string()) } else { None },
+            error: if let mirror::Status::Failed(error) = status {
+                Some(error.to_string())
+            } else {
+                None
+            },
         };
-        let Selection { unread, malformed, excluded, .. } = self.selection;
-        let unread =
-            unread.iter().map(|(source, error)| json!({"source": source, "error": error.to_string(), "found_in": []}));
+        let Selection {
+            unread,
+            malformed,
+            excluded,
+            ..
+        } = self.selection;
+        let unread = unread.iter().map(
+            |(source, error)| json!({"source": source, "error": error.to_string(), "found_in": []}),
+        );
         let malformed = malformed
             .iter()
             .map(|(source, (error, uses))| json!({"source": source, "error": error.to_string(), "found_in": uses}));
-        let found = |(source, uses): (String, &BTreeSet<Use>)| json!({"source": source, "found_in": uses});
+        let found =
+            |(source, uses): (String, &BTreeSet<Use>)| json!({"source": source, "found_in": uses});
         json!({
             "passed": passed,
             "dry_run": self.new_repositories.is_some(),
@@ -201,29 +315,48 @@ impl Outcome<'_> {
     }
 }
 
-pub(super) fn print_verdicts(verdicts: &[(String, Result<()>)], as_json: bool, cx: &Context) -> Result<Status> {
-    let faults: Vec<Error> =
-        verdicts.iter().filter_map(|(name, verdict)| Some(verdict.clone().err()?.about(name))).collect();
+pub(super) fn print_verdicts(
+    verdicts: &[(String, Result<()>)],
+    as_json: bool,
+    cx: &Context,
+) -> Result<Status> {
+    let faults: Vec<Error> = verdicts
+        .iter()
+        .filter_map(|(name, verdict)| Some(verdict.clone().err()?.about(name)))
+        .collect();
     faults.iter().for_each(|fault| cx.terminal.error(fault));
     if as_json {
         let entry = |(source, verdict): &(String, Result<()>)| {
-            let status = if verdict.is_ok() { "verified" } else { "failed" };
+            let status = if verdict.is_ok() {
+                "verified"
+            } else {
+                "failed"
+            };
             json!({"source": source, "status": status, "error": verdict.as_ref().err().map(Error::to_string)})
         };
         cx.terminal
             .print_json(&json!({"passed": faults.is_empty(), "images": Vec::from_iter(verdicts.iter().map(entry))}))?;
     } else {
         let (sound, failed) = (count(verdicts.len() - faults.len(), "image"), faults.len());
-        cx.terminal.print(|out| writeln!(out, "{sound} verified, {failed} failed"))?;
+        cx.terminal
+            .print(|out| writeln!(out, "{sound} verified, {failed} failed"))?;
     }
-    Ok(if faults.is_empty() { Status::Done } else { Status::Failed })
+    Ok(if faults.is_empty() {
+        Status::Done
+    } else {
+        Status::Failed
+    })
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn only_digests_are_shortened() {
-        let line = |hex: &str| format!("a.io/cafe@sha256:{hex} -> b.io/cafe:keep-sha256-{hex} (1 B)");
-        assert_eq!(super::with_short_digests(&line(&"0123456789abcdef".repeat(4))), line("0123456789ab…"));
+        let line =
+            |hex: &str| format!("a.io/cafe@sha256:{hex} -> b.io/cafe:keep-sha256-{hex} (1 B)");
+        assert_eq!(
+            super::with_short_digests(&line(&"0123456789abcdef".repeat(4))),
+            line("0123456789ab…")
+        );
     }
 }

@@ -24,21 +24,35 @@ pub(super) fn requests(
         match source.as_str() {
             "-" => lines.extend(list::parse("stdin", &read_stdin()?)?),
             // Not only regular files, since a shell hands a list over as a pipe.
-            path if Path::new(path).metadata().is_ok_and(|found| !found.is_dir()) => {
+            path if Path::new(path)
+                .metadata()
+                .is_ok_and(|found| !found.is_dir()) =>
+            {
                 let text = disk::read_text(Path::new(path));
                 let advice = "a SOURCE that is a file is a list in UTF-8; for an archive, write oci-archive:FILE or docker-archive:FILE";
-                lines.extend(list::parse(path, &text.map_err(|error| error.with_help(advice))?)?);
+                lines.extend(list::parse(
+                    path,
+                    &text.map_err(|error| error.with_help(advice))?,
+                )?);
             }
             _ => lines.push(Line::Source(source.clone())),
         }
     }
     if lines.is_empty() && arguments.catalogs.config.is_none() {
-        return Err(Error::invalid("the list of sources is empty").with_help("check the command that made it"));
+        return Err(Error::invalid("the list of sources is empty")
+            .with_help("check the command that made it"));
     }
     let (mut requests, mut unread) = (Vec::new(), Vec::new());
     if let Some(path) = &arguments.catalogs.config {
-        let set = ImageSet::parse(&path.display().to_string(), disk::read_text(path)?, &cx.limits)?;
-        requests.extend(set.images.into_iter().map(|source| Request::Image { source, destination: None }));
+        let set = ImageSet::parse(
+            &path.display().to_string(),
+            disk::read_text(path)?,
+            &cx.limits,
+        )?;
+        requests.extend(set.images.into_iter().map(|source| Request::Image {
+            source,
+            destination: None,
+        }));
         for (location, own) in set.catalogs {
             match cx.source(&location) {
                 Ok(address) => requests.push(Request::Location(address, Some(Box::new(own)))),
@@ -48,11 +62,20 @@ pub(super) fn requests(
     }
     for line in lines {
         match line {
-            Line::Mapping { source, destination } => {
-                requests.push(Request::Image { source, destination: Some(destination) })
-            }
-            Line::Source(text) => match (cx.source(&text), Reference::parse(text.trim_start_matches("docker://"))) {
-                (Ok(Address::Registry(_)), Ok(bare)) if has_tag_filter && bare == bare.at(None, None) => {
+            Line::Mapping {
+                source,
+                destination,
+            } => requests.push(Request::Image {
+                source,
+                destination: Some(destination),
+            }),
+            Line::Source(text) => match (
+                cx.source(&text),
+                Reference::parse(text.trim_start_matches("docker://")),
+            ) {
+                (Ok(Address::Registry(_)), Ok(bare))
+                    if has_tag_filter && bare == bare.at(None, None) =>
+                {
                     requests.push(Request::Repository(bare));
                 }
                 (Ok(address), _) => requests.push(Request::Location(address, None)),
@@ -60,17 +83,27 @@ pub(super) fn requests(
             },
         }
     }
-    if has_tag_filter && unread.is_empty() && !requests.iter().any(|request| matches!(request, Request::Repository(_)))
+    if has_tag_filter
+        && unread.is_empty()
+        && !requests
+            .iter()
+            .any(|request| matches!(request, Request::Repository(_)))
     {
-        return Err(Error::invalid("tags are filtered, but no SOURCE is a repository")
-            .with_help("name one with neither tag nor digest, as in quay.io/acme/widget-bundle"));
+        return Err(
+            Error::invalid("tags are filtered, but no SOURCE is a repository").with_help(
+                "name one with neither tag nor digest, as in quay.io/acme/widget-bundle",
+            ),
+        );
     }
     Ok((requests, unread))
 }
 
 fn read_stdin() -> Result<String> {
     let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes).map_err(|cause| Error::io("read stdin", &cause))?;
-    disk::decode_text(&bytes)
-        .ok_or_else(|| Error::invalid("stdin is not UTF-8 text").with_help("send UTF-8, not UTF-16"))
+    io::stdin()
+        .read_to_end(&mut bytes)
+        .map_err(|cause| Error::io("read stdin", &cause))?;
+    disk::decode_text(&bytes).ok_or_else(|| {
+        Error::invalid("stdin is not UTF-8 text").with_help("send UTF-8, not UTF-16")
+    })
 }

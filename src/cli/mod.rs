@@ -133,8 +133,9 @@ enum Command {
 /// Runs the `bundle` command with the process's arguments. This is not part of the library's interface.
 pub fn run() -> ExitCode {
     let words: Vec<OsString> = env::args_os().collect();
-    let parsed =
-        definition(&words).try_get_matches_from(&words).and_then(|matches| Arguments::from_arg_matches(&matches));
+    let parsed = definition(&words)
+        .try_get_matches_from(&words)
+        .and_then(|matches| Arguments::from_arg_matches(&matches));
     let status = match parsed {
         Ok(arguments) => {
             let terminal = Terminal::new(&arguments.global);
@@ -149,8 +150,16 @@ pub fn run() -> ExitCode {
             // If even this cannot be written, there is no one to tell.
             let _ = refusal.print();
             let summary = refusal.to_string();
-            let summary = summary.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            if refusal.use_stderr() { report_failure(&words, summary, &Terminal::default()) } else { Status::Done }
+            let summary = summary
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            if refusal.use_stderr() {
+                report_failure(&words, summary, &Terminal::default())
+            } else {
+                Status::Done
+            }
         }
     };
     ExitCode::from(status as u8)
@@ -189,13 +198,17 @@ fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status
         Command::ManPages { directory } => {
             disk::create_directories(&directory)?;
             let written = clap_mangen::generate_to(definition(words), &directory);
-            written.map(|()| Status::Done).map_err(|cause| disk::write_error(&directory, &cause))
+            written
+                .map(|()| Status::Done)
+                .map_err(|cause| disk::write_error(&directory, &cause))
         }
         Command::Completions { shell } => {
             let (mut definition, mut script) = (definition(words), Vec::new());
             let name = definition.get_name().to_owned();
             clap_complete::generate(shell, &mut definition, name, &mut script);
-            cx.terminal.print(|out| out.write_all(&script)).map(|()| Status::Done)
+            cx.terminal
+                .print(|out| out.write_all(&script))
+                .map(|()| Status::Done)
         }
     }
 }
@@ -206,7 +219,9 @@ fn with_stack_for(cx: &Context, work: impl FnOnce() -> Result<Status> + Send) ->
         return work();
     }
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(cx.stack_size()).spawn_scoped(scope, work);
+        let thread = std::thread::Builder::new()
+            .stack_size(cx.stack_size())
+            .spawn_scoped(scope, work);
         thread
             .map_err(|cause| Error::io("start a thread", &cause))?
             .join()
@@ -218,20 +233,27 @@ fn with_stack_for(cx: &Context, work: impl FnOnce() -> Result<Status> + Send) ->
 fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Status {
     let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
     let has = |wanted: &str| words.iter().any(|word| word == wanted);
-    let format =
-        words.iter().zip(words.iter().skip(1).map(Some).chain([None])).find_map(|(word, next)| match &**word {
+    let format = words
+        .iter()
+        .zip(words.iter().skip(1).map(Some).chain([None]))
+        .find_map(|(word, next)| match &**word {
             // For these two commands, `-o` names a directory.
             "-o" if has("unpack") || has("create") => None,
             "-o" | "--output" => next.map(|next| &**next),
-            _ => ["--output=", "-o=", "-o"].iter().find_map(|flag| word.strip_prefix(flag)),
+            _ => ["--output=", "-o=", "-o"]
+                .iter()
+                .find_map(|flag| word.strip_prefix(flag)),
         });
     let gives_findings = has("validate") || has("preflight");
     let document = match format {
         Some("json") if gives_findings => json!({"passed": false, "bundles": [], "error": message}),
         Some("json") => json!({"passed": false, "error": message}),
         Some(other) if gives_findings => {
-            let outcome =
-                Outcome { target: "validate".into(), origins: Vec::new(), result: Err(Error::invalid(message)) };
+            let outcome = Outcome {
+                target: "validate".into(),
+                origins: Vec::new(),
+                result: Err(Error::invalid(message)),
+            };
             let format = ValueEnum::from_str(other, false).unwrap_or(verdict::Format::Text);
             let _ = terminal.print(|out| verdict::write_for_other_tools(format, &[outcome], out));
             return Status::Failed;
@@ -255,13 +277,27 @@ mod tests {
     fn surface(command: &clap::Command, path: &str, lines: &mut Vec<String>) {
         lines.push(path.to_owned());
         let is_top = !path.contains(' ');
-        for argument in command.get_arguments().filter(|argument| is_top || !argument.is_global_set()) {
-            let long = argument.get_long_and_visible_aliases().into_iter().chain(argument.get_all_aliases()).flatten();
-            let names =
-                long.map(|name| format!("--{name}")).chain(argument.get_short().map(|letter| format!("-{letter}")));
+        for argument in command
+            .get_arguments()
+            .filter(|argument| is_top || !argument.is_global_set())
+        {
+            let long = argument
+                .get_long_and_visible_aliases()
+                .into_iter()
+                .chain(argument.get_all_aliases())
+                .flatten();
+            let names = long
+                .map(|name| format!("--{name}"))
+                .chain(argument.get_short().map(|letter| format!("-{letter}")));
             let place = argument.get_index().map(|position| format!("<{position}>"));
-            let variable = argument.get_env().map(|name| format!("${}", name.display()));
-            let value = if argument.get_action().takes_values() { " VALUE" } else { "" };
+            let variable = argument
+                .get_env()
+                .map(|name| format!("${}", name.display()));
+            let value = if argument.get_action().takes_values() {
+                " VALUE"
+            } else {
+                ""
+            };
             let names = Vec::from_iter(names.chain(place).chain(variable));
             lines.extend(names.iter().map(|name| format!("{path} {name}{value}")));
             lines.extend(
@@ -271,7 +307,10 @@ mod tests {
                     .map(|choice| format!("{path} {}={}", names[0], choice.get_name())),
             );
         }
-        for sub in command.get_subcommands().filter(|sub| !sub.is_hide_set() && sub.get_name() != "help") {
+        for sub in command
+            .get_subcommands()
+            .filter(|sub| !sub.is_hide_set() && sub.get_name() != "help")
+        {
             surface(sub, &format!("{path} {}", sub.get_name()), lines);
         }
     }

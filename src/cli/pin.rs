@@ -37,14 +37,29 @@ type Unpinned<'a> = BTreeMap<String, (Reference, Vec<ImageUse<'a>>)>;
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let bundle = Bundle::parse(disk::read_bundle(&arguments.directory, cx.limits)?, None)?;
     let csv = only_csv(&bundle).map_err(|error| error.about(arguments.directory.display()))?;
-    let (path, unpinned) = (arguments.directory.join(csv.manifest.path()), pin::unpinned(csv)?);
-    let pins = if arguments.check { BTreeMap::new() } else { resolve(csv, &unpinned, arguments, cx)? };
-    let Pinned { bytes, added, repeats_removed } = pin::apply(csv, &pins, &cx.limits)?;
+    let (path, unpinned) = (
+        arguments.directory.join(csv.manifest.path()),
+        pin::unpinned(csv)?,
+    );
+    let pins = if arguments.check {
+        BTreeMap::new()
+    } else {
+        resolve(csv, &unpinned, arguments, cx)?
+    };
+    let Pinned {
+        bytes,
+        added,
+        repeats_removed,
+    } = pin::apply(csv, &pins, &cx.limits)?;
     let changes = !unpinned.is_empty() || bytes != **csv.manifest.document().source().bytes();
     if changes && !arguments.check {
         disk::rewrite(&path, &bytes)?;
     }
-    for (image, node) in bundle.lookalike_images().iter().filter(|(image, _)| image.digest().is_none()) {
+    for (image, node) in bundle
+        .lookalike_images()
+        .iter()
+        .filter(|(image, _)| image.digest().is_none())
+    {
         cx.terminal.warn(&format!(
             "{}: {image} looks like an image, and is not pinned; if the operator runs it, pass it in a variable RELATED_IMAGE_*",
             node.location()
@@ -53,7 +68,9 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let passed = !(changes && arguments.check);
     if arguments.output.is_json() {
         let image = |(written, (_, uses)): (&String, &(Reference, Vec<ImageUse<'_>>))| {
-            let places = uses.iter().map(|used| json!({"place": used.place(), "line": used.node.location().line()}));
+            let places = uses
+                .iter()
+                .map(|used| json!({"place": used.place(), "line": used.node.location().line()}));
             json!({"image": written, "pinned": pins.get(written), "places": Vec::from_iter(places)})
         };
         cx.terminal.print_json(&json!({
@@ -65,29 +82,60 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
             "repeats_removed": repeats_removed,
         }))?;
     } else {
-        let mut lines = Vec::from_iter(unpinned.iter().map(|(written, (_, uses))| match pins.get(written) {
-            Some(pinned) => format!("{written} -> {pinned}"),
-            None => format!("{}:{}: {written} is not pinned", path.display(), uses[0].node.location().line()),
-        }));
-        let (adding, removing) = if arguments.check { ("lacks", "has") } else { ("gains", "loses") };
-        lines.extend(added.iter().map(|entry| format!("relatedImages {adding} {}: {}", entry.name, entry.image)));
+        let mut lines =
+            Vec::from_iter(
+                unpinned
+                    .iter()
+                    .map(|(written, (_, uses))| match pins.get(written) {
+                        Some(pinned) => format!("{written} -> {pinned}"),
+                        None => format!(
+                            "{}:{}: {written} is not pinned",
+                            path.display(),
+                            uses[0].node.location().line()
+                        ),
+                    }),
+            );
+        let (adding, removing) = if arguments.check {
+            ("lacks", "has")
+        } else {
+            ("gains", "loses")
+        };
         lines.extend(
-            (repeats_removed > 0).then(|| format!("relatedImages {removing} {}", count(repeats_removed, "repeat"))),
+            added
+                .iter()
+                .map(|entry| format!("relatedImages {adding} {}: {}", entry.name, entry.image)),
         );
-        cx.terminal.print(|out| lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line))))?;
+        lines.extend((repeats_removed > 0).then(|| {
+            format!(
+                "relatedImages {removing} {}",
+                count(repeats_removed, "repeat")
+            )
+        }));
+        cx.terminal.print(|out| {
+            lines
+                .iter()
+                .try_for_each(|line| writeln!(out, "{}", printable(line)))
+        })?;
         cx.terminal.note(&match (changes, arguments.check) {
             (false, _) => "Every image is pinned and listed".to_owned(),
             (true, true) => "Run the command without `--check` to mend this".to_owned(),
             (true, false) => format!("Rewrote {}", path.display()),
         });
     }
-    Ok(if passed { Status::Done } else { Status::Invalid })
+    Ok(if passed {
+        Status::Done
+    } else {
+        Status::Invalid
+    })
 }
 
 fn only_csv(bundle: &Bundle) -> Result<Csv<'_>> {
     let csv = bundle.readable_csv()?;
     match bundle.csvs().nth(1) {
-        Some(other) => Err(Error::invalid(format!("{} is a second CSV", other.manifest.path())).with_help("keep one")),
+        Some(other) => Err(
+            Error::invalid(format!("{} is a second CSV", other.manifest.path()))
+                .with_help("keep one"),
+        ),
         None => Ok(csv),
     }
 }
@@ -104,20 +152,32 @@ fn resolve(
         cx.warn_of_short_name(written, &Address::Registry(reference.clone()));
     }
     let named = Vec::from_iter(
-        pin::uses(csv).iter().filter_map(|used| Reference::parse(&used.reference).ok()).map(Reference::or_latest),
+        pin::uses(csv)
+            .iter()
+            .filter_map(|used| Reference::parse(&used.reference).ok())
+            .map(Reference::or_latest),
     );
     cx.warn_of_unused(&overrides, named.iter());
-    let ask = async |(reference, _): &(Reference, _)| cx.client.locate(&overrides.apply(reference)?).await;
+    let ask = async |(reference, _): &(Reference, _)| {
+        cx.client.locate(&overrides.apply(reference)?).await
+    };
     // Two spellings of one name must not get two digests.
-    let distinct: BTreeMap<&Reference, _> = unpinned.values().map(|image| (&image.0, image)).collect();
-    let answers = cx.transfer("Resolving", async { Ok(join_all(distinct.values().copied().map(ask)).await) })?;
+    let distinct: BTreeMap<&Reference, _> =
+        unpinned.values().map(|image| (&image.0, image)).collect();
+    let answers = cx.transfer("Resolving", async {
+        Ok(join_all(distinct.values().copied().map(ask)).await)
+    })?;
     let answers: BTreeMap<&Reference, _> = distinct.into_keys().zip(answers).collect();
     let (mut pins, mut failed) = (BTreeMap::new(), Vec::new());
     for (written, (reference, uses)) in unpinned {
         match &answers[reference] {
             Ok((_, digest)) => _ = pins.insert(written.clone(), pin::with_digest(written, digest)),
             Err(error) => {
-                cx.terminal.error(&error.clone().about(format_args!("{}: {written}", uses[0].node.location())));
+                cx.terminal.error(
+                    &error
+                        .clone()
+                        .about(format_args!("{}: {written}", uses[0].node.location())),
+                );
                 failed.push(written.as_str());
             }
         }
@@ -125,6 +185,9 @@ fn resolve(
     if failed.is_empty() {
         return Ok(pins);
     }
-    Err(Error::invalid(format!("nothing was written, since {} could not be resolved", failed.join(", ")))
-        .with_help("push what is missing, or name where it is staged with `--override NAME=OTHER`"))
+    Err(Error::invalid(format!(
+        "nothing was written, since {} could not be resolved",
+        failed.join(", ")
+    ))
+    .with_help("push what is missing, or name where it is staged with `--override NAME=OTHER`"))
 }

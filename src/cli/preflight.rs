@@ -26,7 +26,13 @@ pub(super) struct Arguments {
     #[command(flatten)]
     cluster: ClusterFlags,
     /// The form of the report
-    #[arg(short, long, value_name = "FORMAT", default_value = "text", overrides_with = "output")]
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        overrides_with = "output"
+    )]
     output: Format,
     #[command(flatten)]
     rules: RuleFlags,
@@ -42,15 +48,33 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         Ok(Address::Directory(directory)) => vec![(String::new(), directory)],
         _ => Vec::new(),
     };
-    let outcome = Outcome { target: arguments.target.clone(), origins, result: check(arguments, &validator, cx) };
+    let outcome = Outcome {
+        target: arguments.target.clone(),
+        origins,
+        result: check(arguments, &validator, cx),
+    };
     conclude(&[outcome], &validator, arguments.output, cx)
 }
 
 fn check(arguments: &Arguments, validator: &Validator, cx: &Context) -> Result<Report> {
-    let (bundle, kubectl) = (cx.bundle(&arguments.target, None)?, arguments.cluster.kubectl());
-    let Some(csv) = bundle.csv() else { return Ok(validator.validate(&bundle)) };
-    let Arguments { namespace, by_hand, .. } = arguments;
+    let (bundle, kubectl) = (
+        cx.bundle(&arguments.target, None)?,
+        arguments.cluster.kubectl(),
+    );
+    let Some(csv) = bundle.csv() else {
+        return Ok(validator.validate(&bundle));
+    };
+    let Arguments {
+        namespace, by_hand, ..
+    } = arguments;
     arguments.cluster.read(&bundle, cx, |facts| {
-        validator.preflight(&Install { bundle: &bundle, csv, facts, namespace, by_hand: *by_hand, kubectl: &kubectl })
+        validator.preflight(&Install {
+            bundle: &bundle,
+            csv,
+            facts,
+            namespace,
+            by_hand: *by_hand,
+            kubectl: &kubectl,
+        })
     })
 }

@@ -18,17 +18,42 @@ pub(super) fn draft(
 ) -> Result<Draft> {
     let target = path.display().to_string();
     let recipe = dockerfile::parse(&target, &disk::read_text(path)?, arguments)?;
-    let beside = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let beside = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     let roots = context.map_or(vec![Path::new("."), beside], |context| vec![context]);
-    if let Some(ignore_file) = roots.iter().map(|root| root.join(".dockerignore")).find(|file| file.is_file()) {
-        cx.terminal.warn(&format!("{} is not read, so what it names is copied too", ignore_file.display()));
+    if let Some(ignore_file) = roots
+        .iter()
+        .map(|root| root.join(".dockerignore"))
+        .find(|file| file.is_file())
+    {
+        cx.terminal.warn(&format!(
+            "{} is not read, so what it names is copied too",
+            ignore_file.display()
+        ));
     }
-    let labels = recipe.labels.into_iter().map(|label| (label.key, label.value)).collect();
-    let mut draft =
-        Draft { target, files: Files::new(cx.limits), is_exact: true, labels, user: recipe.user, ..Draft::default() };
+    let labels = recipe
+        .labels
+        .into_iter()
+        .map(|label| (label.key, label.value))
+        .collect();
+    let mut draft = Draft {
+        target,
+        files: Files::new(cx.limits),
+        is_exact: true,
+        labels,
+        user: recipe.user,
+        ..Draft::default()
+    };
     for step in &recipe.copies {
-        copy(step, &roots, &mut draft, cx)
-            .map_err(|error| error.about(format_args!("{}:{}", step.location.file(), step.location.line())))?;
+        copy(step, &roots, &mut draft, cx).map_err(|error| {
+            error.about(format_args!(
+                "{}:{}",
+                step.location.file(),
+                step.location.line()
+            ))
+        })?;
     }
     Ok(draft)
 }
@@ -36,14 +61,26 @@ pub(super) fn draft(
 fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Result<()> {
     // Published Dockerfiles mostly name paths in their author's repository, such as `bundle/manifests`.
     // The working directory may hold another bundle, so a shortened path is tried in the last root alone.
-    let endings = std::iter::successors(Some(step.source.as_str()), |source| Some(source.split_once('/')?.1));
-    let guesses = endings.skip(1).filter_map(|source| Some((*roots.last()?, source)));
-    let mut candidates = roots.iter().map(|root| (*root, step.source.as_str())).chain(guesses);
-    let (root, source) =
-        candidates.find(|(root, source)| root.join(source).symlink_metadata().is_ok()).ok_or_else(|| {
+    let endings = std::iter::successors(Some(step.source.as_str()), |source| {
+        Some(source.split_once('/')?.1)
+    });
+    let guesses = endings
+        .skip(1)
+        .filter_map(|source| Some((*roots.last()?, source)));
+    let mut candidates = roots
+        .iter()
+        .map(|root| (*root, step.source.as_str()))
+        .chain(guesses);
+    let (root, source) = candidates
+        .find(|(root, source)| root.join(source).symlink_metadata().is_ok())
+        .ok_or_else(|| {
             Error::new(
                 ErrorKind::NotFound,
-                format!("`{}` is not in the build context {}", step.source, roots[0].display()),
+                format!(
+                    "`{}` is not in the build context {}",
+                    step.source,
+                    roots[0].display()
+                ),
             )
             .with_help("give the context as DIR, or mend the path")
         })?;
@@ -55,12 +92,20 @@ fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Re
         ));
     }
     let found = disk::read_part(root, source, cx.limits)?;
-    let mut origin = |part: &str| draft.origins.push((part.to_owned(), PathBuf::from_iter([root, Path::new(source)])));
+    let mut origin = |part: &str| {
+        draft.origins.push((
+            part.to_owned(),
+            PathBuf::from_iter([root, Path::new(source)]),
+        ))
+    };
     if found.is_directory(source) {
         origin(&step.destination);
         let prefix = files::join(source, "");
         return found.under(source).try_for_each(|(path, entry)| {
-            draft.files.insert(&files::join(&step.destination, &path[prefix.len()..]), entry.clone())
+            draft.files.insert(
+                &files::join(&step.destination, &path[prefix.len()..]),
+                entry.clone(),
+            )
         });
     }
     let into_directory = step.into_directory || draft.files.is_directory(&step.destination);
@@ -72,6 +117,8 @@ fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Re
     origin(&path);
     draft.files.insert(
         &path,
-        found.get(source).cloned().unwrap_or(Entry::Unreadable("lies behind a link to a directory".into())),
+        found.get(source).cloned().unwrap_or(Entry::Unreadable(
+            "lies behind a link to a directory".into(),
+        )),
     )
 }

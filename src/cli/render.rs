@@ -62,8 +62,13 @@ enum Item<'a> {
 
 pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let migrates = arguments.migrate || arguments.migrate_level.as_deref() == Some(MIGRATION);
-    let has_images = arguments.targets.iter().any(|target| !std::path::Path::new(target).is_dir());
-    let progress = cx.terminal.count_progress("Rendering", arguments.targets.len());
+    let has_images = arguments
+        .targets
+        .iter()
+        .any(|target| !std::path::Path::new(target).is_dir());
+    let progress = cx
+        .terminal
+        .count_progress("Rendering", arguments.targets.len());
     let each = || {
         arguments
             .targets
@@ -77,11 +82,18 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let (mut items, mut status, mut first_error) = (Vec::new(), Status::Done, None);
     for (target, outcome) in arguments.targets.iter().zip(&outcomes) {
         match outcome {
-            Ok(Read::Catalog(stored)) => {
-                items.extend(stored.catalog.objects.iter().map(|object| Item::Stored(stored, object)))
-            }
+            Ok(Read::Catalog(stored)) => items.extend(
+                stored
+                    .catalog
+                    .objects
+                    .iter()
+                    .map(|object| Item::Stored(stored, object)),
+            ),
             Ok(Read::Bundle(rendered)) => {
-                rendered.warnings.iter().for_each(|warning| cx.terminal.warn(&format!("{target}: {warning}")));
+                rendered
+                    .warnings
+                    .iter()
+                    .for_each(|warning| cx.terminal.warn(&format!("{target}: {warning}")));
                 items.push(Item::Bundle(rendered));
             }
             Err((worse, error)) => {
@@ -90,8 +102,11 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
             }
         }
     }
-    if let Some(error) = first_error.filter(|_| items.is_empty() && arguments.output == Some(Format::Json)) {
-        cx.terminal.print_json(&serde_json::json!({"error": error.to_string()}))?;
+    if let Some(error) =
+        first_error.filter(|_| items.is_empty() && arguments.output == Some(Format::Json))
+    {
+        cx.terminal
+            .print_json(&serde_json::json!({"error": error.to_string()}))?;
     }
     items.sort_by_key(|item| match *item {
         Item::Bundle(rendered) => (false, rendered.package.as_str(), 2, rendered.name.as_str()),
@@ -100,11 +115,17 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
     let is_yaml = arguments.output == Some(Format::Yaml);
     // In pieces, so that a large catalog is never held whole.
     for some in items.chunks(32) {
-        let texts: Vec<String> =
-            some.par_iter().map(|item| text_of(*item, migrates, is_yaml)).collect::<Result<_>>()?;
+        let texts: Vec<String> = some
+            .par_iter()
+            .map(|item| text_of(*item, migrates, is_yaml))
+            .collect::<Result<_>>()?;
         cx.terminal.print(|out| {
             texts.iter().try_for_each(|text| {
-                if is_yaml { out.write_all(text.as_bytes()) } else { Escaping(out).write_all(text.as_bytes()) }
+                if is_yaml {
+                    out.write_all(text.as_bytes())
+                } else {
+                    Escaping(out).write_all(text.as_bytes())
+                }
             })
         })?;
     }
@@ -114,26 +135,55 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
 fn text_of(item: Item<'_>, migrates: bool, is_yaml: bool) -> Result<String> {
     let compact = match item {
         Item::Bundle(rendered) => rendered.json.clone(),
-        Item::Stored(stored, object) => stored.json_of(object, Changes { choice: None, migrates })?.unwrap_or_default(),
+        Item::Stored(stored, object) => stored
+            .json_of(
+                object,
+                Changes {
+                    choice: None,
+                    migrates,
+                },
+            )?
+            .unwrap_or_default(),
     };
-    if is_yaml { crate::output::yaml::document(&compact) } else { Ok(json::indented(&compact)) }
+    if is_yaml {
+        crate::output::yaml::document(&compact)
+    } else {
+        Ok(json::indented(&compact))
+    }
 }
 
-fn read(target: &str, migrates: bool, arguments: &Arguments, cx: &Context) -> Result<Read, (Status, Error)> {
+fn read(
+    target: &str,
+    migrates: bool,
+    arguments: &Arguments,
+    cx: &Context,
+) -> Result<Read, (Status, Error)> {
     let failed = |error| (Status::Failed, error);
     let invalid = |error: Error| (Status::Invalid, error.about(target));
     let address = cx.source(target).map_err(failed)?;
     let (loaded, digest) = match &address {
-        Address::Directory(directory) if holds_catalog(directory) => {
-            (Stored::from_directory(directory, Reading::Thorough, cx.limits).map(Loaded::Catalog), None)
-        }
-        Address::Directory(_) => (cx.bundle(target, None).map(|bundle| Loaded::Bundle(Box::new(bundle))), None),
-        _ => cx.block_on(cx.load(&address)).map(|(loaded, digest)| (Ok(loaded), Some(digest))).map_err(failed)?,
+        Address::Directory(directory) if holds_catalog(directory) => (
+            Stored::from_directory(directory, Reading::Thorough, cx.limits).map(Loaded::Catalog),
+            None,
+        ),
+        Address::Directory(_) => (
+            cx.bundle(target, None)
+                .map(|bundle| Loaded::Bundle(Box::new(bundle))),
+            None,
+        ),
+        _ => cx
+            .block_on(cx.load(&address))
+            .map(|(loaded, digest)| (Ok(loaded), Some(digest)))
+            .map_err(failed)?,
     };
     let bundle = match loaded.map_err(failed)? {
         Loaded::Bundle(bundle) => bundle,
         Loaded::Catalog(stored) => {
-            let lost = stored.catalog.faults.iter().find(|fault| fault.loses_object);
+            let lost = stored
+                .catalog
+                .faults
+                .iter()
+                .find(|fault| fault.loses_object);
             return match lost {
                 Some(fault) => Err(invalid(
                     Error::invalid(format!("{}: {}", fault.at, fault.message))
@@ -144,10 +194,13 @@ fn read(target: &str, migrates: bool, arguments: &Arguments, cx: &Context) -> Re
         }
     };
     let mut image = match (&address, &arguments.alpha_image_ref_template) {
-        (Address::Registry(_) | Address::Local(_), _) => {
-            target.trim_start_matches("docker://").trim_start_matches("local:").to_owned()
+        (Address::Registry(_) | Address::Local(_), _) => target
+            .trim_start_matches("docker://")
+            .trim_start_matches("local:")
+            .to_owned(),
+        (_, Some(template)) => {
+            filled(template, &bundle).map_err(|error| failed(error.about(target)))?
         }
-        (_, Some(template)) => filled(template, &bundle).map_err(|error| failed(error.about(target)))?,
         _ => String::new(),
     };
     if arguments.pin {
@@ -155,7 +208,9 @@ fn read(target: &str, migrates: bool, arguments: &Arguments, cx: &Context) -> Re
             Error::invalid(format!("{target} has no digest to pin, or no name"))
                 .with_help("build it with `bundle build -t REF`, and render local:REF")
         };
-        let digest = digest.filter(|_| !image.is_empty()).ok_or_else(|| failed(unknown()))?;
+        let digest = digest
+            .filter(|_| !image.is_empty())
+            .ok_or_else(|| failed(unknown()))?;
         image = crate::pin::with_digest(image.split('@').next().unwrap_or_default(), &digest);
     }
     let mut rendered = render(&bundle, &image, migrates).map_err(invalid)?;
@@ -172,9 +227,12 @@ fn fill(template: &str, values: [&str; 3]) -> Result<String, String> {
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (field, rest) = piece.split_once("}}").ok_or("a `{{` is not closed")?;
-        let position = [".Package", ".Name", ".Version"].iter().position(|known| *known == field.trim());
+        let position = [".Package", ".Name", ".Version"]
+            .iter()
+            .position(|known| *known == field.trim());
         text.extend([
-            values[position.ok_or_else(|| format!("{} is not .Package, .Name or .Version", quote(field)))?],
+            values[position
+                .ok_or_else(|| format!("{} is not .Package, .Name or .Version", quote(field)))?],
             rest,
         ]);
     }
@@ -189,5 +247,9 @@ fn filled(template: &str, bundle: &Bundle) -> Result<String> {
     let values = [bundle.package(), bundle.name(), bundle.version()];
     let image = fill(template, values.map(Option::unwrap_or_default)).map_err(Error::invalid)?;
     // A bundle that lacks a value is told that, which is the cause.
-    if values.contains(&None) { Ok(image) } else { image.parse::<Reference>().map(|_| image) }
+    if values.contains(&None) {
+        Ok(image)
+    } else {
+        image.parse::<Reference>().map(|_| image)
+    }
 }

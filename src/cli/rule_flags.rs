@@ -58,20 +58,35 @@ pub(super) struct RuleFlags {
 
 impl RuleFlags {
     pub(super) fn validator(&self, cx: &Context) -> Result<Validator> {
-        let path = self.config.clone().or_else(|| if self.no_config { None } else { nearest_config() });
+        let path = self.config.clone().or_else(|| {
+            if self.no_config {
+                None
+            } else {
+                nearest_config()
+            }
+        });
         let config = path
             .as_ref()
             .map(|path| Config::parse(&path.display().to_string(), &disk::read_text(path)?))
             .transpose()?
             .unwrap_or_default();
         let mut validator = Validator::new();
-        if self.profile.map_or(config.is_operator_sdk_profile, |profile| profile == Profile::OperatorSdk) {
+        if self
+            .profile
+            .map_or(config.is_operator_sdk_profile, |profile| {
+                profile == Profile::OperatorSdk
+            })
+        {
             validator = validator.operator_sdk_profile();
         }
         if self.strict || config.strict {
             validator = validator.strict();
         }
-        if let Some(selector) = self.select_optional.as_ref().or(config.select_optional.as_ref()) {
+        if let Some(selector) = self
+            .select_optional
+            .as_ref()
+            .or(config.select_optional.as_ref())
+        {
             validator = validator.select_optional(selector)?;
             if selector == "name=community" {
                 cx.terminal.warn("operator-sdk has deprecated the validator `community`; the rules `openshift/*` cover the same ground");
@@ -79,22 +94,44 @@ impl RuleFlags {
         }
         let given = self.optional_values()?;
         let from_flags = |key: &str| {
-            given.iter().rfind(|(name, value)| *name == key && !value.is_empty()).map(|(_, value)| (*value).to_owned())
+            given
+                .iter()
+                .rfind(|(name, value)| *name == key && !value.is_empty())
+                .map(|(_, value)| (*value).to_owned())
         };
-        let from_config = |key: &str| config.optional_values.get(key).filter(|value| !value.is_empty()).cloned();
-        validator.options.k8s_version =
-            from_flags("k8s-version").or(config.k8s_version.clone()).or(from_config("k8s-version"));
+        let from_config = |key: &str| {
+            config
+                .optional_values
+                .get(key)
+                .filter(|value| !value.is_empty())
+                .cloned()
+        };
+        validator.options.k8s_version = from_flags("k8s-version")
+            .or(config.k8s_version.clone())
+            .or(from_config("k8s-version"));
         if let Some(version) = &self.k8s_version {
             validator = validator.k8s_version(version)?;
         }
-        validator.options.container_tool = from_flags("container-tools").or(from_config("container-tools"));
-        let beside_config = |file: String| path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(file);
-        let index_path = from_flags("index-path").map(PathBuf::from).or(from_config("index-path").map(beside_config));
-        validator.options.index_file = index_path.map(|path| (path.display().to_string(), read(&path)));
-        validator.options.categories = disk::path_in("OPERATOR_BUNDLE_CATEGORIES").map(|path| categories(&path));
+        validator.options.container_tool =
+            from_flags("container-tools").or(from_config("container-tools"));
+        let beside_config = |file: String| {
+            path.as_deref()
+                .and_then(Path::parent)
+                .unwrap_or(Path::new(""))
+                .join(file)
+        };
+        let index_path = from_flags("index-path")
+            .map(PathBuf::from)
+            .or(from_config("index-path").map(beside_config));
+        validator.options.index_file =
+            index_path.map(|path| (path.display().to_string(), read(&path)));
+        validator.options.categories =
+            disk::path_in("OPERATOR_BUNDLE_CATEGORIES").map(|path| categories(&path));
         validator.exceptions = config.exceptions;
         let levels = config.levels.into_iter().chain(self.levels()?);
-        Ok(levels.fold(validator, |validator, (pattern, level)| validator.with_level(pattern, level)))
+        Ok(levels.fold(validator, |validator, (pattern, level)| {
+            validator.with_level(pattern, level)
+        }))
     }
 
     fn optional_values(&self) -> Result<Vec<(&str, &str)>> {
@@ -111,10 +148,16 @@ impl RuleFlags {
 
     /// In the order in which they override each other: groups before rules, and the stricter last.
     fn levels(&self) -> Result<Vec<(Pattern, Level)>> {
-        let lists = [(&self.allow, Level::Allow), (&self.warn, Level::Warn), (&self.deny, Level::Deny)];
-        let levels = lists
-            .into_iter()
-            .flat_map(|(patterns, level)| patterns.iter().map(move |text| Ok((Pattern::parse(text.trim())?, level))));
+        let lists = [
+            (&self.allow, Level::Allow),
+            (&self.warn, Level::Warn),
+            (&self.deny, Level::Deny),
+        ];
+        let levels = lists.into_iter().flat_map(|(patterns, level)| {
+            patterns
+                .iter()
+                .map(move |text| Ok((Pattern::parse(text.trim())?, level)))
+        });
         let mut levels = levels.collect::<Result<Vec<_>>>()?;
         levels.sort();
         Ok(levels)
@@ -141,13 +184,19 @@ fn read(path: &Path) -> Result<String, String> {
 
 fn categories(path: &Path) -> Result<Vec<String>, String> {
     let malformed = |cause: serde_json::Error| {
-        format!("{} is not a JSON object with a list of `categories` ({cause})", path.display())
+        format!(
+            "{} is not a JSON object with a list of `categories` ({cause})",
+            path.display()
+        )
     };
-    let file: serde_json::Map<String, serde_json::Value> = serde_json::from_str(&read(path)?).map_err(malformed)?;
+    let file: serde_json::Map<String, serde_json::Value> =
+        serde_json::from_str(&read(path)?).map_err(malformed)?;
     let names = file
         .into_iter()
         .find(|(key, _)| same_ignoring_case(key, "categories"))
         .map(|(_, names)| names)
         .unwrap_or_default();
-    serde_json::from_value::<Option<Vec<String>>>(names).map(Option::unwrap_or_default).map_err(malformed)
+    serde_json::from_value::<Option<Vec<String>>>(names)
+        .map(Option::unwrap_or_default)
+        .map_err(malformed)
 }

@@ -18,7 +18,13 @@ pub(super) struct Arguments {
     #[command(subcommand)]
     action: Option<Action>,
     /// The form of the result
-    #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text")]
+    #[arg(
+        short,
+        long,
+        global = true,
+        value_name = "FORMAT",
+        default_value = "text"
+    )]
     output: Output,
 }
 
@@ -55,25 +61,40 @@ fn list(as_json: bool, cx: &Context) -> Result<Status> {
     let mut rows = Vec::new();
     if let Some(store) = LocalStore::open()? {
         for image in store.images()? {
-            let manifest = cx.block_on(Store::Layout(store.0.clone()).manifest(&image.descriptor, &cx.limits));
+            let manifest =
+                cx.block_on(Store::Layout(store.0.clone()).manifest(&image.descriptor, &cx.limits));
             let (size, note) = match manifest.map(|manifest| manifest.contents) {
-                Ok(Contents::Image(parts)) => (Some(total_size(parts.layers.iter().chain([&parts.config]))), ""),
+                Ok(Contents::Image(parts)) => (
+                    Some(total_size(parts.layers.iter().chain([&parts.config]))),
+                    "",
+                ),
                 Ok(Contents::Index(_)) => (None, "index"),
                 Err(_) => (None, "damaged"),
             };
-            rows.push((image.name.unwrap_or_default(), image.descriptor.digest.to_string(), size, note));
+            rows.push((
+                image.name.unwrap_or_default(),
+                image.descriptor.digest.to_string(),
+                size,
+                note,
+            ));
         }
     }
     let directory = local::directory()?;
     if as_json {
-        let images: Vec<_> =
-            rows.iter().map(|(name, digest, size, _)| json!({"name": name, "digest": digest, "size": size})).collect();
+        let images: Vec<_> = rows
+            .iter()
+            .map(|(name, digest, size, _)| json!({"name": name, "digest": digest, "size": size}))
+            .collect();
         return cx
             .terminal
             .print_json(&json!({"directory": directory.to_string_lossy(), "images": images}))
             .map(|()| Status::Done);
     }
-    let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or_default();
+    let width = rows
+        .iter()
+        .map(|(name, ..)| name.len())
+        .max()
+        .unwrap_or_default();
     cx.terminal.print(|out| {
         rows.iter().try_for_each(|(name, digest, size, note)| {
             writeln!(
@@ -84,7 +105,11 @@ fn list(as_json: bool, cx: &Context) -> Result<Status> {
             )
         })
     })?;
-    cx.terminal.note(&format!("{} in {}", count(rows.len(), "image"), directory.display()));
+    cx.terminal.note(&format!(
+        "{} in {}",
+        count(rows.len(), "image"),
+        directory.display()
+    ));
     Ok(Status::Done)
 }
 
@@ -92,12 +117,21 @@ fn remove(names: &[String], as_json: bool, cx: &Context) -> Result<Status> {
     let store = LocalStore::open()?;
     let (mut removed, mut errors) = (Vec::new(), Vec::new());
     for name in names {
-        let outcome = name.trim_start_matches("local:").parse().map(Reference::or_latest).and_then(|reference| {
-            let images = store.as_ref().map(|store| store.remove(Some(&reference))).transpose()?;
-            images.filter(|images| !images.is_empty()).ok_or_else(|| {
-                local::not_stored(&reference).about(&reference).with_help("`bundle store ls` lists what is there")
-            })
-        });
+        let outcome = name
+            .trim_start_matches("local:")
+            .parse()
+            .map(Reference::or_latest)
+            .and_then(|reference| {
+                let images = store
+                    .as_ref()
+                    .map(|store| store.remove(Some(&reference)))
+                    .transpose()?;
+                images.filter(|images| !images.is_empty()).ok_or_else(|| {
+                    local::not_stored(&reference)
+                        .about(&reference)
+                        .with_help("`bundle store ls` lists what is there")
+                })
+            });
         match outcome {
             Ok(images) => removed.extend(
                 images
@@ -112,9 +146,14 @@ fn remove(names: &[String], as_json: bool, cx: &Context) -> Result<Status> {
         }
     }
     if as_json {
-        cx.terminal.print_json(&json!({"removed": removed, "errors": errors}))?;
+        cx.terminal
+            .print_json(&json!({"removed": removed, "errors": errors}))?;
     }
-    Ok(if errors.is_empty() { Status::Done } else { Status::Failed })
+    Ok(if errors.is_empty() {
+        Status::Done
+    } else {
+        Status::Failed
+    })
 }
 
 fn prune(all: bool, as_json: bool, cx: &Context) -> Result<Status> {
@@ -126,9 +165,17 @@ fn prune(all: bool, as_json: bool, cx: &Context) -> Result<Status> {
         local::Pruned { files, bytes } = cx.block_on(store.prune(&cx.limits))?;
     }
     if as_json {
-        cx.terminal.print_json(&json!({"deleted_files": files, "freed_bytes": bytes}))?;
+        cx.terminal
+            .print_json(&json!({"deleted_files": files, "freed_bytes": bytes}))?;
     } else {
-        cx.terminal.print(|out| writeln!(out, "Deleted {}, {}", count(files, "file"), HumanBytes(bytes)))?;
+        cx.terminal.print(|out| {
+            writeln!(
+                out,
+                "Deleted {}, {}",
+                count(files, "file"),
+                HumanBytes(bytes)
+            )
+        })?;
     }
     Ok(Status::Done)
 }

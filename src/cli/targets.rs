@@ -56,8 +56,11 @@ pub(super) fn find(arguments: &[String], recursive: bool, cx: &Context) -> Vec<T
                     continue;
                 }
                 let nothing = || {
-                    Error::new(ErrorKind::NotFound, format!("there is no bundle under {argument}"))
-                        .with_help("a bundle is a directory with manifests/ and metadata/")
+                    Error::new(
+                        ErrorKind::NotFound,
+                        format!("there is no bundle under {argument}"),
+                    )
+                    .with_help("a bundle is a directory with manifests/ and metadata/")
                 };
                 match (holds_catalog(&directory), recursive) {
                     (true, _) => Ok(Kind::Catalog(directory)),
@@ -67,7 +70,10 @@ pub(super) fn find(arguments: &[String], recursive: bool, cx: &Context) -> Vec<T
             }
             other => other.map(Kind::Image),
         };
-        targets.push(Target { name: argument.clone(), kind });
+        targets.push(Target {
+            name: argument.clone(),
+            kind,
+        });
     }
     targets
 }
@@ -84,11 +90,21 @@ fn search(root: &Path, recursive: bool, targets: &mut Vec<Target>, cx: &Context)
             Ok(found)
         });
         let name = |kind: &Result<Kind>| {
-            kind.as_ref().ok().and_then(Kind::directory).unwrap_or(&directory).display().to_string()
+            kind.as_ref()
+                .ok()
+                .and_then(Kind::directory)
+                .unwrap_or(&directory)
+                .display()
+                .to_string()
         };
-        let kinds: Vec<Result<Kind>> =
-            found.map_or_else(|error| vec![Err(error)], |found| found.into_iter().map(Ok).collect());
-        targets.extend(kinds.into_iter().map(|kind| Target { name: name(&kind), kind }));
+        let kinds: Vec<Result<Kind>> = found.map_or_else(
+            |error| vec![Err(error)],
+            |found| found.into_iter().map(Ok).collect(),
+        );
+        targets.extend(kinds.into_iter().map(|kind| Target {
+            name: name(&kind),
+            kind,
+        }));
     }
 }
 
@@ -113,8 +129,12 @@ fn package(directory: &Path, cx: &Context) -> Result<Vec<Kind>> {
     if disk::holds_csv(directory, cx.limits)? {
         versions.insert(0, Kind::VersionBesideManifest(directory.to_owned()));
     }
-    Ok([Kind::Package { directory: directory.to_owned(), manifests, versions: versions.len() }]
-        .into_iter()
-        .chain(versions)
-        .collect())
+    Ok([Kind::Package {
+        directory: directory.to_owned(),
+        manifests,
+        versions: versions.len(),
+    }]
+    .into_iter()
+    .chain(versions)
+    .collect())
 }

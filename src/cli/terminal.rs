@@ -48,7 +48,11 @@ impl Terminal {
             clap::ColorChoice::Never => ColorChoice::Never.write_global(),
             clap::ColorChoice::Auto => {}
         }
-        Self { quiet: flags.quiet, verbose: flags.verbose, bar: Arc::default() }
+        Self {
+            quiet: flags.quiet,
+            verbose: flags.verbose,
+            bar: Arc::default(),
+        }
     }
 
     /// Whether results go to a screen, and not to a pipe or a log.
@@ -64,18 +68,26 @@ impl Terminal {
     pub(super) fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
         match self.without_bar(|| write(&mut out).and_then(|()| out.flush())) {
-            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write the output", &cause)),
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::io("write the output", &cause))
+            }
             _ => Ok(()),
         }
     }
 
     /// Writes a result for people: with its colours if they are wanted, and to fit a terminal.
-    pub(super) fn print_styled(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub(super) fn print_styled(
+        &self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         self.print_unwrapped(|out| fitted(&Term::stdout(), write, out))
     }
 
     /// Likewise, for lines that are to be copied whole.
-    pub(super) fn print_unwrapped(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub(super) fn print_unwrapped(
+        &self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         let choice = AutoStream::choice(&io::stdout());
         self.print(|out| {
             let mut styled = AutoStream::new(Vec::new(), choice);
@@ -106,7 +118,14 @@ impl Terminal {
 
     pub(super) fn warn(&self, message: &str) {
         if !self.quiet {
-            self.tell(|out| writeln!(out, "{0}warning{0:#}: {1}", text::YELLOW, printable(message)));
+            self.tell(|out| {
+                writeln!(
+                    out,
+                    "{0}warning{0:#}: {1}",
+                    text::YELLOW,
+                    printable(message)
+                )
+            });
         }
     }
 
@@ -117,28 +136,51 @@ impl Terminal {
     }
 
     pub(super) fn observe(&self, event: &Event<'_>) {
-        let byte_bar = || lock(&self.bar).clone().filter(|(_, counts_bytes)| *counts_bytes).map(|(bar, _)| bar);
+        let byte_bar = || {
+            lock(&self.bar)
+                .clone()
+                .filter(|(_, counts_bytes)| *counts_bytes)
+                .map(|(bar, _)| bar)
+        };
         match event {
             Event::Detail(detail) if self.verbose => {
                 self.tell(|out| writeln!(out, "{}", printable(&detail.to_string())))
             }
             Event::Detail(_) => {}
             Event::Warning(message) => self.warn(message),
-            Event::Planned(bytes) => byte_bar().into_iter().for_each(|bar| bar.inc_length(*bytes)),
+            Event::Planned(bytes) => byte_bar()
+                .into_iter()
+                .for_each(|bar| bar.inc_length(*bytes)),
             Event::Moved(bytes) => byte_bar().into_iter().for_each(|bar| bar.inc(*bytes)),
         }
     }
 
     /// A bar for the bytes that are moved while it lives.
     pub(super) fn transfer_progress(&self, verb: &'static str) -> Progress<'_> {
-        self.progress(verb, 0, "{spinner} {msg} [{wide_bar}] {bytes}/{total_bytes}", true)
+        self.progress(
+            verb,
+            0,
+            "{spinner} {msg} [{wide_bar}] {bytes}/{total_bytes}",
+            true,
+        )
     }
 
     pub(super) fn count_progress(&self, verb: &'static str, total: usize) -> Progress<'_> {
-        self.progress(verb, total as u64, "{spinner} {msg} [{wide_bar}] {pos}/{len}", false)
+        self.progress(
+            verb,
+            total as u64,
+            "{spinner} {msg} [{wide_bar}] {pos}/{len}",
+            false,
+        )
     }
 
-    fn progress(&self, verb: &'static str, total: u64, template: &str, counts_bytes: bool) -> Progress<'_> {
+    fn progress(
+        &self,
+        verb: &'static str,
+        total: u64,
+        template: &str,
+        counts_bytes: bool,
+    ) -> Progress<'_> {
         if self.quiet || !io::stderr().is_terminal() {
             return Progress(self, ProgressBar::hidden());
         }
@@ -155,12 +197,22 @@ impl Terminal {
 }
 
 fn columns(stream: &Term) -> Option<usize> {
-    stream.size_checked().filter(|_| stream.is_term()).map(|(_, columns)| columns.into())
+    stream
+        .size_checked()
+        .filter(|_| stream.is_term())
+        .map(|(_, columns)| columns.into())
 }
 
 /// A pipe or a log gets each line whole.
-fn fitted(stream: &Term, write: impl FnOnce(&mut dyn Write) -> io::Result<()>, out: &mut dyn Write) -> io::Result<()> {
-    let Some(width) = columns(stream) else { return write(out) };
+fn fitted(
+    stream: &Term,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let Some(width) = columns(stream) else {
+        return write(out);
+    };
     let mut text = Vec::new();
-    write(&mut text).and_then(|()| out.write_all(wrapped(&String::from_utf8_lossy(&text), width).as_bytes()))
+    write(&mut text)
+        .and_then(|()| out.write_all(wrapped(&String::from_utf8_lossy(&text), width).as_bytes()))
 }

@@ -26,7 +26,13 @@ pub(super) struct Arguments {
     #[arg(short, long)]
     recursive: bool,
     /// The form of the report
-    #[arg(short, long, value_name = "FORMAT", default_value = "text", overrides_with = "output")]
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        overrides_with = "output"
+    )]
     output: Format,
     /// Also check the upgrade from this earlier version
     #[arg(long, value_name = "TARGET")]
@@ -57,25 +63,51 @@ pub(super) fn run(arguments: &Arguments, cx: &Context) -> Result<Status> {
         return list_optional(arguments.output, cx).map(|()| Status::Done);
     }
     let mut validator = arguments.rules.validator(cx)?;
-    validator.options.selected.extend(arguments.check_images.then_some(Optional::Images));
+    validator
+        .options
+        .selected
+        .extend(arguments.check_images.then_some(Optional::Images));
     let overrides = arguments.overrides.parse()?;
-    let probe = validator.options.asks_registries().then(|| Probe::new(&cx.client, &overrides));
-    let previous = arguments.previous.as_deref().map(|target| previous_bundle(target, cx)).transpose()?;
+    let probe = validator
+        .options
+        .asks_registries()
+        .then(|| Probe::new(&cx.client, &overrides));
+    let previous = arguments
+        .previous
+        .as_deref()
+        .map(|target| previous_bundle(target, cx))
+        .transpose()?;
     let programs = arguments
         .alpha_select_external
         .iter()
         .flat_map(std::env::split_paths)
         .filter(|program| !program.as_os_str().is_empty());
-    let externals = Externals { programs: programs.collect(), timeout: arguments.external_timeout };
-    let batch = Batch { validator: &validator, externals: &externals, probe, previous: previous.as_ref(), cx };
+    let externals = Externals {
+        programs: programs.collect(),
+        timeout: arguments.external_timeout,
+    };
+    let batch = Batch {
+        validator: &validator,
+        externals: &externals,
+        probe,
+        previous: previous.as_ref(),
+        cx,
+    };
     let outcomes = batch.run(&targets::find(&arguments.targets, arguments.recursive, cx))?;
-    batch.probe.iter().for_each(|probe| cx.warn_of_unused(&overrides, probe.asked().iter()));
+    batch
+        .probe
+        .iter()
+        .for_each(|probe| cx.warn_of_unused(&overrides, probe.asked().iter()));
     conclude(&outcomes, &validator, arguments.output, cx)
 }
 
 fn previous_bundle(target: &str, cx: &Context) -> Result<Bundle> {
-    let bundle = cx.bundle(target, None).map_err(|error| error.about("--previous"))?;
-    bundle.readable_csv().map_err(|error| error.about(format_args!("--previous {target}")))?;
+    let bundle = cx
+        .bundle(target, None)
+        .map_err(|error| error.about("--previous"))?;
+    bundle
+        .readable_csv()
+        .map_err(|error| error.about(format_args!("--previous {target}")))?;
     Ok(bundle)
 }
 

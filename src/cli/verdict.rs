@@ -20,19 +20,41 @@ pub(super) enum Format {
     Junit,
 }
 
-pub(super) fn conclude(outcomes: &[Outcome], validator: &Validator, format: Format, cx: &Context) -> Result<Status> {
-    outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).for_each(|error| cx.terminal.error(error));
+pub(super) fn conclude(
+    outcomes: &[Outcome],
+    validator: &Validator,
+    format: Format,
+    cx: &Context,
+) -> Result<Status> {
+    outcomes
+        .iter()
+        .filter_map(|outcome| outcome.result.as_ref().err())
+        .for_each(|error| cx.terminal.error(error));
     let unused = unused_exceptions(validator, outcomes);
-    let only_catalogs = outcomes.iter().all(|outcome| outcome.result.as_ref().is_ok_and(|report| report.is_of_catalog));
-    let unselected: Vec<&str> = validator.unselected().filter(|_| !only_catalogs).map(Optional::name).collect();
+    let only_catalogs = outcomes.iter().all(|outcome| {
+        outcome
+            .result
+            .as_ref()
+            .is_ok_and(|report| report.is_of_catalog)
+    });
+    let unselected: Vec<&str> = validator
+        .unselected()
+        .filter(|_| !only_catalogs)
+        .map(Optional::name)
+        .collect();
     match format {
         Format::Text => print_text(outcomes, &unselected, cx)?,
-        Format::Json => cx.terminal.print(|out| json::write(outcomes, &unselected, &unused, out))?,
-        other => cx.terminal.print(|out| write_for_other_tools(other, outcomes, out))?,
+        Format::Json => cx
+            .terminal
+            .print(|out| json::write(outcomes, &unselected, &unused, out))?,
+        other => cx
+            .terminal
+            .print(|out| write_for_other_tools(other, outcomes, out))?,
     }
     unused.iter().for_each(|origin| {
-        cx.terminal
-            .warn(&format!("{origin}: this exception matches no finding; remove it, or correct its file or object"))
+        cx.terminal.warn(&format!(
+            "{origin}: this exception matches no finding; remove it, or correct its file or object"
+        ))
     });
     let status = |outcome: &Outcome| match &outcome.result {
         Ok(report) if report.passed() => Status::Done,
@@ -63,19 +85,38 @@ fn print_text(outcomes: &[Outcome], unselected: &[&str], cx: &Context) -> Result
         cx.terminal.print_styled(|out| {
             let mut shown = piece.iter().filter(|outcome| !(quiet && outcome.passed()));
             shown.try_for_each(|outcome| {
-                text::write_findings(outcome, width, out).and_then(|()| text::write_verdict(outcome, out))
+                text::write_findings(outcome, width, out)
+                    .and_then(|()| text::write_verdict(outcome, out))
             })
         })?;
     }
-    if quiet { Ok(()) } else { cx.terminal.print_styled(|out| text::write_summary(outcomes, unselected, out)) }
+    if quiet {
+        Ok(())
+    } else {
+        cx.terminal
+            .print_styled(|out| text::write_summary(outcomes, unselected, out))
+    }
 }
 
 /// A target that could not be read might have needed any of them.
 fn unused_exceptions<'a>(validator: &'a Validator, outcomes: &[Outcome]) -> Vec<&'a str> {
-    let Some(reports) = outcomes.iter().map(|outcome| outcome.result.as_ref().ok()).collect::<Option<Vec<_>>>() else {
+    let Some(reports) = outcomes
+        .iter()
+        .map(|outcome| outcome.result.as_ref().ok())
+        .collect::<Option<Vec<_>>>()
+    else {
         return Vec::new();
     };
-    let used: BTreeSet<usize> = reports.iter().flat_map(|report| report.used_exceptions.iter().copied()).collect();
-    let unused = validator.exceptions.iter().enumerate().filter(|(position, _)| !used.contains(position));
-    unused.map(|(_, exception)| exception.origin.as_str()).collect()
+    let used: BTreeSet<usize> = reports
+        .iter()
+        .flat_map(|report| report.used_exceptions.iter().copied())
+        .collect();
+    let unused = validator
+        .exceptions
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| !used.contains(position));
+    unused
+        .map(|(_, exception)| exception.origin.as_str())
+        .collect()
 }

@@ -82,16 +82,24 @@ impl Client {
 
     /// Downloads an image into memory and reads the bundle in it. Validating that also checks the image's labels and form.
     pub async fn pull(&self, reference: &Reference) -> Result<Bundle> {
-        self.load(&Address::Registry(reference.clone().or_latest())).await
+        self.load(&Address::Registry(reference.clone().or_latest()))
+            .await
     }
 
     /// Uploads an image. If the reference has it already, nothing is written.
     pub async fn push(&self, image: &Image, reference: &Reference) -> Result<()> {
-        self.store(&Resolved::from(image), &Address::Registry(reference.clone().or_latest()), &[]).await
+        self.store(
+            &Resolved::from(image),
+            &Address::Registry(reference.clone().or_latest()),
+            &[],
+        )
+        .await
     }
 
     pub(crate) fn with_settings(settings: Settings) -> Self {
-        Self { network: Arc::new(Network::new(settings)) }
+        Self {
+            network: Arc::new(Network::new(settings)),
+        }
     }
 
     pub(crate) fn changed(self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -110,11 +118,15 @@ impl Client {
 
     pub(crate) async fn load(&self, address: &Address) -> Result<Bundle> {
         let unpacked = self.unpack(&self.resolve(address).await?, true).await;
-        blocking(move || unpacked?.into_bundle()).await.map_err(|error| error.about(address))
+        blocking(move || unpacked?.into_bundle())
+            .await
+            .map_err(|error| error.about(address))
     }
 
     pub(crate) async fn resolve(&self, address: &Address) -> Result<Resolved> {
-        self.find(address).await.map_err(|error| error.about(address))
+        self.find(address)
+            .await
+            .map_err(|error| error.about(address))
     }
 
     /// As `resolve`, for callers that name the subject of an error themselves.
@@ -122,16 +134,23 @@ impl Client {
         let limits = self.settings().limits;
         let in_layout = async |layout: Layout, descriptor, tag| {
             let store = Store::Layout(layout);
-            Ok(Resolved { root: store.manifest(&descriptor, &limits).await?, store, tag })
+            Ok(Resolved {
+                root: store.manifest(&descriptor, &limits).await?,
+                store,
+                tag,
+            })
         };
         match address {
-            Address::Directory(_) => {
-                Err(Error::invalid("it is a directory, not an image").with_help("for an OCI layout, write oci:DIR"))
-            }
+            Address::Directory(_) => Err(Error::invalid("it is a directory, not an image")
+                .with_help("for an OCI layout, write oci:DIR")),
             Address::Registry(reference) => self.resolve_remote(reference).await,
             Address::Local(reference) => {
-                let store = blocking(LocalStore::open).await?.ok_or_else(|| local::not_stored(reference))?;
-                let descriptor = store.find(reference)?.ok_or_else(|| local::not_stored(reference))?;
+                let store = blocking(LocalStore::open)
+                    .await?
+                    .ok_or_else(|| local::not_stored(reference))?;
+                let descriptor = store
+                    .find(reference)?
+                    .ok_or_else(|| local::not_stored(reference))?;
                 in_layout(store.0, descriptor, reference.tag().map(str::to_owned)).await
             }
             Address::Layout(path, name) => {
@@ -150,7 +169,10 @@ impl Client {
     pub(crate) async fn resolve_remote(&self, reference: &Reference) -> Result<Resolved> {
         let mut failures: Vec<(Repository, Error)> = Vec::new();
         for repository in self.network.for_pull(reference)? {
-            match repository.manifest(reference.tag(), reference.digest()).await {
+            match repository
+                .manifest(reference.tag(), reference.digest())
+                .await
+            {
                 Ok(root) => {
                     for (mirror, error) in failures {
                         self.network.warn_once(&format!(
@@ -168,14 +190,18 @@ impl Client {
                 Err(error) => failures.push((repository, error)),
             }
         }
-        let (last, error) = failures.pop().ok_or_else(|| Error::invalid("there is no registry to ask"))?;
+        let (last, error) = failures
+            .pop()
+            .ok_or_else(|| Error::invalid("there is no registry to ask"))?;
         let error = last.with_tag_advice(error).await;
         if failures.is_empty() && last.reference() == reference {
             return Err(error);
         }
         let attempts: String = failures
             .iter()
-            .map(|(mirror, error)| format!("at {}: {}; ", mirror.reference().name(), error.message()))
+            .map(|(mirror, error)| {
+                format!("at {}: {}; ", mirror.reference().name(), error.message())
+            })
             .collect();
         Err(error.about(format_args!("{attempts}at {}", last.reference().name())))
     }
@@ -183,18 +209,27 @@ impl Client {
     /// Which repository has an image, and its digest. It asks with HEAD, which Docker Hub's quota does not count.
     pub(crate) async fn locate(&self, reference: &Reference) -> Result<(Store, Digest)> {
         if let Some(repository) = self.network.for_pull(reference)?.into_iter().next() {
-            match repository.current_digest(reference.tag(), reference.digest()).await {
+            match repository
+                .current_digest(reference.tag(), reference.digest())
+                .await
+            {
                 Ok(Some(digest)) => return Ok((Store::Registry(repository), digest)),
                 Err(error) if repository.reference() == reference => return Err(error),
                 _ => {}
             }
         }
         // A GET tries the other mirrors, and has a body that explains a refusal.
-        self.resolve_remote(reference).await.map(|image| (image.store, image.root.descriptor.digest))
+        self.resolve_remote(reference)
+            .await
+            .map(|image| (image.store, image.root.descriptor.digest))
     }
 
     /// As `resolve`, but a registry is only asked whether `known` is current. Docker Hub's quota does not count that.
-    pub(crate) async fn refresh(&self, address: &Address, known: Option<Resolved>) -> Result<Resolved> {
+    pub(crate) async fn refresh(
+        &self,
+        address: &Address,
+        known: Option<Resolved>,
+    ) -> Result<Resolved> {
         if let (Address::Registry(reference), Some(known)) = (address, known)
             && let Some(repository) = self.network.for_pull(reference)?.into_iter().next()
             && repository
@@ -212,29 +247,55 @@ impl Client {
     }
 
     /// A layout or archive whose address has no name gets each of `names`, or else the tag that the image was found under.
-    pub(crate) async fn store(&self, image: &Resolved, address: &Address, names: &[Reference]) -> Result<()> {
+    pub(crate) async fn store(
+        &self,
+        image: &Resolved,
+        address: &Address,
+        names: &[Reference],
+    ) -> Result<()> {
         let settings = self.settings();
         let tags = |own: &Option<String>| match (own, names) {
-            (None, [_, ..]) => names.iter().filter_map(|name| name.tag().map(str::to_owned)).collect(),
+            (None, [_, ..]) => names
+                .iter()
+                .filter_map(|name| name.tag().map(str::to_owned))
+                .collect(),
             _ => Vec::from_iter(own.clone().or(image.tag.clone())),
         };
         let stored = async {
             if let Address::Registry(reference) | Address::Local(reference) = address
-                && reference.digest().is_some_and(|digest| digest != image.root.digest())
+                && reference
+                    .digest()
+                    .is_some_and(|digest| digest != image.root.digest())
             {
-                return Err(Error::invalid(format!("the image's digest is {}", image.root.digest()))
-                    .with_help("name the destination by a tag"));
+                return Err(Error::invalid(format!(
+                    "the image's digest is {}",
+                    image.root.digest()
+                ))
+                .with_help("name the destination by a tag"));
             }
             match address {
                 Address::Directory(_) => Err(Error::invalid("it names no place for an image")
-                    .with_help("write HOST/PATH:TAG, oci:DIR, oci-archive:FILE or docker-archive:FILE")),
+                    .with_help(
+                        "write HOST/PATH:TAG, oci:DIR, oci-archive:FILE or docker-archive:FILE",
+                    )),
                 Address::Registry(reference) => {
-                    store::copy(image, &Store::Registry(self.network.for_push(reference)?), reference.tag(), settings)
-                        .await
+                    store::copy(
+                        image,
+                        &Store::Registry(self.network.for_push(reference)?),
+                        reference.tag(),
+                        settings,
+                    )
+                    .await
                 }
                 Address::Local(reference) => {
                     let layout = blocking(LocalStore::create).await?.0;
-                    store::copy(image, &Store::Layout(layout), Some(&local::name_for(reference)), settings).await
+                    store::copy(
+                        image,
+                        &Store::Layout(layout),
+                        Some(&local::name_for(reference)),
+                        settings,
+                    )
+                    .await
                 }
                 Address::Layout(path, name) => {
                     let (layout, tags) = (Store::Layout(Layout::create(path)?), tags(name));
@@ -244,10 +305,14 @@ impl Client {
                     }
                     Ok(())
                 }
-                Address::OciArchive(path, name) => archive::write(image, path, &tags(name), false, settings).await,
+                Address::OciArchive(path, name) => {
+                    archive::write(image, path, &tags(name), false, settings).await
+                }
                 Address::DockerArchive(path, name) => {
-                    let names =
-                        name.clone().map_or_else(|| names.iter().map(Reference::to_string).collect(), |own| vec![own]);
+                    let names = name.clone().map_or_else(
+                        || names.iter().map(Reference::to_string).collect(),
+                        |own| vec![own],
+                    );
                     archive::write(image, path, &names, true, settings).await
                 }
             }

@@ -39,7 +39,11 @@ pub(crate) struct Facts {
 
 impl<T> Answer<T> {
     pub(crate) fn found(self) -> Option<T> {
-        if let Self::Found(value) = self { Some(value) } else { None }
+        if let Self::Found(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn and_then<U>(self, next: impl FnOnce(T) -> Answer<U>) -> Answer<U> {
@@ -52,13 +56,18 @@ impl<T> Answer<T> {
 
     /// `None` for what is absent, and why for what is unknown.
     pub(crate) fn known(self) -> Result<Option<T>, String> {
-        if let Self::Unknown(why) = self { Err(why) } else { Ok(self.found()) }
+        if let Self::Unknown(why) = self {
+            Err(why)
+        } else {
+            Ok(self.found())
+        }
     }
 }
 
 impl Query {
     pub(crate) fn path(&self) -> &str {
-        let (Self::Object(path) | Self::List(path) | Self::Names(path) | Self::Fit { path, .. }) = self;
+        let (Self::Object(path) | Self::List(path) | Self::Names(path) | Self::Fit { path, .. }) =
+            self;
         path
     }
 }
@@ -97,21 +106,42 @@ impl Facts {
     pub(crate) fn unknowns(&self) -> BTreeSet<&str> {
         self.answers
             .values()
-            .filter_map(|answer| if let Answer::Unknown(why) = answer { Some(why.as_str()) } else { None })
+            .filter_map(|answer| {
+                if let Answer::Unknown(why) = answer {
+                    Some(why.as_str())
+                } else {
+                    None
+                }
+            })
             .collect()
     }
 
     /// `namespace` is empty for what has none.
-    pub(crate) fn object(&self, api: &str, namespace: &str, plural: &str, name: &str) -> Answer<&Value> {
+    pub(crate) fn object(
+        &self,
+        api: &str,
+        namespace: &str,
+        plural: &str,
+        name: &str,
+    ) -> Answer<&Value> {
         // These would ask for something else.
         if matches!(name, "" | "." | "..") {
             return Answer::Absent;
         }
-        self.ask(Query::Object(format!("{}/{}", path(api, namespace, plural), escaped(name))))
+        self.ask(Query::Object(format!(
+            "{}/{}",
+            path(api, namespace, plural),
+            escaped(name)
+        )))
     }
 
     /// With an empty `namespace`, of all. A resource that is not served has no objects.
-    pub(crate) fn list(&self, api: &str, namespace: &str, plural: &str) -> Result<&[Value], String> {
+    pub(crate) fn list(
+        &self,
+        api: &str,
+        namespace: &str,
+        plural: &str,
+    ) -> Result<&[Value], String> {
         self.listed(Query::List(path(api, namespace, plural)))
     }
 
@@ -121,13 +151,20 @@ impl Facts {
 
     /// What discovery says of an API's resources.
     pub(crate) fn resources(&self, api: &str) -> Answer<&[Value]> {
-        self.ask(Query::Object(api_path(api))).and_then(|found| Answer::Found(items(&found["resources"])))
+        self.ask(Query::Object(api_path(api)))
+            .and_then(|found| Answer::Found(items(&found["resources"])))
     }
 
     /// Discovery's entry for a kind.
     pub(crate) fn resource(&self, api: &str, kind: &str) -> Answer<&Value> {
-        let is_meant = |resource: &&Value| resource["kind"] == kind && !text(&resource["name"]).contains('/');
-        self.resources(api).and_then(|resources| resources.iter().find(is_meant).map_or(Answer::Absent, Answer::Found))
+        let is_meant =
+            |resource: &&Value| resource["kind"] == kind && !text(&resource["name"]).contains('/');
+        self.resources(api).and_then(|resources| {
+            resources
+                .iter()
+                .find(is_meant)
+                .map_or(Answer::Absent, Answer::Found)
+        })
     }
 
     /// As OLM reads it: without what vendors add.
@@ -139,22 +176,36 @@ impl Facts {
 
 fn api_path(api: &str) -> String {
     match api.split_once('/') {
-        Some((group, version)) if !group.is_empty() => format!("/apis/{}/{}", escaped(group), escaped(version)),
+        Some((group, version)) if !group.is_empty() => {
+            format!("/apis/{}/{}", escaped(group), escaped(version))
+        }
         _ => format!("/api/{}", escaped(api.trim_start_matches('/'))),
     }
 }
 
 /// Of a list.
 pub(crate) fn path(api: &str, namespace: &str, plural: &str) -> String {
-    let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escaped(namespace)) };
+    let scope = if namespace.is_empty() {
+        String::new()
+    } else {
+        format!("/namespaces/{}", escaped(namespace))
+    };
     format!("{}{scope}/{}", api_path(api), escaped(plural))
 }
 
 /// A bundle's text must not choose what is asked for.
 pub(super) fn escaped(text: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-' || (byte == b'.' && !text.starts_with('.'));
+    let is_plain = |byte: u8| {
+        byte.is_ascii_alphanumeric() || byte == b'-' || (byte == b'.' && !text.starts_with('.'))
+    };
     text.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .map(|byte| {
+            if is_plain(byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        })
         .collect()
 }
 

@@ -59,7 +59,13 @@ struct Plan<'a> {
     namespace: &'a str,
 }
 
-pub(super) fn item(removed_with: Step, api: &str, kind: &str, namespace: Option<&str>, name: Option<&str>) -> Item {
+pub(super) fn item(
+    removed_with: Step,
+    api: &str,
+    kind: &str,
+    namespace: Option<&str>,
+    name: Option<&str>,
+) -> Item {
     let (group, version) = split_api_version(api);
     Item {
         removed_with,
@@ -71,7 +77,9 @@ pub(super) fn item(removed_with: Step, api: &str, kind: &str, namespace: Option<
         is_copy: false,
         finalizers: Vec::new(),
         unknown: None,
-        resource: format!("{}.{group}", kind.to_lowercase()).trim_end_matches('.').to_owned(),
+        resource: format!("{}.{group}", kind.to_lowercase())
+            .trim_end_matches('.')
+            .to_owned(),
         version: version.to_owned(),
         found_by: Search::Name,
     }
@@ -79,22 +87,57 @@ pub(super) fn item(removed_with: Step, api: &str, kind: &str, namespace: Option<
 
 /// From the bundle alone.
 pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<Item> {
-    let (mut plan, package) = (Plan { items: BTreeSet::new(), namespace }, bundle.package().unwrap_or_default());
+    let (mut plan, package) = (
+        Plan {
+            items: BTreeSet::new(),
+            namespace,
+        },
+        bundle.package().unwrap_or_default(),
+    );
     let (here, name) = (Some(namespace), csv.name().text());
     plan.items.extend([
-        Item { found_by: Search::Subscription, ..item(Step::Subscription, OLM, "Subscription", here, Some(package)) },
-        Item { found_by: Search::Subscription, ..item(Step::Subscription, OLM, "InstallPlan", here, None) },
+        Item {
+            found_by: Search::Subscription,
+            ..item(Step::Subscription, OLM, "Subscription", here, Some(package))
+        },
+        Item {
+            found_by: Search::Subscription,
+            ..item(Step::Subscription, OLM, "InstallPlan", here, None)
+        },
         item(Step::Csv, OLM, CSV_KIND, here, Some(&name)),
-        item(Step::Csv, "operators.coreos.com/v2", "OperatorCondition", here, Some(&name)),
-        item(Step::Nothing, "operators.coreos.com/v1", "Operator", None, Some(&format!("{package}.{namespace}"))),
-        Item { found_by: Search::Kind, ..item(Step::Nothing, "operators.coreos.com/v1", "OperatorGroup", here, None) },
+        item(
+            Step::Csv,
+            "operators.coreos.com/v2",
+            "OperatorCondition",
+            here,
+            Some(&name),
+        ),
+        item(
+            Step::Nothing,
+            "operators.coreos.com/v1",
+            "Operator",
+            None,
+            Some(&format!("{package}.{namespace}")),
+        ),
+        Item {
+            found_by: Search::Kind,
+            ..item(
+                Step::Nothing,
+                "operators.coreos.com/v1",
+                "OperatorGroup",
+                here,
+                None,
+            )
+        },
     ]);
     plan.add_workloads(csv);
     for object in bundle.objects() {
-        let is_global =
-            ["ClusterRole", "PriorityClass", "Console"].iter().any(|start| object.kind().starts_with(start));
+        let is_global = ["ClusterRole", "PriorityClass", "Console"]
+            .iter()
+            .any(|start| object.kind().starts_with(start));
         // OLM makes the CSV the owner of no account, role or binding that is shipped, nor of anything outside the namespace.
-        let is_left = is_global || matches!(object.kind(), "ServiceAccount" | "Role" | "RoleBinding");
+        let is_left =
+            is_global || matches!(object.kind(), "ServiceAccount" | "Role" | "RoleBinding");
         let step = if is_left { Step::Nothing } else { Step::Csv };
         plan.items.insert(item(
             step,
@@ -105,8 +148,16 @@ pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<It
         ));
     }
     for crd in bundle.crds() {
-        let (name, api) = (crd.name().text(), format!("{}/{}", crd.group(), crd.storage_version().unwrap_or_default()));
-        plan.items.insert(item(Step::Crd, CRDS, CRD_KIND, None, Some(&name)));
+        let (name, api) = (
+            crd.name().text(),
+            format!(
+                "{}/{}",
+                crd.group(),
+                crd.storage_version().unwrap_or_default()
+            ),
+        );
+        plan.items
+            .insert(item(Step::Crd, CRDS, CRD_KIND, None, Some(&name)));
         plan.items.insert(Item {
             is_data: true,
             resource: name.into_owned(),
@@ -114,11 +165,17 @@ pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<It
             ..item(Step::Crd, &api, &crd.kind(), None, None)
         });
     }
-    for (owned, suffix) in
-        csv.owned_crds().flat_map(|owned| ["admin", "edit", "view", "crdview"].map(|suffix| (owned, suffix)))
+    for (owned, suffix) in csv
+        .owned_crds()
+        .flat_map(|owned| ["admin", "edit", "view", "crdview"].map(|suffix| (owned, suffix)))
     {
-        let name = format!("{}-{}-{suffix}", owned.field("name").text(), owned.field("version").text());
-        plan.items.insert(item(Step::Crd, RBAC, "ClusterRole", None, Some(&name)));
+        let name = format!(
+            "{}-{}-{suffix}",
+            owned.field("name").text(),
+            owned.field("version").text()
+        );
+        plan.items
+            .insert(item(Step::Crd, RBAC, "ClusterRole", None, Some(&name)));
     }
     plan.items.into_iter().collect()
 }
@@ -128,7 +185,10 @@ impl Plan<'_> {
     fn add_workloads(&mut self, csv: Csv<'_>) {
         let (here, name) = (Some(self.namespace), csv.name().text());
         let owned = |api, kind| Item {
-            found_by: Search::Labels(format!("olm.owner={name},olm.owner.namespace={}", self.namespace)),
+            found_by: Search::Labels(format!(
+                "olm.owner={name},olm.owner.namespace={}",
+                self.namespace
+            )),
             ..item(Step::Csv, api, kind, None, None)
         };
         let named = |api, kind, name: &str| item(Step::Csv, api, kind, here, Some(name));
@@ -138,12 +198,14 @@ impl Plan<'_> {
             found_by: Search::Labels(copies),
             ..item(Step::Csv, OLM, CSV_KIND, None, Some(&name))
         });
-        self.items.extend(
-            csv.deployments().map(|deployment| named("apps/v1", "Deployment", &deployment.field("name").text())),
-        );
+        self.items
+            .extend(csv.deployments().map(|deployment| {
+                named("apps/v1", "Deployment", &deployment.field("name").text())
+            }));
         for (permission, is_cluster_wide) in csv.permissions() {
             let account = permission.field("serviceAccountName").text();
-            self.items.extend((account != "default").then(|| named("v1", "ServiceAccount", &account)));
+            self.items
+                .extend((account != "default").then(|| named("v1", "ServiceAccount", &account)));
             // For all namespaces, OLM lifts a namespace's permissions to the cluster.
             let kinds = ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"];
             let lifts = is_cluster_wide || csv.install_modes().any(|mode| mode == "AllNamespaces");
@@ -155,29 +217,58 @@ impl Plan<'_> {
         }
         let services = csv.spec("apiservicedefinitions.owned").items();
         for server in csv.webhooks().chain(services.clone()) {
-            let service = format!("{}-service", server.field("deploymentName").text().replace('.', "-"));
+            let service = format!(
+                "{}-service",
+                server.field("deploymentName").text().replace('.', "-")
+            );
             let certificate = format!("{service}-cert");
             self.items.extend([
                 named("v1", "Service", &service),
                 named("v1", "Secret", &certificate),
                 named(RBAC, "Role", &certificate),
                 named(RBAC, "RoleBinding", &certificate),
-                item(Step::Csv, RBAC, "ClusterRoleBinding", None, Some(&format!("{service}-system:auth-delegator"))),
-                item(Step::Nothing, RBAC, "RoleBinding", Some("kube-system"), Some(&format!("{service}-auth-reader"))),
+                item(
+                    Step::Csv,
+                    RBAC,
+                    "ClusterRoleBinding",
+                    None,
+                    Some(&format!("{service}-system:auth-delegator")),
+                ),
+                item(
+                    Step::Nothing,
+                    RBAC,
+                    "RoleBinding",
+                    Some("kube-system"),
+                    Some(&format!("{service}-auth-reader")),
+                ),
             ]);
             self.items.extend(match server.field("type").str() {
-                "ValidatingAdmissionWebhook" => {
-                    Some(owned("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"))
-                }
-                "MutatingAdmissionWebhook" => {
-                    Some(owned("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"))
-                }
+                "ValidatingAdmissionWebhook" => Some(owned(
+                    "admissionregistration.k8s.io/v1",
+                    "ValidatingWebhookConfiguration",
+                )),
+                "MutatingAdmissionWebhook" => Some(owned(
+                    "admissionregistration.k8s.io/v1",
+                    "MutatingWebhookConfiguration",
+                )),
                 _ => None,
             });
         }
-        let names =
-            services.map(|service| format!("{}.{}", service.field("version").text(), service.field("group").text()));
-        self.items
-            .extend(names.map(|name| item(Step::Csv, "apiregistration.k8s.io/v1", "APIService", None, Some(&name))));
+        let names = services.map(|service| {
+            format!(
+                "{}.{}",
+                service.field("version").text(),
+                service.field("group").text()
+            )
+        });
+        self.items.extend(names.map(|name| {
+            item(
+                Step::Csv,
+                "apiregistration.k8s.io/v1",
+                "APIService",
+                None,
+                Some(&name),
+            )
+        }));
     }
 }

@@ -16,7 +16,10 @@ pub(crate) enum Reach<'a> {
 
 /// As `Kind.version.group`.
 pub(crate) fn provided_apis(group: &Value) -> BTreeSet<&str> {
-    text(&group["metadata"]["annotations"]["olm.providedAPIs"]).split(',').map(str::trim).collect()
+    text(&group["metadata"]["annotations"]["olm.providedAPIs"])
+        .split(',')
+        .map(str::trim)
+        .collect()
 }
 
 impl Reach<'_> {
@@ -25,11 +28,16 @@ impl Reach<'_> {
         match self {
             Self::All => vec!["AllNamespaces"],
             Self::Only(targets) if targets.len() == 1 => {
-                vec![if targets.contains(own) { "OwnNamespace" } else { "SingleNamespace" }]
+                vec![if targets.contains(own) {
+                    "OwnNamespace"
+                } else {
+                    "SingleNamespace"
+                }]
             }
-            Self::Only(targets) => {
-                ["MultiNamespace"].into_iter().chain(targets.contains(own).then_some("OwnNamespace")).collect()
-            }
+            Self::Only(targets) => ["MultiNamespace"]
+                .into_iter()
+                .chain(targets.contains(own).then_some("OwnNamespace"))
+                .collect(),
         }
     }
 }
@@ -42,31 +50,49 @@ impl<'a> Install<'a> {
 
     /// The namespace's group, if it has exactly one.
     pub(crate) fn group(&self) -> Result<Option<&'a Value>, String> {
-        Ok(if let [only] = self.groups(self.namespace)? { Some(only) } else { None })
+        Ok(if let [only] = self.groups(self.namespace)? {
+            Some(only)
+        } else {
+            None
+        })
     }
 
     pub(crate) fn reach(&self, group: &'a Value) -> Result<Reach<'a>, String> {
-        let listed = [&group["status"]["namespaces"], &group["spec"]["targetNamespaces"]].map(items);
+        let listed = [
+            &group["status"]["namespaces"],
+            &group["spec"]["targetNamespaces"],
+        ]
+        .map(items);
         let selector = &group["spec"]["selector"];
         let targets: BTreeSet<&str> = match listed.into_iter().find(|names| !names.is_empty()) {
             Some(names) => names.iter().map(text).collect(),
-            None if selects(selector, &Value::Null) && items(&selector["matchExpressions"]).is_empty() => {
+            None if selects(selector, &Value::Null)
+                && items(&selector["matchExpressions"]).is_empty() =>
+            {
                 return Ok(Reach::All);
             }
             None => {
-                let all = self.facts.listed(Query::Names(path("v1", "", "namespaces")))?;
+                let all = self
+                    .facts
+                    .listed(Query::Names(path("v1", "", "namespaces")))?;
                 all.iter()
                     .filter(|namespace| selects(selector, &namespace["metadata"]["labels"]))
                     .map(name_of)
                     .collect()
             }
         };
-        Ok(if targets.contains("") { Reach::All } else { Reach::Only(targets) })
+        Ok(if targets.contains("") {
+            Reach::All
+        } else {
+            Reach::Only(targets)
+        })
     }
 
     /// A group's own namespace counts among those that it reaches.
     pub(crate) fn overlap(&self, one: &'a Value, other: &'a Value) -> Result<bool, String> {
-        let (Reach::Only(mut ours), Reach::Only(mut theirs)) = (self.reach(one)?, self.reach(other)?) else {
+        let (Reach::Only(mut ours), Reach::Only(mut theirs)) =
+            (self.reach(one)?, self.reach(other)?)
+        else {
             return Ok(true);
         };
         ours.insert(namespace_of(one));
@@ -99,12 +125,19 @@ impl<'a> Install<'a> {
 fn selects(selector: &Value, labels: &Value) -> bool {
     let holds = |test: &Value| {
         let label = labels.get(text(&test["key"]));
-        match (text(&test["operator"]), label.is_some_and(|label| items(&test["values"]).contains(label))) {
+        match (
+            text(&test["operator"]),
+            label.is_some_and(|label| items(&test["values"]).contains(label)),
+        ) {
             ("In", is_listed) => is_listed,
             ("NotIn", is_listed) => !is_listed,
             (operator, _) => label.is_some() == (operator == "Exists"),
         }
     };
-    selector["matchLabels"].as_object().into_iter().flatten().all(|(key, value)| labels[key] == *value)
+    selector["matchLabels"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .all(|(key, value)| labels[key] == *value)
         && items(&selector["matchExpressions"]).iter().all(holds)
 }

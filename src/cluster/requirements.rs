@@ -41,11 +41,17 @@ pub(crate) struct Requirement<'a> {
 }
 
 fn unmet(word: &'static str, message: String, mend: impl Into<String>) -> Result<Status, String> {
-    Ok(Status::Unmet { word, message, mend: mend.into() })
+    Ok(Status::Unmet {
+        word,
+        message,
+        mend: mend.into(),
+    })
 }
 
 fn holds(object: &Value, condition: &str) -> bool {
-    items(&object["status"]["conditions"]).iter().any(|found| found["type"] == condition && found["status"] == "True")
+    items(&object["status"]["conditions"])
+        .iter()
+        .any(|found| found["type"] == condition && found["status"] == "True")
 }
 
 impl<'a> Install<'a> {
@@ -62,26 +68,46 @@ impl<'a> Install<'a> {
             Row::Crd => {
                 // Of several entries for a name the last counts, and an owned one over a required one.
                 let described = self.csv.required_crds().chain(self.csv.owned_crds());
-                let by_name: BTreeMap<_, _> = described.map(|crd| (crd.field("name").text(), crd)).collect();
+                let by_name: BTreeMap<_, _> = described
+                    .map(|crd| (crd.field("name").text(), crd))
+                    .collect();
                 by_name
                     .iter()
                     .map(|(name, crd)| {
-                        entry("CustomResourceDefinition", name, crd.field("name"), self.crd_status(name, *crd))
+                        entry(
+                            "CustomResourceDefinition",
+                            name,
+                            crd.field("name"),
+                            self.crd_status(name, *crd),
+                        )
                     })
                     .collect()
             }
             Row::ApiService => {
-                let services =
-                    self.csv.spec("apiservicedefinitions.required").items().map(|node| (Api::of_fields(node), node));
+                let services = self
+                    .csv
+                    .spec("apiservicedefinitions.required")
+                    .items()
+                    .map(|node| (Api::of_fields(node), node));
                 services
                     .map(|(api, node)| {
-                        entry("APIService", &format!("{}.{}", api.version, api.group), node, self.service_status(&api))
+                        entry(
+                            "APIService",
+                            &format!("{}.{}", api.version, api.group),
+                            node,
+                            self.service_status(&api),
+                        )
                     })
                     .collect()
             }
             Row::NativeApi => {
-                let apis = self.csv.spec("nativeAPIs").items().map(|node| (Api::of_fields(node), node));
-                apis.map(|(api, node)| entry(&api.kind, "", node, self.native_status(&api))).collect()
+                let apis = self
+                    .csv
+                    .spec("nativeAPIs")
+                    .items()
+                    .map(|node| (Api::of_fields(node), node));
+                apis.map(|(api, node)| entry(&api.kind, "", node, self.native_status(&api)))
+                    .collect()
             }
             Row::Account | Row::Rights if self.creates_objects() => Vec::new(),
             Row::Account => {
@@ -92,7 +118,9 @@ impl<'a> Install<'a> {
                     .collect();
                 accounts
                     .iter()
-                    .map(|(name, node)| entry("ServiceAccount", name, *node, self.account_status(name)))
+                    .map(|(name, node)| {
+                        entry("ServiceAccount", name, *node, self.account_status(name))
+                    })
                     .collect()
             }
             Row::Rights => {
@@ -111,8 +139,10 @@ impl<'a> Install<'a> {
     }
 
     fn crd_status(&self, name: &str, described: Node<'_>) -> Result<Status, String> {
-        let (version, shipped) =
-            (described.field("version").text(), self.bundle.crds().find(|crd| crd.name().text() == name));
+        let (version, shipped) = (
+            described.field("version").text(),
+            self.bundle.crds().find(|crd| crd.name().text() == name),
+        );
         // Whether the bundle's own CRD fits is judged offline.
         if shipped.is_some() && self.creates_objects() {
             return Ok(Status::Met);
@@ -139,31 +169,54 @@ impl<'a> Install<'a> {
                 mend,
             );
         }
-        match ["NamesAccepted", "Established"].into_iter().find(|condition| !holds(crd, condition)) {
+        match ["NamesAccepted", "Established"]
+            .into_iter()
+            .find(|condition| !holds(crd, condition))
+        {
             Some(condition) => unmet(
                 "PresentNotAvailable",
                 format!("the CRD {name} is there, but not {condition}"),
-                format!("see why with `{} describe crd {}`", self.kubectl, shell::word(name)),
+                format!(
+                    "see why with `{} describe crd {}`",
+                    self.kubectl,
+                    shell::word(name)
+                ),
             ),
             None => Ok(Status::Met),
         }
     }
 
     fn service_status(&self, api: &Api) -> Result<Status, String> {
-        let (name, mend) =
-            (format!("{}.{}", api.version, api.group), "install or repair the operator that provides it");
-        match self.facts.object("apiregistration.k8s.io/v1", "", "apiservices", &name).known()? {
-            None => unmet("NotPresent", format!("the cluster has no APIService {name}"), mend),
-            Some(service) if !holds(service, "Available") => {
-                unmet("NotPresent", format!("the APIService {name} is not available"), mend)
-            }
+        let (name, mend) = (
+            format!("{}.{}", api.version, api.group),
+            "install or repair the operator that provides it",
+        );
+        match self
+            .facts
+            .object("apiregistration.k8s.io/v1", "", "apiservices", &name)
+            .known()?
+        {
+            None => unmet(
+                "NotPresent",
+                format!("the cluster has no APIService {name}"),
+                mend,
+            ),
+            Some(service) if !holds(service, "Available") => unmet(
+                "NotPresent",
+                format!("the APIService {name} is not available"),
+                mend,
+            ),
             Some(_) => self.native_status(api),
         }
     }
 
     fn native_status(&self, api: &Api) -> Result<Status, String> {
         if self.will_define(api)
-            || self.facts.resource(&format!("{}/{}", api.group, api.version), &api.kind).known()?.is_some()
+            || self
+                .facts
+                .resource(&format!("{}/{}", api.group, api.version), &api.kind)
+                .known()?
+                .is_some()
         {
             return Ok(Status::Met);
         }
@@ -175,7 +228,11 @@ impl<'a> Install<'a> {
     }
 
     fn account_status(&self, name: &str) -> Result<Status, String> {
-        let Some(account) = self.facts.object("v1", self.namespace, "serviceaccounts", name).known()? else {
+        let Some(account) = self
+            .facts
+            .object("v1", self.namespace, "serviceaccounts", name)
+            .known()?
+        else {
             let command = format!(
                 "{} create serviceaccount -n {} {}",
                 self.kubectl,
@@ -191,33 +248,58 @@ impl<'a> Install<'a> {
         match self.foreign_owner(account) {
             Some(owner) => unmet(
                 "PresentNotSatisfied",
-                format!("the service account {} belongs to the CSV {owner}", quote(name)),
+                format!(
+                    "the service account {} belongs to the CSV {owner}",
+                    quote(name)
+                ),
                 "install through a Subscription, or use another account",
             ),
             None => Ok(Status::Met),
         }
     }
 
-    fn rights_status(&self, account: &str, permission: Node<'_>, is_cluster_wide: bool) -> Result<Status, String> {
+    fn rights_status(
+        &self,
+        account: &str,
+        permission: Node<'_>,
+        is_cluster_wide: bool,
+    ) -> Result<Status, String> {
         let (asked, granted) = (
             Vec::from_iter(permission.field("rules").items().map(PolicyRule::of)),
             self.granted(account, is_cluster_wide),
         );
-        let lacking = rbac::joined(asked.iter().map(|rule| rule.uncovered(granted.rules.iter())));
+        let lacking = rbac::joined(
+            asked
+                .iter()
+                .map(|rule| rule.uncovered(granted.rules.iter())),
+        );
         if lacking.is_empty() {
             return Ok(Status::Met);
         }
         granted.unknown.map_or(Ok(()), Err)?;
-        let scope = if is_cluster_wide { "cluster-wide" } else { "in the namespace" };
-        let mut message =
-            format!("the service account {} lacks, {scope}: {}", quote(account), rbac::describe(&lacking).join("; "));
+        let scope = if is_cluster_wide {
+            "cluster-wide"
+        } else {
+            "in the namespace"
+        };
+        let mut message = format!(
+            "the service account {} lacks, {scope}: {}",
+            quote(account),
+            rbac::describe(&lacking).join("; ")
+        );
         if !granted.group_bindings.is_empty() {
-            message += &format!(" (OLM does not count {}, which binds a group)", list(granted.group_bindings, "or"));
+            message += &format!(
+                " (OLM does not count {}, which binds a group)",
+                list(granted.group_bindings, "or")
+            );
         }
         unmet(
             "PresentNotSatisfied",
             message,
-            format!("run: {}", self.command_to_grant(account, is_cluster_wide, &lacking)),
+            format!(
+                "run: {}",
+                self.command_to_grant(account, is_cluster_wide, &lacking)
+            ),
         )
     }
 }

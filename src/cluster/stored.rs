@@ -38,13 +38,17 @@ impl Misfits {
         let document = Document::parse(Arc::new(Source::new("", json.into())), limits)
             .ok()
             .filter(|parsed| parsed.root().is_map());
-        let Some(document) = document else { return self.unread += 1 };
+        let Some(document) = document else {
+            return self.unread += 1;
+        };
         self.checked += 1;
         if let Some((_, fault)) = schema::stored_faults(document.root(), schema).first() {
             let name = [namespace_of(object), name_of(object)].join("/");
             self.failed += 1;
-            self.examples
-                .extend((self.failed <= MOST_EXAMPLES).then(|| format!("{}: {fault}", name.trim_start_matches('/'))));
+            self.examples.extend(
+                (self.failed <= MOST_EXAMPLES)
+                    .then(|| format!("{}: {fault}", name.trim_start_matches('/'))),
+            );
         }
     }
 }

@@ -26,49 +26,75 @@ pub(crate) fn commands(items: &[Item], kubectl: &str, extent: Extent) -> Vec<Com
         None => word(text),
     };
     let by_name = |item: &Item| {
-        let scope = item.namespace.as_deref().map(|namespace| format!(" -n {}", shown(namespace))).unwrap_or_default();
+        let scope = item
+            .namespace
+            .as_deref()
+            .map(|namespace| format!(" -n {}", shown(namespace)))
+            .unwrap_or_default();
         Some(format!(
             "{kubectl} delete --ignore-not-found{scope} -- {} {}",
             word(&item.resource),
             shown(item.name.as_deref()?)
         ))
     };
-    let all_of_kind =
-        |item: &Item| Some(format!("{kubectl} delete --all --all-namespaces -- {}", word(&item.resource)));
+    let all_of_kind = |item: &Item| {
+        Some(format!(
+            "{kubectl} delete --all --all-namespaces -- {}",
+            word(&item.resource)
+        ))
+    };
     let is_groups = |item: &Item| {
-        item.kind == "OperatorGroup" || item.name.as_deref().is_some_and(|name| name.starts_with("olm.og."))
+        item.kind == "OperatorGroup"
+            || item
+                .name
+                .as_deref()
+                .is_some_and(|name| name.starts_with("olm.og."))
     };
     let stages: [(&'static str, bool, Stage<'_>); 5] = [
-        ("The custom resources, while the operator still runs to clear their finalizers", true, &|item| {
-            all_of_kind(item).filter(|_| item.is_data)
-        }),
-        ("The Subscription, so that OLM does not install the operator again", false, &|item| {
-            by_name(item).filter(|_| item.kind == "Subscription")
-        }),
+        (
+            "The custom resources, while the operator still runs to clear their finalizers",
+            true,
+            &|item| all_of_kind(item).filter(|_| item.is_data),
+        ),
+        (
+            "The Subscription, so that OLM does not install the operator again",
+            false,
+            &|item| by_name(item).filter(|_| item.kind == "Subscription"),
+        ),
         ("The CSV, which stops the operator", false, &|item| {
             by_name(item).filter(|_| item.kind == CSV_KIND && !item.is_copy)
         }),
         ("What nothing else removes", false, &|item| {
-            by_name(item).filter(|_| item.removed_with == Step::Nothing && !is_groups(item) && item.kind != "Operator")
+            by_name(item).filter(|_| {
+                item.removed_with == Step::Nothing && !is_groups(item) && item.kind != "Operator"
+            })
         }),
-        ("The CRDs, with any custom resource that is left", true, &|item| {
-            by_name(item).filter(|_| item.kind == CRD_KIND)
-        }),
+        (
+            "The CRDs, with any custom resource that is left",
+            true,
+            &|item| by_name(item).filter(|_| item.kind == CRD_KIND),
+        ),
     ];
     // OLM makes the Operator object again for as long as anything has its label.
-    let last: (_, _, Stage<'_>) = ("The record that OLM keeps of the operator", false, &|item| {
-        by_name(item).filter(|_| item.kind == "Operator" && !item.is_data)
-    });
+    let last: (_, _, Stage<'_>) = (
+        "The record that OLM keeps of the operator",
+        false,
+        &|item| by_name(item).filter(|_| item.kind == "Operator" && !item.is_data),
+    );
     let stages = stages
         .into_iter()
         .chain([last])
-        .filter(|(_, destroys_data, _)| extent == Extent::All || (extent == Extent::WithoutCrds && !destroys_data));
+        .filter(|(_, destroys_data, _)| {
+            extent == Extent::All || (extent == Extent::WithoutCrds && !destroys_data)
+        });
     let of_stage = |(purpose, destroys_data, stage): (_, _, Stage<'_>)| {
-        BTreeSet::from_iter(items.iter().filter_map(stage)).into_iter().map(move |command| Command {
-            purpose,
-            command,
-            destroys_data,
-        })
+        BTreeSet::from_iter(items.iter().filter_map(stage))
+            .into_iter()
+            .map(move |command| Command {
+                purpose,
+                command,
+                destroys_data,
+            })
     };
     stages.flat_map(of_stage).collect()
 }

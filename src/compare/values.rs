@@ -6,7 +6,10 @@ use crate::yaml::Node;
 
 /// A scalar as it reads, and anything else as JSON.
 pub(super) fn plain(value: Node<'_>) -> String {
-    value.as_written().map_or_else(|| serde_json::to_string(&value).unwrap_or_default(), str::to_owned)
+    value.as_written().map_or_else(
+        || serde_json::to_string(&value).unwrap_or_default(),
+        str::to_owned,
+    )
 }
 
 /// A path, and the two values there. Null, absent and empty are alike.
@@ -24,7 +27,9 @@ pub(super) fn differences<'a>(
 }
 
 fn given(value: Node<'_>) -> Option<Node<'_>> {
-    value.set().filter(|value| value.as_written().is_some() || !value.is_empty())
+    value
+        .set()
+        .filter(|value| value.as_written().is_some() || !value.is_empty())
 }
 
 fn walk<'a>(
@@ -39,8 +44,16 @@ fn walk<'a>(
         return;
     }
     if both().all(Node::is_map) {
-        for key in both().flat_map(Node::entries).map(|(key, _)| key).collect::<BTreeSet<_>>() {
-            let below = if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+        for key in both()
+            .flat_map(Node::entries)
+            .map(|(key, _)| key)
+            .collect::<BTreeSet<_>>()
+        {
+            let below = if path.is_empty() {
+                key.to_owned()
+            } else {
+                format!("{path}.{key}")
+            };
             if !ignores(key, &below) {
                 walk(
                     old.and_then(|old| given(old.get(key))),
@@ -52,7 +65,11 @@ fn walk<'a>(
             }
         }
     } else if both().all(has_named_items) {
-        for name in both().flat_map(Node::items).map(name_of).collect::<BTreeSet<_>>() {
+        for name in both()
+            .flat_map(Node::items)
+            .map(name_of)
+            .collect::<BTreeSet<_>>()
+        {
             let item = |list: Option<Node<'a>>| list?.items().find(|item| name_of(*item) == name);
             match (item(old), item(new), format!("{path}[{name}]")) {
                 (old @ Some(_), new @ Some(_), below) => walk(old, new, below, ignores, found),
@@ -65,7 +82,9 @@ fn walk<'a>(
 }
 
 fn name_of(item: Node<'_>) -> &str {
-    item.get("name").as_str().unwrap_or_else(|| item.get("generateName").str())
+    item.get("name")
+        .as_str()
+        .unwrap_or_else(|| item.get("generateName").str())
 }
 
 fn has_named_items(list: Node<'_>) -> bool {

@@ -6,14 +6,16 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use read::{decode_text, list, read_bundle, read_bytes, read_flat, read_part, read_text};
+pub(crate) use read::{
+    decode_text, list, read_bundle, read_bytes, read_flat, read_part, read_text,
+};
 pub(crate) use search::{
-    holds_csv, is_linked_elsewhere, is_within, looks_like_bundle, package_manifests, subdirectories,
-    version_directories,
+    holds_csv, is_linked_elsewhere, is_within, looks_like_bundle, package_manifests,
+    subdirectories, version_directories,
 };
 pub(crate) use write::{
-    Access, create_directories, create_private_directories, remove_leftovers, rewrite, stage, temporary_beside, write,
-    write_error, write_file,
+    Access, create_directories, create_private_directories, remove_leftovers, rewrite, stage,
+    temporary_beside, write, write_error, write_file,
 };
 
 use crate::bundle::Bundle;
@@ -52,10 +54,14 @@ fn is_portable(path: &str) -> bool {
 
 /// JSON is YAML too.
 fn has_yaml_ending(name: &str) -> bool {
-    [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
+    [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
 }
 
 /// The path in an environment variable, unless that is empty.
 pub(crate) fn path_in(variable: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+    std::env::var_os(variable)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
 }

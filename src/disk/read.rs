@@ -23,8 +23,16 @@ pub(crate) fn read_bundle(directory: &Path, limits: Limits) -> Result<Files> {
         reader.level("", super::has_yaml_ending)?;
         metadata = Metadata::read(&reader.files)?;
     }
-    for path in [MANIFESTS.to_owned(), metadata.manifests_directory(), metadata.scorecard_directory()] {
-        if path.is_empty() { reader.level("", |_| true)? } else { reader.tree(&path)? }
+    for path in [
+        MANIFESTS.to_owned(),
+        metadata.manifests_directory(),
+        metadata.scorecard_directory(),
+    ] {
+        if path.is_empty() {
+            reader.level("", |_| true)?
+        } else {
+            reader.tree(&path)?
+        }
     }
     Ok(reader.files)
 }
@@ -65,7 +73,8 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Option<String> {
 /// The names in a directory, sorted.
 pub(crate) fn list(directory: &Path) -> Result<Vec<fs::DirEntry>> {
     let entries = fs::read_dir(directory).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(|cause| Error::io(format_args!("read {}", directory.display()), &cause))?;
+    let mut entries =
+        entries.map_err(|cause| Error::io(format_args!("read {}", directory.display()), &cause))?;
     entries.sort_by_cached_key(fs::DirEntry::file_name);
     Ok(entries)
 }
@@ -78,9 +87,14 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(root: &'a Path, limits: Limits) -> Result<Self> {
         match fs::metadata(root) {
-            Ok(found) if found.is_dir() => Ok(Self { root, files: Files::new(limits) }),
-            Ok(_) => Err(Error::invalid(format!("{} is not a directory", root.display()))
-                .with_help("name the directory that holds manifests/ and metadata/")),
+            Ok(found) if found.is_dir() => Ok(Self {
+                root,
+                files: Files::new(limits),
+            }),
+            Ok(_) => Err(
+                Error::invalid(format!("{} is not a directory", root.display()))
+                    .with_help("name the directory that holds manifests/ and metadata/"),
+            ),
             Err(cause) => Err(Error::io(format_args!("read {}", root.display()), &cause)),
         }
     }
@@ -88,22 +102,35 @@ impl<'a> Reader<'a> {
     /// Adds `path` and all below it, if it exists and no link leads to it.
     fn tree(&mut self, path: &str) -> Result<()> {
         let mut parents = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let is_directory = |path: &str| fs::symlink_metadata(self.root.join(path)).is_ok_and(|found| found.is_dir());
+        let is_directory = |path: &str| {
+            fs::symlink_metadata(self.root.join(path)).is_ok_and(|found| found.is_dir())
+        };
         if files::clean(path).as_deref() != Some(path) || !is_portable(path) {
             return Ok(());
         }
         if let Some(link) = parents.find(|parent| !is_directory(parent)) {
-            let Ok(found) = fs::symlink_metadata(self.root.join(link)) else { return Ok(()) };
-            return if self.root.join(path).exists() { self.add(link, found.file_type()) } else { Ok(()) };
+            let Ok(found) = fs::symlink_metadata(self.root.join(link)) else {
+                return Ok(());
+            };
+            return if self.root.join(path).exists() {
+                self.add(link, found.file_type())
+            } else {
+                Ok(())
+            };
         }
         if !path.is_empty() {
-            let Ok(found) = fs::symlink_metadata(self.root.join(path)) else { return Ok(()) };
+            let Ok(found) = fs::symlink_metadata(self.root.join(path)) else {
+                return Ok(());
+            };
             self.add(path, found.file_type())?;
         }
         let mut pending = Vec::from_iter(self.files.is_directory(path).then(|| path.to_owned()));
         while let Some(directory) = pending.pop() {
             self.level(&directory, |_| true)?;
-            let below = self.files.children(&directory).filter(|(_, entry)| **entry == Entry::Directory);
+            let below = self
+                .files
+                .children(&directory)
+                .filter(|(_, entry)| **entry == Entry::Directory);
             pending.extend(below.map(|(path, _)| path.to_owned()));
         }
         Ok(())
@@ -117,7 +144,10 @@ impl<'a> Reader<'a> {
                 (Some(name), _) if !wanted(name) || name.starts_with(TEMPORARY_PREFIX) => {}
                 (Some(_), Ok(file_type)) => self.add(&path, file_type)?,
                 (Some(_), Err(cause)) => self.files.insert(&path, unreadable(&cause))?,
-                (None, _) => self.files.insert(&path, Entry::Unreadable("has a name that is not UTF-8".into()))?,
+                (None, _) => self.files.insert(
+                    &path,
+                    Entry::Unreadable("has a name that is not UTF-8".into()),
+                )?,
             }
         }
         Ok(())
@@ -133,11 +163,16 @@ impl<'a> Reader<'a> {
         } else if file_type.is_file() {
             self.content(&full)
         } else if file_type.is_symlink() {
-            self.link_target(&full).map_or_else(|why| Ok(Entry::Unreadable(why.into())), |target| self.content(&target))
+            self.link_target(&full).map_or_else(
+                |why| Ok(Entry::Unreadable(why.into())),
+                |target| self.content(&target),
+            )
         } else {
             Ok(Entry::Unreadable("is not a regular file".into()))
         };
-        entry.and_then(|entry| self.files.insert(path, entry)).map_err(|error| error.about(full.display()))
+        entry
+            .and_then(|entry| self.files.insert(path, entry))
+            .map_err(|error| error.about(full.display()))
     }
 
     fn link_target(&self, link: &Path) -> Result<PathBuf, &'static str> {
@@ -152,17 +187,18 @@ impl<'a> Reader<'a> {
     }
 
     fn content(&self, path: &Path) -> Result<Entry> {
-        let (file, size) = match fs::File::open(path).and_then(|file| file.metadata().map(|found| (file, found.len())))
+        let (file, size) = match fs::File::open(path)
+            .and_then(|file| file.metadata().map(|found| (file, found.len())))
         {
             Ok(opened) => opened,
             Err(cause) => return Ok(unreadable(&cause)),
         };
         self.files.check_room_for(size)?;
         let mut bytes = Vec::with_capacity(size as usize);
-        Ok(file
-            .take(size)
-            .read_to_end(&mut bytes)
-            .map_or_else(|cause| unreadable(&cause), |_| Entry::File(Bytes::from(bytes))))
+        Ok(file.take(size).read_to_end(&mut bytes).map_or_else(
+            |cause| unreadable(&cause),
+            |_| Entry::File(Bytes::from(bytes)),
+        ))
     }
 }
 

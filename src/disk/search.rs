@@ -20,12 +20,17 @@ pub(crate) fn package_manifests(directory: &Path, limits: Limits) -> Result<Vec<
         let name = entry.file_name().to_string_lossy().into_owned();
         let is_candidate = !name.starts_with('.') && super::has_yaml_ending(&name);
         if is_candidate
-            && entry.metadata().is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_PACKAGE_MANIFEST)
+            && entry
+                .metadata()
+                .is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_PACKAGE_MANIFEST)
             && let Some(bytes) = read_part(directory, &name, limits)?.file(&name)
             && let source = Source::new(&name, bytes.clone())
             && !source.mentions(CSV_KIND)
         {
-            found.extend(PackageManifest::recognise(Document::parse(Arc::new(source), &limits)?));
+            found.extend(PackageManifest::recognise(Document::parse(
+                Arc::new(source),
+                &limits,
+            )?));
         }
     }
     Ok(found)
@@ -33,23 +38,35 @@ pub(crate) fn package_manifests(directory: &Path, limits: Limits) -> Result<Vec<
 
 /// The visible directories directly in `directory`. Links are not followed.
 pub(crate) fn subdirectories(directory: &Path) -> Result<Vec<PathBuf>> {
-    let visible = list(directory)?.into_iter().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-    Ok(visible.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()).collect())
+    let visible = list(directory)?
+        .into_iter()
+        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    Ok(visible
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path())
+        .collect())
 }
 
 /// The directories beside a package manifest, less those that `bundle create` writes there.
 pub(crate) fn version_directories(package: &Path) -> Result<Vec<PathBuf>> {
     let mut directories = subdirectories(package)?;
-    directories.retain(|directory| !directory.ends_with(MANIFESTS) && !directory.ends_with(METADATA));
+    directories
+        .retain(|directory| !directory.ends_with(MANIFESTS) && !directory.ends_with(METADATA));
     Ok(directories)
 }
 
 /// Even a broken bundle counts, but not the `config/manifests` of a kustomize project.
 pub(crate) fn looks_like_bundle(directory: &Path) -> bool {
-    let is_csv = |entry: &std::fs::DirEntry| entry.file_name().to_string_lossy().contains("clusterserviceversion");
+    let is_csv = |entry: &std::fs::DirEntry| {
+        entry
+            .file_name()
+            .to_string_lossy()
+            .contains("clusterserviceversion")
+    };
     directory.join(annotations::FILE).exists()
-        || list(&directory.join(MANIFESTS))
-            .is_ok_and(|manifests| directory.join(METADATA).is_dir() || manifests.iter().any(is_csv))
+        || list(&directory.join(MANIFESTS)).is_ok_and(|manifests| {
+            directory.join(METADATA).is_dir() || manifests.iter().any(is_csv)
+        })
 }
 
 /// Whether a file directly in the directory is a CSV, or was meant to be one.
@@ -66,9 +83,17 @@ pub(crate) fn holds_csv(directory: &Path, limits: Limits) -> Result<bool> {
 pub(crate) fn is_within(path: &Path, directory: &Path) -> bool {
     let resolve = |path: &Path| {
         let path = std::path::absolute(path).ok()?;
-        path.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)))
+        path.ancestors().find_map(|part| {
+            Some(
+                part.canonicalize()
+                    .ok()?
+                    .join(path.strip_prefix(part).ok()?),
+            )
+        })
     };
-    resolve(path).zip(resolve(directory)).is_some_and(|(path, directory)| path.starts_with(directory))
+    resolve(path)
+        .zip(resolve(directory))
+        .is_some_and(|(path, directory)| path.starts_with(directory))
 }
 
 /// Whether the files that OperatorHub's repositories keep with a bundle say that it links by version or in a catalog.
@@ -81,7 +106,8 @@ pub(crate) fn is_linked_elsewhere(bundle: &Path, limits: Limits) -> bool {
         // The file usually starts with a comment and `---`.
         let second = first.parse_following(&limits).ok().flatten();
         let links = |root: Node<'_>| {
-            root.get("updateGraph").str().starts_with("semver") || root.fields("fbc.enabled").is_true()
+            root.get("updateGraph").str().starts_with("semver")
+                || root.fields("fbc.enabled").is_true()
         };
         links(first.root()) || second.is_some_and(|second| links(second.root()))
     })

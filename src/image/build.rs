@@ -53,8 +53,17 @@ impl Image {
     ///
     /// Fails if one of the bundle's files could not be read.
     pub fn build(bundle: &Bundle) -> Result<Self> {
-        let labels = bundle.annotations().map(|found| found.labels()).unwrap_or_default();
-        Self::from_files(&bundle_content(bundle)?, &BuildOptions { labels, ..BuildOptions::default() })
+        let labels = bundle
+            .annotations()
+            .map(|found| found.labels())
+            .unwrap_or_default();
+        Self::from_files(
+            &bundle_content(bundle)?,
+            &BuildOptions {
+                labels,
+                ..BuildOptions::default()
+            },
+        )
     }
 
     /// The digest of its manifest, as `sha256:…`.
@@ -69,8 +78,18 @@ impl Image {
             .write_all(&archive)
             .and_then(|()| encoder.finish())
             .map_err(|cause| Error::io("compress the layer", &cause))?;
-        let config = config::write(&options.labels, options.user.as_deref(), &sha256(&archive), options.time);
-        Self::assemble(options.format, config.into(), vec![layer.into()], &options.annotations)
+        let config = config::write(
+            &options.labels,
+            options.user.as_deref(),
+            &sha256(&archive),
+            options.time,
+        );
+        Self::assemble(
+            options.format,
+            config.into(),
+            vec![layer.into()],
+            &options.annotations,
+        )
     }
 
     /// Writes the manifest for a config and its layers, which are gzipped or plain.
@@ -95,36 +114,65 @@ impl Image {
             ),
         };
         let described = |layer: Bytes| {
-            (Descriptor::of(if layer.starts_with(b"\x1f\x8b") { gzip_type } else { plain_type }, &layer), layer)
+            (
+                Descriptor::of(
+                    if layer.starts_with(b"\x1f\x8b") {
+                        gzip_type
+                    } else {
+                        plain_type
+                    },
+                    &layer,
+                ),
+                layer,
+            )
         };
         let mut blobs: Vec<_> = layers.into_iter().map(described).collect();
         let config = (Descriptor::of(config_type, &config), config);
         let manifest = OciImageManifest {
             media_type: Some(manifest_type.to_owned()),
             config: config.0.to_oci(),
-            layers: blobs.iter().map(|(descriptor, _)| descriptor.to_oci()).collect(),
+            layers: blobs
+                .iter()
+                .map(|(descriptor, _)| descriptor.to_oci())
+                .collect(),
             annotations: (!annotations.is_empty()).then(|| annotations.clone()),
             ..OciImageManifest::default()
         };
         blobs.push(config);
-        let bytes = serde_json::to_vec(&manifest).map_err(|cause| Error::io("write the manifest", &cause.into()))?;
-        Ok(Self { manifest: RawManifest::parse(bytes.into(), manifest_type, None)?, blobs })
+        let bytes = serde_json::to_vec(&manifest)
+            .map_err(|cause| Error::io("write the manifest", &cause.into()))?;
+        Ok(Self {
+            manifest: RawManifest::parse(bytes.into(), manifest_type, None)?,
+            blobs,
+        })
     }
 }
 
 /// The files that belong in a bundle's image: its two directories and the scorecard configuration.
 pub(crate) fn bundle_content(bundle: &Bundle) -> Result<Files> {
     let mut content = Files::new(*bundle.files().limits());
-    let directories = [MANIFESTS, METADATA, &bundle.metadata().scorecard_directory()];
+    let directories = [
+        MANIFESTS,
+        METADATA,
+        &bundle.metadata().scorecard_directory(),
+    ];
     let is_wanted = |path: &str| {
-        directories
-            .iter()
-            .any(|name| path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+        directories.iter().any(|name| {
+            path.strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        })
     };
     let hides_wanted = |path: &str, entry: &Entry| {
-        matches!(entry, Entry::Unreadable(_)) && directories.iter().any(|name| name.starts_with(&format!("{path}/")))
+        matches!(entry, Entry::Unreadable(_))
+            && directories
+                .iter()
+                .any(|name| name.starts_with(&format!("{path}/")))
     };
-    for (path, entry) in bundle.files().iter().filter(|(path, entry)| is_wanted(path) || hides_wanted(path, entry)) {
+    for (path, entry) in bundle
+        .files()
+        .iter()
+        .filter(|(path, entry)| is_wanted(path) || hides_wanted(path, entry))
+    {
         content.insert(path, entry.clone())?;
     }
     Ok(content)
@@ -137,20 +185,34 @@ pub(crate) fn write_tar(files: &Files, time: u32) -> Result<Vec<u8>> {
     for (path, entry) in files.iter() {
         let (name, entry_type, mode, content) = match entry {
             Entry::File(bytes) => (path.to_owned(), tar::EntryType::Regular, 0o644, &bytes[..]),
-            Entry::Directory => (format!("{path}/"), tar::EntryType::Directory, 0o755, &[][..]),
+            Entry::Directory => (
+                format!("{path}/"),
+                tar::EntryType::Directory,
+                0o755,
+                &[][..],
+            ),
             Entry::Unreadable(why) => {
-                return Err(Error::invalid(format!("{path} {why}, so it cannot go into an image"))
-                    .with_help("replace it with a regular file"));
+                return Err(
+                    Error::invalid(format!("{path} {why}, so it cannot go into an image"))
+                        .with_help("replace it with a regular file"),
+                );
             }
         };
         let mut header = tar_header(entry_type, mode, content.len() as u64, time);
-        archive.append_data(&mut header, name, content).map_err(failed)?;
+        archive
+            .append_data(&mut header, name, content)
+            .map_err(failed)?;
     }
     archive.into_inner().map_err(failed)
 }
 
 /// Owned by root.
-pub(crate) fn tar_header(entry_type: tar::EntryType, mode: u32, size: u64, time: u32) -> tar::Header {
+pub(crate) fn tar_header(
+    entry_type: tar::EntryType,
+    mode: u32,
+    size: u64,
+    time: u32,
+) -> tar::Header {
     let mut header = tar::Header::new_gnu();
     header.set_entry_type(entry_type);
     header.set_mode(mode);

@@ -43,29 +43,46 @@ pub(crate) struct Flattener {
 
 impl Flattener {
     pub(crate) fn new(limits: Limits) -> Self {
-        let stream_budget =
-            limits.get(Limit::BundleBytes).saturating_add(limits.get(Limit::Files).saturating_mul(ENTRY_OVERHEAD));
-        Self { tree: BTreeMap::new(), limits, entries: 0, content_bytes: 0, stream_budget }
+        let stream_budget = limits
+            .get(Limit::BundleBytes)
+            .saturating_add(limits.get(Limit::Files).saturating_mul(ENTRY_OVERHEAD));
+        Self {
+            tree: BTreeMap::new(),
+            limits,
+            entries: 0,
+            content_bytes: 0,
+            stream_budget,
+        }
     }
 
     /// Applies a tar archive: plain, gzipped or zstd, whatever its media type claims.
     pub(crate) fn apply(&mut self, layer: impl BufRead) -> Result<()> {
-        let mut stream = decompressed(layer).map_err(not_an_archive)?.take(self.stream_budget);
+        let mut stream = decompressed(layer)
+            .map_err(not_an_archive)?
+            .take(self.stream_budget);
         let read = self.read_entries(&mut stream);
         self.stream_budget = stream.limit();
         if self.stream_budget == 0 {
             return Err(self.limits.exceeded(Limit::BundleBytes));
         }
         // Whiteouts concern lower layers only, so they all go first.
-        let (whiteouts, additions): (Vec<_>, Vec<_>) =
-            read?.into_iter().partition(|(path, ..)| files::file_name(path).starts_with(WHITEOUT));
-        whiteouts.iter().try_for_each(|(path, ..)| self.white_out(path))?;
-        additions.into_iter().try_for_each(|(path, item, mode)| self.add(&path, item, mode))
+        let (whiteouts, additions): (Vec<_>, Vec<_>) = read?
+            .into_iter()
+            .partition(|(path, ..)| files::file_name(path).starts_with(WHITEOUT));
+        whiteouts
+            .iter()
+            .try_for_each(|(path, ..)| self.white_out(path))?;
+        additions
+            .into_iter()
+            .try_for_each(|(path, item, mode)| self.add(&path, item, mode))
     }
 
     fn read_entries(&mut self, stream: impl Read) -> Result<Vec<(String, Item, u32)>> {
         let mut found = Vec::new();
-        for entry in tar::Archive::new(stream).entries().map_err(not_an_archive)? {
+        for entry in tar::Archive::new(stream)
+            .entries()
+            .map_err(not_an_archive)?
+        {
             let mut entry = entry.map_err(not_an_archive)?;
             self.entries += 1;
             self.limits.check(Limit::Files, self.entries)?;
@@ -83,8 +100,12 @@ impl Flattener {
                 EntryType::Link => Item::HardLink(target),
                 _ => Item::Special,
             };
-            let path = files::clean(&written)
-                .ok_or_else(|| hostile(format!("the path {} leaves the image's root", quote(&written))))?;
+            let path = files::clean(&written).ok_or_else(|| {
+                hostile(format!(
+                    "the path {} leaves the image's root",
+                    quote(&written)
+                ))
+            })?;
             if !path.is_empty() {
                 found.push((path, item, entry.header().mode().unwrap_or(0o644) & 0o7777));
             }
@@ -96,17 +117,29 @@ impl Flattener {
         self.content_bytes = self.content_bytes.saturating_add(size);
         self.limits.check(Limit::BundleBytes, self.content_bytes)?;
         let mut bytes = Vec::with_capacity(size as usize);
-        if entry.take(size).read_to_end(&mut bytes).map_err(not_an_archive)? as u64 != size {
+        if entry
+            .take(size)
+            .read_to_end(&mut bytes)
+            .map_err(not_an_archive)? as u64
+            != size
+        {
             return Err(not_an_archive(io::ErrorKind::UnexpectedEof.into()));
         }
         Ok(bytes.into())
     }
 
     fn white_out(&mut self, path: &str) -> Result<()> {
-        let Some(directory) = self.resolve(files::parent(path)) else { return Ok(()) };
+        let Some(directory) = self.resolve(files::parent(path)) else {
+            return Ok(());
+        };
         match files::file_name(path) {
             OPAQUE_WHITEOUT => files::remove_below(&mut self.tree, &directory),
-            ".wh." | ".wh.." | ".wh..." => return Err(hostile(format!("the whiteout {} names no file", quote(path)))),
+            ".wh." | ".wh.." | ".wh..." => {
+                return Err(hostile(format!(
+                    "the whiteout {} names no file",
+                    quote(path)
+                )));
+            }
             name => {
                 let hidden = files::join(&directory, &name[WHITEOUT.len()..]);
                 self.tree.remove(&hidden);
@@ -129,11 +162,15 @@ impl Flattener {
             if !matches!(self.tree.get(&path[..end]), Some((Item::Directory, _))) {
                 self.entries += 1;
                 self.limits.check(Limit::Files, self.entries)?;
-                self.tree.insert(path[..end].to_owned(), (Item::Directory, 0o755));
+                self.tree
+                    .insert(path[..end].to_owned(), (Item::Directory, 0o755));
             }
         }
         let (item, mode) = match item {
-            Item::HardLink(target) => match self.resolve(&target).and_then(|target| self.tree.get(&target)) {
+            Item::HardLink(target) => match self
+                .resolve(&target)
+                .and_then(|target| self.tree.get(&target))
+            {
                 Some(file @ (Item::File(_), _)) => file.clone(),
                 _ => (Item::Special, mode),
             },
@@ -160,7 +197,11 @@ impl Flattener {
             }
             if let Some((Item::Link(target), _)) = self.tree.get(&resolved) {
                 hops += 1;
-                resolved.truncate(if target.starts_with('/') { 0 } else { files::parent(&resolved).len() });
+                resolved.truncate(if target.starts_with('/') {
+                    0
+                } else {
+                    files::parent(&resolved).len()
+                });
                 pending.extend(target.rsplit('/'));
             }
             if hops > MOST_LINK_HOPS || resolved.len() > LONGEST_PATH {
@@ -183,7 +224,11 @@ impl Flattener {
             } {
                 Some((Item::File(bytes), mode)) => (Entry::File(bytes.clone()), *mode, 0o004),
                 Some((Item::Directory, mode)) if !is_link => (Entry::Directory, *mode, 0o005),
-                _ if is_link => (Entry::Unreadable("is a link to no file of the image".into()), 0, 0),
+                _ if is_link => (
+                    Entry::Unreadable("is a link to no file of the image".into()),
+                    0,
+                    0,
+                ),
                 _ => (Entry::Unreadable("is not a regular file".into()), 0, 0),
             };
             if mode & needed != needed {
@@ -197,7 +242,9 @@ impl Flattener {
 
 fn checked_text(name: &[u8]) -> Result<String> {
     if name.len() > LONGEST_PATH {
-        return Err(hostile(format!("a path is longer than {LONGEST_PATH} bytes")));
+        return Err(hostile(format!(
+            "a path is longer than {LONGEST_PATH} bytes"
+        )));
     }
     Ok(String::from_utf8_lossy(name).into_owned())
 }
@@ -208,14 +255,18 @@ fn hostile(cause: String) -> Error {
 
 pub(crate) fn not_an_archive(cause: io::Error) -> Error {
     let cause: String = cause.to_string().chars().take(60).collect();
-    Error::corrupt(format!("it is not a whole tar archive ({cause})")).with_help("build or save the image again")
+    Error::corrupt(format!("it is not a whole tar archive ({cause})"))
+        .with_help("build or save the image again")
 }
 
 pub(crate) fn decompressed<'a>(mut layer: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
     Ok(match layer.fill_buf()? {
         [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(layer)),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            Box::new(ZstdFrames { source: layer, frame: FrameDecoder::new() })
+            Box::new(ZstdFrames {
+                source: layer,
+                frame: FrameDecoder::new(),
+            })
         }
         _ => Box::new(layer),
     })
@@ -238,10 +289,13 @@ impl<R: BufRead> Read for ZstdFrames<R> {
                 return Ok(0);
             } else {
                 match self.frame.reset(&mut self.source) {
-                    Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                        length, ..
-                    })) => {
-                        io::copy(&mut self.source.by_ref().take(length.into()), &mut io::sink())?;
+                    Err(FrameDecoderError::ReadFrameHeaderError(
+                        ReadFrameHeaderError::SkipFrame { length, .. },
+                    )) => {
+                        io::copy(
+                            &mut self.source.by_ref().take(length.into()),
+                            &mut io::sink(),
+                        )?;
                     }
                     started => started.map_err(io::Error::other)?,
                 }

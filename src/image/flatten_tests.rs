@@ -9,15 +9,29 @@ use crate::ErrorKind;
 pub(crate) fn layer<S: AsRef<str>>(entries: &[S]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for entry in entries.iter().map(S::as_ref) {
-        let forms = [("->", EntryType::Symlink), ("=>", EntryType::Link), ("=", EntryType::Regular)];
-        let found = forms.into_iter().find_map(|(mark, kind)| Some((entry.split_once(mark)?, kind)));
+        let forms = [
+            ("->", EntryType::Symlink),
+            ("=>", EntryType::Link),
+            ("=", EntryType::Regular),
+        ];
+        let found = forms
+            .into_iter()
+            .find_map(|(mark, kind)| Some((entry.split_once(mark)?, kind)));
         let ((name, rest), kind) = found.unwrap_or(((entry, ""), EntryType::Directory));
-        let (content, target) = if kind == EntryType::Regular { (rest, "") } else { ("", rest) };
+        let (content, target) = if kind == EntryType::Regular {
+            (rest, "")
+        } else {
+            ("", rest)
+        };
         let mut header = tar::Header::new_gnu();
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
         header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
         header.set_entry_type(kind);
-        header.set_mode(if name.contains("private") { 0o700 } else { 0o755 });
+        header.set_mode(if name.contains("private") {
+            0o700
+        } else {
+            0o755
+        });
         header.set_size(content.len() as u64);
         header.set_cksum();
         archive.append(&header, content.as_bytes()).unwrap();
@@ -27,7 +41,9 @@ pub(crate) fn layer<S: AsRef<str>>(entries: &[S]) -> Vec<u8> {
 
 fn flatten(layers: &[Vec<u8>], limits: Limits) -> Result<String> {
     let mut flattener = Flattener::new(limits);
-    layers.iter().try_for_each(|layer| flattener.apply(&layer[..]))?;
+    layers
+        .iter()
+        .try_for_each(|layer| flattener.apply(&layer[..]))?;
     let (files, _) = flattener.finish()?;
     let shown = files.iter().map(|(path, entry)| match entry {
         Entry::File(bytes) => format!("{path}={}", String::from_utf8_lossy(bytes)),
@@ -38,15 +54,30 @@ fn flatten(layers: &[Vec<u8>], limits: Limits) -> Result<String> {
 }
 
 fn result_of(layers: &[&[&str]]) -> Result<String> {
-    flatten(&layers.iter().map(|entries| layer(entries)).collect::<Vec<_>>(), Limits::default())
+    flatten(
+        &layers
+            .iter()
+            .map(|entries| layer(entries))
+            .collect::<Vec<_>>(),
+        Limits::default(),
+    )
 }
 
 #[test]
 fn later_layers_replace_and_white_out_earlier_ones() {
     for (layers, expected) in [
-        (&[&["./m/a=1", "/m/b=1"][..], &["m/a=2"]][..], "m/ m/a=2 m/b=1"),
-        (&[&["m/a=1", "m/d/x=1", "m/d-=1"], &["m/.wh.a=", "m/.wh.d="]], "m/ m/d-=1"),
-        (&[&["m/a=1", "n=1"], &["m/b=2", "m/.wh..wh..opq="]], "m/ m/b=2 n=1"),
+        (
+            &[&["./m/a=1", "/m/b=1"][..], &["m/a=2"]][..],
+            "m/ m/a=2 m/b=1",
+        ),
+        (
+            &[&["m/a=1", "m/d/x=1", "m/d-=1"], &["m/.wh.a=", "m/.wh.d="]],
+            "m/ m/d-=1",
+        ),
+        (
+            &[&["m/a=1", "n=1"], &["m/b=2", "m/.wh..wh..opq="]],
+            "m/ m/b=2 n=1",
+        ),
         (&[&["a=1"], &["a=2", ".wh.a="]], "a=2"),
         (&[&["d/x=1", "f=1"], &["d=2", "f/x=2"]], "d=2 f/ f/x=2"),
         (&[&["d/x=1"], &["d/"]], "d/ d/x=1"),
@@ -58,8 +89,14 @@ fn later_layers_replace_and_white_out_earlier_ones() {
 #[test]
 fn links_resolve_inside_the_image() {
     for (entries, expected) in [
-        (&["a=1", "m/l->../a", "m/r->/a", "h=>a"][..], "a=1 h=1 m/ m/l=1 m/r=1"),
-        (&["l->/etc/passwd", "u->../../etc/passwd", "h=>../etc/passwd"], "h! l! u!"),
+        (
+            &["a=1", "m/l->../a", "m/r->/a", "h=>a"][..],
+            "a=1 h=1 m/ m/l=1 m/r=1",
+        ),
+        (
+            &["l->/etc/passwd", "u->../../etc/passwd", "h=>../etc/passwd"],
+            "h! l! u!",
+        ),
         (&["out->/tmp", "out/x=1"], "out! tmp/ tmp/x=1"),
         (&["a->b", "b->a"], "a! b!"),
         (&["b->.wh.a/a", "b/a/", ".wh..wh.plnk/1=1"], "b!"),
@@ -70,16 +107,34 @@ fn links_resolve_inside_the_image() {
 
 #[test]
 fn refuses_hostile_names() {
-    for entries in [&["../x=1"][..], &["a/../../x=1"], &[".wh.="], &["m/.wh...="], &["a->a", "a/x=1"]] {
-        assert_eq!(result_of(&[entries]).unwrap_err().kind(), ErrorKind::Corrupt, "{entries:?}");
+    for entries in [
+        &["../x=1"][..],
+        &["a/../../x=1"],
+        &[".wh.="],
+        &["m/.wh...="],
+        &["a->a", "a/x=1"],
+    ] {
+        assert_eq!(
+            result_of(&[entries]).unwrap_err().kind(),
+            ErrorKind::Corrupt,
+            "{entries:?}"
+        );
     }
 }
 
 #[test]
 fn notes_what_others_cannot_read() {
     let mut flattener = Flattener::new(Limits::default());
-    flattener.apply(&layer(&["private-dir/", "private-file=1", "public=1"])[..]).unwrap();
-    assert_eq!(flattener.finish().unwrap().1, [("private-dir".to_owned(), 0o700), ("private-file".to_owned(), 0o700)]);
+    flattener
+        .apply(&layer(&["private-dir/", "private-file=1", "public=1"])[..])
+        .unwrap();
+    assert_eq!(
+        flattener.finish().unwrap().1,
+        [
+            ("private-dir".to_owned(), 0o700),
+            ("private-file".to_owned(), 0o700)
+        ]
+    );
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -94,7 +149,10 @@ fn reads_every_gzip_member_and_zstd_frame() {
     let (head, tail) = plain.split_at(700);
     let zstd = |bytes| compress_to_vec(bytes, CompressionLevel::Fastest);
     let skippable = b"\x50\x2a\x4d\x18\x02\0\0\0xx".to_vec();
-    for layer in [[gzip(head), gzip(tail)].concat(), [skippable.clone(), zstd(head), skippable, zstd(tail)].concat()] {
+    for layer in [
+        [gzip(head), gzip(tail)].concat(),
+        [skippable.clone(), zstd(head), skippable, zstd(tail)].concat(),
+    ] {
         assert_eq!(flatten(&[layer], Limits::default()).unwrap(), "a=1 b=2");
     }
 }
@@ -102,19 +160,32 @@ fn reads_every_gzip_member_and_zstd_frame() {
 #[test]
 fn a_cut_archive_is_an_error_and_not_a_short_file() {
     let whole = layer(&[format!("a={}", "x".repeat(2000))]);
-    assert_eq!(flatten(&[whole[..1024].to_vec()], Limits::default()).unwrap_err().kind(), ErrorKind::Corrupt);
+    assert_eq!(
+        flatten(&[whole[..1024].to_vec()], Limits::default())
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Corrupt
+    );
 }
 
 #[test]
 fn limits_count_all_layers_and_all_copies() {
     let mut limits = Limits::default();
-    ["bundle-bytes=10", "files=6"].iter().for_each(|setting| limits.set(setting).unwrap());
+    ["bundle-bytes=10", "files=6"]
+        .iter()
+        .for_each(|setting| limits.set(setting).unwrap());
     for (layers, limit) in [
         (vec![layer(&["a=123456"]); 2], "bundle-bytes"),
         (vec![layer(&["a=123456", "b->a"])], "bundle-bytes"),
         (vec![layer(&["a=", "b="]); 4], "files"),
         (vec![layer(&["a/b/c/d/e/f/g="])], "files"),
     ] {
-        assert!(flatten(&layers, limits).unwrap_err().message().contains(limit), "{limit}");
+        assert!(
+            flatten(&layers, limits)
+                .unwrap_err()
+                .message()
+                .contains(limit),
+            "{limit}"
+        );
     }
 }

@@ -64,7 +64,9 @@ impl<W> Hashing<W> {
 
 impl<W: Write> Write for Hashing<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|written| self.1.update(&bytes[..*written]))
+        self.0
+            .write(bytes)
+            .inspect(|written| self.1.update(&bytes[..*written]))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -83,7 +85,12 @@ pub(crate) struct Verifier {
 
 impl Verifier {
     pub(crate) fn new(expected: &Digest, size: u64) -> Self {
-        Self { hasher: Hasher::new(expected.algorithm()), expected: expected.clone(), remaining: size, verified: false }
+        Self {
+            hasher: Hasher::new(expected.algorithm()),
+            expected: expected.clone(),
+            remaining: size,
+            verified: false,
+        }
     }
 
     pub(crate) fn update(&mut self, piece: &[u8]) -> Result<()> {
@@ -92,7 +99,11 @@ impl Verifier {
             .checked_sub(piece.len() as u64)
             .ok_or_else(|| self.fault("is longer than its manifest says"))?;
         self.hasher.update(piece);
-        if self.remaining == 0 { self.finish() } else { Ok(()) }
+        if self.remaining == 0 {
+            self.finish()
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn finish(&mut self) -> Result<()> {
@@ -100,7 +111,11 @@ impl Verifier {
             return Err(self.fault("is shorter than its manifest says"));
         }
         self.verified = self.verified || self.hasher.finish() == self.expected;
-        if self.verified { Ok(()) } else { Err(self.fault("does not match its digest")) }
+        if self.verified {
+            Ok(())
+        } else {
+            Err(self.fault("does not match its digest"))
+        }
     }
 
     fn fault(&self, cause: &str) -> Error {
@@ -115,13 +130,18 @@ mod tests {
 
     fn verify(algorithm: Algorithm, pieces: &[&str]) -> Result<()> {
         let mut verifier = Verifier::new(&digest_of(algorithm, b"abc"), 3);
-        pieces.iter().try_for_each(|piece| verifier.update(piece.as_bytes()))?;
+        pieces
+            .iter()
+            .try_for_each(|piece| verifier.update(piece.as_bytes()))?;
         verifier.finish()
     }
 
     #[test]
     fn accepts_only_the_exact_bytes() {
-        assert_eq!(sha256(b"abc").hex(), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+        assert_eq!(
+            sha256(b"abc").hex(),
+            "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+        );
         for algorithm in Algorithm::ALL {
             verify(algorithm, &["a", "", "bc", ""]).unwrap();
             for wrong in [&["ab"][..], &["abd"], &["abc", "d"], &[]] {

@@ -13,4 +13,6 @@ pub(crate) use config::{read_labels, read_platform};
 pub(crate) use flatten::tests::layer as test_layer;
 pub(crate) use flatten::{Flattener, OPAQUE_WHITEOUT, WHITEOUT, decompressed, not_an_archive};
 pub(crate) use hash::{Hashing, Verifier, digest_of, sha256};
-pub(crate) use manifest::{Contents, Descriptor, ImageParts, IndexEntry, MANIFEST_TYPES, RawManifest, total_size};
+pub(crate) use manifest::{
+    Contents, Descriptor, ImageParts, IndexEntry, MANIFEST_TYPES, RawManifest, total_size,
+};

@@ -27,17 +27,28 @@ pub(crate) struct Metadata<'a> {
 
 impl View {
     fn child<'a>(self, node: Node<'a>, key: &str) -> Node<'a> {
-        if self == Self::Typed { node.field(key) } else { node.get(key) }
+        if self == Self::Typed {
+            node.field(key)
+        } else {
+            node.get(key)
+        }
     }
 
     fn text(self, node: Node<'_>) -> Cow<'_, str> {
-        if self == Self::Typed { node.text() } else { node.str().into() }
+        if self == Self::Typed {
+            node.text()
+        } else {
+            node.str().into()
+        }
     }
 }
 
 impl<'a> Metadata<'a> {
     pub(crate) fn of(object: Node<'a>, view: View) -> Self {
-        Self { node: view.child(object, "metadata"), view }
+        Self {
+            node: view.child(object, "metadata"),
+            view,
+        }
     }
 
     pub(crate) fn get(self, key: &str) -> Node<'a> {
@@ -57,7 +68,12 @@ impl<'a> Metadata<'a> {
     pub(crate) fn namespace_fault(self) -> Option<Fault<'a>> {
         let namespace = self.get("namespace");
         let name = self.view.text(namespace);
-        (!name.is_empty()).then(|| (namespace, format!("the manifest sets the namespace {}", quote(&name))))
+        (!name.is_empty()).then(|| {
+            (
+                namespace,
+                format!("the manifest sets the namespace {}", quote(&name)),
+            )
+        })
     }
 
     pub(crate) fn label_faults(self) -> Vec<Fault<'a>> {
@@ -65,13 +81,19 @@ impl<'a> Metadata<'a> {
     }
 
     pub(crate) fn annotation_faults(self) -> Vec<Fault<'a>> {
-        self.strings("annotations").map(annotation_faults).unwrap_or_default()
+        self.strings("annotations")
+            .map(annotation_faults)
+            .unwrap_or_default()
     }
 
     /// Faults of the generation, owner references, finalizers and managed fields.
     pub(crate) fn other_faults(self) -> Vec<Fault<'a>> {
         let mut faults = Vec::new();
-        if self.get("generation").as_i64().is_some_and(|generation| generation < 0) {
+        if self
+            .get("generation")
+            .as_i64()
+            .is_some_and(|generation| generation < 0)
+        {
             faults.push((self.get("generation"), "the generation is negative".into()));
         }
         self.check_owners(&mut faults);
@@ -92,16 +114,31 @@ impl<'a> Metadata<'a> {
         for owner in owners.clone() {
             let text = |key| self.view.text(self.view.child(owner, key));
             let is_missing = |key| {
-                if key == "apiVersion" { split_api_version(&text(key)).1.is_empty() } else { text(key).is_empty() }
+                if key == "apiVersion" {
+                    split_api_version(&text(key)).1.is_empty()
+                } else {
+                    text(key).is_empty()
+                }
             };
-            if let Some(key) = ["apiVersion", "kind", "name", "uid"].into_iter().find(|key| is_missing(key)) {
+            if let Some(key) = ["apiVersion", "kind", "name", "uid"]
+                .into_iter()
+                .find(|key| is_missing(key))
+            {
                 faults.push((owner, format!("the owner reference has no `{key}`")));
-            } else if split_api_version(&text("apiVersion")) == ("", "v1") && text("kind") == "Event" {
+            } else if split_api_version(&text("apiVersion")) == ("", "v1")
+                && text("kind") == "Event"
+            {
                 faults.push((owner, "an Event cannot own an object".into()));
             }
         }
-        let controllers = owners.map(|owner| self.view.child(owner, "controller")).filter(|flag| flag.is_true());
-        faults.extend(controllers.skip(1).map(|flag| (flag, "a second owner is marked as the controller".into())));
+        let controllers = owners
+            .map(|owner| self.view.child(owner, "controller"))
+            .filter(|flag| flag.is_true());
+        faults.extend(
+            controllers
+                .skip(1)
+                .map(|flag| (flag, "a second owner is marked as the controller".into())),
+        );
     }
 
     fn check_finalizers(self, faults: &mut Vec<Fault<'a>>) {
@@ -114,7 +151,10 @@ impl<'a> Metadata<'a> {
                     .map(|fault| (finalizer, format!("the finalizer {} {fault}", quote(&name)))),
             );
         }
-        if ["orphan", "foregroundDeletion"].iter().all(|name| finalizers.clone().any(|item| item.str() == *name)) {
+        if ["orphan", "foregroundDeletion"]
+            .iter()
+            .all(|name| finalizers.clone().any(|item| item.str() == *name))
+        {
             faults.push((
                 self.get("finalizers"),
                 "the finalizers `orphan` and `foregroundDeletion` exclude each other".into(),
@@ -125,16 +165,31 @@ impl<'a> Metadata<'a> {
     fn check_managed_fields(self, faults: &mut Vec<Fault<'a>>) {
         type Test = fn(&str) -> bool;
         let tests: [(&str, Test, &str); 4] = [
-            ("operation", |text| matches!(text, "Apply" | "Update"), "`Apply` or `Update`"),
-            ("fieldsType", |text| matches!(text, "" | "FieldsV1"), "`FieldsV1`"),
-            ("manager", |text| text.len() <= 128 && is_printable(text), "at most 128 printable bytes"),
+            (
+                "operation",
+                |text| matches!(text, "Apply" | "Update"),
+                "`Apply` or `Update`",
+            ),
+            (
+                "fieldsType",
+                |text| matches!(text, "" | "FieldsV1"),
+                "`FieldsV1`",
+            ),
+            (
+                "manager",
+                |text| text.len() <= 128 && is_printable(text),
+                "at most 128 printable bytes",
+            ),
             ("subresource", |text| text.len() <= 256, "at most 256 bytes"),
         ];
         for entry in self.list("managedFields", Node::is_map) {
             for (key, test, expected) in tests {
                 let node = self.view.child(entry, key);
                 if !test(&self.view.text(node)) {
-                    faults.push((node, format!("the `{key}` of a managed field must be {expected}")));
+                    faults.push((
+                        node,
+                        format!("the `{key}` of a managed field must be {expected}"),
+                    ));
                 }
             }
         }
@@ -145,11 +200,15 @@ pub(crate) fn label_faults(labels: Node<'_>) -> Vec<Fault<'_>> {
     let mut faults = Vec::new();
     for (key, value) in labels.entries() {
         faults.extend(
-            Form::QualifiedName.fault(key).map(|fault| (value.key(), format!("the label key {} {fault}", quote(key)))),
+            Form::QualifiedName
+                .fault(key)
+                .map(|fault| (value.key(), format!("the label key {} {fault}", quote(key)))),
         );
         let text = value.text();
         faults.extend(
-            Form::LabelValue.fault(&text).map(|fault| (value, format!("the label value {} {fault}", quote(&text)))),
+            Form::LabelValue
+                .fault(&text)
+                .map(|fault| (value, format!("the label value {} {fault}", quote(&text)))),
         );
     }
     faults
@@ -159,13 +218,23 @@ pub(crate) fn annotation_faults(annotations: Node<'_>) -> Vec<Fault<'_>> {
     let mut faults = Vec::new();
     for (key, value) in annotations.entries() {
         let fault = Form::QualifiedName.fault(&key.to_lowercase());
-        faults.extend(fault.map(|fault| (value.key(), format!("the annotation key {} {fault}", quote(key)))));
+        faults.extend(fault.map(|fault| {
+            (
+                value.key(),
+                format!("the annotation key {} {fault}", quote(key)),
+            )
+        }));
     }
-    let bytes: usize = annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum();
+    let bytes: usize = annotations
+        .entries()
+        .map(|(key, value)| key.len() + value.text().len())
+        .sum();
     if bytes > MOST_ANNOTATION_BYTES {
         faults.push((
             annotations,
-            format!("the annotations hold {bytes} bytes, where the most is {MOST_ANNOTATION_BYTES}"),
+            format!(
+                "the annotations hold {bytes} bytes, where the most is {MOST_ANNOTATION_BYTES}"
+            ),
         ));
     }
     faults
@@ -178,14 +247,32 @@ mod tests {
 
     #[test]
     fn annotations_are_limited_in_total() {
-        let faults = |length| annotation_faults(Document::of(&format!("a: {}", "x".repeat(length))).root()).len();
-        assert_eq!((faults(MOST_ANNOTATION_BYTES - 1), faults(MOST_ANNOTATION_BYTES)), (0, 1));
+        let faults = |length| {
+            annotation_faults(Document::of(&format!("a: {}", "x".repeat(length))).root()).len()
+        };
+        assert_eq!(
+            (
+                faults(MOST_ANNOTATION_BYTES - 1),
+                faults(MOST_ANNOTATION_BYTES)
+            ),
+            (0, 1)
+        );
     }
 
     #[test]
     fn a_number_hides_labels_only_from_the_untyped_view() {
         let document = Document::of("metadata: {labels: {a: 1, b: 'not valid'}}");
-        assert_eq!(Metadata::of(document.root(), View::Untyped).label_faults().len(), 0);
-        assert_eq!(Metadata::of(document.root(), View::Typed).label_faults().len(), 1);
+        assert_eq!(
+            Metadata::of(document.root(), View::Untyped)
+                .label_faults()
+                .len(),
+            0
+        );
+        assert_eq!(
+            Metadata::of(document.root(), View::Typed)
+                .label_faults()
+                .len(),
+            1
+        );
     }
 }

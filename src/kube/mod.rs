@@ -23,5 +23,7 @@ pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
 
 /// A pod's containers, then its init containers.
 pub(crate) fn containers_of(pod: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
-    pod.field("containers").items().chain(pod.field("initContainers").items())
+    pod.field("containers")
+        .items()
+        .chain(pod.field("initContainers").items())
 }

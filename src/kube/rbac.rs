@@ -24,7 +24,11 @@ pub(crate) struct PolicyRule {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Subject<'a> {
-    Resource { group: &'a str, resource: &'a str, name: Option<&'a str> },
+    Resource {
+        group: &'a str,
+        resource: &'a str,
+        name: Option<&'a str>,
+    },
     Url(&'a str),
 }
 
@@ -33,7 +37,12 @@ pub(crate) type Rights<'a> = BTreeMap<Subject<'a>, BTreeSet<&'a str>>;
 
 impl PolicyRule {
     pub(crate) fn of(rule: Node<'_>) -> Self {
-        let texts = |field| rule.field(field).items().map(|item| item.text().into_owned()).collect();
+        let texts = |field| {
+            rule.field(field)
+                .items()
+                .map(|item| item.text().into_owned())
+                .collect()
+        };
         Self {
             api_groups: texts("apiGroups"),
             resources: texts("resources"),
@@ -50,10 +59,17 @@ impl PolicyRule {
                 .map(|name| Some(name.as_str()))
                 .chain(self.resource_names.is_empty().then_some(None))
         };
-        let pairs =
-            self.api_groups.iter().flat_map(|group| self.resources.iter().map(move |resource| (group, resource)));
-        let resources = pairs
-            .flat_map(move |(group, resource)| names().map(move |name| Subject::Resource { group, resource, name }));
+        let pairs = self
+            .api_groups
+            .iter()
+            .flat_map(|group| self.resources.iter().map(move |resource| (group, resource)));
+        let resources = pairs.flat_map(move |(group, resource)| {
+            names().map(move |name| Subject::Resource {
+                group,
+                resource,
+                name,
+            })
+        });
         let subjects = resources.chain(self.non_resource_urls.iter().map(|url| Subject::Url(url)));
         let subjects = subjects.take(MOST_RIGHTS_OF_A_RULE);
         subjects
@@ -63,31 +79,48 @@ impl PolicyRule {
 
     /// A `*` that is asked for is an ordinary word, so only a granted `*` covers it.
     fn grants(&self, subject: Subject<'_>, verb: &str) -> bool {
-        let has = |granted: &[String], wanted: &str| granted.iter().any(|word| word == "*" || word == wanted);
+        let has = |granted: &[String], wanted: &str| {
+            granted.iter().any(|word| word == "*" || word == wanted)
+        };
         let covers_subject = || match subject {
-            Subject::Url(url) => self
-                .non_resource_urls
-                .iter()
-                .any(|granted| granted == url || granted.strip_suffix('*').is_some_and(|start| url.starts_with(start))),
-            Subject::Resource { group, resource, name } => {
+            Subject::Url(url) => self.non_resource_urls.iter().any(|granted| {
+                granted == url
+                    || granted
+                        .strip_suffix('*')
+                        .is_some_and(|start| url.starts_with(start))
+            }),
+            Subject::Resource {
+                group,
+                resource,
+                name,
+            } => {
                 let of_any = |granted: &String| {
-                    granted.strip_prefix('*').is_some_and(|part| part.starts_with('/') && resource.ends_with(part))
+                    granted
+                        .strip_prefix('*')
+                        .is_some_and(|part| part.starts_with('/') && resource.ends_with(part))
                 };
                 has(&self.api_groups, group)
                     && (has(&self.resources, resource) || self.resources.iter().any(of_any))
                     && (self.resource_names.is_empty()
-                        || self.resource_names.iter().any(|granted| Some(granted.as_str()) == name))
+                        || self
+                            .resource_names
+                            .iter()
+                            .any(|granted| Some(granted.as_str()) == name))
             }
         };
         has(&self.verbs, verb) && covers_subject()
     }
 
     /// What this rule asks for and none of `granted` gives.
-    pub(crate) fn uncovered<'a>(&self, granted: impl Iterator<Item = &'a Self> + Clone) -> Rights<'_> {
+    pub(crate) fn uncovered<'a>(
+        &self,
+        granted: impl Iterator<Item = &'a Self> + Clone,
+    ) -> Rights<'_> {
         let mut lacking = Rights::new();
         if !granted.clone().any(|other| other == self) {
-            for (subject, verb) in
-                self.rights().filter(|&(subject, verb)| !granted.clone().any(|rule| rule.grants(subject, verb)))
+            for (subject, verb) in self
+                .rights()
+                .filter(|&(subject, verb)| !granted.clone().any(|rule| rule.grants(subject, verb)))
             {
                 lacking.entry(subject).or_default().insert(verb);
             }
@@ -98,7 +131,9 @@ impl PolicyRule {
 
 pub(crate) fn joined<'a>(parts: impl Iterator<Item = Rights<'a>>) -> Rights<'a> {
     let mut all = Rights::new();
-    parts.flatten().for_each(|(subject, verbs)| all.entry(subject).or_default().extend(verbs));
+    parts
+        .flatten()
+        .for_each(|(subject, verbs)| all.entry(subject).or_default().extend(verbs));
     all
 }
 
@@ -106,12 +141,19 @@ pub(crate) fn joined<'a>(parts: impl Iterator<Item = Rights<'a>>) -> Rights<'a> 
 pub(crate) fn rules_for(rights: &Rights<'_>) -> Vec<PolicyRule> {
     let mut rules: Vec<PolicyRule> = Vec::new();
     for (subject, verbs) in rights {
-        let mut rule =
-            PolicyRule { verbs: verbs.iter().map(|verb| (*verb).to_owned()).collect(), ..PolicyRule::default() };
+        let mut rule = PolicyRule {
+            verbs: verbs.iter().map(|verb| (*verb).to_owned()).collect(),
+            ..PolicyRule::default()
+        };
         match *subject {
             Subject::Url(url) => rule.non_resource_urls.push(url.to_owned()),
-            Subject::Resource { group, resource, name } => {
-                (rule.api_groups, rule.resources) = (vec![group.to_owned()], vec![resource.to_owned()]);
+            Subject::Resource {
+                group,
+                resource,
+                name,
+            } => {
+                (rule.api_groups, rule.resources) =
+                    (vec![group.to_owned()], vec![resource.to_owned()]);
                 rule.resource_names.extend(name.map(str::to_owned));
             }
         }
@@ -134,7 +176,12 @@ pub(crate) fn rules_for(rights: &Rights<'_>) -> Vec<PolicyRule> {
 pub(crate) fn describe(rights: &Rights<'_>) -> Vec<String> {
     rights
         .iter()
-        .map(|(subject, verbs)| format!("{} on {subject}", Vec::from_iter(verbs.iter().copied()).join(", ")))
+        .map(|(subject, verbs)| {
+            format!(
+                "{} on {subject}",
+                Vec::from_iter(verbs.iter().copied()).join(", ")
+            )
+        })
         .collect()
 }
 
@@ -142,8 +189,16 @@ impl fmt::Display for Subject<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Url(url) => f.write_str(url),
-            Self::Resource { group, resource, name } => {
-                write!(f, "{group}{}{resource}", if group.is_empty() { "" } else { "/" })?;
+            Self::Resource {
+                group,
+                resource,
+                name,
+            } => {
+                write!(
+                    f,
+                    "{group}{}{resource}",
+                    if group.is_empty() { "" } else { "/" }
+                )?;
                 name.iter().try_for_each(|name| write!(f, " named {name}"))
             }
         }
@@ -164,13 +219,31 @@ mod tests {
             rule("{nonResourceURLs: ['/metrics/*'], verbs: [get]}"),
         ];
         for (asked, lacking) in [
-            ("{apiGroups: [''], resources: [pods, sets/scale], resourceNames: [x], verbs: [get]}", ""),
-            ("{apiGroups: [''], resources: [pods, pods/log], verbs: [get, '*']}", "* on pods; *, get on pods/log"),
-            ("{apiGroups: [apps], resources: [sets], resourceNames: [a, b], verbs: [get]}", "get on apps/sets named b"),
-            ("{apiGroups: [apps], resources: [sets], verbs: [get]}", "get on apps/sets"),
-            ("{nonResourceURLs: [/metrics/a, /metrics], verbs: [get]}", "get on /metrics"),
+            (
+                "{apiGroups: [''], resources: [pods, sets/scale], resourceNames: [x], verbs: [get]}",
+                "",
+            ),
+            (
+                "{apiGroups: [''], resources: [pods, pods/log], verbs: [get, '*']}",
+                "* on pods; *, get on pods/log",
+            ),
+            (
+                "{apiGroups: [apps], resources: [sets], resourceNames: [a, b], verbs: [get]}",
+                "get on apps/sets named b",
+            ),
+            (
+                "{apiGroups: [apps], resources: [sets], verbs: [get]}",
+                "get on apps/sets",
+            ),
+            (
+                "{nonResourceURLs: [/metrics/a, /metrics], verbs: [get]}",
+                "get on /metrics",
+            ),
         ] {
-            assert_eq!(describe(&rule(asked).uncovered(granted.iter())).join("; "), lacking);
+            assert_eq!(
+                describe(&rule(asked).uncovered(granted.iter())).join("; "),
+                lacking
+            );
         }
     }
 }

@@ -6,13 +6,29 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
-const TABLES: [&str; 3] =
-    [include_str!("types/kubernetes.txt"), include_str!("types/olm.txt"), include_str!("types/crd.txt")];
+const TABLES: [&str; 3] = [
+    include_str!("types/kubernetes.txt"),
+    include_str!("types/olm.txt"),
+    include_str!("types/crd.txt"),
+];
 
 static TYPES: LazyLock<BTreeMap<&str, Struct>> = LazyLock::new(|| {
-    let lines = TABLES.iter().flat_map(|table| table.lines()).filter(|line| !line.starts_with('#'));
+    let lines = TABLES
+        .iter()
+        .flat_map(|table| table.lines())
+        .filter(|line| !line.starts_with('#'));
     let definitions = lines.map(|line| line.split_once(' ').unwrap_or((line, "")));
-    definitions.map(|(name, definition)| (name, Struct { definition, fields: OnceLock::new() })).collect()
+    definitions
+        .map(|(name, definition)| {
+            (
+                name,
+                Struct {
+                    definition,
+                    fields: OnceLock::new(),
+                },
+            )
+        })
+        .collect()
 });
 
 pub(crate) enum Shape {
@@ -53,7 +69,10 @@ pub(crate) struct Field {
 impl Struct {
     pub(crate) fn fields(&self) -> &[Field] {
         self.fields.get_or_init(|| {
-            let fields = self.definition.split(' ').filter_map(|field| field.split_once(':'));
+            let fields = self
+                .definition
+                .split(' ')
+                .filter_map(|field| field.split_once(':'));
             fields
                 .map(|(name, shape)| Field {
                     name: name.trim_start_matches('^'),
@@ -66,7 +85,10 @@ impl Struct {
 }
 
 pub(crate) fn has_field(type_name: &str, field: &str) -> bool {
-    TYPES[type_name].fields().iter().any(|known| known.name == field)
+    TYPES[type_name]
+        .fields()
+        .iter()
+        .any(|known| known.name == field)
 }
 
 impl Shape {
@@ -102,10 +124,16 @@ mod tests {
 
     #[test]
     fn every_type_is_defined_once_and_resolves() {
-        let lines = TABLES.iter().flat_map(|table| table.lines()).filter(|line| !line.starts_with('#'));
+        let lines = TABLES
+            .iter()
+            .flat_map(|table| table.lines())
+            .filter(|line| !line.starts_with('#'));
         assert_eq!(lines.count(), TYPES.len());
         for definition in TYPES.values() {
-            assert_eq!(definition.fields().len(), definition.definition.split_whitespace().count());
+            assert_eq!(
+                definition.fields().len(),
+                definition.definition.split_whitespace().count()
+            );
         }
     }
 }

@@ -39,7 +39,8 @@ pub(crate) struct Mirror {
 
 /// Runs some of the tasks at a time, and gives their results in order.
 async fn in_parallel<T>(tasks: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {
-    let numbered = stream::iter(tasks.into_iter().enumerate()).map(async |(position, task)| (position, task.await));
+    let numbered = stream::iter(tasks.into_iter().enumerate())
+        .map(async |(position, task)| (position, task.await));
     let mut results: Vec<(usize, T)> = numbered.buffer_unordered(IMAGES_AT_ONCE).collect().await;
     results.sort_by_key(|(position, _)| *position);
     results.into_iter().map(|(_, result)| result).collect()

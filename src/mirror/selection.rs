@@ -52,8 +52,14 @@ impl Needs {
         let csv = bundle.readable_csv()?;
         let lookalikes = bundle.lookalike_images().into_iter();
         Ok(Self {
-            images: csv.images().into_iter().map(|used| (used.reference.to_string(), used.place())).collect(),
-            lookalikes: lookalikes.map(|(image, node)| (image, node.location().to_string())).collect(),
+            images: csv
+                .images()
+                .into_iter()
+                .map(|used| (used.reference.to_string(), used.place()))
+                .collect(),
+            lookalikes: lookalikes
+                .map(|(image, node)| (image, node.location().to_string()))
+                .collect(),
         })
     }
 }
@@ -79,37 +85,69 @@ pub(super) struct PreparedCatalog {
 impl Selection {
     pub(super) fn add_named(&mut self, named: Named, needs: Needs) {
         let needs = self.add_needs(&named.reference.to_string(), needs);
-        self.add(named.reference.clone(), named.notes, Origin::Read(Box::new(named.image), named.attachments));
+        self.add(
+            named.reference.clone(),
+            named.notes,
+            Origin::Read(Box::new(named.image), named.attachments),
+        );
         self.require(&named.reference, Kind::Image, needs);
     }
 
     /// Fails if another selection from the catalog has its name.
-    pub(super) fn add_catalog(&mut self, PreparedCatalog { named, bundles, outcome }: PreparedCatalog) -> Result<()> {
+    pub(super) fn add_catalog(
+        &mut self,
+        PreparedCatalog {
+            named,
+            bundles,
+            outcome,
+        }: PreparedCatalog,
+    ) -> Result<()> {
         let reference = named.reference.clone();
-        if let Some(Origin::Read(other, _)) = self.sources.get(&reference).map(|source| &source.origin)
+        if let Some(Origin::Read(other, _)) =
+            self.sources.get(&reference).map(|source| &source.origin)
             && other.root.digest() != named.image.root.digest()
         {
-            return Err(Error::invalid(format!("two different selections would both become {reference}"))
-                .with_help("join them, or give one a `targetCatalog` or `targetTag`"));
+            return Err(Error::invalid(format!(
+                "two different selections would both become {reference}"
+            ))
+            .with_help("join them, or give one a `targetCatalog` or `targetTag`"));
         }
         self.add_named(named, Needs::default());
         for (name, image, needs) in bundles {
             let own = Needs {
-                images: Vec::from_iter((!image.is_empty()).then(|| (image, format!("bundle {name}")))),
+                images: Vec::from_iter(
+                    (!image.is_empty()).then(|| (image, format!("bundle {name}"))),
+                ),
                 ..Needs::default()
             };
-            let (own, needs) = (self.add_needs(&outcome.source, own), self.add_needs(&name, needs));
-            own.0.iter().for_each(|bundle| self.require(bundle, Kind::Bundle, needs.clone()));
-            [own, needs].into_iter().for_each(|needs| self.require(&reference, Kind::Catalog, needs));
+            let (own, needs) = (
+                self.add_needs(&outcome.source, own),
+                self.add_needs(&name, needs),
+            );
+            own.0
+                .iter()
+                .for_each(|bundle| self.require(bundle, Kind::Bundle, needs.clone()));
+            [own, needs]
+                .into_iter()
+                .for_each(|needs| self.require(&reference, Kind::Catalog, needs));
         }
         self.catalogs.push(outcome);
         Ok(())
     }
 
     /// `needs` is what `add_needs` returned.
-    fn require(&mut self, image: &Reference, kind: Kind, (needs, is_whole): (BTreeSet<Reference>, bool)) {
+    fn require(
+        &mut self,
+        image: &Reference,
+        kind: Kind,
+        (needs, is_whole): (BTreeSet<Reference>, bool),
+    ) {
         if let Some(source) = self.sources.get_mut(image) {
-            source.notes.absorb(Notes { kind, needs, ..Notes::default() });
+            source.notes.absorb(Notes {
+                kind,
+                needs,
+                ..Notes::default()
+            });
             source.is_broken |= !is_whole;
         }
     }
@@ -117,46 +155,77 @@ impl Selection {
     /// Returns the images that were added, and whether every name was a reference.
     pub(super) fn add_needs(&mut self, bundle: &str, needs: Needs) -> (BTreeSet<Reference>, bool) {
         let (mut added, mut is_whole) = (BTreeSet::new(), true);
-        let used_at = |place| Use { bundle: bundle.to_owned(), place };
+        let used_at = |place| Use {
+            bundle: bundle.to_owned(),
+            place,
+        };
         for (written, place) in needs.images {
             match written.parse().map(Reference::or_latest) {
-                _ if self.excludes(&written) => _ = self.excluded.entry(written).or_default().insert(used_at(place)),
+                _ if self.excludes(&written) => {
+                    _ = self
+                        .excluded
+                        .entry(written)
+                        .or_default()
+                        .insert(used_at(place))
+                }
                 Ok(reference) => {
-                    self.short_names.extend(split_host(&written).0.is_none().then_some(written));
-                    let notes = Notes { found_in: [used_at(place)].into(), ..Notes::default() };
+                    self.short_names
+                        .extend(split_host(&written).0.is_none().then_some(written));
+                    let notes = Notes {
+                        found_in: [used_at(place)].into(),
+                        ..Notes::default()
+                    };
                     self.add(reference.clone(), notes, Origin::Registry);
                     added.insert(reference);
                 }
                 Err(error) => {
-                    let error = error.with_help("mend the bundle, or go without that image by `--exclude`");
-                    self.malformed.entry(written).or_insert((error, BTreeSet::new())).1.insert(used_at(place));
+                    let error =
+                        error.with_help("mend the bundle, or go without that image by `--exclude`");
+                    self.malformed
+                        .entry(written)
+                        .or_insert((error, BTreeSet::new()))
+                        .1
+                        .insert(used_at(place));
                     is_whole = false;
                 }
             }
         }
         for (reference, place) in needs.lookalikes {
-            self.lookalikes.entry(reference).or_default().insert(used_at(place));
+            self.lookalikes
+                .entry(reference)
+                .or_default()
+                .insert(used_at(place));
         }
         (added, is_whole)
     }
 
     /// Every image, with the sources in registries that could not be read.
     pub(super) fn names(&self) -> BTreeSet<Reference> {
-        let unread = self
-            .unread
-            .iter()
-            .filter_map(|(subject, _)| Reference::parse(subject).ok().filter(|name| name.to_string() == *subject));
-        self.sources.keys().cloned().chain(unread.filter(|name| *name != name.at(None, None))).collect()
+        let unread = self.unread.iter().filter_map(|(subject, _)| {
+            Reference::parse(subject)
+                .ok()
+                .filter(|name| name.to_string() == *subject)
+        });
+        self.sources
+            .keys()
+            .cloned()
+            .chain(unread.filter(|name| *name != name.at(None, None)))
+            .collect()
     }
 
     pub(super) fn excludes(&self, written: &str) -> bool {
-        self.exclusions.iter().any(|exclusion| exclusion.covers(written))
+        self.exclusions
+            .iter()
+            .any(|exclusion| exclusion.covers(written))
     }
 
     /// Returns whether the image is selected, and not excluded.
     pub(super) fn add(&mut self, reference: Reference, notes: Notes, origin: Origin) -> bool {
         if self.excludes(&reference.to_string()) {
-            self.excluded.entry(reference.to_string()).or_default().extend(notes.found_in);
+            self.excluded
+                .entry(reference.to_string())
+                .or_default()
+                .extend(notes.found_in);
             return false;
         }
         let fresh = || Source::new(reference.clone(), Notes::default(), Origin::Elsewhere);

@@ -8,7 +8,10 @@ use crate::image::{RawManifest, sha256};
 use crate::store::{Overlay, Resolved, Spool, Store};
 
 fn layers(manifest: &RawManifest) -> Vec<Value> {
-    manifest.json()["layers"].as_array().cloned().unwrap_or_default()
+    manifest.json()["layers"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default()
 }
 
 pub(super) fn has_all_of(larger: &RawManifest, smaller: &RawManifest) -> bool {
@@ -17,13 +20,24 @@ pub(super) fn has_all_of(larger: &RawManifest, smaller: &RawManifest) -> bool {
 }
 
 /// The source's signatures and those that only the target has, whose blobs are there already.
-pub(super) async fn joined(source: Resolved, target: &RawManifest, client: &Client) -> Result<Resolved> {
-    let Some(parts) = source.root.image().filter(|_| target.image().is_some() && !has_all_of(&source.root, target))
+pub(super) async fn joined(
+    source: Resolved,
+    target: &RawManifest,
+    client: &Client,
+) -> Result<Resolved> {
+    let Some(parts) = source
+        .root
+        .image()
+        .filter(|_| target.image().is_some() && !has_all_of(&source.root, target))
     else {
         return Ok(source);
     };
     let mut all = layers(&source.root);
-    let own = Vec::from_iter(layers(target).into_iter().filter(|layer| !all.contains(layer)));
+    let own = Vec::from_iter(
+        layers(target)
+            .into_iter()
+            .filter(|layer| !all.contains(layer)),
+    );
     all.extend(own);
 
     let mut config: serde_json::Map<_, _> =
@@ -38,12 +52,19 @@ pub(super) async fn joined(source: Resolved, target: &RawManifest, client: &Clie
     let spool = Spool::of(config.as_bytes())?;
 
     let (mut manifest, digest) = (source.root.json(), sha256(config.as_bytes()));
-    manifest["config"] =
-        json!({"mediaType": parts.config.media_type, "digest": digest.to_string(), "size": config.len()});
+    manifest["config"] = json!({"mediaType": parts.config.media_type, "digest": digest.to_string(), "size": config.len()});
     manifest["layers"] = all.into();
-    let root = RawManifest::parse(manifest.to_string().into(), &source.root.descriptor.media_type, None)?;
+    let root = RawManifest::parse(
+        manifest.to_string().into(),
+        &source.root.descriptor.media_type,
+        None,
+    )?;
     Ok(Resolved {
-        store: Store::Overlay(Overlay::new([(digest, spool)].into(), Some(source.store), false)),
+        store: Store::Overlay(Overlay::new(
+            [(digest, spool)].into(),
+            Some(source.store),
+            false,
+        )),
         root,
         tag: None,
     })

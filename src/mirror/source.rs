@@ -33,14 +33,24 @@ pub(crate) struct Source {
 
 impl Source {
     pub(super) fn new(reference: Reference, notes: Notes, origin: Origin) -> Self {
-        Self { reference, notes, origin, is_broken: false, located: OnceCell::new(), content: OnceCell::new() }
+        Self {
+            reference,
+            notes,
+            origin,
+            is_broken: false,
+            located: OnceCell::new(),
+            content: OnceCell::new(),
+        }
     }
 
     /// The digest, as far as it is known without asking.
     pub(crate) fn known_digest(&self) -> Option<&Digest> {
         match &self.origin {
             Origin::Read(image, _) => Some(image.root.digest()),
-            _ => self.reference.digest().or_else(|| Some(&self.located.get()?.as_ref().ok()?.1)),
+            _ => self
+                .reference
+                .digest()
+                .or_else(|| Some(&self.located.get()?.as_ref().ok()?.1)),
         }
     }
 
@@ -53,7 +63,11 @@ impl Source {
 
     async fn locate(&self, mirror: &Mirror) -> Result<&(Store, Digest)> {
         let ask = || async { mirror.client.locate(&self.to_read(mirror)?).await };
-        self.located.get_or_init(ask).await.as_ref().map_err(Error::clone)
+        self.located
+            .get_or_init(ask)
+            .await
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     fn to_read(&self, mirror: &Mirror) -> Result<Reference> {
@@ -79,20 +93,27 @@ impl Source {
             }
             mirror.client.resolve_remote(&self.to_read(mirror)?).await
         };
-        self.content.get_or_init(read).await.as_ref().map_err(Error::clone)
+        self.content
+            .get_or_init(read)
+            .await
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     pub(super) async fn attachments(&self, mirror: &Mirror) -> Result<Vec<Attachment>> {
         if !mirror.with_attachments {
             return Ok(Vec::new());
         }
-        let (Resolved { store, root, .. }, name) = (self.content(mirror).await?, self.reference.name());
+        let (Resolved { store, root, .. }, name) =
+            (self.content(mirror).await?, self.reference.name());
         let finder = match (&self.origin, store.repository()) {
             (Origin::Read(_, Some(shelved)), _) => Finder::Layout(shelved, &name),
             (_, Some(repository)) => Finder::Registry(repository),
             _ => return Ok(Vec::new()),
         };
-        let found = finder.find(store, root, &mirror.client.settings().limits).await;
+        let found = finder
+            .find(store, root, &mirror.client.settings().limits)
+            .await;
         found.map_err(|error| error.about("looking for signatures and referrers"))
     }
 }

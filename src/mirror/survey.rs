@@ -64,15 +64,26 @@ type Presence = OncePerBlob<bool>;
 
 impl<'a> Plan<'a> {
     /// Fails if a name is not valid, or different images claim one tag.
-    pub(crate) async fn new(mirror: &'a Mirror, target: &'a Target, selection: &'a Selection) -> Result<Self> {
+    pub(crate) async fn new(
+        mirror: &'a Mirror,
+        target: &'a Target,
+        selection: &'a Selection,
+    ) -> Result<Self> {
         let mut own: BTreeSet<&Reference> = BTreeSet::new();
         for kind in [Kind::Image, Kind::Bundle, Kind::Catalog] {
             // Whichever shard is the last to finish a bundle's images writes the bundle, so each has a hand in it.
-            for source in selection.sources.values().filter(|source| source.notes.kind == kind) {
-                let has_a_hand =
-                    mirror.shard.owns(&source.reference) || source.notes.needs.iter().any(|need| own.contains(need));
+            for source in selection
+                .sources
+                .values()
+                .filter(|source| source.notes.kind == kind)
+            {
+                let has_a_hand = mirror.shard.owns(&source.reference)
+                    || source.notes.needs.iter().any(|need| own.contains(need));
                 // What one directory lacks, the next lacks too, and says so when it is verified.
-                let is_passed_on = matches!((&source.origin, target), (Origin::Elsewhere, Target::Directory(_)));
+                let is_passed_on = matches!(
+                    (&source.origin, target),
+                    (Origin::Elsewhere, Target::Directory(_))
+                );
                 own.extend((has_a_hand && !is_passed_on).then_some(&source.reference));
             }
         }
@@ -80,9 +91,21 @@ impl<'a> Plan<'a> {
         for source in selection.sources.values() {
             let is_own = own.contains(&source.reference);
             let slots = target.slots(&source.reference, &source.notes)?.into_iter();
-            jobs.extend(slots.map(|(slot, placement)| Job { source, placement, slot, is_own, work: None, bytes: 0 }));
+            jobs.extend(slots.map(|(slot, placement)| Job {
+                source,
+                placement,
+                slot,
+                is_own,
+                work: None,
+                bytes: 0,
+            }));
         }
-        let plan = Self { mirror, target, selection, jobs };
+        let plan = Self {
+            mirror,
+            target,
+            selection,
+            jobs,
+        };
         plan.refuse_collisions().await.map(|()| plan)
     }
 
@@ -92,17 +115,29 @@ impl<'a> Plan<'a> {
             let mut by_digest = BTreeMap::new();
             for source in claimants.iter().map(|&position| self.jobs[position].source) {
                 // An image that cannot be found fails by itself later.
-                by_digest.extend(source.digest(self.mirror).await.map(|digest| (digest, &source.reference)));
+                by_digest.extend(
+                    source
+                        .digest(self.mirror)
+                        .await
+                        .map(|digest| (digest, &source.reference)),
+                );
             }
             let sources: BTreeSet<&Reference> = by_digest.into_values().collect();
             (sources.len() > 1).then(|| format!("{} would all become {tag}", list(sources, "and")))
         };
-        let clashes: Vec<String> = in_parallel(contested.iter().map(clash)).await.into_iter().flatten().collect();
+        let clashes: Vec<String> = in_parallel(contested.iter().map(clash))
+            .await
+            .into_iter()
+            .flatten()
+            .collect();
         if clashes.is_empty() {
             return Ok(());
         }
 
-        let message = format!("different images claim one tag: {}", first_few(clashes, 5).join("; "));
+        let message = format!(
+            "different images claim one tag: {}",
+            first_few(clashes, 5).join("; ")
+        );
         Err(Error::invalid(message).with_help(
             "nothing was written; part them with `--keep-host` or a deeper path, leave out the tags of NAME:TAG@DIGEST with `--drop-pinned-tags`, or `--exclude` one",
         ))
@@ -115,9 +150,12 @@ impl<'a> Plan<'a> {
             if job.is_own {
                 job.work = Some(job.survey(mirror, &presence).await);
             } else if for_record {
-                let found = try_join(job.source.digest(mirror), job.source.attachments(mirror)).await;
-                job.work =
-                    Some(found.map(|(_, attachments)| Work { attachments: recorded(&attachments), ..Work::default() }));
+                let found =
+                    try_join(job.source.digest(mirror), job.source.attachments(mirror)).await;
+                job.work = Some(found.map(|(_, attachments)| Work {
+                    attachments: recorded(&attachments),
+                    ..Work::default()
+                }));
             }
             on_each();
         });
@@ -128,7 +166,9 @@ impl<'a> Plan<'a> {
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        self.jobs.iter().fold(0, |sum, job| job.bytes.saturating_add(sum))
+        self.jobs
+            .iter()
+            .fold(0, |sum, job| job.bytes.saturating_add(sum))
     }
 
     fn count_bytes(&mut self) {
@@ -136,43 +176,72 @@ impl<'a> Plan<'a> {
         for job in &mut self.jobs {
             let store = job.slot.store();
             let crosses = |blob: &&Descriptor| {
-                !store.repository().is_some_and(|repository| repository.can_mount(&blob.digest))
+                !store
+                    .repository()
+                    .is_some_and(|repository| repository.can_mount(&blob.digest))
                     && counted.insert((store.host().to_owned(), blob.digest.clone()))
             };
-            job.bytes = total_size(job.writes().iter().flat_map(|write| &write.parts.blobs).filter(crosses));
+            job.bytes = total_size(
+                job.writes()
+                    .iter()
+                    .flat_map(|write| &write.parts.blobs)
+                    .filter(crosses),
+            );
         }
     }
 
     /// A new image often shares layers with one that an earlier run brought.
     async fn find_blobs_to_mount(&self) {
         let limits = &self.mirror.client.settings().limits;
-        let unchanged =
-            self.jobs.iter().filter(|job| job.is_own && matches!(&job.work, Some(Ok(work)) if work.writes.is_empty()));
+        let unchanged = self.jobs.iter().filter(|job| {
+            job.is_own && matches!(&job.work, Some(Ok(work)) if work.writes.is_empty())
+        });
         let offer = async |job: &Job<'_>| {
-            let Slot::Registry(repository) = &job.slot else { return None };
-            let root = repository.manifest(None, Some(job.source.known_digest()?)).await.ok()?;
-            let parts = store::parts(&job.slot.store(), &root, None, limits).await.ok()?;
-            parts.blobs.iter().for_each(|blob| repository.offer_for_mounting(&blob.digest));
+            let Slot::Registry(repository) = &job.slot else {
+                return None;
+            };
+            let root = repository
+                .manifest(None, Some(job.source.known_digest()?))
+                .await
+                .ok()?;
+            let parts = store::parts(&job.slot.store(), &root, None, limits)
+                .await
+                .ok()?;
+            parts
+                .blobs
+                .iter()
+                .for_each(|blob| repository.offer_for_mounting(&blob.digest));
             Some(())
         };
-        let worth_reading = usize::try_from(self.bytes() / BYTES_WORTH_A_REQUEST).unwrap_or(usize::MAX);
+        let worth_reading =
+            usize::try_from(self.bytes() / BYTES_WORTH_A_REQUEST).unwrap_or(usize::MAX);
         in_parallel(unchanged.take(worth_reading).map(offer)).await;
     }
 
     /// The target's repositories that would be written to and have no tag. Some registries want them made beforehand.
     pub(crate) async fn new_repositories(&self) -> Result<Vec<String>> {
         let written = self.jobs.iter().filter(|job| !job.writes().is_empty());
-        let repositories: BTreeMap<String, Store> =
-            written.map(|job| (job.slot.describe(), job.slot.store())).collect();
+        let repositories: BTreeMap<String, Store> = written
+            .map(|job| (job.slot.describe(), job.slot.store()))
+            .collect();
         let ask = async |(name, store): (&String, &Store)| {
-            let Some(repository) = store.repository() else { return Ok(None) };
+            let Some(repository) = store.repository() else {
+                return Ok(None);
+            };
             match repository.tags().await {
                 // Many registries do not tell a missing repository from a private one.
                 Err(error) if error.kind() == ErrorKind::Denied => Ok(Some(name.clone())),
-                tags => Ok(tags.map_err(|error| error.about(name))?.is_empty().then(|| name.clone())),
+                tags => Ok(tags
+                    .map_err(|error| error.about(name))?
+                    .is_empty()
+                    .then(|| name.clone())),
             }
         };
-        in_parallel(repositories.iter().map(ask)).await.into_iter().filter_map(Result::transpose).collect()
+        in_parallel(repositories.iter().map(ask))
+            .await
+            .into_iter()
+            .filter_map(Result::transpose)
+            .collect()
     }
 }
 
@@ -184,7 +253,10 @@ impl Write {
 
 impl Job<'_> {
     pub(super) fn writes(&self) -> &[Write] {
-        self.work.as_ref().and_then(|work| work.as_ref().ok()).map_or(&[], |work| &work.writes)
+        self.work
+            .as_ref()
+            .and_then(|work| work.as_ref().ok())
+            .map_or(&[], |work| &work.writes)
     }
 
     pub(crate) fn is_insecure(&self) -> bool {
@@ -194,11 +266,16 @@ impl Job<'_> {
     /// Each tag at the target that points to another image, with that image's digest.
     pub(crate) fn moving_tags(&self) -> impl Iterator<Item = (&str, &Digest)> {
         // A list of signatures only grows.
-        let replacing =
-            self.writes().iter().filter(|write| !write.names.iter().any(|(name, _)| is_cumulative_tag(name)));
+        let replacing = self
+            .writes()
+            .iter()
+            .filter(|write| !write.names.iter().any(|(name, _)| is_cumulative_tag(name)));
         let names = replacing.flat_map(|write| write.names.iter().map(move |name| (write, name)));
         names.filter_map(|(write, (name, old))| {
-            Some((name.as_str(), old.as_ref().filter(|old| *old != write.manifest.digest())?))
+            Some((
+                name.as_str(),
+                old.as_ref().filter(|old| *old != write.manifest.digest())?,
+            ))
         })
     }
 
@@ -210,41 +287,69 @@ impl Job<'_> {
             destination: self.slot.describe(),
             tags: self.placement.tags.clone(),
             found_in: self.source.notes.found_in.iter().cloned().collect(),
-            attachments: self.work.iter().flatten().flat_map(|work| work.attachments.clone()).collect(),
+            attachments: self
+                .work
+                .iter()
+                .flatten()
+                .flat_map(|work| work.attachments.clone())
+                .collect(),
         }
     }
 
     /// What each of the image's names points to at the target.
     async fn names_now(&self) -> Result<Vec<(String, Option<Digest>)>> {
-        let names = self.slot.names(&self.source.reference, &self.placement).into_iter();
-        try_join_all(names.map(async |name| self.slot.current(&name).await.map(|now| (name, now)))).await
+        let names = self
+            .slot
+            .names(&self.source.reference, &self.placement)
+            .into_iter();
+        try_join_all(names.map(async |name| self.slot.current(&name).await.map(|now| (name, now))))
+            .await
     }
 
     /// Whether each of its names at the target leads to it, or to some image if its digest cannot be known.
     pub(super) async fn has_arrived(&self, mirror: &Mirror) -> Result<bool> {
-        let is_unknown = matches!(self.source.origin, Origin::Elsewhere) && self.source.known_digest().is_none();
+        let is_unknown =
+            matches!(self.source.origin, Origin::Elsewhere) && self.source.known_digest().is_none();
         // If it cannot be found, its own shard reports that.
         let wanted = self.source.digest(mirror).await.ok();
-        Ok(self.names_now().await?.iter().all(|(_, now)| now.is_some() && (is_unknown || now.as_ref() == wanted)))
+        Ok(self
+            .names_now()
+            .await?
+            .iter()
+            .all(|(_, now)| now.is_some() && (is_unknown || now.as_ref() == wanted)))
     }
 
     async fn survey(&self, mirror: &Mirror, presence: &Presence) -> Result<Work> {
         if matches!(self.source.origin, Origin::Elsewhere) {
-            return if self.has_arrived(mirror).await? { Ok(Work::default()) } else { Err(nowhere()) };
+            return if self.has_arrived(mirror).await? {
+                Ok(Work::default())
+            } else {
+                Err(nowhere())
+            };
         }
         let (digest, mut names) = try_join(self.source.digest(mirror), self.names_now()).await?;
         let mut writes = Vec::new();
         // Only a registry vouches for the content behind a name.
-        names.retain(|(_, now)| now.as_ref() != Some(digest) || matches!(self.slot, Slot::Directory(_)));
+        names.retain(|(_, now)| {
+            now.as_ref() != Some(digest) || matches!(self.slot, Slot::Directory(_))
+        });
         if !names.is_empty() || mirror.rechecks {
             let image = self.source.content(mirror).await?;
-            let write = Write { names, ..self.lacking(image, mirror, presence).await? };
+            let write = Write {
+                names,
+                ..self.lacking(image, mirror, presence).await?
+            };
             writes.extend(Some(write).filter(|write| !write.is_empty()));
         }
         let attachments = self.source.attachments(mirror).await?;
-        let surveys = attachments.iter().map(|attachment| self.survey_attachment(attachment, mirror, presence));
+        let surveys = attachments
+            .iter()
+            .map(|attachment| self.survey_attachment(attachment, mirror, presence));
         writes.extend(try_join_all(surveys).await?.into_iter().flatten());
-        Ok(Work { writes, attachments: recorded(&attachments) })
+        Ok(Work {
+            writes,
+            attachments: recorded(&attachments),
+        })
     }
 
     async fn survey_attachment(
@@ -253,19 +358,30 @@ impl Job<'_> {
         mirror: &Mirror,
         presence: &Presence,
     ) -> Result<Option<Write>> {
-        let Attachment { manifest, subject, .. } = attachment;
+        let Attachment {
+            manifest, subject, ..
+        } = attachment;
         let name = self.slot.name_of(attachment, &self.source.reference);
         let now = match &name {
             Some(name) => self.slot.current(name).await?,
             None => None,
         };
         let source = self.source.content(mirror).await?;
-        let (mut wanted, mut is_there) = (Resolved { root: manifest.clone(), ..source.clone() }, false);
+        let (mut wanted, mut is_there) = (
+            Resolved {
+                root: manifest.clone(),
+                ..source.clone()
+            },
+            false,
+        );
         if let Slot::Registry(repository) = &self.slot {
             match (&name, &now) {
                 (None, _) => {
-                    is_there =
-                        repository.referrers(subject).await?.iter().any(|listed| listed.digest == *manifest.digest())
+                    is_there = repository
+                        .referrers(subject)
+                        .await?
+                        .iter()
+                        .any(|listed| listed.digest == *manifest.digest())
                 }
                 (_, Some(now)) if now == manifest.digest() => is_there = true,
                 // The target's owners may have added signatures of their own.
@@ -285,37 +401,74 @@ impl Job<'_> {
             return Ok(None);
         }
         let names = Vec::from_iter(name.map(|name| (name, now)).filter(|_| !is_there));
-        let write = Write { names, subject: Some(subject.clone()), ..self.lacking(&wanted, mirror, presence).await? };
+        let write = Write {
+            names,
+            subject: Some(subject.clone()),
+            ..self.lacking(&wanted, mirror, presence).await?
+        };
         Ok(Some(write).filter(|write| !(is_there && write.is_empty())))
     }
 
-    async fn lacking(&self, image: &Resolved, mirror: &Mirror, presence: &Presence) -> Result<Write> {
+    async fn lacking(
+        &self,
+        image: &Resolved,
+        mirror: &Mirror,
+        presence: &Presence,
+    ) -> Result<Write> {
         let (source, target) = (&image.store, self.slot.store());
         let trusted = Some(&target).filter(|_| !mirror.rechecks);
-        let mut parts = store::parts(source, &image.root, trusted, &mirror.client.settings().limits).await?;
+        let mut parts = store::parts(
+            source,
+            &image.root,
+            trusted,
+            &mirror.client.settings().limits,
+        )
+        .await?;
         if mirror.rechecks && target.repository().is_some() {
-            let answers = parts.manifests.iter().map(|child| target.has_complete(child.digest(), None));
+            let answers = parts
+                .manifests
+                .iter()
+                .map(|child| target.has_complete(child.digest(), None));
             let mut answers = try_join_all(answers).await?.into_iter();
             parts.manifests.retain(|_| answers.next() == Some(false));
         }
         let is_there = async |blob: &Descriptor| {
             let answer = presence.cell(target.repository_name(), blob);
-            answer.get_or_try_init(|| target.has_blob(blob)).await.copied()
+            answer
+                .get_or_try_init(|| target.has_blob(blob))
+                .await
+                .copied()
         };
-        let mut answers =
-            in_parallel(parts.blobs.iter().map(is_there)).await.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
+        let mut answers = in_parallel(parts.blobs.iter().map(is_there))
+            .await
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?
+            .into_iter();
         parts.blobs.retain(|_| answers.next() == Some(false));
         if let (Some(source), Some(target)) = (source.repository(), target.repository())
             && source.reference().host() == target.reference().host()
         {
-            parts.blobs.iter().for_each(|blob| target.offer_from(source, &blob.digest));
+            parts
+                .blobs
+                .iter()
+                .for_each(|blob| target.offer_from(source, &blob.digest));
         }
-        Ok(Write { manifest: image.root.clone(), source: source.clone(), parts, names: Vec::new(), subject: None })
+        Ok(Write {
+            manifest: image.root.clone(),
+            source: source.clone(),
+            parts,
+            names: Vec::new(),
+            subject: None,
+        })
     }
 }
 
 fn recorded(attachments: &[Attachment]) -> Vec<RecordedAttachment> {
-    let record = |Attachment { manifest, subject, tag }: &Attachment| RecordedAttachment {
+    let record = |Attachment {
+                      manifest,
+                      subject,
+                      tag,
+                  }: &Attachment| RecordedAttachment {
         digest: manifest.digest().to_string(),
         subject: subject.to_string(),
         tag: tag.clone(),

@@ -17,7 +17,11 @@ use crate::store::attachments::Attachment;
 use crate::store::{Layout, Store, blocking};
 
 pub(crate) enum Target {
-    Registry { client: Client, naming: Naming, is_read_only: bool },
+    Registry {
+        client: Client,
+        naming: Naming,
+        is_read_only: bool,
+    },
     Directory(Directory),
 }
 
@@ -39,42 +43,80 @@ impl Target {
     /// Writes nothing.
     pub(crate) fn directory(root: &Path) -> Result<Self> {
         if disk::looks_like_bundle(root) {
-            return Err(Error::invalid("it is a bundle directory").with_help("name a new directory for the mirror"));
+            return Err(Error::invalid("it is a bundle directory")
+                .with_help("name a new directory for the mirror"));
         }
         directory::FORMAT.check(root)?;
         let layout = Layout::unchecked(root);
-        let names =
-            layout.index()?.images()?.into_iter().filter_map(|entry| Some((entry.name?, entry.descriptor.digest)));
-        Ok(Self::Directory(Directory { names: names.collect(), layout, added: Mutex::default() }))
+        let names = layout
+            .index()?
+            .images()?
+            .into_iter()
+            .filter_map(|entry| Some((entry.name?, entry.descriptor.digest)));
+        Ok(Self::Directory(Directory {
+            names: names.collect(),
+            layout,
+            added: Mutex::default(),
+        }))
     }
 
     /// Each place that an image goes to. In a directory, that is its own name.
-    pub(super) fn slots(&self, source: &Reference, notes: &Notes) -> Result<Vec<(Slot<'_>, Placement)>> {
+    pub(super) fn slots(
+        &self,
+        source: &Reference,
+        notes: &Notes,
+    ) -> Result<Vec<(Slot<'_>, Placement)>> {
         match self {
             Self::Directory(directory) => {
-                let placement = Placement { repository: source.at(None, None), tags: Vec::new() };
+                let placement = Placement {
+                    repository: source.at(None, None),
+                    tags: Vec::new(),
+                };
                 Ok(vec![(Slot::Directory(directory), placement)])
             }
-            Self::Registry { client, naming, is_read_only } => {
-                let open = if *is_read_only { Network::for_check } else { Network::for_push };
-                let slot = |placement: Placement| {
-                    Ok((Slot::Registry(open(client.network(), &placement.repository)?), placement))
+            Self::Registry {
+                client,
+                naming,
+                is_read_only,
+            } => {
+                let open = if *is_read_only {
+                    Network::for_check
+                } else {
+                    Network::for_push
                 };
-                naming.placements(source, notes)?.into_iter().map(slot).collect()
+                let slot = |placement: Placement| {
+                    Ok((
+                        Slot::Registry(open(client.network(), &placement.repository)?),
+                        placement,
+                    ))
+                };
+                naming
+                    .placements(source, notes)?
+                    .into_iter()
+                    .map(slot)
+                    .collect()
             }
         }
     }
 
     pub(super) fn prepare(&self, selection: &Selection) -> Result<()> {
-        let Self::Directory(Directory { layout, .. }) = self else { return Ok(()) };
-        directory::create(layout.root(), selection.names().iter()).map_err(|error| error.about(layout.root().display()))
+        let Self::Directory(Directory { layout, .. }) = self else {
+            return Ok(());
+        };
+        directory::create(layout.root(), selection.names().iter())
+            .map_err(|error| error.about(layout.root().display()))
     }
 
     /// Makes the names that were written so far last.
     pub(super) async fn commit(&self) -> Result<()> {
-        let Self::Directory(Directory { layout, added, .. }) = self else { return Ok(()) };
+        let Self::Directory(Directory { layout, added, .. }) = self else {
+            return Ok(());
+        };
         let (layout, added) = (layout.clone(), std::mem::take(&mut *lock(added)));
-        blocking(move || directory::add(&layout, added).map_err(|error| error.about(layout.root().display()))).await
+        blocking(move || {
+            directory::add(&layout, added).map_err(|error| error.about(layout.root().display()))
+        })
+        .await
     }
 }
 
@@ -95,13 +137,22 @@ impl Slot<'_> {
 
     /// The names of an image here: tags in a registry, and whole references in a directory.
     pub(super) fn names(&self, source: &Reference, placement: &Placement) -> Vec<String> {
-        if let Self::Registry(_) = self { placement.tags.clone() } else { vec![source.to_string()] }
+        if let Self::Registry(_) = self {
+            placement.tags.clone()
+        } else {
+            vec![source.to_string()]
+        }
     }
 
     /// `None` for a referrer in a registry, which its subject keeps alive.
     pub(super) fn name_of(&self, attachment: &Attachment, source: &Reference) -> Option<String> {
-        let Self::Directory(_) = self else { return attachment.tag.clone() };
-        let digest = attachment.tag.is_none().then(|| attachment.manifest.digest());
+        let Self::Directory(_) = self else {
+            return attachment.tag.clone();
+        };
+        let digest = attachment
+            .tag
+            .is_none()
+            .then(|| attachment.manifest.digest());
         Some(source.at(attachment.tag.as_deref(), digest).to_string())
     }
 
@@ -113,14 +164,25 @@ impl Slot<'_> {
     }
 
     /// All that the manifest needs must be here already.
-    pub(super) async fn put(&self, manifest: &RawManifest, name: &str, notes: Option<&Notes>) -> Result<()> {
+    pub(super) async fn put(
+        &self,
+        manifest: &RawManifest,
+        name: &str,
+        notes: Option<&Notes>,
+    ) -> Result<()> {
         match self {
-            Self::Registry(repository) => repository.put_manifest(manifest, Some(name)).await.map(drop),
+            Self::Registry(repository) => repository
+                .put_manifest(manifest, Some(name))
+                .await
+                .map(drop),
             Self::Directory(directory) => {
                 self.store().put_manifest(manifest).await?;
                 let mut added = lock(&directory.added);
                 let known = added.remove(name).and_then(|(_, notes)| notes);
-                added.insert(name.to_owned(), (manifest.descriptor.clone(), notes.cloned().or(known)));
+                added.insert(
+                    name.to_owned(),
+                    (manifest.descriptor.clone(), notes.cloned().or(known)),
+                );
                 Ok(())
             }
         }

@@ -54,21 +54,41 @@ impl Plan<'_> {
         }
         let mut positions: BTreeMap<&Reference, Vec<usize>> = BTreeMap::new();
         for (position, job) in self.jobs.iter().enumerate() {
-            positions.entry(&job.source.reference).or_default().push(position);
+            positions
+                .entry(&job.source.reference)
+                .or_default()
+                .push(position);
         }
         let mut statuses = vec![Status::OtherShard; self.jobs.len()];
         for kind in [Kind::Image, Kind::Bundle, Kind::Catalog] {
-            let due = self.jobs.iter().enumerate().filter(|(_, job)| job.is_own && job.source.notes.kind == kind);
+            let due = self
+                .jobs
+                .iter()
+                .enumerate()
+                .filter(|(_, job)| job.is_own && job.source.notes.kind == kind);
             let tasks = due.map(async |(position, job)| {
-                let needed = job.source.notes.needs.iter().filter_map(|need| positions.get(need)).flatten();
+                let needed = job
+                    .source
+                    .notes
+                    .needs
+                    .iter()
+                    .filter_map(|need| positions.get(need))
+                    .flatten();
                 let needed = needed.map(|&need| (&self.jobs[need], &statuses[need]));
-                let needed: Vec<_> = needed.filter(|(need, _)| need.source.notes.kind < kind).collect();
-                let status = self.finish(job, &needed, transfers.as_ref()).await.unwrap_or_else(Status::Failed);
+                let needed: Vec<_> = needed
+                    .filter(|(need, _)| need.source.notes.kind < kind)
+                    .collect();
+                let status = self
+                    .finish(job, &needed, transfers.as_ref())
+                    .await
+                    .unwrap_or_else(Status::Failed);
                 on_each(job, &status);
                 (position, status)
             });
             let finished = in_parallel(tasks).await;
-            finished.into_iter().for_each(|(position, status)| statuses[position] = status);
+            finished
+                .into_iter()
+                .for_each(|(position, status)| statuses[position] = status);
         }
         if transfers.is_some() {
             self.target.commit().await?;
@@ -82,9 +102,14 @@ impl Plan<'_> {
         needed: &[(&Job<'_>, &Status)],
         transfers: Option<&Transfers>,
     ) -> Result<Status> {
-        job.work.iter().try_for_each(|work| work.as_ref().map(drop).map_err(Error::clone))?;
+        job.work
+            .iter()
+            .try_for_each(|work| work.as_ref().map(drop).map_err(Error::clone))?;
         let is_unchanged = job.writes().iter().all(Write::changes_nothing);
-        let failed = needed.iter().filter(|(_, status)| matches!(status, Status::Failed(_))).count();
+        let failed = needed
+            .iter()
+            .filter(|(_, status)| matches!(status, Status::Failed(_)))
+            .count();
         if !is_unchanged && (failed > 0 || job.source.is_broken) {
             let cause = if failed > 0 {
                 format!("{} that it needs failed", count(failed, "image"))
@@ -95,10 +120,17 @@ impl Plan<'_> {
                 .with_help("mend that and run the command again, or go without by `--exclude`"));
         }
         let Some(transfers) = transfers else {
-            return Ok(if is_unchanged { Status::Unchanged } else { Status::Planned });
+            return Ok(if is_unchanged {
+                Status::Unchanged
+            } else {
+                Status::Planned
+            });
         };
         // A directory is not installed from, and the order is kept when it is imported.
-        if !is_unchanged && matches!(job.slot, Slot::Registry(_)) && !self.have_arrived(needed).await? {
+        if !is_unchanged
+            && matches!(job.slot, Slot::Registry(_))
+            && !self.have_arrived(needed).await?
+        {
             return Ok(Status::Waiting);
         }
         for write in job.writes() {
@@ -108,14 +140,22 @@ impl Plan<'_> {
                 None => error,
             })?;
         }
-        Ok(if is_unchanged { Status::Unchanged } else { Status::Copied })
+        Ok(if is_unchanged {
+            Status::Unchanged
+        } else {
+            Status::Copied
+        })
     }
 
     /// Every shard writes before it looks, so the last one to look finds all.
     async fn have_arrived(&self, needed: &[(&Job<'_>, &Status)]) -> Result<bool> {
-        let unsure = needed.iter().filter(|(_, status)| matches!(status, Status::OtherShard | Status::Waiting));
+        let unsure = needed
+            .iter()
+            .filter(|(_, status)| matches!(status, Status::OtherShard | Status::Waiting));
         let answers = in_parallel(unsure.map(|(need, _)| need.has_arrived(self.mirror))).await;
-        answers.into_iter().try_fold(true, |all, answer: Result<bool>| Ok(answer? && all))
+        answers
+            .into_iter()
+            .try_fold(true, |all, answer: Result<bool>| Ok(answer? && all))
     }
 
     async fn write(&self, job: &Job<'_>, write: &Write, transfers: &Transfers) -> Result<()> {
@@ -129,13 +169,26 @@ impl Plan<'_> {
         {
             self.warn_of_unlisted(job, image).await;
         }
-        transfers.put_parts(&write.parts, &write.source, &job.slot.store()).await?;
+        transfers
+            .put_parts(&write.parts, &write.source, &job.slot.store())
+            .await?;
         for (name, old) in &write.names {
             if let (Slot::Registry(repository), Some(old)) = (&job.slot, old) {
                 // A cluster may have pinned the image that loses its tag.
-                repository.put_manifest(&repository.manifest(None, Some(old)).await?, Some(&keeper_tag(old))).await?;
+                repository
+                    .put_manifest(
+                        &repository.manifest(None, Some(old)).await?,
+                        Some(&keeper_tag(old)),
+                    )
+                    .await?;
             }
-            job.slot.put(&write.manifest, name, write.subject.is_none().then_some(&job.source.notes)).await?;
+            job.slot
+                .put(
+                    &write.manifest,
+                    name,
+                    write.subject.is_none().then_some(&job.source.notes),
+                )
+                .await?;
         }
         match (&job.slot, &write.subject) {
             (Slot::Registry(repository), Some(subject)) if write.names.is_empty() => {
@@ -152,14 +205,26 @@ impl Plan<'_> {
             let unpacked = client.unpack(image, true).await?;
             blocking(move || Needs::of(&unpacked.into_bundle()?)).await
         };
-        let listed = Vec::from_iter(job.source.notes.needs.iter().cloned().map(Reference::essence));
+        let listed = Vec::from_iter(
+            job.source
+                .notes
+                .needs
+                .iter()
+                .cloned()
+                .map(Reference::essence),
+        );
         let is_unlisted = |written: &String| {
             !self.selection.excludes(written)
                 && Reference::parse(written).is_ok_and(|image| {
-                    !self.selection.sources.contains_key(&image) && !listed.contains(&image.essence())
+                    !self.selection.sources.contains_key(&image)
+                        && !listed.contains(&image.essence())
                 })
         };
-        let named = read.await.into_iter().flat_map(|needs| needs.images).map(|(written, _)| written);
+        let named = read
+            .await
+            .into_iter()
+            .flat_map(|needs| needs.images)
+            .map(|(written, _)| written);
         let unlisted = BTreeSet::from_iter(named.filter(is_unlisted));
         if !unlisted.is_empty() {
             client.network().warn_once(&format!(
@@ -172,10 +237,17 @@ impl Plan<'_> {
 
     /// Only a config that must be read anyway is looked at.
     async fn warn_of_expiry(&self, job: &Job<'_>, image: &Resolved, write: &Write) {
-        let first = write.parts.manifests.iter().chain([&write.manifest]).find_map(|manifest| manifest.image());
+        let first = write
+            .parts
+            .manifests
+            .iter()
+            .chain([&write.manifest])
+            .find_map(|manifest| manifest.image());
         if let Some(parts) = first.filter(|parts| write.parts.blobs.contains(&parts.config))
             && let Ok(labels) = self.mirror.client.labels(image, parts).await
-            && let Some(period) = labels.get("quay.expires-after").filter(|period| !period.is_empty())
+            && let Some(period) = labels
+                .get("quay.expires-after")
+                .filter(|period| !period.is_empty())
         {
             self.mirror.client.network().warn_once(&format!(
                 "{} has the label quay.expires-after={period}, so a Quay registry removes its copy after that time",
@@ -188,7 +260,8 @@ impl Plan<'_> {
 impl Write {
     /// A directory's entry is written again for its notes, even if the content is all there.
     fn changes_nothing(&self) -> bool {
-        let is_named = |(_, now): &(String, Option<_>)| now.as_ref() == Some(self.manifest.digest());
+        let is_named =
+            |(_, now): &(String, Option<_>)| now.as_ref() == Some(self.manifest.digest());
         self.parts.blobs.is_empty() && !self.names.is_empty() && self.names.iter().all(is_named)
     }
 }

@@ -26,7 +26,10 @@ impl MirroredCatalog<'_> {
     /// A Service gets the same name, so it must be a label that starts with a letter.
     fn name(&self, is_unique: bool) -> String {
         let image = self.image();
-        let version = image.tag().or(image.digest().map(|digest| &digest.hex()[..12])).unwrap_or_default();
+        let version = image
+            .tag()
+            .or(image.digest().map(|digest| &digest.hex()[..12]))
+            .unwrap_or_default();
         let last_part = image.repository().rsplit('/').next().unwrap_or_default();
         let mut name = path_part(&format!("{last_part}-{version}").replace('.', "-"));
         if !name.starts_with(|first: char| first.is_ascii_lowercase()) {
@@ -46,11 +49,18 @@ impl MirroredCatalog<'_> {
 pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Vec<File> {
     let (mut sources, mut cluster_catalogs) = (Vec::new(), Vec::new());
     for catalog in catalogs {
-        let is_unique = catalogs.iter().filter(|other| other.name(true) == catalog.name(true)).count() == 1;
+        let is_unique = catalogs
+            .iter()
+            .filter(|other| other.name(true) == catalog.name(true))
+            .count()
+            == 1;
         let (name, image) = (catalog.name(is_unique), catalog.image());
-        let extraction = catalog
-            .bare_directory
-            .map(|path| format!("  grpcPodConfig:\n    extractContent:\n      catalogDir: {}\n", string(path)));
+        let extraction = catalog.bare_directory.map(|path| {
+            format!(
+                "  grpcPodConfig:\n    extractContent:\n      catalogDir: {}\n",
+                string(path)
+            )
+        });
         sources.push(format!(
             "apiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSource\nmetadata:\n  name: \"{name}\"\n  namespace: \"{namespace}\"\nspec:\n  sourceType: grpc\n  image: \"{image}\"\n{}",
             extraction.unwrap_or_default()
@@ -64,7 +74,10 @@ pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Vec<File
         is_empty: objects.is_empty(),
         text: objects.join("---\n"),
     };
-    vec![file("catalog-source.yaml", sources), file("cluster-catalog.yaml", cluster_catalogs)]
+    vec![
+        file("catalog-source.yaml", sources),
+        file("cluster-catalog.yaml", cluster_catalogs),
+    ]
 }
 
 #[cfg(test)]
@@ -74,12 +87,23 @@ mod tests {
 
     #[test]
     fn any_repository_gives_a_name_that_a_service_can_have() {
-        for source in ["m.io/a/b/c/3scale_index:V4.19", &format!("m.io/{}-x:{}", "a".repeat(40), "t".repeat(99))] {
+        for source in [
+            "m.io/a/b/c/3scale_index:V4.19",
+            &format!("m.io/{}-x:{}", "a".repeat(40), "t".repeat(99)),
+        ] {
             let source: Reference = source.parse().unwrap();
-            let placement = Placement { repository: source.at(None, None), tags: vec![source.tag().unwrap().into()] };
+            let placement = Placement {
+                repository: source.at(None, None),
+                tags: vec![source.tag().unwrap().into()],
+            };
             assert!(
                 Form::LetterLabel.accepts(
-                    &MirroredCatalog { source: &source, placement: &placement, bare_directory: None }.name(true)
+                    &MirroredCatalog {
+                        source: &source,
+                        placement: &placement,
+                        bare_directory: None
+                    }
+                    .name(true)
                 )
             );
         }

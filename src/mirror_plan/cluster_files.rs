@@ -81,54 +81,89 @@ impl Mirrored<'_> {
     }
 
     fn keeps_tag(&self) -> bool {
-        self.placement.tags.iter().any(|tag| Some(tag.as_str()) == self.source.tag())
+        self.placement
+            .tags
+            .iter()
+            .any(|tag| Some(tag.as_str()) == self.source.tag())
     }
 }
 
 pub(crate) fn all(images: &[Mirrored<'_>], options: &Options) -> Vec<File> {
     let mut routes = Routes::new();
     for image in images.iter().filter(|image| image.is_reachable()) {
-        let serves =
-            routes.entry(image.source.name()).or_default().entry(image.placement.repository.name()).or_default();
+        let serves = routes
+            .entry(image.source.name())
+            .or_default()
+            .entry(image.placement.repository.name())
+            .or_default();
         serves.digests |= image.source.digest().is_some();
         serves.tags |= image.keeps_tag();
         serves.is_insecure = image.is_insecure;
     }
     let by_content = || {
-        let pairs =
-            routes.iter().flat_map(|(source, mirrors)| mirrors.keys().map(move |to| format!("{source}={to}\n")));
-        format!("mirror-{}", &sha256(pairs.collect::<String>().as_bytes()).hex()[..10])
+        let pairs = routes
+            .iter()
+            .flat_map(|(source, mirrors)| mirrors.keys().map(move |to| format!("{source}={to}\n")));
+        format!(
+            "mirror-{}",
+            &sha256(pairs.collect::<String>().as_bytes()).hex()[..10]
+        )
     };
     let name = options.name.clone().unwrap_or_else(by_content);
-    let text = |name: &str, text| File { name: name.to_owned(), text, is_empty: false };
+    let text = |name: &str, text| File {
+        name: name.to_owned(),
+        text,
+        is_empty: false,
+    };
     let mut files = vec![
         text("mapping.txt", mapping(images)),
-        text("registries.conf", registries_conf(&routes, options.never_contact_source)),
+        text(
+            "registries.conf",
+            registries_conf(&routes, options.never_contact_source),
+        ),
         mirror_sets(&DIGEST_SET, &routes, &name, options.never_contact_source),
         mirror_sets(&TAG_SET, &routes, &name, options.never_contact_source),
     ];
-    files.extend(options.with_icsp.then(|| mirror_sets(&OLD_POLICY, &routes, &name, false)));
+    files.extend(
+        options
+            .with_icsp
+            .then(|| mirror_sets(&OLD_POLICY, &routes, &name, false)),
+    );
     files
 }
 
 /// oc refuses a destination that stands twice, or that has a digest.
 fn mapping(images: &[Mirrored<'_>]) -> String {
     let mut sources: BTreeMap<Reference, Reference> = BTreeMap::new();
-    for Mirrored { source, placement, .. } in images {
-        let read = source.digest().map_or_else(|| (*source).clone(), |digest| source.at(None, Some(digest)));
+    for Mirrored {
+        source, placement, ..
+    } in images
+    {
+        let read = source
+            .digest()
+            .map_or_else(|| (*source).clone(), |digest| source.at(None, Some(digest)));
         for tag in &placement.tags {
-            sources.entry(placement.repository.at(Some(tag), None)).or_insert_with(|| read.clone());
+            sources
+                .entry(placement.repository.at(Some(tag), None))
+                .or_insert_with(|| read.clone());
         }
     }
-    let lines = sources.iter().map(|(destination, source)| format!("{source}={destination}\n"));
+    let lines = sources
+        .iter()
+        .map(|(destination, source)| format!("{source}={destination}\n"));
     lines.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 // References hold no quote or backslash, so they are safe between quotes in TOML and YAML. Writing to a string cannot fail.
 fn registries_conf(routes: &Routes, never_contact_source: bool) -> String {
-    let mut text = String::from("# A drop-in for registries.conf.d, in /etc/containers or ~/.config/containers.\n");
+    let mut text = String::from(
+        "# A drop-in for registries.conf.d, in /etc/containers or ~/.config/containers.\n",
+    );
     for (source, mirrors) in routes {
-        let _ = write!(text, "\n[[registry]]\nprefix = \"{source}\"\nlocation = \"{source}\"\n");
+        let _ = write!(
+            text,
+            "\n[[registry]]\nprefix = \"{source}\"\nlocation = \"{source}\"\n"
+        );
         text.extend(never_contact_source.then_some("blocked = true\n"));
         for (mirror, serves) in mirrors {
             let _ = write!(text, "\n[[registry.mirror]]\nlocation = \"{mirror}\"\n");
@@ -140,11 +175,17 @@ fn registries_conf(routes: &Routes, never_contact_source: bool) -> String {
 }
 
 fn mirror_sets(set: &SetKind, routes: &Routes, name: &str, never_contact_source: bool) -> File {
-    let policy = if never_contact_source { "      mirrorSourcePolicy: NeverContactSource\n" } else { "" };
+    let policy = if never_contact_source {
+        "      mirrorSourcePolicy: NeverContactSource\n"
+    } else {
+        ""
+    };
     let mut bodies = vec![String::new()];
     for (source, mirrors) in routes {
         let held = mirrors.iter().filter(|(_, serves)| (set.holds)(**serves));
-        let listed: String = held.map(|(mirror, _)| format!("        - \"{mirror}\"\n")).collect();
+        let listed: String = held
+            .map(|(mirror, _)| format!("        - \"{mirror}\"\n"))
+            .collect();
         let entry = format!("    - source: \"{source}\"\n      mirrors:\n{listed}{policy}");
         match bodies.last_mut() {
             _ if listed.is_empty() => {}
@@ -152,14 +193,23 @@ fn mirror_sets(set: &SetKind, routes: &Routes, name: &str, never_contact_source:
             _ => bodies.push(entry),
         }
     }
-    let SetKind { api_version, kind, list, .. } = set;
+    let SetKind {
+        api_version,
+        kind,
+        list,
+        ..
+    } = set;
     let objects = bodies.iter().enumerate().map(|(number, body)| {
         let entries = if body.is_empty() { " []\n".to_owned() } else { format!("\n{body}") };
         format!(
             "apiVersion: {api_version}\nkind: {kind}\nmetadata:\n  name: \"{name}-{number}\"\nspec:\n  {list}:{entries}"
         )
     });
-    File { name: set.file.to_owned(), text: Vec::from_iter(objects).join("---\n"), is_empty: bodies[0].is_empty() }
+    File {
+        name: set.file.to_owned(),
+        text: Vec::from_iter(objects).join("---\n"),
+        is_empty: bodies[0].is_empty(),
+    }
 }
 
 #[cfg(test)]
@@ -173,15 +223,32 @@ mod tests {
             let repository = Reference::parse(&format!("m.io/some/long/path/{number}")).unwrap();
             (
                 Reference::parse(&format!("q.io/{number}@{digest}")).unwrap(),
-                Placement { repository, tags: vec!["t".into()] },
+                Placement {
+                    repository,
+                    tags: vec!["t".into()],
+                },
             )
         };
         let pairs = Vec::from_iter((0..6000).map(pair));
-        let images = pairs.iter().map(|(source, placement)| Mirrored { source, placement, is_insecure: false });
-        let files = all(&Vec::from_iter(images), &Options { name: Some("big".into()), ..Options::default() });
+        let images = pairs.iter().map(|(source, placement)| Mirrored {
+            source,
+            placement,
+            is_insecure: false,
+        });
+        let files = all(
+            &Vec::from_iter(images),
+            &Options {
+                name: Some("big".into()),
+                ..Options::default()
+            },
+        );
         let file = |name| files.iter().find(|file| file.name == name).unwrap();
         let sets = Vec::from_iter(file("idms.yaml").text.split("---\n"));
-        assert!(sets.len() == 2 && sets.iter().all(|set| set.len() < 250_000) && sets[1].contains("big-1"));
+        assert!(
+            sets.len() == 2
+                && sets.iter().all(|set| set.len() < 250_000)
+                && sets[1].contains("big-1")
+        );
         assert_eq!(file("idms.yaml").text.matches("- source:").count(), 6000);
         assert!(file("itms.yaml").is_empty);
     }

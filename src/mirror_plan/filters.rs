@@ -21,14 +21,24 @@ pub(crate) struct TagFilter {
 
 impl TagFilter {
     /// `None` if nothing is asked for.
-    pub(crate) fn new(patterns: &[String], expression: Option<&str>, range: Option<&str>) -> Result<Option<Self>> {
+    pub(crate) fn new(
+        patterns: &[String],
+        expression: Option<&str>,
+        range: Option<&str>,
+    ) -> Result<Option<Self>> {
         let parse_range = |text: &str| match Range::parse(text).and_then(Range::unless_misread) {
             Ok(range) => Ok((range, text.contains('-'))),
-            Err(cause) => Err(Error::invalid(format!("the range {} is malformed: {cause}", quote(text)))
-                .with_help("write it as `>=1.2.0 <2.0.0` or `1.x`")),
+            Err(cause) => Err(Error::invalid(format!(
+                "the range {} is malformed: {cause}",
+                quote(text)
+            ))
+            .with_help("write it as `>=1.2.0 <2.0.0` or `1.x`")),
         };
         let filter = Self {
-            patterns: patterns.iter().map(|pattern| WildMatch::new(pattern)).collect(),
+            patterns: patterns
+                .iter()
+                .map(|pattern| WildMatch::new(pattern))
+                .collect(),
             expression: expression.map(regular_expression).transpose()?,
             range: range.map(parse_range).transpose()?,
         };
@@ -37,11 +47,15 @@ impl TagFilter {
 
     pub(crate) fn accepts(&self, tag: &str) -> bool {
         let is_in = |(range, takes_prereleases): &(Range, bool)| {
-            version::lenient(tag)
-                .is_some_and(|found| range.contains(&found) && (*takes_prereleases || found.pre.is_empty()))
+            version::lenient(tag).is_some_and(|found| {
+                range.contains(&found) && (*takes_prereleases || found.pre.is_empty())
+            })
         };
         (self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(tag)))
-            && self.expression.as_ref().is_none_or(|expression| expression.is_match(tag))
+            && self
+                .expression
+                .as_ref()
+                .is_none_or(|expression| expression.is_match(tag))
             && self.range.as_ref().is_none_or(is_in)
     }
 }
@@ -49,9 +63,16 @@ impl TagFilter {
 fn regular_expression(text: &str) -> Result<Regex> {
     Regex::new(text).map_err(|cause| {
         let cause = cause.to_string();
-        let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::invalid(format!("{} is not a regular expression: {cause}", quote(text)))
-            .with_help("write `.*` for any text, and `\\.` for a dot")
+        let cause = cause
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        Error::invalid(format!(
+            "{} is not a regular expression: {cause}",
+            quote(text)
+        ))
+        .with_help("write `.*` for any text, and `\\.` for a dot")
     })
 }
 
@@ -62,8 +83,13 @@ impl Exclusion {
     /// `written` need not be a valid reference.
     pub(crate) fn covers(&self, written: &str) -> bool {
         let parsed = Reference::parse(written).map(Reference::or_latest);
-        let mut spellings = parsed.iter().flat_map(|full| [full.to_string(), full.name()]).chain([written.to_owned()]);
-        spellings.any(|name| after_prefix(&name, &self.0).is_some() || WildMatch::new(&self.0).matches(&name))
+        let mut spellings = parsed
+            .iter()
+            .flat_map(|full| [full.to_string(), full.name()])
+            .chain([written.to_owned()]);
+        spellings.any(|name| {
+            after_prefix(&name, &self.0).is_some() || WildMatch::new(&self.0).matches(&name)
+        })
     }
 }
 
@@ -74,14 +100,25 @@ mod tests {
     #[test]
     fn tags_are_chosen_by_every_test_given() {
         let chosen = |patterns: &[String], expression, range| {
-            let filter = TagFilter::new(patterns, expression, range).unwrap().unwrap();
+            let filter = TagFilter::new(patterns, expression, range)
+                .unwrap()
+                .unwrap();
             let tags = ["latest", "v1.2.0", "1.10", "v1.3.0-rc.1", "v2.0.0"];
             Vec::from_iter(tags.into_iter().filter(|tag| filter.accepts(tag))).join(" ")
         };
-        assert_eq!(chosen(&["v1*".into(), "latest".into()], None, None), "latest v1.2.0 v1.3.0-rc.1");
+        assert_eq!(
+            chosen(&["v1*".into(), "latest".into()], None, None),
+            "latest v1.2.0 v1.3.0-rc.1"
+        );
         assert_eq!(chosen(&[], None, Some(">=1.2.0 <2.0.0")), "v1.2.0 1.10");
-        assert_eq!(chosen(&[], Some("^v"), Some(">=1.3.0-0")), "v1.3.0-rc.1 v2.0.0");
-        assert!(TagFilter::new(&[], None, Some("~1.x")).is_err() && TagFilter::new(&[], Some("*"), None).is_err());
+        assert_eq!(
+            chosen(&[], Some("^v"), Some(">=1.3.0-0")),
+            "v1.3.0-rc.1 v2.0.0"
+        );
+        assert!(
+            TagFilter::new(&[], None, Some("~1.x")).is_err()
+                && TagFilter::new(&[], Some("*"), None).is_err()
+        );
     }
 
     #[test]
@@ -93,6 +130,8 @@ mod tests {
                 && covers("*/b", "gcr.io/a/b:v1")
         );
         assert!(covers("docker.io/library/redis", "redis:7") && covers("${IMG}", "${IMG}"));
-        assert!(!covers("gcr.io/a/b", "gcr.io/a/bc:v1") && !covers("gcr.io/a/b:v1", "gcr.io/a/b:v10"));
+        assert!(
+            !covers("gcr.io/a/b", "gcr.io/a/bc:v1") && !covers("gcr.io/a/b:v1", "gcr.io/a/b:v10")
+        );
     }
 }

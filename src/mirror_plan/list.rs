@@ -22,7 +22,10 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
     for (number, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
         let content = line.split('#').next().unwrap_or_default().trim();
-        lines.extend(parse_line(content).map_err(|error| error.about(format_args!("{name}:{}", number + 1)))?);
+        lines.extend(
+            parse_line(content)
+                .map_err(|error| error.about(format_args!("{name}:{}", number + 1)))?,
+        );
     }
     Ok(lines)
 }
@@ -30,8 +33,9 @@ pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Line>> {
 fn parse_line(line: &str) -> Result<Vec<Line>> {
     let words: Vec<&str> = line.split_whitespace().collect();
     let malformed = |cause: &str| {
-        Error::invalid(format!("{} {cause}", quote(line)))
-            .with_help("write one image on each line, or SOURCE=DESTINATION with no spaces around the `=`")
+        Error::invalid(format!("{} {cause}", quote(line))).with_help(
+            "write one image on each line, or SOURCE=DESTINATION with no spaces around the `=`",
+        )
     };
     match words[..] {
         [] => Ok(Vec::new()),
@@ -57,11 +61,17 @@ fn parse_line(line: &str) -> Result<Vec<Line>> {
 fn mapping(source: &str, destination: &str) -> Result<Line> {
     let reference = |text: &str| match text.split_once("://") {
         Some(("docker", rest)) => rest.parse::<Reference>(),
-        Some(("file" | "s3", _)) => Err(Error::invalid(format!("{} is in a store of oc's own", quote(text)))
-            .with_help("map between registries; `--to oci:DIR` carries images on disk")),
+        Some(("file" | "s3", _)) => Err(Error::invalid(format!(
+            "{} is in a store of oc's own",
+            quote(text)
+        ))
+        .with_help("map between registries; `--to oci:DIR` carries images on disk")),
         _ => text.parse(),
     };
-    Ok(Line::Mapping { source: reference(source)?.or_latest(), destination: reference(destination)? })
+    Ok(Line::Mapping {
+        source: reference(source)?.or_latest(),
+        destination: reference(destination)?,
+    })
 }
 
 #[cfg(test)]
@@ -75,22 +85,41 @@ mod tests {
             source: source.parse().unwrap(),
             destination: destination.parse().unwrap(),
         };
-        let expected =
-            [Line::Source("q.io/a:v1".into()), pair("q.io/b:v1", "m.io/b"), pair("q.io/c:latest", "m.io/c:v2")];
+        let expected = [
+            Line::Source("q.io/a:v1".into()),
+            pair("q.io/b:v1", "m.io/b"),
+            pair("q.io/c:latest", "m.io/c:v2"),
+        ];
         assert_eq!(parse("list", text).unwrap(), expected);
     }
 
     #[test]
     fn a_path_is_the_whole_line() {
         for path in ["./mon opérateur", "/media/a=b", "oci:USB stick:v1"] {
-            assert_eq!(parse("list", &format!("{path} # ours")).unwrap(), [Line::Source(path.into())]);
+            assert_eq!(
+                parse("list", &format!("{path} # ours")).unwrap(),
+                [Line::Source(path.into())]
+            );
         }
     }
 
     #[test]
     fn a_bad_line_is_named() {
-        for line in ["a.io/a = b.io/b", "a.io/a=", "a.io/a b.io/b", "a.io/a=file://b", "a.io/A=b.io/b", "```text"] {
-            assert!(parse("list", &format!("\n{line}")).unwrap_err().message().starts_with("list:2: "), "{line}");
+        for line in [
+            "a.io/a = b.io/b",
+            "a.io/a=",
+            "a.io/a b.io/b",
+            "a.io/a=file://b",
+            "a.io/A=b.io/b",
+            "```text",
+        ] {
+            assert!(
+                parse("list", &format!("\n{line}"))
+                    .unwrap_err()
+                    .message()
+                    .starts_with("list:2: "),
+                "{line}"
+            );
         }
     }
 }

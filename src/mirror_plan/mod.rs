@@ -13,7 +13,9 @@ use std::collections::BTreeSet;
 
 pub(crate) use filters::{Exclusion, TagFilter};
 pub(crate) use image_set::{CatalogRequest, ImageSet};
-pub(crate) use naming::{KeeperTags, Naming, Paths, Placement, check_prefix, contested_tags, keeper_tag, path_part};
+pub(crate) use naming::{
+    KeeperTags, Naming, Paths, Placement, check_prefix, contested_tags, keeper_tag, path_part,
+};
 pub(crate) use record::{Record, RecordedAttachment, RecordedImage};
 use serde::{Deserialize, Serialize};
 pub(crate) use shard::Shard;
@@ -76,12 +78,20 @@ mod as_text {
 
     use crate::reference::Reference;
 
-    pub(super) fn serialize<S: Serializer>(set: &BTreeSet<Reference>, serializer: S) -> Result<S::Ok, S::Error> {
+    pub(super) fn serialize<S: Serializer>(
+        set: &BTreeSet<Reference>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(set.iter().map(Reference::to_string))
     }
 
-    pub(super) fn deserialize<'a, D: Deserializer<'a>>(deserializer: D) -> Result<BTreeSet<Reference>, D::Error> {
+    pub(super) fn deserialize<'a, D: Deserializer<'a>>(
+        deserializer: D,
+    ) -> Result<BTreeSet<Reference>, D::Error> {
         let texts = Vec::<String>::deserialize(deserializer)?;
-        texts.iter().map(|text| Reference::parse(text).map_err(D::Error::custom)).collect()
+        texts
+            .iter()
+            .map(|text| Reference::parse(text).map_err(D::Error::custom))
+            .collect()
     }
 }

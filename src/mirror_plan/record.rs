@@ -38,18 +38,28 @@ impl Record {
     pub(crate) const FILE: &str = "record.json";
 
     pub(crate) fn new(images: Vec<RecordedImage>) -> Self {
-        Self { version: VERSION, images }
+        Self {
+            version: VERSION,
+            images,
+        }
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self> {
         let malformed = |cause: serde_json::Error| {
-            Error::invalid(format!("it is not a mirror's record ({cause})"))
-                .with_help(format!("name the {} that `--manifests-dir` wrote, or oci:DIR", Self::FILE))
+            Error::invalid(format!("it is not a mirror's record ({cause})")).with_help(format!(
+                "name the {} that `--manifests-dir` wrote, or oci:DIR",
+                Self::FILE
+            ))
         };
         let whole: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
-        if let Some(version) = whole["version"].as_u64().filter(|version| *version > VERSION) {
-            return Err(Error::invalid(format!("it has format version {version}, and this program knows {VERSION}"))
-                .with_help("use a newer release"));
+        if let Some(version) = whole["version"]
+            .as_u64()
+            .filter(|version| *version > VERSION)
+        {
+            return Err(Error::invalid(format!(
+                "it has format version {version}, and this program knows {VERSION}"
+            ))
+            .with_help("use a newer release"));
         }
         serde_json::from_value(whole).map_err(malformed)
     }

@@ -23,7 +23,14 @@ struct Output {
 fn output(severity: Severity, text: &str) -> Output {
     Output {
         r#type: severity.name(),
-        message: format!("{}: {text}", if severity == Severity::Error { "Error" } else { "Warning" }),
+        message: format!(
+            "{}: {text}",
+            if severity == Severity::Error {
+                "Error"
+            } else {
+                "Warning"
+            }
+        ),
     }
 }
 
@@ -32,13 +39,36 @@ pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()>
     for outcome in outcomes {
         let mut findings: Vec<&Finding> = outcome.findings().iter().collect();
         findings.sort_by_key(|finding| finding.severity());
-        let target = if outcomes.len() > 1 { format!("{}: ", outcome.target) } else { String::new() };
+        let target = if outcomes.len() > 1 {
+            format!("{}: ", outcome.target)
+        } else {
+            String::new()
+        };
         outputs.extend(findings.iter().map(|finding| {
-            let place = finding.location().map(|location| format!("{location}: ")).unwrap_or_default();
-            output(finding.severity(), &format!("{target}{place}{} [{}]", finding.message(), finding.rule()))
+            let place = finding
+                .location()
+                .map(|location| format!("{location}: "))
+                .unwrap_or_default();
+            output(
+                finding.severity(),
+                &format!("{target}{place}{} [{}]", finding.message(), finding.rule()),
+            )
         }));
-        outputs.extend(outcome.result.as_ref().err().map(|error| output(Severity::Error, &error.to_string())));
+        outputs.extend(
+            outcome
+                .result
+                .as_ref()
+                .err()
+                .map(|error| output(Severity::Error, &error.to_string())),
+        );
     }
     let passed = outcomes.iter().all(Outcome::passed);
-    json::write_value(&Document { passed, outputs: Some(outputs).filter(|outputs| !outputs.is_empty()) }, "    ", out)
+    json::write_value(
+        &Document {
+            passed,
+            outputs: Some(outputs).filter(|outputs| !outputs.is_empty()),
+        },
+        "    ",
+        out,
+    )
 }

@@ -8,20 +8,41 @@ use crate::wording::printable;
 pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
     for outcome in outcomes {
         if let Err(error) = &outcome.result {
-            writeln!(out, "::error title={}::{}", property(&outcome.target), data(&error.to_string()))?;
+            writeln!(
+                out,
+                "::error title={}::{}",
+                property(&outcome.target),
+                data(&error.to_string())
+            )?;
         }
         for finding in outcome.findings() {
-            let on_disk =
-                finding.location().and_then(|location| Some((outcome.path_on_disk(location.file())?, location)));
+            let on_disk = finding
+                .location()
+                .and_then(|location| Some((outcome.path_on_disk(location.file())?, location)));
             let (place, subject) = match on_disk {
                 Some((path, location)) => (
-                    format!("file={},line={},col={},", property(&path), location.line(), location.column()),
+                    format!(
+                        "file={},line={},col={},",
+                        property(&path),
+                        location.line(),
+                        location.column()
+                    ),
                     String::new(),
                 ),
                 None => (String::new(), format!("{}: ", outcome.place_of(finding))),
             };
-            let text = format!("{}{}%0Ahelp: {}", data(&subject), data(finding.message()), data(finding.help()));
-            writeln!(out, "::{} {place}title={}::{text}", finding.severity(), property(finding.rule()))?;
+            let text = format!(
+                "{}{}%0Ahelp: {}",
+                data(&subject),
+                data(finding.message()),
+                data(finding.help())
+            );
+            writeln!(
+                out,
+                "::{} {place}title={}::{text}",
+                finding.severity(),
+                property(finding.rule())
+            )?;
         }
     }
     Ok(())

@@ -88,7 +88,10 @@ fn entry(finding: &Finding) -> Entry<'_> {
         related: finding
             .related
             .iter()
-            .map(|(location, message)| Related { message, place: place(Some(location)) })
+            .map(|(location, message)| Related {
+                message,
+                place: place(Some(location)),
+            })
             .collect(),
     }
 }
@@ -98,14 +101,20 @@ pub(crate) fn bundle(outcome: &Outcome) -> Bundle<'_> {
         target: &outcome.target,
         passed: outcome.passed(),
         findings: outcome.findings().iter().map(entry).collect(),
-        not_run: outcome.not_run().map(|(rule, reason)| NotRun { rule, reason }).collect(),
+        not_run: outcome
+            .not_run()
+            .map(|(rule, reason)| NotRun { rule, reason })
+            .collect(),
         error: outcome.result.as_ref().err().map(Error::to_string),
         prediction: outcome
             .result
             .as_ref()
             .ok()
             .and_then(|report| report.prediction)
-            .map(|found| Prediction { phase: found.phase, reason: found.reason }),
+            .map(|found| Prediction {
+                phase: found.phase,
+                reason: found.reason,
+            }),
     }
 }
 
@@ -128,9 +137,16 @@ pub(crate) fn write(
 }
 
 /// Writes any value as indented JSON in which nothing can drive a terminal.
-pub(crate) fn write_value(value: &impl Serialize, indent: &str, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_value(
+    value: &impl Serialize,
+    indent: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
-    value.serialize(&mut serde_json::Serializer::with_formatter(Escaping(out), formatter))?;
+    value.serialize(&mut serde_json::Serializer::with_formatter(
+        Escaping(out),
+        formatter,
+    ))?;
     writeln!(out)
 }
 
@@ -168,11 +184,21 @@ mod tests {
     #[test]
     fn no_field_of_a_prediction_goes_away() {
         let written = |fate: Fate| {
-            let report = Report { prediction: Some(fate.prediction()), ..Report::default() };
-            let outcome = Outcome { target: String::new(), origins: Vec::new(), result: Ok(report) };
+            let report = Report {
+                prediction: Some(fate.prediction()),
+                ..Report::default()
+            };
+            let outcome = Outcome {
+                target: String::new(),
+                origins: Vec::new(),
+                result: Ok(report),
+            };
             serde_json::to_value(bundle(&outcome)).unwrap()["prediction"].to_string()
         };
-        assert_eq!(written(Fate::PlanFails), r#"{"phase":"Pending","reason":"RequirementsNotMet"}"#);
+        assert_eq!(
+            written(Fate::PlanFails),
+            r#"{"phase":"Pending","reason":"RequirementsNotMet"}"#
+        );
         assert_eq!(written(Fate::NoPlan), r#"{"phase":null,"reason":null}"#);
     }
 }

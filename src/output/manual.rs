@@ -12,19 +12,30 @@ use crate::rules::rules;
 use crate::wording::list;
 
 fn when(rule: &Rule) -> String {
-    let validators = list(rule.validators().iter().map(|optional| format!("`{}`", optional.name())), "or");
+    let validators = list(
+        rule.validators()
+            .iter()
+            .map(|optional| format!("`{}`", optional.name())),
+        "or",
+    );
     match rule.when {
         When::Always => "both profiles".into(),
         When::DefaultProfile => "the default profile".into(),
         When::With(what) => format!("either profile, with {what}"),
         When::Selected(_) => format!("either profile, with {validators}"),
-        When::DefaultOrSelected(_) => format!("the default profile; operator-sdk's with {validators}"),
+        When::DefaultOrSelected(_) => {
+            format!("the default profile; operator-sdk's with {validators}")
+        }
     }
 }
 
 /// An example as commented YAML: the changes that it makes to a clean bundle.
 fn shown(example: Example) -> String {
-    example.iter().map(|edit| shown_edit(*edit).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+    example
+        .iter()
+        .map(|edit| shown_edit(*edit).trim_end().to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn shown_edit(edit: Edit) -> String {
@@ -37,7 +48,9 @@ fn shown_edit(edit: Edit) -> String {
             Some((key, parents)) => format!("{}\n{key}: {yaml}", heading(part, parents)),
             None => format!("# {}\n{yaml}", part.file),
         },
-        Edit::Remove(part, pointer) => format!("# {}, without {}", part.file, route(&part.steps(pointer))),
+        Edit::Remove(part, pointer) => {
+            format!("# {}, without {}", part.file, route(&part.steps(pointer)))
+        }
         Edit::Write(path, "") => format!("# {path} is empty"),
         Edit::Write(path, text) => format!("# {path}\n{text}"),
         Edit::Example(spec) => format!("# The example in alm-examples\nspec: {spec}"),
@@ -56,10 +69,15 @@ fn shown_edit(edit: Edit) -> String {
         Edit::OperatorSdkProfile => "# With --profile operator-sdk".into(),
         Edit::Select(selector) => format!("# With --select-optional {selector}"),
         Edit::K8sVersion(version) => format!("# For Kubernetes {version}"),
-        Edit::IndexFile(Some(text)) => format!("# The Dockerfile that index-path names has: {text}"),
+        Edit::IndexFile(Some(text)) => {
+            format!("# The Dockerfile that index-path names has: {text}")
+        }
         Edit::IndexFile(None) => "# index-path names no file".into(),
         Edit::Categories(Some(names)) => {
-            format!("# The file in OPERATOR_BUNDLE_CATEGORIES lists {}", list(names, "and"))
+            format!(
+                "# The file in OPERATOR_BUNDLE_CATEGORIES lists {}",
+                list(names, "and")
+            )
         }
         Edit::Categories(None) => "# OPERATOR_BUNDLE_CATEGORIES names no file".into(),
         Edit::External(output) => format!("# An external validator prints:\n{output}"),
@@ -67,16 +85,26 @@ fn shown_edit(edit: Edit) -> String {
         Edit::Previous([]) => "# The previous version is the clean bundle, as 1.1.0".into(),
         Edit::Previous(edits) => format!("# The previous version has:\n{}", commented(edits)),
         Edit::Sibling(edits) => format!("# Another bundle of the run has:\n{}", commented(edits)),
-        Edit::Platforms(platforms) => format!("# The operator's image is built for {}", list(platforms, "and")),
+        Edit::Platforms(platforms) => format!(
+            "# The operator's image is built for {}",
+            list(platforms, "and")
+        ),
         Edit::RegistryAnswers(status) => format!("# The registry answers with the status {status}"),
         Edit::Catalog("") => {
-            "# A catalog with the package widget, and widget.v1 to widget.v3 in its channel stable".into()
+            "# A catalog with the package widget, and widget.v1 to widget.v3 in its channel stable"
+                .into()
         }
         Edit::Catalog(document) => {
-            format!("# Beside the package widget, with widget.v1 to widget.v3 in its channel stable\n{document}")
+            format!(
+                "# Beside the package widget, with widget.v1 to widget.v3 in its channel stable\n{document}"
+            )
         }
-        Edit::CatalogProperty(property) => format!("# A bundle of the package widget has the property\n- {property}"),
-        Edit::Cluster("") => "# The cluster has OLM, and the namespace a group for all namespaces".into(),
+        Edit::CatalogProperty(property) => {
+            format!("# A bundle of the package widget has the property\n- {property}")
+        }
+        Edit::Cluster("") => {
+            "# The cluster has OLM, and the namespace a group for all namespaces".into()
+        }
         Edit::Cluster(object) => format!("# On the cluster\n{object}"),
         Edit::ByHand => "# With --by-hand".into(),
         Edit::Unserved(resource) => format!("# The cluster has no {resource}"),
@@ -86,22 +114,39 @@ fn shown_edit(edit: Edit) -> String {
 }
 
 fn commented(example: Example) -> String {
-    shown(example).lines().map(|line| format!("#   {}\n", line.trim_start_matches("# "))).collect()
+    shown(example)
+        .lines()
+        .map(|line| format!("#   {}\n", line.trim_start_matches("# ")))
+        .collect()
 }
 
 fn heading(part: Part, steps: &[String]) -> String {
-    if steps.is_empty() { format!("# {}", part.file) } else { format!("# {}, in {}", part.file, route(steps)) }
+    if steps.is_empty() {
+        format!("# {}", part.file)
+    } else {
+        format!("# {}, in {}", part.file, route(steps))
+    }
 }
 
 fn route(steps: &[String]) -> String {
-    let parts =
-        steps.iter().map(|step| if step.parse::<usize>().is_ok() { format!("[{step}]") } else { format!(".{step}") });
+    let parts = steps.iter().map(|step| {
+        if step.parse::<usize>().is_ok() {
+            format!("[{step}]")
+        } else {
+            format!(".{step}")
+        }
+    });
     parts.collect::<String>().trim_start_matches('.').to_owned()
 }
 
 /// The first example of each kind; the others are there to test the rule's edges.
 fn examples(rule: &Rule) -> [String; 2] {
-    [rule.fails, rule.passes].map(|examples| examples.first().map(|example| shown(example)).unwrap_or_default())
+    [rule.fails, rule.passes].map(|examples| {
+        examples
+            .first()
+            .map(|example| shown(example))
+            .unwrap_or_default()
+    })
 }
 
 pub(crate) fn as_json(rule: &Rule) -> Value {
@@ -130,10 +175,22 @@ pub(crate) fn sorted_rules() -> Vec<&'static Rule> {
 /// On a narrow screen, each summary has a line of its own.
 pub(crate) fn write_list(columns: usize, out: &mut dyn Write) -> io::Result<()> {
     let longest = rules().map(|rule| rule.id.len()).max().unwrap_or_default();
-    let (width, gap) = if columns < 3 * longest { (0, "\n    ") } else { (longest, "  ") };
+    let (width, gap) = if columns < 3 * longest {
+        (0, "\n    ")
+    } else {
+        (longest, "  ")
+    };
     sorted_rules().into_iter().try_for_each(|rule| {
-        let optional = if matches!(rule.when, When::Selected(_)) { " (optional)" } else { "" };
-        writeln!(out, "{BOLD}{:width$}{BOLD:#}  {:7}{gap}{}{optional}", rule.id, rule.severity, rule.summary)
+        let optional = if matches!(rule.when, When::Selected(_)) {
+            " (optional)"
+        } else {
+            ""
+        };
+        writeln!(
+            out,
+            "{BOLD}{:width$}{BOLD:#}  {:7}{gap}{}{optional}",
+            rule.id, rule.severity, rule.summary
+        )
     })
 }
 
@@ -144,31 +201,65 @@ pub(crate) fn write_explanation(rule: &Rule, out: &mut dyn Write) -> io::Result<
         rule.id, rule.severity, rule.summary, rule.reason, rule.help
     )?;
     writeln!(out, "Runs in {}. Since {}.", when(rule), rule.since)?;
-    for ((title, style), example) in [("Fails", RED), ("Passes", GREEN)].into_iter().zip(examples(rule)) {
+    for ((title, style), example) in [("Fails", RED), ("Passes", GREEN)]
+        .into_iter()
+        .zip(examples(rule))
+    {
         writeln!(out, "\n{style}{title}{style:#}:")?;
-        example.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+        example
+            .lines()
+            .try_for_each(|line| writeln!(out, "    {line}"))?;
     }
     Ok(())
 }
 
 pub(crate) fn write_markdown(out: &mut dyn Write) -> io::Result<()> {
     let mut groups: BTreeMap<&str, Vec<&Rule>> = BTreeMap::new();
-    sorted_rules().into_iter().for_each(|rule| groups.entry(rule.group()).or_default().push(rule));
-    writeln!(out, "# Rules\n\n<!-- Written by `make docs` from the rules' own text. Do not edit. -->\n")?;
+    sorted_rules()
+        .into_iter()
+        .for_each(|rule| groups.entry(rule.group()).or_default().push(rule));
+    writeln!(
+        out,
+        "# Rules\n\n<!-- Written by `make docs` from the rules' own text. Do not edit. -->\n"
+    )?;
     writeln!(
         out,
         "`bundle explain RULE` prints any one of these {} rules. [Validating](validating.md) tells how to select them",
         rules().count()
     )?;
-    writeln!(out, "and change their levels. Each example is a change to the clean bundle in `fixtures/widget`.\n")?;
-    writeln!(out, "{}", groups.keys().map(|group| format!("[{group}](#{group})")).collect::<Vec<_>>().join(" · "))?;
+    writeln!(
+        out,
+        "and change their levels. Each example is a change to the clean bundle in `fixtures/widget`.\n"
+    )?;
+    writeln!(
+        out,
+        "{}",
+        groups
+            .keys()
+            .map(|group| format!("[{group}](#{group})"))
+            .collect::<Vec<_>>()
+            .join(" · ")
+    )?;
     for (group, members) in groups {
         writeln!(out, "\n## {group}")?;
         for rule in members {
             let [fails, passes] = examples(rule);
-            writeln!(out, "\n### `{}`\n\n{}. {}\n", rule.id, rule.summary, rule.reason)?;
-            writeln!(out, "- Severity: {}\n- Runs in: {}\n- To mend it: {}\n", rule.severity, when(rule), rule.help)?;
-            writeln!(out, "Fails:\n\n```yaml\n{fails}\n```\n\nPasses:\n\n```yaml\n{passes}\n```")?;
+            writeln!(
+                out,
+                "\n### `{}`\n\n{}. {}\n",
+                rule.id, rule.summary, rule.reason
+            )?;
+            writeln!(
+                out,
+                "- Severity: {}\n- Runs in: {}\n- To mend it: {}\n",
+                rule.severity,
+                when(rule),
+                rule.help
+            )?;
+            writeln!(
+                out,
+                "Fails:\n\n```yaml\n{fails}\n```\n\nPasses:\n\n```yaml\n{passes}\n```"
+            )?;
         }
     }
     Ok(())
@@ -177,16 +268,18 @@ pub(crate) fn write_markdown(out: &mut dyn Write) -> io::Result<()> {
 /// operator-sdk's table, in which a second label has a line of its own.
 pub(crate) fn write_optional_validators(out: &mut dyn Write) -> io::Result<()> {
     let mut row = |name: &str, label: &str, description: &str| {
-        writeln!(out, "{}", format!("{name:25}{label:30}{description}").trim_end())
+        writeln!(
+            out,
+            "{}",
+            format!("{name:25}{label:30}{description}").trim_end()
+        )
     };
     row("NAME", "LABELS", "DESCRIPTION")?;
     for optional in Optional::ALL {
         let beside = [(optional.name(), optional.description()), ("", "")];
-        optional
-            .labels()
-            .iter()
-            .zip(beside)
-            .try_for_each(|((key, value), (name, description))| row(name, &format!("{key}={value}"), description))?;
+        optional.labels().iter().zip(beside).try_for_each(
+            |((key, value), (name, description))| row(name, &format!("{key}={value}"), description),
+        )?;
     }
     Ok(())
 }

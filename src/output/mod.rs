@@ -40,20 +40,27 @@ impl Outcome {
 
     /// Where a finding is, in words that stand alone.
     fn place_of(&self, finding: &Finding) -> String {
-        let Some(location) = finding.location() else { return self.target.clone() };
-        let path =
-            self.path_on_disk(location.file()).unwrap_or_else(|| format!("{}: {}", self.target, location.file()));
+        let Some(location) = finding.location() else {
+            return self.target.clone();
+        };
+        let path = self
+            .path_on_disk(location.file())
+            .unwrap_or_else(|| format!("{}: {}", self.target, location.file()));
         format!("{path}:{}:{}", location.line(), location.column())
     }
 
     /// The path from the working directory of one of the bundle's files; `None` for a file in an image.
     fn path_on_disk(&self, file: &str) -> Option<String> {
-        let path = self
-            .origins
-            .iter()
-            .rev()
-            .find_map(|(part, origin)| Some(origin.join(Path::new(file).strip_prefix(part).ok()?)))?;
-        let path: PathBuf = path.components().filter(|part| *part != std::path::Component::CurDir).collect();
-        Some(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        let path = self.origins.iter().rev().find_map(|(part, origin)| {
+            Some(origin.join(Path::new(file).strip_prefix(part).ok()?))
+        })?;
+        let path: PathBuf = path
+            .components()
+            .filter(|part| *part != std::path::Component::CurDir)
+            .collect();
+        Some(
+            path.to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/"),
+        )
     }
 }

@@ -14,7 +14,12 @@ use crate::report::Finding;
 use crate::rules::rules;
 use crate::source::Location;
 
-const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(Serialize)]
 struct Log<'a> {
@@ -38,14 +43,21 @@ struct Results<'a>(&'a [Outcome]);
 
 impl Serialize for Results<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(
-            self.0.iter().flat_map(|outcome| outcome.findings().iter().map(move |finding| result(finding, outcome))),
-        )
+        serializer.collect_seq(self.0.iter().flat_map(|outcome| {
+            outcome
+                .findings()
+                .iter()
+                .map(move |finding| result(finding, outcome))
+        }))
     }
 }
 
 pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
-    let fired: BTreeSet<&str> = outcomes.iter().flat_map(Outcome::findings).map(Finding::rule).collect();
+    let fired: BTreeSet<&str> = outcomes
+        .iter()
+        .flat_map(Outcome::findings)
+        .map(Finding::rule)
+        .collect();
     let described = rules().filter(|rule| fired.contains(rule.id)).map(|rule| {
         json!({
             "id": rule.id,
@@ -72,7 +84,11 @@ pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()>
         results: Results(outcomes),
     };
     write_value(
-        &Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },
+        &Log {
+            schema: "https://json.schemastore.org/sarif-2.1.0.json",
+            version: "2.1.0",
+            runs: [run],
+        },
         "  ",
         out,
     )
@@ -94,13 +110,18 @@ fn result(finding: &Finding, outcome: &Outcome) -> Value {
 /// Code scanning refuses a result with no place, so one with no file gets the bundle's directory.
 fn physical(location: Option<&Location>, outcome: &Outcome) -> Value {
     let file = location.map_or("", Location::file);
-    let path = outcome.path_on_disk(file).unwrap_or_else(|| file.to_owned());
+    let path = outcome
+        .path_on_disk(file)
+        .unwrap_or_else(|| file.to_owned());
     let scheme = match (Path::new(&path).is_absolute(), path.starts_with('/')) {
         (true, true) => "file://",
         (true, false) => "file:///",
         (false, _) => "",
     };
-    let uri = format!("{scheme}{}", utf8_percent_encode(if path.is_empty() { "." } else { &path }, IN_PATHS));
+    let uri = format!(
+        "{scheme}{}",
+        utf8_percent_encode(if path.is_empty() { "." } else { &path }, IN_PATHS)
+    );
     json!({"artifactLocation": {"uri": uri}, "region": {"startLine": location.map_or(1, Location::line), "startColumn": location.map_or(1, Location::column)}})
 }
 

@@ -11,7 +11,10 @@ pub(crate) fn wrapped(text: &str, width: usize) -> String {
         if display_width(line) <= width || line.contains(COMMAND) {
             return line.to_owned();
         }
-        let indent = " ".repeat(hanging_column(&anstream::adapter::strip_str(line).to_string(), width));
+        let indent = " ".repeat(hanging_column(
+            &anstream::adapter::strip_str(line).to_string(),
+            width,
+        ));
         let options = Options::new(width)
             .subsequent_indent(&indent)
             .break_words(false)
@@ -24,8 +27,15 @@ pub(crate) fn wrapped(text: &str, width: usize) -> String {
 /// Under the start of a help or of a table's last column, if that leaves room; else a little in.
 fn hanging_column(line: &str, width: usize) -> usize {
     let margin = line.len() - line.trim_start().len();
-    let after = |mark: &str| line.rfind(mark).map(|at| at + mark.len()).filter(|&end| end > margin && end <= width / 3);
-    after("help: ").or(after("  ")).unwrap_or(margin + 2).min(width / 3)
+    let after = |mark: &str| {
+        line.rfind(mark)
+            .map(|at| at + mark.len())
+            .filter(|&end| end > margin && end <= width / 3)
+    };
+    after("help: ")
+        .or(after("  "))
+        .unwrap_or(margin + 2)
+        .min(width / 3)
 }
 
 #[cfg(test)]
@@ -34,15 +44,28 @@ mod tests {
 
     #[test]
     fn lines_break_between_words_and_keep_their_column() {
-        assert_eq!(wrapped("one two three four\nshort\n", 12), "one two\n  three four\nshort\n");
+        assert_eq!(
+            wrapped("one two three four\nshort\n", 12),
+            "one two\n  three four\nshort\n"
+        );
         let row = "Name    one two three four five six";
-        assert_eq!(wrapped(row, 27), "Name    one two three four\n        five six");
-        assert_eq!(wrapped("  help: one two three four five", 27), "  help: one two three four\n        five");
+        assert_eq!(
+            wrapped(row, 27),
+            "Name    one two three four\n        five six"
+        );
+        assert_eq!(
+            wrapped("  help: one two three four five", 27),
+            "  help: one two three four\n        five"
+        );
     }
 
     #[test]
     fn colours_take_no_room_and_what_is_copied_stays_whole() {
-        for whole in ["\x1b[1mone\x1b[0m two", "run: kubectl create namespace a", "quay.io/acme/widget-bundle"] {
+        for whole in [
+            "\x1b[1mone\x1b[0m two",
+            "run: kubectl create namespace a",
+            "quay.io/acme/widget-bundle",
+        ] {
             assert_eq!(wrapped(whole, 8), whole);
         }
     }

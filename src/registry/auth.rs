@@ -29,13 +29,21 @@ pub(super) struct Authorization {
 
 impl From<Secret> for Authorization {
     fn from(header: Secret) -> Self {
-        Self { header, unshared: None }
+        Self {
+            header,
+            unshared: None,
+        }
     }
 }
 
 impl Login {
     pub(super) fn new(name: String, own_scope: Option<String>) -> Self {
-        Self { name, own_scope, found: Mutex::default(), tokens: tokio::sync::Mutex::default() }
+        Self {
+            name,
+            own_scope,
+            found: Mutex::default(),
+            tokens: tokio::sync::Mutex::default(),
+        }
     }
 
     async fn credential(&self, host: &Host, afresh: bool) -> Attempt<Option<Credential>> {
@@ -43,27 +51,48 @@ impl Login {
             let found = host.look_up(&self.name, afresh).await?;
             *lock(&self.found) = Some(found);
         }
-        Ok(lock(&self.found).as_ref().and_then(Lookup::credential).cloned())
+        Ok(lock(&self.found)
+            .as_ref()
+            .and_then(Lookup::credential)
+            .cloned())
     }
 
     /// What to send up front. Nothing, until the host has asked once.
-    pub(super) async fn current(&self, host: &Host, extra_scope: &Option<String>) -> Attempt<Option<Authorization>> {
-        let Some(challenge) = host.challenge() else { return Ok(None) };
+    pub(super) async fn current(
+        &self,
+        host: &Host,
+        extra_scope: &Option<String>,
+    ) -> Attempt<Option<Authorization>> {
+        let Some(challenge) = host.challenge() else {
+            return Ok(None);
+        };
         let credential = self.credential(host, false).await?;
         let realm = match (challenge, &credential) {
-            (Challenge::Bearer(realm), None | Some(Credential::Password { .. } | Credential::IdentityToken(_))) => {
-                realm
-            }
+            (
+                Challenge::Bearer(realm),
+                None | Some(Credential::Password { .. } | Credential::IdentityToken(_)),
+            ) => realm,
             _ => return Ok(credential.and_then(direct_header).map(Authorization::from)),
         };
         let mut tokens = self.tokens.lock().await;
         if !tokens.get(extra_scope).is_some_and(Token::is_fresh) {
             // Scopes of other repositories, from the challenge that the host first gave, are of no use here.
-            let foreign = realm.scopes.iter().filter(|scope| !scope.starts_with("repository:"));
-            let scopes = self.own_scope.iter().chain(extra_scope).chain(foreign).cloned().collect();
+            let foreign = realm
+                .scopes
+                .iter()
+                .filter(|scope| !scope.starts_with("repository:"));
+            let scopes = self
+                .own_scope
+                .iter()
+                .chain(extra_scope)
+                .chain(foreign)
+                .cloned()
+                .collect();
             tokens.insert(extra_scope.clone(), self.fetch(host, &realm, scopes).await?);
         }
-        Ok(tokens.get(extra_scope).map(|token| token.header.clone().into()))
+        Ok(tokens
+            .get(extra_scope)
+            .map(|token| token.header.clone().into()))
     }
 
     /// What to send after `refused` was; `None` if there is nothing new to try.
@@ -73,25 +102,40 @@ impl Login {
         extra_scope: &Option<String>,
         refused: &Secret,
     ) -> Attempt<Option<Authorization>> {
-        let is_ready_token = matches!(self.credential(host, false).await?, Some(Credential::RegistryToken(_)));
+        let is_ready_token = matches!(
+            self.credential(host, false).await?,
+            Some(Credential::RegistryToken(_))
+        );
         let Some(Challenge::Bearer(realm)) = host.challenge().filter(|_| !is_ready_token) else {
             // Cloud registries' passwords expire, and a helper may have a newer one.
             let header = self.credential(host, true).await?.and_then(direct_header);
-            return Ok(header.filter(|header| header != refused).map(Authorization::from));
+            return Ok(header
+                .filter(|header| header != refused)
+                .map(Authorization::from));
         };
         // Some services read only the first scope.
-        let (own, demanded) = (self.own_scope.iter().chain(extra_scope), realm.scopes.iter());
+        let (own, demanded) = (
+            self.own_scope.iter().chain(extra_scope),
+            realm.scopes.iter(),
+        );
         let scopes = if realm.is_insufficient_scope {
             demanded.chain(own).cloned().collect()
         } else {
             own.chain(demanded).cloned().collect()
         };
         let token = self.fetch(host, &realm, scopes).await?;
-        Ok(Some(Authorization { header: token.header.clone(), unshared: Some(token) }))
+        Ok(Some(Authorization {
+            header: token.header.clone(),
+            unshared: Some(token),
+        }))
     }
 
     /// Shares a renewed token once it has worked. Sooner, another request could use it up.
-    pub(super) async fn accepted(&self, authorization: Option<Authorization>, extra_scope: &Option<String>) {
+    pub(super) async fn accepted(
+        &self,
+        authorization: Option<Authorization>,
+        extra_scope: &Option<String>,
+    ) {
         if let Some(token) = authorization.and_then(|authorization| authorization.unshared) {
             self.tokens.lock().await.insert(extra_scope.clone(), token);
         }
@@ -101,22 +145,47 @@ impl Login {
         let mut seen = std::collections::BTreeSet::new();
         scopes.retain(|scope| seen.insert(scope.clone()));
         let credential = self.credential(host, false).await?;
-        let mut outcome = realm.fetch(&host.transport, &scopes, credential.as_ref(), host.verifies()).await;
+        let mut outcome = realm
+            .fetch(
+                &host.transport,
+                &scopes,
+                credential.as_ref(),
+                host.verifies(),
+            )
+            .await;
         let is_refused = |outcome: &Attempt<Token>| {
-            outcome.as_ref().is_err_and(|failure| matches!(failure.status(), Some(400 | 401 | 403)))
+            outcome
+                .as_ref()
+                .is_err_and(|failure| matches!(failure.status(), Some(400 | 401 | 403)))
         };
         if is_refused(&outcome) && credential.is_some() {
             let newer = self.credential(host, true).await?;
             if newer != credential {
-                outcome = realm.fetch(&host.transport, &scopes, newer.as_ref(), host.verifies()).await;
+                outcome = realm
+                    .fetch(&host.transport, &scopes, newer.as_ref(), host.verifies())
+                    .await;
             }
         }
         let was_refused = is_refused(&outcome);
-        let summary = if credential.is_some() { "the login was refused" } else { "a login is needed" };
-        let token =
-            outcome.map_err(|failure| if was_refused { self.explain(host, failure, summary) } else { failure })?;
-        if let (Some(refresh), Some(Lookup::Found { credential: Credential::IdentityToken(old), .. })) =
-            (&token.refresh, &mut *lock(&self.found))
+        let summary = if credential.is_some() {
+            "the login was refused"
+        } else {
+            "a login is needed"
+        };
+        let token = outcome.map_err(|failure| {
+            if was_refused {
+                self.explain(host, failure, summary)
+            } else {
+                failure
+            }
+        })?;
+        if let (
+            Some(refresh),
+            Some(Lookup::Found {
+                credential: Credential::IdentityToken(old),
+                ..
+            }),
+        ) = (&token.refresh, &mut *lock(&self.found))
         {
             host.transport.keep_secret(refresh.reveal());
             *old = refresh.clone();
@@ -128,10 +197,18 @@ impl Login {
     pub(super) fn explain(&self, host: &Host, failure: Failure, summary: &str) -> Failure {
         let found = lock(&self.found);
         let advice = found.as_ref().map_or_else(
-            || "the registry asked for no login, so check the name and the registry's policy".into(),
+            || {
+                "the registry asked for no login, so check the name and the registry's policy"
+                    .into()
+            },
             |found| found.advice(&host.name),
         );
-        Error::new(ErrorKind::Denied, format!("{summary}: {}", failure.error.message())).with_help(advice).into()
+        Error::new(
+            ErrorKind::Denied,
+            format!("{summary}: {}", failure.error.message()),
+        )
+        .with_help(advice)
+        .into()
     }
 }
 

@@ -41,7 +41,13 @@ impl Repository {
                 match download.next_piece().await {
                     Ok(Some(piece)) => return Ok(Some((piece, download))),
                     Ok(None) => break,
-                    Err(failure) => download.repository.host.back_off(failure, &mut download.failures).await?,
+                    Err(failure) => {
+                        download
+                            .repository
+                            .host
+                            .back_off(failure, &mut download.failures)
+                            .await?
+                    }
                 }
             }
             Ok(None)
@@ -58,12 +64,21 @@ impl Download {
         };
         let is_delimited = response.content_length().is_some();
         loop {
-            let Some(piece) = self.repository.host.transport.next_piece(&mut response).await? else {
+            let Some(piece) = self
+                .repository
+                .host
+                .transport
+                .next_piece(&mut response)
+                .await?
+            else {
                 // Without a length, a cut connection looks like the end.
                 return if is_delimited {
                     Ok(None)
                 } else {
-                    Err(Failure::interrupted(response.url(), "ended before the blob did"))
+                    Err(Failure::interrupted(
+                        response.url(),
+                        "ended before the blob did",
+                    ))
                 };
             };
             let repeated = (self.delivered - self.position).min(piece.len() as u64);
@@ -78,13 +93,27 @@ impl Download {
 
     /// Always asks the registry, since a storage URL that it gave earlier may have expired.
     async fn connect(&mut self) -> Attempt<Response> {
-        let whole = self.repository.request(Method::GET, &format!("blobs/{}", self.blob.digest));
+        let whole = self
+            .repository
+            .request(Method::GET, &format!("blobs/{}", self.blob.digest));
         self.position = 0;
         if self.delivered > 0 {
-            let response =
-                self.repository.send(&whole.clone().header(RANGE, format!("bytes={}-", self.delivered))).await?;
-            let start = header(response.headers(), CONTENT_RANGE.as_str())
-                .and_then(|range| range.strip_prefix("bytes ")?.split('-').next()?.parse().ok());
+            let response = self
+                .repository
+                .send(
+                    &whole
+                        .clone()
+                        .header(RANGE, format!("bytes={}-", self.delivered)),
+                )
+                .await?;
+            let start = header(response.headers(), CONTENT_RANGE.as_str()).and_then(|range| {
+                range
+                    .strip_prefix("bytes ")?
+                    .split('-')
+                    .next()?
+                    .parse()
+                    .ok()
+            });
             match (response.status(), start) {
                 (StatusCode::OK, _) => return Ok(response),
                 (StatusCode::PARTIAL_CONTENT, Some(start)) if start <= self.delivered => {

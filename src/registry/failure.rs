@@ -34,7 +34,10 @@ pub(super) enum Cause {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, cause: Cause::Other }
+        Self {
+            error,
+            cause: Cause::Other,
+        }
     }
 }
 
@@ -53,14 +56,22 @@ impl Failure {
     }
 
     pub(super) fn interrupted(url: &Url, how: &str) -> Self {
-        let error = Error::new(ErrorKind::Network, format!("the connection to {} {how}", authority(url)));
-        Self { error: error.with_help("run the command again; what has arrived is kept"), cause: Cause::Interrupted }
+        let error = Error::new(
+            ErrorKind::Network,
+            format!("the connection to {} {how}", authority(url)),
+        );
+        Self {
+            error: error.with_help("run the command again; what has arrived is kept"),
+            cause: Cause::Interrupted,
+        }
     }
 
     pub(super) fn stalled(url: &Url, timeout: Duration) -> Self {
         let failure = Self::interrupted(url, &format!("made no progress for {timeout:?}"));
         Self {
-            error: failure.error.with_help("run the command again, or allow longer with `--stall-timeout`"),
+            error: failure
+                .error
+                .with_help("run the command again, or allow longer with `--stall-timeout`"),
             ..failure
         }
     }
@@ -68,33 +79,56 @@ impl Failure {
     /// Explains a failure below HTTP. The URL's path and query, which may be secret, stay out of it.
     pub(super) fn of_transport(cause: &reqwest::Error, url: &Url) -> Self {
         let host = authority(url);
-        let chain: Vec<_> = std::iter::successors(cause.source(), |&cause| match cause.downcast_ref::<io::Error>() {
-            Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn std::error::Error + 'static)),
-            None => cause.source(),
+        let chain: Vec<_> = std::iter::successors(cause.source(), |&cause| {
+            match cause.downcast_ref::<io::Error>() {
+                Some(wrapper) => wrapper
+                    .get_ref()
+                    .map(|inner| inner as &(dyn std::error::Error + 'static)),
+                None => cause.source(),
+            }
         })
         .collect();
         // The content being sent failed at its own source.
         if let Some(own) = chain.iter().find_map(|cause| cause.downcast_ref::<Error>()) {
             return own.clone().into();
         }
-        if let Some(tls) = chain.iter().find_map(|cause| cause.downcast_ref::<rustls::Error>()) {
+        if let Some(tls) = chain
+            .iter()
+            .find_map(|cause| cause.downcast_ref::<rustls::Error>())
+        {
             return Self::of_tls(tls, &host);
         }
-        let system = chain.last().and_then(|cause| cause.downcast_ref::<io::Error>());
-        let detail =
-            system.map(describe_io).or(chain.last().map(ToString::to_string)).unwrap_or_else(|| "no answer".into());
+        let system = chain
+            .last()
+            .and_then(|cause| cause.downcast_ref::<io::Error>());
+        let detail = system
+            .map(describe_io)
+            .or(chain.last().map(ToString::to_string))
+            .unwrap_or_else(|| "no answer".into());
         let broke = |cause: &io::Error| {
             matches!(
                 cause.kind(),
-                io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe
+                io::ErrorKind::ConnectionReset
+                    | io::ErrorKind::UnexpectedEof
+                    | io::ErrorKind::BrokenPipe
             )
         };
-        if !cause.is_connect() || chain.iter().filter_map(|cause| cause.downcast_ref()).any(broke) {
+        if !cause.is_connect()
+            || chain
+                .iter()
+                .filter_map(|cause| cause.downcast_ref())
+                .any(broke)
+        {
             return Self::interrupted(url, &format!("broke ({detail})"));
         }
-        let error = Error::new(ErrorKind::Network, format!("cannot connect to {host}: {detail}"));
+        let error = Error::new(
+            ErrorKind::Network,
+            format!("cannot connect to {host}: {detail}"),
+        );
         Self {
-            error: error.with_help("check the name and port, the network, and any proxy in HTTPS_PROXY or HTTP_PROXY"),
+            error: error.with_help(
+                "check the name and port, the network, and any proxy in HTTPS_PROXY or HTTP_PROXY",
+            ),
             cause: Cause::Unreachable,
         }
     }
@@ -103,9 +137,10 @@ impl Failure {
         use rustls::{AlertDescription as Alert, CertificateError, Error as Tls};
         let directory = format!("~/.config/containers/certs.d/{host}/");
         let (message, help) = match fault {
-            Tls::InvalidMessage(_) => {
-                ("does not speak TLS".to_owned(), "if it serves plain HTTP, pass `--use-http`".to_owned())
-            }
+            Tls::InvalidMessage(_) => (
+                "does not speak TLS".to_owned(),
+                "if it serves plain HTTP, pass `--use-http`".to_owned(),
+            ),
             Tls::InvalidCertificate(CertificateError::UnknownIssuer) => (
                 "has a certificate from an authority that is not trusted".into(),
                 format!(
@@ -116,7 +151,9 @@ impl Failure {
                 format!("has a certificate that is not valid ({why})"),
                 "have it replaced; `--skip-tls-verify` turns the check off".into(),
             ),
-            Tls::AlertReceived(Alert::CertificateRequired | Alert::BadCertificate | Alert::UnknownCA) => (
+            Tls::AlertReceived(
+                Alert::CertificateRequired | Alert::BadCertificate | Alert::UnknownCA,
+            ) => (
                 "wants a client certificate that it trusts".into(),
                 format!("put client.cert and client.key in {directory}"),
             ),
@@ -125,12 +162,24 @@ impl Failure {
                 "check the server's TLS settings, and whether it wants a client certificate".into(),
             ),
         };
-        let cause = if matches!(fault, Tls::InvalidMessage(_)) { Cause::NotTls } else { Cause::Other };
-        Self { error: Error::new(ErrorKind::Network, format!("{host} {message}")).with_help(help), cause }
+        let cause = if matches!(fault, Tls::InvalidMessage(_)) {
+            Cause::NotTls
+        } else {
+            Cause::Other
+        };
+        Self {
+            error: Error::new(ErrorKind::Network, format!("{host} {message}")).with_help(help),
+            cause,
+        }
     }
 
     /// Explains an HTTP error. The status decides; the body only adds the server's own words.
-    pub(super) fn of_status(status: StatusCode, url: &Url, headers: &HeaderMap, words: &str) -> Self {
+    pub(super) fn of_status(
+        status: StatusCode,
+        url: &Url,
+        headers: &HeaderMap,
+        words: &str,
+    ) -> Self {
         let (kind, help) = match status.as_u16() {
             401 | 403 => (ErrorKind::Denied, "check the login and its rights"),
             404 => (ErrorKind::NotFound, "check the name"),
@@ -142,16 +191,30 @@ impl Failure {
                 ErrorKind::Network,
                 "the registry refuses this image format: build with the other `--format`, `oci` or `docker`",
             ),
-            429 => (ErrorKind::Network, "the registry limits requests: wait, or log in for a higher quota"),
-            500.. => (ErrorKind::Network, "the fault is the server's; run the command again later"),
-            _ => (ErrorKind::Network, "run the command with `--verbose` to see the requests"),
+            429 => (
+                ErrorKind::Network,
+                "the registry limits requests: wait, or log in for a higher quota",
+            ),
+            500.. => (
+                ErrorKind::Network,
+                "the fault is the server's; run the command again later",
+            ),
+            _ => (
+                ErrorKind::Network,
+                "run the command with `--verbose` to see the requests",
+            ),
         };
         let wait = retry_after(headers);
         let mut message = format!("{} answered {status}", authority(url));
         message.extend((!words.is_empty()).then(|| format!(" ({words})")));
         message.extend(wait.map(|wait| format!(" and asks for a pause of {} s", wait.as_secs())));
-        message.extend(header(headers, "ratelimit-limit").map(|quota| format!("; its quota is {quota}")));
-        Self { error: Error::new(kind, message).with_help(help), cause: Cause::Status(status, wait) }
+        message.extend(
+            header(headers, "ratelimit-limit").map(|quota| format!("; its quota is {quota}")),
+        );
+        Self {
+            error: Error::new(kind, message).with_help(help),
+            cause: Cause::Status(status, wait),
+        }
     }
 }
 
@@ -165,13 +228,26 @@ pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> 
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = header(headers, RETRY_AFTER.as_str())?.trim();
-    let until = || Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+    let until = || {
+        Some(
+            httpdate::parse_http_date(value)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        )
+    };
     value.parse().ok().map(Duration::from_secs).or_else(until)
 }
 
 /// The host, with its port unless that is the scheme's.
 pub(super) fn authority(url: &Url) -> String {
-    format!("{}{}", url.host_str().unwrap_or_default(), url.port().map(|port| format!(":{port}")).unwrap_or_default())
+    format!(
+        "{}{}",
+        url.host_str().unwrap_or_default(),
+        url.port()
+            .map(|port| format!(":{port}"))
+            .unwrap_or_default()
+    )
 }
 
 /// What an error body says, on one line. Pages meant for browsers say nothing useful.
@@ -180,7 +256,11 @@ pub(super) fn words_of(body: &[u8]) -> String {
         Ok(json) => {
             let first = json["errors"].get(0).unwrap_or(&json);
             let fields = ["code", "error", "message", "error_description", "details"];
-            fields.iter().filter_map(|field| first[field].as_str()).collect::<Vec<_>>().join(": ")
+            fields
+                .iter()
+                .filter_map(|field| first[field].as_str())
+                .collect::<Vec<_>>()
+                .join(": ")
         }
         Err(_) if body.trim_ascii_start().starts_with(b"<") => String::new(),
         Err(_) => String::from_utf8_lossy(body).into_owned(),

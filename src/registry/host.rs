@@ -43,7 +43,11 @@ pub(super) struct Host {
 }
 
 pub(super) fn endpoint(host: &str) -> &str {
-    if host == DOCKER_HUB { "registry-1.docker.io" } else { host }
+    if host == DOCKER_HUB {
+        "registry-1.docker.io"
+    } else {
+        host
+    }
 }
 
 impl Host {
@@ -86,18 +90,25 @@ impl Host {
         answers.retain(|_, answer| !afresh || answer.is_none());
         let found = credentials::look_up(name, &self.transport.settings, &mut answers).await?;
         if let Lookup::Found { credential, origin } = &found {
-            let (Credential::Password { password: secret, .. }
+            let (Credential::Password {
+                password: secret, ..
+            }
             | Credential::IdentityToken(secret)
             | Credential::RegistryToken(secret)) = credential;
             self.transport.keep_secret(secret.reveal());
-            self.transport.detail(&format!("credentials for {name} come from {origin}"));
+            self.transport
+                .detail(&format!("credentials for {name} come from {origin}"));
         }
         Ok(found)
     }
 
     /// The schemes to try, in order. A loopback registry is far more often plain, so that is tried first there.
     pub(super) fn schemes(&self) -> &'static [&'static str] {
-        match (self.transport.settings.use_http, is_loopback(&self.name), self.insecure) {
+        match (
+            self.transport.settings.use_http,
+            is_loopback(&self.name),
+            self.insecure,
+        ) {
             (true, ..) => &["http"],
             (_, true, _) => &["http", "https"],
             (_, _, true) => &["https", "http"],
@@ -122,9 +133,10 @@ impl Host {
     /// Waits before another try, or gives the failure back if there is to be none.
     pub(super) async fn back_off(&self, failure: Failure, failures: &mut u32) -> Attempt<()> {
         let (is_worth_retrying, asked) = match failure.cause {
-            Cause::Status(status, asked) => {
-                (is_transient(status) && asked.is_none_or(|asked| asked <= LONGEST_PAUSE), asked)
-            }
+            Cause::Status(status, asked) => (
+                is_transient(status) && asked.is_none_or(|asked| asked <= LONGEST_PAUSE),
+                asked,
+            ),
             // A host that was there a moment ago may be restarting; any other is more likely mistyped.
             Cause::Unreachable => (self.base.get().is_some(), None),
             Cause::Interrupted => (true, None),
@@ -133,10 +145,15 @@ impl Host {
         if !is_worth_retrying || *failures >= self.transport.settings.retries {
             return Err(failure);
         }
-        let doubled = FIRST_BACK_OFF.saturating_mul(1 << (*failures).min(16)).min(LONGEST_BACK_OFF);
+        let doubled = FIRST_BACK_OFF
+            .saturating_mul(1 << (*failures).min(16))
+            .min(LONGEST_BACK_OFF);
         let wait = asked.unwrap_or_else(|| doubled.mul_f64(0.5 + fastrand::f64() / 2.0));
         *failures += 1;
-        self.transport.detail(&format!("{}; trying again in {wait:.1?}", failure.error.message()));
+        self.transport.detail(&format!(
+            "{}; trying again in {wait:.1?}",
+            failure.error.message()
+        ));
         if asked.is_some() || failure.status() == Some(429) {
             let mut pause = lock(&self.paused_until);
             *pause = (*pause).max(Some(Instant::now() + wait));
@@ -153,20 +170,44 @@ mod tests {
 
     #[test]
     fn plain_http_needs_loopback_or_permission() {
-        let schemes =
-            |name, insecure, settings| Host::new(name, insecure, Arc::new(Transport::new(settings))).schemes();
+        let schemes = |name, insecure, settings| {
+            Host::new(name, insecure, Arc::new(Transport::new(settings))).schemes()
+        };
         for name in ["localhost:5000", "127.0.0.2", "[::1]:5000"] {
             assert_eq!(schemes(name, false, Settings::default()), ["http", "https"]);
         }
         for name in ["registry.example", "192.168.0.1:5000", "localhost.example"] {
-            assert_eq!(schemes(name, false, Settings { skip_tls_verify: true, ..Settings::default() }), ["https"]);
+            assert_eq!(
+                schemes(
+                    name,
+                    false,
+                    Settings {
+                        skip_tls_verify: true,
+                        ..Settings::default()
+                    }
+                ),
+                ["https"]
+            );
             assert_eq!(schemes(name, true, Settings::default()), ["https", "http"]);
-            assert_eq!(schemes(name, false, Settings { use_http: true, ..Settings::default() }), ["http"]);
+            assert_eq!(
+                schemes(
+                    name,
+                    false,
+                    Settings {
+                        use_http: true,
+                        ..Settings::default()
+                    }
+                ),
+                ["http"]
+            );
         }
     }
 
     #[test]
     fn docker_hub_has_its_api_elsewhere() {
-        assert_eq!((endpoint("docker.io"), endpoint("quay.io")), ("registry-1.docker.io", "quay.io"));
+        assert_eq!(
+            (endpoint("docker.io"), endpoint("quay.io")),
+            ("registry-1.docker.io", "quay.io")
+        );
     }
 }

@@ -44,7 +44,10 @@ impl Network {
     }
 
     fn conf(&self) -> Result<&Conf> {
-        self.conf.get_or_init(Conf::load).as_ref().map_err(Error::clone)
+        self.conf
+            .get_or_init(Conf::load)
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     fn host(&self, name: &str, insecure: bool) -> Arc<Host> {
@@ -54,18 +57,39 @@ impl Network {
             .clone()
     }
 
-    fn repository(&self, Endpoint { reference, insecure }: Endpoint, actions: &str) -> Repository {
-        let key = (reference.name(), format!("repository:{}:{actions}", reference.repository()));
+    fn repository(
+        &self,
+        Endpoint {
+            reference,
+            insecure,
+        }: Endpoint,
+        actions: &str,
+    ) -> Repository {
+        let key = (
+            reference.name(),
+            format!("repository:{}:{actions}", reference.repository()),
+        );
         let login = lock(&self.logins)
             .entry(key)
-            .or_insert_with_key(|(name, scope)| Arc::new(Login::new(name.clone(), Some(scope.clone()))))
+            .or_insert_with_key(|(name, scope)| {
+                Arc::new(Login::new(name.clone(), Some(scope.clone())))
+            })
             .clone();
-        Repository { host: self.host(reference.host(), insecure), login, reference }
+        Repository {
+            host: self.host(reference.host(), insecure),
+            login,
+            reference,
+        }
     }
 
     /// Where to look for an image: its mirrors, then its own registry.
     pub(crate) fn for_pull(&self, reference: &Reference) -> Result<Vec<Repository>> {
-        Ok(self.conf()?.for_pull(reference)?.into_iter().map(|endpoint| self.repository(endpoint, "pull")).collect())
+        Ok(self
+            .conf()?
+            .for_pull(reference)?
+            .into_iter()
+            .map(|endpoint| self.repository(endpoint, "pull"))
+            .collect())
     }
 
     pub(crate) fn for_push(&self, reference: &Reference) -> Result<Repository> {
@@ -80,11 +104,17 @@ impl Network {
     /// Checks that a registry takes the credentials that it would be sent.
     pub(crate) async fn check_login(&self, host_name: &str) -> Result<()> {
         let host = self.host(host_name, self.conf()?.is_insecure(host_name));
-        let (login, request) = (Login::new(host_name.to_owned(), None), Request::new(Method::GET, "/v2/"));
+        let (login, request) = (
+            Login::new(host_name.to_owned(), None),
+            Request::new(Method::GET, "/v2/"),
+        );
         let response = host.with_retries(|| host.send(&request, &login)).await?;
         if response.status().is_success() {
             return Ok(());
         }
-        Err(host.refusal(response, &login, "the login was refused").await.into())
+        Err(host
+            .refusal(response, &login, "the login was refused")
+            .await
+            .into())
     }
 }

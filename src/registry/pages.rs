@@ -29,11 +29,23 @@ impl Repository {
             }
             let page = self.host.with_retries(|| async {
                 let response = self.expect(&request).await?;
-                let links = response.headers().get_all(LINK).into_iter().filter_map(|value| value.to_str().ok());
+                let links = response
+                    .headers()
+                    .get_all(LINK)
+                    .into_iter()
+                    .filter_map(|value| value.to_str().ok());
                 let next = links.filter_map(next_link).next();
-                let next = next.map(|target| request::destination(response.url(), target)).transpose()?;
+                let next = next
+                    .map(|target| request::destination(response.url(), target))
+                    .transpose()?;
                 let subject = format!("a page of {what}");
-                Ok::<_, Failure>((self.host.transport.read_body(response, Limit::ManifestBytes, &subject).await?, next))
+                Ok::<_, Failure>((
+                    self.host
+                        .transport
+                        .read_body(response, Limit::ManifestBytes, &subject)
+                        .await?,
+                    next,
+                ))
             });
             let (body, next) = page.await?;
             read(body)?;
@@ -47,6 +59,11 @@ impl Repository {
 fn next_link(header: &str) -> Option<&str> {
     let mut links = header.split('<').filter_map(|link| link.split_once('>'));
     links
-        .find(|(_, parameters)| parameters.replace([' ', '"'], "").to_ascii_lowercase().contains("rel=next"))
+        .find(|(_, parameters)| {
+            parameters
+                .replace([' ', '"'], "")
+                .to_ascii_lowercase()
+                .contains("rel=next")
+        })
         .map(|(target, _)| target)
 }

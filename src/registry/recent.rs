@@ -28,12 +28,18 @@ impl Recent {
             return;
         }
         self.bytes += content.len();
-        self.content.insert(key.clone(), (Bytes::copy_from_slice(content), media_type.to_owned()));
+        self.content.insert(
+            key.clone(),
+            (Bytes::copy_from_slice(content), media_type.to_owned()),
+        );
         self.oldest_first.push_back(key);
         while self.bytes > room
             && let Some(oldest) = self.oldest_first.pop_front()
         {
-            self.bytes -= self.content.remove(&oldest).map_or(0, |(bytes, _)| bytes.len());
+            self.bytes -= self
+                .content
+                .remove(&oldest)
+                .map_or(0, |(bytes, _)| bytes.len());
         }
     }
 }
@@ -45,9 +51,14 @@ mod tests {
 
     #[test]
     fn forgets_the_oldest_and_never_keeps_what_is_large() {
-        let (mut recent, key) = (Recent::default(), |number: u8| (String::new(), sha256(&[number])));
+        let (mut recent, key) = (Recent::default(), |number: u8| {
+            (String::new(), sha256(&[number]))
+        });
         (0..6).for_each(|number| recent.keep(key(number), &[0; 20], "", 100));
         recent.keep(key(6), &[0; 25], "", 100);
-        assert_eq!(Vec::from_iter((0..7).filter(|&number| recent.get(&key(number)).is_some())), [1, 2, 3, 4, 5]);
+        assert_eq!(
+            Vec::from_iter((0..7).filter(|&number| recent.get(&key(number)).is_some())),
+            [1, 2, 3, 4, 5]
+        );
     }
 }

@@ -37,7 +37,13 @@ pub(super) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub(super) fn new(method: Method, target: impl Into<String>) -> Self {
-        Self { method, target: target.into(), headers: Vec::new(), body: Body::Empty, extra_scope: None }
+        Self {
+            method,
+            target: target.into(),
+            headers: Vec::new(),
+            body: Body::Empty,
+            extra_scope: None,
+        }
     }
 
     pub(super) fn header(mut self, name: HeaderName, value: impl Into<String>) -> Self {
@@ -52,23 +58,38 @@ impl<'a> Request<'a> {
 
 /// The `Location` of a response, resolved against the URL that gave it.
 pub(super) fn location(response: &Response) -> Result<Option<Url>> {
-    header(response.headers(), LOCATION.as_str()).map(|target| destination(response.url(), target)).transpose()
+    header(response.headers(), LOCATION.as_str())
+        .map(|target| destination(response.url(), target))
+        .transpose()
 }
 
 pub(super) fn redirect(response: &Response) -> Result<Option<Url>> {
-    if matches!(response.status().as_u16(), 301..=303 | 307 | 308) { location(response) } else { Ok(None) }
+    if matches!(response.status().as_u16(), 301..=303 | 307 | 308) {
+        location(response)
+    } else {
+        Ok(None)
+    }
 }
 
 pub(super) fn too_many_redirects(url: &Url) -> Error {
-    Error::new(ErrorKind::Network, format!("{} redirects more than {MOST_REDIRECTS} times", authority(url)))
-        .with_help("check the registry's address, and the proxy in front of it")
+    Error::new(
+        ErrorKind::Network,
+        format!(
+            "{} redirects more than {MOST_REDIRECTS} times",
+            authority(url)
+        ),
+    )
+    .with_help("check the registry's address, and the proxy in front of it")
 }
 
 /// Resolves a URL that a server chose. Link-local addresses are where clouds hand out their machines' credentials.
 pub(super) fn destination(from: &Url, target: &str) -> Result<Url> {
     let refused = |what: &str| {
-        Error::new(ErrorKind::Network, format!("{} points to {what}", authority(from)))
-            .with_help("the registry is misconfigured, or not to be trusted")
+        Error::new(
+            ErrorKind::Network,
+            format!("{} points to {what}", authority(from)),
+        )
+        .with_help("the registry is misconfigured, or not to be trusted")
     };
     let mut url = from
         .join(target)
@@ -76,7 +97,10 @@ pub(super) fn destination(from: &Url, target: &str) -> Result<Url> {
         .filter(|url| matches!(url.scheme(), "http" | "https"))
         .ok_or_else(|| refused("something that is not an HTTP address"))?;
     if is_link_local(&url) && url.host_str() != from.host_str() {
-        return Err(refused(&format!("the link-local address {}", authority(&url))));
+        return Err(refused(&format!(
+            "the link-local address {}",
+            authority(&url)
+        )));
     }
     // An HTTP URL always has a host, so these cannot fail.
     let _ = (url.set_username(""), url.set_password(None));
@@ -89,7 +113,11 @@ pub(super) fn realm_destination(from: &Url, target: &str) -> Result<Url> {
     if from.scheme() == "https" && url.scheme() != "https" {
         return Err(Error::new(
             ErrorKind::Denied,
-            format!("{} wants a login at {} over plain HTTP", authority(from), authority(&url)),
+            format!(
+                "{} wants a login at {} over plain HTTP",
+                authority(from),
+                authority(&url)
+            ),
         )
         .with_help("have the registry name an HTTPS token service"));
     }
@@ -132,9 +160,14 @@ mod tests {
     #[test]
     fn a_realm_may_not_downgrade_or_be_link_local() {
         let registry = url("https://registry.example/v2/");
-        assert_eq!(realm_destination(&registry, "/token?a=b").unwrap().as_str(), "https://registry.example/token?a=b");
         assert_eq!(
-            realm_destination(&registry, "https://u:p@auth.example/t").unwrap().as_str(),
+            realm_destination(&registry, "/token?a=b").unwrap().as_str(),
+            "https://registry.example/token?a=b"
+        );
+        assert_eq!(
+            realm_destination(&registry, "https://u:p@auth.example/t")
+                .unwrap()
+                .as_str(),
             "https://auth.example/t"
         );
         for target in [
@@ -159,7 +192,11 @@ mod tests {
             ("//registry.example:8443/", false),
             ("http://registry.example/", false),
         ] {
-            assert_eq!(destination(&registry, target).unwrap().origin() == registry.origin(), same, "{target}");
+            assert_eq!(
+                destination(&registry, target).unwrap().origin() == registry.origin(),
+                same,
+                "{target}"
+            );
         }
     }
 
@@ -169,6 +206,9 @@ mod tests {
             with_parameter(&url("https://h/u?_state=a%3D%2f+b"), "digest=d"),
             "https://h/u?_state=a%3D%2f+b&digest=d"
         );
-        assert_eq!(with_parameter(&url("https://h/u"), "digest=d"), "https://h/u?digest=d");
+        assert_eq!(
+            with_parameter(&url("https://h/u"), "digest=d"),
+            "https://h/u?digest=d"
+        );
     }
 }

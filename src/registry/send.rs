@@ -16,17 +16,25 @@ impl Host {
     async fn first_contact(&self, request: &Request<'_>) -> Attempt<Response> {
         let mut earlier: Option<Attempt<(Response, Url)>> = None;
         for scheme in self.schemes() {
-            let base = Url::parse(&format!("{scheme}://{}/", endpoint(&self.name))).map_err(|cause| {
-                Error::invalid(format!("`{}` is not a usable host: {cause}", self.name))
-                    .with_help("check the name and port")
-            })?;
+            let base =
+                Url::parse(&format!("{scheme}://{}/", endpoint(&self.name))).map_err(|cause| {
+                    Error::invalid(format!("`{}` is not a usable host: {cause}", self.name))
+                        .with_help("check the name and port")
+                })?;
             let url = request::destination(&base, &request.target)?;
-            let outcome =
-                self.transport.execute(request, &url, None, self.verifies()).await.map(|response| (response, base));
+            let outcome = self
+                .transport
+                .execute(request, &url, None, self.verifies())
+                .await
+                .map(|response| (response, base));
             let may_be_wrong_scheme = match &outcome {
                 // A TLS server answers plain HTTP with 400, or hangs up.
-                Ok((response, _)) => *scheme == "http" && response.status() == StatusCode::BAD_REQUEST,
-                Err(failure) if failure.cause == Cause::Unreachable => split_port(&self.name).1.is_none(),
+                Ok((response, _)) => {
+                    *scheme == "http" && response.status() == StatusCode::BAD_REQUEST
+                }
+                Err(failure) if failure.cause == Cause::Unreachable => {
+                    split_port(&self.name).1.is_none()
+                }
                 Err(failure) => matches!(failure.cause, Cause::NotTls | Cause::Interrupted),
             };
             if earlier.is_none() || !may_be_wrong_scheme {
@@ -36,7 +44,8 @@ impl Host {
                 break;
             }
         }
-        let (response, base) = earlier.unwrap_or_else(|| Err(Error::invalid("no scheme is allowed").into()))?;
+        let (response, base) =
+            earlier.unwrap_or_else(|| Err(Error::invalid("no scheme is allowed").into()))?;
         self.base.get_or_init(|| base);
         Ok(response)
     }
@@ -48,27 +57,47 @@ impl Host {
             tokio::time::sleep_until(until).await;
         }
         // A body that streams from another request would hold its slot while that one waits for a slot too.
-        let _slot =
-            if matches!(request.body, request::Body::Stream { .. }) { None } else { self.slots.acquire().await.ok() };
+        let _slot = if matches!(request.body, request::Body::Stream { .. }) {
+            None
+        } else {
+            self.slots.acquire().await.ok()
+        };
         let mut response = match self.base.get() {
-            Some(base) => self.visit(request, request::destination(base, &request.target)?, login, None).await?,
+            Some(base) => {
+                self.visit(
+                    request,
+                    request::destination(base, &request.target)?,
+                    login,
+                    None,
+                )
+                .await?
+            }
             None => {
                 let first = self.first_contact(request).await?;
-                self.visit(request, first.url().clone(), login, Some(first)).await?
+                self.visit(request, first.url().clone(), login, Some(first))
+                    .await?
             }
         };
         for _ in 0..MOST_REDIRECTS {
-            let Some(next) = request::redirect(&response)? else { break };
+            let Some(next) = request::redirect(&response)? else {
+                break;
+            };
             response = self.visit(request, next, login, None).await?;
         }
         if request::redirect(&response)?.is_some() {
             return Err(request::too_many_redirects(response.url()).into());
         }
-        if is_transient(response.status()) { Err(self.transport.refusal(response).await) } else { Ok(response) }
+        if is_transient(response.status()) {
+            Err(self.transport.refusal(response).await)
+        } else {
+            Ok(response)
+        }
     }
 
     fn is_own(&self, url: &Url) -> bool {
-        self.base.get().is_some_and(|base| base.origin() == url.origin())
+        self.base
+            .get()
+            .is_some_and(|base| base.origin() == url.origin())
     }
 
     /// Sends a request to one URL, and answers its challenge. `anonymous` is its response without credentials, if known.
@@ -83,7 +112,14 @@ impl Host {
             return self.visit_stranger(request, &url).await;
         }
         let execute = async |sent: &Option<Authorization>| {
-            self.transport.execute(request, &url, sent.as_ref().map(|sent| &sent.header), self.verifies()).await
+            self.transport
+                .execute(
+                    request,
+                    &url,
+                    sent.as_ref().map(|sent| &sent.header),
+                    self.verifies(),
+                )
+                .await
         };
         let scope = &request.extra_scope;
         let (mut sent, mut response) = match anonymous {
@@ -115,12 +151,20 @@ impl Host {
 
     /// Another origin gets none of this host's credentials, but may hand out anonymous tokens of its own.
     async fn visit_stranger(&self, request: &Request<'_>, url: &Url) -> Attempt<Response> {
-        let response = self.transport.execute(request, url, None, self.verifies()).await?;
+        let response = self
+            .transport
+            .execute(request, url, None, self.verifies())
+            .await?;
         if response.status() == StatusCode::UNAUTHORIZED
             && let Some(Challenge::Bearer(realm)) = Challenge::of(&response)?
         {
-            let token = realm.fetch(&self.transport, &realm.scopes, None, self.verifies()).await?;
-            return self.transport.execute(request, url, Some(&token.header), self.verifies()).await;
+            let token = realm
+                .fetch(&self.transport, &realm.scopes, None, self.verifies())
+                .await?;
+            return self
+                .transport
+                .execute(request, url, Some(&token.header), self.verifies())
+                .await;
         }
         Ok(response)
     }
@@ -128,25 +172,37 @@ impl Host {
     /// Returns whether the response asks for a login in a way that we can answer.
     async fn learn_challenge(&self, response: &Response) -> Attempt<bool> {
         let challenge = match response.status() {
-            StatusCode::UNAUTHORIZED => match Challenge::of(response)?.or_else(|| self.challenge()) {
+            StatusCode::UNAUTHORIZED => match Challenge::of(response)?.or_else(|| self.challenge())
+            {
                 // Some registries state their challenge only at the API's root.
                 None => {
                     let root = request::destination(response.url(), "/v2/")?;
                     Challenge::of(
-                        &self.transport.execute(&Request::new(Method::GET, ""), &root, None, self.verifies()).await?,
+                        &self
+                            .transport
+                            .execute(&Request::new(Method::GET, ""), &root, None, self.verifies())
+                            .await?,
                     )?
                 }
                 known => known,
             },
-            StatusCode::FORBIDDEN => Challenge::of(response)?
-                .filter(|found| matches!(found, Challenge::Bearer(realm) if realm.is_insufficient_scope)),
+            StatusCode::FORBIDDEN => Challenge::of(response)?.filter(
+                |found| matches!(found, Challenge::Bearer(realm) if realm.is_insufficient_scope),
+            ),
             _ => None,
         };
-        Ok(challenge.map(|challenge| *lock(&self.challenge) = Some(challenge)).is_some())
+        Ok(challenge
+            .map(|challenge| *lock(&self.challenge) = Some(challenge))
+            .is_some())
     }
 
     /// The failure that an unexpected response stands for.
-    pub(super) async fn refusal(&self, response: Response, login: &Login, summary: &str) -> Failure {
+    pub(super) async fn refusal(
+        &self,
+        response: Response,
+        login: &Login,
+        summary: &str,
+    ) -> Failure {
         let is_own = self.is_own(response.url());
         let failure = self.transport.refusal(response).await;
         match failure.status() {

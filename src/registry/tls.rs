@@ -5,11 +5,15 @@ use std::sync::{Arc, LazyLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::crypto::{
+    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
+};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+};
 
 use super::paths;
 use crate::disk;
@@ -17,12 +21,16 @@ use crate::error::{Error, Result};
 
 /// Loading these takes longer than validating a bundle, so it waits for the first handshake that needs them.
 /// `SSL_CERT_FILE` and `SSL_CERT_DIR` replace them.
-static SYSTEM: LazyLock<Trust> = LazyLock::new(|| Trust::new(rustls_native_certs::load_native_certs().certs));
+static SYSTEM: LazyLock<Trust> =
+    LazyLock::new(|| Trust::new(rustls_native_certs::load_native_certs().certs));
 
 pub(super) fn config(host: &str, ca_files: &[PathBuf], verify: bool) -> Result<ClientConfig> {
     let directories: Vec<PathBuf> = paths::certificate_directories(host).collect();
-    let in_directories =
-        |extension| directories.iter().flat_map(move |directory| paths::files_ending_in(directory, extension));
+    let in_directories = |extension| {
+        directories
+            .iter()
+            .flat_map(move |directory| paths::files_ending_in(directory, extension))
+    };
     let own = ca_files
         .iter()
         .cloned()
@@ -34,14 +42,22 @@ pub(super) fn config(host: &str, ca_files: &[PathBuf], verify: bool) -> Result<C
         own: verify.then(|| Trust::new(own.concat())),
         algorithms: provider.signature_verification_algorithms,
     };
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-    let builder = builder.map_err(|cause| Error::invalid(format!("TLS cannot be set up: {cause}")))?;
-    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    let Some(certificate) = in_directories("cert").next() else { return Ok(builder.with_no_client_auth()) };
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    let builder =
+        builder.map_err(|cause| Error::invalid(format!("TLS cannot be set up: {cause}")))?;
+    let builder = builder
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(verifier));
+    let Some(certificate) = in_directories("cert").next() else {
+        return Ok(builder.with_no_client_auth());
+    };
     let key_path = certificate.with_extension("key");
     let unusable = |cause: &str| {
-        Error::invalid(format!("{} {cause}", key_path.display()))
-            .with_help(format!("put the unencrypted PEM key of {} there", certificate.display()))
+        Error::invalid(format!("{} {cause}", key_path.display())).with_help(format!(
+            "put the unencrypted PEM key of {} there",
+            certificate.display()
+        ))
     };
     let key = PrivateKeyDer::from_pem_slice(disk::read_text(&key_path)?.as_bytes())
         .map_err(|_| unusable("holds no private key"))?;
@@ -60,7 +76,9 @@ pub(crate) fn crypto_provider() -> Arc<CryptoProvider> {
         reason = "ring has no post-quantum key exchange, but far less C to build; see the feature `aws-lc`"
     )]
     let own = rustls::crypto::ring::default_provider;
-    CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(own()))
+    CryptoProvider::get_default()
+        .cloned()
+        .unwrap_or_else(|| Arc::new(own()))
 }
 
 /// From DER, or from PEM however it was saved, indented or joined.
@@ -69,13 +87,23 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     if ParsedCertificate::try_from(&CertificateDer::from(&bytes[..])).is_ok() {
         return Ok(vec![bytes.into()]);
     }
-    let visible: String = bytes.into_iter().filter(|byte| (1..0x80).contains(byte)).map(char::from).collect();
-    let text =
-        Vec::from_iter(visible.replace("-----BEGIN", "\n-----BEGIN").split(['\n', '\r']).map(str::trim)).join("\n");
+    let visible: String = bytes
+        .into_iter()
+        .filter(|byte| (1..0x80).contains(byte))
+        .map(char::from)
+        .collect();
+    let text = Vec::from_iter(
+        visible
+            .replace("-----BEGIN", "\n-----BEGIN")
+            .split(['\n', '\r'])
+            .map(str::trim),
+    )
+    .join("\n");
     let found = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
     found.ok().filter(|found| !found.is_empty()).ok_or_else(|| {
-        Error::invalid(format!("{} holds no whole certificate", path.display()))
-            .with_help("give a file in DER, or with blocks from `BEGIN CERTIFICATE` to `END CERTIFICATE`")
+        Error::invalid(format!("{} holds no whole certificate", path.display())).with_help(
+            "give a file in DER, or with blocks from `BEGIN CERTIFICATE` to `END CERTIFICATE`",
+        )
     })
 }
 
@@ -89,7 +117,10 @@ impl Trust {
     fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(certificates.iter().cloned());
-        Self { certificates, roots }
+        Self {
+            certificates,
+            roots,
+        }
     }
 }
 
@@ -109,7 +140,9 @@ impl ServerCertVerifier for Verifier {
         _: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        let Some(own) = &self.own else { return Ok(ServerCertVerified::assertion()) };
+        let Some(own) = &self.own else {
+            return Ok(ServerCertVerified::assertion());
+        };
         let parsed = ParsedCertificate::try_from(server)?;
         let check = |trust: &Trust| match verify_server_cert_signed_by_trust_anchor(
             &parsed,
@@ -125,7 +158,11 @@ impl ServerCertVerifier for Verifier {
             outcome => outcome,
         };
         check(own).or_else(|fault| {
-            if fault == CertificateError::UnknownIssuer.into() { check(&SYSTEM) } else { check(&SYSTEM).or(Err(fault)) }
+            if fault == CertificateError::UnknownIssuer.into() {
+                check(&SYSTEM)
+            } else {
+                check(&SYSTEM).or(Err(fault))
+            }
         })?;
         verify_server_name(&parsed, name).map(|()| ServerCertVerified::assertion())
     }

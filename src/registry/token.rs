@@ -36,13 +36,19 @@ pub(super) struct Realm {
 impl Challenge {
     /// The best challenge that we can answer: Bearer, else Basic.
     pub(super) fn of(response: &Response) -> Result<Option<Self>> {
-        let values = response.headers().get_all(WWW_AUTHENTICATE).into_iter().filter_map(|value| value.to_str().ok());
+        let values = response
+            .headers()
+            .get_all(WWW_AUTHENTICATE)
+            .into_iter()
+            .filter_map(|value| value.to_str().ok());
         Self::choose(values, response.url())
     }
 
     fn choose<'a>(values: impl Iterator<Item = &'a str>, from: &Url) -> Result<Option<Self>> {
         let mut basic = None;
-        for challenge in values.flat_map(|value| http_auth::ChallengeParser::new(value).map_while(Result::ok)) {
+        for challenge in
+            values.flat_map(|value| http_auth::ChallengeParser::new(value).map_while(Result::ok))
+        {
             let parameter = |name: &str| {
                 challenge
                     .params
@@ -58,8 +64,13 @@ impl Challenge {
                 return Ok(Some(Self::Bearer(Realm {
                     url: request::realm_destination(from, &realm)?,
                     service: parameter("service"),
-                    scopes: parameter("scope").unwrap_or_default().split_whitespace().map(str::to_owned).collect(),
-                    is_insufficient_scope: parameter("error").as_deref() == Some("insufficient_scope"),
+                    scopes: parameter("scope")
+                        .unwrap_or_default()
+                        .split_whitespace()
+                        .map(str::to_owned)
+                        .collect(),
+                    is_insufficient_scope: parameter("error").as_deref()
+                        == Some("insufficient_scope"),
                 })));
             }
         }
@@ -83,7 +94,10 @@ impl Token {
 }
 
 pub(super) fn basic_header(user: &str, password: &Secret) -> Secret {
-    Secret::new(format!("Basic {}", STANDARD.encode(format!("{user}:{}", password.reveal()))))
+    Secret::new(format!(
+        "Basic {}",
+        STANDARD.encode(format!("{user}:{}", password.reveal()))
+    ))
 }
 
 pub(super) fn bearer_header(token: &str) -> Secret {
@@ -101,9 +115,14 @@ impl Realm {
         let authorization = match credential {
             Some(Credential::Password { user, password }) => Some(basic_header(user, password)),
             Some(Credential::IdentityToken(token)) => {
-                match self.exchange(transport, self.refresh_request(scopes, token), None, verify).await {
+                match self
+                    .exchange(transport, self.refresh_request(scopes, token), None, verify)
+                    .await
+                {
                     // A service without the refresh flow takes the token as a password.
-                    Err(failure) if matches!(failure.status(), Some(404 | 405)) => Some(basic_header("<token>", token)),
+                    Err(failure) if matches!(failure.status(), Some(404 | 405)) => {
+                        Some(basic_header("<token>", token))
+                    }
                     outcome => return outcome,
                 }
             }
@@ -111,8 +130,15 @@ impl Realm {
         };
         let mut url = self.url.clone();
         let service = self.service.iter().map(|service| ("service", service));
-        url.query_pairs_mut().extend_pairs(service.chain(scopes.iter().map(|scope| ("scope", scope))));
-        self.exchange(transport, Request::new(Method::GET, url), authorization, verify).await
+        url.query_pairs_mut()
+            .extend_pairs(service.chain(scopes.iter().map(|scope| ("scope", scope))));
+        self.exchange(
+            transport,
+            Request::new(Method::GET, url),
+            authorization,
+            verify,
+        )
+        .await
     }
 
     fn refresh_request(&self, scopes: &[String], token: &Secret) -> Request<'static> {
@@ -152,7 +178,9 @@ impl Realm {
             match request::redirect(&response)? {
                 Some(next) => url = request::realm_destination(&url, next.as_str())?,
                 None if response.status().is_success() => {
-                    let body = transport.read_body(response, Limit::TokenBytes, "the token service's answer").await?;
+                    let body = transport
+                        .read_body(response, Limit::TokenBytes, "the token service's answer")
+                        .await?;
                     return Ok(read_token(&body).ok_or_else(|| no_token(&url))?);
                 }
                 None => return Err(transport.refusal(response).await),
@@ -165,7 +193,11 @@ impl Realm {
 fn read_token(body: &[u8]) -> Option<Token> {
     let json: Value = serde_json::from_slice(body).ok()?;
     let text = |field: &str| json[field].as_str().filter(|text| !text.is_empty());
-    let life = json["expires_in"].as_u64().filter(|&seconds| seconds > 0).unwrap_or(DEFAULT_LIFE).min(LONGEST_LIFE);
+    let life = json["expires_in"]
+        .as_u64()
+        .filter(|&seconds| seconds > 0)
+        .unwrap_or(DEFAULT_LIFE)
+        .min(LONGEST_LIFE);
     Some(Token {
         header: bearer_header(text("token").or(text("access_token"))?),
         refresh: text("refresh_token").map(Secret::new),
@@ -175,8 +207,14 @@ fn read_token(body: &[u8]) -> Option<Token> {
 }
 
 fn no_token(url: &Url) -> Error {
-    Error::new(ErrorKind::Network, format!("the token service at {} answered without a token", authority(url)))
-        .with_help("check whether a proxy or a sign-in page stands in front of it")
+    Error::new(
+        ErrorKind::Network,
+        format!(
+            "the token service at {} answered without a token",
+            authority(url)
+        ),
+    )
+    .with_help("check whether a proxy or a sign-in page stands in front of it")
 }
 
 #[cfg(test)]
@@ -184,16 +222,28 @@ mod tests {
     use super::*;
 
     fn choose(values: &[&str]) -> Option<Challenge> {
-        Challenge::choose(values.iter().copied(), &"https://registry.example/v2/".parse().unwrap()).unwrap()
+        Challenge::choose(
+            values.iter().copied(),
+            &"https://registry.example/v2/".parse().unwrap(),
+        )
+        .unwrap()
     }
 
     #[test]
     fn takes_bearer_over_basic_and_ignores_the_rest() {
-        assert_eq!(choose(&["Negotiate", "BASIC realm=\"a\""]), Some(Challenge::Basic));
+        assert_eq!(
+            choose(&["Negotiate", "BASIC realm=\"a\""]),
+            Some(Challenge::Basic)
+        );
         assert_eq!(choose(&["Negotiate", "Bearer service=\"no realm\""]), None);
         let header = r#"Basic realm="a", bearer REALM="/token",scope="repository:a/b:pull,push aws",service="s\"""#;
-        let Some(Challenge::Bearer(realm)) = choose(&[header]) else { panic!("no bearer challenge") };
-        assert_eq!((realm.url.as_str(), realm.service.as_deref()), ("https://registry.example/token", Some("s\"")));
+        let Some(Challenge::Bearer(realm)) = choose(&[header]) else {
+            panic!("no bearer challenge")
+        };
+        assert_eq!(
+            (realm.url.as_str(), realm.service.as_deref()),
+            ("https://registry.example/token", Some("s\""))
+        );
         assert_eq!(realm.scopes, ["repository:a/b:pull,push", "aws"]);
     }
 }

@@ -62,7 +62,8 @@ impl Transport {
             builder = builder.no_proxy();
         }
         let client = builder.build().map_err(|_| {
-            Error::invalid("the HTTP client cannot be set up").with_help("check HTTPS_PROXY and HTTP_PROXY")
+            Error::invalid("the HTTP client cannot be set up")
+                .with_help("check HTTPS_PROXY and HTTP_PROXY")
         })?;
         Ok(lock(&self.clients).entry(key).or_insert(client).clone())
     }
@@ -74,33 +75,53 @@ impl Transport {
         authorization: Option<&Secret>,
         verify: bool,
     ) -> Attempt<Response> {
-        let mut builder = self.client(url, verify)?.request(request.method.clone(), url.clone());
+        let mut builder = self
+            .client(url, verify)?
+            .request(request.method.clone(), url.clone());
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
         }
         if let Some(authorization) = authorization {
             let mut value = HeaderValue::from_str(authorization.reveal()).map_err(|_| {
-                Error::invalid("the token holds characters that HTTP does not allow").with_help("log in again")
+                Error::invalid("the token holds characters that HTTP does not allow")
+                    .with_help("log in again")
             })?;
             value.set_sensitive(true);
             builder = builder.header(AUTHORIZATION, value);
-            self.keep_secret(authorization.reveal().rsplit(' ').next().unwrap_or_default());
+            self.keep_secret(
+                authorization
+                    .reveal()
+                    .rsplit(' ')
+                    .next()
+                    .unwrap_or_default(),
+            );
         }
         let progressed = Arc::new(AtomicBool::new(false));
         builder = match &request.body {
-            Body::Empty if matches!(request.method, Method::GET | Method::HEAD | Method::DELETE) => builder,
+            Body::Empty
+                if matches!(request.method, Method::GET | Method::HEAD | Method::DELETE) =>
+            {
+                builder
+            }
             Body::Empty => builder.header(CONTENT_LENGTH, 0),
             Body::Bytes(bytes) => builder.body(bytes.clone()),
             Body::Stream { size, open } => {
                 let progressed = progressed.clone();
                 let stream = open().inspect_ok(move |_| progressed.store(true, Ordering::Relaxed));
-                builder.header(CONTENT_LENGTH, *size).body(reqwest::Body::wrap_stream(stream))
+                builder
+                    .header(CONTENT_LENGTH, *size)
+                    .body(reqwest::Body::wrap_stream(stream))
             }
         };
         let mut sending = pin!(builder.send());
         let outcome = loop {
             // A little longer than connecting may take, so that an unreachable host is told as such.
-            match timeout(self.settings.stall_timeout + Duration::from_millis(50), &mut sending).await {
+            match timeout(
+                self.settings.stall_timeout + Duration::from_millis(50),
+                &mut sending,
+            )
+            .await
+            {
                 Ok(outcome) => break outcome.map_err(|cause| Failure::of_transport(&cause, url)),
                 Err(_) if progressed.swap(false, Ordering::Relaxed) => {}
                 Err(_) => break Err(Failure::stalled(url, self.settings.stall_timeout)),
@@ -111,18 +132,33 @@ impl Transport {
     }
 
     fn log(&self, request: &Request<'_>, url: &Url, outcome: &Attempt<Response>) {
-        let result = outcome
-            .as_ref()
-            .map_or_else(|failure| failure.error.message().to_owned(), |response| response.status().to_string());
-        self.detail(&format!("{} {}://{}{}: {result}", request.method, url.scheme(), authority(url), url.path()));
-        let warnings = outcome.iter().flat_map(|response| response.headers().get_all(WARNING));
+        let result = outcome.as_ref().map_or_else(
+            |failure| failure.error.message().to_owned(),
+            |response| response.status().to_string(),
+        );
+        self.detail(&format!(
+            "{} {}://{}{}: {result}",
+            request.method,
+            url.scheme(),
+            authority(url),
+            url.path()
+        ));
+        let warnings = outcome
+            .iter()
+            .flat_map(|response| response.headers().get_all(WARNING));
         for text in warnings.filter_map(|value| value.to_str().ok()?.strip_prefix("299 - ")) {
-            self.warn_once(&format!("{} says: {}", authority(url), self.safe_to_show(text.trim_matches('"'))));
+            self.warn_once(&format!(
+                "{} says: {}",
+                authority(url),
+                self.safe_to_show(text.trim_matches('"'))
+            ));
         }
     }
 
     pub(super) fn detail(&self, text: &str) {
-        self.settings.observer.tell(Event::Detail(format_args!("{}", self.redacted(text))));
+        self.settings
+            .observer
+            .tell(Event::Detail(format_args!("{}", self.redacted(text))));
     }
 
     pub(super) fn warn_once(&self, text: &str) {
@@ -139,7 +175,11 @@ impl Transport {
     }
 
     fn redacted(&self, text: &str) -> String {
-        lock(&self.secrets).iter().fold(text.to_owned(), |text, secret| text.replace(secret, "<secret>"))
+        lock(&self.secrets)
+            .iter()
+            .fold(text.to_owned(), |text, secret| {
+                text.replace(secret, "<secret>")
+            })
     }
 
     fn safe_to_show(&self, text: &str) -> String {
@@ -155,8 +195,18 @@ impl Transport {
     }
 
     /// A whole body, within a limit. `what` names it in the refusal.
-    pub(super) async fn read_body(&self, mut response: Response, limit: Limit, what: &str) -> Attempt<Bytes> {
-        let check = |length: u64| self.settings.limits.check(limit, length).map_err(|error| error.about(what));
+    pub(super) async fn read_body(
+        &self,
+        mut response: Response,
+        limit: Limit,
+        what: &str,
+    ) -> Attempt<Bytes> {
+        let check = |length: u64| {
+            self.settings
+                .limits
+                .check(limit, length)
+                .map_err(|error| error.about(what))
+        };
         check(response.content_length().unwrap_or_default())?;
         let mut body = Vec::new();
         while let Some(piece) = self.next_piece(&mut response).await? {
@@ -177,16 +227,28 @@ impl Transport {
             }
         };
         // The words are a courtesy, and not worth a long wait.
-        let _ = timeout(self.settings.stall_timeout.min(Duration::from_secs(2)), reading).await;
+        let _ = timeout(
+            self.settings.stall_timeout.min(Duration::from_secs(2)),
+            reading,
+        )
+        .await;
         // Storage services repeat the signed query in their errors.
-        let is_signature =
-            |key: &str| ["sig", "token", "credential", "state"].iter().any(|word| key.to_lowercase().contains(word));
+        let is_signature = |key: &str| {
+            ["sig", "token", "credential", "state"]
+                .iter()
+                .any(|word| key.to_lowercase().contains(word))
+        };
         response
             .url()
             .query_pairs()
             .filter(|(key, _)| is_signature(key))
             .for_each(|(_, value)| self.keep_secret(&value));
         let words = self.safe_to_show(&failure::words_of(&body));
-        Failure::of_status(response.status(), response.url(), response.headers(), &words)
+        Failure::of_status(
+            response.status(),
+            response.url(),
+            response.headers(),
+            &words,
+        )
     }
 }

@@ -38,7 +38,11 @@ pub(crate) struct Reported<'a>(&'a mut Finding);
 
 impl<'a> Context<'a> {
     pub(crate) fn new(rule: &'static Rule, options: &'a Options, report: &'a mut Report) -> Self {
-        Self { options, rule, report }
+        Self {
+            options,
+            rule,
+            report,
+        }
     }
 
     /// Whether to judge as operator-sdk does, where every condition that holds is reported.
@@ -46,8 +50,18 @@ impl<'a> Context<'a> {
         self.options.profile == Profile::OperatorSdk
     }
 
-    pub(crate) fn report(&mut self, place: impl Into<Place>, message: impl Into<String>) -> Reported<'_> {
-        let Rule { id: rule, severity, help, fate, .. } = *self.rule;
+    pub(crate) fn report(
+        &mut self,
+        place: impl Into<Place>,
+        message: impl Into<String>,
+    ) -> Reported<'_> {
+        let Rule {
+            id: rule,
+            severity,
+            help,
+            fate,
+            ..
+        } = *self.rule;
         let (message, help, location) = (message.into(), help.to_owned(), place.into().0);
         Reported(self.report.findings.push_mut(Finding {
             rule,
@@ -73,10 +87,17 @@ impl<'a> Context<'a> {
     pub(crate) fn first_finding_of(&self, checks: impl FnOnce(&mut Context<'_>)) -> Option<String> {
         let mut report = Report::default();
         checks(&mut Context::new(self.rule, self.options, &mut report));
-        report.findings.into_iter().next().map(|finding| finding.message)
+        report
+            .findings
+            .into_iter()
+            .next()
+            .map(|finding| finding.message)
     }
 
-    pub(crate) fn report_all<P: Into<Place>>(&mut self, faults: impl IntoIterator<Item = (P, String)>) {
+    pub(crate) fn report_all<P: Into<Place>>(
+        &mut self,
+        faults: impl IntoIterator<Item = (P, String)>,
+    ) {
         for (place, message) in faults {
             self.report(place, message);
         }
@@ -98,13 +119,19 @@ impl Reported<'_> {
     /// For rules whose fate depends on the case.
     pub(crate) fn ends_in(self, fate: impl Into<Option<Fate>>) -> Self {
         self.0.fate = fate.into();
-        self.0.message.extend(self.0.fate.map(|fate| format!("; {}", fate.described())));
+        self.0
+            .message
+            .extend(self.0.fate.map(|fate| format!("; {}", fate.described())));
         self
     }
 
     /// For rules whose severity depends on the case.
     pub(crate) fn error_if(self, is_error: bool) -> Self {
-        self.0.severity = if is_error { Severity::Error } else { Severity::Warning };
+        self.0.severity = if is_error {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
         self
     }
 }

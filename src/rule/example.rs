@@ -15,7 +15,8 @@ pub(crate) const OWNED: Part = CSV.at("/spec/customresourcedefinitions/owned/0")
 pub(crate) const POLICY_RULE: Part = CSV.at("/spec/install/spec/clusterPermissions/0/rules/0");
 pub(crate) const DEPLOYMENT: Part = CSV.at("/spec/install/spec/deployments/0");
 pub(crate) const POD: Part = CSV.at("/spec/install/spec/deployments/0/spec/template/spec");
-pub(crate) const CONTAINER: Part = CSV.at("/spec/install/spec/deployments/0/spec/template/spec/containers/0");
+pub(crate) const CONTAINER: Part =
+    CSV.at("/spec/install/spec/deployments/0/spec/template/spec/containers/0");
 pub(crate) const CRD: Part = file("manifests/acme.example_widgets.yaml");
 pub(crate) const CRD_VERSION: Part = CRD.at("/spec/versions/0");
 pub(crate) const ROOT_SCHEMA: Part = CRD.at("/spec/versions/0/schema/openAPIV3Schema");
@@ -93,7 +94,10 @@ pub(crate) const fn file(file: &'static str) -> Part {
 
 impl Part {
     pub(crate) const fn at(self, base: &'static str) -> Self {
-        Self { file: self.file, base }
+        Self {
+            file: self.file,
+            base,
+        }
     }
 
     pub(crate) const fn set(self, pointer: &'static str, yaml: &'static str) -> Edit {
@@ -114,7 +118,11 @@ impl Part {
 
     /// The keys and positions from the file's root to `pointer`.
     pub(crate) fn steps(self, pointer: &str) -> Vec<String> {
-        let steps = self.base.split('/').chain(pointer.split('/')).filter(|step| !step.is_empty());
+        let steps = self
+            .base
+            .split('/')
+            .chain(pointer.split('/'))
+            .filter(|step| !step.is_empty());
         steps.map(|step| step.replace("~1", "/")).collect()
     }
 }

@@ -99,16 +99,34 @@ impl Rule {
         fails: &[],
         passes: &[],
     };
-    pub(crate) const WARNING: Self = Self { severity: Severity::Warning, ..Self::ERROR };
+    pub(crate) const WARNING: Self = Self {
+        severity: Severity::Warning,
+        ..Self::ERROR
+    };
     /// The base of an error that only the default profile has.
-    pub(crate) const OWN_ERROR: Self = Self { when: When::DefaultProfile, ..Self::ERROR };
-    pub(crate) const OWN_WARNING: Self = Self { when: When::DefaultProfile, ..Self::WARNING };
+    pub(crate) const OWN_ERROR: Self = Self {
+        when: When::DefaultProfile,
+        ..Self::ERROR
+    };
+    pub(crate) const OWN_WARNING: Self = Self {
+        when: When::DefaultProfile,
+        ..Self::WARNING
+    };
 
     /// Ids under which operator-sdk's optional validators repeat a finding, and the rule that reports it.
     pub(crate) const ALIASES: &[(&str, &str)] = &[
-        ("hub/min-kube-version-missing", "csv/min-kube-version-missing"),
-        ("hub/min-kube-version-invalid", "csv/min-kube-version-invalid"),
-        ("removed-api/min-kube-version-invalid", "csv/min-kube-version-invalid"),
+        (
+            "hub/min-kube-version-missing",
+            "csv/min-kube-version-missing",
+        ),
+        (
+            "hub/min-kube-version-invalid",
+            "csv/min-kube-version-invalid",
+        ),
+        (
+            "removed-api/min-kube-version-invalid",
+            "csv/min-kube-version-invalid",
+        ),
     ];
 
     /// The id, as `group/name`. It never changes.
@@ -140,7 +158,11 @@ impl Rule {
     }
 
     pub(crate) fn is_in_operator_sdk(&self) -> bool {
-        self.when == When::Always || self.validators().iter().any(|validator| !validator.is_ours())
+        self.when == When::Always
+            || self
+                .validators()
+                .iter()
+                .any(|validator| !validator.is_ours())
     }
 
     pub(crate) fn group(&self) -> &str {

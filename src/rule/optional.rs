@@ -34,17 +34,45 @@ impl Optional {
     /// The name, whether it is in the suite `operatorframework`, and what it checks.
     const fn definition(self) -> (&'static str, bool, &'static str) {
         match self {
-            Self::HubV2 => ("operatorhubv2", true, "What OperatorHub needs of a CSV, and removed APIs"),
+            Self::HubV2 => (
+                "operatorhubv2",
+                true,
+                "What OperatorHub needs of a CSV, and removed APIs",
+            ),
             Self::Capabilities => ("capabilities", true, "The capability level"),
             Self::Categories => ("categories", true, "The OperatorHub categories"),
             Self::Hub => ("operatorhub", false, "The three above in one (deprecated)"),
-            Self::Community => ("community", false, "Version caps for bundles with APIs removed in 1.22 (deprecated)"),
-            Self::DeprecatedApis => ("alpha-deprecated-apis", true, "APIs that Kubernetes has removed"),
-            Self::GoodPractices => ("good-practices", true, "Resource requests, descriptions, names and rights"),
+            Self::Community => (
+                "community",
+                false,
+                "Version caps for bundles with APIs removed in 1.22 (deprecated)",
+            ),
+            Self::DeprecatedApis => (
+                "alpha-deprecated-apis",
+                true,
+                "APIs that Kubernetes has removed",
+            ),
+            Self::GoodPractices => (
+                "good-practices",
+                true,
+                "Resource requests, descriptions, names and rights",
+            ),
             Self::Multiarch => ("multiarch", false, "The platforms of the operator's images"),
-            Self::Images => ("images", false, "That the images exist, and their platforms (as --check-images)"),
-            Self::Disconnected => ("disconnected", false, "What a cluster with no internet needs of image names"),
-            Self::UpgradeGraph => ("upgrade-graph", false, "The edges between the versions of each package in the run"),
+            Self::Images => (
+                "images",
+                false,
+                "That the images exist, and their platforms (as --check-images)",
+            ),
+            Self::Disconnected => (
+                "disconnected",
+                false,
+                "What a cluster with no internet needs of image names",
+            ),
+            Self::UpgradeGraph => (
+                "upgrade-graph",
+                false,
+                "The edges between the versions of each package in the run",
+            ),
         }
     }
 
@@ -63,7 +91,11 @@ impl Optional {
     pub(crate) fn labels(self) -> Vec<(&'static str, &'static str)> {
         [("name", self.name())]
             .into_iter()
-            .chain(self.definition().1.then_some(("suite", "operatorframework")))
+            .chain(
+                self.definition()
+                    .1
+                    .then_some(("suite", "operatorframework")),
+            )
             .collect()
     }
 }

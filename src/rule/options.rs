@@ -36,6 +36,8 @@ impl Options {
     }
 
     pub(crate) fn selects_any(&self, validators: &[Optional]) -> bool {
-        validators.iter().any(|validator| self.selected.contains(validator))
+        validators
+            .iter()
+            .any(|validator| self.selected.contains(validator))
     }
 }

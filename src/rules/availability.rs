@@ -7,7 +7,15 @@ use crate::bundle::images::{ImageUse, Role};
 use crate::facts::{ImageFact, ImageFacts};
 use crate::reference::{Reference, split_host};
 
-pub(super) const RULES: &[Rule] = &[MISSING, DENIED, UNREACHABLE, TAGGED, UNLISTED, SHORT_NAME, LOOKALIKE];
+pub(super) const RULES: &[Rule] = &[
+    MISSING,
+    DENIED,
+    UNREACHABLE,
+    TAGGED,
+    UNLISTED,
+    SHORT_NAME,
+    LOOKALIKE,
+];
 
 const IMAGE: &str = "registry.example/acme/widget-operator:v1.2.0";
 const ASKING: Rule = Rule {
@@ -15,17 +23,33 @@ const ASKING: Rule = Rule {
     passes: &[&[Edit::Platforms(&["linux/amd64"])]],
     ..Rule::WARNING
 };
-const DISCONNECTED: Rule = Rule { when: When::Selected(&[Optional::Disconnected]), ..Rule::WARNING };
+const DISCONNECTED: Rule = Rule {
+    when: When::Selected(&[Optional::Disconnected]),
+    ..Rule::WARNING
+};
 
 /// Each image once, where it is first named.
 fn distinct(csv: Csv<'_>) -> Vec<ImageUse<'_>> {
     let mut seen = BTreeSet::new();
-    csv.images().into_iter().filter(|used| seen.insert(used.reference.clone())).collect()
+    csv.images()
+        .into_iter()
+        .filter(|used| seen.insert(used.reference.clone()))
+        .collect()
 }
 
-fn facts_of<'a>(csv: Csv<'a>, facts: &'a ImageFacts) -> impl Iterator<Item = (ImageUse<'a>, &'a ImageFact)> {
-    let shown = csv.shown_image().filter(|shown| !csv.images().iter().any(|used| used.reference == shown.reference));
-    distinct(csv).into_iter().chain(shown).filter_map(|used| facts.get(&*used.reference).map(|fact| (used, fact)))
+fn facts_of<'a>(
+    csv: Csv<'a>,
+    facts: &'a ImageFacts,
+) -> impl Iterator<Item = (ImageUse<'a>, &'a ImageFact)> {
+    let shown = csv.shown_image().filter(|shown| {
+        !csv.images()
+            .iter()
+            .any(|used| used.reference == shown.reference)
+    });
+    distinct(csv)
+        .into_iter()
+        .chain(shown)
+        .filter_map(|used| facts.get(&*used.reference).map(|fact| (used, fact)))
 }
 
 const MISSING: Rule = Rule {
@@ -41,13 +65,20 @@ const MISSING: Rule = Rule {
                 && (matches!(used.role, Role::Environment | Role::Annotation)
                     || Reference::parse(&used.reference).is_ok())
             {
-                cx.report(used.node, format!("{} does not exist: {cause}", used.reference))
-                    .error_if(used.role != Role::Annotation);
+                cx.report(
+                    used.node,
+                    format!("{} does not exist: {cause}", used.reference),
+                )
+                .error_if(used.role != Role::Annotation);
             }
         }
     }),
     fails: &[&[Edit::RegistryAnswers(404)]],
-    passes: &[&[Edit::Platforms(&["linux/amd64"])], &[Edit::RegistryAnswers(401)], &[Edit::RegistryAnswers(503)]],
+    passes: &[
+        &[Edit::Platforms(&["linux/amd64"])],
+        &[Edit::RegistryAnswers(401)],
+        &[Edit::RegistryAnswers(503)],
+    ],
     ..ASKING
 };
 
@@ -59,7 +90,10 @@ const DENIED: Rule = Rule {
     check: Check::Images(|csv, facts, cx| {
         for (used, fact) in facts_of(csv, facts) {
             if let ImageFact::Denied(cause) = fact {
-                cx.report(used.node, format!("{} was not checked: {cause}", used.reference));
+                cx.report(
+                    used.node,
+                    format!("{} was not checked: {cause}", used.reference),
+                );
             }
         }
     }),
@@ -75,7 +109,10 @@ const UNREACHABLE: Rule = Rule {
     check: Check::Images(|csv, facts, cx| {
         for (used, fact) in facts_of(csv, facts) {
             if let ImageFact::Unreachable(cause) = fact {
-                cx.report(used.node, format!("{} was not checked: {cause}", used.reference));
+                cx.report(
+                    used.node,
+                    format!("{} was not checked: {cause}", used.reference),
+                );
             }
         }
     }),
@@ -83,8 +120,7 @@ const UNREACHABLE: Rule = Rule {
     ..ASKING
 };
 
-const PINNED: &str =
-    "registry.example/acme/widget-operator@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+const PINNED: &str = "registry.example/acme/widget-operator@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
 
 const TAGGED: Rule = Rule {
     id: "disconnected/image-not-pinned",
@@ -92,15 +128,17 @@ const TAGGED: Rule = Rule {
     reason: "Digest mirror sets do not redirect it, and the mirror may hold other content than the release was tested with.",
     help: "run `bundle pin`",
     check: Check::Csv(|csv, cx| {
-        for used in distinct(csv)
-            .into_iter()
-            .filter(|used| Reference::parse(&used.reference).is_ok_and(|image| image.digest().is_none()))
-        {
+        for used in distinct(csv).into_iter().filter(|used| {
+            Reference::parse(&used.reference).is_ok_and(|image| image.digest().is_none())
+        }) {
             cx.report(used.node, format!("{} has no digest", used.reference));
         }
     }),
     fails: &[&[CONTAINER.set("image", IMAGE)]],
-    passes: &[&[CONTAINER.set("image", PINNED), CSV.set("/spec/relatedImages/0/image", PINNED)]],
+    passes: &[&[
+        CONTAINER.set("image", PINNED),
+        CSV.set("/spec/relatedImages/0/image", PINNED),
+    ]],
     ..DISCONNECTED
 };
 
@@ -110,12 +148,18 @@ const UNLISTED: Rule = Rule {
     reason: "Tools that mirror a catalog go by its list of related images, and no `RELATED_IMAGE_*` value gets there by itself.",
     help: "run `bundle pin`, which completes the list",
     check: Check::Csv(|csv, cx| {
-        csv.unlisted_images()
-            .into_iter()
-            .for_each(|used| _ = cx.report(used.node, format!("{} is not among the related images", used.reference)));
+        csv.unlisted_images().into_iter().for_each(|used| {
+            _ = cx.report(
+                used.node,
+                format!("{} is not among the related images", used.reference),
+            )
+        });
     }),
     fails: &[
-        &[CONTAINER.set("env", "[{name: RELATED_IMAGE_DB, value: 'registry.example/db:v1'}]")],
+        &[CONTAINER.set(
+            "env",
+            "[{name: RELATED_IMAGE_DB, value: 'registry.example/db:v1'}]",
+        )],
         &[CSV.remove("/spec/relatedImages")],
     ],
     passes: &[&[CONTAINER.set("image", IMAGE)]],
@@ -128,10 +172,9 @@ const SHORT_NAME: Rule = Rule {
     reason: "Each node completes it from its own search list, so no mirror set is sure to match.",
     help: "start the name with its registry, such as `docker.io/library/`",
     check: Check::Csv(|csv, cx| {
-        for used in distinct(csv)
-            .into_iter()
-            .filter(|used| Reference::parse(&used.reference).is_ok() && split_host(&used.reference).0.is_none())
-        {
+        for used in distinct(csv).into_iter().filter(|used| {
+            Reference::parse(&used.reference).is_ok() && split_host(&used.reference).0.is_none()
+        }) {
             cx.report(used.node, format!("{} names no registry", used.reference));
         }
     }),
@@ -147,10 +190,16 @@ const LOOKALIKE: Rule = Rule {
     help: "if the operator runs it, pass it in a variable `RELATED_IMAGE_*` and run `bundle pin`",
     check: Check::Bundle(|bundle, cx| {
         for (image, node) in bundle.lookalike_images() {
-            cx.report(node, format!("{image} looks like an image, but is not among the bundle's"));
+            cx.report(
+                node,
+                format!("{image} looks like an image, but is not among the bundle's"),
+            );
         }
     }),
     fails: &[&[CONTAINER.set("args", "['--helper=registry.example/acme/helper:v1']")]],
-    passes: &[&[CONTAINER.set("args", "['--self=registry.example/acme/widget-operator:v1.2.0']")]],
+    passes: &[&[CONTAINER.set(
+        "args",
+        "['--self=registry.example/acme/widget-operator:v1.2.0']",
+    )]],
     ..DISCONNECTED
 };

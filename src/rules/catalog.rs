@@ -32,17 +32,29 @@ const CATALOG_ERROR: Rule = Rule {
     ..Rule::ERROR
 };
 /// A broken object may be the one that these miss.
-const ACROSS_OBJECTS: Rule = Rule { yields_to: &["catalog/unparsable"], ..CATALOG_ERROR };
-const CATALOG_WARNING: Rule = Rule { severity: Severity::Warning, ..ACROSS_OBJECTS };
+const ACROSS_OBJECTS: Rule = Rule {
+    yields_to: &["catalog/unparsable"],
+    ..CATALOG_ERROR
+};
+const CATALOG_WARNING: Rule = Rule {
+    severity: Severity::Warning,
+    ..ACROSS_OBJECTS
+};
 
 fn report_faults(catalog: &Catalog, kind: FaultKind, cx: &mut Context<'_>) {
     cx.report_all(
-        catalog.faults.iter().filter(|fault| fault.kind == kind).map(|fault| (fault.at.clone(), fault.message.clone())),
+        catalog
+            .faults
+            .iter()
+            .filter(|fault| fault.kind == kind)
+            .map(|fault| (fault.at.clone(), fault.message.clone())),
     );
 }
 
 fn channels<'a>(packages: &Packages<'a>) -> impl Iterator<Item = &'a Object> {
-    packages.values().flat_map(|package| package.channels.values().copied())
+    packages
+        .values()
+        .flat_map(|package| package.channels.values().copied())
 }
 
 const UNPARSABLE: Rule = Rule {
@@ -50,7 +62,10 @@ const UNPARSABLE: Rule = Rule {
     summary: "A file of the catalog is not a stream of JSON objects or YAML documents",
     help: "mend it; if it is no part of the catalog, list it in `.indexignore`",
     check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Syntax, cx)),
-    fails: &[&[Edit::Catalog("How to add a release")], &[Edit::Catalog("schema: [olm.bundle")]],
+    fails: &[
+        &[Edit::Catalog("How to add a release")],
+        &[Edit::Catalog("schema: [olm.bundle")],
+    ],
     ..CATALOG_ERROR
 };
 
@@ -62,19 +77,37 @@ const FIELD_INVALID: Rule = Rule {
     fails: &[
         &[Edit::Catalog("{schema: olm.package, name: gadget}")],
         &[Edit::Catalog("{name: gadget}")],
-        &[Edit::Catalog("{schema: olm.package, name: gadget.io, defaultChannel: stable}")],
-        &[Edit::Catalog("{schema: olm.package, name: gadget, defaultChannel: stable, icon: {base64data: '<svg/>'}}")],
-        &[Edit::CatalogProperty("{type: olm.bundle.object, value: {data: '{}'}}")],
-        &[Edit::CatalogProperty("{type: olm.csv.metadata, value: {keywords: gears}}")],
-        &[Edit::CatalogProperty("{type: olm.csv.metadata, value: {annotations: {certified: false}}}")],
+        &[Edit::Catalog(
+            "{schema: olm.package, name: gadget.io, defaultChannel: stable}",
+        )],
+        &[Edit::Catalog(
+            "{schema: olm.package, name: gadget, defaultChannel: stable, icon: {base64data: '<svg/>'}}",
+        )],
+        &[Edit::CatalogProperty(
+            "{type: olm.bundle.object, value: {data: '{}'}}",
+        )],
+        &[Edit::CatalogProperty(
+            "{type: olm.csv.metadata, value: {keywords: gears}}",
+        )],
+        &[Edit::CatalogProperty(
+            "{type: olm.csv.metadata, value: {annotations: {certified: false}}}",
+        )],
         &[Edit::Catalog("{schema: acme.note, name: a, Name: b}")],
-        &[Edit::Catalog("{schema: olm.channel, package: widget, name: 1.2, entries: [{name: widget.v1}]}")],
-        &[Edit::Catalog("{schema: olm.channel, package: widget, name: fast, entries: []}")],
+        &[Edit::Catalog(
+            "{schema: olm.channel, package: widget, name: 1.2, entries: [{name: widget.v1}]}",
+        )],
+        &[Edit::Catalog(
+            "{schema: olm.channel, package: widget, name: fast, entries: []}",
+        )],
         &[Edit::Catalog(
             "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1, skipRange: soon}]}",
         )],
-        &[Edit::Catalog("{schema: olm.bundle, package: widget, name: widget.v4, image: registry.example/widget:v4}")],
-        &[Edit::CatalogProperty("{type: olm.package.required, value: {packageName: gadget}}")],
+        &[Edit::Catalog(
+            "{schema: olm.bundle, package: widget, name: widget.v4, image: registry.example/widget:v4}",
+        )],
+        &[Edit::CatalogProperty(
+            "{type: olm.package.required, value: {packageName: gadget}}",
+        )],
         &[Edit::CatalogProperty("{type: acme.tier}")],
     ],
     ..CATALOG_ERROR
@@ -113,7 +146,10 @@ const SCHEMA_UNKNOWN: Rule = Rule {
             if let Content::Other { schema } = &object.content
                 && schema.text.to_lowercase().starts_with("olm.")
             {
-                cx.report(schema.at.clone(), format!("OLM does not read the schema {}", quote(&schema.text)));
+                cx.report(
+                    schema.at.clone(),
+                    format!("OLM does not read the schema {}", quote(&schema.text)),
+                );
             }
         }
     }),
@@ -128,8 +164,12 @@ const DUPLICATE: Rule = Rule {
     help: "keep one",
     check: Check::Catalog(duplicate),
     fails: &[
-        &[Edit::Catalog("{schema: olm.package, name: widget, defaultChannel: stable}")],
-        &[Edit::Catalog("{schema: olm.channel, package: widget, name: stable, entries: [{name: widget.v1}]}")],
+        &[Edit::Catalog(
+            "{schema: olm.package, name: widget, defaultChannel: stable}",
+        )],
+        &[Edit::Catalog(
+            "{schema: olm.channel, package: widget, name: stable, entries: [{name: widget.v1}]}",
+        )],
         &[Edit::Catalog(
             "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1}, {name: widget.v1}]}",
         )],
@@ -141,20 +181,38 @@ const DUPLICATE: Rule = Rule {
 };
 
 fn duplicate(catalog: &Catalog, packages: &Packages<'_>, cx: &mut Context<'_>) {
-    let known = catalog.objects.iter().filter(|object| !matches!(object.content, Content::Other { .. }));
+    let known = catalog
+        .objects
+        .iter()
+        .filter(|object| !matches!(object.content, Content::Other { .. }));
     for (object, first) in repeats(known, Object::order) {
         cx.report(
             object.name.at.clone(),
-            format!("this object of {} is also at {}", quote(&object.package), first.name.at),
+            format!(
+                "this object of {} is also at {}",
+                quote(&object.package),
+                first.name.at
+            ),
         );
     }
-    for (entry, _) in channels(packages).flat_map(|channel| repeats(channel.entries(), |entry| &entry.name.text)) {
-        cx.report(entry.name.at.clone(), format!("the channel has {} twice", quote(&entry.name.text)));
+    for (entry, _) in
+        channels(packages).flat_map(|channel| repeats(channel.entries(), |entry| &entry.name.text))
+    {
+        cx.report(
+            entry.name.at.clone(),
+            format!("the channel has {} twice", quote(&entry.name.text)),
+        );
     }
     for package in packages.values() {
-        let ranked = package.bundles.values().filter_map(|bundle| Some((*bundle, bundle.bundle()?.rank.as_ref()?)));
+        let ranked = package
+            .bundles
+            .values()
+            .filter_map(|bundle| Some((*bundle, bundle.bundle()?.rank.as_ref()?)));
         for ((bundle, rank), (first, _)) in repeats(ranked, |(_, rank)| rank) {
-            cx.report(bundle.name.at.clone(), format!("{} has the version {} too", quote(&first.name.text), rank.0));
+            cx.report(
+                bundle.name.at.clone(),
+                format!("{} has the version {} too", quote(&first.name.text), rank.0),
+            );
         }
     }
 }
@@ -165,15 +223,26 @@ const PACKAGE_MISSING: Rule = Rule {
     help: "add an `olm.package` object with that `name` and a `defaultChannel`",
     check: Check::Catalog(|catalog, packages, cx| {
         let mut told = BTreeSet::new();
-        for object in catalog.objects.iter().filter(|object| !matches!(object.content, Content::Other { .. })) {
-            if packages.get(&*object.package).is_some_and(|package| package.own.is_none())
+        for object in catalog
+            .objects
+            .iter()
+            .filter(|object| !matches!(object.content, Content::Other { .. }))
+        {
+            if packages
+                .get(&*object.package)
+                .is_some_and(|package| package.own.is_none())
                 && told.insert(&object.package)
             {
-                cx.report(object.name.at.clone(), format!("no `olm.package` is named {}", quote(&object.package)));
+                cx.report(
+                    object.name.at.clone(),
+                    format!("no `olm.package` is named {}", quote(&object.package)),
+                );
             }
         }
     }),
-    fails: &[&[Edit::Catalog("{schema: olm.channel, package: gadget, name: stable, entries: [{name: gadget.v1}]}")]],
+    fails: &[&[Edit::Catalog(
+        "{schema: olm.channel, package: gadget, name: stable, entries: [{name: gadget.v1}]}",
+    )]],
     ..ACROSS_OBJECTS
 };
 
@@ -194,12 +263,17 @@ const DEFAULT_CHANNEL_UNKNOWN: Rule = Rule {
                 };
                 cx.report(
                     default_channel.at.clone(),
-                    format!("the package has no channel {}; it has {has}", quote(&default_channel.text)),
+                    format!(
+                        "the package has no channel {}; it has {has}",
+                        quote(&default_channel.text)
+                    ),
                 );
             }
         }
     }),
-    fails: &[&[Edit::Catalog("{schema: olm.package, name: gadget, defaultChannel: stable}")]],
+    fails: &[&[Edit::Catalog(
+        "{schema: olm.package, name: gadget, defaultChannel: stable}",
+    )]],
     ..ACROSS_OBJECTS
 };
 
@@ -209,13 +283,21 @@ const ENTRY_WITHOUT_BUNDLE: Rule = Rule {
     help: "add the bundle with `bundle render`, or remove the entry",
     check: Check::Catalog(|_, packages, cx| {
         for package in packages.values().filter(|package| package.own.is_some()) {
-            let entries = package.channels.values().flat_map(|channel| channel.entries());
+            let entries = package
+                .channels
+                .values()
+                .flat_map(|channel| channel.entries());
             for entry in entries.filter(|entry| !package.bundles.contains_key(&*entry.name.text)) {
-                cx.report(entry.name.at.clone(), format!("the package has no bundle {}", quote(&entry.name.text)));
+                cx.report(
+                    entry.name.at.clone(),
+                    format!("the package has no bundle {}", quote(&entry.name.text)),
+                );
             }
         }
     }),
-    fails: &[&[Edit::Catalog("{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v9}]}")]],
+    fails: &[&[Edit::Catalog(
+        "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v9}]}",
+    )]],
     ..ACROSS_OBJECTS
 };
 
@@ -231,12 +313,21 @@ const BUNDLE_WITHOUT_CHANNEL: Rule = Rule {
                 .flat_map(|channel| channel.entries())
                 .map(|entry| &*entry.name.text)
                 .collect();
-            for (name, bundle) in package.bundles.iter().filter(|(name, _)| !listed.contains(*name)) {
-                cx.report(bundle.name.at.clone(), format!("no channel has an entry for {}", quote(name)));
+            for (name, bundle) in package
+                .bundles
+                .iter()
+                .filter(|(name, _)| !listed.contains(*name))
+            {
+                cx.report(
+                    bundle.name.at.clone(),
+                    format!("no channel has an entry for {}", quote(name)),
+                );
             }
         }
     }),
-    fails: &[&[Edit::Catalog("{schema: olm.bundle, package: widget, name: widget.v4}")]],
+    fails: &[&[Edit::Catalog(
+        "{schema: olm.bundle, package: widget, name: widget.v4}",
+    )]],
     ..ACROSS_OBJECTS
 };
 
@@ -249,8 +340,14 @@ const CHANNEL_CYCLE: Rule = Rule {
             let ((graph, heads), entries) = (graph_of(channel.entries()), channel.entries());
             let cycles = graph.cycles();
             for cycle in &cycles {
-                let names = cycle.iter().chain(&cycle[..1]).map(|&entry| &*entries[entry].name.text);
-                cx.report(entries[cycle[0]].name.at.clone(), Vec::from_iter(names).join(" replaces "));
+                let names = cycle
+                    .iter()
+                    .chain(&cycle[..1])
+                    .map(|&entry| &*entries[entry].name.text);
+                cx.report(
+                    entries[cycle[0]].name.at.clone(),
+                    Vec::from_iter(names).join(" replaces "),
+                );
             }
             if heads.is_empty() && cycles.is_empty() && !entries.is_empty() {
                 cx.report(
@@ -277,10 +374,16 @@ const CHANNEL_HEADS: Rule = Rule {
     help: "let the newest entry replace or skip the others; a `skipRange` does not count",
     check: Check::Catalog(|_, packages, cx| {
         for channel in channels(packages) {
-            let heads: BTreeSet<&str> =
-                graph_of(channel.entries()).1.into_iter().map(|head| &*channel.entries()[head].name.text).collect();
+            let heads: BTreeSet<&str> = graph_of(channel.entries())
+                .1
+                .into_iter()
+                .map(|head| &*channel.entries()[head].name.text)
+                .collect();
             if heads.len() > 1 && repeats(channel.entries(), |entry| &entry.name.text).is_empty() {
-                cx.report(channel.name.at.clone(), format!("nothing replaces or skips {}", list(heads, "and")));
+                cx.report(
+                    channel.name.at.clone(),
+                    format!("nothing replaces or skips {}", list(heads, "and")),
+                );
             }
         }
     }),
@@ -297,11 +400,24 @@ const ENTRY_STRANDED: Rule = Rule {
     check: Check::Catalog(|_, packages, cx| {
         for entries in channels(packages).map(Object::entries) {
             let (graph, heads) = graph_of(entries);
-            let ([head], []) = (&heads[..], &graph.cycles()[..]) else { continue };
-            let chain = graph.chain(*head).into_iter().map(|link| &entries[link].name.text);
-            let reached: BTreeSet<&String> = chain.chain(entries.iter().flat_map(|entry| &entry.skips)).collect();
-            for entry in entries.iter().filter(|entry| !reached.contains(&entry.name.text)) {
-                cx.report(entry.name.at.clone(), format!("no upgrade leads from here to {}", entries[*head].name.text));
+            let ([head], []) = (&heads[..], &graph.cycles()[..]) else {
+                continue;
+            };
+            let chain = graph
+                .chain(*head)
+                .into_iter()
+                .map(|link| &entries[link].name.text);
+            let reached: BTreeSet<&String> = chain
+                .chain(entries.iter().flat_map(|entry| &entry.skips))
+                .collect();
+            for entry in entries
+                .iter()
+                .filter(|entry| !reached.contains(&entry.name.text))
+            {
+                cx.report(
+                    entry.name.at.clone(),
+                    format!("no upgrade leads from here to {}", entries[*head].name.text),
+                );
             }
         }
     }),
@@ -316,10 +432,14 @@ const DEPRECATION_UNKNOWN: Rule = Rule {
     summary: "A deprecation refers to nothing in its package",
     help: "give `olm.bundle` or `olm.channel` with a `name`, or `olm.package` with none",
     check: Check::Catalog(|catalog, packages, cx| {
-        for (object, package) in
-            catalog.objects.iter().filter_map(|object| Some((object, packages.get(&*object.package)?)))
+        for (object, package) in catalog
+            .objects
+            .iter()
+            .filter_map(|object| Some((object, packages.get(&*object.package)?)))
         {
-            let Content::Deprecations { references } = &object.content else { continue };
+            let Content::Deprecations { references } = &object.content else {
+                continue;
+            };
             for (schema, name) in references {
                 let is_known = match &**schema {
                     "olm.package" => name.text.is_empty(),
@@ -330,7 +450,11 @@ const DEPRECATION_UNKNOWN: Rule = Rule {
                 if !is_known {
                     cx.report(
                         name.at.clone(),
-                        format!("the package has no {} named {}", quote(schema), quote(&name.text)),
+                        format!(
+                            "the package has no {} named {}",
+                            quote(schema),
+                            quote(&name.text)
+                        ),
                     );
                 }
             }
@@ -347,10 +471,18 @@ const DEPRECATION_UNKNOWN: Rule = Rule {
 
 /// Reports the requirements that no bundle meets: those on a package of the catalog, or all others.
 fn unmet(packages: &Packages<'_>, is_inside: bool, cx: &mut Context<'_>) {
-    let bundles = || packages.values().flat_map(|package| package.bundles.values());
+    let bundles = || {
+        packages
+            .values()
+            .flat_map(|package| package.bundles.values())
+    };
     let mut answers = std::collections::BTreeMap::new();
     for (bundle, (requirement, at)) in bundles().flat_map(|bundle| {
-        bundle.bundle().into_iter().flat_map(|facts| &facts.requires).map(move |need| (bundle, need))
+        bundle
+            .bundle()
+            .into_iter()
+            .flat_map(|facts| &facts.requires)
+            .map(move |need| (bundle, need))
     }) {
         let names_own = matches!(requirement, Requirement::Package { name, .. } if packages.contains_key(&**name));
         let mut is_met = || {
@@ -359,7 +491,13 @@ fn unmet(packages: &Packages<'_>, is_inside: bool, cx: &mut Context<'_>) {
                 .or_insert_with(|| bundles().any(|other| requirement.is_met_by(other)))
         };
         if names_own == is_inside && !requirement.is_opaque() && !is_met() {
-            cx.report(at.clone(), format!("{} needs {requirement}, which the catalog does not have", bundle.name.text));
+            cx.report(
+                at.clone(),
+                format!(
+                    "{} needs {requirement}, which the catalog does not have",
+                    bundle.name.text
+                ),
+            );
         }
     }
 }
@@ -386,12 +524,18 @@ const DEPENDENCY_OUTSIDE: Rule = Rule {
     help: "make sure that users have a catalog with it",
     check: Check::Catalog(|_, packages, cx| unmet(packages, false, cx)),
     fails: &[
-        &[Edit::CatalogProperty("{type: olm.package.required, value: {packageName: gadget, versionRange: '>=1.0.0'}}")],
-        &[Edit::CatalogProperty("{type: olm.gvk.required, value: {group: acme.example, version: v1, kind: Gadget}}")],
+        &[Edit::CatalogProperty(
+            "{type: olm.package.required, value: {packageName: gadget, versionRange: '>=1.0.0'}}",
+        )],
+        &[Edit::CatalogProperty(
+            "{type: olm.gvk.required, value: {group: acme.example, version: v1, kind: Gadget}}",
+        )],
         &[Edit::CatalogProperty(
             "{type: olm.constraint, value: {all: {constraints: [{gvk: {group: a.example, version: v1, kind: A}}]}}}",
         )],
     ],
-    passes: &[&[Edit::CatalogProperty("{type: olm.constraint, value: {cel: {rule: 'true'}}}")]],
+    passes: &[&[Edit::CatalogProperty(
+        "{type: olm.constraint, value: {cel: {rule: 'true'}}}",
+    )]],
     ..CATALOG_WARNING
 };

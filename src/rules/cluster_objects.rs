@@ -25,11 +25,18 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 const fn with_fate(of: &Rule) -> Rule {
-    Rule { reason: of.reason, fate: of.fate, ..CLUSTER_ERROR }
+    Rule {
+        reason: of.reason,
+        fate: of.fate,
+        ..CLUSTER_ERROR
+    }
 }
 
 /// Checks every item, so that one that is unknown hides no other.
-fn each<T>(all: impl Iterator<Item = T>, check: impl FnMut(T) -> Result<(), String>) -> Result<(), String> {
+fn each<T>(
+    all: impl Iterator<Item = T>,
+    check: impl FnMut(T) -> Result<(), String>,
+) -> Result<(), String> {
     Vec::from_iter(all.map(check)).into_iter().collect()
 }
 
@@ -39,12 +46,14 @@ fn each_update<'a>(
     mut check: impl FnMut(Crd<'a>, &'a Value) -> Result<(), String>,
 ) -> Result<(), String> {
     each(install.bundle.crds().filter(|_| !install.by_hand), |crd| {
-        install.crd(&crd.name().text())?.map_or(Ok(()), |live| check(crd, live))
+        install
+            .crd(&crd.name().text())?
+            .map_or(Ok(()), |live| check(crd, live))
     })
 }
 
-const MONITOR: Edit =
-    EXTRA.write("apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata: {name: widget}");
+const MONITOR: Edit = EXTRA
+    .write("apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata: {name: widget}");
 
 const KIND_NOT_SERVED: Rule = Rule {
     id: "cluster/kind-not-served",
@@ -53,21 +62,35 @@ const KIND_NOT_SERVED: Rule = Rule {
     yields_to: &["object/kind-unsupported"],
     check: Check::Cluster(|install, cx| {
         each(
-            install.bundle.objects().filter(|object| !install.by_hand && object.sent_as() == object.api_version()),
+            install
+                .bundle
+                .objects()
+                .filter(|object| !install.by_hand && object.sent_as() == object.api_version()),
             |object| {
                 let (group, version) = split_api_version(object.api_version());
                 let api = Api::new(group, version, object.kind());
                 if !install.will_define(&api)
-                    && install.facts.resource(object.api_version(), object.kind()).known()?.is_none()
+                    && install
+                        .facts
+                        .resource(object.api_version(), object.kind())
+                        .known()?
+                        .is_none()
                 {
-                    cx.report(object.root().get("apiVersion"), format!("the cluster does not serve {api}"));
+                    cx.report(
+                        object.root().get("apiVersion"),
+                        format!("the cluster does not serve {api}"),
+                    );
                 }
                 Ok(())
             },
         )
     }),
     fails: &[&[READY, MONITOR]],
-    passes: &[&[READY], &[Edit::ByHand, MONITOR], &[READY, SERVICE.set("apiVersion", "v1beta1")]],
+    passes: &[
+        &[READY],
+        &[Edit::ByHand, MONITOR],
+        &[READY, SERVICE.set("apiVersion", "v1beta1")],
+    ],
     ..with_fate(&PLAN_FAILS)
 };
 
@@ -81,15 +104,20 @@ const STORED_VERSION_DROPPED: Rule = Rule {
                 .iter()
                 .map(text)
                 .filter(|stored| !crd.version_names().any(|name| name.text() == *stored));
-            cx.report_all(
-                dropped.map(|stored| {
-                    (crd.spec("versions"), format!("the cluster has stored {} as {stored}", name_of(live)))
-                }),
-            );
+            cx.report_all(dropped.map(|stored| {
+                (
+                    crd.spec("versions"),
+                    format!("the cluster has stored {} as {stored}", name_of(live)),
+                )
+            }));
             Ok(())
         })
     }),
-    fails: &[&[LIVE_CRD, CRD_VERSION.set("name", "v2"), OWNED.set("version", "v2")]],
+    fails: &[&[
+        LIVE_CRD,
+        CRD_VERSION.set("name", "v2"),
+        OWNED.set("version", "v2"),
+    ]],
     passes: &[&[LIVE_CRD]],
     ..with_fate(&PLAN_FAILS)
 };
@@ -107,7 +135,11 @@ const CRD_IMMUTABLE: Rule = Rule {
             for (field, _, was) in pairs.into_iter().filter(|(_, own, was)| text(was) != own) {
                 cx.report(
                     crd.spec(field),
-                    format!("on the cluster, `spec.{field}` of {} is {}, and cannot change", name_of(live), text(was)),
+                    format!(
+                        "on the cluster, `spec.{field}` of {} is {}, and cannot change",
+                        name_of(live),
+                        text(was)
+                    ),
                 );
             }
             Ok(())
@@ -118,7 +150,8 @@ const CRD_IMMUTABLE: Rule = Rule {
     ..with_fate(&PLAN_FAILS)
 };
 
-const STORED_WIDGET: Edit = Edit::Cluster("{kind: Widget, metadata: {name: old}, spec: {teeth: 5}}");
+const STORED_WIDGET: Edit =
+    Edit::Cluster("{kind: Widget, metadata: {name: old}, spec: {teeth: 5}}");
 
 const RESOURCES_INVALID: Rule = Rule {
     id: "cluster/custom-resource-invalid",
@@ -132,14 +165,30 @@ const RESOURCES_INVALID: Rule = Rule {
                 .filter(|version| version["served"] == true)
                 .map(|version| text(&version["name"]));
             each(served.filter(|version| crd.serves(version)), |version| {
-                let Some(schema) = crd.schema_of(version) else { return Ok(()) };
-                let path = path(&format!("{}/{version}", crd.group()), "", &crd.name_of("plural"));
+                let Some(schema) = crd.schema_of(version) else {
+                    return Ok(());
+                };
+                let path = path(
+                    &format!("{}/{version}", crd.group()),
+                    "",
+                    &crd.name_of("plural"),
+                );
                 let answer = install
                     .facts
-                    .ask(Query::Fit { path, crd: name_of(live).to_owned(), version: version.to_owned() })
+                    .ask(Query::Fit {
+                        path,
+                        crd: name_of(live).to_owned(),
+                        version: version.to_owned(),
+                    })
                     .known()?;
-                let Misfits { checked, failed, unread, examples } =
-                    answer.and_then(|found| serde_json::from_value(found.clone()).ok()).unwrap_or_default();
+                let Misfits {
+                    checked,
+                    failed,
+                    unread,
+                    examples,
+                } = answer
+                    .and_then(|found| serde_json::from_value(found.clone()).ok())
+                    .unwrap_or_default();
                 let is_fatal = crd.conversion().strategy != "Webhook";
                 if failed > 0 {
                     let message = format!(
@@ -147,13 +196,26 @@ const RESOURCES_INVALID: Rule = Rule {
                         count(checked, &crd.kind()),
                         examples.join("; ")
                     );
-                    cx.report(schema, message).error_if(is_fatal).ends_in(is_fatal.then_some(Fate::PlanFails));
+                    cx.report(schema, message)
+                        .error_if(is_fatal)
+                        .ends_in(is_fatal.then_some(Fate::PlanFails));
                 }
-                if unread > 0 { Err(format!("{} beyond a limit on input", count(unread, &crd.kind()))) } else { Ok(()) }
+                if unread > 0 {
+                    Err(format!(
+                        "{} beyond a limit on input",
+                        count(unread, &crd.kind())
+                    ))
+                } else {
+                    Ok(())
+                }
             })
         })
     }),
-    fails: &[&[LIVE_CRD, STORED_WIDGET, SCHEMA.set("/properties/teeth/minimum", "6")]],
+    fails: &[&[
+        LIVE_CRD,
+        STORED_WIDGET,
+        SCHEMA.set("/properties/teeth/minimum", "6"),
+    ]],
     passes: &[&[LIVE_CRD, STORED_WIDGET]],
     ..CLUSTER_ERROR
 };
@@ -165,17 +227,27 @@ const NAME_TAKEN: Rule = Rule {
     help: "choose another name, or remove the other CRD",
     check: Check::Cluster(|install, cx| {
         each(install.bundle.crds(), |crd| {
-            let all =
-                install.facts.listed(Query::Names(path(CRDS, "", "customresourcedefinitions")))?.iter().map(name_of);
+            let all = install
+                .facts
+                .listed(Query::Names(path(CRDS, "", "customresourcedefinitions")))?
+                .iter()
+                .map(name_of);
             let is_rival = |name: &&str| {
-                name.split_once('.').is_some_and(|(_, group)| group == crd.group())
+                name.split_once('.')
+                    .is_some_and(|(_, group)| group == crd.group())
                     && !install.bundle.crds().any(|own| own.name().text() == *name)
             };
             each(all.filter(is_rival), |rival| {
-                let Some(taken) = install.crd(rival)?.map(|live| &live["status"]["acceptedNames"]) else {
+                let Some(taken) = install
+                    .crd(rival)?
+                    .map(|live| &live["status"]["acceptedNames"])
+                else {
                     return Ok(());
                 };
-                for fields in [&["plural", "singular", "shortNames"][..], &["kind", "listKind"]] {
+                for fields in [
+                    &["plural", "singular", "shortNames"][..],
+                    &["kind", "listKind"],
+                ] {
                     let theirs = Vec::from_iter(
                         fields
                             .iter()
@@ -183,10 +255,17 @@ const NAME_TAKEN: Rule = Rule {
                             .filter_map(Value::as_str),
                     );
                     let own = fields.iter().flat_map(|field| {
-                        crd.spec("names").field(field).items().map(Node::text).chain([crd.name_of(field)])
+                        crd.spec("names")
+                            .field(field)
+                            .items()
+                            .map(Node::text)
+                            .chain([crd.name_of(field)])
                     });
                     if let Some(name) = own.into_iter().find(|name| theirs.contains(&&**name)) {
-                        cx.report(crd.spec("names"), format!("the CRD {rival} has the name {}", quote(&name)));
+                        cx.report(
+                            crd.spec("names"),
+                            format!("the CRD {rival} has the name {}", quote(&name)),
+                        );
                         break;
                     }
                 }
@@ -209,8 +288,15 @@ const SELECTOR_CHANGED: Rule = Rule {
     help: "delete that Deployment just before the install, or give the CSV's another name",
     check: Check::Cluster(|install, cx| {
         each(install.csv.deployments(), |deployment| {
-            let (name, selector) = (deployment.field("name").text(), deployment.fields("spec.selector"));
-            let Some(live) = install.facts.object("apps/v1", install.namespace, "deployments", &name).known()? else {
+            let (name, selector) = (
+                deployment.field("name").text(),
+                deployment.fields("spec.selector"),
+            );
+            let Some(live) = install
+                .facts
+                .object("apps/v1", install.namespace, "deployments", &name)
+                .known()?
+            else {
                 return Ok(());
             };
             let was = live["spec"]["selector"].to_string();
@@ -219,7 +305,10 @@ const SELECTOR_CHANGED: Rule = Rule {
                 install.bundle.files().limits(),
             );
             if parsed.is_ok_and(|old| !same_selector(old.root(), selector)) {
-                cx.report(selector, format!("the Deployment {name} has the selector {was}, which cannot change"));
+                cx.report(
+                    selector,
+                    format!("the Deployment {name} has the selector {was}, which cannot change"),
+                );
             }
             Ok(())
         })
@@ -243,16 +332,29 @@ const POD_SECURITY: Rule = Rule {
     reason: "The Deployment is stored, but its pods are refused. OpenShift fills in most of what `restricted` asks for, so there that level gives warnings.",
     help: "change the pod, or the namespace's label `pod-security.kubernetes.io/enforce`",
     check: Check::Cluster(|install, cx| {
-        let Some(namespace) = install.facts.object("v1", "", "namespaces", install.namespace).known()? else {
+        let Some(namespace) = install
+            .facts
+            .object("v1", "", "namespaces", install.namespace)
+            .known()?
+        else {
             return Ok(());
         };
         let level = text(&namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce"]);
-        for template in install.csv.deployments().map(|deployment| deployment.fields("spec.template")) {
+        for template in install
+            .csv
+            .deployments()
+            .map(|deployment| deployment.fields("spec.template"))
+        {
             let may_be_filled = level == "restricted"
-                && install.facts.resources("security.openshift.io/v1").found().is_some()
+                && install
+                    .facts
+                    .resources("security.openshift.io/v1")
+                    .found()
+                    .is_some()
                 && pod_security::violations(template, "baseline").is_empty();
             for (node, message) in pod_security::violations(template, level) {
-                cx.report(node, format!("at the level {level}, {message}")).error_if(!may_be_filled);
+                cx.report(node, format!("at the level {level}, {message}"))
+                    .error_if(!may_be_filled);
             }
         }
         Ok(())
@@ -275,24 +377,51 @@ const CLASS_MISSING: Rule = Rule {
     help: "create the class, or take the name out of the pod",
     check: Check::Cluster(|install, cx| {
         let classes = [
-            ("priorityClassName", "PriorityClass", "scheduling.k8s.io/v1", "priorityclasses"),
-            ("runtimeClassName", "RuntimeClass", "node.k8s.io/v1", "runtimeclasses"),
+            (
+                "priorityClassName",
+                "PriorityClass",
+                "scheduling.k8s.io/v1",
+                "priorityclasses",
+            ),
+            (
+                "runtimeClassName",
+                "RuntimeClass",
+                "node.k8s.io/v1",
+                "runtimeclasses",
+            ),
         ];
         each(
-            install.csv.pods().flat_map(|pod| classes.map(|class| (pod.field(class.0), class))),
+            install
+                .csv
+                .pods()
+                .flat_map(|pod| classes.map(|class| (pod.field(class.0), class))),
             |(node, (_, kind, api, plural))| {
-                let is_shipped = install.creates_objects() && install.bundle.object(kind, &node.text()).is_some();
+                let is_shipped = install.creates_objects()
+                    && install.bundle.object(kind, &node.text()).is_some();
                 if !node.text().is_empty()
                     && !is_shipped
-                    && install.facts.object(api, "", plural, &node.text()).known()?.is_none()
+                    && install
+                        .facts
+                        .object(api, "", plural, &node.text())
+                        .known()?
+                        .is_none()
                 {
-                    cx.report(node, format!("the cluster has no {kind} {}", quote(&node.text())));
+                    cx.report(
+                        node,
+                        format!("the cluster has no {kind} {}", quote(&node.text())),
+                    );
                 }
                 Ok(())
             },
         )
     }),
-    fails: &[&[READY, URGENT], &[READY, POD.set("runtimeClassName", "sandbox")]],
-    passes: &[&[URGENT, Edit::Cluster("{kind: PriorityClass, metadata: {name: urgent}}")]],
+    fails: &[
+        &[READY, URGENT],
+        &[READY, POD.set("runtimeClassName", "sandbox")],
+    ],
+    passes: &[&[
+        URGENT,
+        Edit::Cluster("{kind: PriorityClass, metadata: {name: urgent}}"),
+    ]],
     ..with_fate(&NO_PODS)
 };

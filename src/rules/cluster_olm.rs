@@ -23,9 +23,16 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 pub(super) const READY: Edit = Edit::Cluster("");
-pub(super) const CLUSTER_ERROR: Rule =
-    Rule { when: When::With("`preflight`"), passes: &[&[READY]], yields_to: &["cluster/olm-missing"], ..Rule::ERROR };
-pub(super) const CLUSTER_WARNING: Rule = Rule { severity: Severity::Warning, ..CLUSTER_ERROR };
+pub(super) const CLUSTER_ERROR: Rule = Rule {
+    when: When::With("`preflight`"),
+    passes: &[&[READY]],
+    yields_to: &["cluster/olm-missing"],
+    ..Rule::ERROR
+};
+pub(super) const CLUSTER_WARNING: Rule = Rule {
+    severity: Severity::Warning,
+    ..CLUSTER_ERROR
+};
 
 const OLM_MISSING: Rule = Rule {
     id: "cluster/olm-missing",
@@ -35,8 +42,16 @@ const OLM_MISSING: Rule = Rule {
     help: "install OLM, or check the kubeconfig's context",
     yields_to: &[],
     check: Check::Cluster(|install, cx| {
-        if install.facts.resource(OLM, "ClusterServiceVersion").known()?.is_none() {
-            cx.report(None, format!("the cluster does not serve {OLM} ClusterServiceVersion"));
+        if install
+            .facts
+            .resource(OLM, "ClusterServiceVersion")
+            .known()?
+            .is_none()
+        {
+            cx.report(
+                None,
+                format!("the cluster does not serve {OLM} ClusterServiceVersion"),
+            );
         }
         Ok(())
     }),
@@ -52,8 +67,14 @@ const STATUS_MISSING: Rule = Rule {
     yields_to: &["cluster/olm-missing"],
     check: Check::Cluster(|install, cx| {
         let resources = install.facts.resources(OLM).known()?;
-        if resources.is_some_and(|all| all.iter().all(|resource| resource["name"] != "clusterserviceversions/status")) {
-            cx.report(None, "the cluster does not serve `clusterserviceversions/status`");
+        if resources.is_some_and(|all| {
+            all.iter()
+                .all(|resource| resource["name"] != "clusterserviceversions/status")
+        }) {
+            cx.report(
+                None,
+                "the cluster does not serve `clusterserviceversions/status`",
+            );
         }
         Ok(())
     }),
@@ -93,8 +114,11 @@ const GROUP_MISSING: Rule = Rule {
     help: "create one that fits the CSV's install modes",
     check: Check::Cluster(|install, cx| {
         if install.groups(install.namespace)?.is_empty() {
-            cx.report(None, format!("the namespace {} has no OperatorGroup", install.namespace))
-                .help(format!("run: {}", install.command_to_add_group()));
+            cx.report(
+                None,
+                format!("the namespace {} has no OperatorGroup", install.namespace),
+            )
+            .help(format!("run: {}", install.command_to_add_group()));
         }
         Ok(())
     }),
@@ -112,17 +136,25 @@ const GROUP_MULTIPLE: Rule = Rule {
         if let groups @ [_, _, ..] = install.groups(install.namespace)? {
             cx.report(
                 None,
-                format!("the namespace has the OperatorGroups {}", list(groups.iter().map(name_of), "and")),
+                format!(
+                    "the namespace has the OperatorGroups {}",
+                    list(groups.iter().map(name_of), "and")
+                ),
             );
         }
         Ok(())
     }),
-    fails: &[&[Edit::Cluster("{kind: OperatorGroup, metadata: {name: second}}")]],
+    fails: &[&[Edit::Cluster(
+        "{kind: OperatorGroup, metadata: {name: second}}",
+    )]],
     ..CLUSTER_ERROR
 };
 
 fn group_and_reach<'a>(install: &Install<'a>) -> Result<Option<(&'a Value, Reach<'a>)>, String> {
-    install.group()?.map(|group| Ok((group, install.reach(group)?))).transpose()
+    install
+        .group()?
+        .map(|group| Ok((group, install.reach(group)?)))
+        .transpose()
 }
 
 const GROUP_EMPTY: Rule = Rule {
@@ -137,7 +169,11 @@ const GROUP_EMPTY: Rule = Rule {
         {
             cx.report(
                 None,
-                format!("no namespace matches {} of the OperatorGroup {}", group["spec"]["selector"], name_of(group)),
+                format!(
+                    "no namespace matches {} of the OperatorGroup {}",
+                    group["spec"]["selector"],
+                    name_of(group)
+                ),
             );
         }
         Ok(())
@@ -148,8 +184,9 @@ const GROUP_EMPTY: Rule = Rule {
     ..CLUSTER_ERROR
 };
 
-const OWN_NAMESPACE: Edit =
-    Edit::Cluster("{kind: OperatorGroup, metadata: {name: all}, spec: {targetNamespaces: [widgets]}}");
+const OWN_NAMESPACE: Edit = Edit::Cluster(
+    "{kind: OperatorGroup, metadata: {name: all}, spec: {targetNamespaces: [widgets]}}",
+);
 const SUPPORTS_OWN: Edit = CSV.set("/spec/installModes/0/supported", "true");
 
 const MODE_UNSUPPORTED: Rule = Rule {
@@ -159,7 +196,9 @@ const MODE_UNSUPPORTED: Rule = Rule {
     fate: Some(Fate::UnsupportedOperatorGroup),
     help: "change the group, or use another namespace",
     check: Check::Cluster(|install, cx| {
-        let Some((group, reach)) = group_and_reach(install)? else { return Ok(()) };
+        let Some((group, reach)) = group_and_reach(install)? else {
+            return Ok(());
+        };
         let targets = match &reach {
             Reach::All => "all namespaces".to_owned(),
             Reach::Only(targets) if targets.is_empty() => return Ok(()),
@@ -174,7 +213,10 @@ const MODE_UNSUPPORTED: Rule = Rule {
         if !lacking.is_empty() {
             let patch = serde_json::json!({"spec": {"selector": null, "targetNamespaces": install.fitting_group_spec()["targetNamespaces"]}});
             let (name, patch) = (shell::word(name_of(group)), shell::word(&patch.to_string()));
-            let message = format!("the OperatorGroup {name} targets {targets}, which needs {}", list(lacking, "and"));
+            let message = format!(
+                "the OperatorGroup {name} targets {targets}, which needs {}",
+                list(lacking, "and")
+            );
             cx.report(install.csv.spec("installModes"), message).help(format!(
                 "use another namespace or, if no other operator there minds, run: {} patch operatorgroup {name} -n {} --type merge -p {patch}",
                 install.kubectl, install.namespace
@@ -184,9 +226,16 @@ const MODE_UNSUPPORTED: Rule = Rule {
     }),
     fails: &[
         &[OWN_NAMESPACE],
-        &[Edit::Cluster("{kind: OperatorGroup, metadata: {name: all}, status: {namespaces: [other]}}"), SUPPORTS_OWN],
         &[
-            Edit::Cluster("{kind: OperatorGroup, metadata: {name: all}, spec: {targetNamespaces: [widgets, other]}}"),
+            Edit::Cluster(
+                "{kind: OperatorGroup, metadata: {name: all}, status: {namespaces: [other]}}",
+            ),
+            SUPPORTS_OWN,
+        ],
+        &[
+            Edit::Cluster(
+                "{kind: OperatorGroup, metadata: {name: all}, spec: {targetNamespaces: [widgets, other]}}",
+            ),
             CSV.set("/spec/installModes/2/supported", "true"),
         ],
         &[Edit::Cluster(
@@ -204,7 +253,10 @@ const MODE_UNSUPPORTED: Rule = Rule {
 
 /// The CSV's APIs as groups list them.
 fn own_apis<'a>(install: &Install<'a>) -> impl Iterator<Item = (String, Node<'a>)> + use<'a> {
-    install.csv.provided_apis().map(|(api, node)| (format!("{}.{}.{}", api.kind, api.version, api.group), node))
+    install
+        .csv
+        .provided_apis()
+        .map(|(api, node)| (format!("{}.{}.{}", api.kind, api.version, api.group), node))
 }
 
 const RIVAL: Edit = Edit::Cluster(
@@ -218,15 +270,26 @@ const API_CONFLICT: Rule = Rule {
     fate: Some(Fate::InterOperatorGroupOwnerConflict),
     help: "use the operator that is there, remove it, or give the two groups separate namespaces",
     check: Check::Cluster(|install, cx| {
-        let Some(own) = install.group()? else { return Ok(()) };
-        for other in install.groups("")?.iter().filter(|other| other["metadata"]["namespace"] != install.namespace) {
-            let (shared, nodes): (Vec<_>, Vec<_>) =
-                own_apis(install).filter(|(api, _)| provided_apis(other).contains(&**api)).unzip();
+        let Some(own) = install.group()? else {
+            return Ok(());
+        };
+        for other in install
+            .groups("")?
+            .iter()
+            .filter(|other| other["metadata"]["namespace"] != install.namespace)
+        {
+            let (shared, nodes): (Vec<_>, Vec<_>) = own_apis(install)
+                .filter(|(api, _)| provided_apis(other).contains(&**api))
+                .unzip();
             if !shared.is_empty() && install.overlap(own, other)? {
                 let place = text(&other["metadata"]["namespace"]);
                 cx.report(
                     nodes[0],
-                    format!("the OperatorGroup {} in {place} provides {}", name_of(other), list(shared, "and")),
+                    format!(
+                        "the OperatorGroup {} in {place} provides {}",
+                        name_of(other),
+                        list(shared, "and")
+                    ),
                 );
             }
         }
@@ -237,26 +300,38 @@ const API_CONFLICT: Rule = Rule {
     ..CLUSTER_ERROR
 };
 
-const STATIC_GROUP: Rule =
-    Rule {
-        id: "cluster/operator-group-static",
-        summary: "The OperatorGroup's list of APIs is static, and lacks one of the CSV's",
-        reason: "OLM may not add to that list.",
-        fate: Some(Fate::CannotModifyStaticOperatorGroupProvidedApis),
-        help: "add the API to the group's annotation `olm.providedAPIs`, or unset its `spec.staticProvidedAPIs`",
-        yields_to: &["cluster/api-provided-elsewhere"],
-        check: Check::Cluster(|install, cx| {
-            for group in install.group()?.into_iter().filter(|group| group["spec"]["staticProvidedAPIs"] == true) {
-                let lacking = own_apis(install).filter(|(api, _)| !provided_apis(group).contains(&**api));
-                cx.report_all(lacking.map(|(api, node)| {
-                    (node, format!("the static OperatorGroup {} does not list {api}", name_of(group)))
-                }));
-            }
-            Ok(())
-        }),
-        fails: &[&[Edit::Cluster("{kind: OperatorGroup, metadata: {name: all}, spec: {staticProvidedAPIs: true}}")]],
-        ..CLUSTER_ERROR
-    };
+const STATIC_GROUP: Rule = Rule {
+    id: "cluster/operator-group-static",
+    summary: "The OperatorGroup's list of APIs is static, and lacks one of the CSV's",
+    reason: "OLM may not add to that list.",
+    fate: Some(Fate::CannotModifyStaticOperatorGroupProvidedApis),
+    help: "add the API to the group's annotation `olm.providedAPIs`, or unset its `spec.staticProvidedAPIs`",
+    yields_to: &["cluster/api-provided-elsewhere"],
+    check: Check::Cluster(|install, cx| {
+        for group in install
+            .group()?
+            .into_iter()
+            .filter(|group| group["spec"]["staticProvidedAPIs"] == true)
+        {
+            let lacking =
+                own_apis(install).filter(|(api, _)| !provided_apis(group).contains(&**api));
+            cx.report_all(lacking.map(|(api, node)| {
+                (
+                    node,
+                    format!(
+                        "the static OperatorGroup {} does not list {api}",
+                        name_of(group)
+                    ),
+                )
+            }));
+        }
+        Ok(())
+    }),
+    fails: &[&[Edit::Cluster(
+        "{kind: OperatorGroup, metadata: {name: all}, spec: {staticProvidedAPIs: true}}",
+    )]],
+    ..CLUSTER_ERROR
+};
 
 const SCOPED_ACCOUNT: Rule = Rule {
     id: "cluster/operator-group-scoped",
@@ -264,17 +339,24 @@ const SCOPED_ACCOUNT: Rule = Rule {
     reason: "The install has only that account's rights, which are not checked here. Where they fall short, it is retried, or ends in InstallComponentFailedNoRetry.",
     help: "let that account create all that `bundle footprint` lists, and hold every right that the CSV asks for",
     check: Check::Cluster(|install, cx| {
-        if let Some(account) =
-            install.group()?.map(|group| text(&group["spec"]["serviceAccountName"])).filter(|name| !name.is_empty())
+        if let Some(account) = install
+            .group()?
+            .map(|group| text(&group["spec"]["serviceAccountName"]))
+            .filter(|name| !name.is_empty())
         {
             cx.report(
                 None,
-                format!("the install would have only the rights of the service account {}", quote(account)),
+                format!(
+                    "the install would have only the rights of the service account {}",
+                    quote(account)
+                ),
             );
         }
         Ok(())
     }),
-    fails: &[&[Edit::Cluster("{kind: OperatorGroup, metadata: {name: all}, spec: {serviceAccountName: installer}}")]],
+    fails: &[&[Edit::Cluster(
+        "{kind: OperatorGroup, metadata: {name: all}, spec: {serviceAccountName: installer}}",
+    )]],
     ..CLUSTER_WARNING
 };
 
@@ -292,19 +374,33 @@ const NOT_UPGRADEABLE: Rule = Rule {
         for name in install.predecessors()?.into_iter().map(name_of) {
             let Some(found) = install
                 .facts
-                .object("operators.coreos.com/v2", install.namespace, "operatorconditions", name)
+                .object(
+                    "operators.coreos.com/v2",
+                    install.namespace,
+                    "operatorconditions",
+                    name,
+                )
                 .known()?
             else {
                 continue;
             };
-            let lists = [&found["spec"]["overrides"], &found["spec"]["conditions"], &found["status"]["conditions"]];
-            if let Some(condition) =
-                lists.into_iter().flat_map(items).find(|condition| condition["type"] == "Upgradeable")
+            let lists = [
+                &found["spec"]["overrides"],
+                &found["spec"]["conditions"],
+                &found["status"]["conditions"],
+            ];
+            if let Some(condition) = lists
+                .into_iter()
+                .flat_map(items)
+                .find(|condition| condition["type"] == "Upgradeable")
                 && condition["status"] == "False"
             {
                 cx.report(
                     install.csv.spec("replaces"),
-                    format!("{name} has Upgradeable=False: {}", quote(text(&condition["message"]))),
+                    format!(
+                        "{name} has Upgradeable=False: {}",
+                        quote(text(&condition["message"]))
+                    ),
                 );
             }
         }
@@ -333,7 +429,11 @@ const OWNER_CONFLICT: Rule = Rule {
     help: "name that CSV in `spec.replaces`, or remove it first",
     check: Check::Cluster(|install, cx| {
         let lineage = install.lineage()?;
-        for other in install.csvs(install.namespace)?.iter().filter(|other| !lineage.contains(name_of(other))) {
+        for other in install
+            .csvs(install.namespace)?
+            .iter()
+            .filter(|other| !lineage.contains(name_of(other)))
+        {
             let shared = install.shared_crds(other);
             if !shared.is_empty() {
                 cx.report(
@@ -346,9 +446,21 @@ const OWNER_CONFLICT: Rule = Rule {
     }),
     fails: &[
         &[PREVIOUS, CSV.remove("/spec/replaces")],
-        &[PREVIOUS, CSV.remove("/spec/replaces"), CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'"), Edit::ByHand],
+        &[
+            PREVIOUS,
+            CSV.remove("/spec/replaces"),
+            CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'"),
+            Edit::ByHand,
+        ],
     ],
-    passes: &[&[PREVIOUS], &[PREVIOUS, CSV.remove("/spec/replaces"), CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'")]],
+    passes: &[
+        &[PREVIOUS],
+        &[
+            PREVIOUS,
+            CSV.remove("/spec/replaces"),
+            CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'"),
+        ],
+    ],
     ..CLUSTER_ERROR
 };
 
@@ -358,7 +470,11 @@ const UNKNOWN: Rule = Rule {
     reason: "The checks that need it are reported as not run. They neither pass nor fail.",
     help: "run the command as a user who may read that; `--deny cluster/unknown` makes this an error",
     check: Check::Cluster(|install, cx| {
-        install.facts.unknowns().into_iter().for_each(|why| _ = cx.report(None, format!("unknown: {why}")));
+        install
+            .facts
+            .unknowns()
+            .into_iter()
+            .for_each(|why| _ = cx.report(None, format!("unknown: {why}")));
         Ok(())
     }),
     fails: &[&[Edit::Forbidden("operatorgroups")]],

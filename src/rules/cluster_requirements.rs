@@ -6,10 +6,20 @@ use super::prelude::*;
 use crate::cluster::{Install, Row, Status, items, text};
 use crate::syntax::version;
 
-pub(super) const RULES: &[Rule] =
-    &[CRD_UNMET, API_SERVICE_UNMET, NATIVE_API_UNMET, ACCOUNT_UNMET, RIGHTS_UNMET, STATUS_STALE];
+pub(super) const RULES: &[Rule] = &[
+    CRD_UNMET,
+    API_SERVICE_UNMET,
+    NATIVE_API_UNMET,
+    ACCOUNT_UNMET,
+    RIGHTS_UNMET,
+    STATUS_STALE,
+];
 
-const UNMET: Rule = Rule { reason: "OLM waits for it, for good.", fate: STAYS_PENDING.fate, ..CLUSTER_ERROR };
+const UNMET: Rule = Rule {
+    reason: "OLM waits for it, for good.",
+    fate: STAYS_PENDING.fate,
+    ..CLUSTER_ERROR
+};
 
 /// One requirement that is unknown hides no other.
 fn report(install: &Install<'_>, row: Row, cx: &mut Context<'_>) -> Result<(), String> {
@@ -17,8 +27,14 @@ fn report(install: &Install<'_>, row: Row, cx: &mut Context<'_>) -> Result<(), S
     for requirement in install.requirements(row) {
         match requirement.status {
             Status::Met => {}
-            Status::Unmet { word, message, mend } => {
-                _ = cx.report(requirement.node, format!("{message} ({word})")).help(mend)
+            Status::Unmet {
+                word,
+                message,
+                mend,
+            } => {
+                _ = cx
+                    .report(requirement.node, format!("{message} ({word})"))
+                    .help(mend)
             }
             Status::Unknown(why) => outcome = Err(why),
         }
@@ -52,7 +68,11 @@ const CRD_UNMET: Rule = Rule {
             ),
         ],
     ],
-    passes: &[&[READY], &[Edit::ByHand, LIVE_CRD], &[Edit::ByHand, Edit::Forbidden("customresourcedefinitions")]],
+    passes: &[
+        &[READY],
+        &[Edit::ByHand, LIVE_CRD],
+        &[Edit::ByHand, Edit::Forbidden("customresourcedefinitions")],
+    ],
     ..UNMET
 };
 
@@ -66,7 +86,13 @@ const API_SERVICE_UNMET: Rule = Rule {
     summary: "A required API service is absent or not available",
     help: "install what provides it",
     check: Check::Cluster(|install, cx| report(install, Row::ApiService, cx)),
-    fails: &[&[READY, NEEDS_APPS], &[NEEDS_APPS, Edit::Cluster("{kind: APIService, metadata: {name: v1.apps}}")]],
+    fails: &[
+        &[READY, NEEDS_APPS],
+        &[
+            NEEDS_APPS,
+            Edit::Cluster("{kind: APIService, metadata: {name: v1.apps}}"),
+        ],
+    ],
     passes: &[&[
         NEEDS_APPS,
         Edit::Cluster(
@@ -81,8 +107,20 @@ const NATIVE_API_UNMET: Rule = Rule {
     summary: "A kind in `nativeAPIs` is not served",
     help: "install what provides it",
     check: Check::Cluster(|install, cx| report(install, Row::NativeApi, cx)),
-    fails: &[&[READY, CSV.set("/spec/nativeAPIs", "[{group: route.openshift.io, version: v1, kind: Route}]")]],
-    passes: &[&[READY, CSV.set("/spec/nativeAPIs", "[{group: '', version: v1, kind: ServiceAccount}]")]],
+    fails: &[&[
+        READY,
+        CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: route.openshift.io, version: v1, kind: Route}]",
+        ),
+    ]],
+    passes: &[&[
+        READY,
+        CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: '', version: v1, kind: ServiceAccount}]",
+        ),
+    ]],
     ..UNMET
 };
 
@@ -120,7 +158,12 @@ const RIGHTS_UNMET: Rule = Rule {
     help: "bind a role with those rights to the account",
     check: Check::Cluster(|install, cx| report(install, Row::Rights, cx)),
     fails: &[
-        &[Edit::ByHand, ROLE, BINDING, POLICY_RULE.set("/verbs/-", "delete")],
+        &[
+            Edit::ByHand,
+            ROLE,
+            BINDING,
+            POLICY_RULE.set("/verbs/-", "delete"),
+        ],
         &[
             Edit::ByHand,
             ROLE,
@@ -137,7 +180,10 @@ const RIGHTS_UNMET: Rule = Rule {
         ],
         &[Edit::ByHand, BINDING],
     ],
-    passes: &[&[Edit::ByHand, ROLE, BINDING], &[Edit::ByHand, BINDING, Edit::Forbidden("clusterroles")]],
+    passes: &[
+        &[Edit::ByHand, ROLE, BINDING],
+        &[Edit::ByHand, BINDING, Edit::Forbidden("clusterroles")],
+    ],
     ..UNMET
 };
 
@@ -162,23 +208,45 @@ const STATUS_STALE: Rule = Rule {
     ],
     passes: &[
         &[WAITING_FOR_CRD],
-        &[Edit::Cluster("{kind: ClusterServiceVersion, metadata: {name: widget-operator.v1.2.0}}")],
+        &[Edit::Cluster(
+            "{kind: ClusterServiceVersion, metadata: {name: widget-operator.v1.2.0}}",
+        )],
     ],
     ..CLUSTER_WARNING
 };
 
 fn status_stale(install: &Install<'_>, cx: &mut Context<'_>) -> Result<(), String> {
     install.csvs(install.namespace)?;
-    let Some(status) = install.live_csv().map(|csv| &csv["status"]) else { return Ok(()) };
-    let rows = [Row::Crd, Row::ApiService, Row::NativeApi, Row::Account, Row::Rights];
+    let Some(status) = install.live_csv().map(|csv| &csv["status"]) else {
+        return Ok(());
+    };
+    let rows = [
+        Row::Crd,
+        Row::ApiService,
+        Row::NativeApi,
+        Row::Account,
+        Row::Rights,
+    ];
     let live = Vec::from_iter(rows.into_iter().flat_map(|row| install.requirements(row)));
     for entry in items(&status["requirementStatus"]) {
-        let (kind, name, stated) = (text(&entry["kind"]), text(&entry["name"]), text(&entry["status"]));
-        let own = Vec::from_iter(
-            live.iter().filter(|found| found.kind == kind && (found.name == name || found.row == Row::NativeApi)),
+        let (kind, name, stated) = (
+            text(&entry["kind"]),
+            text(&entry["name"]),
+            text(&entry["status"]),
         );
-        let word = |status: &Status| if let Status::Unmet { word, .. } = status { Some(*word) } else { None };
-        let is_unknown = own.iter().any(|found| matches!(found.status, Status::Unknown(_)));
+        let own = Vec::from_iter(live.iter().filter(|found| {
+            found.kind == kind && (found.name == name || found.row == Row::NativeApi)
+        }));
+        let word = |status: &Status| {
+            if let Status::Unmet { word, .. } = status {
+                Some(*word)
+            } else {
+                None
+            }
+        };
+        let is_unknown = own
+            .iter()
+            .any(|found| matches!(found.status, Status::Unknown(_)));
         let is = match (own.iter().find_map(|found| word(&found.status)), kind) {
             (_, "ClusterServiceVersion") => version_status(install),
             (None, _) if own.is_empty() || is_unknown => None,
@@ -187,7 +255,10 @@ fn status_stale(install: &Install<'_>, cx: &mut Context<'_>) -> Result<(), Strin
         if let Some(is) = is.filter(|is| *is != stated) {
             cx.report(
                 own.first().map(|found| found.node),
-                format!("the CSV's status has {kind} {} as {stated}, but it is {is} now", quote(name)),
+                format!(
+                    "the CSV's status has {kind} {} as {stated}, but it is {is} now",
+                    quote(name)
+                ),
             );
         }
     }
@@ -202,13 +273,22 @@ fn status_stale(install: &Install<'_>, cx: &mut Context<'_>) -> Result<(), Strin
         _ => false,
     };
     if is_over {
-        cx.report(None, format!("the CSV's status has the reason {reason}, which no longer holds"));
+        cx.report(
+            None,
+            format!("the CSV's status has the reason {reason}, which no longer holds"),
+        );
     }
     Ok(())
 }
 
 fn version_status(install: &Install<'_>) -> Option<&'static str> {
-    let (least, cluster) =
-        (version::lenient(&install.csv.spec("minKubeVersion").text())?, version::lenient(install.facts.version()?)?);
-    Some(if least.cmp_precedence(&cluster).is_gt() { "PresentNotSatisfied" } else { "Present" })
+    let (least, cluster) = (
+        version::lenient(&install.csv.spec("minKubeVersion").text())?,
+        version::lenient(install.facts.version()?)?,
+    );
+    Some(if least.cmp_precedence(&cluster).is_gt() {
+        "PresentNotSatisfied"
+    } else {
+        "Present"
+    })
 }

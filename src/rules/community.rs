@@ -25,8 +25,10 @@ pub(super) const RULES: &[Rule] = &[
     LABEL_TOO_HIGH,
 ];
 
-const CAPPED: Edit =
-    CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.8"}]'"#);
+const CAPPED: Edit = CSV_ANNOTATIONS.set(
+    "olm.properties",
+    r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.8"}]'"#,
+);
 const CAP_RULE: Rule = Rule {
     when: When::Selected(&[Optional::Community]),
     reason: "A bundle with APIs that OpenShift 4.9 removed must keep the clusters that run it from upgrading that far.",
@@ -39,8 +41,14 @@ const LABEL_RULE: Rule = Rule {
     reason: "A bundle with APIs that OpenShift 4.9 removed must stay out of the catalogs from that release on.",
     help: "add `LABEL com.redhat.openshift.versions=v4.6-v4.8` to the Dockerfile that `index-path` names",
     passes: &[
-        &[BETA_CRD, Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=\"v4.6-v4.8\""))],
-        &[BETA_CRD, Edit::IndexFile(Some("LABEL com.redhat.openshift.versions==v4.8"))],
+        &[
+            BETA_CRD,
+            Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=\"v4.6-v4.8\"")),
+        ],
+        &[
+            BETA_CRD,
+            Edit::IndexFile(Some("LABEL com.redhat.openshift.versions==v4.8")),
+        ],
     ],
     ..Rule::ERROR
 };
@@ -58,11 +66,12 @@ enum Cap {
 }
 
 fn read_cap(text: &str) -> Cap {
-    let entries = match serde_json::from_str::<Option<Vec<Option<serde_json::Map<String, Value>>>>>(text) {
-        _ if text.is_empty() => return Cap::Missing,
-        Ok(entries) => entries.unwrap_or_default(),
-        Err(_) => return Cap::Unreadable,
-    };
+    let entries =
+        match serde_json::from_str::<Option<Vec<Option<serde_json::Map<String, Value>>>>>(text) {
+            _ if text.is_empty() => return Cap::Missing,
+            Ok(entries) => entries.unwrap_or_default(),
+            Err(_) => return Cap::Unreadable,
+        };
     let field = |entry: &serde_json::Map<String, Value>, name| match entry
         .iter()
         .rfind(|(key, _)| same_ignoring_case(key, name))
@@ -70,16 +79,30 @@ fn read_cap(text: &str) -> Cap {
         None | Some((_, Value::Null)) => Some(String::new()),
         Some((_, value)) => value.as_str().map(str::to_owned),
     };
-    let pairs: Option<Vec<_>> =
-        entries.iter().flatten().map(|entry| field(entry, "type").zip(field(entry, "value"))).collect();
-    match pairs.as_ref().map(|pairs| pairs.iter().find(|(kind, _)| kind == MAX_OPENSHIFT_VERSION)) {
+    let pairs: Option<Vec<_>> = entries
+        .iter()
+        .flatten()
+        .map(|entry| field(entry, "type").zip(field(entry, "value")))
+        .collect();
+    match pairs
+        .as_ref()
+        .map(|pairs| pairs.iter().find(|(kind, _)| kind == MAX_OPENSHIFT_VERSION))
+    {
         None => Cap::Unreadable,
-        Some(Some((_, value))) if !value.is_empty() => version::lenient(value).map_or(Cap::Invalid, Cap::Given),
+        Some(Some((_, value))) if !value.is_empty() => {
+            version::lenient(value).map_or(Cap::Invalid, Cap::Given)
+        }
         Some(_) => Cap::Missing,
     }
 }
 
-fn check_cap(bundle: &Bundle, csv: Csv<'_>, is_at_fault: impl Fn(Cap) -> bool, message: &str, cx: &mut Context<'_>) {
+fn check_cap(
+    bundle: &Bundle,
+    csv: Csv<'_>,
+    is_at_fault: impl Fn(Cap) -> bool,
+    message: &str,
+    cx: &mut Context<'_>,
+) {
     let node = csv.annotations().get("olm.properties");
     if applies(bundle) && is_at_fault(read_cap(&node.text())) {
         cx.report(node, message);
@@ -104,7 +127,10 @@ const PROPERTIES_INVALID: Rule = Rule {
     }),
     fails: &[&[
         BETA_CRD,
-        CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "olm.maxOpenShiftVersion", "value": 4.8}]'"#),
+        CSV_ANNOTATIONS.set(
+            "olm.properties",
+            r#"'[{"type": "olm.maxOpenShiftVersion", "value": 4.8}]'"#,
+        ),
     ]],
     ..CAP_RULE
 };
@@ -129,17 +155,28 @@ const MAX_VERSION_INVALID: Rule = Rule {
     id: "community/max-version-invalid",
     summary: "`olm.maxOpenShiftVersion` is not a version",
     check: Check::Content(|bundle, csv, cx| {
-        check_cap(bundle, csv, |cap| cap == Cap::Invalid, "`olm.maxOpenShiftVersion` is not a version", cx)
+        check_cap(
+            bundle,
+            csv,
+            |cap| cap == Cap::Invalid,
+            "`olm.maxOpenShiftVersion` is not a version",
+            cx,
+        )
     }),
     fails: &[&[
         BETA_CRD,
-        CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.x"}]'"#),
+        CSV_ANNOTATIONS.set(
+            "olm.properties",
+            r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.x"}]'"#,
+        ),
     ]],
     ..CAP_RULE
 };
 
-const PATCH_ABOVE_THE_CAP: Edit =
-    CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.9.1"}]'"#);
+const PATCH_ABOVE_THE_CAP: Edit = CSV_ANNOTATIONS.set(
+    "olm.properties",
+    r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.9.1"}]'"#,
+);
 
 const MAX_VERSION_TRUNCATED: Rule = Rule {
     id: "community/max-version-truncated",
@@ -177,11 +214,17 @@ const MAX_VERSION_TOO_HIGH: Rule = Rule {
     fails: &[
         &[
             BETA_CRD,
-            CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.9"}]'"#),
+            CSV_ANNOTATIONS.set(
+                "olm.properties",
+                r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.9"}]'"#,
+            ),
         ],
         &[BETA_CRD, PATCH_ABOVE_THE_CAP],
     ],
-    passes: &[&[BETA_CRD, CAPPED], &[Edit::OperatorSdkProfile, BETA_CRD, PATCH_ABOVE_THE_CAP]],
+    passes: &[
+        &[BETA_CRD, CAPPED],
+        &[Edit::OperatorSdkProfile, BETA_CRD, PATCH_ABOVE_THE_CAP],
+    ],
     ..CAP_RULE
 };
 
@@ -195,8 +238,13 @@ enum Label {
 
 /// Reads the label as operator-sdk does: from the first line that mentions it, be that a comment.
 fn read_label(line: Option<&str>) -> Label {
-    let Some(line) = line else { return Label::Missing };
-    let fields: Vec<String> = line.split('=').map(|field| field.replace(['"', '\'', 'v'], "")).collect();
+    let Some(line) = line else {
+        return Label::Missing;
+    };
+    let fields: Vec<String> = line
+        .split('=')
+        .map(|field| field.replace(['"', '\'', 'v'], ""))
+        .collect();
     let bound = match &fields[..] {
         [_, _, exact, ..] if !exact.is_empty() => Some(exact.as_str()),
         [_, range, ..] if range.len() >= 2 => range.split('-').nth(1),
@@ -210,12 +258,19 @@ fn read_label(line: Option<&str>) -> Label {
 }
 
 fn check_label(bundle: &Bundle, fault: &Label, message: &str, cx: &mut Context<'_>) {
-    let Some((path, Ok(text))) = cx.options.index_file.as_ref().filter(|_| applies(bundle)) else { return };
+    let Some((path, Ok(text))) = cx.options.index_file.as_ref().filter(|_| applies(bundle)) else {
+        return;
+    };
     if read_label(text.lines().find(|line| line.contains(OPENSHIFT_VERSIONS))) == *fault {
         // The file is outside the bundle, so its place goes into the message.
         let line = text
             .find(OPENSHIFT_VERSIONS)
-            .map(|at| format!(":{}", Source::new(path, text.clone().into()).locate(at..at).line()))
+            .map(|at| {
+                format!(
+                    ":{}",
+                    Source::new(path, text.clone().into()).locate(at..at).line()
+                )
+            })
             .unwrap_or_default();
         cx.report(None, format!("{path}{line}: {message}"));
     }
@@ -252,7 +307,12 @@ const LABEL_MISSING: Rule = Rule {
     id: "community/label-missing",
     summary: "The Dockerfile has no `com.redhat.openshift.versions` label",
     check: Check::Bundle(|bundle, cx| {
-        check_label(bundle, &Label::Missing, "there is no label `com.redhat.openshift.versions`", cx)
+        check_label(
+            bundle,
+            &Label::Missing,
+            "there is no label `com.redhat.openshift.versions`",
+            cx,
+        )
     }),
     fails: &[&[BETA_CRD, Edit::IndexFile(Some("FROM scratch"))]],
     ..LABEL_RULE
@@ -270,8 +330,14 @@ const LABEL_INVALID: Rule = Rule {
         )
     }),
     fails: &[
-        &[BETA_CRD, Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=v4.6-latest"))],
-        &[BETA_CRD, Edit::IndexFile(Some("# Set com.redhat.openshift.versions below."))],
+        &[
+            BETA_CRD,
+            Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=v4.6-latest")),
+        ],
+        &[
+            BETA_CRD,
+            Edit::IndexFile(Some("# Set com.redhat.openshift.versions below.")),
+        ],
     ],
     ..LABEL_RULE
 };
@@ -288,8 +354,14 @@ const LABEL_TOO_HIGH: Rule = Rule {
         )
     }),
     fails: &[
-        &[BETA_CRD, Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=v4.6"))],
-        &[BETA_CRD, Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=v4.6-v4.9"))],
+        &[
+            BETA_CRD,
+            Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=v4.6")),
+        ],
+        &[
+            BETA_CRD,
+            Edit::IndexFile(Some("LABEL com.redhat.openshift.versions=v4.6-v4.9")),
+        ],
     ],
     ..LABEL_RULE
 };

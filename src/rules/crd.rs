@@ -28,7 +28,11 @@ const NAME_INVALID: Rule = Rule {
     id: "crd/name-invalid",
     summary: "A CRD is not named `<plural>.<group>`",
     help: "make `metadata.name` the plural, a dot and the group",
-    yields_to: &["crd/names-missing", "crd/names-invalid", "crd/group-invalid"],
+    yields_to: &[
+        "crd/names-missing",
+        "crd/names-invalid",
+        "crd/group-invalid",
+    ],
     check: Check::Crd(name_invalid),
     fails: &[
         &[CRD.set("/metadata/name", "widget.acme.example")],
@@ -41,14 +45,19 @@ const NAME_INVALID: Rule = Rule {
 
 fn name_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
     let expected = format!("{}.{}", crd.name_of("plural"), crd.group());
-    let generated = Some(crd.manifest.metadata().get("generateName")).filter(|prefix| !prefix.text().is_empty());
+    let generated = Some(crd.manifest.metadata().get("generateName"))
+        .filter(|prefix| !prefix.text().is_empty());
     for node in [crd.name()].into_iter().chain(generated) {
         if node.text() == expected {
             check_name(cx, node, "the CRD's name", Form::Subdomain);
         } else {
             cx.report(
                 node,
-                format!("the CRD is named {}, but its plural and group make {}", quote(&node.text()), quote(&expected)),
+                format!(
+                    "the CRD is named {}, but its plural and group make {}",
+                    quote(&node.text()),
+                    quote(&expected)
+                ),
             );
         }
     }
@@ -62,9 +71,19 @@ const METADATA_INVALID: Rule = Rule {
     check: Check::Crd(|crd, cx| {
         let metadata = crd.manifest.metadata();
         cx.report_all(metadata.namespace_fault());
-        cx.report_all([metadata.label_faults(), metadata.annotation_faults(), metadata.other_faults()].concat());
+        cx.report_all(
+            [
+                metadata.label_faults(),
+                metadata.annotation_faults(),
+                metadata.other_faults(),
+            ]
+            .concat(),
+        );
     }),
-    fails: &[&[CRD.set("/metadata/namespace", "widgets")], &[CRD.set("/metadata/labels", "{team: a b}")]],
+    fails: &[
+        &[CRD.set("/metadata/namespace", "widgets")],
+        &[CRD.set("/metadata/labels", "{team: a b}")],
+    ],
     passes: &[&[CRD.set("/metadata/labels", "{team: a}")]],
     ..Rule::ERROR
 };
@@ -83,13 +102,28 @@ const API_APPROVAL: Rule = Rule {
     check: Check::Crd(api_approval),
     fails: &[
         &[IN_PROTECTED_GROUP],
-        &[IN_PROTECTED_GROUP, EXTRA.set("/metadata/annotations", "{api-approved.kubernetes.io: soon}")],
-    ],
-    passes: &[
-        &[IN_PROTECTED_GROUP, EXTRA.set("/metadata/annotations", "{api-approved.kubernetes.io: unapproved}")],
         &[
             IN_PROTECTED_GROUP,
-            EXTRA.set("/metadata/annotations", "{api-approved.kubernetes.io: 'https://acme.example/1'}"),
+            EXTRA.set(
+                "/metadata/annotations",
+                "{api-approved.kubernetes.io: soon}",
+            ),
+        ],
+    ],
+    passes: &[
+        &[
+            IN_PROTECTED_GROUP,
+            EXTRA.set(
+                "/metadata/annotations",
+                "{api-approved.kubernetes.io: unapproved}",
+            ),
+        ],
+        &[
+            IN_PROTECTED_GROUP,
+            EXTRA.set(
+                "/metadata/annotations",
+                "{api-approved.kubernetes.io: 'https://acme.example/1'}",
+            ),
         ],
     ],
     ..Rule::ERROR
@@ -97,15 +131,29 @@ const API_APPROVAL: Rule = Rule {
 
 fn api_approval(crd: Crd<'_>, cx: &mut Context<'_>) {
     let dotted = format!(".{}", crd.group());
-    let approval = crd.manifest.metadata().get("annotations").get("api-approved.kubernetes.io");
+    let approval = crd
+        .manifest
+        .metadata()
+        .get("annotations")
+        .get("api-approved.kubernetes.io");
     let text = approval.text();
-    let is_url = Url::parse_request_target(&text).is_some_and(|url| !url.scheme.is_empty() && !url.host.is_empty());
-    if (dotted.ends_with(".k8s.io") || dotted.ends_with(".kubernetes.io")) && !text.starts_with("unapproved") && !is_url
+    let is_url = Url::parse_request_target(&text)
+        .is_some_and(|url| !url.scheme.is_empty() && !url.host.is_empty());
+    if (dotted.ends_with(".k8s.io") || dotted.ends_with(".kubernetes.io"))
+        && !text.starts_with("unapproved")
+        && !is_url
     {
-        let place = if approval.is_present() { approval } else { crd.spec("group") };
+        let place = if approval.is_present() {
+            approval
+        } else {
+            crd.spec("group")
+        };
         cx.report(
             place,
-            format!("the group {} is the Kubernetes project's, and the CRD shows no approval", quote(&crd.group())),
+            format!(
+                "the group {} is the Kubernetes project's, and the CRD shows no approval",
+                quote(&crd.group())
+            ),
         );
     }
 }
@@ -117,11 +165,17 @@ const GROUP_INVALID: Rule = Rule {
     check: Check::Crd(|crd, cx| {
         check_name(cx, crd.spec("group"), "the group", Form::Subdomain);
         if Form::Subdomain.accepts(&crd.group()) && !crd.group().contains('.') {
-            cx.report(crd.spec("group"), format!("the group {} has no dot", quote(&crd.group())));
+            cx.report(
+                crd.spec("group"),
+                format!("the group {} has no dot", quote(&crd.group())),
+            );
         }
     }),
     fails: &[
-        &[CRD.set("/spec/group", "acme"), CRD.set("/metadata/name", "widgets.acme")],
+        &[
+            CRD.set("/spec/group", "acme"),
+            CRD.set("/metadata/name", "widgets.acme"),
+        ],
         &[CRD.remove("/spec/group")],
     ],
     passes: &[&[CRD.set("/spec/group", "acme.example")]],
@@ -134,10 +188,18 @@ const SCOPE_INVALID: Rule = Rule {
     help: "set `spec.scope`",
     check: Check::Crd(|crd, cx| {
         if !(crd.is_beta && crd.spec("scope").text().is_empty()) {
-            check_choice(cx, crd.spec("scope"), "the scope", &["Namespaced", "Cluster"]);
+            check_choice(
+                cx,
+                crd.spec("scope"),
+                "the scope",
+                &["Namespaced", "Cluster"],
+            );
         }
     }),
-    fails: &[&[CRD.set("/spec/scope", "namespaced")], &[CRD.remove("/spec/scope")]],
+    fails: &[
+        &[CRD.set("/spec/scope", "namespaced")],
+        &[CRD.remove("/spec/scope")],
+    ],
     passes: &[&[CRD.set("/spec/scope", "Cluster")], &[BETA_CRD]],
     ..REFUSED_BY_BOTH
 };
@@ -148,11 +210,20 @@ const NAMES_MISSING: Rule = Rule {
     help: "set `spec.names.kind` and `spec.names.plural`",
     check: Check::Crd(|crd, cx| {
         // The singular and the list kind default from the kind.
-        for field in ["plural", "kind"].into_iter().filter(|field| crd.name_of(field).is_empty()) {
-            cx.report(crd.spec("names").field(field), format!("the CRD has no `spec.names.{field}`"));
+        for field in ["plural", "kind"]
+            .into_iter()
+            .filter(|field| crd.name_of(field).is_empty())
+        {
+            cx.report(
+                crd.spec("names").field(field),
+                format!("the CRD has no `spec.names.{field}`"),
+            );
         }
     }),
-    fails: &[&[CRD.set("/spec/names", "{kind: Widget}")], &[CRD.set("/spec/names", "{plural: widgets}")]],
+    fails: &[
+        &[CRD.set("/spec/names", "{kind: Widget}")],
+        &[CRD.set("/spec/names", "{plural: widgets}")],
+    ],
     passes: &[&[CRD.set("/spec/names", "{kind: Widget, plural: widgets}")]],
     ..REFUSED_BY_BOTH
 };
@@ -177,15 +248,25 @@ fn names_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
     let kind_is_valid = Form::LetterLabel.accepts(&crd.kind().to_lowercase());
     for field in ["plural", "singular", "kind", "listKind"] {
         let (node, name) = (names.field(field), crd.name_of(field));
-        let checked = if field.ends_with("ind") { name.to_lowercase() } else { name.to_string() };
+        let checked = if field.ends_with("ind") {
+            name.to_lowercase()
+        } else {
+            name.to_string()
+        };
         // A name that defaults from a bad kind is the kind's fault.
         let is_own_fault = !name.is_empty() && (kind_is_valid || !node.text().is_empty());
         if let Some(fault) = Form::LetterLabel.fault(&checked).filter(|_| is_own_fault) {
             cx.report(node, format!("the `{field}` {} {fault}", quote(&checked)));
         }
     }
-    for (field, role) in [("shortNames", "the short name"), ("categories", "the category")] {
-        names.field(field).items().for_each(|name| check_name(cx, name, role, Form::LetterLabel));
+    for (field, role) in [
+        ("shortNames", "the short name"),
+        ("categories", "the category"),
+    ] {
+        names
+            .field(field)
+            .items()
+            .for_each(|name| check_name(cx, name, role, Form::LetterLabel));
     }
 }
 
@@ -195,7 +276,10 @@ const LIST_KIND_EQUALS_KIND: Rule = Rule {
     help: "remove `listKind`; it defaults to the kind plus `List`",
     check: Check::Crd(|crd, cx| {
         if !crd.kind().is_empty() && crd.name_of("listKind") == crd.kind() {
-            cx.report(crd.spec("names.listKind"), "the list kind is the same as the kind");
+            cx.report(
+                crd.spec("names.listKind"),
+                "the list kind is the same as the kind",
+            );
         }
     }),
     fails: &[&[CRD.set("/spec/names/listKind", "Widget")]],
@@ -210,13 +294,25 @@ const PRESERVE_UNKNOWN_FIELDS: Rule = Rule {
     help: "set it to `false`, and put `x-kubernetes-preserve-unknown-fields: true` where the schema needs it",
     check: Check::Crd(|crd, cx| {
         if crd.preserves_unknown_fields() && (!crd.is_beta || cx.as_operator_sdk()) {
-            let by_default =
-                if crd.spec("preserveUnknownFields").is_set() { "" } else { ", as v1beta1 does by default" };
-            cx.report(crd.spec("preserveUnknownFields"), format!("the CRD preserves unknown fields{by_default}"));
+            let by_default = if crd.spec("preserveUnknownFields").is_set() {
+                ""
+            } else {
+                ", as v1beta1 does by default"
+            };
+            cx.report(
+                crd.spec("preserveUnknownFields"),
+                format!("the CRD preserves unknown fields{by_default}"),
+            );
         }
     }),
-    fails: &[&[CRD.set("/spec/preserveUnknownFields", "true")], &[Edit::OperatorSdkProfile, BETA_CRD]],
-    passes: &[&[CRD.set("/spec/preserveUnknownFields", "false")], &[BETA_CRD]],
+    fails: &[
+        &[CRD.set("/spec/preserveUnknownFields", "true")],
+        &[Edit::OperatorSdkProfile, BETA_CRD],
+    ],
+    passes: &[
+        &[CRD.set("/spec/preserveUnknownFields", "false")],
+        &[BETA_CRD],
+    ],
     ..Rule::ERROR
 };
 
@@ -229,12 +325,18 @@ const DEFAULTS_NEED_PRUNING: Rule = Rule {
         if crd.preserves_unknown_fields()
             && let Some(default) = crd.schemas().find_map(first_default)
         {
-            cx.report(default, "a default needs `spec.preserveUnknownFields: false`");
+            cx.report(
+                default,
+                "a default needs `spec.preserveUnknownFields: false`",
+            );
         }
     }),
     fails: &[&[
         BETA_CRD,
-        CRD.set("/spec/validation", "{openAPIV3Schema: {properties: {teeth: {type: integer, default: 12}}}}"),
+        CRD.set(
+            "/spec/validation",
+            "{openAPIV3Schema: {properties: {teeth: {type: integer, default: 12}}}}",
+        ),
     ]],
     passes: &[&[SCHEMA.set("/properties/teeth/default", "12")]],
     ..REFUSED_BY_BOTH

@@ -41,7 +41,12 @@ const fn rules(list: &'static str) -> Edit {
 }
 
 fn report_topic(crd: Crd<'_>, wanted: Topic, cx: &mut Context<'_>) {
-    for (_, node, message) in crd.analysis().faults.iter().filter(|(topic, ..)| *topic == wanted) {
+    for (_, node, message) in crd
+        .analysis()
+        .faults
+        .iter()
+        .filter(|(topic, ..)| *topic == wanted)
+    {
         cx.report(crd.manifest.root().with_id(*node), message);
     }
 }
@@ -52,19 +57,24 @@ const SCHEMA_MISSING: Rule = Rule {
     help: "add `schema.openAPIV3Schema`; to allow anything, `{type: object, x-kubernetes-preserve-unknown-fields: true}`",
     yields_to: &["crd/preserve-unknown-fields"],
     check: Check::Crd(|crd, cx| {
-        for version in
-            crd.versions().filter(|version| !crd.is_beta && !version.fields("schema.openAPIV3Schema").is_set())
+        for version in crd
+            .versions()
+            .filter(|version| !crd.is_beta && !version.fields("schema.openAPIV3Schema").is_set())
         {
             cx.report(
                 version.fields("schema.openAPIV3Schema"),
-                format!("the version {} has no schema", quote(&version.field("name").text())),
+                format!(
+                    "the version {} has no schema",
+                    quote(&version.field("name").text())
+                ),
             );
         }
     }),
     fails: &[&[CRD_VERSION.remove("schema")]],
-    passes: &[&[
-        CRD_VERSION.set("schema", "{openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}")
-    ]],
+    passes: &[&[CRD_VERSION.set(
+        "schema",
+        "{openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}",
+    )]],
     ..PLAN_FAILS
 };
 
@@ -92,7 +102,10 @@ const ARRAY_ITEMS: Rule = Rule {
     summary: "An array has no schema for its items, or a list of them",
     help: "give `items` one schema",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ArrayItems, cx)),
-    fails: &[&[gear("{type: array}")], &[gear("{type: array, items: [{type: string}]}")]],
+    fails: &[
+        &[gear("{type: array}")],
+        &[gear("{type: array, items: [{type: string}]}")],
+    ],
     passes: &[&[gear("{type: array, items: {type: string}}")]],
     ..PLAN_FAILS
 };
@@ -103,17 +116,23 @@ const FORBIDDEN_KEYWORD: Rule = Rule {
     help: "write referenced schemas out in place, and use `x-kubernetes-list-type: set` for unique items",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ForbiddenKeyword, cx)),
     fails: &[
-        &[gear("{type: array, items: {type: string}, uniqueItems: true}")],
+        &[gear(
+            "{type: array, items: {type: string}, uniqueItems: true}",
+        )],
         &[gear("{type: object, $ref: '#/gear'}")],
         &[gear("{type: object, $schema: draft}")],
         &[gear("{type: object, id: gear}")],
         &[gear("{type: object, definitions: {a: {type: string}}}")],
         &[gear("{type: object, dependencies: {a: [b]}}")],
-        &[gear("{type: object, patternProperties: {a: {type: string}}}")],
+        &[gear(
+            "{type: object, patternProperties: {a: {type: string}}}",
+        )],
         &[gear("{type: object, additionalItems: false}")],
     ],
     passes: &[
-        &[gear("{type: array, items: {type: string}, x-kubernetes-list-type: set}")],
+        &[gear(
+            "{type: array, items: {type: string}, x-kubernetes-list-type: set}",
+        )],
         &[gear("{type: string, readOnly: true, uniqueItems: false}")],
     ],
     ..PLAN_FAILS
@@ -129,7 +148,10 @@ const ADDITIONAL_PROPERTIES: Rule = Rule {
         &[SCHEMA.set("additionalProperties", "{type: string}")],
         &[ROOT_SCHEMA.set("additionalProperties", "true")],
     ],
-    passes: &[&[SCHEMA.set("additionalProperties", "true")], &[gear("{type: object, additionalProperties: false}")]],
+    passes: &[
+        &[SCHEMA.set("additionalProperties", "true")],
+        &[gear("{type: object, additionalProperties: false}")],
+    ],
     ..PLAN_FAILS
 };
 
@@ -139,14 +161,24 @@ const ROOT_METADATA: Rule = Rule {
     help: "write `metadata: {type: object}`, and `type: string` for the other two",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::RootMetadata, cx)),
     fails: &[
-        &[ROOT_SCHEMA.set("/properties/metadata", "{type: object, description: The usual.}")],
-        &[ROOT_SCHEMA.set("/properties/metadata", "{type: object, properties: {labels: {type: object}}}")],
-        &[ROOT_SCHEMA.set("/properties/metadata", "{type: object, properties: {name: {type: string, default: a}}}")],
+        &[ROOT_SCHEMA.set(
+            "/properties/metadata",
+            "{type: object, description: The usual.}",
+        )],
+        &[ROOT_SCHEMA.set(
+            "/properties/metadata",
+            "{type: object, properties: {labels: {type: object}}}",
+        )],
+        &[ROOT_SCHEMA.set(
+            "/properties/metadata",
+            "{type: object, properties: {name: {type: string, default: a}}}",
+        )],
         &[ROOT_SCHEMA.set("/properties/kind", "{type: integer}")],
     ],
-    passes: &[&[
-        ROOT_SCHEMA.set("/properties/metadata", "{type: object, properties: {name: {type: string, maxLength: 20}}}")
-    ]],
+    passes: &[&[ROOT_SCHEMA.set(
+        "/properties/metadata",
+        "{type: object, properties: {name: {type: string, maxLength: 20}}}",
+    )]],
     ..PLAN_FAILS
 };
 
@@ -162,7 +194,10 @@ const ROOT_KEYWORDS: Rule = Rule {
     ],
     passes: &[
         &[ROOT_SCHEMA.set("required", "[spec]")],
-        &[CRD_VERSION.remove("subresources"), ROOT_SCHEMA.set("anyOf", "[{required: [spec]}]")],
+        &[
+            CRD_VERSION.remove("subresources"),
+            ROOT_SCHEMA.set("anyOf", "[{required: [spec]}]"),
+        ],
     ],
     ..PLAN_FAILS
 };
@@ -174,13 +209,24 @@ const JUNCTOR: Rule = Rule {
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::Junctor, cx)),
     fails: &[
         &[gear("{type: string, oneOf: [{type: string}]}")],
-        &[gear("{x-kubernetes-int-or-string: true, anyOf: [{type: string}, {type: integer}]}")],
-        &[gear("{type: object, not: {properties: {a: {description: b}}}}")],
-        &[gear("{type: object, allOf: [{properties: {metadata: {}}}]}")],
-        &[CRD_VERSION.remove("subresources"), ROOT_SCHEMA.set("oneOf", "[{properties: {other: {}}}]")],
+        &[gear(
+            "{x-kubernetes-int-or-string: true, anyOf: [{type: string}, {type: integer}]}",
+        )],
+        &[gear(
+            "{type: object, not: {properties: {a: {description: b}}}}",
+        )],
+        &[gear(
+            "{type: object, allOf: [{properties: {metadata: {}}}]}",
+        )],
+        &[
+            CRD_VERSION.remove("subresources"),
+            ROOT_SCHEMA.set("oneOf", "[{properties: {other: {}}}]"),
+        ],
     ],
     passes: &[
-        &[gear("{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}")],
+        &[gear(
+            "{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}",
+        )],
         &[gear(
             "{x-kubernetes-int-or-string: true, allOf: [{anyOf: [{type: integer}, {type: string}]}, {minimum: 1}]}",
         )],
@@ -195,10 +241,16 @@ const EXTENSION: Rule = Rule {
     help: "remove the keyword, or give it the schema that it needs",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::Extension, cx)),
     fails: &[
-        &[gear("{type: object, x-kubernetes-preserve-unknown-fields: false}")],
+        &[gear(
+            "{type: object, x-kubernetes-preserve-unknown-fields: false}",
+        )],
         &[gear("{type: object, x-kubernetes-embedded-resource: true}")],
-        &[gear("{x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}")],
-        &[gear("{x-kubernetes-int-or-string: true, x-kubernetes-preserve-unknown-fields: true}")],
+        &[gear(
+            "{x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}",
+        )],
+        &[gear(
+            "{x-kubernetes-int-or-string: true, x-kubernetes-preserve-unknown-fields: true}",
+        )],
         &[gear("{type: string, x-kubernetes-map-type: atomic}")],
         &[gear("{type: object, x-kubernetes-map-type: whole}")],
     ],
@@ -216,18 +268,27 @@ const DEFAULT: Rule = Rule {
     fails: &[
         &[SCHEMA.set("/properties/finish/default", "gold")],
         &[SCHEMA.set("/properties/teeth/default", "0")],
-        &[SCHEMA.set("default", "{}"), SCHEMA.set("/properties/teeth/default", "12")],
+        &[
+            SCHEMA.set("default", "{}"),
+            SCHEMA.set("/properties/teeth/default", "12"),
+        ],
         &[gear("{type: object, default: {size: 1}}")],
         &[gear("{type: string, format: date, default: today}")],
-        &[gear("{type: integer, default: 1, x-kubernetes-validations: [{rule: self > 1}]}")],
+        &[gear(
+            "{type: integer, default: 1, x-kubernetes-validations: [{rule: self > 1}]}",
+        )],
     ],
     passes: &[
         &[SCHEMA.set("/properties/finish/default", "brass")],
         &[SCHEMA.set("/properties/teeth/default", "1.0")],
         &[gear("{type: string, default: null}")],
         &[gear("{type: string, format: byte, default: [1, 2]}")],
-        &[gear("{type: array, items: {type: integer}, format: int32, default: a}")],
-        &[gear("{type: array, items: {type: string}, x-kubernetes-list-type: set, default: [a, a]}")],
+        &[gear(
+            "{type: array, items: {type: integer}, format: int32, default: a}",
+        )],
+        &[gear(
+            "{type: array, items: {type: string}, x-kubernetes-list-type: set, default: [a, a]}",
+        )],
     ],
     ..PLAN_FAILS
 };
@@ -238,13 +299,25 @@ const LIST_TYPE: Rule = Rule {
     help: "use `set` for scalars, `map` with `x-kubernetes-list-map-keys` for objects, or `atomic`",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ListType, cx)),
     fails: &[
-        &[gear("{type: array, items: {type: object}, x-kubernetes-list-type: set}")],
-        &[gear("{type: array, items: {type: object}, x-kubernetes-list-type: map}")],
-        &[gear("{type: array, items: {type: string}, x-kubernetes-list-type: bag}")],
+        &[gear(
+            "{type: array, items: {type: object}, x-kubernetes-list-type: set}",
+        )],
+        &[gear(
+            "{type: array, items: {type: object}, x-kubernetes-list-type: map}",
+        )],
+        &[gear(
+            "{type: array, items: {type: string}, x-kubernetes-list-type: bag}",
+        )],
         &[gear("{type: string, x-kubernetes-list-type: atomic}")],
-        &[gear("{type: array, items: {type: object}, x-kubernetes-list-map-keys: [a]}")],
-        &[gear("{type: array, items: {type: string}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}")],
-        &[gear("{type: array, items: {type: string, nullable: true}, x-kubernetes-list-type: set}")],
+        &[gear(
+            "{type: array, items: {type: object}, x-kubernetes-list-map-keys: [a]}",
+        )],
+        &[gear(
+            "{type: array, items: {type: string}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}",
+        )],
+        &[gear(
+            "{type: array, items: {type: string, nullable: true}, x-kubernetes-list-type: set}",
+        )],
     ],
     passes: &[&[gear(
         "{type: array, items: {type: object, x-kubernetes-map-type: atomic}, x-kubernetes-list-type: set}",
@@ -263,10 +336,25 @@ const LIST_MAP_KEY: Rule = Rule {
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ListMapKey, cx)),
     fails: &[
         &[MAP_LIST, SCHEMA.remove("/properties/gear/items/required")],
-        &[MAP_LIST, SCHEMA.set("/properties/gear/x-kubernetes-list-map-keys", "[name, name]")],
-        &[MAP_LIST, SCHEMA.set("/properties/gear/x-kubernetes-list-map-keys", "[size]")],
-        &[MAP_LIST, SCHEMA.set("/properties/gear/items/properties/name", "{type: object}")],
-        &[MAP_LIST, SCHEMA.set("/properties/gear/items/properties/name/nullable", "true")],
+        &[
+            MAP_LIST,
+            SCHEMA.set(
+                "/properties/gear/x-kubernetes-list-map-keys",
+                "[name, name]",
+            ),
+        ],
+        &[
+            MAP_LIST,
+            SCHEMA.set("/properties/gear/x-kubernetes-list-map-keys", "[size]"),
+        ],
+        &[
+            MAP_LIST,
+            SCHEMA.set("/properties/gear/items/properties/name", "{type: object}"),
+        ],
+        &[
+            MAP_LIST,
+            SCHEMA.set("/properties/gear/items/properties/name/nullable", "true"),
+        ],
     ],
     passes: &[&[MAP_LIST]],
     ..PLAN_FAILS
@@ -277,7 +365,10 @@ const PATTERN: Rule = Rule {
     summary: "A `pattern` is not a Go regular expression",
     help: "write it in RE2 syntax, or say it as a CEL rule",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::Pattern, cx)),
-    fails: &[&[gear("{type: string, pattern: '^(?!brass)'}")], &[gear("{type: string, not: {pattern: 'a{1001}'}}")]],
+    fails: &[
+        &[gear("{type: string, pattern: '^(?!brass)'}")],
+        &[gear("{type: string, not: {pattern: 'a{1001}'}}")],
+    ],
     passes: &[&[gear(r"{type: string, pattern: '^[\w-.]{1,1000}$'}")]],
     ..PLAN_FAILS
 };
@@ -295,39 +386,70 @@ const CEL_COMPILE: Rule = Rule {
         &[rules("[{rule: 'self.teeth in [1, 2.0]'}]")],
         &[rules("[{rule: self.finish.length() > 0}]")],
         &[rules(r#"[{rule: "self.finish.matches('(?!a)')"}]"#)],
-        &[rules("[{rule: self.teeth > 0, messageExpression: self.teeth}]")],
-        &[ROOT_SCHEMA.set("x-kubernetes-validations", "[{rule: has(self.metadata.labels)}]")],
-        &[gear("{x-kubernetes-preserve-unknown-fields: true, x-kubernetes-validations: [{rule: 'true'}]}")],
-        &[Edit::K8sVersion("1.30"), rules("[{rule: isIP(self.finish)}]")],
+        &[rules(
+            "[{rule: self.teeth > 0, messageExpression: self.teeth}]",
+        )],
+        &[ROOT_SCHEMA.set(
+            "x-kubernetes-validations",
+            "[{rule: has(self.metadata.labels)}]",
+        )],
+        &[gear(
+            "{x-kubernetes-preserve-unknown-fields: true, x-kubernetes-validations: [{rule: 'true'}]}",
+        )],
+        &[
+            Edit::K8sVersion("1.30"),
+            rules("[{rule: isIP(self.finish)}]"),
+        ],
     ],
     passes: &[
         &[rules("[{rule: self.teeth > 0.5}]")],
         &[rules(
             r#"[{rule: "self.?finish.orValue('') != 'a' && isQuantity(self.finish)", messageExpression: "'%d %s'.format([self.teeth, self.finish])"}]"#,
         )],
-        &[SCHEMA.set("/properties/gear-size", "{type: integer}"), rules("[{rule: has(self.gear__dash__size)}]")],
-        &[ROOT_SCHEMA.set("x-kubernetes-validations", "[{rule: self.metadata.name.size() < 20}]")],
+        &[
+            SCHEMA.set("/properties/gear-size", "{type: integer}"),
+            rules("[{rule: has(self.gear__dash__size)}]"),
+        ],
+        &[ROOT_SCHEMA.set(
+            "x-kubernetes-validations",
+            "[{rule: self.metadata.name.size() < 20}]",
+        )],
     ],
     ..PLAN_FAILS
 };
 
 fn cel_compile(crd: Crd<'_>, cx: &mut Context<'_>) {
     report_topic(crd, Topic::CelCompile, cx);
-    let (root, target) = (crd.manifest.root(), cx.options.target_version().map(|version| version.minor));
+    let (root, target) = (
+        crd.manifest.root(),
+        cx.options.target_version().map(|version| version.minor),
+    );
     for (node, refusal) in &crd.analysis().refusals {
         match refusal {
             Refusal::Undecided(why) => cx.not_run(root.with_id(*node), why),
-            Refusal::UnknownFunction(name) if target > Some(NEWEST_KNOWN) => {
-                cx.not_run(root.with_id(*node), &format!("`{name}` may be newer than this program"))
+            Refusal::UnknownFunction(name) if target > Some(NEWEST_KNOWN) => cx.not_run(
+                root.with_id(*node),
+                &format!("`{name}` may be newer than this program"),
+            ),
+            _ => {
+                _ = cx.report(
+                    root.with_id(*node),
+                    format!("the expression does not compile: {refusal}"),
+                )
             }
-            _ => _ = cx.report(root.with_id(*node), format!("the expression does not compile: {refusal}")),
         }
     }
-    for (node, name, minor) in
-        crd.analysis().needs.iter().filter(|(.., minor)| target.is_some_and(|target| target < *minor))
+    for (node, name, minor) in crd
+        .analysis()
+        .needs
+        .iter()
+        .filter(|(.., minor)| target.is_some_and(|target| target < *minor))
     {
-        cx.report(root.with_id(*node), format!("`{name}` needs Kubernetes 1.{minor}"))
-            .help("do without it, or validate for a newer cluster");
+        cx.report(
+            root.with_id(*node),
+            format!("`{name}` needs Kubernetes 1.{minor}"),
+        )
+        .help("do without it, or validate for a newer cluster");
     }
 }
 
@@ -337,20 +459,25 @@ const CEL_COST: Rule = Rule {
     help: "set `maxItems`, `maxProperties` and `maxLength` on what the rule reads, and on the lists and maps above it",
     check: Check::Crd(|crd, cx| {
         report_topic(crd, Topic::CelCost, cx);
-        for node in crd
-            .analysis()
-            .uncertain_costs
-            .iter()
-            .filter(|node| !crd.analysis().faults.iter().any(|(_, faulty, _)| faulty == *node))
-        {
-            cx.not_run(crd.manifest.root().with_id(*node), "its cost depends on the size of a computed value");
+        for node in crd.analysis().uncertain_costs.iter().filter(|node| {
+            !crd.analysis()
+                .faults
+                .iter()
+                .any(|(_, faulty, _)| faulty == *node)
+        }) {
+            cx.not_run(
+                crd.manifest.root().with_id(*node),
+                "its cost depends on the size of a computed value",
+            );
         }
     }),
     fails: &[
         &[gear(
             r#"{type: array, items: {type: string}, x-kubernetes-validations: [{rule: "self.all(x, x.matches('^a+$'))"}]}"#,
         )],
-        &[gear(r#"{type: array, items: {type: string, x-kubernetes-validations: [{rule: "self.contains('a')"}]}}"#)],
+        &[gear(
+            r#"{type: array, items: {type: string, x-kubernetes-validations: [{rule: "self.contains('a')"}]}}"#,
+        )],
         &[gear(
             "{type: array, items: {type: string}, x-kubernetes-validations: [{rule: 'self.all(x, self.exists_one(z, x == z))'}]}",
         )],
@@ -359,8 +486,12 @@ const CEL_COST: Rule = Rule {
         &[gear(
             r#"{type: array, maxItems: 16, items: {type: string, maxLength: 32}, x-kubernetes-validations: [{rule: "self.all(x, x.matches('^a+$'))"}]}"#,
         )],
-        &[gear("{type: array, items: {type: integer}, x-kubernetes-validations: [{rule: 'self.all(x, x > 0)'}]}")],
-        &[gear(r#"{type: string, x-kubernetes-validations: [{rule: "self.matches('^a+$')"}]}"#)],
+        &[gear(
+            "{type: array, items: {type: integer}, x-kubernetes-validations: [{rule: 'self.all(x, x > 0)'}]}",
+        )],
+        &[gear(
+            r#"{type: string, x-kubernetes-validations: [{rule: "self.matches('^a+$')"}]}"#,
+        )],
     ],
     ..PLAN_FAILS
 };
@@ -371,12 +502,16 @@ const CEL_OLD_SELF: Rule = Rule {
     help: "make each list above the rule a `map` list, or move the rule up",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::CelOldSelf, cx)),
     fails: &[
-        &[gear("{type: array, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}")],
+        &[gear(
+            "{type: array, items: {type: integer, x-kubernetes-validations: [{rule: self == oldSelf}]}}",
+        )],
         &[rules("[{rule: self.teeth > 0, optionalOldSelf: true}]")],
     ],
     passes: &[
         &[rules("[{rule: self.teeth == oldSelf.teeth}]")],
-        &[rules("[{rule: oldSelf.hasValue() || self.teeth > 0, optionalOldSelf: true}]")],
+        &[rules(
+            "[{rule: oldSelf.hasValue() || self.teeth > 0, optionalOldSelf: true}]",
+        )],
     ],
     ..PLAN_FAILS
 };
@@ -402,7 +537,10 @@ const CEL_FIELDS: Rule = Rule {
 const SECOND_CRD: &[Edit] = &[
     Edit::Copy(CRD.file, EXTRA.file),
     EXTRA.set("/metadata/name", "gears.acme.example"),
-    EXTRA.set("/spec/names", "{kind: Gear, plural: gears, shortNames: [widget]}"),
+    EXTRA.set(
+        "/spec/names",
+        "{kind: Gear, plural: gears, shortNames: [widget]}",
+    ),
 ];
 
 const NAME_CONFLICT: Rule = Rule {
@@ -416,7 +554,10 @@ const NAME_CONFLICT: Rule = Rule {
     passes: &[&[
         SECOND_CRD[0],
         SECOND_CRD[1],
-        EXTRA.set("/spec/names", "{kind: Gear, plural: gears, shortNames: [gr]}"),
+        EXTRA.set(
+            "/spec/names",
+            "{kind: Gear, plural: gears, shortNames: [gr]}",
+        ),
     ]],
     ..STAYS_PENDING
 };
@@ -424,19 +565,34 @@ const NAME_CONFLICT: Rule = Rule {
 fn name_conflict(bundle: &Bundle, cx: &mut Context<'_>) {
     let mut names = Vec::new();
     for crd in bundle.crds() {
-        let main = ["plural", "singular", "kind", "listKind"]
-            .map(|field| (crd.name_of(field), field.ends_with("ind"), crd.spec("names").field(field)));
-        let short = crd.spec("names.shortNames").items().map(|name| (name.text(), false, name));
+        let main = ["plural", "singular", "kind", "listKind"].map(|field| {
+            (
+                crd.name_of(field),
+                field.ends_with("ind"),
+                crd.spec("names").field(field),
+            )
+        });
+        let short = crd
+            .spec("names.shortNames")
+            .items()
+            .map(|name| (name.text(), false, name));
         names.extend(
-            main.into_iter()
-                .chain(short)
-                .map(|(name, is_kind, node)| ((crd.group(), is_kind, name), crd.name().text(), node)),
+            main.into_iter().chain(short).map(|(name, is_kind, node)| {
+                ((crd.group(), is_kind, name), crd.name().text(), node)
+            }),
         );
     }
     for (((_, _, name), owner, node), (_, first_owner, first)) in repeats(&names, |(key, ..)| key) {
         if owner != first_owner && !name.is_empty() {
-            cx.report(*node, format!("the name {} is taken by {}", quote(name), quote(first_owner)))
-                .related(*first, "taken here");
+            cx.report(
+                *node,
+                format!(
+                    "the name {} is taken by {}",
+                    quote(name),
+                    quote(first_owner)
+                ),
+            )
+            .related(*first, "taken here");
         }
     }
 }
@@ -449,13 +605,23 @@ const CA_BUNDLE: Rule = Rule {
     check: Check::Crd(|crd, cx| {
         let node = crd.conversion().client.field("caBundle");
         let is_placeholder = decode_base64(node.str()).is_some_and(|bytes| {
-            !bytes.is_empty() && memchr::memmem::find(&bytes, b"-----BEGIN CERTIFICATE-----").is_none()
+            !bytes.is_empty()
+                && memchr::memmem::find(&bytes, b"-----BEGIN CERTIFICATE-----").is_none()
         });
-        if is_placeholder && !crd.is_beta && cx.options.target_version().is_none_or(|version| version.minor >= 31) {
+        if is_placeholder
+            && !crd.is_beta
+            && cx
+                .options
+                .target_version()
+                .is_none_or(|version| version.minor >= 31)
+        {
             cx.report(node, "the `caBundle` holds no certificate");
         }
     }),
-    fails: &[&[BY_WEBHOOK, CRD.set("/spec/conversion/webhook/clientConfig/caBundle", "Cg==")]],
+    fails: &[&[
+        BY_WEBHOOK,
+        CRD.set("/spec/conversion/webhook/clientConfig/caBundle", "Cg=="),
+    ]],
     passes: &[&[BY_WEBHOOK]],
     ..STAYS_PENDING
 };

@@ -26,12 +26,18 @@ const VERSION_NAME_INVALID: Rule = Rule {
     help: "name versions as Kubernetes does: `v1`, `v2beta1`",
     check: Check::Crd(|crd, cx| {
         let listed = crd.versions().map(|version| version.field("name"));
-        listed.chain(crd.single_version()).for_each(|name| check_name(cx, name, "the version", Form::LetterLabel));
+        listed
+            .chain(crd.single_version())
+            .for_each(|name| check_name(cx, name, "the version", Form::LetterLabel));
     }),
-    fails: &[&[CRD.set("/spec/versions/-", "{name: v1.1, served: true, schema: {openAPIV3Schema: {type: object}}}")]],
-    passes: &[&[
-        CRD.set("/spec/versions/-", "{name: v2beta1, served: true, schema: {openAPIV3Schema: {type: object}}}")
-    ]],
+    fails: &[&[CRD.set(
+        "/spec/versions/-",
+        "{name: v1.1, served: true, schema: {openAPIV3Schema: {type: object}}}",
+    )]],
+    passes: &[&[CRD.set(
+        "/spec/versions/-",
+        "{name: v2beta1, served: true, schema: {openAPIV3Schema: {type: object}}}",
+    )]],
     ..REFUSED_BY_BOTH
 };
 
@@ -41,11 +47,17 @@ const VERSION_DUPLICATE: Rule = Rule {
     help: "keep one entry for each version",
     check: Check::Crd(|crd, cx| {
         for (name, first) in repeats(crd.version_names(), Node::text) {
-            cx.report(name, format!("the version {} is listed twice", quote(&name.text())))
-                .related(first, "first listed here");
+            cx.report(
+                name,
+                format!("the version {} is listed twice", quote(&name.text())),
+            )
+            .related(first, "first listed here");
         }
     }),
-    fails: &[&[CRD.set("/spec/versions/-", "{name: v1, served: true, schema: {openAPIV3Schema: {type: object}}}")]],
+    fails: &[&[CRD.set(
+        "/spec/versions/-",
+        "{name: v1, served: true, schema: {openAPIV3Schema: {type: object}}}",
+    )]],
     passes: VERSION_NAME_INVALID.passes,
     ..REFUSED_BY_BOTH
 };
@@ -69,12 +81,18 @@ const STORAGE_VERSION_COUNT: Rule = Rule {
 
 fn storage_version_count(crd: Crd<'_>, cx: &mut Context<'_>) {
     let flags = crd.versions().map(|version| version.field("storage"));
-    let is_mistyped = flags.clone().any(|flag| flag.is_set() && flag.as_bool().is_none());
+    let is_mistyped = flags
+        .clone()
+        .any(|flag| flag.is_set() && flag.as_bool().is_none());
     let is_implied = crd.versions().len() == 0 && crd.single_version().is_some();
     match flags.filter(|flag| flag.is_true()).collect::<Vec<_>>()[..] {
-        [] if !is_implied && !is_mistyped => _ = cx.report(crd.spec("versions"), "no version is the storage version"),
+        [] if !is_implied && !is_mistyped => {
+            _ = cx.report(crd.spec("versions"), "no version is the storage version")
+        }
         [first, second, ..] => {
-            _ = cx.report(second, "a second version is marked for storage").related(first, "the first")
+            _ = cx
+                .report(second, "a second version is marked for storage")
+                .related(first, "the first")
         }
         _ => {}
     }
@@ -90,17 +108,27 @@ const VERSION_NOT_FIRST: Rule = Rule {
         {
             cx.report(
                 single,
-                format!("`version` is {}, but `versions` starts with {}", quote(&single.text()), quote(&first.text())),
+                format!(
+                    "`version` is {}, but `versions` starts with {}",
+                    quote(&single.text()),
+                    quote(&first.text())
+                ),
             );
         }
     }),
     fails: &[&[
         BETA_CRD,
-        CRD.set("/spec/versions", "[{name: v2, served: true}, {name: v1, served: true, storage: true}]"),
+        CRD.set(
+            "/spec/versions",
+            "[{name: v2, served: true}, {name: v1, served: true, storage: true}]",
+        ),
     ]],
     passes: &[&[
         BETA_CRD,
-        CRD.set("/spec/versions", "[{name: v1, served: true, storage: true}, {name: v2, served: true}]"),
+        CRD.set(
+            "/spec/versions",
+            "[{name: v1, served: true, storage: true}, {name: v2, served: true}]",
+        ),
     ]],
     ..REFUSED_BY_BOTH
 };
@@ -112,16 +140,27 @@ const DEPRECATION_WARNING_INVALID: Rule = Rule {
     check: Check::Crd(deprecation_warning_invalid),
     fails: &[
         &[CRD_VERSION.set("deprecationWarning", "use v2")],
-        &[CRD_VERSION.set("deprecated", "true"), CRD_VERSION.set("deprecationWarning", "''")],
-        &[CRD_VERSION.set("deprecated", "true"), CRD_VERSION.set("deprecationWarning", r#""use v2\n""#)],
+        &[
+            CRD_VERSION.set("deprecated", "true"),
+            CRD_VERSION.set("deprecationWarning", "''"),
+        ],
+        &[
+            CRD_VERSION.set("deprecated", "true"),
+            CRD_VERSION.set("deprecationWarning", r#""use v2\n""#),
+        ],
     ],
-    passes: &[&[CRD_VERSION.set("deprecated", "true"), CRD_VERSION.set("deprecationWarning", "use v2")]],
+    passes: &[&[
+        CRD_VERSION.set("deprecated", "true"),
+        CRD_VERSION.set("deprecationWarning", "use v2"),
+    ]],
     ..REFUSED_BY_BOTH
 };
 
 fn deprecation_warning_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
     for version in crd.versions() {
-        let Some(warning) = version.field("deprecationWarning").set() else { continue };
+        let Some(warning) = version.field("deprecationWarning").set() else {
+            continue;
+        };
         let fault = match warning.text() {
             _ if !version.field("deprecated").is_true() => "is on a version that is not deprecated",
             text if text.is_empty() => "is empty",
@@ -139,18 +178,35 @@ const PRINTER_COLUMN_INVALID: Rule = Rule {
     help: "give the column a `name`, a known `type`, and a `jsonPath` that starts with `.`",
     check: Check::Crd(printer_column_invalid),
     fails: &[
-        &[CRD_VERSION.set("additionalPrinterColumns", "[{name: Teeth, type: int, jsonPath: .spec.teeth}]")],
-        &[CRD_VERSION.set("additionalPrinterColumns", "[{name: Teeth, type: integer, jsonPath: spec.teeth}]")],
-        &[CRD_VERSION
-            .set("additionalPrinterColumns", "[{name: Teeth, type: integer, format: hex, jsonPath: .spec.teeth}]")],
-        &[CRD_VERSION.set("additionalPrinterColumns", "[{type: integer, jsonPath: .spec.teeth}]")],
+        &[CRD_VERSION.set(
+            "additionalPrinterColumns",
+            "[{name: Teeth, type: int, jsonPath: .spec.teeth}]",
+        )],
+        &[CRD_VERSION.set(
+            "additionalPrinterColumns",
+            "[{name: Teeth, type: integer, jsonPath: spec.teeth}]",
+        )],
+        &[CRD_VERSION.set(
+            "additionalPrinterColumns",
+            "[{name: Teeth, type: integer, format: hex, jsonPath: .spec.teeth}]",
+        )],
+        &[CRD_VERSION.set(
+            "additionalPrinterColumns",
+            "[{type: integer, jsonPath: .spec.teeth}]",
+        )],
     ],
-    passes: &[&[CRD_VERSION.set("additionalPrinterColumns", "[{name: Teeth, type: integer, jsonPath: .spec.teeth}]")]],
+    passes: &[&[CRD_VERSION.set(
+        "additionalPrinterColumns",
+        "[{name: Teeth, type: integer, jsonPath: .spec.teeth}]",
+    )]],
     ..REFUSED_BY_BOTH
 };
 
 fn printer_column_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
-    for column in crd.at_every_level("additionalPrinterColumns").flat_map(Node::items) {
+    for column in crd
+        .at_every_level("additionalPrinterColumns")
+        .flat_map(Node::items)
+    {
         if column.field("name").text().is_empty() {
             cx.report(column.field("name"), "the column has no name");
         }
@@ -161,10 +217,24 @@ fn printer_column_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
             &["integer", "number", "string", "boolean", "date"],
         );
         if !column.field("format").text().is_empty() {
-            let formats = ["int32", "int64", "float", "double", "byte", "date", "date-time", "password"];
+            let formats = [
+                "int32",
+                "int64",
+                "float",
+                "double",
+                "byte",
+                "date",
+                "date-time",
+                "password",
+            ];
             check_choice(cx, column.field("format"), "the column's format", &formats);
         }
-        check_path(column.field("jsonPath"), "the column's `jsonPath`", &["."], cx);
+        check_path(
+            column.field("jsonPath"),
+            "the column's `jsonPath`",
+            &["."],
+            cx,
+        );
     }
 }
 
@@ -187,28 +257,50 @@ const SCALE_PATH_INVALID: Rule = Rule {
     help: "keep the wanted replicas under `.spec`, and the observed ones under `.status`",
     check: Check::Crd(scale_path_invalid),
     fails: &[
-        &[CRD_VERSION.set("/subresources/scale", "{specReplicasPath: .teeth, statusReplicasPath: .status.teeth}")],
+        &[CRD_VERSION.set(
+            "/subresources/scale",
+            "{specReplicasPath: .teeth, statusReplicasPath: .status.teeth}",
+        )],
         &[CRD_VERSION.set("/subresources/scale", "{specReplicasPath: .spec.teeth}")],
         &[CRD_VERSION.set(
             "/subresources/scale",
             "{specReplicasPath: .spec.a, statusReplicasPath: .status.a, labelSelectorPath: .a}",
         )],
     ],
-    passes: &[&[
-        CRD_VERSION.set("/subresources/scale", "{specReplicasPath: .spec.teeth, statusReplicasPath: .status.teeth}")
-    ]],
+    passes: &[&[CRD_VERSION.set(
+        "/subresources/scale",
+        "{specReplicasPath: .spec.teeth, statusReplicasPath: .status.teeth}",
+    )]],
     ..REFUSED_BY_BOTH
 };
 
 fn scale_path_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
-    for scale in crd.at_every_level("subresources").filter_map(|subresources| subresources.field("scale").set()) {
-        check_path(scale.field("specReplicasPath"), "`specReplicasPath`", &[".spec."], cx);
+    for scale in crd
+        .at_every_level("subresources")
+        .filter_map(|subresources| subresources.field("scale").set())
+    {
+        check_path(
+            scale.field("specReplicasPath"),
+            "`specReplicasPath`",
+            &[".spec."],
+            cx,
+        );
         // operator-sdk discards every finding about a field with "status" in its name.
         if !cx.as_operator_sdk() {
-            check_path(scale.field("statusReplicasPath"), "`statusReplicasPath`", &[".status."], cx);
+            check_path(
+                scale.field("statusReplicasPath"),
+                "`statusReplicasPath`",
+                &[".status."],
+                cx,
+            );
         }
         if !scale.field("labelSelectorPath").text().is_empty() {
-            check_path(scale.field("labelSelectorPath"), "`labelSelectorPath`", &[".spec.", ".status."], cx);
+            check_path(
+                scale.field("labelSelectorPath"),
+                "`labelSelectorPath`",
+                &[".spec.", ".status."],
+                cx,
+            );
         }
     }
 }
@@ -241,14 +333,19 @@ const SELECTABLE_FIELD_INVALID: Rule = Rule {
 /// Whether every version has the same value here. The API server then holds it once, at the top level.
 fn is_shared(crd: Crd<'_>, field: &str) -> bool {
     let mut values = crd.versions().map(|version| version.field(field));
-    values.next().is_some_and(|first| values.all(|other| first.same_value(other)))
+    values
+        .next()
+        .is_some_and(|first| values.all(|other| first.same_value(other)))
 }
 
 fn selectable_field_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
-    let top = crd.is_beta.then(|| (crd.spec("selectableFields"), crd.spec("validation")));
-    let levels = top
-        .into_iter()
-        .chain(crd.versions().map(|version| (version.field("selectableFields"), version.field("schema"))));
+    let top = crd
+        .is_beta
+        .then(|| (crd.spec("selectableFields"), crd.spec("validation")));
+    let levels = top.into_iter().chain(
+        crd.versions()
+            .map(|version| (version.field("selectableFields"), version.field("schema"))),
+    );
     for (fields, holder) in levels.filter(|(fields, _)| fields.items().len() > 0) {
         let schema = holder.field("openAPIV3Schema");
         if !schema.is_set() {
@@ -269,10 +366,13 @@ fn check_selectable_fields(fields: Node<'_>, schema: Node<'_>, cx: &mut Context<
     let mut seen = BTreeSet::new();
     for node in fields.items().map(|field| field.field("jsonPath")) {
         let path = node.text();
-        let target = path.split('.').skip(1).fold(schema, |schema, name| match schema.field("properties") {
-            properties if properties.entries().len() > 0 => properties.get(name),
-            _ => schema.field("additionalProperties"),
-        });
+        let target =
+            path.split('.')
+                .skip(1)
+                .fold(schema, |schema, name| match schema.field("properties") {
+                    properties if properties.entries().len() > 0 => properties.get(name),
+                    _ => schema.field("additionalProperties"),
+                });
         let fault = if !path.starts_with('.') || path.contains(['[', ']']) || path.ends_with('.') {
             "is not a dotted path"
         } else if path.split('.').nth(1) == Some("metadata") {
@@ -286,18 +386,34 @@ fn check_selectable_fields(fields: Node<'_>, schema: Node<'_>, cx: &mut Context<
         } else {
             continue;
         };
-        cx.report(node, format!("the selectable field {} {fault}", quote(&path)));
+        cx.report(
+            node,
+            format!("the selectable field {} {fault}", quote(&path)),
+        );
     }
     if seen.len() > 8 {
-        cx.report(fields, format!("there are {} selectable fields, where the most is 8", seen.len()));
+        cx.report(
+            fields,
+            format!(
+                "there are {} selectable fields, where the most is 8",
+                seen.len()
+            ),
+        );
     }
 }
 
 /// What a v1beta1 CRD may state for all versions or for each, with the first version that has it.
 fn per_version_parts(crd: Crd<'_>) -> impl Iterator<Item = (&'static str, Node<'_>)> {
-    let fields = ["schema", "subresources", "additionalPrinterColumns"].into_iter().filter(move |_| crd.is_beta);
+    let fields = ["schema", "subresources", "additionalPrinterColumns"]
+        .into_iter()
+        .filter(move |_| crd.is_beta);
     fields.filter_map(move |field| {
-        Some((field, crd.versions().map(|version| version.field(field)).find(|&part| is_given(part))?))
+        Some((
+            field,
+            crd.versions()
+                .map(|version| version.field(field))
+                .find(|&part| is_given(part))?,
+        ))
     })
 }
 
@@ -315,12 +431,21 @@ const TOP_LEVEL_AND_PER_VERSION: Rule = Rule {
     summary: "A v1beta1 CRD has a schema, subresources or columns both at the top and in a version",
     help: "keep it in one of the two places",
     check: Check::Crd(|crd, cx| {
-        for (field, part) in per_version_parts(crd).filter(|(field, _)| is_given(crd.top_level(field))) {
-            cx.report(part, format!("`{field}` is set both for this version and for all"))
-                .related(crd.top_level(field), "set for all here");
+        for (field, part) in
+            per_version_parts(crd).filter(|(field, _)| is_given(crd.top_level(field)))
+        {
+            cx.report(
+                part,
+                format!("`{field}` is set both for this version and for all"),
+            )
+            .related(crd.top_level(field), "set for all here");
         }
     }),
-    fails: &[&[BETA_CRD, TWO_BETA_VERSIONS, CRD.set("/spec/subresources", "{status: {}}")]],
+    fails: &[&[
+        BETA_CRD,
+        TWO_BETA_VERSIONS,
+        CRD.set("/spec/subresources", "{status: {}}"),
+    ]],
     passes: &[&[BETA_CRD, TWO_BETA_VERSIONS]],
     ..REFUSED_BY_BOTH
 };
@@ -336,8 +461,14 @@ const PER_VERSION_IDENTICAL: Rule = Rule {
     }),
     fails: &[&[
         BETA_CRD,
-        CRD.set("/spec/versions", "[{name: v1, served: true, storage: true, subresources: {status: {}}}]"),
+        CRD.set(
+            "/spec/versions",
+            "[{name: v1, served: true, storage: true, subresources: {status: {}}}]",
+        ),
     ]],
-    passes: &[&[BETA_CRD, CRD.set("/spec/subresources", "{status: {}}")], &[BETA_CRD, TWO_BETA_VERSIONS]],
+    passes: &[
+        &[BETA_CRD, CRD.set("/spec/subresources", "{status: {}}")],
+        &[BETA_CRD, TWO_BETA_VERSIONS],
+    ],
     ..REFUSED_BY_BOTH
 };

@@ -27,7 +27,11 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 fn check_csv_name(node: Node<'_>, role: &str, cx: &mut Context<'_>) {
-    let form = if Form::Subdomain.accepts(&node.text()) { Form::LabelValue } else { Form::Subdomain };
+    let form = if Form::Subdomain.accepts(&node.text()) {
+        Form::LabelValue
+    } else {
+        Form::Subdomain
+    };
     check_name(cx, node, role, form);
 }
 
@@ -39,7 +43,10 @@ const NAME_INVALID: Rule = Rule {
     check: Check::Csv(|csv, cx| check_csv_name(csv.name(), "the CSV's name", cx)),
     fails: &[
         &[CSV.set("/metadata/name", "widget-operator.v1.2.0+build")],
-        &[CSV.set("/metadata/name", "a-widget-operator-whose-name-goes-on-for-rather-too-long-x.v1.2.0")],
+        &[CSV.set(
+            "/metadata/name",
+            "a-widget-operator-whose-name-goes-on-for-rather-too-long-x.v1.2.0",
+        )],
         &[CSV.remove("/metadata/name")],
     ],
     passes: &[&[CSV.set("/metadata/name", "widget-operator.v1.2.0-build")]],
@@ -57,7 +64,10 @@ const REPLACES_INVALID: Rule = Rule {
         }
     }),
     fails: &[&[CSV.set("/spec/replaces", "Widget-Operator.v1.1.0")]],
-    passes: &[&[CSV.set("/spec/replaces", "widget-operator.v1.1.0")], &[CSV.set("/spec/replaces", "''")]],
+    passes: &[
+        &[CSV.set("/spec/replaces", "widget-operator.v1.1.0")],
+        &[CSV.set("/spec/replaces", "''")],
+    ],
     ..Rule::ERROR
 };
 
@@ -68,11 +78,20 @@ const INSTALL_MODES_MISSING: Rule = Rule {
     help: "add `spec.installModes`, such as `[{type: AllNamespaces, supported: true}]`",
     check: Check::Csv(|csv, cx| {
         if csv.spec("installModes").items().len() == 0 {
-            cx.report(csv.spec("installModes"), "the CSV has no `spec.installModes`");
+            cx.report(
+                csv.spec("installModes"),
+                "the CSV has no `spec.installModes`",
+            );
         }
     }),
-    fails: &[&[CSV.remove("/spec/installModes")], &[CSV.set("/spec/installModes", "[]")]],
-    passes: &[&[CSV.set("/spec/installModes", "[{type: AllNamespaces, supported: true}]")]],
+    fails: &[
+        &[CSV.remove("/spec/installModes")],
+        &[CSV.set("/spec/installModes", "[]")],
+    ],
+    passes: &[&[CSV.set(
+        "/spec/installModes",
+        "[{type: AllNamespaces, supported: true}]",
+    )]],
     ..Rule::ERROR
 };
 
@@ -88,19 +107,31 @@ const CONVERSION_INSTALL_MODES: Rule = Rule {
     reason: "A CRD has one converter for the whole cluster, so OLM installs such an operator only for all namespaces.",
     help: "support AllNamespaces, and no other mode",
     check: Check::Csv(conversion_install_modes),
-    fails: &[&[CONVERTING_WEBHOOK, CSV.set("/spec/installModes/0/supported", "true")]],
+    fails: &[&[
+        CONVERTING_WEBHOOK,
+        CSV.set("/spec/installModes/0/supported", "true"),
+    ]],
     passes: &[&[CONVERTING_WEBHOOK]],
     ..Rule::ERROR
 };
 
 fn conversion_install_modes(csv: Csv<'_>, cx: &mut Context<'_>) {
-    let is_wrong =
-        |mode: &Node<'_>| (mode.field("type").text() == "AllNamespaces") != mode.field("supported").is_true();
-    let Some(mode) = csv.spec("installModes").items().find(is_wrong) else { return };
-    let lists = csv.spec("webhookdefinitions").items().map(|webhook| webhook.field("conversionCRDs"));
+    let is_wrong = |mode: &Node<'_>| {
+        (mode.field("type").text() == "AllNamespaces") != mode.field("supported").is_true()
+    };
+    let Some(mode) = csv.spec("installModes").items().find(is_wrong) else {
+        return;
+    };
+    let lists = csv
+        .spec("webhookdefinitions")
+        .items()
+        .map(|webhook| webhook.field("conversionCRDs"));
     for converted in lists.filter(|converted| converted.items().len() > 0) {
-        cx.report(converted, "a conversion webhook needs AllNamespaces to be the only supported install mode")
-            .related(mode.field("supported"), "this does not fit");
+        cx.report(
+            converted,
+            "a conversion webhook needs AllNamespaces to be the only supported install mode",
+        )
+        .related(mode.field("supported"), "this does not fit");
     }
 }
 
@@ -116,8 +147,14 @@ const INSTALL_MODES_NONE_SUPPORTED: Rule = Rule {
             cx.report(modes, "no install mode is supported");
         }
     }),
-    fails: &[&[CSV.set("/spec/installModes", "[{type: AllNamespaces, supported: false}]")]],
-    passes: &[&[CSV.set("/spec/installModes", "[{type: AllNamespaces, supported: true}]")]],
+    fails: &[&[CSV.set(
+        "/spec/installModes",
+        "[{type: AllNamespaces, supported: false}]",
+    )]],
+    passes: &[&[CSV.set(
+        "/spec/installModes",
+        "[{type: AllNamespaces, supported: true}]",
+    )]],
     ..Rule::ERROR
 };
 
@@ -129,7 +166,10 @@ const MIN_KUBE_VERSION_MISSING: Rule = Rule {
     check: Check::Csv(|csv, cx| {
         let text = csv.spec("minKubeVersion").text();
         if text.is_empty() || (text.trim().is_empty() && cx.as_operator_sdk()) {
-            cx.report(csv.spec("minKubeVersion"), "the CSV has no `spec.minKubeVersion`");
+            cx.report(
+                csv.spec("minKubeVersion"),
+                "the CSV has no `spec.minKubeVersion`",
+            );
         }
     }),
     fails: &[&[CSV.remove("/spec/minKubeVersion")]],
@@ -148,7 +188,10 @@ const MIN_KUBE_VERSION_INVALID: Rule = Rule {
         &[CSV.set("/spec/minKubeVersion", "v1.30.0")],
         &[CSV.set("/spec/minKubeVersion", "' '")],
     ],
-    passes: &[&[CSV.set("/spec/minKubeVersion", "1.30.0")], &[CSV.set("/spec/minKubeVersion", "1.30.0-0")]],
+    passes: &[
+        &[CSV.set("/spec/minKubeVersion", "1.30.0")],
+        &[CSV.set("/spec/minKubeVersion", "1.30.0-0")],
+    ],
     ..Rule::ERROR
 };
 
@@ -156,17 +199,26 @@ fn min_kube_version_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
     let node = csv.spec("minKubeVersion");
     let text = node.text();
     // operator-sdk takes blank for absent, except in the validators that look for removed APIs.
-    let blank_is_absent = cx.as_operator_sdk() && !cx.options.selects_any(super::removed_api::VALIDATORS);
+    let blank_is_absent =
+        cx.as_operator_sdk() && !cx.options.selects_any(super::removed_api::VALIDATORS);
     let passed_over = text.is_empty() || (text.trim().is_empty() && blank_is_absent);
     if passed_over || version::strict(&text).is_some() {
         return;
     }
     let (fault, fate) = match text.strip_prefix('v').and_then(version::strict) {
-        Some(_) => ("has a leading `v`; that installs, but operator-sdk refuses it", None),
-        None => ("is not a version of three parts", Some(Fate::RequirementsNotMet)),
+        Some(_) => (
+            "has a leading `v`; that installs, but operator-sdk refuses it",
+            None,
+        ),
+        None => (
+            "is not a version of three parts",
+            Some(Fate::RequirementsNotMet),
+        ),
     };
     let written = node.as_written().unwrap_or_default();
-    let finding = cx.report(node, format!("`minKubeVersion` {} {fault}", quote(written))).ends_in(fate);
+    let finding = cx
+        .report(node, format!("`minKubeVersion` {} {fault}", quote(written)))
+        .ends_in(fate);
     if let Some(meant) = version::lenient(written) {
         finding.help(format!("write `{meant}`"));
     }
@@ -184,7 +236,10 @@ const REQUIRED_FIELD_MISSING: Rule = Rule {
         &[CSV.remove("/spec/install/strategy")],
         &[CSV.remove("/spec/install/spec/deployments")],
     ],
-    passes: &[&[CSV.set("/spec/displayName", "Widgets")], &[CSV.set("/spec/install/spec/deployments", "[]")]],
+    passes: &[
+        &[CSV.set("/spec/displayName", "Widgets")],
+        &[CSV.set("/spec/install/spec/deployments", "[]")],
+    ],
     ..Rule::ERROR
 };
 
@@ -202,10 +257,22 @@ fn required_field_missing(csv: Csv<'_>, cx: &mut Context<'_>) {
     let mut zero: Vec<String> = Vec::new();
     for (path, type_name, required) in FIELDS {
         let node = csv.root().fields(path);
-        if !zero.iter().any(|parent| path.starts_with(parent)) && is_zero(node, &Shape::named(type_name)) {
+        if !zero.iter().any(|parent| path.starts_with(parent))
+            && is_zero(node, &Shape::named(type_name))
+        {
             zero.push(format!("{path}."));
             if required {
-                cx.report(node, format!("`{path}` is {}", if node.is_present() { "empty" } else { "missing" }));
+                cx.report(
+                    node,
+                    format!(
+                        "`{path}` is {}",
+                        if node.is_present() {
+                            "empty"
+                        } else {
+                            "missing"
+                        }
+                    ),
+                );
             }
         }
     }
@@ -227,18 +294,35 @@ const ANNOTATION_CASE: Rule = Rule {
 
 /// The annotations of an object that OLM reads them from. operator-sdk's command looks only at the CSV's.
 fn olm_annotations<'a>(manifest: &'a Manifest, cx: &Context<'_>) -> Option<Node<'a>> {
-    let is_read = manifest.kind() == CSV_KIND || (manifest.kind() == "OperatorGroup" && !cx.as_operator_sdk());
+    let is_read = manifest.kind() == CSV_KIND
+        || (manifest.kind() == "OperatorGroup" && !cx.as_operator_sdk());
     is_read.then(|| manifest.metadata().get("annotations"))
 }
 
 fn annotation_case(manifest: &Manifest, cx: &mut Context<'_>) {
-    let Some(annotations) = olm_annotations(manifest, cx) else { return };
-    const KEYS: [&str; 5] =
-        ["olm.operatorGroup", "olm.operatorNamespace", "olm.targetNamespaces", "olm.providedAPIs", "olm.skipRange"];
+    let Some(annotations) = olm_annotations(manifest, cx) else {
+        return;
+    };
+    const KEYS: [&str; 5] = [
+        "olm.operatorGroup",
+        "olm.operatorNamespace",
+        "olm.targetNamespaces",
+        "olm.providedAPIs",
+        "olm.skipRange",
+    ];
     for (key, value) in annotations.entries() {
-        if let Some(right) = KEYS.iter().find(|right| key != **right && key.eq_ignore_ascii_case(right)) {
-            cx.report(value.key(), format!("OLM ignores the annotation {}, because of its case", quote(key)))
-                .help(format!("write `{right}`"));
+        if let Some(right) = KEYS
+            .iter()
+            .find(|right| key != **right && key.eq_ignore_ascii_case(right))
+        {
+            cx.report(
+                value.key(),
+                format!(
+                    "OLM ignores the annotation {}, because of its case",
+                    quote(key)
+                ),
+            )
+            .help(format!("write `{right}`"));
         }
     }
 }
@@ -249,12 +333,19 @@ const PROPERTIES_ANNOTATION: Rule = Rule {
     reason: "It works, but `metadata/properties.yaml` is their proper place.",
     help: "move the list to `metadata/properties.yaml`, under `properties:`",
     check: Check::File(|manifest, cx| {
-        let value = olm_annotations(manifest, cx).map(|annotations| annotations.get("olm.properties"));
+        let value =
+            olm_annotations(manifest, cx).map(|annotations| annotations.get("olm.properties"));
         if let Some(value) = value.filter(|value| value.is_present()) {
-            cx.report(value.key(), "properties are declared in the annotation `olm.properties`");
+            cx.report(
+                value.key(),
+                "properties are declared in the annotation `olm.properties`",
+            );
         }
     }),
-    fails: &[&[CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.20"}]'"#)]],
+    fails: &[&[CSV_ANNOTATIONS.set(
+        "olm.properties",
+        r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.20"}]'"#,
+    )]],
     passes: &[&[Edit::Write(
         "metadata/properties.yaml",
         "properties:\n- {type: olm.maxOpenShiftVersion, value: '4.20'}\n",
@@ -273,7 +364,10 @@ const API_VERSION_MISSING: Rule = Rule {
             cx.report(node, "the CSV's `apiVersion` names no version");
         }
     }),
-    fails: &[&[CSV.remove("apiVersion")], &[CSV.set("apiVersion", "operators.coreos.com/")]],
+    fails: &[
+        &[CSV.remove("apiVersion")],
+        &[CSV.set("apiVersion", "operators.coreos.com/")],
+    ],
     passes: &[&[CSV.set("apiVersion", "operators.coreos.com/v1alpha1")]],
     ..Rule::ERROR
 };
@@ -285,12 +379,23 @@ const INSTALL_MODES_DUPLICATE: Rule = Rule {
     fate: Some(Fate::InvalidInstallModes),
     help: "keep one entry for each mode",
     check: Check::Csv(|csv, cx| {
-        for (mode, first) in repeats(csv.spec("installModes").items().map(|mode| mode.field("type")), Node::text) {
-            cx.report(mode, format!("the mode {} is listed twice", quote(&mode.text())))
-                .related(first, "first listed here");
+        for (mode, first) in repeats(
+            csv.spec("installModes")
+                .items()
+                .map(|mode| mode.field("type")),
+            Node::text,
+        ) {
+            cx.report(
+                mode,
+                format!("the mode {} is listed twice", quote(&mode.text())),
+            )
+            .related(first, "first listed here");
         }
     }),
-    fails: &[&[CSV.set("/spec/installModes/-", "{type: AllNamespaces, supported: true}")]],
+    fails: &[&[CSV.set(
+        "/spec/installModes/-",
+        "{type: AllNamespaces, supported: true}",
+    )]],
     passes: INSTALL_MODES_MISSING.passes,
     ..Rule::OWN_ERROR
 };
@@ -307,20 +412,30 @@ const INSTALL_MODE_UNKNOWN: Rule = Rule {
 };
 
 fn install_mode_unknown(csv: Csv<'_>, cx: &mut Context<'_>) {
-    const TYPES: [&str; 4] = ["OwnNamespace", "SingleNamespace", "MultiNamespace", "AllNamespaces"];
+    const TYPES: [&str; 4] = [
+        "OwnNamespace",
+        "SingleNamespace",
+        "MultiNamespace",
+        "AllNamespaces",
+    ];
     let is_supported = |mode: Node<'_>| mode.field("supported").is_true();
-    let (known, unknown): (Vec<_>, Vec<_>) =
-        csv.spec("installModes").items().partition(|mode| TYPES.contains(&mode.field("type").str()));
+    let (known, unknown): (Vec<_>, Vec<_>) = csv
+        .spec("installModes")
+        .items()
+        .partition(|mode| TYPES.contains(&mode.field("type").str()));
     for mode in unknown {
         let is_fatal = is_supported(mode) && !known.iter().copied().any(is_supported);
         let name = mode.field("type").text();
-        cx.report(mode.field("type"), format!("OLM knows no install mode {}", quote(&name)))
-            .help(
-                closest(&name, TYPES)
-                    .map_or_else(|| format!("use {}", list(TYPES, "or")), |meant| format!("write `{meant}`")),
-            )
-            .error_if(is_fatal)
-            .ends_in(is_fatal.then_some(Fate::UnsupportedOperatorGroup));
+        cx.report(
+            mode.field("type"),
+            format!("OLM knows no install mode {}", quote(&name)),
+        )
+        .help(closest(&name, TYPES).map_or_else(
+            || format!("use {}", list(TYPES, "or")),
+            |meant| format!("write `{meant}`"),
+        ))
+        .error_if(is_fatal)
+        .ends_in(is_fatal.then_some(Fate::UnsupportedOperatorGroup));
     }
 }
 
@@ -331,26 +446,47 @@ const MIN_KUBE_VERSION_ABOVE_TARGET: Rule = Rule {
     fate: Some(Fate::RequirementsNotMet),
     help: "lower `minKubeVersion`, or validate for a newer cluster",
     check: Check::Csv(min_kube_version_above_target),
-    fails: &[&[Edit::K8sVersion("1.20")], &[Edit::K8sVersion("1.21.0"), CSV.set("/spec/minKubeVersion", "1.21.1")]],
+    fails: &[
+        &[Edit::K8sVersion("1.20")],
+        &[
+            Edit::K8sVersion("1.21.0"),
+            CSV.set("/spec/minKubeVersion", "1.21.1"),
+        ],
+    ],
     passes: &[
         &[Edit::K8sVersion("1.21")],
         &[Edit::K8sVersion("v1.21.0-eks-1")],
-        &[Edit::K8sVersion("1.21"), CSV.set("/spec/minKubeVersion", "1.21.1")],
+        &[
+            Edit::K8sVersion("1.21"),
+            CSV.set("/spec/minKubeVersion", "1.21.1"),
+        ],
     ],
     ..Rule::OWN_ERROR
 };
 
 fn min_kube_version_above_target(csv: Csv<'_>, cx: &mut Context<'_>) {
     let node = csv.spec("minKubeVersion");
-    let (Some(given), Some(target), Some(least)) =
-        (&cx.options.k8s_version, cx.options.target_version(), version::lenient(&node.text()))
-    else {
+    let (Some(given), Some(target), Some(least)) = (
+        &cx.options.k8s_version,
+        cx.options.target_version(),
+        version::lenient(&node.text()),
+    ) else {
         return;
     };
-    let patch = if given.matches('.').count() < 2 { u64::MAX } else { target.patch };
+    let patch = if given.matches('.').count() < 2 {
+        u64::MAX
+    } else {
+        target.patch
+    };
     // OLM drops the cluster's pre-release, where vendors put their name.
-    if least.cmp_precedence(&version::Version::new(target.major, target.minor, patch)).is_gt() {
-        cx.report(node, format!("the CSV needs Kubernetes {least}, and the cluster has {given}"));
+    if least
+        .cmp_precedence(&version::Version::new(target.major, target.minor, patch))
+        .is_gt()
+    {
+        cx.report(
+            node,
+            format!("the CSV needs Kubernetes {least}, and the cluster has {given}"),
+        );
     }
 }
 
@@ -360,25 +496,48 @@ const NAME_MISMATCH: Rule = Rule {
     reason: "Upgrade edges go by the name and version ranges by `spec.version`. One of the two was likely not bumped.",
     help: "name the CSV `<package>.v<version>`",
     check: Check::Csv(name_mismatch),
-    fails: &[&[CSV.set("/spec/version", "1.3.0")], &[CSV.remove("/spec/version")]],
-    passes: &[&[CSV.set("/spec/version", "1.2.0+build.1")], &[CSV.set("/metadata/name", "widget-operator")]],
+    fails: &[
+        &[CSV.set("/spec/version", "1.3.0")],
+        &[CSV.remove("/spec/version")],
+    ],
+    passes: &[
+        &[CSV.set("/spec/version", "1.2.0+build.1")],
+        &[CSV.set("/metadata/name", "widget-operator")],
+    ],
     ..Rule::OWN_WARNING
 };
 
 fn name_mismatch(csv: Csv<'_>, cx: &mut Context<'_>) {
     let (name, stated) = (csv.name().text(), csv.spec("version"));
-    if super::practices::version_ending(&name).is_none() || (stated.is_present() && csv.version().is_none()) {
+    if super::practices::version_ending(&name).is_none()
+        || (stated.is_present() && csv.version().is_none())
+    {
         return;
     }
     match csv.version() {
-        Some(version) if name.contains(&format!("{}.{}.{}", version.major, version.minor, version.patch)) => {}
+        Some(version)
+            if name.contains(&format!(
+                "{}.{}.{}",
+                version.major, version.minor, version.patch
+            )) => {}
         Some(version) => {
             _ = cx
-                .report(stated, format!("the version is {version}, but the CSV is named {}", quote(&name)))
+                .report(
+                    stated,
+                    format!(
+                        "the version is {version}, but the CSV is named {}",
+                        quote(&name)
+                    ),
+                )
                 .related(csv.name(), "the name")
         }
         None => {
-            _ = cx.report(stated, "the CSV has no `spec.version`, so it counts as 0.0.0").help("set `spec.version`")
+            _ = cx
+                .report(
+                    stated,
+                    "the CSV has no `spec.version`, so it counts as 0.0.0",
+                )
+                .help("set `spec.version`")
         }
     }
 }

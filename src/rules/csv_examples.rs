@@ -38,7 +38,10 @@ const EXAMPLES_MISSING: Rule = Rule {
     help: "add the annotation `alm-examples`: a JSON list with one resource of each owned kind",
     check: Check::Content(|bundle, csv, cx| {
         if csv.annotations().entries().len() > 0 && matches!(bundle.examples(), Examples::Absent) {
-            cx.report(csv.annotations(), "the CSV has no `alm-examples` annotation");
+            cx.report(
+                csv.annotations(),
+                "the CSV has no `alm-examples` annotation",
+            );
         }
     }),
     fails: &[&[CSV_ANNOTATIONS.remove("alm-examples")]],
@@ -52,9 +55,13 @@ const EXAMPLES_BOTH: Rule = Rule {
     reason: "Only `alm-examples` is read.",
     help: "keep all examples in `alm-examples`",
     check: Check::Csv(|csv, cx| {
-        let [used, ignored] = [Examples::KEY, Examples::OLD_KEY].map(|key| csv.annotations().get(key));
+        let [used, ignored] =
+            [Examples::KEY, Examples::OLD_KEY].map(|key| csv.annotations().get(key));
         if used.is_present() && ignored.is_present() {
-            cx.report(ignored.key(), "`olm.examples` is ignored beside `alm-examples`");
+            cx.report(
+                ignored.key(),
+                "`olm.examples` is ignored beside `alm-examples`",
+            );
         }
     }),
     fails: &[&[CSV_ANNOTATIONS.set("olm.examples", "'[]'")]],
@@ -69,14 +76,20 @@ const INVALID_JSON: Rule = Rule {
     help: "write the examples as a JSON list; YAML is not read here",
     check: Check::Bundle(|bundle, cx| {
         if let Examples::InvalidJson(location, cause) = bundle.examples() {
-            cx.report(location.clone(), format!("the examples are not JSON: {cause}"));
+            cx.report(
+                location.clone(),
+                format!("the examples are not JSON: {cause}"),
+            );
         }
     }),
     fails: &[
         &[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"kind": "Widget",}]'"#)],
         &[CSV_ANNOTATIONS.set("alm-examples", "' '")],
     ],
-    passes: &[&[CSV_ANNOTATIONS.set("alm-examples", "'[]'")], &[CSV_ANNOTATIONS.set("alm-examples", "''")]],
+    passes: &[
+        &[CSV_ANNOTATIONS.set("alm-examples", "'[]'")],
+        &[CSV_ANNOTATIONS.set("alm-examples", "''")],
+    ],
     ..Rule::ERROR
 };
 
@@ -87,16 +100,28 @@ const NOT_OBJECTS: Rule = Rule {
     help: "make the annotation a JSON list of objects, each with `apiVersion` and `kind`",
     check: Check::Bundle(|bundle, cx| {
         if let Examples::NotObjects(location, cause) = bundle.examples() {
-            cx.report(location.clone(), format!("the examples cannot be read: {cause}"));
+            cx.report(
+                location.clone(),
+                format!("the examples cannot be read: {cause}"),
+            );
         }
     }),
     fails: &[
-        &[CSV_ANNOTATIONS.set("alm-examples", r#"'{"apiVersion": "acme.example/v1", "kind": "Widget"}'"#)],
+        &[CSV_ANNOTATIONS.set(
+            "alm-examples",
+            r#"'{"apiVersion": "acme.example/v1", "kind": "Widget"}'"#,
+        )],
         &[CSV_ANNOTATIONS.set("alm-examples", "'[null]'")],
-        &[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"apiVersion": "acme.example\/v1", "kind": "Widget"}]'"#)],
+        &[CSV_ANNOTATIONS.set(
+            "alm-examples",
+            r#"'[{"apiVersion": "acme.example\/v1", "kind": "Widget"}]'"#,
+        )],
     ],
     passes: &[
-        &[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"apiVersion": "acme.example/v1", "kind": "Widget"}]'"#)],
+        &[CSV_ANNOTATIONS.set(
+            "alm-examples",
+            r#"'[{"apiVersion": "acme.example/v1", "kind": "Widget"}]'"#,
+        )],
         &[CSV_ANNOTATIONS.set("alm-examples", "'null'")],
     ],
     ..Rule::ERROR
@@ -118,8 +143,15 @@ fn owned_name_invalid(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     if cx.as_operator_sdk() && bundle.examples().objects().is_none() {
         return;
     }
-    for name in csv.owned_crds().map(|entry| entry.field("name")).filter(|name| !name.text().contains('.')) {
-        cx.report(name, format!("the owned CRD's name {} has no group", quote(&name.text())));
+    for name in csv
+        .owned_crds()
+        .map(|entry| entry.field("name"))
+        .filter(|name| !name.text().contains('.'))
+    {
+        cx.report(
+            name,
+            format!("the owned CRD's name {} has no group", quote(&name.text())),
+        );
     }
 }
 
@@ -130,8 +162,14 @@ const NOT_PROVIDED: Rule = Rule {
     help: "correct the example's `apiVersion` and `kind`, or remove it",
     yields_to: &["csv/owned-name-invalid"],
     check: Check::Content(not_provided),
-    fails: &[&[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"apiVersion": "acme.example/v2", "kind": "Widget"}]'"#)]],
-    passes: &[&[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"apiVersion": "acme.example/v1", "kind": "Widget"}]'"#)]],
+    fails: &[&[CSV_ANNOTATIONS.set(
+        "alm-examples",
+        r#"'[{"apiVersion": "acme.example/v2", "kind": "Widget"}]'"#,
+    )]],
+    passes: &[&[CSV_ANNOTATIONS.set(
+        "alm-examples",
+        r#"'[{"apiVersion": "acme.example/v1", "kind": "Widget"}]'"#,
+    )]],
     ..Rule::ERROR
 };
 
@@ -139,13 +177,19 @@ fn not_provided(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     let mut accounted: BTreeSet<Api> = csv.provided_apis().map(|(api, _)| api).collect();
     if !cx.as_operator_sdk() {
         // An example of a CRD that is not owned at all is right; the fault is reported at the CRD or its entry.
-        let unowned: Vec<Crd<'_>> =
-            bundle.crds().filter(|crd| !crd.apis().any(|(api, _)| accounted.contains(&api))).collect();
+        let unowned: Vec<Crd<'_>> = bundle
+            .crds()
+            .filter(|crd| !crd.apis().any(|(api, _)| accounted.contains(&api)))
+            .collect();
         accounted.extend(unowned.into_iter().flat_map(Crd::apis).map(|(api, _)| api));
     }
     for (api, example) in bundle.examples().objects().into_iter().flatten() {
         if !accounted.contains(&api) {
-            let field = if accounted.iter().any(|other| other.kind == api.kind) { "apiVersion" } else { "kind" };
+            let field = if accounted.iter().any(|other| other.kind == api.kind) {
+                "apiVersion"
+            } else {
+                "kind"
+            };
             cx.report(
                 example.get(field),
                 format!("the CSV does not own `{api}`, so operator-sdk refuses this example"),
@@ -161,13 +205,18 @@ const API_WITHOUT_EXAMPLE: Rule = Rule {
     reason: "Consoles start users of that API with an empty form.",
     help: "add a resource of this kind and version to `alm-examples`",
     check: Check::Content(api_without_example),
-    fails: &[&[CSV_ANNOTATIONS.set("alm-examples", "'[]'")], &[CSV_ANNOTATIONS.set("alm-examples", "''")]],
+    fails: &[
+        &[CSV_ANNOTATIONS.set("alm-examples", "'[]'")],
+        &[CSV_ANNOTATIONS.set("alm-examples", "''")],
+    ],
     passes: NOT_PROVIDED.passes,
     ..Rule::WARNING
 };
 
 fn api_without_example(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
-    let Some(examples) = bundle.examples().objects() else { return };
+    let Some(examples) = bundle.examples().objects() else {
+        return;
+    };
     let mut accounted: BTreeSet<Api> = examples.map(|(api, _)| api).collect();
     for (api, entry) in csv.provided_apis() {
         if accounted.insert(api.clone()) {

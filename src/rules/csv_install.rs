@@ -6,8 +6,14 @@ use super::webhook::{WEBHOOK, webhook};
 use crate::bundle::Api;
 use crate::kube::removed::removed_in;
 
-pub(super) const RULES: &[Rule] =
-    &[CSV_SCHEMA, INSTALL_STRATEGY, CRD_REFERENCE, OWNED_VERSION_SERVED, NATIVE_API, API_SERVICE];
+pub(super) const RULES: &[Rule] = &[
+    CSV_SCHEMA,
+    INSTALL_STRATEGY,
+    CRD_REFERENCE,
+    OWNED_VERSION_SERVED,
+    NATIVE_API,
+    API_SERVICE,
+];
 
 const CSV_SCHEMA: Rule = Rule {
     id: "csv/schema",
@@ -36,7 +42,10 @@ const CSV_SCHEMA: Rule = Rule {
 
 fn csv_schema(csv: Csv<'_>, cx: &mut Context<'_>) {
     let mut required = vec![(csv.spec("install.spec"), "deployments")];
-    required.extend(csv.deployments().map(|deployment| (deployment.field("spec"), "selector")));
+    required.extend(
+        csv.deployments()
+            .map(|deployment| (deployment.field("spec"), "selector")),
+    );
     required.extend(
         csv.permissions()
             .map(|(permission, _)| (permission, "rules"))
@@ -48,11 +57,18 @@ fn csv_schema(csv: Csv<'_>, cx: &mut Context<'_>) {
             cx,
             hook.field("type"),
             "the webhook's type",
-            &["ValidatingAdmissionWebhook", "MutatingAdmissionWebhook", "ConversionWebhook"],
+            &[
+                "ValidatingAdmissionWebhook",
+                "MutatingAdmissionWebhook",
+                "ConversionWebhook",
+            ],
         );
         check_bounds(cx, hook.field("containerPort"), 0..=65535);
     }
-    for (owner, field) in required.into_iter().filter(|(owner, field)| !owner.field(field).is_set()) {
+    for (owner, field) in required
+        .into_iter()
+        .filter(|(owner, field)| !owner.field(field).is_set())
+    {
         cx.report(owner.field(field), format!("`{field}` is missing"));
     }
     let of_pod: [(&str, &[&str]); 6] = [
@@ -61,14 +77,23 @@ fn csv_schema(csv: Csv<'_>, cx: &mut Context<'_>) {
         ("volumes", &["name"]),
         ("imagePullSecrets", &["name"]),
         ("hostAliases", &["ip"]),
-        ("topologySpreadConstraints", &["topologyKey", "whenUnsatisfiable"]),
+        (
+            "topologySpreadConstraints",
+            &["topologyKey", "whenUnsatisfiable"],
+        ),
     ];
-    let of_container: [(&str, &[&str]); 3] =
-        [("env", &["name"]), ("ports", &["containerPort", "protocol"]), ("volumeMounts", &["mountPath"])];
+    let of_container: [(&str, &[&str]); 3] = [
+        ("env", &["name"]),
+        ("ports", &["containerPort", "protocol"]),
+        ("volumeMounts", &["mountPath"]),
+    ];
     let lists = csv
         .pods()
         .flat_map(|pod| of_pod.map(|list| (pod, list)))
-        .chain(csv.containers().flat_map(|container| of_container.map(|list| (container, list))));
+        .chain(
+            csv.containers()
+                .flat_map(|container| of_container.map(|list| (container, list))),
+        );
     for (owner, (field, keys)) in lists {
         let key = |item: Node<'_>| {
             Vec::from_iter(keys.iter().map(|key| {
@@ -78,8 +103,11 @@ fn csv_schema(csv: Csv<'_>, cx: &mut Context<'_>) {
             }))
         };
         for (item, first) in repeats(owner.field(field).items(), key) {
-            cx.report(item.field(keys[0]), format!("{} is in `{field}` twice", quote(&key(item).join("/"))))
-                .related(first.field(keys[0]), "first listed here");
+            cx.report(
+                item.field(keys[0]),
+                format!("{} is in `{field}` twice", quote(&key(item).join("/"))),
+            )
+            .related(first.field(keys[0]), "first listed here");
         }
     }
 }
@@ -90,7 +118,9 @@ const INSTALL_STRATEGY: Rule = Rule {
     reason: "OLM knows no other.",
     fate: Some(Fate::NoPlan),
     help: "write `deployment`",
-    check: Check::Csv(|csv, cx| check_optional_choice(cx, csv.spec("install.strategy"), &["deployment"])),
+    check: Check::Csv(|csv, cx| {
+        check_optional_choice(cx, csv.spec("install.strategy"), &["deployment"])
+    }),
     fails: &[&[CSV.set("/spec/install/strategy", "Deployment")]],
     passes: &[&[CSV.set("/spec/install/strategy", "deployment")]],
     ..Rule::OWN_ERROR
@@ -103,14 +133,28 @@ const CRD_REFERENCE: Rule = Rule {
     fate: Some(Fate::NoPhase),
     help: "give the CRD's full name, `<plural>.<group>`",
     check: Check::Csv(|csv, cx| {
-        for name in csv.required_crds().map(|entry| entry.field("name")).filter(|name| !name.text().contains('.')) {
-            cx.report(name, format!("the required CRD's name {} has no group", quote(&name.text())));
+        for name in csv
+            .required_crds()
+            .map(|entry| entry.field("name"))
+            .filter(|name| !name.text().contains('.'))
+        {
+            cx.report(
+                name,
+                format!(
+                    "the required CRD's name {} has no group",
+                    quote(&name.text())
+                ),
+            );
         }
     }),
-    fails: &[&[CSV.set("/spec/customresourcedefinitions/required", "[{name: gears, version: v1, kind: Gear}]")]],
-    passes: &[&[
-        CSV.set("/spec/customresourcedefinitions/required", "[{name: gears.acme.example, version: v1, kind: Gear}]")
-    ]],
+    fails: &[&[CSV.set(
+        "/spec/customresourcedefinitions/required",
+        "[{name: gears, version: v1, kind: Gear}]",
+    )]],
+    passes: &[&[CSV.set(
+        "/spec/customresourcedefinitions/required",
+        "[{name: gears.acme.example, version: v1, kind: Gear}]",
+    )]],
     ..Rule::OWN_ERROR
 };
 
@@ -139,7 +183,11 @@ fn owned_version_served(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
             .filter(|version| version.field("name").text() == wanted.text())
             .map(|version| version.field("served"));
         if let Some(flag) = served.find(|flag| !flag.is_set() || flag.as_bool() == Some(false)) {
-            cx.report(wanted, format!("the CRD does not serve {}", quote(&wanted.text()))).related(flag, "not served");
+            cx.report(
+                wanted,
+                format!("the CRD does not serve {}", quote(&wanted.text())),
+            )
+            .related(flag, "not served");
         }
     }
 }
@@ -151,16 +199,27 @@ const NATIVE_API: Rule = Rule {
     fate: Some(Fate::RequirementsNotMet),
     help: "name the API's current version",
     check: Check::Content(|bundle, csv, cx| {
-        for (api, entry) in csv.spec("nativeAPIs").items().map(|entry| (Api::of_fields(entry), entry)) {
+        for (api, entry) in csv
+            .spec("nativeAPIs")
+            .items()
+            .map(|entry| (Api::of_fields(entry), entry))
+        {
             if let Some(minor) = removed_in(&format!("{}/{}", api.group, api.version), &api.kind) {
                 let is_reached = super::removed_api::is_reached(bundle, minor, cx);
                 let message = format!("`{api}` is gone from Kubernetes 1.{minor} on");
-                cx.report(entry.field("version"), message).error_if(is_reached);
+                cx.report(entry.field("version"), message)
+                    .error_if(is_reached);
             }
         }
     }),
-    fails: &[&[CSV.set("/spec/nativeAPIs", "[{group: batch, version: v1beta1, kind: CronJob}]")]],
-    passes: &[&[CSV.set("/spec/nativeAPIs", "[{group: batch, version: v1, kind: CronJob}]")]],
+    fails: &[&[CSV.set(
+        "/spec/nativeAPIs",
+        "[{group: batch, version: v1beta1, kind: CronJob}]",
+    )]],
+    passes: &[&[CSV.set(
+        "/spec/nativeAPIs",
+        "[{group: batch, version: v1, kind: CronJob}]",
+    )]],
     ..Rule::OWN_WARNING
 };
 

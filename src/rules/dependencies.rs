@@ -29,24 +29,40 @@ const TYPES: [(&str, &str); 4] = [
 const CONSTRAINT_FORMS: [&str; 6] = ["cel", "package", "gvk", "all", "any", "not"];
 
 fn entries(bundle: &Bundle) -> impl Iterator<Item = Node<'_>> {
-    bundle.metadata().dependencies().into_iter().flat_map(Node::items)
+    bundle
+        .metadata()
+        .dependencies()
+        .into_iter()
+        .flat_map(Node::items)
 }
 
 /// The values of one type that decode.
 fn values<'a>(bundle: &'a Bundle, wanted: &'a str) -> impl Iterator<Item = Node<'a>> {
-    let decodes =
-        move |value: &Node<'_>| TYPES.iter().any(|&(name, shape)| name == wanted && decode::fits(*value, shape));
+    let decodes = move |value: &Node<'_>| {
+        TYPES
+            .iter()
+            .any(|&(name, shape)| name == wanted && decode::fits(*value, shape))
+    };
     let of_type = entries(bundle).filter(move |entry| entry.field("type").text() == wanted);
-    of_type.map(|entry| entry.field("value")).filter(|value| value.is_present()).filter(decodes)
+    of_type
+        .map(|entry| entry.field("value"))
+        .filter(|value| value.is_present())
+        .filter(decodes)
 }
 
 fn require_fields(bundle: &Bundle, kind: &str, fields: &[&str], cx: &mut Context<'_>) {
     for value in values(bundle, kind) {
-        let missing: Vec<_> = fields.iter().filter(|field| value.field(field).str().is_empty()).collect();
+        let missing: Vec<_> = fields
+            .iter()
+            .filter(|field| value.field(field).str().is_empty())
+            .collect();
         if let Some(first) = missing.first() {
             cx.report(
                 value.field(first),
-                format!("the `{kind}` dependency has no {}", list(missing.iter().map(|field| quote(field)), "or")),
+                format!(
+                    "the `{kind}` dependency has no {}",
+                    list(missing.iter().map(|field| quote(field)), "or")
+                ),
             );
         }
     }
@@ -59,21 +75,33 @@ const UNPARSABLE: Rule = Rule {
     help: "give each dependency a known `type`, and a `value` mapping of strings",
     check: Check::Layout(unparsable),
     fails: &[
-        &[DEPENDENCIES.write("dependencies:\n- type: olm.pakage\n  value: {packageName: gears, version: 1.0.0}\n")],
+        &[DEPENDENCIES.write(
+            "dependencies:\n- type: olm.pakage\n  value: {packageName: gears, version: 1.0.0}\n",
+        )],
         &[DEPENDENCIES.write("dependencies:\n- type: olm.package\n")],
-        &[DEPENDENCIES.write("dependencies:\n- type: olm.package\n  value: {packageName: gears, version: 1.0}\n")],
+        &[DEPENDENCIES.write(
+            "dependencies:\n- type: olm.package\n  value: {packageName: gears, version: 1.0}\n",
+        )],
     ],
-    passes: &[&[
-        DEPENDENCIES.write("dependencies:\n- type: olm.package\n  value: {packageName: gears, version: 1.0.0}\n")
-    ]],
+    passes: &[&[DEPENDENCIES.write(
+        "dependencies:\n- type: olm.package\n  value: {packageName: gears, version: 1.0.0}\n",
+    )]],
     ..Rule::ERROR
 };
 
 fn unparsable(bundle: &Bundle, cx: &mut Context<'_>) {
     for entry in entries(bundle) {
         let value = entry.field("value");
-        match TYPES.iter().find(|(name, _)| entry.field("type").text() == *name) {
-            None => check_choice(cx, entry.field("type"), "the dependency's type", &TYPES.map(|(name, _)| name)),
+        match TYPES
+            .iter()
+            .find(|(name, _)| entry.field("type").text() == *name)
+        {
+            None => check_choice(
+                cx,
+                entry.field("type"),
+                "the dependency's type",
+                &TYPES.map(|(name, _)| name),
+            ),
             Some(_) if !value.is_present() => _ = cx.report(entry, "the dependency has no `value`"),
             Some((_, shape)) => report_mismatches(decode::differences(value, shape), cx),
         }
@@ -85,11 +113,15 @@ const GVK_INCOMPLETE: Rule = Rule {
     summary: "An `olm.gvk` dependency lacks its group, version or kind",
     reason: "operator-sdk and opm refuse the bundle. No operator provides the core group, so it cannot be named here.",
     help: "give `group`, `version` and `kind`; list a built-in API under the CSV's `nativeAPIs`",
-    check: Check::Layout(|bundle, cx| require_fields(bundle, "olm.gvk", &["group", "version", "kind"], cx)),
-    fails: &[&[DEPENDENCIES.write("dependencies:\n- type: olm.gvk\n  value: {version: v1, kind: Gear}\n")]],
-    passes: &[&[
-        DEPENDENCIES.write("dependencies:\n- type: olm.gvk\n  value: {group: acme.example, version: v1, kind: Gear}\n")
+    check: Check::Layout(|bundle, cx| {
+        require_fields(bundle, "olm.gvk", &["group", "version", "kind"], cx)
+    }),
+    fails: &[&[
+        DEPENDENCIES.write("dependencies:\n- type: olm.gvk\n  value: {version: v1, kind: Gear}\n")
     ]],
+    passes: &[&[DEPENDENCIES.write(
+        "dependencies:\n- type: olm.gvk\n  value: {group: acme.example, version: v1, kind: Gear}\n",
+    )]],
     ..Rule::ERROR
 };
 
@@ -98,22 +130,30 @@ const PACKAGE_INCOMPLETE: Rule = Rule {
     summary: "An `olm.package` dependency lacks its name or version",
     reason: "operator-sdk and opm refuse the bundle.",
     help: "give `packageName`, and a range as `version`",
-    check: Check::Layout(|bundle, cx| require_fields(bundle, "olm.package", &["packageName", "version"], cx)),
-    fails: &[&[DEPENDENCIES.write("dependencies:\n- type: olm.package\n  value: {packageName: gears}\n")]],
-    passes: &[&[
-        DEPENDENCIES.write("dependencies:\n- type: olm.package\n  value: {packageName: gears, version: '>=0.0.0'}\n")
+    check: Check::Layout(|bundle, cx| {
+        require_fields(bundle, "olm.package", &["packageName", "version"], cx)
+    }),
+    fails: &[&[
+        DEPENDENCIES.write("dependencies:\n- type: olm.package\n  value: {packageName: gears}\n")
     ]],
+    passes: &[&[DEPENDENCIES.write(
+        "dependencies:\n- type: olm.package\n  value: {packageName: gears, version: '>=0.0.0'}\n",
+    )]],
     ..Rule::ERROR
 };
 
-pub(super) const RANGE_HELP: &str = "write full versions, with spaces between the terms: `>=1.2.0 <2.0.0`, or `1.2.x`";
+pub(super) const RANGE_HELP: &str =
+    "write full versions, with spaces between the terms: `>=1.2.0 <2.0.0`, or `1.2.x`";
 
 pub(super) fn check_range(node: Node<'_>, cx: &mut Context<'_>) {
     let text = node.text();
     if !text.is_empty()
         && let Err(cause) = Range::parse(&text)
     {
-        cx.report(node, format!("{} is not a version range: {cause}", quote(&text)));
+        cx.report(
+            node,
+            format!("{} is not a version range: {cause}", quote(&text)),
+        );
     }
 }
 
@@ -162,10 +202,16 @@ const CEL_MISSING: Rule = Rule {
 
 fn cel_missing(bundle: &Bundle, cx: &mut Context<'_>) {
     for value in values(bundle, "olm.constraint") {
-        if !CONSTRAINT_FORMS.iter().any(|form| value.field(form).is_set()) {
+        if !CONSTRAINT_FORMS
+            .iter()
+            .any(|form| value.field(form).is_set())
+        {
             cx.report(value, "the constraint states no condition");
         } else if value.field("cel").is_set() && value.fields("cel.rule").str().is_empty() {
-            cx.report(value.fields("cel.rule"), "the constraint's CEL rule is empty");
+            cx.report(
+                value.fields("cel.rule"),
+                "the constraint's CEL rule is empty",
+            );
         }
     }
 }
@@ -187,9 +233,17 @@ const CEL_INVALID: Rule = Rule {
 };
 
 fn check_cel(rule: Node<'_>, cx: &mut Context<'_>) {
-    match Some(rule.str()).filter(|source| !source.is_empty()).map(cel::constraint_type) {
+    match Some(rule.str())
+        .filter(|source| !source.is_empty())
+        .map(cel::constraint_type)
+    {
         None | Some(Ok(cel::Type::Bool)) => {}
-        Some(Ok(other)) => _ = cx.report(rule, format!("the rule gives {other}, where a constraint needs bool")),
+        Some(Ok(other)) => {
+            _ = cx.report(
+                rule,
+                format!("the rule gives {other}, where a constraint needs bool"),
+            )
+        }
         Some(Err(cel::Refusal::Undecided(why))) => cx.not_run(rule, &why),
         Some(Err(cause)) => _ = cx.report(rule, format!("the rule does not compile: {cause}")),
     }
@@ -215,14 +269,29 @@ const CONSTRAINT_INVALID: Rule = Rule {
 
 fn constraint_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
     // A lone CEL rule, and no condition at all, have their own rules.
-    let has_other_form = |value: &Node<'_>| CONSTRAINT_FORMS[1..].iter().any(|form| value.field(form).is_set());
-    values(bundle, "olm.constraint").filter(has_other_form).for_each(|value| check_constraint(value, cx));
+    let has_other_form = |value: &Node<'_>| {
+        CONSTRAINT_FORMS[1..]
+            .iter()
+            .any(|form| value.field(form).is_set())
+    };
+    values(bundle, "olm.constraint")
+        .filter(has_other_form)
+        .for_each(|value| check_constraint(value, cx));
 }
 
 pub(super) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
-    let forms: Vec<&str> = CONSTRAINT_FORMS.into_iter().filter(|form| constraint.field(form).is_set()).collect();
+    let forms: Vec<&str> = CONSTRAINT_FORMS
+        .into_iter()
+        .filter(|form| constraint.field(form).is_set())
+        .collect();
     let [form] = forms[..] else {
-        cx.report(constraint, format!("the constraint has {} conditions, where it needs one", forms.len()));
+        cx.report(
+            constraint,
+            format!(
+                "the constraint has {} conditions, where it needs one",
+                forms.len()
+            ),
+        );
         return;
     };
     let condition = constraint.field(form);
@@ -232,12 +301,21 @@ pub(super) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
         "gvk" => &["version", "kind"],
         _ => &[],
     };
-    for field in required.iter().filter(|field| condition.field(field).str().is_empty()) {
-        cx.report(condition.field(field), format!("the `{form}` condition has no `{field}`"));
+    for field in required
+        .iter()
+        .filter(|field| condition.field(field).str().is_empty())
+    {
+        cx.report(
+            condition.field(field),
+            format!("the `{form}` condition has no `{field}`"),
+        );
     }
     check_cel(condition.field("rule"), cx);
     check_range(condition.field("versionRange"), cx);
-    condition.field("constraints").items().for_each(|inner| check_constraint(inner, cx));
+    condition
+        .field("constraints")
+        .items()
+        .for_each(|inner| check_constraint(inner, cx));
 }
 
 const RANGE_MISREAD: Rule = Rule {
@@ -255,8 +333,14 @@ const RANGE_MISREAD: Rule = Rule {
 };
 
 pub(super) fn check_range_reading(node: Node<'_>, cx: &mut Context<'_>) {
-    if let Some(misread) = Range::parse(&node.text()).ok().and_then(|range| range.misread) {
-        cx.report(node, format!("in the range {}, {misread}", quote(&node.text())));
+    if let Some(misread) = Range::parse(&node.text())
+        .ok()
+        .and_then(|range| range.misread)
+    {
+        cx.report(
+            node,
+            format!("in the range {}, {misread}", quote(&node.text())),
+        );
     }
 }
 
@@ -266,7 +350,12 @@ const FILE_IGNORED: Rule = Rule {
     reason: "Every tool skips it without a word, so the operator installs without what it depends on.",
     help: "keep one `dependencies:` list of `type` and `value` mappings; as it is, every tool skips this file",
     check: Check::Layout(|bundle, cx| {
-        check_ignored_files(bundle, ("dependencies", "DependenciesFile"), bundle.metadata().dependencies(), cx)
+        check_ignored_files(
+            bundle,
+            ("dependencies", "DependenciesFile"),
+            bundle.metadata().dependencies(),
+            cx,
+        )
     }),
     fails: &[
         &[DEPENDENCIES.write("dependencies:\n- type: olm.label\n value: {label: gears}\n")],
@@ -276,7 +365,8 @@ const FILE_IGNORED: Rule = Rule {
             DEPENDENCIES.write("dependencies:\n- {type: olm.label, value: {label: a}}\n"),
             Edit::Copy(DEPENDENCIES.file, "metadata/more.yaml"),
         ],
-        &[file("metadata/annotations.yaml").set("dependencies", "[{type: olm.label, value: {label: gears}}]")],
+        &[file("metadata/annotations.yaml")
+            .set("dependencies", "[{type: olm.label, value: {label: gears}}]")],
     ],
     passes: &[
         &[DEPENDENCIES.write("dependencies:\n- {type: olm.label, value: {label: gears}}\n")],
@@ -303,7 +393,9 @@ pub(super) fn check_ignored_files(
         .filter(|document| read.is_none_or(|read| read.document().path() != document.path()))
     {
         let (root, is_meant) = (document.root(), is_named_for(document.path(), key));
-        let has_other_list = ["dependencies", "properties"].iter().any(|other| root.field(other).is_present());
+        let has_other_list = ["dependencies", "properties"]
+            .iter()
+            .any(|other| root.field(other).is_present());
         if !is_meant && !root.field(key).is_set() {
             continue;
         }

@@ -5,15 +5,28 @@ use super::prelude::*;
 use crate::kube::metadata::label_faults;
 use crate::kube::quantity::Quantity;
 
-pub(super) const RULES: &[Rule] = &[NAME, SELECTOR, STRATEGY, SERVICE_ACCOUNT, VOLUME, SCHEDULING];
+pub(super) const RULES: &[Rule] = &[
+    NAME,
+    SELECTOR,
+    STRATEGY,
+    SERVICE_ACCOUNT,
+    VOLUME,
+    SCHEDULING,
+];
 
 const NAME: Rule = Rule {
     id: "deployment/name",
     summary: "A deployment's name is malformed",
     help: "use lower-case letters, digits and `-`",
     check: Check::Csv(|csv, cx| {
-        csv.deployments()
-            .for_each(|deployment| check_name(cx, deployment.field("name"), "the deployment's name", Form::Subdomain))
+        csv.deployments().for_each(|deployment| {
+            check_name(
+                cx,
+                deployment.field("name"),
+                "the deployment's name",
+                Form::Subdomain,
+            )
+        })
     }),
     fails: &[&[DEPLOYMENT.set("name", "Widget-Operator")]],
     passes: &[&[DEPLOYMENT.set("name", "widget-operator")]],
@@ -28,30 +41,43 @@ const SELECTOR: Rule = Rule {
     fails: &[
         &[DEPLOYMENT.set("/spec/selector", "{matchLabels: {app: gear-operator}}")],
         &[DEPLOYMENT.set("/spec/selector", "{}")],
-        &[DEPLOYMENT.set("/spec/selector", "{matchExpressions: [{key: app, operator: DoesNotExist}]}")],
-        &[DEPLOYMENT.set("/spec/selector", "{matchExpressions: [{key: tier, operator: NotIn}]}")],
+        &[DEPLOYMENT.set(
+            "/spec/selector",
+            "{matchExpressions: [{key: app, operator: DoesNotExist}]}",
+        )],
+        &[DEPLOYMENT.set(
+            "/spec/selector",
+            "{matchExpressions: [{key: tier, operator: NotIn}]}",
+        )],
     ],
-    passes: &[&[
-        DEPLOYMENT.set("/spec/selector", "{matchExpressions: [{key: app, operator: In, values: [widget-operator]}]}")
-    ]],
+    passes: &[&[DEPLOYMENT.set(
+        "/spec/selector",
+        "{matchExpressions: [{key: app, operator: In, values: [widget-operator]}]}",
+    )]],
     ..INSTALL_FAILS
 };
 
 fn selector(csv: Csv<'_>, cx: &mut Context<'_>) {
     for deployment in csv.deployments() {
-        let (Some(selector), labels) =
-            (deployment.fields("spec.selector").set(), deployment.fields("spec.template.metadata.labels"))
-        else {
+        let (Some(selector), labels) = (
+            deployment.fields("spec.selector").set(),
+            deployment.fields("spec.template.metadata.labels"),
+        ) else {
             continue;
         };
-        let (wanted, terms) = (selector.field("matchLabels"), selector.field("matchExpressions"));
+        let (wanted, terms) = (
+            selector.field("matchLabels"),
+            selector.field("matchExpressions"),
+        );
         if wanted.is_empty() && terms.is_empty() {
             cx.report(selector, "the selector is empty");
         }
         terms.items().for_each(|term| check_term(term, false, cx));
         let unmet_labels = wanted
             .entries()
-            .filter(|(key, value)| !labels.get(key).is_present() || labels.get(key).text() != value.text())
+            .filter(|(key, value)| {
+                !labels.get(key).is_present() || labels.get(key).text() != value.text()
+            })
             .map(|(_, value)| value);
         let unmet_terms = terms.items().filter(|term| {
             let label = labels.get(&term.field("key").text());
@@ -65,7 +91,8 @@ fn selector(csv: Csv<'_>, cx: &mut Context<'_>) {
             .contains(&(term.field("operator").str(), true))
         });
         if let Some(unmet) = unmet_labels.chain(unmet_terms).next() {
-            cx.report(unmet, "the deployment's own pods do not match this").related(labels, "their labels");
+            cx.report(unmet, "the deployment's own pods do not match this")
+                .related(labels, "their labels");
         }
     }
 }
@@ -74,10 +101,16 @@ const STRATEGY: Rule = Rule {
     id: "deployment/strategy",
     summary: "A deployment's replicas, update strategy or restart policy cannot work",
     help: "mend the field, or remove it to get the default",
-    check: Check::Csv(|csv, cx| csv.deployments().for_each(|deployment| strategy(deployment.field("spec"), cx))),
+    check: Check::Csv(|csv, cx| {
+        csv.deployments()
+            .for_each(|deployment| strategy(deployment.field("spec"), cx))
+    }),
     fails: &[
         &[DEPLOYMENT.set("/spec/strategy", "{type: Recreate, rollingUpdate: {}}")],
-        &[DEPLOYMENT.set("/spec/strategy", "{rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}}")],
+        &[DEPLOYMENT.set(
+            "/spec/strategy",
+            "{rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}}",
+        )],
         &[DEPLOYMENT.set("/spec/strategy", "{rollingUpdate: {maxUnavailable: 101%}}")],
         &[DEPLOYMENT.set("/spec/strategy", "{rollingUpdate: {maxSurge: '1'}}")],
         &[DEPLOYMENT.set("/spec/replicas", "-1")],
@@ -93,7 +126,11 @@ const STRATEGY: Rule = Rule {
 };
 
 /// A count or a percentage, as its number. Reports anything else.
-pub(super) fn count_or_percentage(node: Node<'_>, most_percent: i64, cx: &mut Context<'_>) -> Option<i64> {
+pub(super) fn count_or_percentage(
+    node: Node<'_>,
+    most_percent: i64,
+    cx: &mut Context<'_>,
+) -> Option<i64> {
     let percentage = node
         .as_str()
         .and_then(|text| text.strip_suffix('%')?.parse::<u32>().ok())
@@ -101,13 +138,23 @@ pub(super) fn count_or_percentage(node: Node<'_>, most_percent: i64, cx: &mut Co
         .filter(|percent| *percent <= most_percent);
     let number = percentage.or(node.as_i64()).filter(|number| *number >= 0);
     if node.is_set() && number.is_none() {
-        cx.report(node, format!("{} is neither a count nor a percentage in range", quote(&node.text())));
+        cx.report(
+            node,
+            format!(
+                "{} is neither a count nor a percentage in range",
+                quote(&node.text())
+            ),
+        );
     }
     number
 }
 
 fn strategy(spec: Node<'_>, cx: &mut Context<'_>) {
-    check_optional_choice(cx, spec.fields("strategy.type"), &["RollingUpdate", "Recreate"]);
+    check_optional_choice(
+        cx,
+        spec.fields("strategy.type"),
+        &["RollingUpdate", "Recreate"],
+    );
     let rolling = spec.fields("strategy.rollingUpdate");
     if spec.fields("strategy.type").str() == "Recreate" && rolling.is_set() {
         cx.report(rolling, "`rollingUpdate` cannot go with `Recreate`");
@@ -118,8 +165,13 @@ fn strategy(spec: Node<'_>, cx: &mut Context<'_>) {
     {
         cx.report(rolling, "`maxSurge` and `maxUnavailable` cannot both be 0");
     }
-    let (ready, deadline) = (spec.field("minReadySeconds"), spec.field("progressDeadlineSeconds"));
-    [spec.field("replicas"), ready].into_iter().for_each(|node| check_bounds(cx, node, 0..=i64::MAX));
+    let (ready, deadline) = (
+        spec.field("minReadySeconds"),
+        spec.field("progressDeadlineSeconds"),
+    );
+    [spec.field("replicas"), ready]
+        .into_iter()
+        .for_each(|node| check_bounds(cx, node, 0..=i64::MAX));
     if ready.as_i64().unwrap_or(0) >= deadline.as_i64().unwrap_or(600) {
         cx.report(
             deadline.set().unwrap_or(ready),
@@ -154,16 +206,28 @@ const SERVICE_ACCOUNT: Rule = Rule {
 };
 
 fn service_account(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
-    let shipped =
-        bundle.objects().filter(|object| object.kind() == "ServiceAccount").map(|account| account.metadata().name());
+    let shipped = bundle
+        .objects()
+        .filter(|object| object.kind() == "ServiceAccount")
+        .map(|account| account.metadata().name());
     let created: Vec<_> = csv
         .permissions()
         .map(|(permission, _)| permission.field("serviceAccountName").text())
         .chain(shipped)
         .chain(["default".into()])
         .collect();
-    for account in csv.pods().filter_map(account_of).filter(|account| !created.contains(&account.text())) {
-        cx.report(account, format!("nothing in the bundle creates the service account {}", quote(&account.text())));
+    for account in csv
+        .pods()
+        .filter_map(account_of)
+        .filter(|account| !created.contains(&account.text()))
+    {
+        cx.report(
+            account,
+            format!(
+                "nothing in the bundle creates the service account {}",
+                quote(&account.text())
+            ),
+        );
     }
 }
 
@@ -202,23 +266,38 @@ const VOLUME: Rule = Rule {
 };
 
 /// Where OLM mounts its certificates, in place of whatever is mounted there.
-const CERTIFICATE_PATHS: [&str; 2] = ["/apiserver.local.config/certificates", "/tmp/k8s-webhook-server/serving-certs"];
+const CERTIFICATE_PATHS: [&str; 2] = [
+    "/apiserver.local.config/certificates",
+    "/tmp/k8s-webhook-server/serving-certs",
+];
 
 fn volumes(csv: Csv<'_>, deployment: Node<'_>, cx: &mut Context<'_>) {
     let pod = deployment.fields("spec.template.spec");
-    let mut served = csv.webhooks().chain(csv.spec("apiservicedefinitions.owned").items());
+    let mut served = csv
+        .webhooks()
+        .chain(csv.spec("apiservicedefinitions.owned").items());
     // OLM adds these, in place of any of the same names.
-    let added: &[&str] = if served.any(|entry| entry.field("deploymentName").text() == deployment.field("name").text())
+    let added: &[&str] = if served
+        .any(|entry| entry.field("deploymentName").text() == deployment.field("name").text())
     {
         &["apiservice-cert", "webhook-cert"]
     } else {
         &[]
     };
-    for volume in pod.field("volumes").items().filter(|volume| !added.contains(&volume.field("name").str())) {
+    for volume in pod
+        .field("volumes")
+        .items()
+        .filter(|volume| !added.contains(&volume.field("name").str()))
+    {
         check_name(cx, volume.field("name"), "the volume's name", Form::Label);
-        let mut sources =
-            volume.entries().filter(|(key, source)| source.is_map() && crate::kube::types::has_field("Volume", key));
-        cx.report_all(sources.nth(1).map(|(_, second)| (second, "the volume has more than one source".into())));
+        let mut sources = volume.entries().filter(|(key, source)| {
+            source.is_map() && crate::kube::types::has_field("Volume", key)
+        });
+        cx.report_all(
+            sources
+                .nth(1)
+                .map(|(_, second)| (second, "the volume has more than one source".into())),
+        );
         for (source, field) in [
             ("configMap", "name"),
             ("secret", "secretName"),
@@ -226,27 +305,42 @@ fn volumes(csv: Csv<'_>, deployment: Node<'_>, cx: &mut Context<'_>) {
             ("hostPath", "path"),
             ("csi", "driver"),
         ] {
-            volume.field(source).set().into_iter().for_each(|source| check_given(cx, source, field));
+            volume
+                .field(source)
+                .set()
+                .into_iter()
+                .for_each(|source| check_given(cx, source, field));
         }
         let size = volume.fields("emptyDir.sizeLimit");
         if Quantity::parse(&size.text()).is_some_and(Quantity::is_negative) {
             cx.report(size, "the quantity is negative");
         }
-        let path_types =
-            ["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
+        let path_types = [
+            "Directory",
+            "DirectoryOrCreate",
+            "File",
+            "FileOrCreate",
+            "Socket",
+            "CharDevice",
+            "BlockDevice",
+        ];
         check_optional_choice(cx, volume.fields("hostPath.type"), &path_types);
         if steps_up(volume.fields("hostPath.path")) {
             cx.report(volume.fields("hostPath.path"), "the path must have no `..`");
         }
-        for token in
-            volume.fields("projected.sources").items().filter_map(|source| source.field("serviceAccountToken").set())
+        for token in volume
+            .fields("projected.sources")
+            .items()
+            .filter_map(|source| source.field("serviceAccountToken").set())
         {
             check_given(cx, token, "path");
             check_relative(token.field("path"), cx);
             check_bounds(cx, token.field("expirationSeconds"), 600..=1 << 32);
         }
-        let projected =
-            volume.fields("projected.sources").items().flat_map(|source| source.entries().map(|(_, inner)| inner));
+        let projected = volume
+            .fields("projected.sources")
+            .items()
+            .flat_map(|source| source.entries().map(|(_, inner)| inner));
         for source in ["configMap", "secret", "downwardAPI", "projected"]
             .map(|source| volume.field(source))
             .into_iter()
@@ -256,7 +350,10 @@ fn volumes(csv: Csv<'_>, deployment: Node<'_>, cx: &mut Context<'_>) {
             for item in source.field("items").items() {
                 check_bounds(cx, item.field("mode"), 0..=0o777);
                 check_given(cx, item, "path");
-                if !["fieldRef", "resourceFieldRef"].iter().any(|field| item.field(field).is_set()) {
+                if !["fieldRef", "resourceFieldRef"]
+                    .iter()
+                    .any(|field| item.field(field).is_set())
+                {
                     check_given(cx, item, "key");
                 }
                 check_relative(item.field("path"), cx);
@@ -264,15 +361,28 @@ fn volumes(csv: Csv<'_>, deployment: Node<'_>, cx: &mut Context<'_>) {
         }
     }
     let mounts = containers_of(pod).flat_map(|container| container.field("volumeMounts").items());
-    for mount in mounts.filter(|mount| added.is_empty() || !CERTIFICATE_PATHS.contains(&mount.field("mountPath").str()))
-    {
+    for mount in mounts.filter(|mount| {
+        added.is_empty() || !CERTIFICATE_PATHS.contains(&mount.field("mountPath").str())
+    }) {
         let name = mount.field("name").text();
-        if !added.contains(&&*name) && !pod.field("volumes").items().any(|volume| volume.field("name").text() == name) {
-            cx.report(mount.field("name"), format!("the pod has no volume {}", quote(&name)));
+        if !added.contains(&&*name)
+            && !pod
+                .field("volumes")
+                .items()
+                .any(|volume| volume.field("name").text() == name)
+        {
+            cx.report(
+                mount.field("name"),
+                format!("the pod has no volume {}", quote(&name)),
+            );
         }
         check_given(cx, mount, "mountPath");
         check_relative(mount.field("subPath"), cx);
-        check_optional_choice(cx, mount.field("mountPropagation"), &["None", "HostToContainer", "Bidirectional"]);
+        check_optional_choice(
+            cx,
+            mount.field("mountPropagation"),
+            &["None", "HostToContainer", "Bidirectional"],
+        );
     }
 }
 
@@ -315,12 +425,22 @@ fn scheduling(pod: Node<'_>, cx: &mut Context<'_>) {
     for toleration in pod.field("tolerations").items() {
         let text = |field| toleration.field(field).text();
         check_optional_choice(cx, toleration.field("operator"), &["Equal", "Exists"]);
-        check_optional_choice(cx, toleration.field("effect"), &["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+        check_optional_choice(
+            cx,
+            toleration.field("effect"),
+            &["NoSchedule", "PreferNoSchedule", "NoExecute"],
+        );
         check_optional_name(cx, toleration.field("key"), Form::QualifiedName);
         check_optional_name(cx, toleration.field("value"), Form::LabelValue);
         let faults = [
-            (text("operator") == "Exists" && !text("value").is_empty(), "with `Exists` cannot have a value"),
-            (text("operator") != "Exists" && text("key").is_empty(), "with no key needs the operator `Exists`"),
+            (
+                text("operator") == "Exists" && !text("value").is_empty(),
+                "with `Exists` cannot have a value",
+            ),
+            (
+                text("operator") != "Exists" && text("key").is_empty(),
+                "with no key needs the operator `Exists`",
+            ),
             (
                 toleration.field("tolerationSeconds").is_set() && text("effect") != "NoExecute",
                 "with `tolerationSeconds` needs the effect `NoExecute`",
@@ -344,9 +464,16 @@ fn scheduling(pod: Node<'_>, cx: &mut Context<'_>) {
             &["DoNotSchedule", "ScheduleAnyway"],
         );
     }
-    check_optional_choice(cx, pod.field("dnsPolicy"), &["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"]);
+    check_optional_choice(
+        cx,
+        pod.field("dnsPolicy"),
+        &["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"],
+    );
     if pod.field("dnsPolicy").str() == "None" && pod.fields("dnsConfig.nameservers").is_empty() {
-        cx.report(pod.field("dnsPolicy"), "`dnsPolicy: None` needs `dnsConfig` with a name server");
+        cx.report(
+            pod.field("dnsPolicy"),
+            "`dnsPolicy: None` needs `dnsConfig` with a name server",
+        );
     }
     for (field, form) in [
         ("priorityClassName", Form::Subdomain),
@@ -360,19 +487,40 @@ fn scheduling(pod: Node<'_>, cx: &mut Context<'_>) {
 }
 
 fn affinity(affinity: Node<'_>, cx: &mut Context<'_>) {
-    for (kind, inner) in
-        [("nodeAffinity", "preference"), ("podAffinity", "podAffinityTerm"), ("podAntiAffinity", "podAffinityTerm")]
-    {
+    for (kind, inner) in [
+        ("nodeAffinity", "preference"),
+        ("podAffinity", "podAffinityTerm"),
+        ("podAntiAffinity", "podAffinityTerm"),
+    ] {
         let is_about_nodes = kind == "nodeAffinity";
-        let [required, preferred] = ["required", "preferred"]
-            .map(|when| affinity.field(kind).field(&format!("{when}DuringSchedulingIgnoredDuringExecution")));
-        let terms = if is_about_nodes { required.field("nodeSelectorTerms") } else { required };
+        let [required, preferred] = ["required", "preferred"].map(|when| {
+            affinity
+                .field(kind)
+                .field(&format!("{when}DuringSchedulingIgnoredDuringExecution"))
+        });
+        let terms = if is_about_nodes {
+            required.field("nodeSelectorTerms")
+        } else {
+            required
+        };
         if is_about_nodes && required.is_set() && terms.is_empty() {
-            cx.report(required, "a required node affinity needs `nodeSelectorTerms`");
+            cx.report(
+                required,
+                "a required node affinity needs `nodeSelectorTerms`",
+            );
         }
-        preferred.items().for_each(|entry| check_required_bounds(cx, entry, "weight", 1..=100));
-        for term in terms.items().chain(preferred.items().map(|entry| entry.field(inner))) {
-            let selector = if is_about_nodes { term } else { term.field("labelSelector") };
+        preferred
+            .items()
+            .for_each(|entry| check_required_bounds(cx, entry, "weight", 1..=100));
+        for term in terms
+            .items()
+            .chain(preferred.items().map(|entry| entry.field(inner)))
+        {
+            let selector = if is_about_nodes {
+                term
+            } else {
+                term.field("labelSelector")
+            };
             selector
                 .field("matchExpressions")
                 .items()
@@ -386,7 +534,12 @@ fn affinity(affinity: Node<'_>, cx: &mut Context<'_>) {
                 values.for_each(|value| check_optional_name(cx, value, Form::LabelValue));
             }
             if !is_about_nodes {
-                check_name(cx, term.field("topologyKey"), "the `topologyKey`", Form::QualifiedName);
+                check_name(
+                    cx,
+                    term.field("topologyKey"),
+                    "the `topologyKey`",
+                    Form::QualifiedName,
+                );
                 cx.report_all(label_faults(selector.field("matchLabels")));
             }
         }

@@ -16,21 +16,35 @@ const REFUSED: Rule = Rule {
 
 /// Each example whose CRD is in the bundle, with its version of that CRD if it is served.
 fn matched(bundle: &Bundle) -> impl Iterator<Item = (Node<'_>, Crd<'_>, Option<Node<'_>>)> {
-    bundle.examples().objects().into_iter().flatten().filter_map(|(api, example)| {
-        let crd = bundle.crds().find(|crd| !crd.is_beta && crd.group() == api.group && crd.kind() == api.kind)?;
-        Some((
-            example,
-            crd,
-            crd.versions()
-                .find(|version| version.field("name").text() == api.version && version.field("served").is_true()),
-        ))
-    })
+    bundle
+        .examples()
+        .objects()
+        .into_iter()
+        .flatten()
+        .filter_map(|(api, example)| {
+            let crd = bundle
+                .crds()
+                .find(|crd| !crd.is_beta && crd.group() == api.group && crd.kind() == api.kind)?;
+            Some((
+                example,
+                crd,
+                crd.versions().find(|version| {
+                    version.field("name").text() == api.version && version.field("served").is_true()
+                }),
+            ))
+        })
 }
 
 fn admissions(bundle: &Bundle) -> impl Iterator<Item = Admission<'_>> {
-    matched(bundle).filter(|(_, crd, _)| crd.analysis().is_sound()).filter_map(|(example, _, version)| {
-        Some(schema::admit(example, version?.fields("schema.openAPIV3Schema").set()?, Crd::has_status(version?)))
-    })
+    matched(bundle)
+        .filter(|(_, crd, _)| crd.analysis().is_sound())
+        .filter_map(|(example, _, version)| {
+            Some(schema::admit(
+                example,
+                version?.fields("schema.openAPIV3Schema").set()?,
+                Crd::has_status(version?),
+            ))
+        })
 }
 
 const VERSION: Rule = Rule {
@@ -47,14 +61,23 @@ const VERSION: Rule = Rule {
         for (example, ..) in matched(bundle).filter(|(.., version)| version.is_none()) {
             cx.report(
                 example.get("apiVersion"),
-                format!("the CRD does not serve {}", quote(example.get("apiVersion").str())),
+                format!(
+                    "the CRD does not serve {}",
+                    quote(example.get("apiVersion").str())
+                ),
             );
         }
     }),
     fails: &[&[
         CRD_VERSION.set("served", "false"),
-        CRD.set("/spec/versions/-", "{name: v2, served: true, schema: {openAPIV3Schema: {type: object}}}"),
-        CSV.set("/spec/customresourcedefinitions/owned/-", "{name: widgets.acme.example, version: v2, kind: Widget}"),
+        CRD.set(
+            "/spec/versions/-",
+            "{name: v2, served: true, schema: {openAPIV3Schema: {type: object}}}",
+        ),
+        CSV.set(
+            "/spec/customresourcedefinitions/owned/-",
+            "{name: widgets.acme.example, version: v2, kind: Widget}",
+        ),
     ]],
     ..REFUSED
 };
@@ -87,11 +110,19 @@ fn metadata(bundle: &Bundle, cx: &mut Context<'_>) {
         if metadata.get("name").is_set() && metadata.get("name").as_str() != Some("")
             || metadata.get("generateName").str().is_empty()
         {
-            check_name(cx, metadata.get("name"), "the example's name", Form::Subdomain);
+            check_name(
+                cx,
+                metadata.get("name"),
+                "the example's name",
+                Form::Subdomain,
+            );
         }
         let (labels, annotations) = (metadata.get("labels"), metadata.get("annotations"));
-        let values =
-            labels.entries().chain(annotations.entries()).map(|(_, value)| value).chain([metadata.get("name")]);
+        let values = labels
+            .entries()
+            .chain(annotations.entries())
+            .map(|(_, value)| value)
+            .chain([metadata.get("name")]);
         cx.report_all(
             values
                 .filter(|value| value.is_set() && value.as_str().is_none())
@@ -120,7 +151,10 @@ const SCHEMA_FAULT: Rule = Rule {
             Edit::Example("{teeth: 12, tags: [null]}"),
         ],
         &[
-            SCHEMA.set("/properties/tags", "{type: array, items: {type: string}, x-kubernetes-list-type: set}"),
+            SCHEMA.set(
+                "/properties/tags",
+                "{type: array, items: {type: string}, x-kubernetes-list-type: set}",
+            ),
             Edit::Example("{teeth: 12, tags: [a, a]}"),
         ],
         &[
@@ -135,7 +169,10 @@ const SCHEMA_FAULT: Rule = Rule {
     passes: &[
         REFUSED.passes[0],
         &[Edit::Example("{teeth: 12.0}")],
-        &[SCHEMA.set("/properties/teeth/default", "12"), Edit::Example("{}")],
+        &[
+            SCHEMA.set("/properties/teeth/default", "12"),
+            Edit::Example("{}"),
+        ],
     ],
     ..REFUSED
 };
@@ -147,17 +184,32 @@ const CEL: Rule = Rule {
     check: Check::Bundle(|bundle, cx| {
         for admission in admissions(bundle) {
             cx.report_all(
-                admission.broken_rules.into_iter().map(|(node, fault)| (node, format!("in this example, {fault}"))),
+                admission
+                    .broken_rules
+                    .into_iter()
+                    .map(|(node, fault)| (node, format!("in this example, {fault}"))),
             );
-            admission.undecided.iter().for_each(|(rule, why)| cx.not_run(*rule, why));
+            admission
+                .undecided
+                .iter()
+                .for_each(|(rule, why)| cx.not_run(*rule, why));
         }
     }),
     fails: &[
         &[SCHEMA.set("x-kubernetes-validations", "[{rule: self.teeth % 5 == 0}]")],
-        &[SCHEMA.set("x-kubernetes-validations", "[{rule: self.finish.size() > 0}]")],
-        &[SCHEMA.set("x-kubernetes-validations", "[{rule: oldSelf.hasValue(), optionalOldSelf: true}]")],
+        &[SCHEMA.set(
+            "x-kubernetes-validations",
+            "[{rule: self.finish.size() > 0}]",
+        )],
+        &[SCHEMA.set(
+            "x-kubernetes-validations",
+            "[{rule: oldSelf.hasValue(), optionalOldSelf: true}]",
+        )],
         &[
-            SCHEMA.set("x-kubernetes-validations", r#"[{rule: "self.finish.upperAscii().matches('^S')"}]"#),
+            SCHEMA.set(
+                "x-kubernetes-validations",
+                r#"[{rule: "self.finish.upperAscii().matches('^S')"}]"#,
+            ),
             Edit::Example("{teeth: 12, finish: brass}"),
         ],
     ],
@@ -178,7 +230,10 @@ const UNKNOWN_FIELD: Rule = Rule {
         for field in admissions(bundle).flat_map(|admission| admission.pruned) {
             cx.report(
                 field.key(),
-                format!("the schema has no field {} here, so it is dropped from the example", quote(field.key().str())),
+                format!(
+                    "the schema has no field {} here, so it is dropped from the example",
+                    quote(field.key().str())
+                ),
             );
         }
     }),

@@ -10,7 +10,10 @@ pub(super) const PLAN_FAILS: Rule = Rule {
 };
 
 /// operator-sdk runs the API server's checks on a CRD, so it has these too.
-pub(super) const REFUSED_BY_BOTH: Rule = Rule { when: When::Always, ..PLAN_FAILS };
+pub(super) const REFUSED_BY_BOTH: Rule = Rule {
+    when: When::Always,
+    ..PLAN_FAILS
+};
 
 pub(super) const STAYS_PENDING: Rule = Rule {
     reason: "Everything is created, and the install plan may say Complete, but OLM waits for good.",

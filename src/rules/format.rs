@@ -19,7 +19,10 @@ pub(super) const RULES: &[Rule] = &[
 
 fn require_directory(bundle: &Bundle, name: &str, cx: &mut Context<'_>) {
     if !bundle.files().is_directory(name) {
-        cx.report(None, format!("the bundle's root has no directory `{name}/`"));
+        cx.report(
+            None,
+            format!("the bundle's root has no directory `{name}/`"),
+        );
     }
 }
 
@@ -30,7 +33,10 @@ const MANIFESTS_DIR_MISSING: Rule = Rule {
     help: "keep the manifests in a real directory of that name",
     yields_to: &["image/not-a-bundle", "load/manifests-empty"],
     check: Check::Layout(|bundle, cx| require_directory(bundle, MANIFESTS, cx)),
-    fails: &[&[Edit::Move("manifests", "deploy"), ANNOTATIONS.set(annotations::MANIFESTS, "deploy/")]],
+    fails: &[&[
+        Edit::Move("manifests", "deploy"),
+        ANNOTATIONS.set(annotations::MANIFESTS, "deploy/"),
+    ]],
     passes: &[&[ANNOTATIONS.set(annotations::MANIFESTS, "manifests/")]],
     ..Rule::ERROR
 };
@@ -42,7 +48,10 @@ const METADATA_DIR_MISSING: Rule = Rule {
     help: "keep `annotations.yaml` in a real directory of that name",
     yields_to: &["image/not-a-bundle", "load/annotations-not-found"],
     check: Check::Layout(|bundle, cx| require_directory(bundle, METADATA, cx)),
-    fails: &[&[Edit::Move(annotations::FILE, "annotations.yaml"), Edit::Delete("metadata")]],
+    fails: &[&[
+        Edit::Move(annotations::FILE, "annotations.yaml"),
+        Edit::Delete("metadata"),
+    ]],
     passes: &[&[Edit::Copy(annotations::FILE, "annotations.yaml")]],
     ..Rule::ERROR
 };
@@ -66,8 +75,14 @@ const ANNOTATIONS_FILE_MISSING: Rule = Rule {
 
 fn annotations_file_missing(bundle: &Bundle, cx: &mut Context<'_>) {
     if bundle.files().is_directory(METADATA) && bundle.annotations().is_none() {
-        let elsewhere = bundle.metadata().loaded_annotations().map(Annotations::node);
-        cx.report(elsewhere, "no file in `metadata/` has an `annotations:` mapping");
+        let elsewhere = bundle
+            .metadata()
+            .loaded_annotations()
+            .map(Annotations::node);
+        cx.report(
+            elsewhere,
+            "no file in `metadata/` has an `annotations:` mapping",
+        );
     }
 }
 
@@ -87,17 +102,29 @@ const NULL_DOCUMENT: Rule = Rule {
 
 /// Once the tools have found both annotations and dependencies, they read no further.
 pub(super) fn crashes_readers(bundle: &Bundle, document: &Document) -> bool {
-    let found = [bundle.metadata().dependencies(), bundle.annotations().map(Annotations::node)];
+    let found = [
+        bundle.metadata().dependencies(),
+        bundle.annotations().map(Annotations::node),
+    ];
     document.root().is_null()
-        && found.iter().any(|node| node.is_none_or(|node| document.path() <= node.document().path()))
+        && found
+            .iter()
+            .any(|node| node.is_none_or(|node| document.path() <= node.document().path()))
 }
 
 fn null_document(bundle: &Bundle, cx: &mut Context<'_>) {
-    for document in bundle.metadata().documents().filter(|document| crashes_readers(bundle, document)) {
+    for document in bundle
+        .metadata()
+        .documents()
+        .filter(|document| crashes_readers(bundle, document))
+    {
         if let Some(marker) = document.marker_hiding_content() {
             cx.report(marker, HIDDEN_BY_MARKER).help(UNHIDE);
         } else {
-            cx.report(document.locate(0..0), "the file holds no data, on which operator-sdk and opm crash");
+            cx.report(
+                document.locate(0..0),
+                "the file holds no data, on which operator-sdk and opm crash",
+            );
         }
     }
 }
@@ -117,17 +144,28 @@ const ANNOTATION_MISSING: Rule = Rule {
     help: "add the annotation",
     yields_to: &["load/annotations-not-found"],
     check: Check::Layout(annotation_missing),
-    fails: &[&[ANNOTATIONS.remove(annotations::PACKAGE)], &[ANNOTATIONS.remove(annotations::CHANNELS)]],
+    fails: &[
+        &[ANNOTATIONS.remove(annotations::PACKAGE)],
+        &[ANNOTATIONS.remove(annotations::CHANNELS)],
+    ],
     passes: &[&[ANNOTATIONS.remove(annotations::DEFAULT_CHANNEL)]],
     ..Rule::ERROR
 };
 
 fn annotation_missing(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some(found) = bundle.annotations() else { return };
-    for (key, value) in REQUIRED.into_iter().filter(|(key, _)| !found.get(key).is_present()) {
+    let Some(found) = bundle.annotations() else {
+        return;
+    };
+    for (key, value) in REQUIRED
+        .into_iter()
+        .filter(|(key, _)| !found.get(key).is_present())
+    {
         match closest(key, found.node().entries().map(|(written, _)| written)) {
             Some(written) => cx
-                .report(found.get(written).key(), format!("the annotation `{key}` is missing"))
+                .report(
+                    found.get(written).key(),
+                    format!("the annotation `{key}` is missing"),
+                )
                 .help("this key is nearly it; correct its spelling"),
             None => cx
                 .report(found.node(), format!("the annotation `{key}` is missing"))
@@ -159,13 +197,22 @@ const MEDIATYPE_MISMATCH: Rule = Rule {
 };
 
 fn mediatype_mismatch(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some(value) = annotation(bundle, annotations::MEDIA_TYPE, cx) else { return };
+    let Some(value) = annotation(bundle, annotations::MEDIA_TYPE, cx) else {
+        return;
+    };
     // With no readable CSV the files suggest nothing.
-    let detected = if bundle.csv().is_some() { bundle.media_type_of(MANIFESTS) } else { annotations::REGISTRY_V1 };
+    let detected = if bundle.csv().is_some() {
+        bundle.media_type_of(MANIFESTS)
+    } else {
+        annotations::REGISTRY_V1
+    };
     if value.text() != detected {
         cx.report(
             value,
-            format!("the media type is {}, but the files in `manifests/` make it `{detected}`", quote(&value.text())),
+            format!(
+                "the media type is {}, but the files in `manifests/` make it `{detected}`",
+                quote(&value.text())
+            ),
         );
     }
 }
@@ -176,11 +223,16 @@ const CHANNELS_EMPTY: Rule = Rule {
     reason: "Users subscribe to a channel, so a bundle in none cannot be installed.",
     help: "name at least one channel, such as `stable`",
     check: Check::Layout(|bundle, cx| {
-        if let Some(value) = annotation(bundle, annotations::CHANNELS, cx).filter(|value| value.text().is_empty()) {
+        if let Some(value) =
+            annotation(bundle, annotations::CHANNELS, cx).filter(|value| value.text().is_empty())
+        {
             cx.report(value, "the bundle is in no channel");
         }
     }),
-    fails: &[&[ANNOTATIONS.set(annotations::CHANNELS, "''")], &[ANNOTATIONS.set(annotations::CHANNELS, "null")]],
+    fails: &[
+        &[ANNOTATIONS.set(annotations::CHANNELS, "''")],
+        &[ANNOTATIONS.set(annotations::CHANNELS, "null")],
+    ],
     passes: &[&[ANNOTATIONS.set(annotations::CHANNELS, "'stable,fast'")]],
     ..Rule::ERROR
 };
@@ -191,7 +243,9 @@ const DEFAULT_CHANNEL_EMPTY: Rule = Rule {
     reason: "operator-sdk and opm refuse the bundle.",
     help: "name a channel, or remove the annotation",
     check: Check::Layout(|bundle, cx| {
-        let value = bundle.annotations().map(|found| found.get(annotations::DEFAULT_CHANNEL));
+        let value = bundle
+            .annotations()
+            .map(|found| found.get(annotations::DEFAULT_CHANNEL));
         if let Some(value) = value.filter(|value| value.is_present() && value.text().is_empty()) {
             cx.report(value, "the default channel is empty");
         }

@@ -64,14 +64,23 @@ const CHANNEL_INVALID: Rule = Rule {
 
 fn channel_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
     let is_name = |name: &str| {
-        !name.is_empty() && name.chars().all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
     };
     for key in [annotations::CHANNELS, annotations::DEFAULT_CHANNEL] {
-        let Some(node) = annotation(bundle, key).filter(|node| !as_typed(*node).is_empty()) else { continue };
-        let names: Vec<&str> =
-            as_typed(node).split(|character| character == ',' && key == annotations::CHANNELS).collect();
+        let Some(node) = annotation(bundle, key).filter(|node| !as_typed(*node).is_empty()) else {
+            continue;
+        };
+        let names: Vec<&str> = as_typed(node)
+            .split(|character| character == ',' && key == annotations::CHANNELS)
+            .collect();
         if let Some(name) = names.iter().find(|name| !is_name(name)) {
-            cx.report(node, format!("{} is not a good name for a channel", quote(name)));
+            cx.report(
+                node,
+                format!("{} is not a good name for a channel", quote(name)),
+            );
         } else if let Some((name, _)) = repeats(names, |name| name).first() {
             cx.report(node, format!("the channel {} is listed twice", quote(name)));
         }
@@ -85,10 +94,17 @@ const DEFAULT_CHANNEL_UNLISTED: Rule = Rule {
     help: "check the spelling; if an earlier bundle is in that channel, allow this rule",
     yields_to: &["format/channels-empty", "format/annotation-missing"],
     check: Check::Layout(|bundle, cx| {
-        if let Some(node) = annotation(bundle, annotations::DEFAULT_CHANNEL).filter(|node| !as_typed(*node).is_empty())
+        if let Some(node) = annotation(bundle, annotations::DEFAULT_CHANNEL)
+            .filter(|node| !as_typed(*node).is_empty())
             && !bundle.channels().contains(&as_typed(node).trim())
         {
-            cx.report(node, format!("the default channel {} is not among this bundle's", quote(as_typed(node))));
+            cx.report(
+                node,
+                format!(
+                    "the default channel {} is not among this bundle's",
+                    quote(as_typed(node))
+                ),
+            );
         }
     }),
     fails: &[&[ANNOTATIONS.set(annotations::DEFAULT_CHANNEL, "stabel")]],
@@ -102,13 +118,26 @@ const NUMBER_REWRITTEN: Rule = Rule {
     reason: "The image's label has the value as typed, but opm and operator-sdk read `4.10` as `4.1`.",
     help: "put the value in quotes",
     check: Check::Layout(|bundle, cx| {
-        let values = bundle.annotations().into_iter().flat_map(|found| found.node().entries());
+        let values = bundle
+            .annotations()
+            .into_iter()
+            .flat_map(|found| found.node().entries());
         for (_, value) in values.filter(|(_, value)| value.text() != as_typed(*value)) {
-            cx.report(value, format!("opm reads {} as {}", quote(as_typed(value)), quote(&value.text())));
+            cx.report(
+                value,
+                format!(
+                    "opm reads {} as {}",
+                    quote(as_typed(value)),
+                    quote(&value.text())
+                ),
+            );
         }
     }),
     fails: &[&[ANNOTATIONS.set(annotations::CHANNELS, "4.10")]],
-    passes: &[&[ANNOTATIONS.set(annotations::CHANNELS, "'4.10'")], &[ANNOTATIONS.set("certified", "true")]],
+    passes: &[
+        &[ANNOTATIONS.set(annotations::CHANNELS, "'4.10'")],
+        &[ANNOTATIONS.set("certified", "true")],
+    ],
     ..Rule::OWN_WARNING
 };
 
@@ -117,21 +146,39 @@ const MANIFESTS_MISPLACED: Rule = Rule {
     summary: "The CSV is not directly in `manifests/`",
     reason: "operator-sdk follows the annotation and searches subdirectories, but opm and OLM read that one directory alone.",
     help: "keep the CSV and all other manifests directly in `manifests/`",
-    yields_to: &["load/manifests-empty", "format/manifests-dir-missing", "format/mediatype-mismatch"],
+    yields_to: &[
+        "load/manifests-empty",
+        "format/manifests-dir-missing",
+        "format/mediatype-mismatch",
+    ],
     check: Check::Layout(|bundle, cx| {
-        if let Some(csv) = bundle.csv().filter(|_| bundle.objects_directory() != MANIFESTS) {
+        if let Some(csv) = bundle
+            .csv()
+            .filter(|_| bundle.objects_directory() != MANIFESTS)
+        {
             cx.report(csv.root().get("kind"), "opm and OLM will not find this CSV");
         }
     }),
-    fails: &[&[Edit::Copy("manifests", "deploy"), ANNOTATIONS.set(annotations::MANIFESTS, "deploy/")]],
+    fails: &[&[
+        Edit::Copy("manifests", "deploy"),
+        ANNOTATIONS.set(annotations::MANIFESTS, "deploy/"),
+    ]],
     passes: &[&[Edit::Copy("manifests", "deploy")]],
     ..Rule::OWN_ERROR
 };
 
 fn check_directory(bundle: &Bundle, key: &str, expected: &str, cx: &mut Context<'_>) {
-    if let Some(node) = annotation(bundle, key).filter(|node| files::clean(&node.text()).as_deref() != Some(expected)) {
-        cx.report(node, format!("the annotation says {}, but opm and OLM read `{expected}/`", quote(&node.text())))
-            .help(format!("write `{expected}/`"));
+    if let Some(node) = annotation(bundle, key)
+        .filter(|node| files::clean(&node.text()).as_deref() != Some(expected))
+    {
+        cx.report(
+            node,
+            format!(
+                "the annotation says {}, but opm and OLM read `{expected}/`",
+                quote(&node.text())
+            ),
+        )
+        .help(format!("write `{expected}/`"));
     }
 }
 
@@ -140,9 +187,18 @@ const MANIFESTS_VALUE: Rule = Rule {
     summary: "The manifests annotation is not `manifests/`",
     reason: "opm and OLM ignore the value, and operator-sdk follows it.",
     help: "write `manifests/`",
-    yields_to: &["load/manifests-empty", "format/manifests-dir-missing", "format/manifests-misplaced"],
-    check: Check::Layout(|bundle, cx| check_directory(bundle, annotations::MANIFESTS, MANIFESTS, cx)),
-    fails: &[&[Edit::Write("README.md", ""), ANNOTATIONS.set(annotations::MANIFESTS, "./")]],
+    yields_to: &[
+        "load/manifests-empty",
+        "format/manifests-dir-missing",
+        "format/manifests-misplaced",
+    ],
+    check: Check::Layout(|bundle, cx| {
+        check_directory(bundle, annotations::MANIFESTS, MANIFESTS, cx)
+    }),
+    fails: &[&[
+        Edit::Write("README.md", ""),
+        ANNOTATIONS.set(annotations::MANIFESTS, "./"),
+    ]],
     passes: &[&[ANNOTATIONS.set(annotations::MANIFESTS, "manifests/")]],
     ..Rule::OWN_WARNING
 };
@@ -164,21 +220,35 @@ const SCORECARD_CONFIG: Rule = Rule {
     reason: "The bundle installs, but `operator-sdk scorecard` cannot test it.",
     help: "put a valid `config.yaml` in that directory, or remove the two `test` annotations",
     check: Check::Layout(scorecard_config),
-    fails: &[&[Edit::Delete("tests")], &[Edit::Write("tests/scorecard/config.yaml", "stages: [")]],
-    passes: &[&[Edit::Delete("tests"), ANNOTATIONS.remove(annotations::SCORECARD)]],
+    fails: &[
+        &[Edit::Delete("tests")],
+        &[Edit::Write("tests/scorecard/config.yaml", "stages: [")],
+    ],
+    passes: &[&[
+        Edit::Delete("tests"),
+        ANNOTATIONS.remove(annotations::SCORECARD),
+    ]],
     ..Rule::OWN_WARNING
 };
 
 fn scorecard_config(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some(promise) = annotation(bundle, annotations::SCORECARD) else { return };
+    let Some(promise) = annotation(bundle, annotations::SCORECARD) else {
+        return;
+    };
     let path = files::join(&bundle.metadata().scorecard_directory(), "config.yaml");
     let Some(bytes) = bundle.files().file(&path) else {
         cx.report(promise, format!("the bundle has no {}", quote(&path)));
         return;
     };
-    let document = Document::parse(Arc::new(Source::new(&path, bytes.clone())), bundle.files().limits());
+    let document = Document::parse(
+        Arc::new(Source::new(&path, bytes.clone())),
+        bundle.files().limits(),
+    );
     cx.report_all(
-        document.iter().filter_map(Document::syntax_error).map(|(location, cause)| (location, cause.to_owned())),
+        document
+            .iter()
+            .filter_map(Document::syntax_error)
+            .map(|(location, cause)| (location, cause.to_owned())),
     );
 }
 
@@ -197,14 +267,23 @@ const PACKAGE_NAME_MISMATCH: Rule = Rule {
 };
 
 fn package_name_mismatch(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
-    let Some(package) = annotation(bundle, annotations::PACKAGE) else { return };
+    let Some(package) = annotation(bundle, annotations::PACKAGE) else {
+        return;
+    };
     let name = csv.name().text();
-    let [stem, expected] =
-        [name.split('.').next().unwrap_or_default(), as_typed(package)].map(|text| text.replace('-', ""));
+    let [stem, expected] = [
+        name.split('.').next().unwrap_or_default(),
+        as_typed(package),
+    ]
+    .map(|text| text.replace('-', ""));
     if strsim::osa_distance(&stem, &expected) == 1 {
         cx.report(
             package,
-            format!("the package is {}, but the CSV is named {}", quote(as_typed(package)), quote(&name)),
+            format!(
+                "the package is {}, but the CSV is named {}",
+                quote(as_typed(package)),
+                quote(&name)
+            ),
         );
     }
 }

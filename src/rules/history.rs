@@ -3,16 +3,29 @@
 use super::prelude::*;
 use crate::bundle::history::Flaw;
 
-pub(super) const RULES: &[Rule] = &[VERSION_DUPLICATE, REPLACES_UNKNOWN, CYCLE, SEVERAL_HEADS, STRANDED];
+pub(super) const RULES: &[Rule] = &[
+    VERSION_DUPLICATE,
+    REPLACES_UNKNOWN,
+    CYCLE,
+    SEVERAL_HEADS,
+    STRANDED,
+];
 
 const OLDER: Edit = Edit::Sibling(&[
     CSV.set("/metadata/name", "widget-operator.v1.1.0"),
     CSV.set("/spec/version", "1.1.0"),
     CSV.remove("/spec/replaces"),
 ]);
-const GRAPH_ERROR: Rule = Rule { when: When::Selected(&[Optional::UpgradeGraph]), passes: &[&[OLDER]], ..Rule::ERROR };
+const GRAPH_ERROR: Rule = Rule {
+    when: When::Selected(&[Optional::UpgradeGraph]),
+    passes: &[&[OLDER]],
+    ..Rule::ERROR
+};
 /// The bundles cannot prove that the catalog takes its edges from them.
-const GRAPH_WARNING: Rule = Rule { severity: crate::report::Severity::Warning, ..GRAPH_ERROR };
+const GRAPH_WARNING: Rule = Rule {
+    severity: crate::report::Severity::Warning,
+    ..GRAPH_ERROR
+};
 
 const VERSION_DUPLICATE: Rule = Rule {
     id: "graph/version-duplicate",
@@ -21,12 +34,21 @@ const VERSION_DUPLICATE: Rule = Rule {
     help: "give each bundle a name and version of its own",
     check: Check::History(|own, flaw, cx| {
         if let Flaw::Duplicate { of } = flaw {
-            let shared = if of.name == own.name { "name" } else { "version" };
-            cx.report(own.name_location.clone(), format!("{} has the same {shared}", of.target));
+            let shared = if of.name == own.name {
+                "name"
+            } else {
+                "version"
+            };
+            cx.report(
+                own.name_location.clone(),
+                format!("{} has the same {shared}", of.target),
+            );
         }
     }),
     fails: &[
-        &[Edit::Sibling(&[CSV.set("/metadata/name", "widget-operator.v1.1.0")])],
+        &[Edit::Sibling(&[
+            CSV.set("/metadata/name", "widget-operator.v1.1.0")
+        ])],
         &[Edit::Sibling(&[CSV.set("/spec/version", "1.1.0")])],
     ],
     ..GRAPH_ERROR
@@ -39,7 +61,10 @@ const REPLACES_UNKNOWN: Rule = Rule {
     help: "name the CSV before this one, or add the bundle that is meant to the run",
     check: Check::History(|own, flaw, cx| {
         if let (Flaw::ReplacesNothing, Some((name, location))) = (flaw, &own.replaces) {
-            cx.report(location.clone(), format!("no bundle of this package is named {}", quote(name)));
+            cx.report(
+                location.clone(),
+                format!("no bundle of this package is named {}", quote(name)),
+            );
         }
     }),
     fails: &[&[OLDER, CSV.set("/spec/replaces", "widget-operator.1.1.0")]],
@@ -61,7 +86,10 @@ const CYCLE: Rule = Rule {
     help: "let each version replace an older one only",
     check: Check::History(|own, flaw, cx| {
         if let (Flaw::Cycle(names), Some((_, location))) = (flaw, &own.replaces) {
-            cx.report(location.clone(), format!("{} replaces {}", names.join(" replaces "), own.name));
+            cx.report(
+                location.clone(),
+                format!("{} replaces {}", names.join(" replaces "), own.name),
+            );
         }
     }),
     fails: &[&[Edit::Sibling(&[
@@ -72,8 +100,10 @@ const CYCLE: Rule = Rule {
     ..GRAPH_ERROR
 };
 
-const NEWER: Edit =
-    Edit::Sibling(&[CSV.set("/metadata/name", "widget-operator.v1.3.0"), CSV.set("/spec/version", "1.3.0")]);
+const NEWER: Edit = Edit::Sibling(&[
+    CSV.set("/metadata/name", "widget-operator.v1.3.0"),
+    CSV.set("/spec/version", "1.3.0"),
+]);
 
 const SEVERAL_HEADS: Rule = Rule {
     id: "graph/several-heads",
@@ -84,7 +114,11 @@ const SEVERAL_HEADS: Rule = Rule {
         if let Flaw::RivalHead { channel, head } = flaw {
             cx.report(
                 own.name_location.clone(),
-                format!("this is a head of the channel {}, and so is {}", quote(channel), head.name),
+                format!(
+                    "this is a head of the channel {}, and so is {}",
+                    quote(channel),
+                    head.name
+                ),
             );
         }
     }),
@@ -113,7 +147,11 @@ const STRANDED: Rule = Rule {
         if let Flaw::Stranded { channel, head } = flaw {
             cx.report(
                 own.name_location.clone(),
-                format!("in the channel {}, nothing leads from here to {}", quote(channel), head.name),
+                format!(
+                    "in the channel {}, nothing leads from here to {}",
+                    quote(channel),
+                    head.name
+                ),
             );
         }
     }),

@@ -29,9 +29,17 @@ const HUB: Rule = Rule {
     ..Rule::ERROR
 };
 
-fn require_fields<'a>(entries: impl Iterator<Item = Node<'a>>, role: &str, fields: [&str; 2], cx: &mut Context<'_>) {
+fn require_fields<'a>(
+    entries: impl Iterator<Item = Node<'a>>,
+    role: &str,
+    fields: [&str; 2],
+    cx: &mut Context<'_>,
+) {
     for entry in entries {
-        if let Some(field) = fields.iter().find(|field| entry.field(field).text().is_empty()) {
+        if let Some(field) = fields
+            .iter()
+            .find(|field| entry.field(field).text().is_empty())
+        {
             cx.report(entry.field(field), format!("the {role} has no `{field}`"));
         }
     }
@@ -61,10 +69,16 @@ const PROVIDER_MISSING: Rule = Rule {
     help: "set `spec.provider.name` to whoever publishes the operator",
     check: Check::Csv(|csv, cx| {
         if csv.spec("provider.name").text().trim().is_empty() {
-            cx.report(csv.spec("provider.name"), "the CSV has no `spec.provider.name`");
+            cx.report(
+                csv.spec("provider.name"),
+                "the CSV has no `spec.provider.name`",
+            );
         }
     }),
-    fails: &[&[CSV.remove("/spec/provider")], &[CSV.set("/spec/provider", "{name: ' '}")]],
+    fails: &[
+        &[CSV.remove("/spec/provider")],
+        &[CSV.set("/spec/provider", "{name: ' '}")],
+    ],
     passes: &[&[CSV.set("/spec/provider", "{name: Acme}")]],
     ..HUB
 };
@@ -73,10 +87,20 @@ const MAINTAINER_INCOMPLETE: Rule = Rule {
     id: "hub/maintainer-incomplete",
     summary: "A maintainer lacks a name or an email address",
     help: "give both `name` and `email`",
-    check: Check::Csv(|csv, cx| require_fields(csv.spec("maintainers").items(), "maintainer", ["name", "email"], cx)),
+    check: Check::Csv(|csv, cx| {
+        require_fields(
+            csv.spec("maintainers").items(),
+            "maintainer",
+            ["name", "email"],
+            cx,
+        )
+    }),
     fails: &[&[CSV.set("/spec/maintainers", "[{name: Acme}]")]],
     passes: &[
-        &[CSV.set("/spec/maintainers", "[{name: Acme, email: operators@acme.example}]")],
+        &[CSV.set(
+            "/spec/maintainers",
+            "[{name: Acme, email: operators@acme.example}]",
+        )],
         &[CSV.remove("/spec/maintainers")],
     ],
     ..HUB
@@ -86,7 +110,15 @@ const MAINTAINER_EMAIL_INVALID: Rule = Rule {
     id: "hub/maintainer-email-invalid",
     summary: "A maintainer's email address is malformed",
     help: "give one address, without `mailto:`",
-    check: Check::Csv(|csv, cx| check_each(csv, ("maintainers", "email"), email::is_address, "one email address", cx)),
+    check: Check::Csv(|csv, cx| {
+        check_each(
+            csv,
+            ("maintainers", "email"),
+            email::is_address,
+            "one email address",
+            cx,
+        )
+    }),
     fails: &[&[CSV.set("/spec/maintainers/0/email", "operators at acme.example")]],
     passes: &[&[CSV.set("/spec/maintainers/0/email", "Acme <operators@acme.example>")]],
     ..HUB
@@ -96,7 +128,9 @@ const LINK_INCOMPLETE: Rule = Rule {
     id: "hub/link-incomplete",
     summary: "A link lacks a name or a URL",
     help: "give both `name` and `url`",
-    check: Check::Csv(|csv, cx| require_fields(csv.spec("links").items(), "link", ["name", "url"], cx)),
+    check: Check::Csv(|csv, cx| {
+        require_fields(csv.spec("links").items(), "link", ["name", "url"], cx)
+    }),
     fails: &[&[CSV.set("/spec/links", "[{url: 'https://acme.example'}]")]],
     passes: &[&[CSV.set("/spec/links", "[{name: Home, url: 'https://acme.example'}]")]],
     ..HUB
@@ -107,7 +141,13 @@ const LINK_URL_INVALID: Rule = Rule {
     summary: "A link's URL is malformed",
     help: "write the whole URL, from `https://` on",
     check: Check::Csv(|csv, cx| {
-        check_each(csv, ("links", "url"), |text| Url::parse_request_target(text).is_some(), "an absolute URL", cx)
+        check_each(
+            csv,
+            ("links", "url"),
+            |text| Url::parse_request_target(text).is_some(),
+            "an absolute URL",
+            cx,
+        )
     }),
     fails: &[&[CSV.set("/spec/links/0/url", "acme.example/widgets")]],
     passes: &[&[CSV.set("/spec/links/0/url", "'https://acme.example/widgets'")]],
@@ -120,12 +160,17 @@ const VERSION_MISSING: Rule = Rule {
     help: "set `spec.version`",
     check: Check::Csv(|csv, cx| {
         if !csv.spec("version").is_present()
-            || csv.version().is_some_and(|version| version.cmp_precedence(&Version::new(0, 0, 0)).is_eq())
+            || csv
+                .version()
+                .is_some_and(|version| version.cmp_precedence(&Version::new(0, 0, 0)).is_eq())
         {
             cx.report(csv.spec("version"), "the CSV's version is absent or 0.0.0");
         }
     }),
-    fails: &[&[CSV.set("/spec/version", "0.0.0")], &[CSV.remove("/spec/version")]],
+    fails: &[
+        &[CSV.set("/spec/version", "0.0.0")],
+        &[CSV.remove("/spec/version")],
+    ],
     passes: &[&[CSV.set("/spec/version", "0.0.0-alpha")]],
     ..HUB
 };
@@ -142,7 +187,10 @@ const ICON_MISSING: Rule = Rule {
         }
     }),
     fails: &[&[CSV.remove("/spec/icon")]],
-    passes: &[&[CSV.set("/spec/icon", "[{mediatype: image/gif, base64data: R0lGODlh}]")]],
+    passes: &[&[CSV.set(
+        "/spec/icon",
+        "[{mediatype: image/gif, base64data: R0lGODlh}]",
+    )]],
     ..HUB
 };
 
@@ -155,13 +203,19 @@ const ICON_COUNT: Rule = Rule {
         if csv.spec("icon").is_list() && csv.spec("icon").items().len() != 1 {
             cx.report(
                 csv.spec("icon"),
-                format!("there are {} icons, where there must be one", csv.spec("icon").items().len()),
+                format!(
+                    "there are {} icons, where there must be one",
+                    csv.spec("icon").items().len()
+                ),
             );
         }
     }),
     fails: &[
         &[CSV.set("/spec/icon", "[]")],
-        &[CSV.set("/spec/icon/-", "{mediatype: image/gif, base64data: R0lGODlh}")],
+        &[CSV.set(
+            "/spec/icon/-",
+            "{mediatype: image/gif, base64data: R0lGODlh}",
+        )],
     ],
     passes: ICON_MISSING.passes,
     ..HUB
@@ -172,7 +226,12 @@ const ICON_INCOMPLETE: Rule = Rule {
     summary: "The icon lacks its data or its media type",
     help: "give both `base64data` and `mediatype`, or remove `spec.icon`",
     check: Check::Csv(|csv, cx| {
-        require_fields(csv.spec("icon").items().take(1), "icon", ["base64data", "mediatype"], cx)
+        require_fields(
+            csv.spec("icon").items().take(1),
+            "icon",
+            ["base64data", "mediatype"],
+            cx,
+        )
     }),
     fails: &[&[CSV.set("/spec/icon", "[{mediatype: '', base64data: ''}]")]],
     passes: ICON_MISSING.passes,
@@ -184,10 +243,19 @@ const ICON_MEDIATYPE: Rule = Rule {
     summary: "The icon is not a GIF, JPEG, PNG or SVG",
     help: "convert the icon, or correct its media type",
     check: Check::Csv(|csv, cx| {
-        if let Some(kind) =
-            csv.spec("icon").items().next().map(|icon| icon.field("mediatype")).filter(|kind| !kind.text().is_empty())
+        if let Some(kind) = csv
+            .spec("icon")
+            .items()
+            .next()
+            .map(|icon| icon.field("mediatype"))
+            .filter(|kind| !kind.text().is_empty())
         {
-            check_choice(cx, kind, "the icon's media type", &["image/gif", "image/jpeg", "image/png", "image/svg+xml"]);
+            check_choice(
+                cx,
+                kind,
+                "the icon's media type",
+                &["image/gif", "image/jpeg", "image/png", "image/svg+xml"],
+            );
         }
     }),
     fails: &[&[CSV.set("/spec/icon/0/mediatype", "image/jpg")]],
@@ -223,7 +291,13 @@ const CAPABILITIES_UNKNOWN: Rule = Rule {
                 cx,
                 level,
                 "the capability level",
-                &["Basic Install", "Seamless Upgrades", "Full Lifecycle", "Deep Insights", "Auto Pilot"],
+                &[
+                    "Basic Install",
+                    "Seamless Upgrades",
+                    "Full Lifecycle",
+                    "Deep Insights",
+                    "Auto Pilot",
+                ],
             );
         }
     }),
@@ -265,7 +339,10 @@ const CATEGORIES_UNKNOWN: Rule = Rule {
     ],
     passes: &[
         &[CSV_ANNOTATIONS.set("categories", "'Database, Storage'")],
-        &[Edit::Categories(Some(&["Gears"])), CSV_ANNOTATIONS.set("categories", "Gears")],
+        &[
+            Edit::Categories(Some(&["Gears"])),
+            CSV_ANNOTATIONS.set("categories", "Gears"),
+        ],
     ],
     ..HUB
 };
@@ -277,12 +354,18 @@ fn categories_unknown(csv: Csv<'_>, cx: &mut Context<'_>) {
         Some(Err(_)) => return,
     };
     let node = csv.annotations().get("categories");
-    for category in
-        node.text().split(',').map(str::trim).filter(|category| node.is_present() && !known.contains(category))
+    for category in node
+        .text()
+        .split(',')
+        .map(str::trim)
+        .filter(|category| node.is_present() && !known.contains(category))
     {
-        let help = closest(category, known.iter().copied())
-            .map_or_else(|| format!("choose among {}", list(&known, "and")), |meant| format!("write `{meant}`"));
-        cx.report(node, format!("{} is not a category", quote(category))).help(help);
+        let help = closest(category, known.iter().copied()).map_or_else(
+            || format!("choose among {}", list(&known, "and")),
+            |meant| format!("write `{meant}`"),
+        );
+        cx.report(node, format!("{} is not a category", quote(category)))
+            .help(help);
     }
 }
 
@@ -292,8 +375,11 @@ const CATEGORIES_FILE_UNREADABLE: Rule = Rule {
     reason: "The bundle's categories cannot be checked.",
     help: r#"make the file `{"categories": ["…"]}`, or unset the variable"#,
     check: Check::Csv(|csv, cx| {
-        if let Some(Err(cause)) =
-            cx.options.categories.as_ref().filter(|_| csv.annotations().get("categories").is_present())
+        if let Some(Err(cause)) = cx
+            .options
+            .categories
+            .as_ref()
+            .filter(|_| csv.annotations().get("categories").is_present())
         {
             cx.report(None, format!("OPERATOR_BUNDLE_CATEGORIES: {cause}"));
         }

@@ -29,16 +29,19 @@ const ANNOTATIONS_UNPARSABLE: Rule = Rule {
     reason: "It names the package and its channels, and no tool can place a bundle without them.",
     help: "make the file an `annotations:` mapping with one plain value for each key",
     check: Check::Layout(annotations_unparsable),
-    fails: &[&[ANNOTATIONS.write("annotations:\n  a: b\n   c: d\n")], &[ANNOTATIONS.set("team", "[a, b]")]],
+    fails: &[
+        &[ANNOTATIONS.write("annotations:\n  a: b\n   c: d\n")],
+        &[ANNOTATIONS.set("team", "[a, b]")],
+    ],
     passes: &[&[ANNOTATIONS.set("team", "a")]],
     ..Rule::ERROR
 };
 
 fn annotations_unparsable(bundle: &Bundle, cx: &mut Context<'_>) {
     let mut documents = bundle.metadata().documents();
-    if let Some(document) =
-        documents.find(|document| document.path() == annotations::FILE && !document.source().bytes().is_empty())
-    {
+    if let Some(document) = documents.find(|document| {
+        document.path() == annotations::FILE && !document.source().bytes().is_empty()
+    }) {
         report_malformed(document, "AnnotationsFile", cx);
     }
 }
@@ -51,13 +54,23 @@ pub(super) fn report_malformed(document: &Document, type_name: &'static str, cx:
     report_mismatches(decode::differences(document.root(), type_name), cx);
 }
 
-pub(super) fn report_mismatches<'a>(differences: impl Iterator<Item = (Node<'a>, Difference)>, cx: &mut Context<'_>) {
+pub(super) fn report_mismatches<'a>(
+    differences: impl Iterator<Item = (Node<'a>, Difference)>,
+    cx: &mut Context<'_>,
+) {
     for (node, difference) in differences {
         if let Difference::Mismatch { expected } = difference {
-            let finding = cx.report(node, format!("{} is {}, but must be {expected}", subject(node), described(node)));
-            if let Some(written) =
-                node.as_written().filter(|_| node.as_str().is_none() && node.is_set() && expected.contains("a string"))
-            {
+            let finding = cx.report(
+                node,
+                format!(
+                    "{} is {}, but must be {expected}",
+                    subject(node),
+                    described(node)
+                ),
+            );
+            if let Some(written) = node.as_written().filter(|_| {
+                node.as_str().is_none() && node.is_set() && expected.contains("a string")
+            }) {
                 finding.help(format!("put it in quotes: \"{written}\""));
             }
         }
@@ -91,7 +104,11 @@ const ANNOTATIONS_NOT_FOUND: Rule = Rule {
         "format/metadata-null-document",
     ],
     check: Check::Layout(annotations_not_found),
-    fails: &[&[Edit::Delete("metadata")], &[ANNOTATIONS.write("annotations: {}")], &[ANNOTATIONS.write("")]],
+    fails: &[
+        &[Edit::Delete("metadata")],
+        &[ANNOTATIONS.write("annotations: {}")],
+        &[ANNOTATIONS.write("")],
+    ],
     passes: &[&[Edit::Move(annotations::FILE, "metadata/bundle.yaml")]],
     ..Rule::ERROR
 };
@@ -100,9 +117,16 @@ fn annotations_not_found(bundle: &Bundle, cx: &mut Context<'_>) {
     if bundle.metadata().loaded_annotations().is_some() {
         return;
     }
-    match bundle.metadata().documents().find(|document| document.path() == annotations::FILE) {
+    match bundle
+        .metadata()
+        .documents()
+        .find(|document| document.path() == annotations::FILE)
+    {
         Some(document) => cx
-            .report(document.root(), "the file has no `annotations:` mapping with keys indented under it")
+            .report(
+                document.root(),
+                "the file has no `annotations:` mapping with keys indented under it",
+            )
             .help("write the mapping; `bundle create --generate-only` writes a whole file"),
         None => cx.report(None, format!("there is no `{}`", annotations::FILE)),
     };
@@ -115,14 +139,20 @@ const MANIFESTS_EMPTY: Rule = Rule {
     help: "put the CSV and its CRDs in `manifests/`; if the bundle lies in a subdirectory, name that one",
     yields_to: &["image/not-a-bundle"],
     check: Check::Layout(manifests_empty),
-    fails: &[&[Edit::Delete("manifests")], &[ANNOTATIONS.set(annotations::MANIFESTS, "deploy/")]],
+    fails: &[
+        &[Edit::Delete("manifests")],
+        &[ANNOTATIONS.set(annotations::MANIFESTS, "deploy/")],
+    ],
     passes: &[&[ANNOTATIONS.set(annotations::MANIFESTS, "./manifests")]],
     ..Rule::ERROR
 };
 
 fn manifests_empty(bundle: &Bundle, cx: &mut Context<'_>) {
     let (files, directory) = (bundle.files(), bundle.declared_directory());
-    if files.children(directory).any(|(_, entry)| *entry != Entry::Directory) {
+    if files
+        .children(directory)
+        .any(|(_, entry)| *entry != Entry::Directory)
+    {
         return;
     }
     let state = match files.get(directory) {
@@ -131,7 +161,10 @@ fn manifests_empty(bundle: &Bundle, cx: &mut Context<'_>) {
         None if !directory.is_empty() => "does not exist",
         _ => "has no file directly in it",
     };
-    let declaration = bundle.metadata().loaded_annotations().filter(|_| directory != MANIFESTS);
+    let declaration = bundle
+        .metadata()
+        .loaded_annotations()
+        .filter(|_| directory != MANIFESTS);
     let finding = cx.report(
         declaration.map(|found| found.get(annotations::MANIFESTS)),
         format!("the manifests directory `{directory}/` {state}"),
@@ -150,14 +183,25 @@ const MANIFEST_UNREADABLE: Rule = Rule {
     reason: "Its content would be missing from the image. Links are followed only to files inside the bundle.",
     help: "replace it with a readable, regular file",
     check: Check::Bundle(manifest_unreadable),
-    fails: &[&[Edit::DanglingLink(EXTRA.file)], &[Edit::DanglingLink(DEPENDENCIES.file)]],
+    fails: &[
+        &[Edit::DanglingLink(EXTRA.file)],
+        &[Edit::DanglingLink(DEPENDENCIES.file)],
+    ],
     passes: &[&[Edit::DanglingLink("tests/notes")]],
     ..Rule::ERROR
 };
 
 fn manifest_unreadable(bundle: &Bundle, cx: &mut Context<'_>) {
-    let metadata = bundle.files().children(METADATA).filter(|_| !cx.as_operator_sdk());
-    for (path, entry) in bundle.files().children(bundle.objects_directory()).chain(metadata).collect::<Vec<_>>() {
+    let metadata = bundle
+        .files()
+        .children(METADATA)
+        .filter(|_| !cx.as_operator_sdk());
+    for (path, entry) in bundle
+        .files()
+        .children(bundle.objects_directory())
+        .chain(metadata)
+        .collect::<Vec<_>>()
+    {
         if let Entry::Unreadable(why) = entry {
             cx.report(Location::whole_file(path), format!("the entry {why}"));
         }
@@ -169,10 +213,23 @@ const CSV_MISSING: Rule = Rule {
     summary: "No manifest is a ClusterServiceVersion",
     reason: "The ClusterServiceVersion is what OLM installs; the other manifests only come with it.",
     help: "add the operator's ClusterServiceVersion to the manifests",
-    yields_to: &["image/not-a-bundle", "load/manifests-empty", "load/manifest-unreadable"],
+    yields_to: &[
+        "image/not-a-bundle",
+        "load/manifests-empty",
+        "load/manifest-unreadable",
+    ],
     check: Check::Bundle(csv_missing),
-    fails: &[&[CSV.delete()], &[Edit::OperatorSdkProfile, CSV.write("kind: ClusterServiceVersion\n spec: {}")]],
-    passes: &[&[Edit::Move(CSV.file, "manifests/csv")], &[CSV.write("kind: ClusterServiceVersion\n spec: {}")]],
+    fails: &[
+        &[CSV.delete()],
+        &[
+            Edit::OperatorSdkProfile,
+            CSV.write("kind: ClusterServiceVersion\n spec: {}"),
+        ],
+    ],
+    passes: &[
+        &[Edit::Move(CSV.file, "manifests/csv")],
+        &[CSV.write("kind: ClusterServiceVersion\n spec: {}")],
+    ],
     ..Rule::ERROR
 };
 
@@ -180,18 +237,23 @@ fn csv_missing(bundle: &Bundle, cx: &mut Context<'_>) {
     if bundle.csv().is_some() {
         return;
     }
-    match bundle
-        .manifests()
-        .find(|manifest| manifest.kind().is_empty() && manifest.document().source().mentions(CSV_KIND))
-    {
+    match bundle.manifests().find(|manifest| {
+        manifest.kind().is_empty() && manifest.document().source().mentions(CSV_KIND)
+    }) {
         None => _ = cx.report(None, "no manifest has `kind: ClusterServiceVersion`"),
         // The default profile has reported the cause, and leaves it at that.
         Some(broken) if cx.as_operator_sdk() => {
-            let cause =
-                broken.decode_fault().map(|(location, _)| location).or(broken.document().marker_hiding_content());
-            let message = "operator-sdk finds no ClusterServiceVersion, because it cannot read this file";
-            cx.report(cause.unwrap_or(Location::whole_file(broken.path())), message)
-                .help("mend the fault at this line");
+            let cause = broken
+                .decode_fault()
+                .map(|(location, _)| location)
+                .or(broken.document().marker_hiding_content());
+            let message =
+                "operator-sdk finds no ClusterServiceVersion, because it cannot read this file";
+            cx.report(
+                cause.unwrap_or(Location::whole_file(broken.path())),
+                message,
+            )
+            .help("mend the fault at this line");
         }
         Some(_) => {}
     }
@@ -203,16 +265,23 @@ const CSV_MULTIPLE: Rule = Rule {
     reason: "A bundle is one version of one operator. opm would publish the first and OLM install the last.",
     help: "remove the one that belongs to another version",
     check: Check::Content(csv_multiple),
-    fails: &[&[Edit::Copy(CSV.file, "manifests/old.clusterserviceversion.yaml")]],
+    fails: &[&[Edit::Copy(
+        CSV.file,
+        "manifests/old.clusterserviceversion.yaml",
+    )]],
     passes: &[&[Edit::Copy(CSV.file, "tests/old.clusterserviceversion.yaml")]],
     ..Rule::ERROR
 };
 
 fn csv_multiple(bundle: &Bundle, first: Csv<'_>, cx: &mut Context<'_>) {
     for other in bundle.csvs().skip(1) {
-        let message =
-            format!("`{}` and `{}` are both ClusterServiceVersions", first.manifest.path(), other.manifest.path());
-        cx.report(other.root().get("kind"), message).related(first.root().get("kind"), "the other one");
+        let message = format!(
+            "`{}` and `{}` are both ClusterServiceVersions",
+            first.manifest.path(),
+            other.manifest.path()
+        );
+        cx.report(other.root().get("kind"), message)
+            .related(first.root().get("kind"), "the other one");
     }
 }
 
@@ -228,10 +297,15 @@ const SUBDIRECTORY: Rule = Rule {
 };
 
 fn subdirectory(bundle: &Bundle, cx: &mut Context<'_>) {
-    for (path, _) in
-        bundle.files().children(bundle.objects_directory()).filter(|(_, entry)| **entry == Entry::Directory)
+    for (path, _) in bundle
+        .files()
+        .children(bundle.objects_directory())
+        .filter(|(_, entry)| **entry == Entry::Directory)
     {
-        cx.report(None, format!("`{path}/` is a directory among the manifests"));
+        cx.report(
+            None,
+            format!("`{path}/` is a directory among the manifests"),
+        );
     }
 }
 
@@ -251,7 +325,10 @@ fn hidden_file(bundle: &Bundle, cx: &mut Context<'_>) {
         if matches!(entry, Entry::File(_)) && files::file_name(path).starts_with('.') {
             cx.report(
                 Location::whole_file(path),
-                format!("`{}` is a hidden file among the manifests", files::file_name(path)),
+                format!(
+                    "`{}` is a hidden file among the manifests",
+                    files::file_name(path)
+                ),
             );
         }
     }
@@ -265,12 +342,16 @@ const MANIFEST_UNDECODABLE: Rule = Rule {
     check: Check::File(manifest_undecodable),
     fails: &[
         &[EXTRA.write("kind: ConfigMap\nmetadata:\n  name: notes\n labels: {}\n")],
-        &[Edit::Write("manifests/README.md", "The manifests of this bundle.")],
+        &[Edit::Write(
+            "manifests/README.md",
+            "The manifests of this bundle.",
+        )],
         &[SERVICE.remove("kind")],
         &[SERVICE.set("apiVersion", "a/b/c")],
         &[EXTRA.write("# Generated.\n---\nkind: ConfigMap\n")],
     ],
-    passes: &[&[EXTRA.write("---\n# Generated.\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: notes\n")]],
+    passes: &[&[EXTRA
+        .write("---\n# Generated.\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: notes\n")]],
     ..Rule::ERROR
 };
 
@@ -284,7 +365,11 @@ fn manifest_undecodable(manifest: &Manifest, cx: &mut Context<'_>) {
         if manifest.document().syntax_error().is_some() {
             finding.help("mend this first; the rest of the file cannot be checked until then");
         }
-    } else if let Some(marker) = manifest.document().marker_hiding_content().filter(|_| !cx.as_operator_sdk()) {
+    } else if let Some(marker) = manifest
+        .document()
+        .marker_hiding_content()
+        .filter(|_| !cx.as_operator_sdk())
+    {
         cx.report(marker, HIDDEN_BY_MARKER).help(UNHIDE);
     }
 }
@@ -312,8 +397,14 @@ const CRD_TYPE_MISMATCH: Rule = Rule {
     reason: "No tool can decode the CRD, so OLM makes no install plan.",
     help: "give the field a value of the right type",
     check: Check::Crd(|crd, cx| report_mismatches(crd.manifest.differences(), cx)),
-    fails: &[&[SCHEMA.set("/properties/teeth/minimum", "'1'")], &[SCHEMA.set("required", "true")]],
-    passes: &[&[SCHEMA.set("/properties/teeth/minimum", "1")], &[SCHEMA.set("maxProperties", "2.0")]],
+    fails: &[
+        &[SCHEMA.set("/properties/teeth/minimum", "'1'")],
+        &[SCHEMA.set("required", "true")],
+    ],
+    passes: &[
+        &[SCHEMA.set("/properties/teeth/minimum", "1")],
+        &[SCHEMA.set("maxProperties", "2.0")],
+    ],
     ..Rule::ERROR
 };
 
@@ -323,7 +414,10 @@ const CRD_API_VERSION: Rule = Rule {
     reason: "No tool can decode the CRD.",
     help: "write `apiVersion: apiextensions.k8s.io/v1`",
     check: Check::File(crd_api_version),
-    fails: &[&[CRD.set("apiVersion", "apiextensions.k8s.io/v2")], &[CRD.remove("apiVersion")]],
+    fails: &[
+        &[CRD.set("apiVersion", "apiextensions.k8s.io/v2")],
+        &[CRD.remove("apiVersion")],
+    ],
     passes: &[&[CRD.set("apiVersion", "apiextensions.k8s.io/v1")]],
     ..Rule::ERROR
 };
@@ -332,7 +426,10 @@ fn crd_api_version(manifest: &Manifest, cx: &mut Context<'_>) {
     if manifest.kind() == CRD_KIND && Crd::new(manifest).is_none() {
         cx.report(
             manifest.root().get("apiVersion"),
-            format!("{} is not an API version of CRDs", quote(manifest.api_version())),
+            format!(
+                "{} is not an API version of CRDs",
+                quote(manifest.api_version())
+            ),
         );
     }
 }
@@ -348,7 +445,10 @@ const STRAY_ANNOTATIONS: Rule = Rule {
         "manifests/annotations-map.yaml",
         "kind: ConfigMap\nmetadata: {name: a}\nannotations: [a]",
     )]],
-    passes: &[&[Edit::Move(SERVICE.file, "manifests/annotations-service.yaml")]],
+    passes: &[&[Edit::Move(
+        SERVICE.file,
+        "manifests/annotations-service.yaml",
+    )]],
     ..Rule::ERROR
 };
 
@@ -357,7 +457,10 @@ fn stray_annotations(bundle: &Bundle, cx: &mut Context<'_>) {
         let map = manifest.root().field("annotations");
         if let Some((location, message)) = manifest.document().syntax_error() {
             cx.report(location, message);
-        } else if [manifest.root(), map].iter().any(|node| node.is_set() && !node.is_map()) {
+        } else if [manifest.root(), map]
+            .iter()
+            .any(|node| node.is_set() && !node.is_map())
+        {
             cx.report(map, "operator-sdk reads this file as annotations because of its name, and finds no mapping");
         }
     }

@@ -30,11 +30,19 @@ const AMD64_NODES: Edit = POD.set(
     "affinity",
     "{nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]}]}}}",
 );
-const AMD64_HELPER: Edit =
-    CSV.set("/spec/relatedImages/-", "{name: helper, image: 'registry.example/acme/amd64-only:v1'}");
-const MULTIARCH: Rule =
-    Rule { when: When::Selected(&[Optional::Multiarch, Optional::Images]), passes: &[&[AMD64]], ..Rule::WARNING };
-const ONLY_MULTIARCH: Rule = Rule { when: When::Selected(&[Optional::Multiarch]), ..MULTIARCH };
+const AMD64_HELPER: Edit = CSV.set(
+    "/spec/relatedImages/-",
+    "{name: helper, image: 'registry.example/acme/amd64-only:v1'}",
+);
+const MULTIARCH: Rule = Rule {
+    when: When::Selected(&[Optional::Multiarch, Optional::Images]),
+    passes: &[&[AMD64]],
+    ..Rule::WARNING
+};
+const ONLY_MULTIARCH: Rule = Rule {
+    when: When::Selected(&[Optional::Multiarch]),
+    ..MULTIARCH
+};
 
 /// One half of a platform.
 #[derive(Clone, Copy)]
@@ -45,8 +53,16 @@ struct Axis {
     position: usize,
 }
 
-const OS: Axis = Axis { name: "os", default: "linux", position: 0 };
-const ARCH: Axis = Axis { name: "arch", default: "amd64", position: 1 };
+const OS: Axis = Axis {
+    name: "os",
+    default: "linux",
+    position: 0,
+};
+const ARCH: Axis = Axis {
+    name: "arch",
+    default: "amd64",
+    position: 1,
+};
 
 struct Image<'a> {
     node: Node<'a>,
@@ -63,21 +79,35 @@ impl Axis {
     }
 
     fn labelled(self, csv: Csv<'_>) -> BTreeSet<&str> {
-        let labels = csv.root().fields("metadata.labels").entries().filter(|(_, value)| value.str() == "supported");
+        let labels = csv
+            .root()
+            .fields("metadata.labels")
+            .entries()
+            .filter(|(_, value)| value.str() == "supported");
         labels
             .filter_map(|(key, _)| {
-                key.strip_prefix("operatorframework.io/")?.strip_prefix(self.name)?.strip_prefix('.')
+                key.strip_prefix("operatorframework.io/")?
+                    .strip_prefix(self.name)?
+                    .strip_prefix('.')
             })
             .collect()
     }
 
     fn declared(self, csv: Csv<'_>) -> BTreeSet<&str> {
-        Some(self.labelled(csv)).filter(|labelled| !labelled.is_empty()).unwrap_or([self.default].into())
+        Some(self.labelled(csv))
+            .filter(|labelled| !labelled.is_empty())
+            .unwrap_or([self.default].into())
     }
 
     fn of_managers<'a>(self, images: &[Image<'a>]) -> BTreeSet<&'a str> {
-        let managers = images.iter().filter(|image| image.is_manager).filter_map(|image| image.platforms);
-        managers.flatten().map(|platform| self.of(platform)).collect()
+        let managers = images
+            .iter()
+            .filter(|image| image.is_manager)
+            .filter_map(|image| image.platforms);
+        managers
+            .flatten()
+            .map(|platform| self.of(platform))
+            .collect()
     }
 
     /// The values that one term of a node affinity allows; `None` if it allows all.
@@ -99,24 +129,42 @@ fn images<'a>(csv: Csv<'a>, facts: &'a ImageFacts) -> Vec<Image<'a>> {
             Some(ImageFact::Found(platforms)) if !platforms.is_empty() => Some(platforms),
             _ => None,
         };
-        Image { node, pod, is_manager, platforms }
+        Image {
+            node,
+            pod,
+            is_manager,
+            platforms,
+        }
     };
     let mut found = Vec::new();
     for pod in csv.pods() {
         let name = |container: Node<'a>| container.field("name").str();
-        let has_manager = pod.field("containers").items().any(|container| name(container) == "manager");
-        let is_manager =
-            |container| if has_manager { name(container) == "manager" } else { name(container) != "kube-rbac-proxy" };
+        let has_manager = pod
+            .field("containers")
+            .items()
+            .any(|container| name(container) == "manager");
+        let is_manager = |container| {
+            if has_manager {
+                name(container) == "manager"
+            } else {
+                name(container) != "kube-rbac-proxy"
+            }
+        };
         found.extend(
             pod.field("containers")
                 .items()
                 .map(|container| image(container.field("image"), Some(pod), is_manager(container))),
         );
         found.extend(
-            pod.field("initContainers").items().map(|container| image(container.field("image"), Some(pod), false)),
+            pod.field("initContainers")
+                .items()
+                .map(|container| image(container.field("image"), Some(pod), false)),
         );
     }
-    let related = csv.images().into_iter().filter(|used| matches!(used.role, Role::Related | Role::Environment));
+    let related = csv
+        .images()
+        .into_iter()
+        .filter(|used| matches!(used.role, Role::Related | Role::Environment));
     found.extend(related.map(|used| image(used.node, None, false)));
     found
 }
@@ -157,11 +205,17 @@ const INSPECT_FAILED: Rule = Rule {
     help: "check the image's name, and your login",
     check: Check::Images(|csv, facts, cx| {
         for image in distinct(csv, facts) {
-            if let Some(ImageFact::Missing(cause) | ImageFact::Denied(cause) | ImageFact::Unreachable(cause)) =
-                facts.get(&*image.node.text())
+            if let Some(
+                ImageFact::Missing(cause)
+                | ImageFact::Denied(cause)
+                | ImageFact::Unreachable(cause),
+            ) = facts.get(&*image.node.text())
                 && !cx.options.selects_any(&[Optional::Images])
             {
-                cx.report(image.node, format!("{} was not inspected: {cause}", image.node.text()));
+                cx.report(
+                    image.node,
+                    format!("{} was not inspected: {cause}", image.node.text()),
+                );
             }
         }
     }),
@@ -176,15 +230,28 @@ const DECLARED_PLATFORM_MISSING: Rule = Rule {
     help: "build the image for that platform, or correct the labels `operatorframework.io/arch.*` and `operatorframework.io/os.*`",
     severity: crate::report::Severity::Error,
     check: Check::Images(|csv, facts, cx| {
-        let declared = OS
-            .declared(csv)
-            .into_iter()
-            .flat_map(|os| ARCH.declared(csv).into_iter().map(move |arch| format!("{os}/{arch}")));
+        let declared = OS.declared(csv).into_iter().flat_map(|os| {
+            ARCH.declared(csv)
+                .into_iter()
+                .map(move |arch| format!("{os}/{arch}"))
+        });
         let declared: BTreeSet<String> = declared.collect();
         for image in distinct(csv, facts) {
-            if let Some(platforms) = image.platforms.filter(|platforms| !platforms.is_superset(&declared)) {
-                let (lacking, has) = (list(declared.difference(platforms), "or"), list(platforms, "and"));
-                cx.report(image.node, format!("{} is not built for {lacking}, but for {has}", image.node.text()));
+            if let Some(platforms) = image
+                .platforms
+                .filter(|platforms| !platforms.is_superset(&declared))
+            {
+                let (lacking, has) = (
+                    list(declared.difference(platforms), "or"),
+                    list(platforms, "and"),
+                );
+                cx.report(
+                    image.node,
+                    format!(
+                        "{} is not built for {lacking}, but for {has}",
+                        image.node.text()
+                    ),
+                );
             }
         }
     }),
@@ -197,11 +264,15 @@ fn label_missing(axis: Axis, csv: Csv<'_>, facts: &ImageFacts, cx: &mut Context<
     let (built, labelled) = (axis.of_managers(&images(csv, facts)), axis.labelled(csv));
     let is_implied = labelled.is_empty() && built == [axis.default].into();
     if !is_implied && !built.is_subset(&labelled) {
-        let labels =
-            built.difference(&labelled).map(|value| format!("`operatorframework.io/{}.{value}: supported`", axis.name));
+        let labels = built
+            .difference(&labelled)
+            .map(|value| format!("`operatorframework.io/{}.{value}: supported`", axis.name));
         cx.report(
             csv.root().fields("metadata.labels"),
-            format!("the operator is built for {}, but its labels do not say so", list(&built, "and")),
+            format!(
+                "the operator is built for {}, but its labels do not say so",
+                list(&built, "and")
+            ),
         )
         .help(format!("add {}", list(labels, "and")));
     }
@@ -213,7 +284,13 @@ const ARCH_LABEL_MISSING: Rule = Rule {
     reason: "Catalogs hide it from clusters of that architecture.",
     help: "add a label for each architecture",
     check: Check::Images(|csv, facts, cx| label_missing(ARCH, csv, facts, cx)),
-    fails: &[&[TWO_ARCHES], &[Edit::Platforms(&["linux/amd64", "linux/arm64", "linux/arm"]), ARCH_LABELS]],
+    fails: &[
+        &[TWO_ARCHES],
+        &[
+            Edit::Platforms(&["linux/amd64", "linux/arm64", "linux/arm"]),
+            ARCH_LABELS,
+        ],
+    ],
     passes: &[&[TWO_ARCHES, ARCH_LABELS], &[AMD64]],
     ..MULTIARCH
 };
@@ -232,14 +309,20 @@ const OS_LABEL_MISSING: Rule = Rule {
 fn image_lacks(axis: Axis, csv: Csv<'_>, facts: &ImageFacts, cx: &mut Context<'_>) {
     let (all, declared) = (distinct(csv, facts), axis.declared(csv));
     let wanted = &axis.of_managers(&all) - &declared;
-    for (image, platforms) in
-        all.iter().filter(|image| !image.is_manager).filter_map(|image| Some((image, image.platforms?)))
+    for (image, platforms) in all
+        .iter()
+        .filter(|image| !image.is_manager)
+        .filter_map(|image| Some((image, image.platforms?)))
     {
         let lacking = &wanted - &platforms.iter().map(|platform| axis.of(platform)).collect();
         if !lacking.is_empty() {
             cx.report(
                 image.node,
-                format!("{} is not built for {}, as the operator is", image.node.text(), list(lacking, "or")),
+                format!(
+                    "{} is not built for {}, as the operator is",
+                    image.node.text(),
+                    list(lacking, "or")
+                ),
             );
         }
     }
@@ -267,12 +350,20 @@ const IMAGE_LACKS_OS: Rule = Rule {
 
 /// The terms of a pod's required node affinity that name a platform.
 fn affinity(pod: Node<'_>) -> Vec<Node<'_>> {
-    let terms = pod.fields("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms");
-    terms.items().filter(|term| OS.allowed(*term).or(ARCH.allowed(*term)).is_some()).collect()
+    let terms = pod.fields(
+        "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms",
+    );
+    terms
+        .items()
+        .filter(|term| OS.allowed(*term).or(ARCH.allowed(*term)).is_some())
+        .collect()
 }
 
 fn fits(term: Node<'_>, platform: &str) -> bool {
-    [OS, ARCH].iter().all(|axis| axis.allowed(term).is_none_or(|values| values.contains(&axis.of(platform))))
+    [OS, ARCH].iter().all(|axis| {
+        axis.allowed(term)
+            .is_none_or(|values| values.contains(&axis.of(platform)))
+    })
 }
 
 const AFFINITY_MISSING: Rule = Rule {
@@ -281,11 +372,14 @@ const AFFINITY_MISSING: Rule = Rule {
     reason: "On a cluster of mixed nodes, it may land where its image cannot run.",
     help: "require the labels `kubernetes.io/arch` and `kubernetes.io/os` in `affinity.nodeAffinity`",
     check: Check::Csv(|csv, cx| {
-        for pod in csv
-            .pods()
-            .filter(|pod| affinity(*pod).is_empty() && !pod.field("nodeSelector").get("kubernetes.io/arch").is_set())
-        {
-            cx.report(pod.field("affinity"), "nothing keeps this pod on the platforms of its images");
+        for pod in csv.pods().filter(|pod| {
+            affinity(*pod).is_empty()
+                && !pod.field("nodeSelector").get("kubernetes.io/arch").is_set()
+        }) {
+            cx.report(
+                pod.field("affinity"),
+                "nothing keeps this pod on the platforms of its images",
+            );
         }
     }),
     fails: &[&[AMD64]],
@@ -300,17 +394,23 @@ const AFFINITY_EXTRA: Rule = Rule {
     help: "take the platform out of the affinity, or build the image for it",
     check: Check::Images(|csv, facts, cx| {
         for image in images(csv, facts) {
-            let (Some(pod), Some(platforms)) = (image.pod, image.platforms) else { continue };
+            let (Some(pod), Some(platforms)) = (image.pod, image.platforms) else {
+                continue;
+            };
             let mut extra = BTreeSet::new();
             for term in affinity(pod) {
                 // Half a platform is met by any image that has that half.
-                let [systems, arches] = [OS, ARCH].map(|axis| axis.allowed(term).unwrap_or(vec![""]));
+                let [systems, arches] =
+                    [OS, ARCH].map(|axis| axis.allowed(term).unwrap_or(vec![""]));
                 let is_built = |os: &str, arch: &str| {
-                    platforms
-                        .iter()
-                        .any(|platform| ["", OS.of(platform)].contains(&os) && ["", ARCH.of(platform)].contains(&arch))
+                    platforms.iter().any(|platform| {
+                        ["", OS.of(platform)].contains(&os)
+                            && ["", ARCH.of(platform)].contains(&arch)
+                    })
                 };
-                let pairs = systems.iter().flat_map(|os| arches.iter().map(move |arch| (*os, *arch)));
+                let pairs = systems
+                    .iter()
+                    .flat_map(|os| arches.iter().map(move |arch| (*os, *arch)));
                 extra.extend(
                     pairs
                         .filter(|(os, arch)| !is_built(os, arch))
@@ -320,7 +420,11 @@ const AFFINITY_EXTRA: Rule = Rule {
             if !extra.is_empty() {
                 cx.report(
                     image.node,
-                    format!("the pod may run on {}, which {} lacks", list(extra, "and"), image.node.text()),
+                    format!(
+                        "the pod may run on {}, which {} lacks",
+                        list(extra, "and"),
+                        image.node.text()
+                    ),
                 );
             }
         }
@@ -336,7 +440,10 @@ const AFFINITY_INCOMPLETE: Rule = Rule {
     reason: "On a cluster of only such nodes, the pod is never scheduled.",
     help: "add the platform to the affinity",
     check: Check::Images(|csv, facts, cx| {
-        for image in images(csv, facts).into_iter().filter(|image| image.is_manager) {
+        for image in images(csv, facts)
+            .into_iter()
+            .filter(|image| image.is_manager)
+        {
             let terms = image.pod.map(affinity).unwrap_or_default();
             let left_out = image
                 .platforms
@@ -347,7 +454,10 @@ const AFFINITY_INCOMPLETE: Rule = Rule {
             if !terms.is_empty() && !left_out.is_empty() {
                 cx.report(
                     image.node,
-                    format!("{} is built for {left_out}, where the pod may not run", image.node.text()),
+                    format!(
+                        "{} is built for {left_out}, where the pod may not run",
+                        image.node.text()
+                    ),
                 );
             }
         }

@@ -4,8 +4,14 @@ use super::prelude::*;
 use crate::bundle::{CRD_KIND, CSV_KIND};
 use crate::kube::metadata::{Fault, Metadata};
 
-pub(super) const RULES: &[Rule] =
-    &[KIND_UNSUPPORTED, NAME_MISSING, NAMESPACE_SET, LABEL_INVALID, ANNOTATION_INVALID, METADATA_INVALID];
+pub(super) const RULES: &[Rule] = &[
+    KIND_UNSUPPORTED,
+    NAME_MISSING,
+    NAMESPACE_SET,
+    LABEL_INVALID,
+    ANNOTATION_INVALID,
+    METADATA_INVALID,
+];
 
 const SUPPORTED_KINDS: [&str; 22] = [
     "ClusterRole",
@@ -50,7 +56,9 @@ const KIND_UNSUPPORTED: Rule = Rule {
     help: "delete the file",
     check: Check::Bundle(kind_unsupported),
     fails: &[
-        &[EXTRA.write("apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: widgets\n")],
+        &[EXTRA.write(
+            "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: widgets\n",
+        )],
         &[EXTRA.write("# Nothing here.\n")],
     ],
     passes: &[&[EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: widgets\n")]],
@@ -59,7 +67,10 @@ const KIND_UNSUPPORTED: Rule = Rule {
 
 fn kind_unsupported(bundle: &Bundle, cx: &mut Context<'_>) {
     // operator-sdk takes a bundle whose CSV is in a subdirectory for a plain one, which may hold anything.
-    if cx.as_operator_sdk() && bundle.csv().is_some() && bundle.media_type_of(bundle.declared_directory()) == "plain" {
+    if cx.as_operator_sdk()
+        && bundle.csv().is_some()
+        && bundle.media_type_of(bundle.declared_directory()) == "plain"
+    {
         return;
     }
     for manifest in bundle.manifests() {
@@ -68,18 +79,28 @@ fn kind_unsupported(bundle: &Bundle, cx: &mut Context<'_>) {
             match manifest.document().marker_hiding_content() {
                 None => _ = cx.report(manifest.document().locate(0..0), "the file holds no object"),
                 Some(marker) if cx.as_operator_sdk() => {
-                    _ = cx.report(marker, super::load::HIDDEN_BY_MARKER).help(super::load::UNHIDE)
+                    _ = cx
+                        .report(marker, super::load::HIDDEN_BY_MARKER)
+                        .help(super::load::UNHIDE)
                 }
                 Some(_) => {}
             }
         } else if !kind.is_empty() && !SUPPORTED_KINDS.contains(&kind) {
             let help = match closest(kind, SUPPORTED_KINDS) {
                 Some(meant) => format!("write `{meant}`"),
-                None if kind == "Deployment" => "move it into the CSV, under `spec.install.spec.deployments`".into(),
-                None => format!("have the operator create it; a bundle may hold {}", list(SUPPORTED_KINDS, "and")),
+                None if kind == "Deployment" => {
+                    "move it into the CSV, under `spec.install.spec.deployments`".into()
+                }
+                None => format!(
+                    "have the operator create it; a bundle may hold {}",
+                    list(SUPPORTED_KINDS, "and")
+                ),
             };
-            cx.report(manifest.root().get("kind"), format!("OLM does not install objects of kind {}", quote(kind)))
-                .help(help);
+            cx.report(
+                manifest.root().get("kind"),
+                format!("OLM does not install objects of kind {}", quote(kind)),
+            )
+            .help(help);
         }
     }
 }
@@ -92,11 +113,19 @@ const NAME_MISSING: Rule = Rule {
     check: Check::Object(|object, cx| {
         check_metadata(
             object,
-            |metadata| metadata.name().is_empty().then(|| (metadata.get("name"), "the object has no name".into())),
+            |metadata| {
+                metadata
+                    .name()
+                    .is_empty()
+                    .then(|| (metadata.get("name"), "the object has no name".into()))
+            },
             cx,
         );
     }),
-    fails: &[&[SERVICE.set("metadata", "{generateName: widget-}")], &[SERVICE.set("/metadata/name", "123")]],
+    fails: &[
+        &[SERVICE.set("metadata", "{generateName: widget-}")],
+        &[SERVICE.set("/metadata/name", "123")],
+    ],
     passes: &[&[SERVICE.set("metadata", "{name: widget}")]],
     ..Rule::ERROR
 };
@@ -133,7 +162,10 @@ const ANNOTATION_INVALID: Rule = Rule {
     help: "mend the key, or shorten the annotations",
     check: Check::Object(|object, cx| check_metadata(object, Metadata::annotation_faults, cx)),
     fails: &[&[SERVICE.set("/metadata/annotations", "{owning team: widgets}")]],
-    passes: &[&[SERVICE.set("/metadata/annotations", "{Acme.example/owning-team: widgets}")]],
+    passes: &[&[SERVICE.set(
+        "/metadata/annotations",
+        "{Acme.example/owning-team: widgets}",
+    )]],
     ..Rule::ERROR
 };
 
@@ -144,8 +176,14 @@ const METADATA_INVALID: Rule = Rule {
     help: "remove the field",
     check: Check::Object(|object, cx| check_metadata(object, Metadata::other_faults, cx)),
     fails: &[
-        &[SERVICE.set("/metadata/ownerReferences", "[{apiVersion: v1, kind: Pod, name: a}]")],
-        &[SERVICE.set("/metadata/ownerReferences", "[{apiVersion: v1, kind: Event, name: a, uid: b}]")],
+        &[SERVICE.set(
+            "/metadata/ownerReferences",
+            "[{apiVersion: v1, kind: Pod, name: a}]",
+        )],
+        &[SERVICE.set(
+            "/metadata/ownerReferences",
+            "[{apiVersion: v1, kind: Event, name: a, uid: b}]",
+        )],
         &[SERVICE.set(
             "/metadata/ownerReferences",
             "[&a {apiVersion: v1, kind: Pod, name: a, uid: b, controller: true}, *a]",
@@ -154,7 +192,10 @@ const METADATA_INVALID: Rule = Rule {
         &[SERVICE.set("/metadata/finalizers", "[not valid]")],
         &[SERVICE.set("/metadata/finalizers", "[orphan, foregroundDeletion]")],
         &[SERVICE.set("/metadata/managedFields", "[{operation: Patch}]")],
-        &[SERVICE.set("/metadata/managedFields", "[{operation: Apply, fieldsType: FieldsV2}]")],
+        &[SERVICE.set(
+            "/metadata/managedFields",
+            "[{operation: Apply, fieldsType: FieldsV2}]",
+        )],
     ],
     passes: &[&[SERVICE.set("/metadata/finalizers", "[acme.example/cleanup]")]],
     ..Rule::ERROR

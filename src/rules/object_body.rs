@@ -11,11 +11,24 @@ use crate::files::Entry;
 use crate::kube::decode::Difference;
 use crate::kube::metadata::{MOST_ANNOTATION_BYTES, annotation_faults, label_faults};
 
-pub(super) const RULES: &[Rule] =
-    &[KIND, KIND_COLLISION, DECODE, RESOURCE_VERSION, NAME, LABELS, SERVICE_RULE, SPEC, SUBDIRECTORY];
+pub(super) const RULES: &[Rule] = &[
+    KIND,
+    KIND_COLLISION,
+    DECODE,
+    RESOURCE_VERSION,
+    NAME,
+    LABELS,
+    SERVICE_RULE,
+    SPEC,
+    SUBDIRECTORY,
+];
 
 /// A namesake of a built-in kind is reported by `object/kind-collision` alone.
-fn unless_namesake(object: &Manifest, check: fn(&Manifest, &mut Context<'_>), cx: &mut Context<'_>) {
+fn unless_namesake(
+    object: &Manifest,
+    check: fn(&Manifest, &mut Context<'_>),
+    cx: &mut Context<'_>,
+) {
     if !object.is_namesake() {
         check(object, cx);
     }
@@ -28,13 +41,18 @@ const KIND: Rule = Rule {
     help: "use a ServiceMonitor, or have the operator create it",
     check: Check::Object(|object, cx| {
         if object.kind() == "PodMonitor" {
-            cx.report(object.root().get("kind"), "OLM does not install PodMonitors");
+            cx.report(
+                object.root().get("kind"),
+                "OLM does not install PodMonitors",
+            );
         }
     }),
-    fails: &[&[EXTRA.write("apiVersion: monitoring.coreos.com/v1\nkind: PodMonitor\nmetadata: {name: widgets}\n")]],
-    passes: &[
-        &[EXTRA.write("apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata: {name: widgets}\n")],
-    ],
+    fails: &[&[EXTRA.write(
+        "apiVersion: monitoring.coreos.com/v1\nkind: PodMonitor\nmetadata: {name: widgets}\n",
+    )]],
+    passes: &[&[EXTRA.write(
+        "apiVersion: monitoring.coreos.com/v1\nkind: ServiceMonitor\nmetadata: {name: widgets}\n",
+    )]],
     ..PLAN_FAILS
 };
 
@@ -55,14 +73,26 @@ const KIND_COLLISION: Rule = Rule {
 fn kind_collision(object: &Manifest, cx: &mut Context<'_>) {
     if object.is_namesake() {
         let fault = cx.first_finding_of(|cx| {
-            [decode, name, service, spec, rbac::check_role, rbac::check_binding]
-                .iter()
-                .for_each(|check| check(object, cx))
+            [
+                decode,
+                name,
+                service,
+                spec,
+                rbac::check_role,
+                rbac::check_binding,
+            ]
+            .iter()
+            .for_each(|check| check(object, cx))
         });
-        let detail = fault.as_ref().map_or(String::new(), |fault| format!(", in which {fault}"));
+        let detail = fault
+            .as_ref()
+            .map_or(String::new(), |fault| format!(", in which {fault}"));
         cx.report(
             object.root().get("apiVersion"),
-            format!("OLM would submit this as a built-in {}{detail}", object.kind()),
+            format!(
+                "OLM would submit this as a built-in {}{detail}",
+                object.kind()
+            ),
         )
         .error_if(fault.is_some())
         .ends_in(fault.map(|_| Fate::PlanFails));
@@ -75,23 +105,35 @@ const DECODE: Rule = Rule {
     help: "give the field a value of the right type",
     check: Check::Object(|object, cx| unless_namesake(object, decode, cx)),
     fails: &[
-        &[EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: widgets}\ndata: {teeth: 12}\n")],
-        &[EXTRA.write("apiVersion: v1\nkind: Secret\nmetadata: {name: widgets}\ndata: {token: not base64}\n")],
+        &[EXTRA.write(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: widgets}\ndata: {teeth: 12}\n",
+        )],
+        &[EXTRA.write(
+            "apiVersion: v1\nkind: Secret\nmetadata: {name: widgets}\ndata: {token: not base64}\n",
+        )],
         &[SERVICE.set("/spec/ports/0/port", "'8443'")],
     ],
-    passes: &[&[EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: widgets}\ndata: {teeth: '12'}\n")]],
+    passes: &[&[EXTRA.write(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: widgets}\ndata: {teeth: '12'}\n",
+    )]],
     ..PLAN_FAILS
 };
 
 fn decode(object: &Manifest, cx: &mut Context<'_>) {
     report_mismatches(object.differences(), cx);
     // `opm/strict-types` has those in the metadata.
-    for (node, _) in object
-        .differences()
-        .filter(|(node, found)| *found == Difference::Converted && !node.path().starts_with("metadata."))
-    {
-        cx.report(node, format!("{} is {}, but must be a string", subject(node), described(node)))
-            .help("put it in quotes");
+    for (node, _) in object.differences().filter(|(node, found)| {
+        *found == Difference::Converted && !node.path().starts_with("metadata.")
+    }) {
+        cx.report(
+            node,
+            format!(
+                "{} is {}, but must be a string",
+                subject(node),
+                described(node)
+            ),
+        )
+        .help("put it in quotes");
     }
 }
 
@@ -100,8 +142,13 @@ const RESOURCE_VERSION: Rule = Rule {
     summary: "A manifest has a `resourceVersion`",
     help: "remove it; it is left over from a copy taken off a cluster",
     check: Check::File(|manifest, cx| {
-        if !manifest.kind().is_empty() && !manifest.metadata().get("resourceVersion").text().is_empty() {
-            cx.report(manifest.metadata().get("resourceVersion"), "a new object cannot have a `resourceVersion`");
+        if !manifest.kind().is_empty()
+            && !manifest.metadata().get("resourceVersion").text().is_empty()
+        {
+            cx.report(
+                manifest.metadata().get("resourceVersion"),
+                "a new object cannot have a `resourceVersion`",
+            );
         }
     }),
     fails: &[&[CRD.set("/metadata/resourceVersion", "'4711'")]],
@@ -156,11 +203,21 @@ const LABELS: Rule = Rule {
 
 fn labels(csv: Csv<'_>, cx: &mut Context<'_>) {
     let own = csv.manifest.metadata();
-    cx.report_all([own.label_faults(), own.annotation_faults(), own.other_faults()].concat());
+    cx.report_all(
+        [
+            own.label_faults(),
+            own.annotation_faults(),
+            own.other_faults(),
+        ]
+        .concat(),
+    );
     for deployment in csv.deployments() {
         let template = deployment.fields("spec.template");
-        for map in [deployment.field("label"), template.fields("metadata.labels"), template.fields("spec.nodeSelector")]
-        {
+        for map in [
+            deployment.field("label"),
+            template.fields("metadata.labels"),
+            template.fields("spec.nodeSelector"),
+        ] {
             cx.report_all(label_faults(map));
         }
         let of_pod = template.fields("metadata.annotations");
@@ -171,7 +228,10 @@ fn labels(csv: Csv<'_>, cx: &mut Context<'_>) {
                 .map(|(key, value)| key.len() + value.text().len())
                 .sum()
         };
-        let sizes = [bytes(csv.annotations(), None), bytes(of_pod, Some(csv.annotations()))];
+        let sizes = [
+            bytes(csv.annotations(), None),
+            bytes(of_pod, Some(csv.annotations())),
+        ];
         if sizes.iter().all(|size| *size <= MOST_ANNOTATION_BYTES)
             && sizes.iter().sum::<usize>() > MOST_ANNOTATION_BYTES
         {
@@ -209,7 +269,11 @@ fn service(object: &Manifest, cx: &mut Context<'_>) {
     if object.kind() != "Service" {
         return;
     }
-    check_optional_choice(cx, spec.field("type"), &["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);
+    check_optional_choice(
+        cx,
+        spec.field("type"),
+        &["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"],
+    );
     cx.report_all(label_faults(spec.field("selector")));
     if ports.is_empty() && spec.field("clusterIP").str() != "None" && kind != "ExternalName" {
         cx.report(ports, "the Service has no ports");
@@ -226,13 +290,28 @@ fn service(object: &Manifest, cx: &mut Context<'_>) {
         if !matches!(&*port.field("targetPort").text(), "" | "0") {
             check_port(port, "targetPort", cx);
         }
-        if matches!(kind, "" | "ClusterIP") && port.field("nodePort").as_i64().is_some_and(|number| number != 0) {
-            cx.report(port.field("nodePort"), "a Service of type ClusterIP cannot have a `nodePort`");
+        if matches!(kind, "" | "ClusterIP")
+            && port
+                .field("nodePort")
+                .as_i64()
+                .is_some_and(|number| number != 0)
+        {
+            cx.report(
+                port.field("nodePort"),
+                "a Service of type ClusterIP cannot have a `nodePort`",
+            );
         }
     }
-    let named = ports.items().filter(|port| !port.field("name").text().is_empty());
+    let named = ports
+        .items()
+        .filter(|port| !port.field("name").text().is_empty());
     let same_number = repeats(ports.items(), |port| {
-        (port.field("port").as_i64(), port.field("protocol").as_str().filter(|name| *name != "TCP"))
+        (
+            port.field("port").as_i64(),
+            port.field("protocol")
+                .as_str()
+                .filter(|name| *name != "TCP"),
+        )
     });
     cx.report_all(
         repeats(named, |port| port.field("name").text())
@@ -267,27 +346,41 @@ fn spec(object: &Manifest, cx: &mut Context<'_>) {
                 .flat_map(|map| root.field(map).entries())
                 .map(|(_, value)| value.key())
                 .collect();
-            keys.iter().for_each(|key| check_name(cx, *key, "the key", Form::DataKey));
+            keys.iter()
+                .for_each(|key| check_name(cx, *key, "the key", Form::DataKey));
             let needed: &[&str] = match root.field("type").str() {
                 "kubernetes.io/tls" => &["tls.crt", "tls.key"],
                 "kubernetes.io/dockerconfigjson" => &[".dockerconfigjson"],
                 _ => &[],
             };
-            for missing in needed
-                .iter()
-                .filter(|needed| object.kind() == "Secret" && !keys.iter().any(|key| key.str() == **needed))
-            {
-                cx.report(root.field("type"), format!("a Secret of this type needs the key `{missing}`"));
+            for missing in needed.iter().filter(|needed| {
+                object.kind() == "Secret" && !keys.iter().any(|key| key.str() == **needed)
+            }) {
+                cx.report(
+                    root.field("type"),
+                    format!("a Secret of this type needs the key `{missing}`"),
+                );
             }
         }
         "PodDisruptionBudget" => {
-            let bounds = ["minAvailable", "maxUnavailable"].map(|field| root.get("spec").get(field));
-            if bounds.map(|bound| count_or_percentage(bound, 100, cx)).iter().all(Option::is_some) {
-                cx.report(bounds[1], "a budget cannot have both `minAvailable` and `maxUnavailable`");
+            let bounds =
+                ["minAvailable", "maxUnavailable"].map(|field| root.get("spec").get(field));
+            if bounds
+                .map(|bound| count_or_percentage(bound, 100, cx))
+                .iter()
+                .all(Option::is_some)
+            {
+                cx.report(
+                    bounds[1],
+                    "a budget cannot have both `minAvailable` and `maxUnavailable`",
+                );
             }
         }
         "PriorityClass" if object.metadata().name().starts_with("system-") => {
-            _ = cx.report(object.metadata().get("name"), "names that start with `system-` are reserved")
+            _ = cx.report(
+                object.metadata().get("name"),
+                "names that start with `system-` are reserved",
+            )
         }
         "PriorityClass" => check_bounds(cx, root.get("value"), i64::MIN..=1_000_000_000),
         _ => {}
@@ -301,7 +394,11 @@ const SUBDIRECTORY: Rule = Rule {
     fate: Some(Fate::NoPlan),
     help: "move its files up one level, or out of the bundle",
     check: Check::Layout(|bundle, cx| {
-        for (path, _) in bundle.files().children(METADATA).filter(|(_, entry)| **entry == Entry::Directory) {
+        for (path, _) in bundle
+            .files()
+            .children(METADATA)
+            .filter(|(_, entry)| **entry == Entry::Directory)
+        {
             cx.report(None, format!("`{path}/` is a directory"));
         }
     }),

@@ -27,7 +27,14 @@ fn parse_range(text: &str) -> Option<(Release, Option<Release>)> {
             .filter(|(first, last)| first <= last)
             .map(|(first, last)| (first, Some(last))),
         // A list is an older way to write its lowest release and all later ones.
-        None => Some((text.split(',').map(release).collect::<Option<Vec<_>>>()?.into_iter().min()?, None)),
+        None => Some((
+            text.split(',')
+                .map(release)
+                .collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .min()?,
+            None,
+        )),
     }
 }
 
@@ -55,7 +62,13 @@ const VERSIONS_INVALID: Rule = Rule {
             .map(|found| found.get(OPENSHIFT_VERSIONS))
             .filter(|node| node.is_present() && claim(bundle).is_none())
         {
-            cx.report(node, format!("{} is not a range of OpenShift versions", quote(as_typed(node))));
+            cx.report(
+                node,
+                format!(
+                    "{} is not a range of OpenShift versions",
+                    quote(as_typed(node))
+                ),
+            );
         }
     }),
     fails: &[
@@ -82,13 +95,23 @@ const MIN_KUBE_VERSION: Rule = Rule {
 };
 
 fn min_kube_version(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
-    let (Some((node, first, _)), Some(least)) = (claim(bundle), version::lenient(&csv.spec("minKubeVersion").text()))
-    else {
+    let (Some((node, first, _)), Some(least)) = (
+        claim(bundle),
+        version::lenient(&csv.spec("minKubeVersion").text()),
+    ) else {
         return;
     };
-    if let Some(minor) = kubernetes_minor(first).filter(|&minor| (1, minor) < (least.major, least.minor)) {
-        cx.report(node, format!("OpenShift 4.{} has Kubernetes 1.{minor}, but the CSV needs {least}", first.1))
-            .related(csv.spec("minKubeVersion"), "needed here");
+    if let Some(minor) =
+        kubernetes_minor(first).filter(|&minor| (1, minor) < (least.major, least.minor))
+    {
+        cx.report(
+            node,
+            format!(
+                "OpenShift 4.{} has Kubernetes 1.{minor}, but the CSV needs {least}",
+                first.1
+            ),
+        )
+        .related(csv.spec("minKubeVersion"), "needed here");
     }
 }
 
@@ -107,18 +130,23 @@ const REMOVED_API: Rule = Rule {
 };
 
 fn removed_api(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some((node, _, last)) = claim(bundle) else { return };
+    let Some((node, _, last)) = claim(bundle) else {
+        return;
+    };
     let earliest = removed_manifests(bundle)
         .filter(|(manifest, _)| fails_to_install(manifest.kind()))
         .min_by_key(|(_, minor)| *minor);
-    if let Some((manifest, minor)) = earliest.filter(|(_, minor)| last.is_none_or(|last| last >= (4, minor - 13))) {
+    if let Some((manifest, minor)) =
+        earliest.filter(|(_, minor)| last.is_none_or(|last| last >= (4, minor - 13)))
+    {
         let message = format!(
             "the range reaches OpenShift 4.{} or later, where `{} {}` is gone",
             minor - 13,
             manifest.api_version(),
             manifest.kind()
         );
-        cx.report(node, message).related(manifest.root().get("apiVersion"), "used here");
+        cx.report(node, message)
+            .related(manifest.root().get("apiVersion"), "used here");
     }
 }
 
@@ -140,9 +168,14 @@ const MAX_VERSION: Rule = Rule {
 };
 
 fn max_version(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some((node, first, _)) = claim(bundle) else { return };
+    let Some((node, first, _)) = claim(bundle) else {
+        return;
+    };
     properties::for_each(bundle, |kind, value| {
-        let cap = value.as_written().and_then(version::lenient).filter(|_| kind.str() == MAX_OPENSHIFT_VERSION);
+        let cap = value
+            .as_written()
+            .and_then(version::lenient)
+            .filter(|_| kind.str() == MAX_OPENSHIFT_VERSION);
         if let Some(cap) = cap.filter(|cap| (cap.major, cap.minor) < first) {
             cx.report(
                 value,

@@ -6,7 +6,12 @@ use crate::bundle::{Api, CRD_KIND, CSV_KIND};
 use crate::kube::decode::{self, Difference};
 use crate::syntax::version;
 
-pub(super) const RULES: &[Rule] = &[STRICT_TYPES, OWNED_CRD_MISSING, VERSION_INEXACT, RELEASE_WITH_SUBSTITUTES_FOR];
+pub(super) const RULES: &[Rule] = &[
+    STRICT_TYPES,
+    OWNED_CRD_MISSING,
+    VERSION_INEXACT,
+    RELEASE_WITH_SUBSTITUTES_FOR,
+];
 
 const STRICT_TYPES: Rule = Rule {
     id: "opm/strict-types",
@@ -35,11 +40,22 @@ fn strict_types(manifest: &Manifest, cx: &mut Context<'_>) {
         matches!(&*node.path(), "spec.minKubeVersion")
             || (node.path() == "metadata.name" && manifest.metadata().name().is_empty())
     };
-    for (node, _) in
-        differences.into_iter().filter(|(node, found)| *found == Difference::Converted && !has_own_rule(*node))
+    for (node, _) in differences
+        .into_iter()
+        .filter(|(node, found)| *found == Difference::Converted && !has_own_rule(*node))
     {
-        cx.report(node, format!("{} is {}, where opm and OLM take only a string", subject(node), described(node)))
-            .help(format!("put it in quotes: \"{}\"", node.as_written().unwrap_or_default()));
+        cx.report(
+            node,
+            format!(
+                "{} is {}, where opm and OLM take only a string",
+                subject(node),
+                described(node)
+            ),
+        )
+        .help(format!(
+            "put it in quotes: \"{}\"",
+            node.as_written().unwrap_or_default()
+        ));
     }
 }
 
@@ -48,7 +64,12 @@ const OWNED_CRD_MISSING: Rule = Rule {
     summary: "An owned CRD's name is not that of the CRD in the bundle",
     reason: "operator-sdk never compares the plural. `opm render` fails, and the CSV would stay Pending, waiting for a CRD of that name.",
     help: "give the CRD's `metadata.name`",
-    yields_to: &["crd/name-invalid", "crd/names-missing", "csv/owned-name-invalid", "load/csv-multiple"],
+    yields_to: &[
+        "crd/name-invalid",
+        "crd/names-missing",
+        "csv/owned-name-invalid",
+        "load/csv-multiple",
+    ],
     check: Check::Content(owned_crd_missing),
     fails: &[&[OWNED.set("name", "widget.acme.example")]],
     passes: &[&[OWNED.set("name", "widgets.acme.example")]],
@@ -58,12 +79,17 @@ const OWNED_CRD_MISSING: Rule = Rule {
 fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     for entry in csv.owned_crds() {
         let (owned, name) = (Api::of_described_crd(entry), entry.field("name"));
-        let mut defining = bundle.crds().filter(|crd| crd.apis().any(|(api, _)| api == owned));
+        let mut defining = bundle
+            .crds()
+            .filter(|crd| crd.apis().any(|(api, _)| api == owned));
         if !defining.clone().any(|crd| crd.name().text() == name.text())
             && let Some(crd) = defining.next()
         {
-            cx.report(name, format!("the bundle has no CRD named {}", quote(&name.text())))
-                .help(format!("write {}", quote(&crd.name().text())));
+            cx.report(
+                name,
+                format!("the bundle has no CRD named {}", quote(&name.text())),
+            )
+            .help(format!("write {}", quote(&crd.name().text())));
         }
     }
 }
@@ -75,12 +101,21 @@ const VERSION_INEXACT: Rule = Rule {
     help: "write three numbers, such as `1.2.0`",
     check: Check::Csv(|csv, cx| {
         let node = csv.spec("version");
-        if let Some(meant) = csv.version().filter(|_| version::strict(node.str()).is_none()) {
-            cx.report(node, format!("no catalog takes the version {}", quote(node.str())))
-                .help(format!("write `{meant}`"));
+        if let Some(meant) = csv
+            .version()
+            .filter(|_| version::strict(node.str()).is_none())
+        {
+            cx.report(
+                node,
+                format!("no catalog takes the version {}", quote(node.str())),
+            )
+            .help(format!("write `{meant}`"));
         }
     }),
-    fails: &[&[CSV.set("/spec/version", "v1.2.0")], &[CSV.set("/spec/version", "'1.2'")]],
+    fails: &[
+        &[CSV.set("/spec/version", "v1.2.0")],
+        &[CSV.set("/spec/version", "'1.2'")],
+    ],
     passes: &[&[CSV.set("/spec/version", "1.2.0-rc.1+build")]],
     ..Rule::OWN_ERROR
 };
@@ -93,11 +128,17 @@ const RELEASE_WITH_SUBSTITUTES_FOR: Rule = Rule {
     check: Check::Csv(|csv, cx| {
         let substitutes = csv.annotations().get("olm.substitutesFor");
         if csv.spec("release").is_set() && !substitutes.text().is_empty() {
-            cx.report(substitutes.key(), "`olm.substitutesFor` cannot be combined with a release")
-                .related(csv.spec("release"), "the release");
+            cx.report(
+                substitutes.key(),
+                "`olm.substitutesFor` cannot be combined with a release",
+            )
+            .related(csv.spec("release"), "the release");
         }
     }),
-    fails: &[&[CSV.set("/spec/release", "'2'"), CSV_ANNOTATIONS.set("olm.substitutesFor", "widget-operator.v1.2.0")]],
+    fails: &[&[
+        CSV.set("/spec/release", "'2'"),
+        CSV_ANNOTATIONS.set("olm.substitutesFor", "widget-operator.v1.2.0"),
+    ]],
     passes: &[&[CSV_ANNOTATIONS.set("olm.substitutesFor", "widget-operator.v1.2.0")]],
     ..Rule::OWN_ERROR
 };

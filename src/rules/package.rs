@@ -25,17 +25,27 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 const VALID: Edit = PACKAGE.write("packageName: widget-operator\ndefaultChannel: stable\nchannels:\n- name: stable\n  currentCSV: widget-operator.v1.2.0\n");
-const SECOND_CHANNEL: Edit = PACKAGE.set("/channels/-", "{name: fast, currentCSV: widget-operator.v1.2.0}");
+const SECOND_CHANNEL: Edit = PACKAGE.set(
+    "/channels/-",
+    "{name: fast, currentCSV: widget-operator.v1.2.0}",
+);
 const MANIFEST_RULE: Rule = Rule {
     reason: "No catalog can be built from the package.",
     yields_to: &["package/manifest-unparsable"],
     passes: &[&[VALID]],
     ..Rule::ERROR
 };
-const GRAPH_RULE: Rule = Rule { when: When::DefaultProfile, ..MANIFEST_RULE };
+const GRAPH_RULE: Rule = Rule {
+    when: When::DefaultProfile,
+    ..MANIFEST_RULE
+};
 
 fn require_in_channels(package: &Package<'_>, field: &str, cx: &mut Context<'_>) {
-    for value in package.manifest.channels().map(|channel| channel.field(field)).filter(|value| value.text().is_empty())
+    for value in package
+        .manifest
+        .channels()
+        .map(|channel| channel.field(field))
+        .filter(|value| value.text().is_empty())
     {
         cx.report(value, format!("the channel has no `{field}`"));
     }
@@ -46,8 +56,13 @@ const MANIFEST_UNPARSABLE: Rule = Rule {
     summary: "The package manifest is malformed",
     help: "give `packageName`, `defaultChannel`, and `channels` as a list of `name` and `currentCSV`",
     yields_to: &[],
-    check: Check::Package(|package, cx| report_malformed(&package.manifest.0, "PackageManifest", cx)),
-    fails: &[&[VALID, PACKAGE.set("channels", "stable")], &[PACKAGE.write("packageName: [widget-operator")]],
+    check: Check::Package(|package, cx| {
+        report_malformed(&package.manifest.0, "PackageManifest", cx)
+    }),
+    fails: &[
+        &[VALID, PACKAGE.set("channels", "stable")],
+        &[PACKAGE.write("packageName: [widget-operator")],
+    ],
     ..MANIFEST_RULE
 };
 
@@ -57,7 +72,10 @@ const MANIFEST_MULTIPLE: Rule = Rule {
     help: "keep one",
     check: Check::Package(|package, cx| {
         for rival in package.rivals {
-            cx.report(rival.0.root(), format!("`{}` is a package manifest too", package.manifest.0.path()));
+            cx.report(
+                rival.0.root(),
+                format!("`{}` is a package manifest too", package.manifest.0.path()),
+            );
         }
     }),
     fails: &[&[VALID, Edit::Copy(PACKAGE.file, "widgets.package.yaml")]],
@@ -70,7 +88,10 @@ const NAME_MISSING: Rule = Rule {
     help: "set `packageName`",
     check: Check::Package(|package, cx| {
         if package.manifest.field("packageName").text().is_empty() {
-            cx.report(package.manifest.field("packageName"), "the package has no name");
+            cx.report(
+                package.manifest.field("packageName"),
+                "the package has no name",
+            );
         }
     }),
     fails: &[&[VALID, PACKAGE.remove("packageName")]],
@@ -83,7 +104,10 @@ const CHANNELS_MISSING: Rule = Rule {
     help: "add `channels`, each with a `name` and a `currentCSV`",
     check: Check::Package(|package, cx| {
         if package.manifest.channels().len() == 0 {
-            cx.report(package.manifest.field("channels"), "the package has no channel");
+            cx.report(
+                package.manifest.field("channels"),
+                "the package has no channel",
+            );
         }
     }),
     fails: &[&[VALID, PACKAGE.set("channels", "[]")]],
@@ -95,8 +119,13 @@ const DEFAULT_CHANNEL_MISSING: Rule = Rule {
     summary: "A package with several channels has no default",
     help: "set `defaultChannel`",
     check: Check::Package(|package, cx| {
-        if package.manifest.channels().len() > 1 && package.manifest.field("defaultChannel").text().is_empty() {
-            cx.report(package.manifest.field("defaultChannel"), "the package has several channels, and no default");
+        if package.manifest.channels().len() > 1
+            && package.manifest.field("defaultChannel").text().is_empty()
+        {
+            cx.report(
+                package.manifest.field("defaultChannel"),
+                "the package has several channels, and no default",
+            );
         }
     }),
     fails: &[&[VALID, SECOND_CHANNEL, PACKAGE.remove("defaultChannel")]],
@@ -109,7 +138,10 @@ const CHANNEL_NAME_MISSING: Rule = Rule {
     summary: "A channel has no name",
     help: "set the channel's `name`",
     check: Check::Package(|package, cx| require_in_channels(package, "name", cx)),
-    fails: &[&[VALID, PACKAGE.set("/channels/-", "{currentCSV: widget-operator.v1.2.0}")]],
+    fails: &[&[
+        VALID,
+        PACKAGE.set("/channels/-", "{currentCSV: widget-operator.v1.2.0}"),
+    ]],
     ..MANIFEST_RULE
 };
 
@@ -127,9 +159,18 @@ const CHANNEL_DUPLICATE: Rule = Rule {
     summary: "Two channels have the same name",
     help: "keep one of them",
     check: Check::Package(|package, cx| {
-        for (name, first) in repeats(package.manifest.channels().map(|channel| channel.field("name")), Node::text) {
-            cx.report(name, format!("the channel {} is listed twice", quote(&name.text())))
-                .related(first, "first listed here");
+        for (name, first) in repeats(
+            package
+                .manifest
+                .channels()
+                .map(|channel| channel.field("name")),
+            Node::text,
+        ) {
+            cx.report(
+                name,
+                format!("the channel {} is listed twice", quote(&name.text())),
+            )
+            .related(first, "first listed here");
         }
     }),
     fails: &[&[VALID, SECOND_CHANNEL, SECOND_CHANNEL]],
@@ -142,10 +183,19 @@ const DEFAULT_CHANNEL_UNKNOWN: Rule = Rule {
     summary: "The default channel is not one of the package's",
     help: "name one of the channels",
     check: Check::Package(|package, cx| {
-        let names: Vec<_> = package.manifest.channels().map(|channel| channel.field("name").text()).collect();
+        let names: Vec<_> = package
+            .manifest
+            .channels()
+            .map(|channel| channel.field("name").text())
+            .collect();
         let default = package.manifest.field("defaultChannel");
         if !names.is_empty() && !default.text().is_empty() {
-            check_choice(cx, default, "the default channel", &Vec::from_iter(names.iter().map(|name| &**name)));
+            check_choice(
+                cx,
+                default,
+                "the default channel",
+                &Vec::from_iter(names.iter().map(|name| &**name)),
+            );
         }
     }),
     fails: &[&[VALID, PACKAGE.set("defaultChannel", "fast")]],
@@ -153,7 +203,9 @@ const DEFAULT_CHANNEL_UNKNOWN: Rule = Rule {
 };
 
 fn is_unknown(package: &Package<'_>, name: &str) -> bool {
-    !name.is_empty() && !package.is_incomplete && !package.versions.iter().any(|version| version.name == name)
+    !name.is_empty()
+        && !package.is_incomplete
+        && !package.versions.iter().any(|version| version.name == name)
 }
 
 const CURRENT_CSV_UNKNOWN: Rule = Rule {
@@ -168,10 +220,16 @@ const CURRENT_CSV_UNKNOWN: Rule = Rule {
             .map(|channel| channel.field("currentCSV"))
             .filter(|head| is_unknown(package, &head.text()))
         {
-            cx.report(head, format!("no version of the package is named {}", quote(&head.text())));
+            cx.report(
+                head,
+                format!("no version of the package is named {}", quote(&head.text())),
+            );
         }
     }),
-    fails: &[&[VALID, PACKAGE.set("/channels/0/currentCSV", "widget-operator.v1.3.0")]],
+    fails: &[&[
+        VALID,
+        PACKAGE.set("/channels/0/currentCSV", "widget-operator.v1.3.0"),
+    ]],
     ..GRAPH_RULE
 };
 
@@ -182,7 +240,10 @@ const CSV_DUPLICATE: Rule = Rule {
     help: "give each CSV its own version in `metadata.name`",
     check: Check::Package(|package, cx| {
         for (version, first) in repeats(package.versions, |version| &version.name) {
-            cx.report(version.name_location.clone(), format!("`{}` has this name too", first.name_location.file()));
+            cx.report(
+                version.name_location.clone(),
+                format!("`{}` has this name too", first.name_location.file()),
+            );
         }
     }),
     fails: &[&[VALID, Edit::OtherVersion("widget-operator.v1.2.0")]],
@@ -203,7 +264,10 @@ const REPLACES_UNKNOWN: Rule = Rule {
             .filter_map(|version| version.replaces.as_ref())
             .filter(|(name, _)| is_unknown(package, name))
         {
-            cx.report(location.clone(), format!("no version of the package is named {}", quote(name)));
+            cx.report(
+                location.clone(),
+                format!("no version of the package is named {}", quote(name)),
+            );
         }
     }),
     fails: &[&[VALID]],
@@ -228,10 +292,19 @@ const VERSION_UNREACHABLE: Rule = Rule {
 };
 
 fn version_unreachable(package: &Package<'_>, cx: &mut Context<'_>) {
-    let reached: BTreeSet<String> =
-        package.manifest.channels().flat_map(|channel| PackageManifest::members(channel, package.versions)).collect();
-    for version in package.versions.iter().filter(|version| !package.is_incomplete && !reached.contains(&version.name))
+    let reached: BTreeSet<String> = package
+        .manifest
+        .channels()
+        .flat_map(|channel| PackageManifest::members(channel, package.versions))
+        .collect();
+    for version in package
+        .versions
+        .iter()
+        .filter(|version| !package.is_incomplete && !reached.contains(&version.name))
     {
-        cx.report(version.name_location.clone(), format!("no channel leads to {}", quote(&version.name)));
+        cx.report(
+            version.name_location.clone(),
+            format!("no channel leads to {}", quote(&version.name)),
+        );
     }
 }

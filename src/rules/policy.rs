@@ -2,19 +2,29 @@
 
 use super::prelude::*;
 
-pub(super) const RULES: &[Rule] =
-    &[PDB_MAX_UNAVAILABLE, PDB_MIN_AVAILABLE, PRIORITY_CLASS_DEFAULT, RBAC_PDB, RBAC_DEFAULT_SCC];
+pub(super) const RULES: &[Rule] = &[
+    PDB_MAX_UNAVAILABLE,
+    PDB_MIN_AVAILABLE,
+    PRIORITY_CLASS_DEFAULT,
+    RBAC_PDB,
+    RBAC_DEFAULT_SCC,
+];
 
-const BUDGET: Edit = EXTRA.write("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: widgets}\n");
-const ROLE: Edit =
-    EXTRA.write("apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: widgets}\n");
+const BUDGET: Edit =
+    EXTRA.write("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: widgets}\n");
+const ROLE: Edit = EXTRA.write(
+    "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: widgets}\n",
+);
 
 fn check_budget(object: &Manifest, field: &str, blocking: &[&str], cx: &mut Context<'_>) {
     let value = object.root().get("spec").get(field);
     if object.kind() == "PodDisruptionBudget" && blocking.contains(&&*value.text()) {
         cx.report(
             value,
-            format!("with `{field}: {}`, no node that runs one of these pods can be drained", value.text()),
+            format!(
+                "with `{field}: {}`, no node that runs one of these pods can be drained",
+                value.text()
+            ),
         );
     }
 }
@@ -25,7 +35,10 @@ const PDB_MAX_UNAVAILABLE: Rule = Rule {
     reason: "Nodes cannot be drained, so the cluster cannot be upgraded.",
     help: "allow at least one pod to be unavailable",
     check: Check::Object(|object, cx| check_budget(object, "maxUnavailable", &["0", "0%"], cx)),
-    fails: &[&[BUDGET, EXTRA.set("spec", "{maxUnavailable: 0}")], &[BUDGET, EXTRA.set("spec", "{maxUnavailable: 0%}")]],
+    fails: &[
+        &[BUDGET, EXTRA.set("spec", "{maxUnavailable: 0}")],
+        &[BUDGET, EXTRA.set("spec", "{maxUnavailable: 0%}")],
+    ],
     passes: &[&[BUDGET, EXTRA.set("spec", "{maxUnavailable: 25%}")]],
     ..Rule::OWN_WARNING
 };
@@ -39,8 +52,9 @@ const PDB_MIN_AVAILABLE: Rule = Rule {
     ..PDB_MAX_UNAVAILABLE
 };
 
-const PRIORITY_CLASS: Edit =
-    EXTRA.write("apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: widgets}\nvalue: 10\n");
+const PRIORITY_CLASS: Edit = EXTRA.write(
+    "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: widgets}\nvalue: 10\n",
+);
 
 const PRIORITY_CLASS_DEFAULT: Rule = Rule {
     id: "policy/priority-class-default",
@@ -67,7 +81,11 @@ fn grants<'a>(
     resource: &'a str,
     verbs: [&'a str; 4],
 ) -> impl Iterator<Item = Node<'a>> {
-    let rules = object.root().get("rules").items().filter(|_| matches!(object.kind(), "Role" | "ClusterRole"));
+    let rules = object
+        .root()
+        .get("rules")
+        .items()
+        .filter(|_| matches!(object.kind(), "Role" | "ClusterRole"));
     rules.filter(move |rule| {
         rule.get("apiGroups").lists(group)
             && rule.get("resources").lists(resource)
@@ -81,15 +99,32 @@ const RBAC_PDB: Rule = Rule {
     reason: "Whoever holds the role can keep nodes from being drained.",
     help: "ship the budget as a manifest, where it can be reviewed",
     check: Check::Object(|object, cx| {
-        for rule in grants(object, "policy", "poddisruptionbudgets", ["*", "create", "update", "patch"]) {
-            cx.report(rule.get("verbs"), "this rule allows writing PodDisruptionBudgets");
+        for rule in grants(
+            object,
+            "policy",
+            "poddisruptionbudgets",
+            ["*", "create", "update", "patch"],
+        ) {
+            cx.report(
+                rule.get("verbs"),
+                "this rule allows writing PodDisruptionBudgets",
+            );
         }
     }),
     fails: &[&[
         ROLE,
-        EXTRA.set("rules", "[{apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create]}]"),
+        EXTRA.set(
+            "rules",
+            "[{apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create]}]",
+        ),
     ]],
-    passes: &[&[ROLE, EXTRA.set("rules", "[{apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get]}]")]],
+    passes: &[&[
+        ROLE,
+        EXTRA.set(
+            "rules",
+            "[{apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get]}]",
+        ),
+    ]],
     ..Rule::OWN_WARNING
 };
 
@@ -121,11 +156,24 @@ fn rbac_default_scc(object: &Manifest, cx: &mut Context<'_>) {
         "privileged",
         "restricted",
     ];
-    for rule in
-        grants(object, "security.openshift.io", "securitycontextconstraints", ["*", "delete", "update", "patch"])
-    {
-        if let Some(name) = rule.get("resourceNames").items().find(|name| DEFAULTS.contains(&name.str())) {
-            cx.report(name, format!("this rule allows changing OpenShift's own constraints `{}`", name.str()));
+    for rule in grants(
+        object,
+        "security.openshift.io",
+        "securitycontextconstraints",
+        ["*", "delete", "update", "patch"],
+    ) {
+        if let Some(name) = rule
+            .get("resourceNames")
+            .items()
+            .find(|name| DEFAULTS.contains(&name.str()))
+        {
+            cx.report(
+                name,
+                format!(
+                    "this rule allows changing OpenShift's own constraints `{}`",
+                    name.str()
+                ),
+            );
         }
     }
 }

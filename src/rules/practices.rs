@@ -5,10 +5,20 @@ use crate::bundle::annotations::{self, Annotations};
 use crate::report::Severity;
 use crate::syntax::version;
 
-pub(super) const RULES: &[Rule] =
-    &[DEPLOYMENTS_MISSING, RESOURCE_REQUESTS, CRD_DESCRIPTION, CHANNEL_NAME, CRD_RBAC, NAME_VERSION, NAME_CONVENTION];
+pub(super) const RULES: &[Rule] = &[
+    DEPLOYMENTS_MISSING,
+    RESOURCE_REQUESTS,
+    CRD_DESCRIPTION,
+    CHANNEL_NAME,
+    CRD_RBAC,
+    NAME_VERSION,
+    NAME_CONVENTION,
+];
 
-const PRACTICE: Rule = Rule { when: When::Selected(&[Optional::GoodPractices]), ..Rule::WARNING };
+const PRACTICE: Rule = Rule {
+    when: When::Selected(&[Optional::GoodPractices]),
+    ..Rule::WARNING
+};
 
 const DEPLOYMENTS_MISSING: Rule = Rule {
     id: "practices/deployments-missing",
@@ -19,7 +29,10 @@ const DEPLOYMENTS_MISSING: Rule = Rule {
     yields_to: &["csv/required-field-missing"],
     check: Check::Csv(|csv, cx| {
         if !csv.spec("install.spec.deployments").is_set() {
-            cx.report(csv.spec("install.spec.deployments"), "the CSV has no list of deployments");
+            cx.report(
+                csv.spec("install.spec.deployments"),
+                "the CSV has no list of deployments",
+            );
         }
     }),
     fails: &[&[Edit::OperatorSdkProfile, CSV.remove("/spec/install/spec")]],
@@ -33,10 +46,16 @@ const RESOURCE_REQUESTS: Rule = Rule {
     reason: "A namespace with a quota refuses the pod, and elsewhere it is the first to be evicted. operator-sdk is content with an empty `requests`.",
     help: "set `resources.requests.cpu` and `resources.requests.memory`",
     check: Check::Csv(resource_requests),
-    fails: &[&[CONTAINER.remove("resources")], &[CONTAINER.set("resources", "{requests: {cpu: 10m}}")]],
+    fails: &[
+        &[CONTAINER.remove("resources")],
+        &[CONTAINER.set("resources", "{requests: {cpu: 10m}}")],
+    ],
     passes: &[
         &[CONTAINER.set("resources", "{requests: {cpu: 10m, memory: 64Mi}}")],
-        &[Edit::OperatorSdkProfile, CONTAINER.set("resources", "{requests: {}}")],
+        &[
+            Edit::OperatorSdkProfile,
+            CONTAINER.set("resources", "{requests: {}}"),
+        ],
     ],
     ..PRACTICE
 };
@@ -44,13 +63,24 @@ const RESOURCE_REQUESTS: Rule = Rule {
 fn resource_requests(csv: Csv<'_>, cx: &mut Context<'_>) {
     for container in csv.pods().flat_map(|pod| pod.field("containers").items()) {
         let requests = container.fields("resources.requests");
-        let missing: Vec<&str> = ["cpu", "memory"].into_iter().filter(|name| !requests.get(name).is_set()).collect();
+        let missing: Vec<&str> = ["cpu", "memory"]
+            .into_iter()
+            .filter(|name| !requests.get(name).is_set())
+            .collect();
         let is_enough = missing.is_empty() || (cx.as_operator_sdk() && requests.is_set());
         if !is_enough {
-            let place = if container.field("resources").is_present() { requests } else { container.field("name") };
+            let place = if container.field("resources").is_present() {
+                requests
+            } else {
+                container.field("name")
+            };
             cx.report(
                 place,
-                format!("the container {} requests no {}", quote(&container.field("name").text()), list(missing, "or")),
+                format!(
+                    "the container {} requests no {}",
+                    quote(&container.field("name").text()),
+                    list(missing, "or")
+                ),
             );
         }
     }
@@ -62,10 +92,15 @@ const CRD_DESCRIPTION: Rule = Rule {
     reason: "Consoles show it when users choose an API.",
     help: "add a `description` to the entry",
     check: Check::Csv(|csv, cx| {
-        for entry in
-            csv.owned_crds().chain(csv.required_crds()).filter(|entry| entry.field("description").text().is_empty())
+        for entry in csv
+            .owned_crds()
+            .chain(csv.required_crds())
+            .filter(|entry| entry.field("description").text().is_empty())
         {
-            cx.report(entry.field("name"), format!("{} has no description", quote(&entry.field("name").text())));
+            cx.report(
+                entry.field("name"),
+                format!("{} has no description", quote(&entry.field("name").text())),
+            );
         }
     }),
     fails: &[&[OWNED.remove("description")]],
@@ -82,25 +117,50 @@ const CHANNEL_NAME: Rule = Rule {
     fails: &[&[ANNOTATIONS.set(annotations::CHANNELS, "'stable,alpha'")]],
     passes: &[
         &[ANNOTATIONS.set(annotations::CHANNELS, "'stable,candidate-v2'")],
-        &[Edit::OperatorSdkProfile, ANNOTATIONS.set(annotations::CHANNELS, "alpha")],
+        &[
+            Edit::OperatorSdkProfile,
+            ANNOTATIONS.set(annotations::CHANNELS, "alpha"),
+        ],
     ],
     ..PRACTICE
 };
 
 fn channel_name(bundle: &Bundle, cx: &mut Context<'_>) {
-    let stray = || bundle.stray_annotation_files().filter_map(|manifest| Annotations::of(manifest.document())).last();
-    let Some(found) = (if cx.as_operator_sdk() { stray() } else { bundle.annotations() }) else { return };
+    let stray = || {
+        bundle
+            .stray_annotation_files()
+            .filter_map(|manifest| Annotations::of(manifest.document()))
+            .last()
+    };
+    let Some(found) = (if cx.as_operator_sdk() {
+        stray()
+    } else {
+        bundle.annotations()
+    }) else {
+        return;
+    };
     let unusual = |key| {
         let mut names = found.value(key)?.split(',').map(str::trim);
         Some((
             found.get(key),
             names.find(|name| {
-                !name.is_empty() && !["candidate", "fast", "stable"].iter().any(|usual| name.starts_with(usual))
+                !name.is_empty()
+                    && !["candidate", "fast", "stable"]
+                        .iter()
+                        .any(|usual| name.starts_with(usual))
             })?,
         ))
     };
-    if let Some((node, name)) = unusual(annotations::CHANNELS).or_else(|| unusual(annotations::DEFAULT_CHANNEL)) {
-        cx.report(node, format!("the channel {} starts with none of `candidate`, `fast` and `stable`", quote(name)));
+    if let Some((node, name)) =
+        unusual(annotations::CHANNELS).or_else(|| unusual(annotations::DEFAULT_CHANNEL))
+    {
+        cx.report(
+            node,
+            format!(
+                "the channel {} starts with none of `candidate`, `fast` and `stable`",
+                quote(name)
+            ),
+        );
     }
 }
 
@@ -124,30 +184,49 @@ const CRD_RBAC: Rule = Rule {
 };
 
 fn crd_rbac(csv: Csv<'_>, cx: &mut Context<'_>) {
-    let lists_any = |list: Node<'_>, wanted: &[&str]| wanted.iter().chain(&["*", "[*]"]).any(|item| list.lists(item));
-    for rule in csv.policy_rules().filter(|rule| rule.field("apiGroups").lists("apiextensions.k8s.io")) {
+    let lists_any = |list: Node<'_>, wanted: &[&str]| {
+        wanted
+            .iter()
+            .chain(&["*", "[*]"])
+            .any(|item| list.lists(item))
+    };
+    for rule in csv
+        .policy_rules()
+        .filter(|rule| rule.field("apiGroups").lists("apiextensions.k8s.io"))
+    {
         if lists_any(rule.field("resources"), &["customresourcedefinitions"])
             && lists_any(rule.field("verbs"), &["create", "patch"])
         {
-            cx.report(rule.field("verbs"), "this rule lets the operator create CRDs, which is OLM's job");
+            cx.report(
+                rule.field("verbs"),
+                "this rule lets the operator create CRDs, which is OLM's job",
+            );
         }
     }
 }
 
 /// The longest ending of a name that has the shape `N.N.N[-pre][+build]`.
 pub(super) fn version_ending(name: &str) -> Option<&str> {
-    let is_identifier =
-        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    let is_identifier = |part: &str| {
+        !part.is_empty()
+            && part
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
     let has_shape = |text: &&str| {
         let (text, build) = text.split_once('+').unwrap_or((text, "0"));
         let (core, pre) = text.split_once('-').unwrap_or((text, "0"));
         let numbers: Vec<&str> = core.splitn(4, '.').collect();
         numbers.len() == 3
-            && numbers.iter().all(|number| !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit()))
+            && numbers.iter().all(|number| {
+                !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())
+            })
             && pre.split('.').chain(build.split('.')).all(is_identifier)
     };
     // A longer name is an error anyway, and the search is quadratic.
-    let starts = name.match_indices(|character: char| character.is_ascii_digit()).take(253);
+    let starts = name
+        .match_indices(|character: char| character.is_ascii_digit())
+        .take(253);
     starts.map(|(start, _)| &name[start..]).find(has_shape)
 }
 
@@ -157,8 +236,14 @@ const NAME_VERSION: Rule = Rule {
     reason: "Users and tools tell versions apart by the name.",
     help: "name it `<package>.v<version>`",
     check: Check::Csv(|csv, cx| {
-        if version_ending(&csv.name().text()).and_then(version::strict).is_none() {
-            cx.report(csv.name(), "the CSV's name does not end in a semantic version");
+        if version_ending(&csv.name().text())
+            .and_then(version::strict)
+            .is_none()
+        {
+            cx.report(
+                csv.name(),
+                "the CSV's name does not end in a semantic version",
+            );
         }
     }),
     fails: &[
@@ -175,7 +260,10 @@ const NAME_CONVENTION: Rule = Rule {
     check: Check::Csv(name_convention),
     fails: &[
         &[CSV.set("/metadata/name", "widget-operator.1.2.0")],
-        &[Edit::OperatorSdkProfile, CSV.set("/metadata/name", "widget.vault.v1.2.0")],
+        &[
+            Edit::OperatorSdkProfile,
+            CSV.set("/metadata/name", "widget.vault.v1.2.0"),
+        ],
     ],
     passes: &[&[CSV.set("/metadata/name", "widget.vault.v1.2.0")]],
     ..NAME_VERSION
@@ -188,9 +276,13 @@ fn name_convention(csv: Csv<'_>, cx: &mut Context<'_>) {
     let follows = if cx.as_operator_sdk() {
         after_marks.count() == 1
     } else {
-        csv.spec("release").is_set() || after_marks.any(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+        csv.spec("release").is_set()
+            || after_marks.any(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
     };
     if !follows {
-        cx.report(csv.name(), "the CSV's name is not of the form `<package>.v<version>`");
+        cx.report(
+            csv.name(),
+            "the CSV's name is not of the form `<package>.v<version>`",
+        );
     }
 }

@@ -15,7 +15,11 @@ pub(super) use crate::yaml::Node;
 pub(super) fn check_name(cx: &mut Context<'_>, node: Node<'_>, role: &str, form: Form) {
     let name = node.text();
     if let Some(fault) = form.fault(&name) {
-        let shown = if name.is_empty() { String::new() } else { format!(" {}", quote(&name)) };
+        let shown = if name.is_empty() {
+            String::new()
+        } else {
+            format!(" {}", quote(&name))
+        };
         cx.report(node, format!("{role}{shown} {fault}"));
     }
 }
@@ -26,10 +30,17 @@ pub(super) fn check_choice(cx: &mut Context<'_>, node: Node<'_>, role: &str, cho
     if choices.contains(&&*value) {
         return;
     }
-    let found = if value.is_empty() { "is missing".to_owned() } else { format!("is {}", quote(&value)) };
+    let found = if value.is_empty() {
+        "is missing".to_owned()
+    } else {
+        format!("is {}", quote(&value))
+    };
     let finding = cx.report(
         node,
-        format!("{role} {found}, but must be {}", list(choices.iter().map(|choice| quote(choice)), "or")),
+        format!(
+            "{role} {found}, but must be {}",
+            list(choices.iter().map(|choice| quote(choice)), "or")
+        ),
     );
     if let Some(choice) = closest(&value, choices.iter().copied()) {
         finding.help(format!("write `{choice}`"));
@@ -37,7 +48,10 @@ pub(super) fn check_choice(cx: &mut Context<'_>, node: Node<'_>, role: &str, cho
 }
 
 /// Each item whose key an earlier one has, with that earlier one.
-pub(super) fn repeats<T: Copy, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(T) -> K) -> Vec<(T, T)> {
+pub(super) fn repeats<T: Copy, K: Ord>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(T) -> K,
+) -> Vec<(T, T)> {
     let mut seen = std::collections::BTreeMap::new();
     let earlier = |item| match seen.entry(key(item)) {
         std::collections::btree_map::Entry::Occupied(first) => Some((item, *first.get())),
@@ -51,7 +65,11 @@ pub(super) fn repeats<T: Copy, K: Ord>(items: impl IntoIterator<Item = T>, key: 
 
 /// The field's name, for a message about its value.
 fn role_of(node: Node<'_>) -> String {
-    if node.key().id() == node.id() { "the value".into() } else { format!("`{}`", node.key().str()) }
+    if node.key().id() == node.id() {
+        "the value".into()
+    } else {
+        format!("`{}`", node.key().str())
+    }
 }
 
 /// As `check_name`, for a field that may be empty.
@@ -77,12 +95,24 @@ pub(super) fn check_given(cx: &mut Context<'_>, owner: Node<'_>, field: &str) {
 /// Reports a whole number outside the bounds. An absent one passes.
 pub(super) fn check_bounds(cx: &mut Context<'_>, node: Node<'_>, bounds: RangeInclusive<i64>) {
     if let Some(number) = node.as_i64().filter(|number| !bounds.contains(number)) {
-        let (end, bound) = if number < *bounds.start() { ("least", bounds.start()) } else { ("most", bounds.end()) };
-        cx.report(node, format!("{} is {number}, where the {end} is {bound}", role_of(node)));
+        let (end, bound) = if number < *bounds.start() {
+            ("least", bounds.start())
+        } else {
+            ("most", bounds.end())
+        };
+        cx.report(
+            node,
+            format!("{} is {number}, where the {end} is {bound}", role_of(node)),
+        );
     }
 }
 
-pub(super) fn check_required_bounds(cx: &mut Context<'_>, owner: Node<'_>, field: &str, bounds: RangeInclusive<i64>) {
+pub(super) fn check_required_bounds(
+    cx: &mut Context<'_>,
+    owner: Node<'_>,
+    field: &str,
+    bounds: RangeInclusive<i64>,
+) {
     check_given(cx, owner, field);
     check_bounds(cx, owner.field(field), bounds);
 }
@@ -90,10 +120,24 @@ pub(super) fn check_required_bounds(cx: &mut Context<'_>, owner: Node<'_>, field
 /// One of a selector's `matchExpressions`. Only those about nodes can compare numbers.
 pub(super) fn check_term(term: Node<'_>, is_about_nodes: bool, cx: &mut Context<'_>) {
     let operators = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
-    check_choice(cx, term.field("operator"), "the operator", &operators[..if is_about_nodes { 6 } else { 4 }]);
+    check_choice(
+        cx,
+        term.field("operator"),
+        "the operator",
+        &operators[..if is_about_nodes { 6 } else { 4 }],
+    );
     check_name(cx, term.field("key"), "the key", Form::QualifiedName);
-    let (operator, count) = (term.field("operator").str(), term.field("values").items().len());
-    if matches!((operator, count), ("In" | "NotIn", 0) | ("Exists" | "DoesNotExist", 1..) | ("Gt" | "Lt", 0 | 2..)) {
-        cx.report(term.field("values"), format!("`{operator}` cannot have {count} values"));
+    let (operator, count) = (
+        term.field("operator").str(),
+        term.field("values").items().len(),
+    );
+    if matches!(
+        (operator, count),
+        ("In" | "NotIn", 0) | ("Exists" | "DoesNotExist", 1..) | ("Gt" | "Lt", 0 | 2..)
+    ) {
+        cx.report(
+            term.field("values"),
+            format!("`{operator}` cannot have {count} values"),
+        );
     }
 }

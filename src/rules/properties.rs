@@ -14,14 +14,23 @@ pub(super) const MAX_OPENSHIFT_VERSION: &str = "olm.maxOpenShiftVersion";
 
 /// The CSV's `olm.properties`, parsed, with the annotation's own node.
 pub(super) fn annotated<'a>(bundle: &'a Bundle) -> Option<(Document, Node<'a>)> {
-    let host = Some(bundle.csv()?.annotations().get("olm.properties")).filter(|host| !host.text().is_empty())?;
-    Some((Document::parse_embedded(host, bundle.files().limits()).ok()?, host))
+    let host = Some(bundle.csv()?.annotations().get("olm.properties"))
+        .filter(|host| !host.text().is_empty())?;
+    Some((
+        Document::parse_embedded(host, bundle.files().limits()).ok()?,
+        host,
+    ))
 }
 
 /// Calls `visit` with the type and value of each property that takes effect.
 pub(super) fn for_each(bundle: &Bundle, mut visit: impl FnMut(Node<'_>, Node<'_>)) {
-    let annotated = annotated(bundle).filter(|(document, host)| json_fault(&host.text(), document).is_none());
-    let lists = bundle.metadata().properties().into_iter().chain(annotated.iter().map(|(document, _)| document.root()));
+    let annotated =
+        annotated(bundle).filter(|(document, host)| json_fault(&host.text(), document).is_none());
+    let lists = bundle
+        .metadata()
+        .properties()
+        .into_iter()
+        .chain(annotated.iter().map(|(document, _)| document.root()));
     lists
         .flat_map(Node::items)
         .filter(|entry| entry.is_map())
@@ -34,7 +43,12 @@ const FILE_IGNORED: Rule = Rule {
     reason: "opm skips it without a word, so the catalog lacks those properties.",
     help: "keep one `properties:` list of `type` and `value` mappings; as it is, opm skips this file",
     check: Check::Layout(|bundle, cx| {
-        check_ignored_files(bundle, ("properties", "PropertiesFile"), bundle.metadata().properties(), cx)
+        check_ignored_files(
+            bundle,
+            ("properties", "PropertiesFile"),
+            bundle.metadata().properties(),
+            cx,
+        )
     }),
     fails: &[&[PROPERTIES.write("- {type: acme.tier, value: gold}\n")]],
     passes: &[&[PROPERTIES.write("properties:\n- {type: acme.tier, value: gold}\n")]],
@@ -51,15 +65,23 @@ const ANNOTATION_IGNORED: Rule = Rule {
         &[CSV_ANNOTATIONS.set("olm.properties", "'[{type: acme.tier}]'")],
         &[CSV_ANNOTATIONS.set("olm.properties", r#"'{"type": "acme.tier"}'"#)],
     ],
-    passes: &[&[CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "acme.tier", "value": "gold"}]'"#)]],
+    passes: &[&[CSV_ANNOTATIONS.set(
+        "olm.properties",
+        r#"'[{"type": "acme.tier", "value": "gold"}]'"#,
+    )]],
     ..Rule::OWN_WARNING
 };
 
 fn annotation_ignored(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some((document, host)) = annotated(bundle) else { return };
+    let Some((document, host)) = annotated(bundle) else {
+        return;
+    };
     match json_fault(&host.text(), &document) {
         Some((location, cause)) => {
-            _ = cx.report(location, format!("the properties are not JSON, so opm skips them: {cause}"))
+            _ = cx.report(
+                location,
+                format!("the properties are not JSON, so opm skips them: {cause}"),
+            )
         }
         None => report_mismatches(decode::differences(document.root(), "[TypedValue]"), cx),
     }
@@ -89,41 +111,69 @@ fn check_property(kind: Node<'_>, value: Node<'_>, cx: &mut Context<'_>) {
     const SHAPES: [(&str, &str, &[&str]); 5] = [
         ("olm.gvk", "GvkValue", &["version", "kind"]),
         ("olm.gvk.required", "GvkValue", &["version", "kind"]),
-        ("olm.package.required", "PackageRangeValue", &["packageName", "versionRange"]),
+        (
+            "olm.package.required",
+            "PackageRangeValue",
+            &["packageName", "versionRange"],
+        ),
         ("olm.label", "LabelValue", &["label"]),
         ("olm.constraint", "Constraint", &[]),
     ];
     let name = kind.text();
     if name.is_empty() || !value.is_set() {
-        cx.report(if name.is_empty() { kind } else { value }, "a property needs both `type` and `value`");
+        cx.report(
+            if name.is_empty() { kind } else { value },
+            "a property needs both `type` and `value`",
+        );
     } else if name == MAX_OPENSHIFT_VERSION {
         check_max_version(value, cx);
     } else if let Some((_, shape, required)) = SHAPES.iter().find(|(known, ..)| *known == name) {
         if !decode::fits(value, shape) {
             return report_mismatches(decode::differences(value, shape), cx);
         }
-        for field in required.iter().filter(|field| value.field(field).str().is_empty()) {
-            cx.report(value.field(field), format!("the `{name}` property has no `{field}`"));
+        for field in required
+            .iter()
+            .filter(|field| value.field(field).str().is_empty())
+        {
+            cx.report(
+                value.field(field),
+                format!("the `{name}` property has no `{field}`"),
+            );
         }
         if name == "olm.constraint" {
             check_constraint(value, cx)
         } else {
             check_range(value.field("versionRange"), cx)
         }
-    } else if let Some(meant) =
-        closest(&name, SHAPES.map(|(known, ..)| known).into_iter().chain([MAX_OPENSHIFT_VERSION]))
-    {
-        cx.report(kind, format!("OLM knows no property {}", quote(&name))).help(format!("did you mean `{meant}`?"));
+    } else if let Some(meant) = closest(
+        &name,
+        SHAPES
+            .map(|(known, ..)| known)
+            .into_iter()
+            .chain([MAX_OPENSHIFT_VERSION]),
+    ) {
+        cx.report(kind, format!("OLM knows no property {}", quote(&name)))
+            .help(format!("did you mean `{meant}`?"));
     }
 }
 
 fn check_max_version(value: Node<'_>, cx: &mut Context<'_>) {
     let written = value.as_written().unwrap_or_default();
     if version::lenient(written).is_none() {
-        cx.report(value, format!("{} is not an OpenShift version", quote(written)))
-            .help("write a major and a minor version, as in \"4.20\"");
+        cx.report(
+            value,
+            format!("{} is not an OpenShift version", quote(written)),
+        )
+        .help("write a major and a minor version, as in \"4.20\"");
     } else if value.text() != written {
-        cx.report(value, format!("unquoted, {} is read as {}", quote(written), quote(&value.text())))
-            .help(format!("write \"{written}\""));
+        cx.report(
+            value,
+            format!(
+                "unquoted, {} is read as {}",
+                quote(written),
+                quote(&value.text())
+            ),
+        )
+        .help(format!("write \"{written}\""));
     }
 }

@@ -29,22 +29,36 @@ const RULE: Rule = Rule {
 };
 
 pub(super) fn check_role(object: &Manifest, cx: &mut Context<'_>) {
-    for rule in object.root().field("rules").items().filter(|_| matches!(object.kind(), "Role" | "ClusterRole")) {
+    for rule in object
+        .root()
+        .field("rules")
+        .items()
+        .filter(|_| matches!(object.kind(), "Role" | "ClusterRole"))
+    {
         check_rule(rule, object.kind() == "ClusterRole", cx);
     }
 }
 
 fn check_rule(rule: Node<'_>, is_cluster_wide: bool, cx: &mut Context<'_>) {
     let urls = rule.field("nonResourceURLs");
-    let needed: &[&str] = if urls.is_empty() { &["verbs", "apiGroups", "resources"] } else { &["verbs"] };
+    let needed: &[&str] = if urls.is_empty() {
+        &["verbs", "apiGroups", "resources"]
+    } else {
+        &["verbs"]
+    };
     for field in needed.iter().filter(|field| rule.field(field).is_empty()) {
         cx.report(rule.field(field), format!("the rule has no `{field}`"));
     }
     if !urls.is_empty()
         && (!is_cluster_wide
-            || ["apiGroups", "resources", "resourceNames"].iter().any(|field| !rule.field(field).is_empty()))
+            || ["apiGroups", "resources", "resourceNames"]
+                .iter()
+                .any(|field| !rule.field(field).is_empty()))
     {
-        cx.report(urls, "`nonResourceURLs` need a cluster-wide rule with no groups or resources");
+        cx.report(
+            urls,
+            "`nonResourceURLs` need a cluster-wide rule with no groups or resources",
+        );
     }
 }
 
@@ -60,7 +74,10 @@ const SERVICE_ACCOUNT_NAME: Rule = Rule {
         names.for_each(|name| check_name(cx, name, "the service account's name", Form::Subdomain));
     }),
     fails: &[
-        &[CSV.set("/spec/install/spec/clusterPermissions/0/serviceAccountName", "widget_operator")],
+        &[CSV.set(
+            "/spec/install/spec/clusterPermissions/0/serviceAccountName",
+            "widget_operator",
+        )],
         &[POD.set("serviceAccountName", "Widgets")],
     ],
     passes: &[&[POD.set("serviceAccountName", "widget-operator")]],
@@ -81,7 +98,14 @@ const BINDING: Rule = Rule {
             check_binding(object, cx);
         }
     }),
-    fails: &[&[CLUSTER_BINDING], &[CLUSTER_BINDING, EXTRA.remove("subjects"), EXTRA.set("/roleRef/kind", "Role")]],
+    fails: &[
+        &[CLUSTER_BINDING],
+        &[
+            CLUSTER_BINDING,
+            EXTRA.remove("subjects"),
+            EXTRA.set("/roleRef/kind", "Role"),
+        ],
+    ],
     passes: &[&[CLUSTER_BINDING, EXTRA.set("kind", "RoleBinding")]],
     ..PLAN_FAILS
 };
@@ -97,7 +121,12 @@ pub(super) fn check_binding(object: &Manifest, cx: &mut Context<'_>) {
     check_optional_choice(cx, role.field("apiGroup"), &["rbac.authorization.k8s.io"]);
     check_given(cx, role, "name");
     for subject in object.root().field("subjects").items() {
-        check_choice(cx, subject.field("kind"), "the subject's kind", &["ServiceAccount", "User", "Group"]);
+        check_choice(
+            cx,
+            subject.field("kind"),
+            "the subject's kind",
+            &["ServiceAccount", "User", "Group"],
+        );
         check_given(cx, subject, "name");
         if subject.field("kind").str() == "ServiceAccount" {
             check_optional_name(cx, subject.field("name"), Form::Subdomain);

@@ -27,7 +27,11 @@ pub(super) const RULES: &[Rule] = &[
 
 pub(super) const WITH_PREVIOUS: When = When::With("`--previous`");
 pub(super) const UNCHANGED: Edit = Edit::Previous(&[]);
-pub(super) const UPGRADE_WARNING: Rule = Rule { when: WITH_PREVIOUS, passes: &[&[UNCHANGED]], ..Rule::WARNING };
+pub(super) const UPGRADE_WARNING: Rule = Rule {
+    when: WITH_PREVIOUS,
+    passes: &[&[UNCHANGED]],
+    ..Rule::WARNING
+};
 const UPGRADE_PLAN_FAILS: Rule = Rule {
     reason: "The API server refuses the change to an object that exists, so the upgrade stops, and can leave the old CSV in Replacing. A fresh install works.",
     when: WITH_PREVIOUS,
@@ -41,12 +45,17 @@ const STORED_VERSION_DROPPED: Rule = Rule {
     help: "keep the version, with `served: false` and `storage: false`; drop it in a later release, after the operator has migrated the objects and `status.storedVersions`",
     check: Check::Upgrade(|upgrade, cx| {
         for (old, new) in upgrade.crds() {
-            if let Some(stored) =
-                old.storage_version().filter(|stored| !new.version_names().any(|name| name.text() == *stored))
+            if let Some(stored) = old
+                .storage_version()
+                .filter(|stored| !new.version_names().any(|name| name.text() == *stored))
             {
                 cx.report(
                     new.spec("versions"),
-                    format!("{} is stored as {}, which this CRD no longer has", new.name().text(), quote(&stored)),
+                    format!(
+                        "{} is stored as {}, which this CRD no longer has",
+                        new.name().text(),
+                        quote(&stored)
+                    ),
                 );
             }
         }
@@ -60,10 +69,17 @@ const SCOPE_CHANGED: Rule = Rule {
     summary: "A CRD's scope changes",
     help: "keep the scope, and give the other scope a kind of its own",
     check: Check::Upgrade(|upgrade, cx| {
-        for (old, new) in upgrade.crds().filter(|(old, new)| old.scope() != new.scope()) {
+        for (old, new) in upgrade
+            .crds()
+            .filter(|(old, new)| old.scope() != new.scope())
+        {
             cx.report(
                 new.spec("scope"),
-                format!("the scope of {} was {}, and cannot change", new.name().text(), quote(&old.scope())),
+                format!(
+                    "the scope of {} was {}, and cannot change",
+                    new.name().text(),
+                    quote(&old.scope())
+                ),
             );
         }
     }),
@@ -79,7 +95,11 @@ const KIND_CHANGED: Rule = Rule {
         for (old, new) in upgrade.crds().filter(|(old, new)| old.kind() != new.kind()) {
             cx.report(
                 new.spec("names.kind"),
-                format!("the kind of {} was {}, and cannot change", new.name().text(), quote(&old.kind())),
+                format!(
+                    "the kind of {} was {}, and cannot change",
+                    new.name().text(),
+                    quote(&old.kind())
+                ),
             );
         }
     }),
@@ -106,7 +126,10 @@ const SELECTOR_CHANGED: Rule = Rule {
                 let was = serde_json::to_string(&old).unwrap_or_default();
                 cx.report(
                     selector,
-                    format!("the selector of the deployment {} was {was}, and cannot change", quote(&name)),
+                    format!(
+                        "the selector of the deployment {} was {was}, and cannot change",
+                        quote(&name)
+                    ),
                 );
             }
         }
@@ -120,7 +143,10 @@ const SELECTOR_CHANGED: Rule = Rule {
             DEPLOYMENT.set("name", "older"),
             DEPLOYMENT.set("/spec/selector/matchLabels/tier", "control"),
         ])],
-        &[UNCHANGED, DEPLOYMENT.set("/spec/selector/matchExpressions", "[]")],
+        &[
+            UNCHANGED,
+            DEPLOYMENT.set("/spec/selector/matchExpressions", "[]"),
+        ],
     ],
     ..INSTALL_FAILS
 };
@@ -136,10 +162,16 @@ pub(super) fn same_selector(old: Node<'_>, new: Node<'_>) -> bool {
     };
     let expressions = |selector: Node<'_>| -> Vec<Vec<String>> {
         let words = |term: Node<'_>| {
-            let parts = [term.field("key"), term.field("operator")].into_iter().chain(term.field("values").items());
+            let parts = [term.field("key"), term.field("operator")]
+                .into_iter()
+                .chain(term.field("values").items());
             parts.map(|part| part.text().into_owned()).collect()
         };
-        selector.field("matchExpressions").items().map(words).collect()
+        selector
+            .field("matchExpressions")
+            .items()
+            .map(words)
+            .collect()
     };
     labels(old) == labels(new) && expressions(old) == expressions(new)
 }
@@ -159,22 +191,41 @@ const IMMUTABLE_FIELD_CHANGED: Rule = Rule {
                 "PriorityClass" => (&["value"], "0"),
                 _ => continue,
             };
-            let Some(old) = upgrade.old.bundle.object(new.kind(), &new.metadata().name()) else { continue };
+            let Some(old) = upgrade
+                .old
+                .bundle
+                .object(new.kind(), &new.metadata().name())
+            else {
+                continue;
+            };
             let value = |object: &Manifest, path| {
                 Some(object.root().fields(path).text().into_owned())
                     .filter(|text| !text.is_empty())
                     .unwrap_or(default.into())
             };
-            if let Some(path) = paths.iter().find(|path| value(old, path) != value(new, path)) {
+            if let Some(path) = paths
+                .iter()
+                .find(|path| value(old, path) != value(new, path))
+            {
                 cx.report(
                     new.root().fields(path),
-                    format!("`{path}` was {}, and cannot change", quote(&value(old, path))),
+                    format!(
+                        "`{path}` was {}, and cannot change",
+                        quote(&value(old, path))
+                    ),
                 );
             }
         }
     }),
-    fails: &[&[Edit::Previous(&[EXTRA.write(BINDING)]), EXTRA.write(BINDING), EXTRA.set("/roleRef/name", "edit")]],
-    passes: &[&[Edit::Previous(&[EXTRA.write(BINDING)]), EXTRA.write(BINDING)]],
+    fails: &[&[
+        Edit::Previous(&[EXTRA.write(BINDING)]),
+        EXTRA.write(BINDING),
+        EXTRA.set("/roleRef/name", "edit"),
+    ]],
+    passes: &[&[
+        Edit::Previous(&[EXTRA.write(BINDING)]),
+        EXTRA.write(BINDING),
+    ]],
     ..UPGRADE_WARNING
 };
 
@@ -190,7 +241,10 @@ const VERSION_NOT_RISING: Rule = Rule {
         {
             cx.report(
                 new.csv.spec("version"),
-                format!("the version {} does not rise above the previous one, {}", is.0, was.0),
+                format!(
+                    "the version {} does not rise above the previous one, {}",
+                    is.0, was.0
+                ),
             );
         }
     }),
@@ -201,7 +255,10 @@ const VERSION_NOT_RISING: Rule = Rule {
     passes: &[
         &[UNCHANGED],
         &[Edit::Previous(&[CSV.set("/spec/version", "1.2.0-rc.1")])],
-        &[Edit::Previous(&[CSV.set("/spec/version", "1.2.0")]), CSV.set("/spec/release", "'1'")],
+        &[
+            Edit::Previous(&[CSV.set("/spec/version", "1.2.0")]),
+            CSV.set("/spec/release", "'1'"),
+        ],
     ],
     ..UPGRADE_WARNING
 };
@@ -214,10 +271,18 @@ const NAME_UNCHANGED: Rule = Rule {
     yields_to: &["upgrade/version-not-rising"],
     check: Check::Upgrade(|Upgrade { old, new, .. }, cx| {
         if old.csv.name().text() == new.csv.name().text() {
-            cx.report(new.csv.name(), format!("the previous CSV is named {} too", quote(&new.csv.name().text())));
+            cx.report(
+                new.csv.name(),
+                format!(
+                    "the previous CSV is named {} too",
+                    quote(&new.csv.name().text())
+                ),
+            );
         }
     }),
-    fails: &[&[Edit::Previous(&[CSV.set("/metadata/name", "widget-operator.v1.2.0")])]],
+    fails: &[&[Edit::Previous(&[
+        CSV.set("/metadata/name", "widget-operator.v1.2.0")
+    ])]],
     passes: &[&[UNCHANGED]],
     ..VERSION_NOT_RISING
 };
@@ -237,7 +302,9 @@ const PACKAGE_CHANGED: Rule = Rule {
             );
         }
     }),
-    fails: &[&[Edit::Previous(&[ANNOTATIONS.set(annotations::PACKAGE, "gadget-operator")])]],
+    fails: &[&[Edit::Previous(&[
+        ANNOTATIONS.set(annotations::PACKAGE, "gadget-operator")
+    ])]],
     ..UPGRADE_WARNING
 };
 
@@ -252,20 +319,43 @@ const EDGE_MISSING: Rule = Rule {
     help: "name the previous CSV in `spec.replaces`; if the catalog holds the edges, allow this rule",
     yields_to: &["upgrade/version-not-rising", "upgrade/name-unchanged"],
     check: Check::Upgrade(|Upgrade { old, new, .. }, cx| {
-        let (name, range) = (old.csv.name().text(), Range::parse(&new.csv.annotations().get("olm.skipRange").text()));
-        let is_in_range = range.ok().zip(old.csv.version()).is_some_and(|(range, version)| range.contains(&version));
-        if new.csv.spec("replaces").text() != name && !new.csv.spec("skips").lists(&name) && !is_in_range {
-            cx.report(new.csv.spec("replaces"), format!("nothing leads here from {}", quote(&name)));
+        let (name, range) = (
+            old.csv.name().text(),
+            Range::parse(&new.csv.annotations().get("olm.skipRange").text()),
+        );
+        let is_in_range = range
+            .ok()
+            .zip(old.csv.version())
+            .is_some_and(|(range, version)| range.contains(&version));
+        if new.csv.spec("replaces").text() != name
+            && !new.csv.spec("skips").lists(&name)
+            && !is_in_range
+        {
+            cx.report(
+                new.csv.spec("replaces"),
+                format!("nothing leads here from {}", quote(&name)),
+            );
         }
     }),
     fails: &[
         &[UNCHANGED, CSV.remove("/spec/replaces")],
-        &[UNCHANGED, CSV.set("/spec/replaces", "widget-operator.v1.0.0")],
+        &[
+            UNCHANGED,
+            CSV.set("/spec/replaces", "widget-operator.v1.0.0"),
+        ],
     ],
     passes: &[
         &[UNCHANGED],
-        &[UNCHANGED, CSV.remove("/spec/replaces"), CSV.set("/spec/skips", "[widget-operator.v1.1.0]")],
-        &[UNCHANGED, CSV.remove("/spec/replaces"), CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'")],
+        &[
+            UNCHANGED,
+            CSV.remove("/spec/replaces"),
+            CSV.set("/spec/skips", "[widget-operator.v1.1.0]"),
+        ],
+        &[
+            UNCHANGED,
+            CSV.remove("/spec/replaces"),
+            CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'"),
+        ],
     ],
     ..UPGRADE_WARNING
 };
@@ -280,11 +370,16 @@ const CHANNEL_LEFT: Rule = Rule {
         if !was.is_empty() && !is.is_empty() && !was.iter().any(|channel| is.contains(channel)) {
             cx.report(
                 annotation(*new, annotations::CHANNELS),
-                format!("the previous version is only in {}", list(was.into_iter().map(quote), "and")),
+                format!(
+                    "the previous version is only in {}",
+                    list(was.into_iter().map(quote), "and")
+                ),
             );
         }
     }),
-    fails: &[&[Edit::Previous(&[ANNOTATIONS.set(annotations::CHANNELS, "fast")])]],
+    fails: &[&[Edit::Previous(&[
+        ANNOTATIONS.set(annotations::CHANNELS, "fast")
+    ])]],
     ..UPGRADE_WARNING
 };
 
@@ -294,16 +389,24 @@ const INSTALL_MODE_DROPPED: Rule = Rule {
     reason: "Where the OperatorGroup needs that mode, the new CSV fails with UnsupportedOperatorGroup.",
     help: "keep the mode, or tell its users to change their OperatorGroup first",
     check: Check::Upgrade(|Upgrade { old, new, .. }, cx| {
-        for mode in old.csv.install_modes().filter(|mode| !new.csv.install_modes().any(|kept| kept == *mode)) {
+        for mode in old
+            .csv
+            .install_modes()
+            .filter(|mode| !new.csv.install_modes().any(|kept| kept == *mode))
+        {
             let modes = new.csv.spec("installModes");
-            let entry = modes.items().find(|entry| entry.field("type").text() == mode);
+            let entry = modes
+                .items()
+                .find(|entry| entry.field("type").text() == mode);
             cx.report(
                 entry.map_or(modes, |entry| entry.field("supported")),
                 format!("the previous version supports {mode}, and this one does not"),
             );
         }
     }),
-    fails: &[&[Edit::Previous(&[CSV.set("/spec/installModes/0/supported", "true")])]],
+    fails: &[&[Edit::Previous(&[
+        CSV.set("/spec/installModes/0/supported", "true")
+    ])]],
     ..UPGRADE_WARNING
 };
 
@@ -314,28 +417,53 @@ const API_DROPPED: Rule = Rule {
     help: "serve it for a release longer, marked `deprecated: true`",
     check: Check::Upgrade(|upgrade, cx| {
         let kept = upgrade.new.served_apis();
-        for api in upgrade.old.served_apis().keys().filter(|api| !kept.contains_key(api)) {
-            let crds = upgrade.crds().find(|(old, _)| old.group() == api.group && old.kind() == api.kind);
+        for api in upgrade
+            .old
+            .served_apis()
+            .keys()
+            .filter(|api| !kept.contains_key(api))
+        {
+            let crds = upgrade
+                .crds()
+                .find(|(old, _)| old.group() == api.group && old.kind() == api.kind);
             // The upgrade fails on these, which other rules report.
             let is_told = |(old, new): (Crd<'_>, Crd<'_>)| {
                 let is_listed = new.version_names().any(|name| name.text() == api.version);
                 old.kind() != new.kind()
-                    || (!is_listed && old.storage_version().is_some_and(|stored| stored == api.version))
+                    || (!is_listed
+                        && old
+                            .storage_version()
+                            .is_some_and(|stored| stored == api.version))
             };
             if !crds.is_some_and(is_told) && !upgrade.new.bundle.broken_file_mentions(&api.kind) {
-                let place =
-                    crds.map_or(upgrade.new.csv.spec("customresourcedefinitions"), |(_, new)| new.spec("versions"));
-                cx.report(place, format!("the previous version serves {api}, and this one does not"));
+                let place = crds.map_or(
+                    upgrade.new.csv.spec("customresourcedefinitions"),
+                    |(_, new)| new.spec("versions"),
+                );
+                cx.report(
+                    place,
+                    format!("the previous version serves {api}, and this one does not"),
+                );
             }
         }
     }),
     fails: &[
-        &[Edit::Previous(&[CRD.set("/spec/versions/-", "{name: v1beta1, served: true, storage: false}")])],
-        &[UNCHANGED, CRD.delete(), CSV.remove("/spec/customresourcedefinitions")],
+        &[Edit::Previous(&[CRD.set(
+            "/spec/versions/-",
+            "{name: v1beta1, served: true, storage: false}",
+        )])],
+        &[
+            UNCHANGED,
+            CRD.delete(),
+            CSV.remove("/spec/customresourcedefinitions"),
+        ],
     ],
     passes: &[
         &[UNCHANGED],
-        &[Edit::Previous(&[CRD.set("/spec/versions/-", "{name: v1beta1, served: false, storage: false}")])],
+        &[Edit::Previous(&[CRD.set(
+            "/spec/versions/-",
+            "{name: v1beta1, served: false, storage: false}",
+        )])],
     ],
     ..UPGRADE_WARNING
 };
@@ -347,17 +475,32 @@ const SUBRESOURCE_DROPPED: Rule = Rule {
     help: "keep it under `subresources`",
     check: Check::Upgrade(|upgrade, cx| {
         for (old, new) in upgrade.crds() {
-            for place in new.version_names().filter(|name| old.serves(&name.text()) && new.serves(&name.text())) {
+            for place in new
+                .version_names()
+                .filter(|name| old.serves(&name.text()) && new.serves(&name.text()))
+            {
                 let (version, kind) = (place.text(), new.kind());
                 let kept = new.subresources(&version);
-                for name in old.subresources(&version).into_iter().filter(|name| !kept.contains(name)) {
-                    cx.report(place, format!("{kind} {version} no longer has the subresource `{name}`"));
+                for name in old
+                    .subresources(&version)
+                    .into_iter()
+                    .filter(|name| !kept.contains(name))
+                {
+                    cx.report(
+                        place,
+                        format!("{kind} {version} no longer has the subresource `{name}`"),
+                    );
                 }
             }
         }
     }),
     fails: &[&[UNCHANGED, CRD.remove("/spec/versions/0/subresources")]],
-    passes: &[&[UNCHANGED], &[Edit::Previous(&[CRD.remove("/spec/versions/0/subresources")])]],
+    passes: &[
+        &[UNCHANGED],
+        &[Edit::Previous(&[
+            CRD.remove("/spec/versions/0/subresources")
+        ])],
+    ],
     ..UPGRADE_WARNING
 };
 
@@ -372,15 +515,28 @@ const PERMISSIONS_GROWN: Rule = Rule {
             let gained = rbac::describe(&grant.beyond(&had));
 
             if !gained.is_empty() {
-                let scope = if grant.is_cluster_wide { "cluster-wide" } else { "in the namespace" };
-                cx.report(grant.node, format!("new {scope}: {}", first_few(gained, 6).join("; ")));
+                let scope = if grant.is_cluster_wide {
+                    "cluster-wide"
+                } else {
+                    "in the namespace"
+                };
+                cx.report(
+                    grant.node,
+                    format!("new {scope}: {}", first_few(gained, 6).join("; ")),
+                );
             }
         }
     }),
     fails: &[&[UNCHANGED, POLICY_RULE.set("/verbs/-", "delete")]],
     passes: &[
         &[Edit::Previous(&[POLICY_RULE.set("verbs", "['*']")])],
-        &[UNCHANGED, CSV.set("/spec/install/spec/clusterPermissions/0/serviceAccountName", "renamed")],
+        &[
+            UNCHANGED,
+            CSV.set(
+                "/spec/install/spec/clusterPermissions/0/serviceAccountName",
+                "renamed",
+            ),
+        ],
     ],
     ..UPGRADE_WARNING
 };

@@ -5,7 +5,12 @@ use super::prelude::*;
 use crate::syntax::range::Range;
 use crate::syntax::version;
 
-pub(super) const RULES: &[Rule] = &[REPLACES_VERSION, SKIPS_INVALID, SKIP_RANGE_INVALID, SELF_EDGE];
+pub(super) const RULES: &[Rule] = &[
+    REPLACES_VERSION,
+    SKIPS_INVALID,
+    SKIP_RANGE_INVALID,
+    SELF_EDGE,
+];
 
 const REPLACES_VERSION: Rule = Rule {
     id: "csv/replaces-version",
@@ -19,8 +24,15 @@ const REPLACES_VERSION: Rule = Rule {
 };
 
 fn version_for_name(edge: Node<'_>) -> Option<(Node<'_>, String)> {
-    version::lenient(&edge.text())
-        .map(|_| (edge, format!("{} is a version, where a CSV's name belongs", quote(&edge.text()))))
+    version::lenient(&edge.text()).map(|_| {
+        (
+            edge,
+            format!(
+                "{} is a version, where a CSV's name belongs",
+                quote(&edge.text())
+            ),
+        )
+    })
 }
 
 const SKIPS_INVALID: Rule = Rule {
@@ -32,7 +44,10 @@ const SKIPS_INVALID: Rule = Rule {
     fails: &[
         &[CSV.set("/spec/skips", "['>=1.0.0']")],
         &[CSV.set("/spec/skips", "[1.0.0]")],
-        &[CSV.set("/spec/skips", "[widget-operator.v1.0.0, widget-operator.v1.0.0]")],
+        &[CSV.set(
+            "/spec/skips",
+            "[widget-operator.v1.0.0, widget-operator.v1.0.0]",
+        )],
     ],
     passes: &[&[CSV.set("/spec/skips", "[widget-operator.v1.0.0]")]],
     ..Rule::OWN_WARNING
@@ -46,7 +61,11 @@ fn skips_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
         }
     }
     for (skipped, _) in repeats(csv.spec("skips").items(), Node::text) {
-        cx.report(skipped, format!("{} is skipped twice", quote(&skipped.text()))).help("remove one of the entries");
+        cx.report(
+            skipped,
+            format!("{} is skipped twice", quote(&skipped.text())),
+        )
+        .help("remove one of the entries");
     }
 }
 
@@ -84,16 +103,23 @@ const SELF_EDGE: Rule = Rule {
 
 fn self_edge(csv: Csv<'_>, cx: &mut Context<'_>) {
     let name = csv.name().text();
-    for edge in
-        csv.spec("skips").items().chain([csv.spec("replaces")]).filter(|edge| !name.is_empty() && edge.text() == name)
+    for edge in csv
+        .spec("skips")
+        .items()
+        .chain([csv.spec("replaces")])
+        .filter(|edge| !name.is_empty() && edge.text() == name)
     {
         cx.report(edge, "this is the CSV's own name");
     }
     let range = csv.annotations().get("olm.skipRange");
-    if let Some(version) =
-        csv.version().filter(|version| Range::parse(&range.text()).is_ok_and(|range| range.contains(version)))
+    if let Some(version) = csv
+        .version()
+        .filter(|version| Range::parse(&range.text()).is_ok_and(|range| range.contains(version)))
     {
-        cx.report(range, format!("the range includes the CSV's own version, {version}"))
-            .help(format!("end it with `<{version}`"));
+        cx.report(
+            range,
+            format!("the range includes the CSV's own version, {version}"),
+        )
+        .help(format!("end it with `<{version}`"));
     }
 }

@@ -12,9 +12,25 @@ const INVALIDATES: Rule = Rule {
 };
 
 fn report(upgrade: &Upgrade<'_>, effect: Effect, cx: &mut Context<'_>) {
-    for change in upgrade.fields.iter().filter(|change| change.effect == effect) {
-        let field = if change.path.is_empty() { "the root".into() } else { format!("`{}`", change.path) };
-        cx.report(change.node, format!("in {} {}, {field} {}", change.crd.kind(), change.version, change.detail));
+    for change in upgrade
+        .fields
+        .iter()
+        .filter(|change| change.effect == effect)
+    {
+        let field = if change.path.is_empty() {
+            "the root".into()
+        } else {
+            format!("`{}`", change.path)
+        };
+        cx.report(
+            change.node,
+            format!(
+                "in {} {}, {field} {}",
+                change.crd.kind(),
+                change.version,
+                change.detail
+            ),
+        );
     }
 }
 
@@ -23,20 +39,36 @@ const FIELD_REQUIRED: Rule = Rule {
     summary: "A field becomes required, and has no default",
     help: "give it a `default`, or leave it optional",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Required, cx)),
-    fails: &[&[UNCHANGED, SCHEMA.set("/properties/size", "{type: integer}"), SCHEMA.set("required", "[size]")]],
+    fails: &[&[
+        UNCHANGED,
+        SCHEMA.set("/properties/size", "{type: integer}"),
+        SCHEMA.set("required", "[size]"),
+    ]],
     passes: &[
-        &[UNCHANGED, SCHEMA.set("/properties/size", "{type: integer, default: 1}"), SCHEMA.set("required", "[size]")],
         &[
             UNCHANGED,
-            SCHEMA.set("/properties/gear", "{type: object, required: [size], properties: {size: {type: integer}}}"),
+            SCHEMA.set("/properties/size", "{type: integer, default: 1}"),
+            SCHEMA.set("required", "[size]"),
+        ],
+        &[
+            UNCHANGED,
+            SCHEMA.set(
+                "/properties/gear",
+                "{type: object, required: [size], properties: {size: {type: integer}}}",
+            ),
         ],
     ],
     ..INVALIDATES
 };
 
-const WITH_SIZE: Edit = Edit::Previous(&[SCHEMA.set("/properties/size", "{type: integer, minimum: 1, maximum: 9}")]);
-const WITH_MODES: Edit =
-    Edit::Previous(&[SCHEMA.set("/properties/modes", "{type: array, items: {type: string, enum: [a, b]}}")]);
+const WITH_SIZE: Edit = Edit::Previous(&[SCHEMA.set(
+    "/properties/size",
+    "{type: integer, minimum: 1, maximum: 9}",
+)]);
+const WITH_MODES: Edit = Edit::Previous(&[SCHEMA.set(
+    "/properties/modes",
+    "{type: array, items: {type: string, enum: [a, b]}}",
+)]);
 
 const FIELD_REMOVED: Rule = Rule {
     id: "upgrade/field-removed",
@@ -44,8 +76,16 @@ const FIELD_REMOVED: Rule = Rule {
     reason: "The API server prunes it from every stored object, and the value is gone for good at the next write.",
     help: "keep the field in this API version, and drop it in a new one",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Removed, cx)),
-    fails: &[&[WITH_SIZE], &[Edit::Previous(&[SCHEMA.set("x-kubernetes-preserve-unknown-fields", "true")])]],
-    passes: &[&[WITH_SIZE, SCHEMA.set("x-kubernetes-preserve-unknown-fields", "true")]],
+    fails: &[
+        &[WITH_SIZE],
+        &[Edit::Previous(&[
+            SCHEMA.set("x-kubernetes-preserve-unknown-fields", "true")
+        ])],
+    ],
+    passes: &[&[
+        WITH_SIZE,
+        SCHEMA.set("x-kubernetes-preserve-unknown-fields", "true"),
+    ]],
     ..UPGRADE_WARNING
 };
 
@@ -57,7 +97,10 @@ const FIELD_RETYPED: Rule = Rule {
     fails: &[&[WITH_SIZE, SCHEMA.set("/properties/size", "{type: string}")]],
     passes: &[
         &[WITH_SIZE, SCHEMA.set("/properties/size", "{type: number}")],
-        &[WITH_SIZE, SCHEMA.set("/properties/size", "{x-kubernetes-int-or-string: true}")],
+        &[
+            WITH_SIZE,
+            SCHEMA.set("/properties/size", "{x-kubernetes-int-or-string: true}"),
+        ],
     ],
     ..INVALIDATES
 };
@@ -68,23 +111,50 @@ const FIELD_NARROWED: Rule = Rule {
     help: "keep accepting the old values in this API version",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Narrowed, cx)),
     fails: &[
-        &[WITH_SIZE, SCHEMA.set("/properties/size", "{type: integer, minimum: 1, maximum: 5}")],
-        &[WITH_SIZE, SCHEMA.set("/properties/size", "{type: integer, minimum: 2}")],
         &[
             WITH_SIZE,
-            SCHEMA.set("/properties/size", "{type: integer, x-kubernetes-validations: [{rule: 'self != 3'}]}"),
+            SCHEMA.set(
+                "/properties/size",
+                "{type: integer, minimum: 1, maximum: 5}",
+            ),
         ],
-        &[WITH_MODES, SCHEMA.set("/properties/modes", "{type: array, items: {type: string, enum: [a, c]}}")],
+        &[
+            WITH_SIZE,
+            SCHEMA.set("/properties/size", "{type: integer, minimum: 2}"),
+        ],
+        &[
+            WITH_SIZE,
+            SCHEMA.set(
+                "/properties/size",
+                "{type: integer, x-kubernetes-validations: [{rule: 'self != 3'}]}",
+            ),
+        ],
         &[
             WITH_MODES,
-            SCHEMA.set("/properties/modes", "{type: array, x-kubernetes-list-type: set, items: {type: string}}"),
+            SCHEMA.set(
+                "/properties/modes",
+                "{type: array, items: {type: string, enum: [a, c]}}",
+            ),
+        ],
+        &[
+            WITH_MODES,
+            SCHEMA.set(
+                "/properties/modes",
+                "{type: array, x-kubernetes-list-type: set, items: {type: string}}",
+            ),
         ],
     ],
     passes: &[
-        &[WITH_SIZE, SCHEMA.set("/properties/size", "{type: integer, maximum: 10}")],
+        &[
+            WITH_SIZE,
+            SCHEMA.set("/properties/size", "{type: integer, maximum: 10}"),
+        ],
         &[
             WITH_MODES,
-            SCHEMA.set("/properties/modes", "{type: array, minItems: 0, items: {type: string, enum: [c, b, a]}}"),
+            SCHEMA.set(
+                "/properties/modes",
+                "{type: array, minItems: 0, items: {type: string, enum: [c, b, a]}}",
+            ),
         ],
     ],
     ..INVALIDATES

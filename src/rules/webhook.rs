@@ -6,8 +6,16 @@ use super::csv::CONVERTING_WEBHOOK;
 use super::fates::INSTALL_FAILS;
 use super::prelude::*;
 
-pub(super) const RULES: &[Rule] =
-    &[NAME, DUPLICATE_NAME, FORBIDDEN_TARGET, FIELDS, RULE, SERVICE_RULE, DEPLOYMENT_RULE, CONVERSION];
+pub(super) const RULES: &[Rule] = &[
+    NAME,
+    DUPLICATE_NAME,
+    FORBIDDEN_TARGET,
+    FIELDS,
+    RULE,
+    SERVICE_RULE,
+    DEPLOYMENT_RULE,
+    CONVERSION,
+];
 
 /// A valid webhook, for examples to build on.
 pub(super) const WEBHOOK: Edit = CSV.set(
@@ -30,10 +38,14 @@ const DESCRIPTION_INVALID: Rule = Rule {
     passes: &[&[WEBHOOK]],
     ..Rule::OWN_ERROR
 };
-const REFUSED: Rule = Rule { passes: &[&[WEBHOOK]], ..INSTALL_FAILS };
+const REFUSED: Rule = Rule {
+    passes: &[&[WEBHOOK]],
+    ..INSTALL_FAILS
+};
 
 fn admission_webhooks(csv: Csv<'_>) -> impl Iterator<Item = Node<'_>> {
-    csv.webhooks().filter(|hook| hook.field("type").str().ends_with("AdmissionWebhook"))
+    csv.webhooks()
+        .filter(|hook| hook.field("type").str().ends_with("AdmissionWebhook"))
 }
 
 const NAME: Rule = Rule {
@@ -42,7 +54,10 @@ const NAME: Rule = Rule {
     help: "write a name such as `check.acme.example`",
     check: Check::Csv(|csv, cx| {
         for name in admission_webhooks(csv).map(|hook| hook.field("generateName")) {
-            if !Form::Subdomain.accepts(name.str()) || name.str().matches('.').count() < 2 || name.str().len() > 63 {
+            if !Form::Subdomain.accepts(name.str())
+                || name.str().matches('.').count() < 2
+                || name.str().len() > 63
+            {
                 cx.report(
                     name,
                     format!(
@@ -62,11 +77,22 @@ const DUPLICATE_NAME: Rule = Rule {
     summary: "Two webhook definitions have the same `generateName`",
     help: "give each its own name, whatever its type",
     check: Check::Csv(|csv, cx| {
-        for (name, first) in repeats(csv.webhooks().map(|hook| hook.field("generateName")), Node::text) {
-            cx.report(name, format!("two webhooks are named {}", quote(&name.text()))).related(first, "the other one");
+        for (name, first) in repeats(
+            csv.webhooks().map(|hook| hook.field("generateName")),
+            Node::text,
+        ) {
+            cx.report(
+                name,
+                format!("two webhooks are named {}", quote(&name.text())),
+            )
+            .related(first, "the other one");
         }
     }),
-    fails: &[&[WEBHOOK, SECOND_WEBHOOK, webhook("generateName", "fill.acme.example")]],
+    fails: &[&[
+        WEBHOOK,
+        SECOND_WEBHOOK,
+        webhook("generateName", "fill.acme.example"),
+    ]],
     ..DESCRIPTION_INVALID
 };
 
@@ -77,7 +103,10 @@ const FORBIDDEN_TARGET: Rule = Rule {
     check: Check::Csv(forbidden_target),
     fails: &[
         &[WEBHOOK, webhook("/rules/0/apiGroups", "['*']")],
-        &[WEBHOOK, webhook("/rules/0/apiGroups", "[operators.coreos.com]")],
+        &[
+            WEBHOOK,
+            webhook("/rules/0/apiGroups", "[operators.coreos.com]"),
+        ],
         &[
             WEBHOOK,
             webhook("/rules/0/apiGroups", "[admissionregistration.k8s.io]"),
@@ -89,9 +118,13 @@ const FORBIDDEN_TARGET: Rule = Rule {
 
 fn forbidden_target(csv: Csv<'_>, cx: &mut Context<'_>) {
     for rule in csv.webhooks().flat_map(|hook| hook.field("rules").items()) {
-        let on_webhooks = ["*", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]
-            .iter()
-            .any(|name| rule.field("resources").lists(name));
+        let on_webhooks = [
+            "*",
+            "MutatingWebhookConfiguration",
+            "ValidatingWebhookConfiguration",
+        ]
+        .iter()
+        .any(|name| rule.field("resources").lists(name));
         let is_forbidden = |group: &Node<'_>| {
             matches!(
                 (group.str(), on_webhooks),
@@ -102,7 +135,12 @@ fn forbidden_target(csv: Csv<'_>, cx: &mut Context<'_>) {
             rule.field("apiGroups")
                 .items()
                 .filter(is_forbidden)
-                .map(|group| (group, format!("OLM lets no webhook intercept {}", quote(group.str())))),
+                .map(|group| {
+                    (
+                        group,
+                        format!("OLM lets no webhook intercept {}", quote(group.str())),
+                    )
+                }),
         );
     }
 }
@@ -127,9 +165,14 @@ fn fields(hook: Node<'_>, cx: &mut Context<'_>) {
     check_optional_choice(cx, hook.field("failurePolicy"), &["Fail", "Ignore"]);
     check_optional_choice(cx, hook.field("matchPolicy"), &["Exact", "Equivalent"]);
     check_bounds(cx, hook.field("timeoutSeconds"), 1..=30);
-    hook.field("admissionReviewVersions").set().into_iter().for_each(|versions| check_review_versions(versions, cx));
+    hook.field("admissionReviewVersions")
+        .set()
+        .into_iter()
+        .for_each(|versions| check_review_versions(versions, cx));
     check_service_path(hook.field("webhookPath"), cx);
-    hook.fields("objectSelector.matchExpressions").items().for_each(|term| check_term(term, false, cx));
+    hook.fields("objectSelector.matchExpressions")
+        .items()
+        .for_each(|term| check_term(term, false, cx));
 }
 
 const RULE: Rule = Rule {
@@ -137,7 +180,9 @@ const RULE: Rule = Rule {
     summary: "A webhook's rule has an empty list, an unknown operation or scope, or `*` beside other entries",
     help: "fill in all four lists, and let `*` stand alone",
     check: Check::Csv(|csv, cx| {
-        admission_webhooks(csv).flat_map(|hook| hook.field("rules").items()).for_each(|rule| check_rule(rule, cx))
+        admission_webhooks(csv)
+            .flat_map(|hook| hook.field("rules").items())
+            .for_each(|rule| check_rule(rule, cx))
     }),
     fails: &[
         &[WEBHOOK, webhook("/rules/0/operations", "['*', CREATE]")],
@@ -146,7 +191,13 @@ const RULE: Rule = Rule {
         &[WEBHOOK, webhook("/rules/0/resources", "['*', widgets]")],
         &[WEBHOOK, webhook("/rules/0/scope", "Namespace")],
     ],
-    passes: &[&[WEBHOOK], &[WEBHOOK, webhook("/rules/0/resources", "['*', widgets/status]")]],
+    passes: &[
+        &[WEBHOOK],
+        &[
+            WEBHOOK,
+            webhook("/rules/0/resources", "['*', widgets/status]"),
+        ],
+    ],
     ..REFUSED
 };
 
@@ -156,14 +207,23 @@ fn check_rule(rule: Node<'_>, cx: &mut Context<'_>) {
         let is_covered = |entry: Node<'_>| field != "resources" || !entry.str().contains('/');
         if entries.is_empty() {
             cx.report(entries, format!("the rule has no `{field}`"));
-        } else if (entries.lists("*") && entries.items().filter(|entry| is_covered(*entry)).count() > 1)
+        } else if (entries.lists("*")
+            && entries.items().filter(|entry| is_covered(*entry)).count() > 1)
             || (entries.lists("*/*") && entries.items().len() > 1)
         {
-            cx.report(entries, format!("in `{field}`, a wildcard stands beside what it covers"));
+            cx.report(
+                entries,
+                format!("in `{field}`, a wildcard stands beside what it covers"),
+            );
         }
     }
     rule.field("operations").items().for_each(|operation| {
-        check_choice(cx, operation, "the operation", &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"])
+        check_choice(
+            cx,
+            operation,
+            "the operation",
+            &["CREATE", "UPDATE", "DELETE", "CONNECT", "*"],
+        )
     });
     check_optional_choice(cx, rule.field("scope"), &["Cluster", "Namespaced", "*"]);
 }
@@ -174,34 +234,60 @@ const SERVICE_RULE: Rule = Rule {
     help: "keep the deployment's name to 55 letters, digits and `-`, and give each `containerPort` one `targetPort`",
     check: Check::Csv(service),
     fails: &[
-        &[WEBHOOK, DEPLOYMENT.set("name", "widget.operator"), webhook("deploymentName", "widget.operator")],
+        &[
+            WEBHOOK,
+            DEPLOYMENT.set("name", "widget.operator"),
+            webhook("deploymentName", "widget.operator"),
+        ],
         &[WEBHOOK, SECOND_WEBHOOK, webhook("targetPort", "9443")],
         &[WEBHOOK, webhook("targetPort", "'9443'")],
     ],
-    passes: &[&[WEBHOOK, webhook("targetPort", "9443")], &[WEBHOOK, SECOND_WEBHOOK]],
+    passes: &[
+        &[WEBHOOK, webhook("targetPort", "9443")],
+        &[WEBHOOK, SECOND_WEBHOOK],
+    ],
     ..REFUSED
 };
 
 fn service(csv: Csv<'_>, cx: &mut Context<'_>) {
-    let port = |hook: Node<'_>| hook.field("containerPort").as_i64().filter(|port| *port > 0).unwrap_or(443);
+    let port = |hook: Node<'_>| {
+        hook.field("containerPort")
+            .as_i64()
+            .filter(|port| *port > 0)
+            .unwrap_or(443)
+    };
     let target = |hook: Node<'_>| {
-        hook.field("targetPort").set().map_or_else(|| port(hook).to_string(), |target| target.text().into_owned())
+        hook.field("targetPort").set().map_or_else(
+            || port(hook).to_string(),
+            |target| target.text().into_owned(),
+        )
     };
     for hook in csv.webhooks() {
         let name = format!("{}-service", hook.field("deploymentName").text());
-        if let Some(fault) = Form::LetterLabel.fault(&name).filter(|_| !name.starts_with('-')) {
-            cx.report(hook.field("deploymentName"), format!("the Service's name {} {fault}", quote(&name)));
+        if let Some(fault) = Form::LetterLabel
+            .fault(&name)
+            .filter(|_| !name.starts_with('-'))
+        {
+            cx.report(
+                hook.field("deploymentName"),
+                format!("the Service's name {} {fault}", quote(&name)),
+            );
         }
         if hook.field("targetPort").is_set() && target(hook) != "0" {
             check_port(hook, "targetPort", cx);
         }
     }
-    for (hook, first) in repeats(csv.webhooks(), |hook| (hook.field("deploymentName").text(), port(hook)))
-        .into_iter()
-        .filter(|&(a, b)| target(a) != target(b))
+    for (hook, first) in repeats(csv.webhooks(), |hook| {
+        (hook.field("deploymentName").text(), port(hook))
+    })
+    .into_iter()
+    .filter(|&(a, b)| target(a) != target(b))
     {
-        cx.report(hook.field("targetPort"), format!("port {} of this deployment has two targets", port(hook)))
-            .related(first.field("targetPort"), "the other one");
+        cx.report(
+            hook.field("targetPort"),
+            format!("port {} of this deployment has two targets", port(hook)),
+        )
+        .related(first.field("targetPort"), "the other one");
     }
 }
 
@@ -211,15 +297,24 @@ const DEPLOYMENT_RULE: Rule = Rule {
     reason: "OLM never sets the webhook up, finds it missing, and starts again.",
     fate: Some(Fate::NeedsReinstall),
     help: "set `deploymentName` to the deployment that serves the webhook",
-    check: Check::Csv(|csv, cx| csv.webhooks().for_each(|hook| check_deployment(csv, hook, cx))),
+    check: Check::Csv(|csv, cx| {
+        csv.webhooks()
+            .for_each(|hook| check_deployment(csv, hook, cx))
+    }),
     fails: &[&[WEBHOOK, webhook("deploymentName", "widget-webhooks")]],
     ..REFUSED
 };
 
 pub(super) fn check_deployment(csv: Csv<'_>, owner: Node<'_>, cx: &mut Context<'_>) {
     let name = owner.field("deploymentName");
-    if !csv.deployments().any(|deployment| deployment.field("name").text() == name.text()) {
-        cx.report(name, format!("the CSV has no deployment {}", quote(&name.text())));
+    if !csv
+        .deployments()
+        .any(|deployment| deployment.field("name").text() == name.text())
+    {
+        cx.report(
+            name,
+            format!("the CSV has no deployment {}", quote(&name.text())),
+        );
     }
 }
 
@@ -231,7 +326,10 @@ const CONVERSION: Rule = Rule {
     yields_to: &["csv/conversion-install-modes"],
     check: Check::Csv(conversion),
     fails: &[
-        &[CONVERTING_WEBHOOK, webhook("conversionCRDs", "[gears.acme.example]")],
+        &[
+            CONVERTING_WEBHOOK,
+            webhook("conversionCRDs", "[gears.acme.example]"),
+        ],
         &[CONVERTING_WEBHOOK, webhook("conversionCRDs", "[]")],
     ],
     passes: &[&[CONVERTING_WEBHOOK]],
@@ -245,16 +343,25 @@ fn conversion(csv: Csv<'_>, cx: &mut Context<'_>) {
         .map(|hook| hook.field("conversionCRDs"))
     {
         let mut modes = csv.spec("installModes").items();
-        if !modes.any(|mode| mode.field("type").str() == "AllNamespaces" && mode.field("supported").is_true()) {
-            cx.report(converted, "a conversion webhook needs the install mode AllNamespaces");
+        if !modes.any(|mode| {
+            mode.field("type").str() == "AllNamespaces" && mode.field("supported").is_true()
+        }) {
+            cx.report(
+                converted,
+                "a conversion webhook needs the install mode AllNamespaces",
+            );
         }
         if converted.is_empty() {
             cx.report(converted, "the conversion webhook names no CRD");
         }
-        for name in
-            converted.items().filter(|name| !csv.owned_crds().any(|owned| owned.field("name").text() == name.text()))
-        {
-            cx.report(name, format!("the CSV does not own {}", quote(&name.text())));
+        for name in converted.items().filter(|name| {
+            !csv.owned_crds()
+                .any(|owned| owned.field("name").text() == name.text())
+        }) {
+            cx.report(
+                name,
+                format!("the CSV does not own {}", quote(&name.text())),
+            );
         }
     }
 }

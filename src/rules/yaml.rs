@@ -8,11 +8,21 @@ use crate::kube::decode::{self, Difference};
 use crate::wording::{has_stray_space, pasting_advice, stray_space_in};
 use crate::yaml::Document;
 
-pub(super) const RULES: &[Rule] =
-    &[IGNORED_CONTENT, DUPLICATE_KEY, KEY_RESPELT, STRAY_SPACE, UNKNOWN_FIELD, FIELD_CASE, ANNOTATION_MISSPELT];
+pub(super) const RULES: &[Rule] = &[
+    IGNORED_CONTENT,
+    DUPLICATE_KEY,
+    KEY_RESPELT,
+    STRAY_SPACE,
+    UNKNOWN_FIELD,
+    FIELD_CASE,
+    ANNOTATION_MISSPELT,
+];
 
 fn documents(bundle: &Bundle) -> impl Iterator<Item = &Document> {
-    bundle.manifests().map(Manifest::document).chain(bundle.metadata().documents())
+    bundle
+        .manifests()
+        .map(Manifest::document)
+        .chain(bundle.metadata().documents())
 }
 
 const IGNORED_CONTENT: Rule = Rule {
@@ -32,18 +42,23 @@ const IGNORED_CONTENT: Rule = Rule {
 fn ignored_content(bundle: &Bundle, cx: &mut Context<'_>) {
     let is_told = |document: &Document| {
         document.root().is_null()
-            && (bundle.manifests().any(|manifest| manifest.path() == document.path())
+            && (bundle
+                .manifests()
+                .any(|manifest| manifest.path() == document.path())
                 || super::format::crashes_readers(bundle, document))
     };
     for document in documents(bundle).filter(|document| !is_told(document)) {
-        cx.report_all(
-            document
-                .following_content()
-                .map(|start| (start, "only a file's first document is read, so this one is lost".into())),
-        );
+        cx.report_all(document.following_content().map(|start| {
+            (
+                start,
+                "only a file's first document is read, so this one is lost".into(),
+            )
+        }));
     }
     let has_own_rule = |path: &str| {
-        path == annotations::FILE || is_named_for(path, "dependencies") || is_named_for(path, "properties")
+        path == annotations::FILE
+            || is_named_for(path, "dependencies")
+            || is_named_for(path, "properties")
     };
     for document in bundle
         .metadata()
@@ -51,7 +66,8 @@ fn ignored_content(bundle: &Bundle, cx: &mut Context<'_>) {
         .filter(|document| !has_own_rule(document.path()) && !document.source().bytes().is_empty())
     {
         if let Some((location, cause)) = document.syntax_error() {
-            cx.report(location, format!("the file is skipped: {cause}")).help("mend the file, or delete it");
+            cx.report(location, format!("the file is skipped: {cause}"))
+                .help("mend the file, or delete it");
         }
     }
 }
@@ -98,7 +114,9 @@ const STRAY_SPACE: Rule = Rule {
     help: "type the line again",
     check: Check::Bundle(|bundle, cx| {
         cx.report_all(
-            documents(bundle).flat_map(Document::stray_spaces).map(|word| (word, stray_space_in(word.str()))),
+            documents(bundle)
+                .flat_map(Document::stray_spaces)
+                .map(|word| (word, stray_space_in(word.str()))),
         );
     }),
     fails: &[
@@ -128,24 +146,41 @@ const UNKNOWN_FIELD: Rule = Rule {
 fn unknown_field(bundle: &Bundle, cx: &mut Context<'_>) {
     let metadata = bundle.metadata();
     let files = [
-        (metadata.annotations().map(Annotations::node), "AnnotationsFile"),
+        (
+            metadata.annotations().map(Annotations::node),
+            "AnnotationsFile",
+        ),
         (metadata.dependencies(), "DependenciesFile"),
         (metadata.properties(), "PropertiesFile"),
     ];
     // One file may hold several of the three.
-    let is_read =
-        |value: Node<'_>| files.iter().any(|(read, _)| read.is_some_and(|read| read.location() == value.location()));
-    let in_metadata = files
-        .iter()
-        .filter_map(|(read, type_name)| Some(decode::differences(read.as_ref()?.document().root(), type_name)));
-    let in_manifests = bundle.manifests().filter(|manifest| !manifest.is_namesake()).flat_map(Manifest::differences);
-    for (value, difference) in in_manifests.chain(in_metadata.flatten().filter(|(value, _)| !is_read(*value))) {
+    let is_read = |value: Node<'_>| {
+        files
+            .iter()
+            .any(|(read, _)| read.is_some_and(|read| read.location() == value.location()))
+    };
+    let in_metadata = files.iter().filter_map(|(read, type_name)| {
+        Some(decode::differences(
+            read.as_ref()?.document().root(),
+            type_name,
+        ))
+    });
+    let in_manifests = bundle
+        .manifests()
+        .filter(|manifest| !manifest.is_namesake())
+        .flat_map(Manifest::differences);
+    for (value, difference) in
+        in_manifests.chain(in_metadata.flatten().filter(|(value, _)| !is_read(*value)))
+    {
         // An empty value loses nothing, unless it is a misspelling.
         if let Difference::Unknown { closest } = difference
             && (value.is_set() || closest.is_some())
             && !has_stray_space(value.key().str())
         {
-            let finding = cx.report(value.key(), format!("{} is not a known field, so it is dropped", subject(value)));
+            let finding = cx.report(
+                value.key(),
+                format!("{} is not a known field, so it is dropped", subject(value)),
+            );
             if let Some(advice) = pasting_advice(value.key().str()) {
                 finding.help(advice);
             } else if let Some(meant) = closest {
@@ -163,8 +198,14 @@ const FIELD_CASE: Rule = Rule {
     check: Check::File(|manifest, cx| {
         for (value, difference) in manifest.differences() {
             if let Difference::Miscased { field } = difference {
-                cx.report(value.key(), format!("{} differs in case from the field `{field}`", subject(value)))
-                    .help(format!("write `{field}`"));
+                cx.report(
+                    value.key(),
+                    format!(
+                        "{} differs in case from the field `{field}`",
+                        subject(value)
+                    ),
+                )
+                .help(format!("write `{field}`"));
             }
         }
     }),
@@ -215,12 +256,18 @@ fn annotation_misspelt(bundle: &Bundle, cx: &mut Context<'_>) {
         .into_iter()
         .chain(bundle.annotations().map(|found| (found.node(), OF_BUNDLE)));
     for (map, known) in maps {
-        for (key, value) in
-            map.entries().filter(|(key, _)| !known.contains(key) && !key.eq_ignore_ascii_case("olm.skipRange"))
+        for (key, value) in map
+            .entries()
+            .filter(|(key, _)| !known.contains(key) && !key.eq_ignore_ascii_case("olm.skipRange"))
         {
-            if let Some(meant) = closest(key, known.iter().copied()).filter(|meant| !map.get(meant).is_present()) {
-                cx.report(value.key(), format!("nothing reads the annotation {}", quote(key)))
-                    .help(format!("did you mean `{meant}`?"));
+            if let Some(meant) =
+                closest(key, known.iter().copied()).filter(|meant| !map.get(meant).is_present())
+            {
+                cx.report(
+                    value.key(),
+                    format!("nothing reads the annotation {}", quote(key)),
+                )
+                .help(format!("did you mean `{meant}`?"));
             }
         }
     }

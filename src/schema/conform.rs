@@ -10,8 +10,15 @@ use crate::yaml::{Kind, Node};
 
 /// Less is asked of a default than of a resource: neither unique list items, nor the type of an int-or-string
 /// that has no CEL rule.
-pub(crate) fn faults<'a>(instance: &Instance<'a>, schema: Node<'a>, is_resource: bool) -> Vec<Fault<'a>> {
-    let mut check = Check { faults: Vec::new(), is_resource };
+pub(crate) fn faults<'a>(
+    instance: &Instance<'a>,
+    schema: Node<'a>,
+    is_resource: bool,
+) -> Vec<Fault<'a>> {
+    let mut check = Check {
+        faults: Vec::new(),
+        is_resource,
+    };
     check.value(instance, schema);
     check.faults
 }
@@ -24,7 +31,9 @@ struct Check<'a> {
 fn same(a: &Instance<'_>, b: &Instance<'_>) -> bool {
     if a.value.is_map() && b.value.is_map() {
         a.fields.len() == b.fields.len()
-            && a.fields.iter().all(|(name, field)| b.field(name).is_some_and(|other| same(field, other)))
+            && a.fields
+                .iter()
+                .all(|(name, field)| b.field(name).is_some_and(|other| same(field, other)))
     } else {
         a.value.same_value(b.value)
     }
@@ -37,22 +46,34 @@ impl<'a> Check<'a> {
         let path = if path.starts_with('[') {
             path.split_once("].").map_or("", |(_, rest)| rest)
         } else {
-            path.rsplit_once(".default").map_or(&*path, |(_, rest)| rest.trim_start_matches('.'))
+            path.rsplit_once(".default")
+                .map_or(&*path, |(_, rest)| rest.trim_start_matches('.'))
         };
-        self.faults
-            .push((instance.place, if path.is_empty() { format!("it {what}") } else { format!("`{path}` {what}") }));
+        self.faults.push((
+            instance.place,
+            if path.is_empty() {
+                format!("it {what}")
+            } else {
+                format!("`{path}` {what}")
+            },
+        ));
     }
 
     fn value(&mut self, instance: &Instance<'a>, node: Node<'a>) {
         let (schema, value) = (Schema::of(node), instance.value);
-        let wanted = if is_on(schema.int_or_string) && (self.is_resource || schema.validations.is_some()) {
-            "integer or string"
-        } else {
-            schema.type_name()
-        };
+        let wanted =
+            if is_on(schema.int_or_string) && (self.is_resource || schema.validations.is_some()) {
+                "integer or string"
+            } else {
+                schema.type_name()
+            };
         let fits = match value.kind() {
             None | Some(Kind::Null) => is_on(schema.nullable),
-            Some(Kind::String | Kind::List) if formats::hides_type(node.get("format").str(), wanted) => true,
+            Some(Kind::String | Kind::List)
+                if formats::hides_type(node.get("format").str(), wanted) =>
+            {
+                true
+            }
             Some(Kind::Bool) => wanted == "boolean",
             Some(Kind::Integer | Kind::Float) => {
                 wanted == "number" || (wanted.starts_with("integer") && value.as_i64().is_some())
@@ -64,13 +85,23 @@ impl<'a> Check<'a> {
         if !fits && !wanted.is_empty() {
             return self.fault(
                 instance,
-                &format!("is {}, but must be of type {wanted}", value.kind().map_or("null", Kind::described)),
+                &format!(
+                    "is {}, but must be of type {wanted}",
+                    value.kind().map_or("null", Kind::described)
+                ),
             );
         }
         let choices = node.get("enum").items();
-        if choices.len() > 0 && !choices.clone().any(|choice| value.is_set() && choice.same_value(value)) {
+        if choices.len() > 0
+            && !choices
+                .clone()
+                .any(|choice| value.is_set() && choice.same_value(value))
+        {
             let names: Vec<&str> = choices.filter_map(Node::as_written).collect();
-            self.fault(instance, &format!("must be one of {}", quote(&names.join(", "))));
+            self.fault(
+                instance,
+                &format!("must be one of {}", quote(&names.join(", "))),
+            );
         }
         match value.kind() {
             None | Some(Kind::Null) => return,
@@ -85,42 +116,62 @@ impl<'a> Check<'a> {
 
     fn number(&mut self, instance: &Instance<'a>, schema: Node<'a>) {
         let number = instance.value.as_f64().unwrap_or_default();
-        for (keyword, exclusive, sign) in [("minimum", "exclusiveMinimum", 1.0), ("maximum", "exclusiveMaximum", -1.0)]
-        {
-            if let Some(bound) = schema
-                .get(keyword)
-                .as_f64()
-                .filter(|&bound| sign * number < sign * bound || (number == bound && schema.get(exclusive).is_true()))
-            {
+        for (keyword, exclusive, sign) in [
+            ("minimum", "exclusiveMinimum", 1.0),
+            ("maximum", "exclusiveMaximum", -1.0),
+        ] {
+            if let Some(bound) = schema.get(keyword).as_f64().filter(|&bound| {
+                sign * number < sign * bound || (number == bound && schema.get(exclusive).is_true())
+            }) {
                 self.fault(instance, &format!("is beyond its {keyword}, {bound}"));
             }
         }
         let is_whole = |quotient: f64| (quotient - quotient.round()).abs() <= 1e-9 * quotient.abs();
-        if let Some(factor) =
-            schema.get("multipleOf").as_f64().filter(|&factor| factor <= 0.0 || !is_whole(number / factor))
+        if let Some(factor) = schema
+            .get("multipleOf")
+            .as_f64()
+            .filter(|&factor| factor <= 0.0 || !is_whole(number / factor))
         {
             self.fault(instance, &format!("is not a multiple of {factor}"));
         }
     }
 
-    fn count(&mut self, instance: &Instance<'a>, schema: Node<'a>, count: usize, [least, most, unit]: [&str; 3]) {
-        let broken = [(least, 1), (most, -1)].into_iter().find_map(|(keyword, sign)| {
-            schema
-                .get(keyword)
-                .as_i64()
-                .filter(|&bound| sign * (count as i128) < sign * i128::from(bound))
-                .map(|bound| (keyword, bound))
-        });
+    fn count(
+        &mut self,
+        instance: &Instance<'a>,
+        schema: Node<'a>,
+        count: usize,
+        [least, most, unit]: [&str; 3],
+    ) {
+        let broken = [(least, 1), (most, -1)]
+            .into_iter()
+            .find_map(|(keyword, sign)| {
+                schema
+                    .get(keyword)
+                    .as_i64()
+                    .filter(|&bound| sign * (count as i128) < sign * i128::from(bound))
+                    .map(|bound| (keyword, bound))
+            });
         if let Some((keyword, bound)) = broken {
-            self.fault(instance, &format!("has {count} {unit}, and its `{keyword}` is {bound}"));
+            self.fault(
+                instance,
+                &format!("has {count} {unit}, and its `{keyword}` is {bound}"),
+            );
         }
     }
 
     fn string(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
         let (text, format) = (instance.value.str(), schema.node.get("format").str());
-        self.count(instance, schema.node, text.chars().count(), ["minLength", "maxLength", "characters"]);
-        if let Some(written) =
-            schema.pattern.map(Node::str).filter(|written| pattern::is_match(written, text) == Some(false))
+        self.count(
+            instance,
+            schema.node,
+            text.chars().count(),
+            ["minLength", "maxLength", "characters"],
+        );
+        if let Some(written) = schema
+            .pattern
+            .map(Node::str)
+            .filter(|written| pattern::is_match(written, text) == Some(false))
         {
             self.fault(instance, &format!("does not match {}", quote(written)));
         }
@@ -130,16 +181,25 @@ impl<'a> Check<'a> {
     }
 
     fn list(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
-        self.count(instance, schema.node, instance.items.len(), ["minItems", "maxItems", "items"]);
-        schema
-            .item_schema()
-            .into_iter()
-            .for_each(|items| instance.items.iter().for_each(|item| self.value(item, items)));
-        let same_key =
-            |a: &Instance<'_>, b: &Instance<'_>, key: Node<'_>| match (a.field(key.str()), b.field(key.str())) {
-                (Some(a), Some(b)) => same(a, b),
-                (a, b) => a.is_none() && b.is_none(),
-            };
+        self.count(
+            instance,
+            schema.node,
+            instance.items.len(),
+            ["minItems", "maxItems", "items"],
+        );
+        schema.item_schema().into_iter().for_each(|items| {
+            instance
+                .items
+                .iter()
+                .for_each(|item| self.value(item, items))
+        });
+        let same_key = |a: &Instance<'_>, b: &Instance<'_>, key: Node<'_>| match (
+            a.field(key.str()),
+            b.field(key.str()),
+        ) {
+            (Some(a), Some(b)) => same(a, b),
+            (a, b) => a.is_none() && b.is_none(),
+        };
         let is_repeat = |a: &Instance<'_>, b: &Instance<'_>| match schema.map_keys {
             Some(keys) => keys.items().all(|key| same_key(a, b, key)),
             None => same(a, b),
@@ -153,15 +213,26 @@ impl<'a> Check<'a> {
             .filter(|_| matches!(schema.list_type.map(Node::str), Some("set" | "map")));
         if let Some((_, repeat)) = unique
             .filter(|_| self.is_resource)
-            .find(|(position, item)| instance.items[..*position].iter().any(|earlier| is_repeat(earlier, item)))
+            .find(|(position, item)| {
+                instance.items[..*position]
+                    .iter()
+                    .any(|earlier| is_repeat(earlier, item))
+            })
         {
             self.fault(repeat, "repeats an earlier item");
         }
     }
 
     fn object(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
-        self.count(instance, schema.node, instance.fields.len(), ["minProperties", "maxProperties", "fields"]);
-        let of_resource = ["apiVersion", "kind"].into_iter().filter(|_| is_on(schema.embedded));
+        self.count(
+            instance,
+            schema.node,
+            instance.fields.len(),
+            ["minProperties", "maxProperties", "fields"],
+        );
+        let of_resource = ["apiVersion", "kind"]
+            .into_iter()
+            .filter(|_| is_on(schema.embedded));
         for name in schema
             .required
             .into_iter()
@@ -170,22 +241,32 @@ impl<'a> Check<'a> {
             .chain(of_resource)
             .filter(|name| instance.field(name).is_none())
         {
-            self.fault(instance, &format!("lacks the required field {}", quote(name)));
+            self.fault(
+                instance,
+                &format!("lacks the required field {}", quote(name)),
+            );
         }
         for (name, field) in &instance.fields {
             match schema.property(name).or(schema.value_schema()) {
                 Some(declared) => self.value(field, declared),
-                None if schema.additional.and_then(Node::as_bool) == Some(false) => self.fault(field, "is not allowed"),
+                None if schema.additional.and_then(Node::as_bool) == Some(false) => {
+                    self.fault(field, "is not allowed")
+                }
                 None => {}
             }
         }
     }
 
     fn junctors(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
-        schema.all_of.into_iter().flat_map(Node::items).for_each(|inner| self.value(instance, inner));
+        schema
+            .all_of
+            .into_iter()
+            .flat_map(Node::items)
+            .for_each(|inner| self.value(instance, inner));
         let holds = |inner: &Node<'a>| faults(instance, *inner, false).is_empty();
         let matches = |list: Option<Node<'a>>| {
-            list.filter(|list| !list.is_empty()).map(|list| list.items().filter(holds).count())
+            list.filter(|list| !list.is_empty())
+                .map(|list| list.items().filter(holds).count())
         };
         if matches(schema.any_of) == Some(0) {
             self.fault(instance, "fits none of the schemas in `anyOf`");

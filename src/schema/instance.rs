@@ -20,12 +20,20 @@ pub(crate) struct Preparation<'a> {
 
 impl<'a> Instance<'a> {
     pub(crate) fn field(&self, name: &str) -> Option<&Self> {
-        self.fields.iter().find(|(key, _)| *key == name).map(|(_, field)| field)
+        self.fields
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, field)| field)
     }
 }
 
 impl<'a> Preparation<'a> {
-    pub(crate) fn prepare(&mut self, value: Node<'a>, schema: Node<'a>, is_resource: bool) -> Instance<'a> {
+    pub(crate) fn prepare(
+        &mut self,
+        value: Node<'a>,
+        schema: Node<'a>,
+        is_resource: bool,
+    ) -> Instance<'a> {
         self.value(value, None, Some(schema), is_resource, false)
     }
 
@@ -42,21 +50,42 @@ impl<'a> Preparation<'a> {
         let place = put_into.unwrap_or(value);
         if let Some(default) = schema
             .as_ref()
-            .filter(|schema| self.applies_defaults && !value.is_set() && !(value.is_null() && is_on(schema.nullable)))
+            .filter(|schema| {
+                self.applies_defaults
+                    && !value.is_set()
+                    && !(value.is_null() && is_on(schema.nullable))
+            })
             .and_then(|schema| schema.default)
         {
-            return self.value(default, Some(place), schema.map(|schema| schema.node), is_resource, keeps_unknown);
+            return self.value(
+                default,
+                Some(place),
+                schema.map(|schema| schema.node),
+                is_resource,
+                keeps_unknown,
+            );
         }
-        let keeps_unknown = keeps_unknown || schema.as_ref().is_some_and(|schema| is_on(schema.preserves));
+        let keeps_unknown = keeps_unknown
+            || schema
+                .as_ref()
+                .is_some_and(|schema| is_on(schema.preserves));
         let item_schema = schema.as_ref().and_then(Schema::item_schema);
-        let items = value.items().map(|item| self.value(item, put_into, item_schema, false, keeps_unknown)).collect();
+        let items = value
+            .items()
+            .map(|item| self.value(item, put_into, item_schema, false, keeps_unknown))
+            .collect();
         let mut fields = Vec::new();
         for (name, field) in value.entries() {
-            let declared = schema.as_ref().and_then(|schema| schema.property(name).or(schema.value_schema()));
-            let is_own = (is_resource || schema.as_ref().is_some_and(|schema| is_on(schema.embedded)))
+            let declared = schema
+                .as_ref()
+                .and_then(|schema| schema.property(name).or(schema.value_schema()));
+            let is_own = (is_resource
+                || schema.as_ref().is_some_and(|schema| is_on(schema.embedded)))
                 && matches!(name, "apiVersion" | "kind" | "metadata");
             let is_dropped_null = |declared: Node<'_>| {
-                field.is_null() && !declared.get("nullable").is_true() && !declared.get("default").is_set()
+                field.is_null()
+                    && !declared.get("nullable").is_true()
+                    && !declared.get("default").is_set()
             };
             if self.applies_defaults && declared.is_some_and(is_dropped_null) {
                 continue;
@@ -64,24 +93,44 @@ impl<'a> Preparation<'a> {
             if declared.is_some()
                 || is_own
                 || keeps_unknown
-                || schema.as_ref().is_some_and(|schema| schema.additional.is_some())
+                || schema
+                    .as_ref()
+                    .is_some_and(|schema| schema.additional.is_some())
             {
                 fields.push((
                     name,
-                    self.value(field, put_into, declared, false, is_own || (keeps_unknown && declared.is_none())),
+                    self.value(
+                        field,
+                        put_into,
+                        declared,
+                        false,
+                        is_own || (keeps_unknown && declared.is_none()),
+                    ),
                 ));
             } else {
                 self.pruned.extend(put_into.is_none().then_some(field));
             }
         }
-        for (name, property) in schema.iter().filter(|_| value.is_map()).flat_map(Schema::properties) {
+        for (name, property) in schema
+            .iter()
+            .filter(|_| value.is_map())
+            .flat_map(Schema::properties)
+        {
             if self.applies_defaults
                 && !value.get(name).is_present()
                 && let Some(default) = property.get("default").set()
             {
-                fields.push((name, self.value(default, Some(place), Some(property), false, false)));
+                fields.push((
+                    name,
+                    self.value(default, Some(place), Some(property), false, false),
+                ));
             }
         }
-        Instance { value, place, items, fields }
+        Instance {
+            value,
+            place,
+            items,
+            fields,
+        }
     }
 }

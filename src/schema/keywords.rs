@@ -63,7 +63,9 @@ impl<'a> Schema<'a> {
     }
 
     pub(crate) fn property(&self, name: &str) -> Option<Node<'a>> {
-        self.properties.map(|properties| properties.get(name)).filter(|property| property.is_present())
+        self.properties
+            .map(|properties| properties.get(name))
+            .filter(|property| property.is_present())
     }
 
     pub(crate) fn item_schema(&self) -> Option<Node<'a>> {
@@ -80,6 +82,10 @@ impl<'a> Schema<'a> {
 
     /// The schemas under `allOf`, `anyOf`, `oneOf` and `not`.
     pub(crate) fn junctors(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        [self.all_of, self.any_of, self.one_of].into_iter().flatten().flat_map(Node::items).chain(self.not)
+        [self.all_of, self.any_of, self.one_of]
+            .into_iter()
+            .flatten()
+            .flat_map(Node::items)
+            .chain(self.not)
     }
 }

@@ -36,28 +36,49 @@ impl Analysis {
     pub(crate) fn add(&mut self, root: Node<'_>, has_status: bool) {
         let Structure { faults, notable } = Structure::of(root, has_status);
         if !faults.is_empty() {
-            return faults.into_iter().for_each(|(topic, node, message)| self.fault(topic, node, message));
+            return faults
+                .into_iter()
+                .for_each(|(topic, node, message)| self.fault(topic, node, message));
         }
         self.compile_rules(root, &notable);
-        for (schema, position) in notable.into_iter().filter(|(_, position)| !position.is_under_map) {
-            let Some(default) = schema.get("default").set() else { continue };
-            let mut preparation = Preparation { applies_defaults: false, pruned: Vec::new() };
+        for (schema, position) in notable
+            .into_iter()
+            .filter(|(_, position)| !position.is_under_map)
+        {
+            let Some(default) = schema.get("default").set() else {
+                continue;
+            };
+            let mut preparation = Preparation {
+                applies_defaults: false,
+                pruned: Vec::new(),
+            };
             let instance = preparation.prepare(default, schema, position.is_root);
             let mut faults = conform::faults(&instance, schema, false);
             if faults.is_empty() {
                 validations::run(&instance, schema, &mut faults, &mut Vec::new());
             }
             faults.extend(
-                preparation.pruned.into_iter().map(|field| (field.key(), "this field is not in the schema".into())),
+                preparation
+                    .pruned
+                    .into_iter()
+                    .map(|field| (field.key(), "this field is not in the schema".into())),
             );
             faults.into_iter().for_each(|(node, fault)| {
-                self.fault(Topic::Default, node, format!("the default does not fit its schema: {fault}"))
+                self.fault(
+                    Topic::Default,
+                    node,
+                    format!("the default does not fit its schema: {fault}"),
+                )
             });
         }
     }
 
     pub(crate) fn is_sound(&self) -> bool {
-        self.faults.is_empty() && !self.refusals.iter().any(|(_, refusal)| matches!(refusal, Refusal::Invalid(_)))
+        self.faults.is_empty()
+            && !self
+                .refusals
+                .iter()
+                .any(|(_, refusal)| matches!(refusal, Refusal::Invalid(_)))
     }
 
     fn fault(&mut self, topic: Topic, node: Node<'_>, message: impl Into<String>) {
@@ -75,36 +96,70 @@ pub(crate) struct Admission<'a> {
 }
 
 pub(crate) fn admit<'a>(resource: Node<'a>, schema: Node<'a>, has_status: bool) -> Admission<'a> {
-    let mut preparation = Preparation { applies_defaults: true, pruned: Vec::new() };
+    let mut preparation = Preparation {
+        applies_defaults: true,
+        pruned: Vec::new(),
+    };
     let mut instance = preparation.prepare(resource, schema, true);
-    instance.fields.retain(|(name, _)| !(has_status && *name == "status"));
+    instance
+        .fields
+        .retain(|(name, _)| !(has_status && *name == "status"));
     let mut admission = Admission {
         pruned: preparation.pruned,
         schema_faults: conform::faults(&instance, schema, true),
         ..Admission::default()
     };
     if admission.schema_faults.is_empty() {
-        validations::run(&instance, schema, &mut admission.broken_rules, &mut admission.undecided);
+        validations::run(
+            &instance,
+            schema,
+            &mut admission.broken_rules,
+            &mut admission.undecided,
+        );
     }
     admission
 }
 
 /// What OLM finds when it holds a stored object to a new schema. It applies no defaults, and runs no CEL.
 pub(crate) fn stored_faults<'a>(resource: Node<'a>, schema: Node<'a>) -> Vec<Fault<'a>> {
-    let instance = Preparation { applies_defaults: false, pruned: Vec::new() }.prepare(resource, schema, true);
+    let instance = Preparation {
+        applies_defaults: false,
+        pruned: Vec::new(),
+    }
+    .prepare(resource, schema, true);
     conform::faults(&instance, schema, true)
 }
 
 pub(crate) fn first_default(schema: Node<'_>) -> Option<Node<'_>> {
-    schema.field("default").set().or_else(|| subschemas(schema).find_map(first_default))
+    schema
+        .field("default")
+        .set()
+        .or_else(|| subschemas(schema).find_map(first_default))
 }
 
 /// Every schema directly inside this one, under any keyword.
 fn subschemas(schema: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    let named = ["properties", "patternProperties", "definitions", "dependencies"];
-    let unnamed = ["items", "additionalProperties", "additionalItems", "not", "allOf", "anyOf", "oneOf"];
-    let named = named.into_iter().flat_map(move |keyword| schema.field(keyword).entries().map(|(_, inner)| inner));
-    let unnamed =
-        unnamed.into_iter().map(move |keyword| schema.field(keyword)).flat_map(|inner| inner.items().chain([inner]));
+    let named = [
+        "properties",
+        "patternProperties",
+        "definitions",
+        "dependencies",
+    ];
+    let unnamed = [
+        "items",
+        "additionalProperties",
+        "additionalItems",
+        "not",
+        "allOf",
+        "anyOf",
+        "oneOf",
+    ];
+    let named = named
+        .into_iter()
+        .flat_map(move |keyword| schema.field(keyword).entries().map(|(_, inner)| inner));
+    let unnamed = unnamed
+        .into_iter()
+        .map(move |keyword| schema.field(keyword))
+        .flat_map(|inner| inner.items().chain([inner]));
     named.chain(unnamed).filter(|inner| inner.is_map())
 }

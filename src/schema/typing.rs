@@ -37,7 +37,9 @@ pub(super) fn spellings(name: &str) -> impl Iterator<Item = String> {
         .replace('.', "__dot__")
         .replace('-', "__dash__")
         .replace('/', "__slash__");
-    [escaped].into_iter().chain(RESERVED.contains(&name).then(|| format!("__{name}__")))
+    [escaped]
+        .into_iter()
+        .chain(RESERVED.contains(&name).then(|| format!("__{name}__")))
 }
 
 /// The root of a CRD's schema.
@@ -72,9 +74,13 @@ impl Typing<'_> {
             _ if is_on(schema.int_or_string) => 1,
             ("object", _) if schema.value_schema().is_none() => {
                 let needed = schema.properties().filter(|(name, property)| {
-                    schema.requires(name) && !property.get("default").is_set() && Self::type_of(*property).is_some()
+                    schema.requires(name)
+                        && !property.get("default").is_set()
+                        && Self::type_of(*property).is_some()
                 });
-                2 + needed.map(|(name, property)| name.len() as u64 + Self::least_size(property) + 4).sum::<u64>()
+                2 + needed
+                    .map(|(name, property)| name.len() as u64 + Self::least_size(property) + 4)
+                    .sum::<u64>()
             }
             ("string", "duration") => 3,
             ("string", "date") => 12,
@@ -120,21 +126,30 @@ impl Declarations for Typing<'_> {
     fn greatest_size(&self, value: NodeId) -> u64 {
         let (node, schema) = (self.0.with_id(value), Schema::of(self.0.with_id(value)));
         let bound = |keyword| node.get(keyword).as_i64().map(|bound| bound.max(0) as u64);
-        let longest_choice = || node.get("enum").items().map(|choice| choice.str().len() as u64).max();
+        let longest_choice = || {
+            node.get("enum")
+                .items()
+                .map(|choice| choice.str().len() as u64)
+                .max()
+        };
         match (
             schema.type_name(),
             node.get("format").str(),
-            self.element(value).map(|element| Self::least_size(node.with_id(element))),
+            self.element(value)
+                .map(|element| Self::least_size(node.with_id(element))),
         ) {
-            _ if is_on(schema.int_or_string) => bound("maxLength").map_or(ROOM, |length| length.saturating_mul(4)),
+            _ if is_on(schema.int_or_string) => {
+                bound("maxLength").map_or(ROOM, |length| length.saturating_mul(4))
+            }
             ("array", _, Some(least)) => bound("maxItems").unwrap_or(ROOM / (least + 1)),
             ("object", _, Some(least)) => bound("maxProperties").unwrap_or(ROOM / (least + 6)),
             ("string", "byte", _) => bound("maxLength").unwrap_or(ROOM),
             ("string", "duration" | "date-time", _) => 32,
             ("string", "date", _) => 12,
-            ("string", ..) => {
-                bound("maxLength").map(|length| length.saturating_mul(4)).or_else(longest_choice).unwrap_or(ROOM)
-            }
+            ("string", ..) => bound("maxLength")
+                .map(|length| length.saturating_mul(4))
+                .or_else(longest_choice)
+                .unwrap_or(ROOM),
             _ => 0,
         }
     }

@@ -24,9 +24,14 @@ impl Analysis {
             for entry in holder.get("x-kubernetes-validations").items() {
                 self.check_fields(entry, holder);
                 for (field, wanted) in [("rule", Type::Bool), ("messageExpression", Type::String)] {
-                    let Some(cost) = self.compile(root, holder, position, entry, (field, wanted)) else { continue };
+                    let Some(cost) = self.compile(root, holder, position, entry, (field, wanted))
+                    else {
+                        continue;
+                    };
                     let times = if field == "rule" {
-                        position.occurrences.unwrap_or_else(|| Typing::most_occurrences(holder))
+                        position
+                            .occurrences
+                            .unwrap_or_else(|| Typing::most_occurrences(holder))
                     } else {
                         1
                     };
@@ -64,7 +69,12 @@ impl Analysis {
         let (node, is_optional) = (entry.get(field), entry.get("optionalOldSelf"));
         let source = Some(node.str()).filter(|source| !source.trim().is_empty())?;
         let compiled = match Typing::type_of(holder) {
-            Some(own) => cel::compile_rule(source, &Typing(root), (own, holder.id()), is_optional.is_true()),
+            Some(own) => cel::compile_rule(
+                source,
+                &Typing(root),
+                (own, holder.id()),
+                is_optional.is_true(),
+            ),
             None => Err(Refusal::Invalid("its schema has no type".into())),
         };
         let compiled = match compiled {
@@ -73,7 +83,10 @@ impl Analysis {
                 self.fault(
                     Topic::CelCompile,
                     node,
-                    format!("the `{field}` gives {}, where {wanted} is needed", compiled.result),
+                    format!(
+                        "the `{field}` gives {}, where {wanted} is needed",
+                        compiled.result
+                    ),
                 );
                 return None;
             }
@@ -82,8 +95,13 @@ impl Analysis {
                 return None;
             }
         };
-        self.needs.extend(compiled.newest_function.map(|(name, minor)| (node.id(), name, minor)));
-        self.uncertain_costs.extend((!compiled.cost_is_certain).then(|| node.id()));
+        self.needs.extend(
+            compiled
+                .newest_function
+                .map(|(name, minor)| (node.id(), name, minor)),
+        );
+        self.uncertain_costs
+            .extend((!compiled.cost_is_certain).then(|| node.id()));
         if field == "rule" && compiled.uses_old_self && position.is_uncorrelated {
             self.fault(
                 Topic::CelOldSelf,
@@ -104,7 +122,12 @@ impl Analysis {
         let text = |field| entry.get(field).str();
         let is_blank = |field| !text(field).is_empty() && text(field).trim().is_empty();
         let has_break = |field| text(field).trim().contains(['\n', '\r']);
-        let reasons = ["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"];
+        let reasons = [
+            "FieldValueInvalid",
+            "FieldValueForbidden",
+            "FieldValueRequired",
+            "FieldValueDuplicate",
+        ];
         let faults = [
             ("rule", text("rule").trim().is_empty(), "is blank"),
             (
@@ -112,8 +135,16 @@ impl Analysis {
                 has_break("rule") && text("message").trim().is_empty(),
                 "has a line break, and so needs a `message`",
             ),
-            ("message", is_blank("message") || has_break("message"), "is blank, or has a line break"),
-            ("messageExpression", is_blank("messageExpression"), "is blank"),
+            (
+                "message",
+                is_blank("message") || has_break("message"),
+                "is blank, or has a line break",
+            ),
+            (
+                "messageExpression",
+                is_blank("messageExpression"),
+                "is blank",
+            ),
             (
                 "reason",
                 entry.get("reason").is_set() && !reasons.contains(&text("reason")),
@@ -126,7 +157,11 @@ impl Analysis {
             ),
         ];
         for (field, _, fault) in faults.into_iter().filter(|(_, holds, _)| *holds) {
-            self.fault(Topic::CelFields, entry.get(field), format!("the `{field}` {fault}"));
+            self.fault(
+                Topic::CelFields,
+                entry.get(field),
+                format!("the `{field}` {fault}"),
+            );
         }
     }
 }
@@ -136,10 +171,18 @@ fn field_at<'a>(mut schema: Node<'a>, mut path: &str) -> Option<Node<'a>> {
     while !path.is_empty() {
         let (name, rest) = match path.strip_prefix("['") {
             Some(quoted) => quoted.split_once("']")?,
-            None => path.strip_prefix('.').map(|rest| rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())))?,
+            None => path
+                .strip_prefix('.')
+                .map(|rest| rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())))?,
         };
         let keywords = Schema::of(schema);
-        (schema, path) = (keywords.property(name).or(keywords.value_schema()).filter(|_| !name.is_empty())?, rest);
+        (schema, path) = (
+            keywords
+                .property(name)
+                .or(keywords.value_schema())
+                .filter(|_| !name.is_empty())?,
+            rest,
+        );
     }
     Some(schema)
 }
@@ -153,26 +196,45 @@ pub(crate) fn run<'a>(
 ) {
     let schema = Schema::of(node);
     let mut own = None;
-    for entry in schema.validations.into_iter().flat_map(Node::items).filter(|_| instance.value.is_set()) {
+    for entry in schema
+        .validations
+        .into_iter()
+        .flat_map(Node::items)
+        .filter(|_| instance.value.is_set())
+    {
         let rule = entry.get("rule");
         match cel::holds_on_create(
             rule.str(),
-            || own.get_or_insert_with(|| value(instance, Some(node))).clone(),
+            || {
+                own.get_or_insert_with(|| value(instance, Some(node)))
+                    .clone()
+            },
             entry.get("optionalOldSelf").is_true(),
         ) {
             Ok(true) => {}
             Ok(false) => failed.push((
                 instance.place,
-                format!("it breaks the rule {}", quote(entry.get("message").as_str().unwrap_or(rule.str()))),
+                format!(
+                    "it breaks the rule {}",
+                    quote(entry.get("message").as_str().unwrap_or(rule.str()))
+                ),
             )),
             Err(why) => undecided.push((rule, why)),
         }
     }
-    let items = instance.items.iter().map(|item| (item, schema.item_schema()));
-    for (inner, declared) in items
-        .chain(instance.fields.iter().map(|(name, field)| (field, schema.property(name).or(schema.value_schema()))))
-    {
-        declared.into_iter().for_each(|declared| run(inner, declared, failed, undecided));
+    let items = instance
+        .items
+        .iter()
+        .map(|item| (item, schema.item_schema()));
+    for (inner, declared) in items.chain(
+        instance
+            .fields
+            .iter()
+            .map(|(name, field)| (field, schema.property(name).or(schema.value_schema()))),
+    ) {
+        declared
+            .into_iter()
+            .for_each(|declared| run(inner, declared, failed, undecided));
     }
 }
 
@@ -182,13 +244,18 @@ fn value(instance: &Instance<'_>, schema: Option<Node<'_>>) -> Value {
         None | Some(Kind::Null) => Value::Null,
         Some(Kind::Bool) => Value::Bool(node.is_true()),
         Some(Kind::Integer | Kind::Float) => {
-            match node.as_i64().filter(|_| schema.is_none_or(|schema| schema.type_name() != "number")) {
+            match node
+                .as_i64()
+                .filter(|_| schema.is_none_or(|schema| schema.type_name() != "number"))
+            {
                 Some(whole) => Value::Int(whole),
                 None => Value::Float(node.as_f64().unwrap_or_default()),
             }
         }
         Some(Kind::String) => match schema.and_then(|schema| Typing::type_of(schema.node)) {
-            Some(Type::Bytes) => crate::kube::decode::decode_base64(node.str()).unwrap_or_default().into(),
+            Some(Type::Bytes) => crate::kube::decode::decode_base64(node.str())
+                .unwrap_or_default()
+                .into(),
             // The interpreter is built without times. No operator takes this value, so a rule that uses it is undecided.
             Some(Type::Named(..)) => cel::unsupported_value(),
             _ => node.str().into(),
@@ -203,13 +270,17 @@ fn value(instance: &Instance<'_>, schema: Option<Node<'_>>) -> Value {
             let mut fields = HashMap::new();
             for (name, field) in &instance.fields {
                 match schema.and_then(|schema| schema.value_schema()) {
-                    Some(values) => _ = fields.insert((*name).to_owned(), value(field, Some(values))),
+                    Some(values) => {
+                        _ = fields.insert((*name).to_owned(), value(field, Some(values)))
+                    }
                     // A null field of an object counts as absent.
                     None if field.value.is_null() => {}
-                    None => fields.extend(
-                        typing::spellings(name)
-                            .map(|spelling| (spelling, value(field, schema.and_then(|schema| schema.property(name))))),
-                    ),
+                    None => fields.extend(typing::spellings(name).map(|spelling| {
+                        (
+                            spelling,
+                            value(field, schema.and_then(|schema| schema.property(name))),
+                        )
+                    })),
                 }
             }
             fields.into()

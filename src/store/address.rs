@@ -20,7 +20,8 @@ impl Address {
     /// A place that may not exist yet. Whatever does not look like a reference is a directory.
     pub(crate) fn parse(text: &str) -> Result<Self> {
         if text.is_empty() {
-            return Err(Error::invalid("a location is empty").with_help("check the variable that it came from"));
+            return Err(Error::invalid("a location is empty")
+                .with_help("check the variable that it came from"));
         }
         let Some(prefixed) = Self::parse_prefixed(text) else {
             return if is_path(text) {
@@ -49,7 +50,8 @@ impl Address {
         let (prefix, rest) = text.split_once(':')?;
         let reference = |text: &str| text.parse().map(Reference::or_latest);
         let on_disk = |make: fn(PathBuf, Option<String>) -> Self| match split_name(rest) {
-            ("", _) => Err(Error::invalid(format!("`{text}` names no path")).with_help(format!("write {prefix}:PATH"))),
+            ("", _) => Err(Error::invalid(format!("`{text}` names no path"))
+                .with_help(format!("write {prefix}:PATH"))),
             (path, name) => Ok(make(path.into(), name.map(str::to_owned))),
         };
         Some(match prefix {
@@ -67,7 +69,8 @@ fn is_path(text: &str) -> bool {
     let first = text.split('/').next().unwrap_or(text);
     let looks_like_reference = split_host(text).0.is_some() || text.contains([':', '@']);
     let path = Path::new(text);
-    let looks_like_path = text.starts_with(['.', '/', '~']) || path.is_absolute() || text.contains('\\');
+    let looks_like_path =
+        text.starts_with(['.', '/', '~']) || path.is_absolute() || text.contains('\\');
     // `1.2.0/manifests` has the form of a host and a repository, but not if `1.2.0` is a directory here.
     path.exists()
         || looks_like_path
@@ -77,9 +80,16 @@ fn is_path(text: &str) -> bool {
 
 /// The name follows the first colon, so that it may hold colons itself. A Windows drive's is not that colon.
 fn split_name(text: &str) -> (&str, Option<&str>) {
-    let skipped = if cfg!(windows) && text.as_bytes().get(1) == Some(&b':') { 2 } else { 0 };
+    let skipped = if cfg!(windows) && text.as_bytes().get(1) == Some(&b':') {
+        2
+    } else {
+        0
+    };
     match text[skipped..].split_once(':') {
-        Some((path, name)) => (&text[..skipped + path.len()], Some(name).filter(|name| !name.is_empty())),
+        Some((path, name)) => (
+            &text[..skipped + path.len()],
+            Some(name).filter(|name| !name.is_empty()),
+        ),
         None => (text, None),
     }
 }
@@ -123,9 +133,25 @@ mod tests {
 
     #[test]
     fn a_mistyped_path_is_never_looked_up() {
-        for text in ["bundel", "operators/widget/1.2.0", "./no/such:dir", "../no.such/dir", "/no/such", "no such/é"] {
-            assert_eq!(Address::parse_existing(text).unwrap_err().kind(), ErrorKind::NotFound, "{text}");
+        for text in [
+            "bundel",
+            "operators/widget/1.2.0",
+            "./no/such:dir",
+            "../no.such/dir",
+            "/no/such",
+            "no such/é",
+        ] {
+            assert_eq!(
+                Address::parse_existing(text).unwrap_err().kind(),
+                ErrorKind::NotFound,
+                "{text}"
+            );
         }
-        assert!(Address::parse_existing("Cargo.toml").unwrap_err().message().contains("is a file"));
+        assert!(
+            Address::parse_existing("Cargo.toml")
+                .unwrap_err()
+                .message()
+                .contains("is a file")
+        );
     }
 }

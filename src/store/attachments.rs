@@ -45,41 +45,76 @@ pub(crate) fn is_cumulative_tag(tag: &str) -> bool {
 }
 
 fn subject_of_tag(tag: &str) -> Option<Digest> {
-    let stem = COSIGN_SUFFIXES.iter().find_map(|suffix| tag.strip_suffix(suffix))?;
+    let stem = COSIGN_SUFFIXES
+        .iter()
+        .find_map(|suffix| tag.strip_suffix(suffix))?;
     Digest::parse(&stem.replacen('-', ":", 1)).ok()
 }
 
 impl Shelved {
     /// Returns whether the entry is an attachment.
     pub(crate) fn add(&mut self, entry: &Named, manifest: &RawManifest) -> bool {
-        let tagged = entry.tag().and_then(|tag| Some((subject_of_tag(&tag)?, Some(tag))));
-        let Some((subject, tag)) = tagged.or_else(|| Some((manifest.subject()?, None))) else { return false };
+        let tagged = entry
+            .tag()
+            .and_then(|tag| Some((subject_of_tag(&tag)?, Some(tag))));
+        let Some((subject, tag)) = tagged.or_else(|| Some((manifest.subject()?, None))) else {
+            return false;
+        };
         let repository = entry.reference().as_ref().map(Reference::name);
-        let attachment = Attachment { manifest: manifest.clone(), subject: subject.clone(), tag };
-        self.0.entry(subject).or_default().push((repository, attachment));
+        let attachment = Attachment {
+            manifest: manifest.clone(),
+            subject: subject.clone(),
+            tag,
+        };
+        self.0
+            .entry(subject)
+            .or_default()
+            .push((repository, attachment));
         true
     }
 }
 
 impl Finder<'_> {
     /// All that is attached to an image, to its children or to those attachments. Each comes after its subject.
-    pub(crate) async fn find(self, store: &Store, root: &RawManifest, limits: &Limits) -> Result<Vec<Attachment>> {
+    pub(crate) async fn find(
+        self,
+        store: &Store,
+        root: &RawManifest,
+        limits: &Limits,
+    ) -> Result<Vec<Attachment>> {
         let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
         let mut holders = vec![root.clone()];
         while !holders.is_empty() {
             let children = || holders.iter().flat_map(RawManifest::children);
-            let nested = children().filter(|child| child.is_index() && !seen.contains(&child.digest));
+            let nested =
+                children().filter(|child| child.is_index() && !seen.contains(&child.digest));
             let nested: Vec<&Descriptor> = nested.collect();
-            let digests = holders.iter().map(RawManifest::digest).chain(children().map(|child| &child.digest));
-            let subjects: Vec<&Digest> = digests.filter(|&digest| seen.insert(digest.clone())).collect();
+            let digests = holders
+                .iter()
+                .map(RawManifest::digest)
+                .chain(children().map(|child| &child.digest));
+            let subjects: Vec<&Digest> = digests
+                .filter(|&digest| seen.insert(digest.clone()))
+                .collect();
             limits.check(Limit::Manifests, seen.len() as u64)?;
             let (attached, nested) = try_join(
-                try_join_all(subjects.into_iter().map(|subject| self.directly_on(subject, limits))),
-                try_join_all(nested.into_iter().map(|index| store.manifest(index, limits))),
+                try_join_all(
+                    subjects
+                        .into_iter()
+                        .map(|subject| self.directly_on(subject, limits)),
+                ),
+                try_join_all(
+                    nested
+                        .into_iter()
+                        .map(|index| store.manifest(index, limits)),
+                ),
             )
             .await?;
             let attached: Vec<Attachment> = attached.into_iter().flatten().collect();
-            holders = nested.into_iter().chain(attached.iter().map(|found| found.manifest.clone())).collect();
+            holders = nested
+                .into_iter()
+                .chain(attached.iter().map(|found| found.manifest.clone()))
+                .collect();
             found.extend(attached);
         }
         Ok(found)
@@ -89,12 +124,15 @@ impl Finder<'_> {
         let mut found: Vec<Attachment> = match self {
             Self::Layout(shelved, repository) => {
                 let all = shelved.0.get(subject).into_iter().flatten();
-                let own = all.filter(|(name, _)| name.as_ref().is_none_or(|name| name == repository));
+                let own =
+                    all.filter(|(name, _)| name.as_ref().is_none_or(|name| name == repository));
                 own.map(|(_, attachment)| attachment.clone()).collect()
             }
             Self::Registry(repository) => {
-                let tagged = try_join_all(COSIGN_SUFFIXES.map(|suffix| tagged(repository, subject, suffix)));
-                let (tagged, referring) = try_join(tagged, referring(repository, subject, limits)).await?;
+                let tagged =
+                    try_join_all(COSIGN_SUFFIXES.map(|suffix| tagged(repository, subject, suffix)));
+                let (tagged, referring) =
+                    try_join(tagged, referring(repository, subject, limits)).await?;
                 tagged.into_iter().chain(referring).flatten().collect()
             }
         };
@@ -105,24 +143,46 @@ impl Finder<'_> {
     }
 }
 
-async fn tagged(repository: &Repository, subject: &Digest, suffix: &str) -> Result<Option<Attachment>> {
+async fn tagged(
+    repository: &Repository,
+    subject: &Digest,
+    suffix: &str,
+) -> Result<Option<Attachment>> {
     let tag = format!("{}{suffix}", subject.as_tag());
-    let Some(digest) = repository.current_digest(Some(&tag), None).await? else { return Ok(None) };
-    let manifest = repository.manifest(None, Some(&digest)).await.map_err(|error| error.about(&tag))?;
-    Ok(Some(Attachment { manifest, subject: subject.clone(), tag: Some(tag) }))
+    let Some(digest) = repository.current_digest(Some(&tag), None).await? else {
+        return Ok(None);
+    };
+    let manifest = repository
+        .manifest(None, Some(&digest))
+        .await
+        .map_err(|error| error.about(&tag))?;
+    Ok(Some(Attachment {
+        manifest,
+        subject: subject.clone(),
+        tag: Some(tag),
+    }))
 }
 
-async fn referring(repository: &Repository, subject: &Digest, limits: &Limits) -> Result<Vec<Option<Attachment>>> {
+async fn referring(
+    repository: &Repository,
+    subject: &Digest,
+    limits: &Limits,
+) -> Result<Vec<Option<Attachment>>> {
     let listed = repository.referrers(subject).await?;
     limits.check(Limit::Manifests, listed.len() as u64)?;
-    let checked = async |entry: &Descriptor| match repository.manifest(None, Some(&entry.digest)).await {
-        // A fallback list outlives the referrers that are deleted.
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error.about(format_args!("the referrer {}", entry.digest))),
-        Ok(manifest) => {
-            let refers = manifest.subject().as_ref() == Some(subject);
-            Ok(refers.then(|| Attachment { manifest, subject: subject.clone(), tag: None }))
-        }
-    };
+    let checked =
+        async |entry: &Descriptor| match repository.manifest(None, Some(&entry.digest)).await {
+            // A fallback list outlives the referrers that are deleted.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error.about(format_args!("the referrer {}", entry.digest))),
+            Ok(manifest) => {
+                let refers = manifest.subject().as_ref() == Some(subject);
+                Ok(refers.then(|| Attachment {
+                    manifest,
+                    subject: subject.clone(),
+                    tag: None,
+                }))
+            }
+        };
     try_join_all(listed.iter().map(checked)).await
 }

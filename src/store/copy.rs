@@ -11,13 +11,28 @@ use crate::registry::{Event, Settings};
 const BLOBS_AT_ONCE: usize = 6;
 
 /// What is present is skipped, so running again resumes.
-pub(crate) async fn copy(image: &Resolved, destination: &Store, name: Option<&str>, settings: &Settings) -> Result<()> {
+pub(crate) async fn copy(
+    image: &Resolved,
+    destination: &Store,
+    name: Option<&str>,
+    settings: &Settings,
+) -> Result<()> {
     if destination.has_complete(image.root.digest(), name).await? {
         return Ok(());
     }
-    let parts = parts(&image.store, &image.root, Some(destination), &settings.limits).await?;
-    settings.observer.tell(Event::Planned(total_size(&parts.blobs)));
-    Transfers::new(&settings.observer, BLOBS_AT_ONCE).put_parts(&parts, &image.store, destination).await?;
+    let parts = parts(
+        &image.store,
+        &image.root,
+        Some(destination),
+        &settings.limits,
+    )
+    .await?;
+    settings
+        .observer
+        .tell(Event::Planned(total_size(&parts.blobs)));
+    Transfers::new(&settings.observer, BLOBS_AT_ONCE)
+        .put_parts(&parts, &image.store, destination)
+        .await?;
     destination.put_root(&image.root, name).await
 }
 
@@ -46,14 +61,18 @@ pub(crate) async fn parts(
             Contents::Index(entries) => entries.get(done).map(|entry| entry.descriptor.clone()),
             Contents::Image(image) => {
                 let blobs = image.layers.iter().chain([&image.config]);
-                parts
-                    .blobs
-                    .extend(blobs.filter(|blob| !blob.is_foreign() && seen.insert(blob.digest.clone())).cloned());
+                parts.blobs.extend(
+                    blobs
+                        .filter(|blob| !blob.is_foreign() && seen.insert(blob.digest.clone()))
+                        .cloned(),
+                );
                 None
             }
         };
         let Some(child) = child else {
-            parts.manifests.extend((!route.is_empty()).then_some(manifest));
+            parts
+                .manifests
+                .extend((!route.is_empty()).then_some(manifest));
             continue;
         };
         route.push((manifest, done + 1));

@@ -49,16 +49,25 @@ impl Named {
 
 impl Default for Index {
     fn default() -> Self {
-        Self { rest: json!({"schemaVersion": 2, "mediaType": OCI_IMAGE_INDEX_MEDIA_TYPE}), entries: Vec::new() }
+        Self {
+            rest: json!({"schemaVersion": 2, "mediaType": OCI_IMAGE_INDEX_MEDIA_TYPE}),
+            entries: Vec::new(),
+        }
     }
 }
 
 impl Index {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
-        let mut rest = serde_json::from_slice::<Value>(bytes).ok().filter(Value::is_object).ok_or_else(malformed)?;
+        let mut rest = serde_json::from_slice::<Value>(bytes)
+            .ok()
+            .filter(Value::is_object)
+            .ok_or_else(malformed)?;
         match rest["manifests"].take() {
             Value::Array(entries) => Ok(Self { rest, entries }),
-            Value::Null => Ok(Self { rest, entries: Vec::new() }),
+            Value::Null => Ok(Self {
+                rest,
+                entries: Vec::new(),
+            }),
             _ => Err(malformed()),
         }
     }
@@ -77,26 +86,40 @@ impl Index {
     pub(crate) fn find(&self, wanted: Option<&str>) -> Result<Named> {
         let is_wanted = |entry: &&Value| {
             wanted.is_none_or(|wanted| {
-                [&entry["annotations"][NAME], &entry["annotations"][FULL_NAME], &entry["digest"]]
-                    .contains(&&wanted.into())
+                [
+                    &entry["annotations"][NAME],
+                    &entry["annotations"][FULL_NAME],
+                    &entry["digest"],
+                ]
+                .contains(&&wanted.into())
             })
         };
         let matching: Vec<&Value> = self.entries.iter().filter(is_wanted).collect();
-        if let Some(first) =
-            matching.first().filter(|first| matching.iter().all(|other| other["digest"] == first["digest"]))
-        {
+        if let Some(first) = matching.first().filter(|first| {
+            matching
+                .iter()
+                .all(|other| other["digest"] == first["digest"])
+        }) {
             return named(first);
         }
         let names: Vec<&str> = self
             .entries
             .iter()
-            .filter_map(|entry| entry["annotations"][NAME].as_str().or(entry["digest"].as_str()))
+            .filter_map(|entry| {
+                entry["annotations"][NAME]
+                    .as_str()
+                    .or(entry["digest"].as_str())
+            })
             .take(10)
             .collect();
         let error = match (wanted, matching.len()) {
-            (Some(wanted), 0) => Error::new(ErrorKind::NotFound, format!("no image there is named {}", quote(wanted))),
+            (Some(wanted), 0) => Error::new(
+                ErrorKind::NotFound,
+                format!("no image there is named {}", quote(wanted)),
+            ),
             (None, 0) => {
-                return Err(Error::new(ErrorKind::NotFound, "it holds no image").with_help("build or pull one into it"));
+                return Err(Error::new(ErrorKind::NotFound, "it holds no image")
+                    .with_help("build or pull one into it"));
             }
             (_, several) => Error::invalid(format!("{several} images there fit")),
         };
@@ -106,7 +129,8 @@ impl Index {
     pub(super) fn set(&mut self, name: Option<&str>, descriptor: &Descriptor) {
         let digest = descriptor.digest.to_string();
         self.entries.retain(|entry| {
-            entry["annotations"][NAME].as_str() != name || (name.is_none() && entry["digest"] != *digest)
+            entry["annotations"][NAME].as_str() != name
+                || (name.is_none() && entry["digest"] != *digest)
         });
         let mut entry = descriptor.to_json();
         if let Some(name) = name {
@@ -118,27 +142,38 @@ impl Index {
     /// Replaces the entries of these names, in one pass, and leaves all in name order.
     pub(crate) fn set_all(&mut self, images: &BTreeMap<String, (Descriptor, Option<String>)>) {
         let name = |entry: &Value| entry["annotations"][NAME].as_str().map(str::to_owned);
-        self.entries.retain(|entry| name(entry).is_none_or(|name| !images.contains_key(&name)));
-        self.entries.extend(images.iter().map(|(name, (descriptor, notes))| {
-            let mut entry = descriptor.to_json();
-            entry["annotations"] = json!({NAME: name});
-            notes.iter().for_each(|notes| entry["annotations"][NOTES] = notes.as_str().into());
-            entry
-        }));
+        self.entries
+            .retain(|entry| name(entry).is_none_or(|name| !images.contains_key(&name)));
+        self.entries
+            .extend(images.iter().map(|(name, (descriptor, notes))| {
+                let mut entry = descriptor.to_json();
+                entry["annotations"] = json!({NAME: name});
+                notes
+                    .iter()
+                    .for_each(|notes| entry["annotations"][NOTES] = notes.as_str().into());
+                entry
+            }));
         self.entries.sort_by_cached_key(name);
     }
 
     /// The names that the last mirror run meant to store, whether or not it did.
     pub(crate) fn selection(&self) -> Result<Vec<Reference>> {
-        let names = self.rest["annotations"][SELECTION].as_str().unwrap_or_default().split_whitespace();
-        names.map(|name| Reference::parse(name).map_err(|_| malformed())).collect()
+        let names = self.rest["annotations"][SELECTION]
+            .as_str()
+            .unwrap_or_default()
+            .split_whitespace();
+        names
+            .map(|name| Reference::parse(name).map_err(|_| malformed()))
+            .collect()
     }
 
     pub(crate) fn set_selection<'a>(&mut self, names: impl Iterator<Item = &'a Reference>) {
         if !self.rest["annotations"].is_object() {
             self.rest["annotations"] = json!({});
         }
-        self.rest["annotations"][SELECTION] = Vec::from_iter(names.map(Reference::to_string)).join(" ").into();
+        self.rest["annotations"][SELECTION] = Vec::from_iter(names.map(Reference::to_string))
+            .join(" ")
+            .into();
     }
 
     /// Returns the entries that were removed.
@@ -152,8 +187,11 @@ impl Index {
 
 fn named(entry: &Value) -> Result<Named> {
     let text = |field: &str| entry[field].as_str().unwrap_or_default();
-    let descriptor =
-        Descriptor::checked(text("mediaType").to_owned(), text("digest"), entry["size"].as_i64().unwrap_or(-1));
+    let descriptor = Descriptor::checked(
+        text("mediaType").to_owned(),
+        text("digest"),
+        entry["size"].as_i64().unwrap_or(-1),
+    );
     Ok(Named {
         name: entry["annotations"][NAME].as_str().map(str::to_owned),
         descriptor: descriptor.map_err(|_| malformed())?,
@@ -162,5 +200,6 @@ fn named(entry: &Value) -> Result<Named> {
 }
 
 fn malformed() -> Error {
-    Error::corrupt("its index.json is malformed").with_help("restore that file, or remove the whole and fill it again")
+    Error::corrupt("its index.json is malformed")
+        .with_help("restore that file, or remove the whole and fill it again")
 }

@@ -45,14 +45,19 @@ impl Layout {
 
     /// For reading a layout that may not exist yet, and so holds nothing.
     pub(crate) fn unchecked(root: &Path) -> Self {
-        Self { root: root.to_owned(), _lease: None }
+        Self {
+            root: root.to_owned(),
+            _lease: None,
+        }
     }
 
     pub(crate) fn create(root: &Path) -> Result<Self> {
         disk::create_directories(root)?;
         if root.join(INDEX).exists() && !root.join(MARKER).exists() {
-            return Err(Error::invalid("it holds an index.json, but is not an OCI layout")
-                .with_help("choose another directory"));
+            return Err(
+                Error::invalid("it holds an index.json, but is not an OCI layout")
+                    .with_help("choose another directory"),
+            );
         }
         create_once(&root.join(MARKER), MARKER_CONTENT)?;
         create_once(&root.join(INDEX), &Index::default().to_bytes())?;
@@ -61,7 +66,10 @@ impl Layout {
     }
 
     pub(super) fn with_lease(self, lease: File) -> Self {
-        Self { _lease: Some(Arc::new(lease)), ..self }
+        Self {
+            _lease: Some(Arc::new(lease)),
+            ..self
+        }
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -78,7 +86,10 @@ impl Layout {
     }
 
     /// The marker file is never replaced, so it serves as the lock, which ends with its process however that ends.
-    pub(crate) fn update_index<T>(&self, change: impl FnOnce(&mut Index) -> Result<T>) -> Result<T> {
+    pub(crate) fn update_index<T>(
+        &self,
+        change: impl FnOnce(&mut Index) -> Result<T>,
+    ) -> Result<T> {
         let _lock = locked(&self.root.join(MARKER), File::lock)?;
         let mut index = self.index()?;
         let outcome = change(&mut index)?;
@@ -98,7 +109,9 @@ impl Layout {
                 Ok((file.read_buf(&mut piece).await? > 0).then(|| (piece.freeze(), file)))
             })
         };
-        let content = stream::once(tokio::fs::File::open(path.clone())).map_ok(pieces).try_flatten();
+        let content = stream::once(tokio::fs::File::open(path.clone()))
+            .map_ok(pieces)
+            .try_flatten();
         let explained = content.map_err(move |cause: io::Error| match cause.kind() {
             io::ErrorKind::NotFound => super::missing(&digest),
             _ => Error::io(format_args!("read {}", path.display()), &cause),
@@ -111,7 +124,8 @@ impl Layout {
         let path = self.root.join(blob_path(digest));
         let failed = |cause: io::Error| disk::write_error(&path, &cause);
         disk::create_directories(path.parent().unwrap_or(&self.root))?;
-        let (file, temporary) = disk::temporary_beside(&self.root.join(INDEX), Access::Usual)?.into_parts();
+        let (file, temporary) =
+            disk::temporary_beside(&self.root.join(INDEX), Access::Usual)?.into_parts();
         let mut file = tokio::fs::File::from_std(file);
         while let Some(piece) = pieces.try_next().await? {
             file.write_all(&piece).await.map_err(failed)?;
@@ -119,7 +133,9 @@ impl Layout {
         file.flush().await.map_err(failed)?;
         file.sync_data().await.map_err(failed)?;
         drop(file);
-        temporary.persist(&path).map_err(|refused| failed(refused.error))
+        temporary
+            .persist(&path)
+            .map_err(|refused| failed(refused.error))
     }
 }
 
@@ -138,7 +154,11 @@ pub(crate) fn create_once(path: &Path, content: &[u8]) -> Result<()> {
 
 pub(super) fn locked(path: &Path, take: fn(&File) -> io::Result<()>) -> Result<File> {
     // NFS grants an exclusive lock only on a file that is open for writing; a read-only store still gives shared ones.
-    let file = File::options().read(true).write(true).open(path).or_else(|_| File::open(path));
+    let file = File::options()
+        .read(true)
+        .write(true)
+        .open(path)
+        .or_else(|_| File::open(path));
     file.and_then(|file| take(&file).map(|()| file))
         .map_err(|cause| Error::io(format_args!("lock {}", path.display()), &cause))
 }

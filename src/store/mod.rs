@@ -48,13 +48,23 @@ pub(crate) struct Overlay {
 }
 
 impl Overlay {
-    pub(crate) fn new(own: BTreeMap<Digest, Spool>, below: Option<Store>, is_unchanged: bool) -> Arc<Self> {
-        Arc::new(Self { own, below, is_unchanged })
+    pub(crate) fn new(
+        own: BTreeMap<Digest, Spool>,
+        below: Option<Store>,
+        is_unchanged: bool,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            own,
+            below,
+            is_unchanged,
+        })
     }
 
     /// The store to ask for what is not at hand.
     fn defers(&self, digest: &Digest) -> Option<&Store> {
-        self.below.as_ref().filter(|_| !self.own.contains_key(digest))
+        self.below
+            .as_ref()
+            .filter(|_| !self.own.contains_key(digest))
     }
 }
 
@@ -71,8 +81,16 @@ pub(crate) struct Resolved {
 
 impl From<&Image> for Resolved {
     fn from(image: &Image) -> Self {
-        let blobs = image.blobs.iter().map(|(descriptor, bytes)| (descriptor.digest.clone(), bytes.clone())).collect();
-        Self { store: Store::Memory(Arc::new(Mutex::new(blobs))), root: image.manifest.clone(), tag: None }
+        let blobs = image
+            .blobs
+            .iter()
+            .map(|(descriptor, bytes)| (descriptor.digest.clone(), bytes.clone()))
+            .collect();
+        Self {
+            store: Store::Memory(Arc::new(Mutex::new(blobs))),
+            root: image.manifest.clone(),
+            tag: None,
+        }
     }
 }
 
@@ -87,12 +105,15 @@ impl Store {
 
     /// The registry's name; empty for any other store.
     pub(crate) fn host(&self) -> &str {
-        self.repository().map_or("", |repository| repository.reference().host())
+        self.repository()
+            .map_or("", |repository| repository.reference().host())
     }
 
     /// The host and repository; empty for any other store.
     pub(crate) fn repository_name(&self) -> String {
-        self.repository().map(|repository| repository.reference().name()).unwrap_or_default()
+        self.repository()
+            .map(|repository| repository.reference().name())
+            .unwrap_or_default()
     }
 
     pub(crate) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
@@ -113,21 +134,31 @@ impl Store {
         let pieces = match self {
             Self::Registry(repository) => repository.download(blob),
             Self::Layout(layout) => layout.read(&blob.digest),
-            Self::Overlay(overlay) => match (overlay.defers(&blob.digest), overlay.own.get(&blob.digest)) {
-                (Some(below), _) => return below.blob(blob),
-                (_, Some(spool)) => spool.pieces(),
-                _ => stream::iter([Err(missing(&blob.digest))]).boxed(),
-            },
+            Self::Overlay(overlay) => {
+                match (overlay.defers(&blob.digest), overlay.own.get(&blob.digest)) {
+                    (Some(below), _) => return below.blob(blob),
+                    (_, Some(spool)) => spool.pieces(),
+                    _ => stream::iter([Err(missing(&blob.digest))]).boxed(),
+                }
+            }
             Self::Memory(memory) => {
-                let content = lock(memory).get(&blob.digest).cloned().ok_or_else(|| missing(&blob.digest));
-                stream::iter([content]).map_ok(|whole| stream::iter(in_pieces(whole)).map(Ok)).try_flatten().boxed()
+                let content = lock(memory)
+                    .get(&blob.digest)
+                    .cloned()
+                    .ok_or_else(|| missing(&blob.digest));
+                stream::iter([content])
+                    .map_ok(|whole| stream::iter(in_pieces(whole)).map(Ok))
+                    .try_flatten()
+                    .boxed()
             }
         };
         let verified = stream::try_unfold(
             (pieces, Verifier::new(&blob.digest, blob.size)),
             |(mut pieces, mut verifier)| async move {
                 match pieces.try_next().await? {
-                    Some(piece) => verifier.update(&piece).map(|()| Some((piece, (pieces, verifier)))),
+                    Some(piece) => verifier
+                        .update(&piece)
+                        .map(|()| Some((piece, (pieces, verifier)))),
                     None => verifier.finish().map(|()| None),
                 }
             },
@@ -135,8 +166,14 @@ impl Store {
         verified.boxed()
     }
 
-    pub(crate) async fn manifest(&self, descriptor: &Descriptor, limits: &Limits) -> Result<RawManifest> {
-        limits.check(Limit::ManifestBytes, descriptor.size).map_err(|error| error.about("the manifest"))?;
+    pub(crate) async fn manifest(
+        &self,
+        descriptor: &Descriptor,
+        limits: &Limits,
+    ) -> Result<RawManifest> {
+        limits
+            .check(Limit::ManifestBytes, descriptor.size)
+            .map_err(|error| error.about("the manifest"))?;
         match self {
             Self::Registry(repository) => repository.manifest(None, Some(&descriptor.digest)).await,
             Self::Overlay(overlay) if let Some(below) = overlay.defers(&descriptor.digest) => {
@@ -152,21 +189,29 @@ impl Store {
 
     /// Whether a manifest is known to be here with all that it needs. Only a registry vouches for that.
     pub(crate) async fn has_complete(&self, digest: &Digest, tag: Option<&str>) -> Result<bool> {
-        let Self::Registry(repository) = self else { return Ok(false) };
-        Ok(repository.current_digest(tag, tag.is_none().then_some(digest)).await?.as_ref() == Some(digest))
+        let Self::Registry(repository) = self else {
+            return Ok(false);
+        };
+        Ok(repository
+            .current_digest(tag, tag.is_none().then_some(digest))
+            .await?
+            .as_ref()
+            == Some(digest))
     }
 
     /// Stores a blob unless it is here already.
     async fn put_blob(&self, blob: &Descriptor, source: &Self, meter: &Meter) -> Result<()> {
         let open = || meter.watch(source.blob(blob));
         match self {
-            Self::Registry(repository) => repository.put_blob(blob, &open, source.repository()).await,
+            Self::Registry(repository) => {
+                repository.put_blob(blob, &open, source.repository()).await
+            }
             Self::Overlay(_) => Err(read_only()),
             Self::Layout(layout) if self.holds_intact(blob, layout).await => Ok(()),
             Self::Layout(layout) => layout.write(&blob.digest, open()).await,
-            Self::Memory(memory) => {
-                collect(open()).await.map(|bytes| _ = lock(memory).insert(blob.digest.clone(), bytes))
-            }
+            Self::Memory(memory) => collect(open())
+                .await
+                .map(|bytes| _ = lock(memory).insert(blob.digest.clone(), bytes)),
         }
     }
 
@@ -183,7 +228,12 @@ impl Store {
             Self::Overlay(_) => Err(read_only()),
             Self::Layout(layout) if self.holds_intact(&manifest.descriptor, layout).await => Ok(()),
             Self::Layout(layout) => {
-                layout.write(manifest.digest(), stream::iter([Ok(manifest.bytes.clone())]).boxed()).await
+                layout
+                    .write(
+                        manifest.digest(),
+                        stream::iter([Ok(manifest.bytes.clone())]).boxed(),
+                    )
+                    .await
             }
             Self::Memory(memory) => {
                 lock(memory).insert(manifest.digest().clone(), manifest.bytes.clone());
@@ -198,8 +248,14 @@ impl Store {
             return repository.put_manifest(manifest, name).await.map(drop);
         }
         self.put_manifest(manifest).await?;
-        let Self::Layout(layout) = self else { return Ok(()) };
-        let (layout, descriptor, name) = (layout.clone(), manifest.descriptor.clone(), name.map(str::to_owned));
+        let Self::Layout(layout) = self else {
+            return Ok(());
+        };
+        let (layout, descriptor, name) = (
+            layout.clone(),
+            manifest.descriptor.clone(),
+            name.map(str::to_owned),
+        );
         blocking(move || {
             layout.update_index(|index| {
                 index.set(name.as_deref(), &descriptor);
@@ -212,7 +268,9 @@ impl Store {
 
 /// Small pieces let an upload show its progress, and so not be taken for stalled.
 fn in_pieces(mut whole: Bytes) -> impl Iterator<Item = Bytes> {
-    std::iter::from_fn(move || (!whole.is_empty()).then(|| whole.split_to(whole.len().min(64 << 10))))
+    std::iter::from_fn(move || {
+        (!whole.is_empty()).then(|| whole.split_to(whole.len().min(64 << 10)))
+    })
 }
 
 pub(crate) async fn collect(pieces: BlobStream) -> Result<Bytes> {
@@ -224,8 +282,13 @@ pub(crate) async fn collect(pieces: BlobStream) -> Result<Bytes> {
 }
 
 /// Runs work that blocks or computes off the runtime's thread.
-pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    match tokio::task::spawn_blocking(work)
+        .await
+        .map_err(tokio::task::JoinError::try_into_panic)
+    {
         Ok(outcome) => outcome,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         Err(Err(_)) => Err(Error::new(ErrorKind::Io, "the runtime was shut down")),
@@ -237,5 +300,6 @@ fn read_only() -> Error {
 }
 
 fn missing(digest: &Digest) -> Error {
-    Error::corrupt(format!("the image is incomplete: {digest} is missing")).with_help("build, pull or save it again")
+    Error::corrupt(format!("the image is incomplete: {digest} is missing"))
+        .with_help("build, pull or save it again")
 }

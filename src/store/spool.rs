@@ -25,7 +25,9 @@ impl Default for Spool {
 impl Spool {
     pub(crate) fn of(bytes: &[u8]) -> Result<Self> {
         let mut spool = Self::default();
-        spool.write_all(bytes).map_err(|cause| Self::error(&cause))?;
+        spool
+            .write_all(bytes)
+            .map_err(|cause| Self::error(&cause))?;
         Ok(spool)
     }
 
@@ -34,7 +36,10 @@ impl Spool {
     }
 
     pub(crate) fn reader(&self, range: Range<u64>) -> SpoolReader {
-        SpoolReader { spool: self.clone(), range }
+        SpoolReader {
+            spool: self.clone(),
+            range,
+        }
     }
 
     pub(super) fn pieces(&self) -> BlobStream {
@@ -42,14 +47,18 @@ impl Spool {
         let pieces = std::iter::from_fn(move || {
             let mut piece = vec![0; 256 << 10];
             let read = reader.read(&mut piece).map_err(|cause| Self::error(&cause));
-            read.map(|length| (length > 0).then(|| bytes::Bytes::from(piece).slice(..length))).transpose()
+            read.map(|length| (length > 0).then(|| bytes::Bytes::from(piece).slice(..length)))
+                .transpose()
         });
         stream::iter(pieces).boxed()
     }
 
     pub(crate) fn error(cause: &io::Error) -> Error {
-        Error::new(ErrorKind::Io, format!("cannot use a temporary file: {}", describe_io(cause)))
-            .with_help("set TMPDIR to a directory with room for the catalog")
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot use a temporary file: {}", describe_io(cause)),
+        )
+        .with_help("set TMPDIR to a directory with room for the catalog")
     }
 }
 
@@ -57,7 +66,8 @@ impl Write for Spool {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let (file, length) = &mut *lock(&self.0);
         file.seek(SeekFrom::Start(*length))?;
-        file.write(bytes).inspect(|written| *length += *written as u64)
+        file.write(bytes)
+            .inspect(|written| *length += *written as u64)
     }
 
     fn flush(&mut self) -> io::Result<()> {

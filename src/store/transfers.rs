@@ -26,7 +26,10 @@ type Placed = (String, Digest);
 
 impl<T> OncePerBlob<T> {
     pub(crate) fn cell(&self, place: String, blob: &Descriptor) -> Arc<OnceCell<T>> {
-        lock(&self.0).entry((place, blob.digest.clone())).or_default().clone()
+        lock(&self.0)
+            .entry((place, blob.digest.clone()))
+            .or_default()
+            .clone()
     }
 }
 
@@ -39,13 +42,29 @@ pub(crate) struct Transfers {
 
 impl Transfers {
     pub(crate) fn new(observer: &Observer, large_at_once: usize) -> Self {
-        Self { observer: observer.clone(), turns: Semaphore::new(large_at_once), arrivals: OncePerBlob::default() }
+        Self {
+            observer: observer.clone(),
+            turns: Semaphore::new(large_at_once),
+            arrivals: OncePerBlob::default(),
+        }
     }
 
     /// Stores all that a manifest needs before it can be stored itself.
-    pub(crate) async fn put_parts(&self, parts: &Parts, source: &Store, destination: &Store) -> Result<()> {
-        let blobs: Vec<_> = parts.blobs.iter().map(|blob| self.put_blob(blob, source, destination)).collect();
-        stream::iter(blobs).buffer_unordered(BLOBS_OF_AN_IMAGE_AT_ONCE).try_collect::<()>().await?;
+    pub(crate) async fn put_parts(
+        &self,
+        parts: &Parts,
+        source: &Store,
+        destination: &Store,
+    ) -> Result<()> {
+        let blobs: Vec<_> = parts
+            .blobs
+            .iter()
+            .map(|blob| self.put_blob(blob, source, destination))
+            .collect();
+        stream::iter(blobs)
+            .buffer_unordered(BLOBS_OF_AN_IMAGE_AT_ONCE)
+            .try_collect::<()>()
+            .await?;
         for manifest in &parts.manifests {
             destination.put_manifest(manifest).await?;
         }
@@ -54,12 +73,21 @@ impl Transfers {
 
     async fn put_blob(&self, blob: &Descriptor, source: &Store, destination: &Store) -> Result<()> {
         let arrival = |place: String| self.arrivals.cell(place, blob);
-        let (in_registry, in_repository) =
-            (arrival(destination.host().to_owned()), arrival(format!("{}/", destination.repository_name())));
+        let (in_registry, in_repository) = (
+            arrival(destination.host().to_owned()),
+            arrival(format!("{}/", destination.repository_name())),
+        );
         let cross = || async {
-            let _turn = if blob.size > SMALL { self.turns.acquire().await.ok() } else { None };
+            let _turn = if blob.size > SMALL {
+                self.turns.acquire().await.ok()
+            } else {
+                None
+            };
             let meter = Meter::of_planned(&self.observer, blob.size);
-            destination.put_blob(blob, source, &meter).await.map(|()| meter.complete())
+            destination
+                .put_blob(blob, source, &meter)
+                .await
+                .map(|()| meter.complete())
         };
         let place = || async {
             let mut has_crossed = false;
@@ -71,7 +99,13 @@ impl Transfers {
             if has_crossed {
                 return Ok(());
             }
-            destination.put_blob(blob, source, &Meter::of_planned(&Observer::new(|_| {}), blob.size)).await
+            destination
+                .put_blob(
+                    blob,
+                    source,
+                    &Meter::of_planned(&Observer::new(|_| {}), blob.size),
+                )
+                .await
         };
         in_repository.get_or_try_init(place).await.copied()
     }
@@ -91,19 +125,28 @@ impl Meter {
     }
 
     fn of_planned(observer: &Observer, size: u64) -> Self {
-        Self { observer: observer.clone(), size, furthest: Arc::default() }
+        Self {
+            observer: observer.clone(),
+            size,
+            furthest: Arc::default(),
+        }
     }
 
     pub(crate) fn watch(&self, pieces: BlobStream) -> BlobStream {
         let (observer, furthest, mut position) = (self.observer.clone(), self.furthest.clone(), 0);
         let watched = pieces.inspect_ok(move |piece| {
             position += piece.len() as u64;
-            observer.tell(Event::Moved(position.saturating_sub(furthest.fetch_max(position, Ordering::Relaxed))));
+            observer.tell(Event::Moved(
+                position.saturating_sub(furthest.fetch_max(position, Ordering::Relaxed)),
+            ));
         });
         watched.boxed()
     }
 
     fn complete(&self) {
-        self.observer.tell(Event::Moved(self.size.saturating_sub(self.furthest.load(Ordering::Relaxed))));
+        self.observer.tell(Event::Moved(
+            self.size
+                .saturating_sub(self.furthest.load(Ordering::Relaxed)),
+        ));
     }
 }

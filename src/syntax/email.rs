@@ -4,7 +4,9 @@ use std::net::IpAddr;
 
 /// Takes `a@b`, `Name <a@b>` and a group of one, with comments and surrounding space.
 pub(crate) fn is_address(text: &str) -> bool {
-    mailbox(text).or_else(|| group(text)).is_some_and(str::is_empty)
+    mailbox(text)
+        .or_else(|| group(text))
+        .is_some_and(str::is_empty)
 }
 
 // Each function below reads one production and returns the text after it.
@@ -12,7 +14,11 @@ pub(crate) fn is_address(text: &str) -> bool {
 fn mailbox(text: &str) -> Option<&str> {
     let text = spaces(text);
     let in_brackets = || {
-        let after_name = if text.starts_with('<') { text } else { phrase(text)? };
+        let after_name = if text.starts_with('<') {
+            text
+        } else {
+            phrase(text)?
+        };
         bare_address(after_name.strip_prefix('<')?)?.strip_prefix('>')
     };
     comments(bare_address(text).or_else(in_brackets)?)
@@ -24,12 +30,21 @@ fn group(text: &str) -> Option<&str> {
 
 fn bare_address(text: &str) -> Option<&str> {
     let text = spaces(text);
-    let after_local = if text.starts_with("\"\"") { None } else { quoted(text).or_else(|| dotted(text)) };
+    let after_local = if text.starts_with("\"\"") {
+        None
+    } else {
+        quoted(text).or_else(|| dotted(text))
+    };
     let domain = spaces(after_local?.strip_prefix('@')?);
     match domain.strip_prefix('[') {
         Some(literal) => {
             let (address, rest) = literal.split_once(']')?;
-            address.strip_prefix("IPv6:").unwrap_or(address).parse::<IpAddr>().ok().map(|_| rest)
+            address
+                .strip_prefix("IPv6:")
+                .unwrap_or(address)
+                .parse::<IpAddr>()
+                .ok()
+                .map(|_| rest)
         }
         None => dotted(domain),
     }
@@ -38,7 +53,9 @@ fn bare_address(text: &str) -> Option<&str> {
 /// A display name: one or more words.
 fn phrase(text: &str) -> Option<&str> {
     fn word(text: &str) -> Option<&str> {
-        quoted(text).or_else(|| Some(text.trim_start_matches(is_word_character)).filter(|rest| rest.len() < text.len()))
+        quoted(text).or_else(|| {
+            Some(text.trim_start_matches(is_word_character)).filter(|rest| rest.len() < text.len())
+        })
     }
     let mut rest = comments(word(text)?)?;
     while let Some(after) = word(rest) {
@@ -49,7 +66,10 @@ fn phrase(text: &str) -> Option<&str> {
 
 fn dotted(text: &str) -> Option<&str> {
     let rest = text.trim_start_matches(is_word_character);
-    text[..text.len() - rest.len()].split('.').all(|part| !part.is_empty()).then_some(rest)
+    text[..text.len() - rest.len()]
+        .split('.')
+        .all(|part| !part.is_empty())
+        .then_some(rest)
 }
 
 fn quoted(text: &str) -> Option<&str> {

@@ -6,14 +6,25 @@ const MOST_REPEATS: u32 = 1000;
 
 /// The same pattern in the `regex` crate's syntax, or why Go refuses it.
 pub(crate) fn translate(pattern: &str) -> Result<String, &'static str> {
-    let mut parser = Parser { rest: pattern, out: String::new() };
+    let mut parser = Parser {
+        rest: pattern,
+        out: String::new(),
+    };
     parser.alternatives(0)?;
-    if parser.rest.is_empty() { Ok(parser.out) } else { Err("a `)` closes nothing") }
+    if parser.rest.is_empty() {
+        Ok(parser.out)
+    } else {
+        Err("a `)` closes nothing")
+    }
 }
 
 /// `None` if the pattern is malformed, or too large for the `regex` crate.
 pub(crate) fn is_match(pattern: &str, text: &str) -> Option<bool> {
-    Some(regex::Regex::new(&translate(pattern).ok()?).ok()?.is_match(text))
+    Some(
+        regex::Regex::new(&translate(pattern).ok()?)
+            .ok()?
+            .is_match(text),
+    )
 }
 
 struct Parser<'a> {
@@ -23,12 +34,17 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn next(&mut self) -> Option<char> {
         let mut characters = self.rest.chars();
-        characters.next().inspect(|_| self.rest = characters.as_str())
+        characters
+            .next()
+            .inspect(|_| self.rest = characters.as_str())
     }
 
     fn literal(&mut self, character: char) {
@@ -73,15 +89,19 @@ impl Parser<'_> {
                 && (text == "0" || !text.starts_with('0'));
             is_number.then(|| text.parse().unwrap_or(u32::MAX))
         };
-        let counted = self.rest.strip_prefix('{').and_then(|rest| Some(rest.split_once('}')?.0)).and_then(|inside| {
-            let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
-            Some((
-                inside.len() + 2,
-                number(least)?,
-                number(if most.is_empty() { least } else { most })?,
-                most.is_empty(),
-            ))
-        });
+        let counted = self
+            .rest
+            .strip_prefix('{')
+            .and_then(|rest| Some(rest.split_once('}')?.0))
+            .and_then(|inside| {
+                let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
+                Some((
+                    inside.len() + 2,
+                    number(least)?,
+                    number(if most.is_empty() { least } else { most })?,
+                    most.is_empty(),
+                ))
+            });
         let (length, count) = match counted {
             Some((_, least, most, _)) if least > most || most > MOST_REPEATS => {
                 return Err("a repeat count is above 1000, or its bounds are reversed");
@@ -90,7 +110,9 @@ impl Parser<'_> {
             None if self.rest.starts_with(['*', '+', '?']) => (1, 1),
             None => return Ok(None),
         };
-        let (operator, rest) = self.rest.split_at(length + usize::from(self.rest[length..].starts_with('?')));
+        let (operator, rest) = self
+            .rest
+            .split_at(length + usize::from(self.rest[length..].starts_with('?')));
         self.out.push_str(operator);
         self.rest = rest;
         Ok(Some(count))
@@ -113,7 +135,10 @@ impl Parser<'_> {
             ("$", "$"),
             (".", "."),
         ];
-        if let Some((_, translated)) = assertions.into_iter().find(|(written, _)| self.eat(written)) {
+        if let Some((_, translated)) = assertions
+            .into_iter()
+            .find(|(written, _)| self.eat(written))
+        {
             self.out.push_str(translated);
         } else if self.eat("(") {
             return self.group(depth);
@@ -130,36 +155,58 @@ impl Parser<'_> {
         const UNSUPPORTED: &str = "Go has no look-around, atomic groups or flags beyond `imsU`";
         let mut flags = "";
         if self.eat("?P<") || self.eat("?<") {
-            let is_name =
-                |name: &str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            self.rest = self.rest.split_once('>').filter(|(name, _)| is_name(name)).ok_or(UNSUPPORTED)?.1;
+            let is_name = |name: &str| {
+                !name.is_empty()
+                    && name
+                        .bytes()
+                        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            };
+            self.rest = self
+                .rest
+                .split_once('>')
+                .filter(|(name, _)| is_name(name))
+                .ok_or(UNSUPPORTED)?
+                .1;
         } else if self.eat("?") {
-            (flags, self.rest) =
-                self.rest.split_at(self.rest.find(|flag| !"imsU-".contains(flag)).unwrap_or(self.rest.len()));
-            if flags.ends_with('-') || flags.matches('-').count() > 1 || !self.rest.starts_with([':', ')']) {
+            (flags, self.rest) = self.rest.split_at(
+                self.rest
+                    .find(|flag| !"imsU-".contains(flag))
+                    .unwrap_or(self.rest.len()),
+            );
+            if flags.ends_with('-')
+                || flags.matches('-').count() > 1
+                || !self.rest.starts_with([':', ')'])
+            {
                 return Err(UNSUPPORTED);
             }
             if self.next() == Some(')') {
-                self.out.extend((!flags.is_empty()).then(|| format!("(?{flags})")));
+                self.out
+                    .extend((!flags.is_empty()).then(|| format!("(?{flags})")));
                 return Ok(None);
             }
         }
         let _ = write!(self.out, "(?{flags}:");
         let product = self.alternatives(depth + 1)?;
         self.out.push(')');
-        self.eat(")").then_some(Some(product)).ok_or("a `(` is never closed")
+        self.eat(")")
+            .then_some(Some(product))
+            .ok_or("a `(` is never closed")
     }
 
     fn class(&mut self) -> Result<(), &'static str> {
         const POSIX: [&str; 14] = [
-            "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print", "punct", "space", "upper",
-            "word", "xdigit",
+            "alnum", "alpha", "ascii", "blank", "cntrl", "digit", "graph", "lower", "print",
+            "punct", "space", "upper", "word", "xdigit",
         ];
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out.push_str(opening);
         let mut is_first = true;
         while std::mem::take(&mut is_first) || !self.eat("]") {
-            if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) {
+            if let Some((name, rest)) = self
+                .rest
+                .strip_prefix("[:")
+                .and_then(|rest| rest.split_once(":]"))
+            {
                 POSIX
                     .contains(&name.strip_prefix('^').unwrap_or(name))
                     .then_some(())
@@ -168,8 +215,14 @@ impl Parser<'_> {
                 self.rest = rest;
             } else if !self.class_escape()? {
                 let low = self.character()?;
-                let high = if !self.rest.starts_with("-]") && self.eat("-") { self.character()? } else { low };
-                (low <= high).then_some(()).ok_or("a range of characters runs backwards")?;
+                let high = if !self.rest.starts_with("-]") && self.eat("-") {
+                    self.character()?
+                } else {
+                    low
+                };
+                (low <= high)
+                    .then_some(())
+                    .ok_or("a range of characters runs backwards")?;
                 self.literal(low);
                 self.out.push('-');
                 self.literal(high);
@@ -181,7 +234,9 @@ impl Parser<'_> {
 
     /// `\d`, `\s` and `\w`, which are ASCII in Go, and Unicode classes.
     fn class_escape(&mut self) -> Result<bool, &'static str> {
-        let [b'\\', letter, ..] = *self.rest.as_bytes() else { return Ok(false) };
+        let [b'\\', letter, ..] = *self.rest.as_bytes() else {
+            return Ok(false);
+        };
         let mut is_negated = letter.is_ascii_uppercase();
         let (members, length) = match letter.to_ascii_lowercase() {
             b'd' => ("0-9".to_owned(), 2),
@@ -192,13 +247,19 @@ impl Parser<'_> {
                     .strip_prefix('{')
                     .and_then(|rest| rest.split_once('}'))
                     .map(|(name, _)| (name, name.len() + 4));
-                let (name, length) =
-                    braced.or(self.rest.get(2..3).map(|name| (name, 3))).ok_or("a Unicode class has no name")?;
+                let (name, length) = braced
+                    .or(self.rest.get(2..3).map(|name| (name, 3)))
+                    .ok_or("a Unicode class has no name")?;
                 is_negated ^= name.starts_with('^');
                 let mut classes = ["gc", "sc"]
                     .into_iter()
                     .map(|property| format!("\\p{{{property}={}}}", name.trim_start_matches('^')));
-                (classes.find(|class| regex::Regex::new(class).is_ok()).ok_or("a Unicode class is unknown")?, length)
+                (
+                    classes
+                        .find(|class| regex::Regex::new(class).is_ok())
+                        .ok_or("a Unicode class is unknown")?,
+                    length,
+                )
             }
             _ => return Ok(false),
         };
@@ -208,23 +269,32 @@ impl Parser<'_> {
     }
 
     fn character(&mut self) -> Result<char, &'static str> {
-        const UNKNOWN: &str = "it has an escape that Go does not know, such as `\\1`, `\\Z` or `\\u`";
+        const UNKNOWN: &str =
+            "it has an escape that Go does not know, such as `\\1`, `\\Z` or `\\u`";
         let first = self.next().ok_or("a `[` is never closed")?;
         if first != '\\' {
             return Ok(first);
         }
-        let octal = self.rest.bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
+        let octal = self
+            .rest
+            .bytes()
+            .take(3)
+            .take_while(|digit| (b'0'..=b'7').contains(digit))
+            .count();
         let (digits, radix, length) = match self.rest.strip_prefix('x') {
             Some(rest) => match rest.strip_prefix('{') {
-                Some(braced) => {
-                    braced.split_once('}').map(|(digits, _)| (digits, 16, digits.len() + 3)).ok_or(UNKNOWN)?
-                }
+                Some(braced) => braced
+                    .split_once('}')
+                    .map(|(digits, _)| (digits, 16, digits.len() + 3))
+                    .ok_or(UNKNOWN)?,
                 None => (rest.get(..2).ok_or(UNKNOWN)?, 16, 3),
             },
             None if octal > 1 || self.rest.starts_with('0') => (&self.rest[..octal], 8, octal),
             None => {
                 let escaped = self.next().ok_or(UNKNOWN)?;
-                let control = "afnrtv".find(escaped).map(|position| char::from(b"\x07\x0c\n\r\t\x0b"[position]));
+                let control = "afnrtv"
+                    .find(escaped)
+                    .map(|position| char::from(b"\x07\x0c\n\r\t\x0b"[position]));
                 return control
                     .or((escaped.is_ascii() && !escaped.is_ascii_alphanumeric()).then_some(escaped))
                     .ok_or(UNKNOWN);
@@ -288,8 +358,12 @@ pub(crate) mod tests {
 
     #[test]
     fn follows_go() {
-        REFUSED.iter().for_each(|pattern| assert!(translate(pattern).is_err(), "{pattern}"));
-        MATCHING.iter().for_each(|(pattern, text)| assert_eq!(is_match(pattern, text), Some(true), "{pattern}"));
+        REFUSED
+            .iter()
+            .for_each(|pattern| assert!(translate(pattern).is_err(), "{pattern}"));
+        MATCHING.iter().for_each(|(pattern, text)| {
+            assert_eq!(is_match(pattern, text), Some(true), "{pattern}")
+        });
         assert_eq!(is_match(r"^\d$", "٣"), Some(false));
     }
 }

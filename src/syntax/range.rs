@@ -21,10 +21,15 @@ struct Bound {
 
 impl Range {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let mut range = Self { alternatives: vec![Vec::new()], misread: None };
+        let mut range = Self {
+            alternatives: vec![Vec::new()],
+            misread: None,
+        };
         let terms = terms(text);
         let (kept, dropped): (Vec<_>, Vec<_>) = terms.iter().partition(|term| term.len() > 1);
-        range.misread = dropped.first().map(|term| format!("{} is dropped", quote(term)));
+        range.misread = dropped
+            .first()
+            .map(|term| format!("{} is dropped", quote(term)));
         if kept.is_empty() {
             return Err("it has no version".into());
         }
@@ -41,8 +46,16 @@ impl Range {
     }
 
     fn add(&mut self, term: &str) -> Result<(), String> {
-        let invalid = || format!("{} is not an operator and a version of three parts, as in `>=1.2.0`", quote(term));
-        let (operator, written) = term.split_at(term.find(|first: char| first.is_ascii_digit()).ok_or_else(invalid)?);
+        let invalid = || {
+            format!(
+                "{} is not an operator and a version of three parts, as in `>=1.2.0`",
+                quote(term)
+            )
+        };
+        let (operator, written) = term.split_at(
+            term.find(|first: char| first.is_ascii_digit())
+                .ok_or_else(invalid)?,
+        );
         let bounds = match wildcard(written) {
             Some((low, high)) => match operator {
                 ">" => vec![(">=", high)],
@@ -52,7 +65,8 @@ impl Range {
                 "" | "=" | "==" => vec![(">=", low), ("<", high)],
                 "!" | "!=" => vec![("<", low), (">=", high)],
                 _ => {
-                    self.misread.get_or_insert_with(|| format!("{} means exactly {low}", quote(term)));
+                    self.misread
+                        .get_or_insert_with(|| format!("{} means exactly {low}", quote(term)));
                     vec![("=", low)]
                 }
             },
@@ -81,8 +95,14 @@ impl Range {
     }
 
     pub(crate) fn contains(&self, version: &Version) -> bool {
-        let holds = |bound: &Bound| bound.allowed.contains(&version.cmp_precedence(&bound.version));
-        self.alternatives.iter().any(|bounds| !bounds.is_empty() && bounds.iter().all(holds))
+        let holds = |bound: &Bound| {
+            bound
+                .allowed
+                .contains(&version.cmp_precedence(&bound.version))
+        };
+        self.alternatives
+            .iter()
+            .any(|bounds| !bounds.is_empty() && bounds.iter().all(holds))
     }
 }
 
@@ -101,8 +121,9 @@ fn terms(text: &str) -> Vec<String> {
 /// The first version of `N.x`, `N.x.x` or `N.N.x`, and the first after it.
 fn wildcard(written: &str) -> Option<(Version, Version)> {
     let low = |given: String| version::strict(&given);
-    if let Some(major) =
-        written.strip_suffix(".x.x").or_else(|| written.strip_suffix(".x").filter(|n| !n.contains('.')))
+    if let Some(major) = written
+        .strip_suffix(".x.x")
+        .or_else(|| written.strip_suffix(".x").filter(|n| !n.contains('.')))
     {
         let low = low(format!("{major}.0.0"))?;
         let high = Version::new(low.major.checked_add(1)?, 0, 0);
@@ -129,24 +150,45 @@ mod tests {
             ("1.0.0", "1.0.0", "1.0.1"),
         ] {
             let range = Range::parse(text).unwrap();
-            assert!(range.contains(&version::strict(inside).unwrap()), "{text} has {inside}");
-            assert!(!range.contains(&version::strict(outside).unwrap()), "{text} lacks {outside}");
+            assert!(
+                range.contains(&version::strict(inside).unwrap()),
+                "{text} has {inside}"
+            );
+            assert!(
+                !range.contains(&version::strict(outside).unwrap()),
+                "{text} lacks {outside}"
+            );
             assert_eq!(range.misread, None);
         }
     }
 
     #[test]
     fn refuses_other_grammars() {
-        for text in
-            ["", "*", "^1.2.0", "~1.2.0", ">=1.2", "v1.0.0", ">=1.0.0, <2.0.0", "|| 1.0.0", "1.0.0||2.0.0", "x.x"]
-        {
+        for text in [
+            "",
+            "*",
+            "^1.2.0",
+            "~1.2.0",
+            ">=1.2",
+            "v1.0.0",
+            ">=1.0.0, <2.0.0",
+            "|| 1.0.0",
+            "1.0.0||2.0.0",
+            "x.x",
+        ] {
             assert!(Range::parse(text).is_err(), "{text}");
         }
     }
 
     #[test]
     fn says_what_olm_misreads() {
-        assert_eq!(Range::parse("1.0.0 - 2.0.0").unwrap().misread.unwrap(), "`-` is dropped");
-        assert_eq!(Range::parse("^1.2.x").unwrap().misread.unwrap(), "`^1.2.x` means exactly 1.2.0");
+        assert_eq!(
+            Range::parse("1.0.0 - 2.0.0").unwrap().misread.unwrap(),
+            "`-` is dropped"
+        );
+        assert_eq!(
+            Range::parse("^1.2.x").unwrap().misread.unwrap(),
+            "`^1.2.x` means exactly 1.2.0"
+        );
     }
 }

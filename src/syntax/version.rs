@@ -9,7 +9,11 @@ pub(crate) fn strict(text: &str) -> Option<Version> {
 /// Also takes surrounding space, a leading `v`, leading zeros and fewer than three parts.
 pub(crate) fn lenient(text: &str) -> Option<Version> {
     let text = text.trim();
-    let mut parts: Vec<&str> = text.strip_prefix('v').unwrap_or(text).splitn(3, '.').collect();
+    let mut parts: Vec<&str> = text
+        .strip_prefix('v')
+        .unwrap_or(text)
+        .splitn(3, '.')
+        .collect();
     if parts.len() < 3 && parts.last()?.contains(['-', '+']) {
         return None;
     }
@@ -24,7 +28,9 @@ pub(crate) fn lenient(text: &str) -> Option<Version> {
 
 /// Whether `version` has reached release `major.minor`. A pre-release of it has not.
 pub(crate) fn reaches(version: &Version, major: u64, minor: u64) -> bool {
-    version.cmp_precedence(&Version::new(major, minor, 0)).is_ge()
+    version
+        .cmp_precedence(&Version::new(major, minor, 0))
+        .is_ge()
 }
 
 /// A CSV's `spec.release`: dot-separated pre-release identifiers.
@@ -38,12 +44,17 @@ mod tests {
 
     #[test]
     fn lenient_versions_are_normalised() {
-        for (text, expected) in
-            [(" v1.2 ", "1.2.0"), ("1", "1.0.0"), ("01.002.00-rc.1", "1.2.0-rc.1"), ("1.2.3+b.01", "1.2.3+b.01")]
-        {
+        for (text, expected) in [
+            (" v1.2 ", "1.2.0"),
+            ("1", "1.0.0"),
+            ("01.002.00-rc.1", "1.2.0-rc.1"),
+            ("1.2.3+b.01", "1.2.3+b.01"),
+        ] {
             assert_eq!(lenient(text).unwrap().to_string(), expected);
         }
-        for text in ["", "v", "1.2-rc", "1.x", "vv1", "1.2.3.4", "1..2", "latest", "1.2.3-01"] {
+        for text in [
+            "", "v", "1.2-rc", "1.x", "vv1", "1.2.3.4", "1..2", "latest", "1.2.3-01",
+        ] {
             assert_eq!(lenient(text), None, "{text}");
         }
     }

@@ -25,7 +25,10 @@ pub(crate) enum Pattern {
 
 /// A rule by its id or an alias.
 pub(crate) fn find_rule(id: &str) -> Result<&'static Rule> {
-    let id = Rule::ALIASES.iter().find(|(alias, _)| *alias == id).map_or(id, |(_, own)| own);
+    let id = Rule::ALIASES
+        .iter()
+        .find(|(alias, _)| *alias == id)
+        .map_or(id, |(_, own)| own);
     rules().find(|rule| rule.id == id).ok_or_else(|| {
         let help = if rules().any(|rule| rule.group() == id) {
             format!("for the whole group, write `{id}/*`")
@@ -38,7 +41,9 @@ pub(crate) fn find_rule(id: &str) -> Result<&'static Rule> {
             nearest
                 .map(|(_, id)| id)
                 .or(by_name.map(Rule::id))
-                .map_or("`bundle rules` lists them".into(), |meant| format!("did you mean `{meant}`?"))
+                .map_or("`bundle rules` lists them".into(), |meant| {
+                    format!("did you mean `{meant}`?")
+                })
         };
         Error::invalid(format!("there is no rule {}", quote(id))).with_help(help)
     })
@@ -46,7 +51,9 @@ pub(crate) fn find_rule(id: &str) -> Result<&'static Rule> {
 
 impl Pattern {
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        let Some(group) = text.strip_suffix("/*") else { return find_rule(text).map(|rule| Self::Rule(rule.id)) };
+        let Some(group) = text.strip_suffix("/*") else {
+            return find_rule(text).map(|rule| Self::Rule(rule.id));
+        };
         let known = rules().map(Rule::group).find(|known| *known == group);
         known.map(Self::Group).ok_or_else(|| {
             Error::invalid(format!("there is no group of rules {}", quote(group)))
@@ -56,7 +63,9 @@ impl Pattern {
 
     pub(crate) fn matches(self, id: &str) -> bool {
         match self {
-            Self::Group(group) => id.strip_prefix(group).is_some_and(|rest| rest.starts_with('/')),
+            Self::Group(group) => id
+                .strip_prefix(group)
+                .is_some_and(|rest| rest.starts_with('/')),
             Self::Rule(own) => own == id,
         }
     }
@@ -88,17 +97,26 @@ impl Exception {
         let file = finding.location().map(|location| location.file());
         let (package, object) = match about {
             About::Bundle(bundle) => {
-                let manifest = bundle.manifests().find(|manifest| Some(manifest.path()) == file);
+                let manifest = bundle
+                    .manifests()
+                    .find(|manifest| Some(manifest.path()) == file);
                 (
                     bundle.package(),
-                    manifest.map(|manifest| format!("{}/{}", manifest.kind(), manifest.metadata().name())),
+                    manifest.map(|manifest| {
+                        format!("{}/{}", manifest.kind(), manifest.metadata().name())
+                    }),
                 )
             }
-            About::Summary(version) => (version.package.as_deref(), Some(format!("{CSV_KIND}/{}", version.name))),
+            About::Summary(version) => (
+                version.package.as_deref(),
+                Some(format!("{CSV_KIND}/{}", version.name)),
+            ),
             About::Other => (None, None),
         };
         let holds = |pattern: &Option<WildMatch>, text: Option<&str>| {
-            pattern.as_ref().is_none_or(|pattern| text.is_some_and(|text| pattern.matches(text)))
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| text.is_some_and(|text| pattern.matches(text)))
         };
         self.rules.matches(finding.rule())
             && holds(&self.file, file)

@@ -66,8 +66,11 @@ impl Validator {
     /// Sets the version of the cluster that bundles are meant for, such as `1.34`. It decides which APIs are removed.
     pub fn k8s_version(mut self, version: &str) -> Result<Self> {
         if version::lenient(version).is_none() {
-            return Err(Error::invalid(format!("the Kubernetes version {} is not a version", quote(version)))
-                .with_help("write it as 1.34 or 1.34.2"));
+            return Err(Error::invalid(format!(
+                "the Kubernetes version {} is not a version",
+                quote(version)
+            ))
+            .with_help("write it as 1.34 or 1.34.2"));
         }
         self.options.k8s_version = Some(version.to_owned());
         Ok(self)
@@ -83,15 +86,21 @@ impl Validator {
     pub fn select_optional(mut self, selector: &str) -> Result<Self> {
         let refused = |cause: &str| {
             let names = list(Optional::ALL.map(Optional::name), "or");
-            Error::invalid(format!("the selector `{selector}` {cause}"))
-                .with_help(format!("write `suite=operatorframework`, or `name=` and one of {names}"))
+            Error::invalid(format!("the selector `{selector}` {cause}")).with_help(format!(
+                "write `suite=operatorframework`, or `name=` and one of {names}"
+            ))
         };
-        let parsed = Selector::parse(selector).map_err(|cause| refused(&format!("is malformed: {cause}")))?;
+        let parsed = Selector::parse(selector)
+            .map_err(|cause| refused(&format!("is malformed: {cause}")))?;
         // A selector that takes whatever it does not rule out keeps the meaning that it has in operator-sdk.
         let is_open = parsed.matches(&[("name", "any-other")]);
-        let is_chosen = |optional: &Optional| !(is_open && optional.is_ours()) && parsed.matches(&optional.labels());
-        self.options.selected =
-            Optional::ALL.into_iter().filter(|optional| !parsed.is_empty() && is_chosen(optional)).collect();
+        let is_chosen = |optional: &Optional| {
+            !(is_open && optional.is_ours()) && parsed.matches(&optional.labels())
+        };
+        self.options.selected = Optional::ALL
+            .into_iter()
+            .filter(|optional| !parsed.is_empty() && is_chosen(optional))
+            .collect();
         if self.options.selected.is_empty() && !parsed.is_empty() {
             return Err(refused("matches no optional validator"));
         }
@@ -122,7 +131,10 @@ impl Validator {
     /// Makes every warning an error.
     #[must_use]
     pub fn strict(self) -> Self {
-        Self { strict: true, ..self }
+        Self {
+            strict: true,
+            ..self
+        }
     }
 
     /// Runs the chosen rules. This reads no file and uses no network.
@@ -139,7 +151,13 @@ impl Validator {
     /// # Ok::<(), olm_bundle::Error>(())
     /// ```
     pub fn validate_upgrade(&self, previous: &Bundle, bundle: &Bundle) -> Report {
-        self.validate_with(bundle, Facts { previous: Some(previous), ..Facts::default() })
+        self.validate_with(
+            bundle,
+            Facts {
+                previous: Some(previous),
+                ..Facts::default()
+            },
+        )
     }
 
     pub(crate) fn with_level(mut self, pattern: Pattern, level: Level) -> Self {
@@ -154,40 +172,67 @@ impl Validator {
     /// The offline rules for the cluster's version, and the rules `cluster/*`.
     pub(crate) fn preflight(&self, install: &Install<'_>) -> Report {
         let findings = |mut validator: Self| {
-            validator.options.k8s_version =
-                install.facts.version().map(str::to_owned).or(validator.options.k8s_version);
+            validator.options.k8s_version = install
+                .facts
+                .version()
+                .map(str::to_owned)
+                .or(validator.options.k8s_version);
             let mut report = validator.findings_on(install.bundle, Facts::default());
             for rule in rules().filter(|rule| validator.selects(rule)) {
                 if let Check::Cluster(check) = rule.check
-                    && let Err(why) = check(install, &mut Context::new(rule, &validator.options, &mut report))
+                    && let Err(why) = check(
+                        install,
+                        &mut Context::new(rule, &validator.options, &mut report),
+                    )
                 {
-                    report.not_run.push((rule.id, format!("unknown, since {why}")));
+                    report
+                        .not_run
+                        .push((rule.id, format!("unknown, since {why}")));
                 }
             }
             validator.finish(report, About::Bundle(install.bundle))
         };
         let prediction = findings(Self::new()).predict(!install.facts.unknowns().is_empty());
-        Report { prediction: Some(prediction), ..findings(self.clone()) }
+        Report {
+            prediction: Some(prediction),
+            ..findings(self.clone())
+        }
     }
 
     /// Before levels and exceptions.
     fn findings_on(&self, bundle: &Bundle, facts: Facts<'_>) -> Report {
         let mut report = Report::default();
         // operator-sdk does not look into what it takes for a Helm chart.
-        let is_chart =
-            self.options.profile == Profile::OperatorSdk && bundle.media_type_of(bundle.declared_directory()) == "helm";
-        let upgrade = facts.previous.and_then(|previous| Some(Upgrade::new(Side::of(previous)?, Side::of(bundle)?)));
+        let is_chart = self.options.profile == Profile::OperatorSdk
+            && bundle.media_type_of(bundle.declared_directory()) == "helm";
+        let upgrade = facts
+            .previous
+            .and_then(|previous| Some(Upgrade::new(Side::of(previous)?, Side::of(bundle)?)));
         for rule in rules().filter(|rule| self.selects(rule)) {
             if matches!(rule.check, Check::Images(_)) && facts.images.is_none() {
-                report.not_run.push((rule.id, "it needs registries, which only `--check-images` asks".into()));
+                report.not_run.push((
+                    rule.id,
+                    "it needs registries, which only `--check-images` asks".into(),
+                ));
             } else if !(is_chart && matches!(rule.group(), "object" | "bundle" | "csv" | "crd")) {
-                run(rule.check, bundle, facts, upgrade.as_ref(), &mut Context::new(rule, &self.options, &mut report));
+                run(
+                    rule.check,
+                    bundle,
+                    facts,
+                    upgrade.as_ref(),
+                    &mut Context::new(rule, &self.options, &mut report),
+                );
             }
         }
         if facts.previous.is_some() && upgrade.is_none() {
-            report.not_run.push(("upgrade/*", "one of the two versions has no CSV that can be read".into()));
+            report.not_run.push((
+                "upgrade/*",
+                "one of the two versions has no CSV that can be read".into(),
+            ));
         } else if let Some(file) = facts.previous.and_then(Bundle::undecodable_file) {
-            let reason = format!("{file} of the previous version cannot be read, so what it holds is not compared");
+            let reason = format!(
+                "{file} of the previous version cannot be read, so what it holds is not compared"
+            );
             report.not_run.push(("upgrade/*", reason));
         }
         report
@@ -196,8 +241,9 @@ impl Validator {
     /// The findings for each of a package's versions, in their order.
     pub(crate) fn validate_history(&self, versions: &[&Summary]) -> Vec<Report> {
         let mut reports = vec![Report::default(); versions.len()];
-        let chosen =
-            Vec::from_iter(rules().filter(|rule| matches!(rule.check, Check::History(_)) && self.selects(rule)));
+        let chosen = Vec::from_iter(
+            rules().filter(|rule| matches!(rule.check, Check::History(_)) && self.selects(rule)),
+        );
         if !chosen.is_empty() {
             for (position, flaw) in history::flaws(versions) {
                 for rule in &chosen {
@@ -229,10 +275,20 @@ impl Validator {
     }
 
     pub(crate) fn validate_catalog(&self, catalog: &Catalog) -> Report {
-        let (mut report, packages) = (Report { is_of_catalog: true, ..Report::default() }, catalog.packages());
+        let (mut report, packages) = (
+            Report {
+                is_of_catalog: true,
+                ..Report::default()
+            },
+            catalog.packages(),
+        );
         for rule in rules().filter(|rule| self.selects(rule)) {
             if let Check::Catalog(check) = rule.check {
-                check(catalog, &packages, &mut Context::new(rule, &self.options, &mut report));
+                check(
+                    catalog,
+                    &packages,
+                    &mut Context::new(rule, &self.options, &mut report),
+                );
             }
         }
         self.finish(report, About::Other)
@@ -242,7 +298,8 @@ impl Validator {
     pub(crate) fn unselected(&self) -> impl Iterator<Item = Optional> {
         let is_left_out = |optional: &Optional| {
             // The deprecated `operatorhub` adds nothing to its three parts.
-            let mut own = rules().filter(|rule| *optional != Optional::Hub && rule.validators().contains(optional));
+            let mut own = rules()
+                .filter(|rule| *optional != Optional::Hub && rule.validators().contains(optional));
             !self.options.selected.contains(optional)
                 && own.any(|rule| !self.selects(rule) && self.level(rule.id).is_none())
         };
@@ -250,7 +307,10 @@ impl Validator {
     }
 
     fn level(&self, id: &str) -> Option<Level> {
-        self.levels.iter().rfind(|(pattern, _)| pattern.matches(id)).map(|&(_, level)| level)
+        self.levels
+            .iter()
+            .rfind(|(pattern, _)| pattern.matches(id))
+            .map(|&(_, level)| level)
     }
 
     fn selects(&self, rule: &Rule) -> bool {
@@ -260,16 +320,23 @@ impl Validator {
             (When::DefaultProfile, _) => is_default,
             (When::Always | When::With(_), _) | (_, Some(_)) => true,
             (When::Selected(validators), None) => self.options.selects_any(validators),
-            (When::DefaultOrSelected(validators), None) => is_default || self.options.selects_any(validators),
+            (When::DefaultOrSelected(validators), None) => {
+                is_default || self.options.selects_any(validators)
+            }
         }
     }
 
     fn finish(&self, mut report: Report, about: About<'_>) -> Report {
-        let Report { findings, used_exceptions, .. } = &mut report;
+        let Report {
+            findings,
+            used_exceptions,
+            ..
+        } = &mut report;
         findings.retain(|finding| {
             let before = used_exceptions.len();
             used_exceptions.extend(
-                (0..self.exceptions.len()).filter(|&position| self.exceptions[position].covers(finding, about)),
+                (0..self.exceptions.len())
+                    .filter(|&position| self.exceptions[position].covers(finding, about)),
             );
             used_exceptions.len() == before
         });
@@ -290,22 +357,36 @@ impl Validator {
     }
 }
 
-fn run(check: Check, bundle: &Bundle, facts: Facts<'_>, upgrade: Option<&Upgrade<'_>>, cx: &mut Context<'_>) {
+fn run(
+    check: Check,
+    bundle: &Bundle,
+    facts: Facts<'_>,
+    upgrade: Option<&Upgrade<'_>>,
+    cx: &mut Context<'_>,
+) {
     match check {
         Check::Bundle(check) => check(bundle, cx),
         Check::Layout(_) if bundle.is_flat() => {}
         Check::Layout(check) => check(bundle, cx),
         Check::Csv(check) => bundle.csvs().for_each(|csv| check(csv, cx)),
-        Check::Content(check) => bundle.csv().into_iter().for_each(|csv| check(bundle, csv, cx)),
+        Check::Content(check) => bundle
+            .csv()
+            .into_iter()
+            .for_each(|csv| check(bundle, csv, cx)),
         Check::Crd(check) => bundle.crds().for_each(|crd| check(crd, cx)),
         Check::File(check) => bundle.manifests().for_each(|manifest| check(manifest, cx)),
         Check::Object(check) => bundle.objects().for_each(|object| check(object, cx)),
-        Check::Image(check) => bundle.image().into_iter().for_each(|image| check(bundle, image, cx)),
+        Check::Image(check) => bundle
+            .image()
+            .into_iter()
+            .for_each(|image| check(bundle, image, cx)),
         Check::Dockerfile(check) => check(bundle, facts.dockerfile_labels, cx),
         Check::External(check) => facts.external_runs.iter().for_each(|run| check(run, cx)),
-        Check::Images(check) => {
-            bundle.csv().zip(facts.images).into_iter().for_each(|(csv, images)| check(csv, images, cx))
-        }
+        Check::Images(check) => bundle
+            .csv()
+            .zip(facts.images)
+            .into_iter()
+            .for_each(|(csv, images)| check(csv, images, cx)),
         Check::Upgrade(check) => upgrade.into_iter().for_each(|upgrade| check(upgrade, cx)),
         Check::Package(_) | Check::History(_) | Check::Catalog(_) | Check::Cluster(_) => {}
     }

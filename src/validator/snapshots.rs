@@ -32,7 +32,10 @@ fn failing_examples_give_the_recorded_findings() {
             changed.push(group);
         }
     }
-    assert!(changed.is_empty(), "the findings of these groups have changed: {changed:?}");
+    assert!(
+        changed.is_empty(),
+        "the findings of these groups have changed: {changed:?}"
+    );
 }
 
 fn assert_recorded(group: &str, text: &str) {
@@ -58,7 +61,12 @@ fn report_lines(report: &Report) -> Vec<String> {
 }
 
 fn finding_lines(finding: &Finding) -> Vec<String> {
-    let mut lines = vec![format!("{}[{}]: {}", finding.severity(), finding.rule(), finding.message())];
+    let mut lines = vec![format!(
+        "{}[{}]: {}",
+        finding.severity(),
+        finding.rule(),
+        finding.message()
+    )];
     if let Some(location) = finding.location() {
         lines.push(format!("  at {}", place(location)));
     }
@@ -71,7 +79,12 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
 
 /// The file, line and column, and the line's text with the marked part between guillemets.
 fn place(location: &Location) -> String {
-    let position = format!("{}:{}:{}", location.file(), location.line(), location.column());
+    let position = format!(
+        "{}:{}:{}",
+        location.file(),
+        location.line(),
+        location.column()
+    );
     let Some(excerpt) = location.excerpt() else {
         return position;
     };

@@ -45,7 +45,10 @@ pub(super) fn build(text: &str, limits: &Limits) -> Result<(Tree, usize), Failur
             Err(Stop::Failed(failure)) => return Err(failure),
             Err(Stop::Parser(problem)) if input.patch(&problem) => {}
             Err(Stop::Parser(problem)) => {
-                return Err(Failure::Syntax(SyntaxError::from_problem(&problem, input.text())));
+                return Err(Failure::Syntax(SyntaxError::from_problem(
+                    &problem,
+                    input.text(),
+                )));
             }
         }
     }
@@ -83,9 +86,22 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn new(input: &'a Input<'a>, limits: &'a Limits) -> Self {
-        let tree = Tree { text: String::with_capacity(input.text().len() / 2), ..Tree::default() };
+        let tree = Tree {
+            text: String::with_capacity(input.text().len() / 2),
+            ..Tree::default()
+        };
         let (open, children, merge_keys, pairs) = Default::default();
-        Self { input, limits, tree, open, children, anchors: HashMap::new(), merge_keys, aliased: 0, pairs }
+        Self {
+            input,
+            limits,
+            tree,
+            open,
+            children,
+            anchors: HashMap::new(),
+            merge_keys,
+            aliased: 0,
+            pairs,
+        }
     }
 
     fn run(mut self) -> Result<(Tree, usize), Stop> {
@@ -93,7 +109,12 @@ impl<'a> Builder<'a> {
         loop {
             let (event, span) = events.next().map_err(Stop::Parser)?;
             match event {
-                Event::Scalar { text, plain, anchor, tag } => self.scalar(text, plain, anchor, tag, span)?,
+                Event::Scalar {
+                    text,
+                    plain,
+                    anchor,
+                    tag,
+                } => self.scalar(text, plain, anchor, tag, span)?,
                 Event::Alias(name) => self.alias(name, span)?,
                 Event::ListStart { anchor, flow } => self.start(Kind::List, anchor, flow, span)?,
                 Event::MapStart { anchor, flow } => self.start(Kind::Map, anchor, flow, span)?,
@@ -112,7 +133,11 @@ impl<'a> Builder<'a> {
         let total = (self.tree.slots.len() as u64 + self.aliased) as f64;
         let allowed = 0.99 - 0.89 * ((total - 400_000.0) / 3_600_000.0).clamp(0.0, 1.0);
         if total > 1000.0 && self.aliased as f64 / total > allowed {
-            return Err(SyntaxError::at("aliases make up more of this document than Kubernetes allows", 0).into());
+            return Err(SyntaxError::at(
+                "aliases make up more of this document than Kubernetes allows",
+                0,
+            )
+            .into());
         }
         Ok((self.tree, end))
     }
@@ -137,7 +162,13 @@ impl<'a> Builder<'a> {
                 (open.value.index, step)
             }
         };
-        self.tree.slots.push(Slot { kind, span: Extent::new(span), content: Extent::new(content), parent, step });
+        self.tree.slots.push(Slot {
+            kind,
+            span: Extent::new(span),
+            content: Extent::new(content),
+            parent,
+            step,
+        });
         (self.tree.slots.len() - 1) as Index
     }
 
@@ -145,7 +176,12 @@ impl<'a> Builder<'a> {
         let start = self.tree.text.len();
         self.tree.text.push_str(text);
         let index = self.add_slot(kind, span, start..start + text.len());
-        Value { index, count: 1, weight: 1 + text.len() as u64 / BYTES_PER_VALUE, height: 0 }
+        Value {
+            index,
+            count: 1,
+            weight: 1 + text.len() as u64 / BYTES_PER_VALUE,
+            height: 0,
+        }
     }
 
     fn scalar(
@@ -156,12 +192,19 @@ impl<'a> Builder<'a> {
         tag: Option<&str>,
         span: Range<usize>,
     ) -> Result<(), Stop> {
-        self.input.check(&span, plain, self.open.last().is_some_and(|open| open.flow))?;
+        self.input
+            .check(&span, plain, self.open.last().is_some_and(|open| open.flow))?;
         let (text, meaning) = match tag {
-            Some(tag) => {
-                tagged(self.input.restore(text, &span), tag).map_err(|why| SyntaxError::new(why, span.clone()))?
-            }
-            None => (self.input.restore(text, &span), if plain { scalar::resolve(text) } else { Scalar::String }),
+            Some(tag) => tagged(self.input.restore(text, &span), tag)
+                .map_err(|why| SyntaxError::new(why, span.clone()))?,
+            None => (
+                self.input.restore(text, &span),
+                if plain {
+                    scalar::resolve(text)
+                } else {
+                    Scalar::String
+                },
+            ),
         };
         let value = if self.expects_key() {
             let key = self.key(&text, meaning, span)?;
@@ -176,7 +219,10 @@ impl<'a> Builder<'a> {
                 Scalar::Integer(_) => Kind::Integer,
                 Scalar::Float(number) if number.is_finite() => Kind::Float,
                 Scalar::Float(_) => {
-                    let message = format!("{} is a number that JSON cannot hold: quote it", quote(&text));
+                    let message = format!(
+                        "{} is a number that JSON cannot hold: quote it",
+                        quote(&text)
+                    );
                     return Err(SyntaxError::new(message, span).into());
                 }
                 Scalar::String => Kind::String,
@@ -204,8 +250,16 @@ impl<'a> Builder<'a> {
     fn alias(&mut self, name: &str, span: Range<usize>) -> Result<(), Stop> {
         let mut value = match self.anchors.get(name) {
             Some(Some(value)) => *value,
-            Some(None) => return Err(SyntaxError::new(format!("the anchor `&{name}` contains itself"), span).into()),
-            None => return Err(SyntaxError::new(format!("there is no anchor `&{name}` above"), span).into()),
+            Some(None) => {
+                return Err(
+                    SyntaxError::new(format!("the anchor `&{name}` contains itself"), span).into(),
+                );
+            }
+            None => {
+                return Err(
+                    SyntaxError::new(format!("there is no anchor `&{name}` above"), span).into(),
+                );
+            }
         };
         self.aliased += value.count;
         if self.expects_key() {
@@ -225,27 +279,53 @@ impl<'a> Builder<'a> {
         self.attach(value, value.weight)
     }
 
-    fn start(&mut self, kind: Kind, anchor: Option<&str>, flow: bool, span: Range<usize>) -> Result<(), Stop> {
+    fn start(
+        &mut self,
+        kind: Kind,
+        anchor: Option<&str>,
+        flow: bool,
+        span: Range<usize>,
+    ) -> Result<(), Stop> {
         if self.expects_key() {
             return Err(collection_as_key(span));
         }
         self.check(Limit::YamlDepth, self.open.len() as u64 + 1)?;
-        let value = Value { index: self.add_slot(kind, span, 0..0), count: 1, weight: 1, height: 1 };
+        let value = Value {
+            index: self.add_slot(kind, span, 0..0),
+            count: 1,
+            weight: 1,
+            height: 1,
+        };
         if let Some(anchor) = anchor {
             self.anchors.insert(anchor.to_owned(), None);
         }
-        self.open.push(Open { value, anchor: anchor.map(str::to_owned), first_child: self.children.len(), flow });
+        self.open.push(Open {
+            value,
+            anchor: anchor.map(str::to_owned),
+            first_child: self.children.len(),
+            flow,
+        });
         Ok(())
     }
 
     fn end(&mut self, end: usize) -> Result<(), Stop> {
-        let Some(Open { value, anchor, first_child, .. }) = self.open.pop() else { return Ok(()) };
+        let Some(Open {
+            value,
+            anchor,
+            first_child,
+            ..
+        }) = self.open.pop()
+        else {
+            return Ok(());
+        };
         let first_link = self.tree.links.len();
         if self.tree.slot(value.index).kind == Kind::Map {
             self.gather_pairs(first_child)?;
             self.link_pairs(value.index);
         } else {
-            self.tree.links.extend_from_slice(&self.children[first_child..]);
+            self.tree
+                .links
+                .extend_from_slice(&self.children[first_child..]);
         }
         self.children.truncate(first_child);
         let slot = &mut self.tree.slots[value.index as usize];
@@ -266,28 +346,51 @@ impl<'a> Builder<'a> {
                 continue;
             }
             let is_list = self.tree.slot(value).kind == Kind::List;
-            let merged = if is_list { self.tree.links_of(value) } else { std::slice::from_ref(&value) };
+            let merged = if is_list {
+                self.tree.links_of(value)
+            } else {
+                std::slice::from_ref(&value)
+            };
             for &map in merged.iter().rev() {
                 if self.tree.slot(map).kind != Kind::Map {
                     let message = "`<<` merges a mapping or a list of mappings";
                     return Err(SyntaxError::new(message, self.tree.slot(key).span.range()).into());
                 }
-                self.pairs.extend(self.tree.links_of(map).as_chunks().0.iter().map(|&[key, value]| (key, value)));
+                self.pairs.extend(
+                    self.tree
+                        .links_of(map)
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .map(|&[key, value]| (key, value)),
+                );
             }
         }
         Ok(())
     }
 
     fn link_pairs(&mut self, map: Index) {
-        let Tree { slots, text, links, repeated_keys, .. } = &mut self.tree;
+        let Tree {
+            slots,
+            text,
+            links,
+            repeated_keys,
+            ..
+        } = &mut self.tree;
         let name = |key: Index| &text.as_bytes()[slots[key as usize].content.range()];
         let is_own = |key: Index| slots[key as usize].parent == map;
-        let last: Option<HashMap<&[u8], usize>> = (self.pairs.len() > SMALL_MAP)
-            .then(|| self.pairs.iter().enumerate().map(|(position, &(key, _))| (name(key), position)).collect());
+        let last: Option<HashMap<&[u8], usize>> = (self.pairs.len() > SMALL_MAP).then(|| {
+            self.pairs
+                .iter()
+                .enumerate()
+                .map(|(position, &(key, _))| (name(key), position))
+                .collect()
+        });
         for (position, &(key, value)) in self.pairs.iter().enumerate() {
             let winner = match &last {
                 Some(last) => Some(last[name(key)]).filter(|&winner| winner != position),
-                None => (position + 1..self.pairs.len()).rfind(|&later| name(self.pairs[later].0) == name(key)),
+                None => (position + 1..self.pairs.len())
+                    .rfind(|&later| name(self.pairs[later].0) == name(key)),
             };
             match winner.map(|winner| self.pairs[winner].0) {
                 None => links.extend([key, value]),
@@ -310,12 +413,20 @@ impl<'a> Builder<'a> {
     }
 
     fn check(&self, limit: Limit, amount: u64) -> Result<(), Stop> {
-        if amount > self.limits.get(limit) { Err(Stop::Failed(Failure::Limit(limit))) } else { Ok(()) }
+        if amount > self.limits.get(limit) {
+            Err(Stop::Failed(Failure::Limit(limit)))
+        } else {
+            Ok(())
+        }
     }
 }
 
 fn collection_as_key(span: Range<usize>) -> Stop {
-    SyntaxError::new("a key cannot be a list or a mapping: is this a template's `{{ }}`?", span).into()
+    SyntaxError::new(
+        "a key cannot be a list or a mapping: is this a template's `{{ }}`?",
+        span,
+    )
+    .into()
 }
 
 /// A scalar's text and meaning under an explicit tag. An unknown tag leaves a string.
@@ -323,14 +434,21 @@ fn tagged<'t>(text: Cow<'t, str>, tag: &str) -> Result<(Cow<'t, str>, Scalar), S
     let name = tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default();
     match (name, scalar::resolve(&text)) {
         ("binary", _) => {
-            let bytes = STANDARD.decode(text.replace(['\n', '\r'], "")).map_err(|_| "this `!!binary` is not base64")?;
-            Ok((String::from_utf8_lossy(&bytes).into_owned().into(), Scalar::String))
+            let bytes = STANDARD
+                .decode(text.replace(['\n', '\r'], ""))
+                .map_err(|_| "this `!!binary` is not base64")?;
+            Ok((
+                String::from_utf8_lossy(&bytes).into_owned().into(),
+                Scalar::String,
+            ))
         }
         ("null", meaning @ Scalar::Null)
         | ("bool", meaning @ Scalar::Bool(_))
         | ("int" | "float", meaning @ Scalar::Integer(_))
         | ("float", meaning @ Scalar::Float(_)) => Ok((text, meaning)),
-        ("null" | "bool" | "int" | "float", _) => Err(format!("{} does not fit its tag `!!{name}`", quote(&text))),
+        ("null" | "bool" | "int" | "float", _) => {
+            Err(format!("{} does not fit its tag `!!{name}`", quote(&text)))
+        }
         _ => Ok((text, Scalar::String)),
     }
 }

@@ -23,8 +23,16 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         // Kubernetes ends every line, which matters to a block scalar at the end of the file.
-        let text = if text.ends_with('\n') { text.into() } else { format!("{text}\n").into() };
-        Self { text, apostrophes: Vec::new(), colons: Vec::new() }
+        let text = if text.ends_with('\n') {
+            text.into()
+        } else {
+            format!("{text}\n").into()
+        };
+        Self {
+            text,
+            apostrophes: Vec::new(),
+            colons: Vec::new(),
+        }
     }
 
     pub(super) fn text(&self) -> &str {
@@ -34,14 +42,22 @@ impl<'a> Input<'a> {
     /// Returns whether the problem is one that Kubernetes does not have, and has been patched.
     pub(super) fn patch(&mut self, problem: &Problem) -> bool {
         let at = problem.offset;
-        let Some(rest) = self.text.get(at..).filter(|_| self.apostrophes.len() + self.colons.len() < MOST_PATCHES)
+        let Some(rest) = self
+            .text
+            .get(at..)
+            .filter(|_| self.apostrophes.len() + self.colons.len() < MOST_PATCHES)
         else {
             return false;
         };
         if problem.text == "found unknown escape character" && rest.starts_with("\\'") {
-            let found: Vec<usize> = escapes(rest).filter(|&(_, escaped)| escaped == b'\'').map(|(at, _)| at).collect();
+            let found: Vec<usize> = escapes(rest)
+                .filter(|&(_, escaped)| escaped == b'\'')
+                .map(|(at, _)| at)
+                .collect();
             for offset in found {
-                self.text.to_mut().replace_range(at + offset..at + offset + 2, APOSTROPHE);
+                self.text
+                    .to_mut()
+                    .replace_range(at + offset..at + offset + 2, APOSTROPHE);
             }
             self.apostrophes.push(problem.context_offset);
         } else if problem.text == "found unexpected ':'" && rest.starts_with(':') {
@@ -65,19 +81,32 @@ impl<'a> Input<'a> {
     }
 
     /// Refuses a scalar that only libyaml accepts.
-    pub(super) fn check(&self, span: &Range<usize>, plain: bool, in_flow: bool) -> Result<(), SyntaxError> {
+    pub(super) fn check(
+        &self,
+        span: &Range<usize>,
+        plain: bool,
+        in_flow: bool,
+    ) -> Result<(), SyntaxError> {
         let written = self.text.get(span.clone()).unwrap_or_default();
         if plain
             && in_flow
             && let Some(at) = written.find('?')
         {
-            return Err(SyntaxError::at("inside `[ ]` or `{ }`, a value with a `?` must be quoted", span.start + at));
+            return Err(SyntaxError::at(
+                "inside `[ ]` or `{ }`, a value with a `?` must be quoted",
+                span.start + at,
+            ));
         }
-        let quoted = written.strip_prefix('"').filter(|quoted| quoted.contains("\\/"));
+        let quoted = written
+            .strip_prefix('"')
+            .filter(|quoted| quoted.contains("\\/"));
         match quoted.and_then(|quoted| escapes(quoted).find(|&(_, escaped)| escaped == b'/')) {
             Some((at, _)) => {
                 let start = span.start + 1 + at;
-                Err(SyntaxError::new("Kubernetes does not read the escape `\\/`: write `/`", start..start + 2))
+                Err(SyntaxError::new(
+                    "Kubernetes does not read the escape `\\/`: write `/`",
+                    start..start + 2,
+                ))
             }
             None => Ok(()),
         }
@@ -87,8 +116,10 @@ impl<'a> Input<'a> {
 /// The offset and second byte of each escape, up to the closing quote.
 fn escapes(quoted: &str) -> impl Iterator<Item = (usize, u8)> {
     let mut bytes = quoted.bytes().enumerate();
-    std::iter::from_fn(move || match bytes.find(|(_, byte)| matches!(byte, b'\\' | b'"'))? {
-        (at, b'\\') => Some((at, bytes.next()?.1)),
-        _ => None,
-    })
+    std::iter::from_fn(
+        move || match bytes.find(|(_, byte)| matches!(byte, b'\\' | b'"'))? {
+            (at, b'\\') => Some((at, bytes.next()?.1)),
+            _ => None,
+        },
+    )
 }

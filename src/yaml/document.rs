@@ -46,28 +46,45 @@ impl Document {
 
     /// The next document of the file that holds anything.
     pub(crate) fn parse_following(&self, limits: &Limits) -> Result<Option<Self>> {
-        self.following.as_ref().map(|line| Self::parse_from(self.source.clone(), line.start, limits)).transpose()
+        self.following
+            .as_ref()
+            .map(|line| Self::parse_from(self.source.clone(), line.start, limits))
+            .transpose()
     }
 
     /// Parses the value of a string as a document whose places point into that string.
     pub(crate) fn parse_embedded(host: Node<'_>, limits: &Limits) -> Result<Self> {
         let value = host.text();
-        let origin =
-            Origin::Embedded { value: value.to_string(), host: host.span_in_file(), embedding: OnceLock::new() };
+        let origin = Origin::Embedded {
+            value: value.to_string(),
+            host: host.span_in_file(),
+            embedding: OnceLock::new(),
+        };
         let mut document = Self::empty(host.document().source.clone(), origin);
         document.fill(value.as_bytes(), limits)?;
         Ok(document)
     }
 
     fn empty(source: Arc<Source>, origin: Origin) -> Self {
-        Self { source, origin, tree: Tree::default(), error: None, following: None }
+        Self {
+            source,
+            origin,
+            tree: Tree::default(),
+            error: None,
+            following: None,
+        }
     }
 
     fn parse_from(source: Arc<Source>, from: usize, limits: &Limits) -> Result<Self> {
         let bytes = source.bytes().clone();
         let piece = match stream::piece(&bytes, from) {
             Ok(piece) => piece,
-            Err(error) => return Ok(Self { error: Some(error), ..Self::empty(source, Origin::Offset(0)) }),
+            Err(error) => {
+                return Ok(Self {
+                    error: Some(error),
+                    ..Self::empty(source, Origin::Offset(0))
+                });
+            }
         };
         let mut document = Self::empty(source, Origin::Offset(piece.start));
         if let Some(length) = document.fill(&bytes[piece.clone()], limits)? {
@@ -80,7 +97,10 @@ impl Document {
     fn fill(&mut self, bytes: &[u8], limits: &Limits) -> Result<Option<usize>> {
         let built = match str::from_utf8(bytes) {
             Ok(text) => builder::build(text, limits),
-            Err(error) => Err(Failure::Syntax(SyntaxError::at("the text is not UTF-8 here", error.valid_up_to()))),
+            Err(error) => Err(Failure::Syntax(SyntaxError::at(
+                "the text is not UTF-8 here",
+                error.valid_up_to(),
+            ))),
         };
         match built {
             Ok((tree, length)) => {
@@ -97,7 +117,8 @@ impl Document {
 
     /// Whether a word with no white space or leading indicator is a string without quotes.
     pub(crate) fn reads_as_string(word: &str) -> bool {
-        word.starts_with(|first: char| first.is_ascii_alphanumeric()) && scalar::resolve(word) == Scalar::String
+        word.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && scalar::resolve(word) == Scalar::String
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -118,7 +139,9 @@ impl Document {
     }
 
     pub(crate) fn syntax_error(&self) -> Option<(Location, &str)> {
-        self.error.as_ref().map(|error| (self.locate(error.span.clone()), error.message.as_str()))
+        self.error
+            .as_ref()
+            .map(|error| (self.locate(error.span.clone()), error.message.as_str()))
     }
 
     /// The start of whatever the file holds after this document.
@@ -135,18 +158,30 @@ impl Document {
 
     /// Each key whose value is lost, with the later key that replaces it.
     pub(crate) fn repeated_keys(&self) -> impl Iterator<Item = (Node<'_>, Node<'_>)> {
-        self.tree.repeated_keys.iter().map(|&(lost, kept)| (Node::at(self, lost), Node::at(self, kept)))
+        self.tree
+            .repeated_keys
+            .iter()
+            .map(|&(lost, kept)| (Node::at(self, lost), Node::at(self, kept)))
     }
 
     /// Keys such as `on` and `1.10`, which are not read as written.
     pub(crate) fn respelt_keys(&self) -> impl Iterator<Item = Node<'_>> {
-        self.tree.respelt_keys.iter().map(|&key| Node::at(self, key))
+        self.tree
+            .respelt_keys
+            .iter()
+            .map(|&key| Node::at(self, key))
     }
 
     /// Each key and word that has a no-break or zero-width space.
     pub(crate) fn stray_spaces(&self) -> impl Iterator<Item = Node<'_>> {
-        let count = if has_unseen_space(self.tree.text.as_bytes()) { self.tree.slots.len() } else { 0 };
-        (0..count as u32).map(|index| Node::at(self, index)).filter(|node| has_stray_space(node.str()))
+        let count = if has_unseen_space(self.tree.text.as_bytes()) {
+            self.tree.slots.len()
+        } else {
+            0
+        };
+        (0..count as u32)
+            .map(|index| Node::at(self, index))
+            .filter(|node| has_stray_space(node.str()))
     }
 
     /// The place of a byte range of the parsed text.
@@ -157,9 +192,13 @@ impl Document {
     pub(super) fn span_in_file(&self, span: Range<usize>) -> Range<usize> {
         match &self.origin {
             Origin::Offset(offset) => offset + span.start..offset + span.end,
-            Origin::Embedded { value, host, embedding } => {
-                embedding.get_or_init(|| Embedding::new(value, self.source.bytes(), host.clone())).span_in_file(span)
-            }
+            Origin::Embedded {
+                value,
+                host,
+                embedding,
+            } => embedding
+                .get_or_init(|| Embedding::new(value, self.source.bytes(), host.clone()))
+                .span_in_file(span),
         }
     }
 }

@@ -12,12 +12,19 @@ pub(super) struct Embedding {
 
 impl Embedding {
     pub(super) fn new(value: &str, file: &[u8], host: Range<usize>) -> Self {
-        let written = file.get(host.start..host.end.min(file.len())).and_then(|bytes| str::from_utf8(bytes).ok());
-        let in_value = value.char_indices().filter(|(_, character)| !character.is_whitespace());
+        let written = file
+            .get(host.start..host.end.min(file.len()))
+            .and_then(|bytes| str::from_utf8(bytes).ok());
+        let in_value = value
+            .char_indices()
+            .filter(|(_, character)| !character.is_whitespace());
         let mut runs: Vec<(usize, usize)> = Vec::new();
         for ((from, _), to) in in_value.zip(visible_offsets(written.unwrap_or_default())) {
             let to = host.start + to;
-            if runs.last().is_none_or(|&(run_from, run_to)| run_to + from != to + run_from) {
+            if runs
+                .last()
+                .is_none_or(|&(run_from, run_to)| run_to + from != to + run_from)
+            {
                 runs.push((from, to));
             }
         }
@@ -26,7 +33,11 @@ impl Embedding {
 
     pub(super) fn span_in_file(&self, span: Range<usize>) -> Range<usize> {
         let start = self.offset_in_file(span.start);
-        start..if span.is_empty() { start } else { self.offset_in_file(span.end - 1) + 1 }
+        start..if span.is_empty() {
+            start
+        } else {
+            self.offset_in_file(span.end - 1) + 1
+        }
     }
 
     fn offset_in_file(&self, offset: usize) -> usize {
@@ -45,7 +56,9 @@ fn visible_offsets(written: &str) -> impl Iterator<Item = usize> {
         Some('"' | '\'') => 1,
         _ => 0,
     };
-    let mut characters = written.char_indices().skip_while(move |&(at, _)| at < start);
+    let mut characters = written
+        .char_indices()
+        .skip_while(move |&(at, _)| at < start);
     std::iter::from_fn(move || {
         loop {
             let (at, character) = characters.next()?;
@@ -56,11 +69,20 @@ fn visible_offsets(written: &str) -> impl Iterator<Item = usize> {
                         'x' => 2,
                         'u' => 4,
                         'U' => 8,
-                        escaped if escaped.is_whitespace() || "tnvfrN_LP".contains(escaped) => continue,
+                        escaped if escaped.is_whitespace() || "tnvfrN_LP".contains(escaped) => {
+                            continue;
+                        }
                         _ => return Some(at),
                     };
-                    let hex: String = characters.by_ref().take(digits).map(|(_, digit)| digit).collect();
-                    !u32::from_str_radix(&hex, 16).ok().and_then(char::from_u32).is_some_and(char::is_whitespace)
+                    let hex: String = characters
+                        .by_ref()
+                        .take(digits)
+                        .map(|(_, digit)| digit)
+                        .collect();
+                    !u32::from_str_radix(&hex, 16)
+                        .ok()
+                        .and_then(char::from_u32)
+                        .is_some_and(char::is_whitespace)
                 }
                 _ => !character.is_whitespace(),
             };

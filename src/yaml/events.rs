@@ -9,10 +9,21 @@ use std::ops::Range;
 use libyaml_rs as sys;
 
 pub(super) enum Event<'a> {
-    Scalar { text: &'a str, plain: bool, anchor: Option<&'a str>, tag: Option<&'a str> },
+    Scalar {
+        text: &'a str,
+        plain: bool,
+        anchor: Option<&'a str>,
+        tag: Option<&'a str>,
+    },
     Alias(&'a str),
-    ListStart { anchor: Option<&'a str>, flow: bool },
-    MapStart { anchor: Option<&'a str>, flow: bool },
+    ListStart {
+        anchor: Option<&'a str>,
+        flow: bool,
+    },
+    MapStart {
+        anchor: Option<&'a str>,
+        flow: bool,
+    },
     CollectionEnd,
     DocumentEnd,
     StreamEnd,
@@ -36,7 +47,8 @@ pub(super) struct Events<'input> {
 
 impl<'input> Events<'input> {
     pub(super) fn new(input: &'input str) -> Self {
-        let parser = Box::into_raw(Box::new(MaybeUninit::<sys::yaml_parser_t>::zeroed())).cast::<sys::yaml_parser_t>();
+        let parser = Box::into_raw(Box::new(MaybeUninit::<sys::yaml_parser_t>::zeroed()))
+            .cast::<sys::yaml_parser_t>();
         // SAFETY: `parser` is valid and does not move until `drop`; `input` outlives it. Initialising cannot fail,
         // since this port of libyaml aborts when memory runs out.
         unsafe {
@@ -44,7 +56,11 @@ impl<'input> Events<'input> {
             sys::yaml_parser_set_encoding(parser, sys::YAML_UTF8_ENCODING);
             sys::yaml_parser_set_input_string(parser, input.as_ptr(), input.len() as u64);
         }
-        Self { parser, event: None, input: PhantomData }
+        Self {
+            parser,
+            event: None,
+            input: PhantomData,
+        }
     }
 
     /// The next event and its byte range in the input.
@@ -74,7 +90,9 @@ impl<'input> Events<'input> {
                         tag: c_text(scalar.tag.cast()),
                     }
                 }
-                sys::YAML_ALIAS_EVENT => Event::Alias(c_text(event.data.alias.anchor.cast()).unwrap_or_default()),
+                sys::YAML_ALIAS_EVENT => {
+                    Event::Alias(c_text(event.data.alias.anchor.cast()).unwrap_or_default())
+                }
                 sys::YAML_SEQUENCE_START_EVENT => Event::ListStart {
                     anchor: c_text(event.data.sequence_start.anchor.cast()),
                     flow: event.data.sequence_start.style == sys::YAML_FLOW_SEQUENCE_STYLE,
@@ -102,7 +120,11 @@ impl<'input> Events<'input> {
         Problem {
             text: text.unwrap_or("the text is not YAML").to_owned(),
             offset: offset as usize,
-            context_offset: if parser.context.is_null() { offset } else { parser.context_mark.index } as usize,
+            context_offset: if parser.context.is_null() {
+                offset
+            } else {
+                parser.context_mark.index
+            } as usize,
         }
     }
 
@@ -120,7 +142,9 @@ impl Drop for Events<'_> {
         // SAFETY: the parser was allocated and initialised in `new`, and is not used again.
         unsafe {
             sys::yaml_parser_delete(self.parser);
-            drop(Box::from_raw(self.parser.cast::<MaybeUninit<sys::yaml_parser_t>>()));
+            drop(Box::from_raw(
+                self.parser.cast::<MaybeUninit<sys::yaml_parser_t>>(),
+            ));
         }
     }
 }
@@ -130,5 +154,9 @@ impl Drop for Events<'_> {
 /// `pointer` is null, or a C string that lives for `'a`.
 unsafe fn c_text<'a>(pointer: *const c_char) -> Option<&'a str> {
     // SAFETY: the caller's promise.
-    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str().unwrap_or_default())
+    (!pointer.is_null()).then(|| {
+        unsafe { CStr::from_ptr(pointer) }
+            .to_str()
+            .unwrap_or_default()
+    })
 }

@@ -25,11 +25,19 @@ pub(crate) struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub(super) fn root(document: &'a Document) -> Self {
-        Self { document, index: 0, present: !document.tree.slots.is_empty() }
+        Self {
+            document,
+            index: 0,
+            present: !document.tree.slots.is_empty(),
+        }
     }
 
     pub(super) fn at(document: &'a Document, index: Index) -> Self {
-        Self { document, index, present: true }
+        Self {
+            document,
+            index,
+            present: true,
+        }
     }
 
     pub(crate) fn id(self) -> NodeId {
@@ -50,12 +58,16 @@ impl<'a> Node<'a> {
     }
 
     fn absent(self) -> Self {
-        Self { present: false, ..self }
+        Self {
+            present: false,
+            ..self
+        }
     }
 
     /// `None` if the node is absent.
     pub(crate) fn kind(self) -> Option<Kind> {
-        self.present.then(|| self.document.tree.slot(self.index).kind)
+        self.present
+            .then(|| self.document.tree.slot(self.index).kind)
     }
 
     pub(crate) fn is_present(self) -> bool {
@@ -85,18 +97,29 @@ impl<'a> Node<'a> {
     }
 
     fn links(self, kind: Kind) -> &'a [Index] {
-        if self.kind() == Some(kind) { self.document.tree.links_of(self.index) } else { &[] }
+        if self.kind() == Some(kind) {
+            self.document.tree.links_of(self.index)
+        } else {
+            &[]
+        }
     }
 
     /// A list's items; none for any other node.
     pub(crate) fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
-        self.links(Kind::List).iter().map(move |&index| Self::at(self.document, index))
+        self.links(Kind::List)
+            .iter()
+            .map(move |&index| Self::at(self.document, index))
     }
 
     /// A mapping's entries in the file's order; none for any other node.
     pub(crate) fn entries(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> + Clone {
         let pairs = self.links(Kind::Map).as_chunks().0.iter();
-        pairs.map(move |&[key, value]| (self.document.tree.text_of(key), Self::at(self.document, value)))
+        pairs.map(move |&[key, value]| {
+            (
+                self.document.tree.text_of(key),
+                Self::at(self.document, value),
+            )
+        })
     }
 
     /// Whether there is no item and no entry.
@@ -106,13 +129,19 @@ impl<'a> Node<'a> {
 
     /// The value of exactly this key, as untyped readers find it.
     pub(crate) fn get(self, key: &str) -> Self {
-        self.entries().find(|(name, _)| *name == key).map_or(self.absent(), |(_, value)| value)
+        self.entries()
+            .find(|(name, _)| *name == key)
+            .map_or(self.absent(), |(_, value)| value)
     }
 
     /// The value of a field of a Go type: case is ignored, and of several spellings the greatest wins.
     pub(crate) fn field(self, name: &str) -> Self {
-        let spellings = self.entries().filter(|(key, _)| same_ignoring_case(key, name));
-        spellings.max_by_key(|(key, _)| *key).map_or(self.absent(), |(_, value)| value)
+        let spellings = self
+            .entries()
+            .filter(|(key, _)| same_ignoring_case(key, name));
+        spellings
+            .max_by_key(|(key, _)| *key)
+            .map_or(self.absent(), |(_, value)| value)
     }
 
     /// Follows a dotted path of fields.
@@ -123,7 +152,8 @@ impl<'a> Node<'a> {
 
     /// A scalar's characters, whatever they mean: `4.10` stays `4.10`.
     pub(crate) fn as_written(self) -> Option<&'a str> {
-        (!matches!(self.kind()?, Kind::List | Kind::Map)).then(|| self.document.tree.text_of(self.index))
+        (!matches!(self.kind()?, Kind::List | Kind::Map))
+            .then(|| self.document.tree.text_of(self.index))
     }
 
     pub(crate) fn as_str(self) -> Option<&'a str> {
@@ -147,7 +177,9 @@ impl<'a> Node<'a> {
 
     fn scalar(self) -> Scalar {
         match self.kind() {
-            Some(Kind::Bool | Kind::Integer | Kind::Float) => scalar::resolve(self.document.tree.text_of(self.index)),
+            Some(Kind::Bool | Kind::Integer | Kind::Float) => {
+                scalar::resolve(self.document.tree.text_of(self.index))
+            }
             Some(Kind::String) => Scalar::String,
             _ => Scalar::Null,
         }
@@ -193,12 +225,17 @@ impl<'a> Node<'a> {
     pub(crate) fn path(self) -> String {
         let tree = &self.document.tree;
         let slots = std::iter::successors(self.slot(), |slot| Some(tree.slot(slot.parent)));
-        let steps: Vec<Step> = slots.map(|slot| slot.step).take_while(|step| !matches!(step, Step::None)).collect();
+        let steps: Vec<Step> = slots
+            .map(|slot| slot.step)
+            .take_while(|step| !matches!(step, Step::None))
+            .collect();
         let mut path = String::new();
         for step in steps.into_iter().rev() {
             // Writing to a string cannot fail.
             let _ = match step {
-                Step::Key(key) if tree.text_of(key).contains('.') => write!(path, "[{:?}]", tree.text_of(key)),
+                Step::Key(key) if tree.text_of(key).contains('.') => {
+                    write!(path, "[{:?}]", tree.text_of(key))
+                }
                 Step::Key(key) if path.is_empty() => write!(path, "{}", tree.text_of(key)),
                 Step::Key(key) => write!(path, ".{}", tree.text_of(key)),
                 Step::Item(position) => write!(path, "[{position}]"),
@@ -209,14 +246,23 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn span_in_file(self) -> Range<usize> {
-        self.document.span_in_file(self.slot().map(|slot| slot.span.range()).unwrap_or_default())
+        self.document.span_in_file(
+            self.slot()
+                .map(|slot| slot.span.range())
+                .unwrap_or_default(),
+        )
     }
 
     /// Where a finding about this node points: at a scalar itself, and at the key of anything else.
     pub(crate) fn location(self) -> Location {
-        let is_visible_scalar =
-            |slot: &Slot| !matches!(slot.kind, Kind::List | Kind::Map) && !slot.span.range().is_empty();
-        let shown = if self.slot().is_some_and(is_visible_scalar) { self } else { self.key() };
+        let is_visible_scalar = |slot: &Slot| {
+            !matches!(slot.kind, Kind::List | Kind::Map) && !slot.span.range().is_empty()
+        };
+        let shown = if self.slot().is_some_and(is_visible_scalar) {
+            self
+        } else {
+            self.key()
+        };
         self.document.source().locate(shown.span_in_file())
     }
 
@@ -226,17 +272,28 @@ impl<'a> Node<'a> {
             (Some(Kind::Map), Some(Kind::Map)) => {
                 // Equal mappings nearly always have their keys in one order, which saves the search.
                 self.entries().len() == other.entries().len()
-                    && self.entries().zip(other.entries()).all(|((key, value), (other_key, beside))| {
-                        let counterpart = if key == other_key { beside } else { other.get(key) };
-                        counterpart.is_present() && value.same_value(counterpart)
-                    })
+                    && self.entries().zip(other.entries()).all(
+                        |((key, value), (other_key, beside))| {
+                            let counterpart = if key == other_key {
+                                beside
+                            } else {
+                                other.get(key)
+                            };
+                            counterpart.is_present() && value.same_value(counterpart)
+                        },
+                    )
             }
             (Some(Kind::List), Some(Kind::List)) => {
                 self.items().len() == other.items().len()
-                    && self.items().zip(other.items()).all(|(a, b)| a.same_value(b))
+                    && self
+                        .items()
+                        .zip(other.items())
+                        .all(|(a, b)| a.same_value(b))
             }
             (Some(Kind::String), _) => self.as_str() == other.as_str(),
-            (Some(Kind::Integer), Some(Kind::Integer)) | (Some(Kind::Bool), _) => self.scalar() == other.scalar(),
+            (Some(Kind::Integer), Some(Kind::Integer)) | (Some(Kind::Bool), _) => {
+                self.scalar() == other.scalar()
+            }
             (Some(Kind::Integer | Kind::Float), _) => self.as_f64() == other.as_f64(),
             _ => !self.is_set() && !other.is_set(),
         }
@@ -260,7 +317,11 @@ impl Serialize for Node<'_> {
 /// Go's match of a key to an ASCII field name, in which the Kelvin sign and the long s fold too.
 #[inline]
 pub(crate) fn same_ignoring_case(key: &str, name: &str) -> bool {
-    match key.bytes().zip(name.bytes()).find(|(ours, theirs)| !ours.eq_ignore_ascii_case(theirs)) {
+    match key
+        .bytes()
+        .zip(name.bytes())
+        .find(|(ours, theirs)| !ours.eq_ignore_ascii_case(theirs))
+    {
         None => key.len() == name.len(),
         Some((byte, _)) => !byte.is_ascii() && folded(key).eq_ignore_ascii_case(name),
     }

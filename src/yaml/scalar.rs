@@ -13,8 +13,12 @@ pub(super) enum Scalar {
 pub(super) fn resolve(text: &str) -> Scalar {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Scalar::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Scalar::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            Scalar::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Scalar::Bool(false)
+        }
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Scalar::Float(f64::INFINITY),
         "-.inf" | "-.Inf" | "-.INF" => Scalar::Float(f64::NEG_INFINITY),
         ".nan" | ".NaN" | ".NAN" => Scalar::Float(f64::NAN),
@@ -27,7 +31,10 @@ pub(super) fn resolve(text: &str) -> Scalar {
 }
 
 fn number(text: &str) -> Scalar {
-    integer(text).map(Scalar::Integer).or_else(|| float(text).map(Scalar::Float)).unwrap_or(Scalar::String)
+    integer(text)
+        .map(Scalar::Integer)
+        .or_else(|| float(text).map(Scalar::Float))
+        .unwrap_or(Scalar::String)
 }
 
 fn integer(text: &str) -> Option<i128> {
@@ -43,14 +50,22 @@ fn integer(text: &str) -> Option<i128> {
         return None;
     }
     let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    let value = if text.starts_with('-') { -magnitude } else { magnitude };
+    let value = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
     (value >= i128::from(i64::MIN)).then_some(value)
 }
 
 fn float(text: &str) -> Option<f64> {
     // With words such as `inf` ruled out, Rust's syntax is YAML's.
-    let numeric = text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
-    text.parse().ok().filter(|value: &f64| numeric && value.is_finite())
+    let numeric = text
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+    text.parse()
+        .ok()
+        .filter(|value: &f64| numeric && value.is_finite())
 }
 
 /// The string that Kubernetes' YAML reader makes of a scalar, if it differs from a string.
@@ -66,8 +81,13 @@ pub(super) fn converted(scalar: Scalar) -> Option<String> {
 /// Go's shortest `%g`: plain from 1e-4 up to 1e6, else with an exponent of at least two digits.
 fn shortest_float(value: f32) -> String {
     let scientific = format!("{value:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
+        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
+            format!("{digits}e{exponent:+03}")
+        }
         _ => value.to_string(),
     }
 }
@@ -98,7 +118,21 @@ mod tests {
         ] {
             assert_eq!(resolve(text), expected, "{text}");
         }
-        for text in ["1:30", "2024-01-02", "1.2.3", "yES", "-", ".", "+inf", "0x", "1e999", "1e", "++1", "_1", "0x+1"] {
+        for text in [
+            "1:30",
+            "2024-01-02",
+            "1.2.3",
+            "yES",
+            "-",
+            ".",
+            "+inf",
+            "0x",
+            "1e999",
+            "1e",
+            "++1",
+            "_1",
+            "0x+1",
+        ] {
             assert_eq!(resolve(text), Scalar::String, "{text}");
         }
     }

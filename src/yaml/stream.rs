@@ -10,15 +10,23 @@ pub(super) fn piece(bytes: &[u8], from: usize) -> Result<Range<usize>, SyntaxErr
     if bytes.is_empty() {
         return Err(SyntaxError::at("the file is empty", 0));
     }
-    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") || bytes.iter().take(2).any(|&byte| byte == 0) {
+    if bytes.starts_with(b"\xFF\xFE")
+        || bytes.starts_with(b"\xFE\xFF")
+        || bytes.iter().take(2).any(|&byte| byte == 0)
+    {
         return Err(SyntaxError::at(
             "the file is UTF-16 or binary: save it as UTF-8, which is all that Kubernetes reads",
             0,
         ));
     }
-    let start = if from == 0 && bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { from };
+    let start = if from == 0 && bytes.starts_with(BYTE_ORDER_MARK) {
+        BYTE_ORDER_MARK.len()
+    } else {
+        from
+    };
     let first_line = bytes[from..].starts_with(b"---").then_some(from);
-    let later_lines = memchr::memmem::find_iter(&bytes[from..], b"\n---").map(|newline| from + newline + 1);
+    let later_lines =
+        memchr::memmem::find_iter(&bytes[from..], b"\n---").map(|newline| from + newline + 1);
     for at in first_line.into_iter().chain(later_lines) {
         let line = line_at(bytes, at);
         if !is_blank(&line[3..]) {
@@ -37,7 +45,11 @@ pub(super) fn next_content(bytes: &[u8], from: usize) -> Option<Range<usize>> {
     let mut at = from;
     while at < bytes.len() {
         let line = line_at(bytes, at);
-        if !is_blank(line.strip_prefix(b"---").or_else(|| line.strip_prefix(b"...")).unwrap_or(line)) {
+        if !is_blank(
+            line.strip_prefix(b"---")
+                .or_else(|| line.strip_prefix(b"..."))
+                .unwrap_or(line),
+        ) {
             return Some(at..at + line.len());
         }
         at += line.len() + 1;

@@ -8,7 +8,10 @@ use crate::source::Source;
 use crate::{Error, ErrorKind};
 
 fn try_parse(bytes: &[u8]) -> Result<Document, Error> {
-    Document::parse(Arc::new(Source::new("f", bytes.to_vec().into())), &Limits::default())
+    Document::parse(
+        Arc::new(Source::new("f", bytes.to_vec().into())),
+        &Limits::default(),
+    )
 }
 
 impl Document {
@@ -27,7 +30,11 @@ fn value(text: &str) -> Value {
 fn reads_only_the_first_piece() {
     for (text, expected, follows) in [
         ("---\na: 1\n---\nb: [", json!({"a": 1}), Some(4)),
-        ("\u{feff}--- # c\r\na: 1\r\n---\r\n# end\r\n", json!({"a": 1}), None),
+        (
+            "\u{feff}--- # c\r\na: 1\r\n---\r\n# end\r\n",
+            json!({"a": 1}),
+            None,
+        ),
         ("a: 1\n...\nb: 2\n", json!({"a": 1}), Some(3)),
         ("# licence\n---\na: 1\n", Value::Null, Some(3)),
         ("\n---\na: 1\n", Value::Null, Some(3)),
@@ -35,23 +42,42 @@ fn reads_only_the_first_piece() {
         ("# nothing", Value::Null, None),
         ("a: |\n  x", json!({"a": "x\n"}), None),
         ("{\n\t\"a\": [1]\n}", json!({"a": [1]}), None),
-        ("a: \"x\ny\"\nb: [1,\n2]", json!({"a": "x y", "b": [1, 2]}), None),
+        (
+            "a: \"x\ny\"\nb: [1,\n2]",
+            json!({"a": "x y", "b": [1, 2]}),
+            None,
+        ),
     ] {
         assert_eq!(value(text), expected, "{text}");
-        assert_eq!(Document::of(text).following_content().map(|place| place.line()), follows, "{text}");
+        assert_eq!(
+            Document::of(text)
+                .following_content()
+                .map(|place| place.line()),
+            follows,
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn follows_kubernetes_on_keys_merges_and_tags() {
     for (text, expected) in [
-        ("on: 1\nn: 2\n1.10: 3\n'y': 4", json!({"true": 1, "false": 2, "1.1": 3, "y": 4})),
+        (
+            "on: 1\nn: 2\n1.10: 3\n'y': 4",
+            json!({"true": 1, "false": 2, "1.1": 3, "y": 4}),
+        ),
         ("a: {x: 1}\na: {z: 2}", json!({"a": {"z": 2}})),
-        ("b: &b {p: 1, q: 1}\nm: {p: 0, <<: *b, q: 2}", json!({"b": {"p": 1, "q": 1}, "m": {"p": 1, "q": 2}})),
+        (
+            "b: &b {p: 1, q: 1}\nm: {p: 0, <<: *b, q: 2}",
+            json!({"b": {"p": 1, "q": 1}, "m": {"p": 1, "q": 2}}),
+        ),
         ("<<: [{p: 1}, {p: 2, q: 2}]", json!({"p": 1, "q": 2})),
         ("'<<': 1", json!({"<<": 1})),
         ("a: &k on\n*k : 1", json!({"a": true, "true": 1})),
-        ("a: !!binary aGk=\nb: !custom 1\nc: !!str 1\nd: !!int '1'", json!({"a": "hi", "b": "1", "c": "1", "d": 1})),
+        (
+            "a: !!binary aGk=\nb: !custom 1\nc: !!str 1\nd: !!int '1'",
+            json!({"a": "hi", "b": "1", "c": "1", "d": 1}),
+        ),
         (r#"a: "it\'s \\' \'""#, json!({"a": r"it's \' '"})),
         ("{a:, b:}", json!({"a:": null, "b:": null})),
         (r#"a: "\\/""#, json!({"a": r"\/"})),
@@ -89,8 +115,13 @@ fn names_the_cause_and_line_of_a_syntax_error() {
     ] {
         let document = try_parse(text).unwrap();
         let shown = String::from_utf8_lossy(text);
-        let (location, message) = document.syntax_error().unwrap_or_else(|| panic!("{shown} parsed"));
-        assert!(message.contains(cause) && location.line() == line, "{shown}: {location}: {message}");
+        let (location, message) = document
+            .syntax_error()
+            .unwrap_or_else(|| panic!("{shown} parsed"));
+        assert!(
+            message.contains(cause) && location.line() == line,
+            "{shown}: {location}: {message}"
+        );
         assert!(!document.root().get("a").is_present());
     }
 }
@@ -100,11 +131,24 @@ fn an_absent_node_keeps_its_nearest_parent() {
     let document = Document::of("spec:\n  modes:\n  - type: x\n");
     let absent = document.root().fields("spec.install.strategy");
     assert_eq!(
-        (absent.is_present(), absent.location().to_string(), absent.path()),
+        (
+            absent.is_present(),
+            absent.location().to_string(),
+            absent.path()
+        ),
         (false, "f:1:1".into(), "spec".into())
     );
-    let kind = document.root().fields("SPEC.modes").items().next().unwrap().get("type");
-    assert_eq!((kind.location().to_string(), kind.path()), ("f:3:11".into(), "spec.modes[0].type".into()));
+    let kind = document
+        .root()
+        .fields("SPEC.modes")
+        .items()
+        .next()
+        .unwrap()
+        .get("type");
+    assert_eq!(
+        (kind.location().to_string(), kind.path()),
+        ("f:3:11".into(), "spec.modes[0].type".into())
+    );
 }
 
 #[test]
@@ -112,19 +156,34 @@ fn an_alias_has_its_own_place_and_its_anchors_content() {
     let document = Document::of("a: &x [1]\nb: *x\n");
     let alias = document.root().get("b");
     assert_eq!((alias.path(), alias.location().line()), ("b".into(), 2));
-    assert_eq!(alias.items().map(|item| item.path()).collect::<Vec<_>>(), ["a[0]"]);
+    assert_eq!(
+        alias.items().map(|item| item.path()).collect::<Vec<_>>(),
+        ["a[0]"]
+    );
 }
 
 #[test]
 fn the_greatest_spelling_of_a_field_wins() {
-    assert_eq!(Document::of("kind: a\nKind: b").root().field("kind").str(), "a");
-    assert_eq!(Document::of("kind: a\n\u{212a}ind: b").root().field("kind").str(), "b");
+    assert_eq!(
+        Document::of("kind: a\nKind: b").root().field("kind").str(),
+        "a"
+    );
+    assert_eq!(
+        Document::of("kind: a\n\u{212a}ind: b")
+            .root()
+            .field("kind")
+            .str(),
+        "b"
+    );
 }
 
 #[test]
 fn notes_repeated_keys_in_maps_of_any_size_but_not_overridden_merges() {
     let many: String = (0..40).map(|number| format!("k{number}: 1\n")).collect();
-    for text in ["k3: 1\nk3: 2\n<<: {k3: 3}\nk3: 4".to_owned(), format!("{many}k3: 2\nk3: 4")] {
+    for text in [
+        "k3: 1\nk3: 2\n<<: {k3: 3}\nk3: 4".to_owned(),
+        format!("{many}k3: 2\nk3: 4"),
+    ] {
         let document = Document::of(&text);
         assert_eq!(document.repeated_keys().count(), 2);
         assert_eq!(document.root().get("k3").as_i64(), Some(4));
@@ -142,7 +201,13 @@ fn places_in_embedded_json_point_into_the_file() {
     ] {
         let host = Document::of(text);
         let embedded = Document::parse_embedded(host.root().get("a"), &Limits::default()).unwrap();
-        let span = embedded.root().items().next().unwrap().get("x").span_in_file();
+        let span = embedded
+            .root()
+            .items()
+            .next()
+            .unwrap()
+            .get("x")
+            .span_in_file();
         assert_eq!(&text[span], "777", "{text}");
     }
 }
@@ -152,18 +217,34 @@ fn depth_and_alias_expansion_meet_limits() {
     let mut laughs = String::from("a0: &a0 [x, x, x, x, x, x, x, x, x]\n");
     let mut tower = String::from("a0: &a0 []\n");
     for level in 1..300 {
-        laughs += &format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9));
+        laughs += &format!(
+            "a{level}: &a{level} [{}]\n",
+            format!("*a{}, ", level - 1).repeat(9)
+        );
         tower += &format!("a{level}: &a{level} [*a{}]\n", level - 1);
     }
-    for (text, limit) in [("[".repeat(100_000), "yaml-depth"), (tower, "yaml-depth"), (laughs, "yaml-nodes")] {
+    for (text, limit) in [
+        ("[".repeat(100_000), "yaml-depth"),
+        (tower, "yaml-depth"),
+        (laughs, "yaml-nodes"),
+    ] {
         let error = try_parse(text.as_bytes()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit);
-        assert!(error.to_string().contains(&format!("--limit {limit}=")), "{error}");
+        assert!(
+            error.to_string().contains(&format!("--limit {limit}=")),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn refuses_the_share_of_aliases_that_kubernetes_refuses() {
     let text = format!("a: &a [{}]\nb: [{}]", "x, ".repeat(300), "*a, ".repeat(300));
-    assert!(Document::of(&text).syntax_error().unwrap().1.contains("aliases"));
+    assert!(
+        Document::of(&text)
+            .syntax_error()
+            .unwrap()
+            .1
+            .contains("aliases")
+    );
 }

@@ -37,7 +37,10 @@ pub(super) struct Extent {
 
 impl Extent {
     pub(super) fn new(range: Range<usize>) -> Self {
-        Self { start: range.start as u32, end: range.end as u32 }
+        Self {
+            start: range.start as u32,
+            end: range.end as u32,
+        }
     }
 
     pub(super) fn range(self) -> Range<usize> {

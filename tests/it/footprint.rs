@@ -5,13 +5,20 @@ use crate::support::{CSV, User};
 #[test]
 fn each_object_is_listed_under_the_step_that_removes_it() {
     let user = User::new();
-    let webhook = "webhookdefinitions: [{type: ValidatingAdmissionWebhook, deploymentName: widget-operator}]";
+    let webhook =
+        "webhookdefinitions: [{type: ValidatingAdmissionWebhook, deploymentName: widget-operator}]";
     user.edit(CSV, "  install:", &format!("  {webhook}\n  install:"));
-    user.write("bundle/manifests/role.yaml", "{kind: ClusterRole, metadata: {name: widget-viewer}}");
+    user.write(
+        "bundle/manifests/role.yaml",
+        "{kind: ClusterRole, metadata: {name: widget-viewer}}",
+    );
     let report = user.run("footprint bundle -o json").ok().json();
     let step = |kind: &str, name: &str| {
         let mut objects = report["objects"].as_array().unwrap().iter();
-        objects.find(|item| item["kind"] == kind && item["name"].as_str().unwrap_or_default() == name).unwrap()["removed_with"].clone()
+        objects
+            .find(|item| item["kind"] == kind && item["name"].as_str().unwrap_or_default() == name)
+            .unwrap()["removed_with"]
+            .clone()
     };
     for (kind, name, removed_with) in [
         ("InstallPlan", "", "subscription"),
@@ -22,7 +29,11 @@ fn each_object_is_listed_under_the_step_that_removes_it() {
         ("Widget", "", "crd"),
         ("ClusterRole", "widgets.acme.example-v1-crdview", "crd"),
         ("ClusterRole", "widget-viewer", "nothing"),
-        ("RoleBinding", "widget-operator-service-auth-reader", "nothing"),
+        (
+            "RoleBinding",
+            "widget-operator-service-auth-reader",
+            "nothing",
+        ),
     ] {
         assert_eq!(step(kind, name), removed_with, "{kind} {name}");
     }
@@ -31,12 +42,22 @@ fn each_object_is_listed_under_the_step_that_removes_it() {
 #[test]
 fn the_commands_are_in_the_safe_order_and_a_name_is_only_a_name() {
     let user = User::new();
-    user.write("bundle/manifests/role.yaml", "{kind: Role, metadata: {name: \"--all '$(touch hit)'\"}}");
+    user.write(
+        "bundle/manifests/role.yaml",
+        "{kind: Role, metadata: {name: \"--all '$(touch hit)'\"}}",
+    );
     user.install("kubectl", "for word; do printf '%s|' \"$word\"; done; echo");
     let text = user.run("footprint bundle").ok().stdout;
     assert_eq!(text.matches("# THIS DESTROYS").count(), 2);
-    user.write("uninstall.sh", &text[text.find("# To uninstall").unwrap()..]);
-    let ran = user.shell("NAMESPACE=ops sh uninstall.sh").ok().stdout.replace("delete|--ignore-not-found|", "");
+    user.write(
+        "uninstall.sh",
+        &text[text.find("# To uninstall").unwrap()..],
+    );
+    let ran = user
+        .shell("NAMESPACE=ops sh uninstall.sh")
+        .ok()
+        .stdout
+        .replace("delete|--ignore-not-found|", "");
     assert_eq!(
         Vec::from_iter(ran.lines()),
         [

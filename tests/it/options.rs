@@ -14,7 +14,8 @@ fn user_with_faults() -> User {
 }
 
 fn findings(user: &User, flags: &str) -> Vec<String> {
-    user.run(&format!("validate bundle -o json {flags}")).findings()
+    user.run(&format!("validate bundle -o json {flags}"))
+        .findings()
 }
 
 fn targets(report: &Value) -> Vec<String> {
@@ -22,7 +23,13 @@ fn targets(report: &Value) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|bundle| format!("{} {}", bundle["target"].as_str().unwrap(), bundle["passed"]))
+        .map(|bundle| {
+            format!(
+                "{} {}",
+                bundle["target"].as_str().unwrap(),
+                bundle["passed"]
+            )
+        })
         .collect()
 }
 
@@ -36,16 +43,29 @@ fn selectors_choose_validators_and_the_summary_names_the_rest() {
         .exits(1)
         .prints("capabilities/unknown")
         .prints("): community, multiarch, images, disconnected, upgrade-graph\n");
-    user.run("validate bundle --select-optional name!=multiarch,name!=capabilities,name!=operatorhub")
+    user.run(
+        "validate bundle --select-optional name!=multiarch,name!=capabilities,name!=operatorhub",
+    )
+    .ok()
+    .prints("images, disconnected");
+    user.run("validate bundle --select-optional suite,name!=capabilities")
+        .ok();
+    user.run("validate bundle --select-optional name=nothing")
+        .fails("`name=nothing` matches no optional validator");
+    user.run("validate bundle --select-optional =")
+        .fails("is malformed");
+    user.run("validate bundle --optional-values k8s-version")
+        .fails("has no `=`");
+    user.run("validate bundle --select-optional name=community")
         .ok()
-        .prints("images, disconnected");
-    user.run("validate bundle --select-optional suite,name!=capabilities").ok();
-    user.run("validate bundle --select-optional name=nothing").fails("`name=nothing` matches no optional validator");
-    user.run("validate bundle --select-optional =").fails("is malformed");
-    user.run("validate bundle --optional-values k8s-version").fails("has no `=`");
-    user.run("validate bundle --select-optional name=community").ok().tells("deprecated");
-    let unasked = user.run("validate bundle --deny registry/image-missing -o json").json();
-    assert_eq!(unasked["bundles"][0]["not_run"][0]["rule"], "registry/image-missing");
+        .tells("deprecated");
+    let unasked = user
+        .run("validate bundle --deny registry/image-missing -o json")
+        .json();
+    assert_eq!(
+        unasked["bundles"][0]["not_run"][0]["rule"],
+        "registry/image-missing"
+    );
     user.run("validate --list-optional")
         .ok()
         .prints("NAME ")
@@ -57,11 +77,17 @@ fn selectors_choose_validators_and_the_summary_names_the_rest() {
 fn categories_can_come_from_a_file() {
     let user = User::new().with("OPERATOR_BUNDLE_CATEGORIES", "categories.json");
     for (content, expected) in [
-        ("\u{feff}{\"categories\": [\"Gears\"]}", "error categories/unknown"),
+        (
+            "\u{feff}{\"categories\": [\"Gears\"]}",
+            "error categories/unknown",
+        ),
         ("[]", "error categories/file-unreadable"),
     ] {
         user.write("categories.json", content);
-        assert_eq!(findings(&user, "--select-optional name=categories"), [expected]);
+        assert_eq!(
+            findings(&user, "--select-optional name=categories"),
+            [expected]
+        );
     }
 }
 
@@ -76,18 +102,34 @@ fn a_removed_api_is_an_error_only_where_the_install_fails() {
         "bundle/manifests/b.yaml",
         "apiVersion: rbac.authorization.k8s.io/v1beta1\nkind: Role\nmetadata: {name: b}\n",
     );
-    assert_eq!(findings(&user, "--k8s-version 1.24"), ["warning removed-api/v1-25", "warning removed-api/v1-22"]);
-    for flags in ["--k8s-version v1.25.0-eks-1", "--optional-values k8s-version=1.25"] {
-        assert_eq!(findings(&user, flags), ["error removed-api/v1-25", "warning removed-api/v1-22"]);
-    }
-    assert_eq!(findings(&user, "--profile operator-sdk --k8s-version 1.25"), [""; 0]);
     assert_eq!(
-        findings(&user, "--profile operator-sdk --k8s-version 1.25 --select-optional suite"),
+        findings(&user, "--k8s-version 1.24"),
+        ["warning removed-api/v1-25", "warning removed-api/v1-22"]
+    );
+    for flags in [
+        "--k8s-version v1.25.0-eks-1",
+        "--optional-values k8s-version=1.25",
+    ] {
+        assert_eq!(
+            findings(&user, flags),
+            ["error removed-api/v1-25", "warning removed-api/v1-22"]
+        );
+    }
+    assert_eq!(
+        findings(&user, "--profile operator-sdk --k8s-version 1.25"),
+        [""; 0]
+    );
+    assert_eq!(
+        findings(
+            &user,
+            "--profile operator-sdk --k8s-version 1.25 --select-optional suite"
+        ),
         ["error removed-api/v1-25", "error removed-api/v1-22"]
     );
     user.edit(CSV, "1.21.0", "1.25.0");
     assert_eq!(findings(&user, "")[0], "error removed-api/v1-25");
-    user.run("validate bundle --k8s-version soon").fails("`soon` is not a version");
+    user.run("validate bundle --k8s-version soon")
+        .fails("`soon` is not a version");
 }
 
 #[test]
@@ -98,18 +140,26 @@ fn levels_change_verdicts() {
         ("--allow hub/min-kube-version-missing", &[]),
         ("--allow csv/min-kube-version-missing --deny csv/*", &[]),
         ("--deny csv/*", &["error csv/min-kube-version-missing"]),
-        ("--allow csv/* --warn capabilities/unknown", &["warning capabilities/unknown"]),
+        (
+            "--allow csv/* --warn capabilities/unknown",
+            &["warning capabilities/unknown"],
+        ),
     ] {
         assert_eq!(findings(&user, flags), expected, "{flags}");
     }
-    user.run("validate bundle --allow csv/name-invalud").fails("did you mean `csv/name-invalid`?");
+    user.run("validate bundle --allow csv/name-invalud")
+        .fails("did you mean `csv/name-invalid`?");
     user.run("build --to oci:out --strict").exits(1);
 }
 
 #[test]
 fn the_configuration_is_found_above_and_flags_override_it() {
     let user = user_with_faults();
-    user.edit(SERVICE, "  name: widget-metrics", "  name: widget-metrics\n  namespace: widgets");
+    user.edit(
+        SERVICE,
+        "  name: widget-metrics",
+        "  name: widget-metrics\n  namespace: widgets",
+    );
     let config = "\u{feff}select-optional = 'name=capabilities'\r\nwarn = ['capabilities/*']\r\n\r\n\
                   [[exception]]\r\nrule = 'object/*'\r\nobject = 'Service/widget-*'\r\nreason = 'Ours.'\r\n\
                   [[exception]]\r\nrule = 'csv/min-kube-version-missing'\r\nfile = 'manifests/*.csv.yaml'\r\n";
@@ -118,13 +168,30 @@ fn the_configuration_is_found_above_and_flags_override_it() {
         .shell("cd bundle/metadata && $BUNDLE validate .. -o json")
         .ok()
         .tells("../../olm-bundle.toml:9: this exception matches no finding");
-    assert_eq!(run.findings(), ["warning capabilities/unknown", "warning csv/min-kube-version-missing"]);
-    assert_eq!(run.json()["unused_exceptions"], json!(["../../olm-bundle.toml:9"]));
-    assert_eq!(findings(&user, "--deny capabilities/*")[0], "error capabilities/unknown");
-    assert_eq!(findings(&user, "--no-config")[0], "error object/namespace-set");
+    assert_eq!(
+        run.findings(),
+        [
+            "warning capabilities/unknown",
+            "warning csv/min-kube-version-missing"
+        ]
+    );
+    assert_eq!(
+        run.json()["unused_exceptions"],
+        json!(["../../olm-bundle.toml:9"])
+    );
+    assert_eq!(
+        findings(&user, "--deny capabilities/*")[0],
+        "error capabilities/unknown"
+    );
+    assert_eq!(
+        findings(&user, "--no-config")[0],
+        "error object/namespace-set"
+    );
     user.run("build --to oci:out").ok();
     user.write("other.toml", "\nstrcit = true\n");
-    user.run("validate bundle --config other.toml").fails("other.toml:2: ").tells("did you mean `strict`?");
+    user.run("validate bundle --config other.toml")
+        .fails("other.toml:2: ")
+        .tells("did you mean `strict`?");
 }
 
 #[test]
@@ -137,11 +204,25 @@ fn a_package_is_validated_whole() {
     );
     user.edit("widgets/widgets.package.yaml", "v1.3.0", "v1.4.0");
     user.edit("widgets/1.2.0/crd.yaml", "storage: true", "storage: false");
-    user.edit("widgets/1.3.0/v1.3.0.csv.yaml", "replaces: widget-operator.v1.2.0", "replaces: widget-operator.v1.1.0");
+    user.edit(
+        "widgets/1.3.0/v1.3.0.csv.yaml",
+        "replaces: widget-operator.v1.2.0",
+        "replaces: widget-operator.v1.1.0",
+    );
     let run = user.run("validate widgets -o json").exits(1);
-    assert_eq!(targets(&run.json()), ["widgets false", "widgets/1.2.0 false", "widgets/1.3.0 true"]);
-    assert_eq!(run.findings(), ["warning package/replaces-unknown", "error package/current-csv-unknown"]);
-    user.run("validate widgets").prints("--> widgets/1.3.0/v1.3.0.csv.yaml:22:13");
+    assert_eq!(
+        targets(&run.json()),
+        ["widgets false", "widgets/1.2.0 false", "widgets/1.3.0 true"]
+    );
+    assert_eq!(
+        run.findings(),
+        [
+            "warning package/replaces-unknown",
+            "error package/current-csv-unknown"
+        ]
+    );
+    user.run("validate widgets")
+        .prints("--> widgets/1.3.0/v1.3.0.csv.yaml:22:13");
 }
 
 #[test]
@@ -153,17 +234,28 @@ fn a_tree_is_searched_in_stable_order_and_counted_by_rule() {
     user.copy_fixture("tree/.git/bundle");
     user.write("tree/config/manifests/kustomization.yaml", "resources: []");
     // Neighbours share parsed files, so a difference in one must not be lost.
-    ["03", "07"]
-        .iter()
-        .for_each(|number| user.edit(&format!("tree/{number}/{CSV}"), "supported: true", "supported: fals"));
-    let expected: Vec<String> =
-        (0..12).map(|number| format!("tree/{number:02}/bundle {}", number != 3 && number != 7)).collect();
-    assert_eq!(targets(&user.run("validate -r tree -o json").exits(1).json()), expected);
+    ["03", "07"].iter().for_each(|number| {
+        user.edit(
+            &format!("tree/{number}/{CSV}"),
+            "supported: true",
+            "supported: fals",
+        )
+    });
+    let expected: Vec<String> = (0..12)
+        .map(|number| format!("tree/{number:02}/bundle {}", number != 3 && number != 7))
+        .collect();
+    assert_eq!(
+        targets(&user.run("validate -r tree -o json").exits(1).json()),
+        expected
+    );
     user.run("validate --recursive .")
         .exits(1)
         .prints("      2  error    load/csv-type-mismatch\n16 targets: 14 passed, 2 failed");
-    user.run("validate -r tree -q").exits(1).never_shows("passed");
-    user.run("validate -r tree/config").fails("there is no bundle under tree/config");
+    user.run("validate -r tree -q")
+        .exits(1)
+        .never_shows("passed");
+    user.run("validate -r tree/config")
+        .fails("there is no bundle under tree/config");
 }
 
 #[cfg(unix)]
@@ -180,7 +272,9 @@ fn external_validators_get_the_root_and_a_time_limit() {
         .ok()
         .tells("note")
         .prints("house: bundle/metadata/annotations.yaml");
-    let run = user.run("validate bundle --alpha-select-external hangs:crashes:absent --external-timeout 0.5").exits(1);
+    let run = user
+        .run("validate bundle --alpha-select-external hangs:crashes:absent --external-timeout 0.5")
+        .exits(1);
     run.prints("`hangs` did not finish")
         .prints("`crashes` failed")
         .prints("`absent` cannot be started")
@@ -190,22 +284,41 @@ fn external_validators_get_the_root_and_a_time_limit() {
     let temporary = user.path("tmp");
     let user = user.with("TMPDIR", &temporary);
     user.run("build --to oci:out").ok();
-    user.run("validate oci:out --alpha-select-external lists").ok().prints("house: metadata/annotations.yaml");
+    user.run("validate oci:out --alpha-select-external lists")
+        .ok()
+        .prints("house: metadata/annotations.yaml");
     assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 1);
 }
 
 #[test]
 fn json_alpha1_has_operator_sdks_shape() {
     assert_eq!(
-        User::new().run("validate bundle -o json-alpha1").ok().stdout,
+        User::new()
+            .run("validate bundle -o json-alpha1")
+            .ok()
+            .stdout,
         "{\n    \"passed\": true,\n    \"outputs\": null\n}\n"
     );
     let user = user_with_faults();
-    let report = user.run("validate bundle -o json-alpha1 --select-optional name=capabilities").exits(1).json();
-    assert_eq!([&report["outputs"][0]["type"], &report["outputs"][1]["type"]], ["warning", "error"]);
-    assert!(report["outputs"][1]["message"].as_str().unwrap().starts_with("Error: "));
+    let report = user
+        .run("validate bundle -o json-alpha1 --select-optional name=capabilities")
+        .exits(1)
+        .json();
+    assert_eq!(
+        [&report["outputs"][0]["type"], &report["outputs"][1]["type"]],
+        ["warning", "error"]
+    );
+    assert!(
+        report["outputs"][1]["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("Error: ")
+    );
     for failure in ["nowhere", "bundle --select-optional name=nothing"] {
-        let report = user.run(&format!("validate {failure} -o json-alpha1")).exits(2).json();
+        let report = user
+            .run(&format!("validate {failure} -o json-alpha1"))
+            .exits(2)
+            .json();
         assert!(report["passed"] == false && report["outputs"][0]["type"] == "error");
     }
 }
@@ -219,14 +332,21 @@ fn a_bundles_text_stays_text_in_every_format() {
         "kind: \"\\e[31m\\x9b\\u202e\\n::warning::%0A]]><a href='x'>[b](c){0}\\0\" # \u{202e}\n",
     );
     for format in ["text", "json", "json-alpha1", "sarif", "github", "junit"] {
-        let run = user.run(&format!("validate bundle -o {format} --color never")).exits(1);
+        let run = user
+            .run(&format!("validate bundle -o {format} --color never"))
+            .exits(1);
         assert!(
-            !run.stdout
-                .contains(|character: char| (character.is_control() && character != '\n') || character == '\u{202e}'),
+            !run.stdout.contains(
+                |character: char| (character.is_control() && character != '\n')
+                    || character == '\u{202e}'
+            ),
             "{format}"
         );
         assert_eq!(
-            run.stdout.lines().filter(|line| line.trim_start().starts_with("::")).count(),
+            run.stdout
+                .lines()
+                .filter(|line| line.trim_start().starts_with("::"))
+                .count(),
             usize::from(format == "github"),
             "{format}"
         );
@@ -240,25 +360,41 @@ fn a_bundles_text_stays_text_in_every_format() {
         result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
         "bundle/manifests/a%2Cb%3A%20%1B%5B2J%0A%3A%3Aerror%3A%3A%C3%A9%3C%26.yaml"
     );
-    assert!(result["message"]["text"].as_str().unwrap().contains(r"\[b\](c){{0}}"));
+    assert!(
+        result["message"]["text"]
+            .as_str()
+            .unwrap()
+            .contains(r"\[b\](c){{0}}")
+    );
     let junit = user.run("validate bundle nowhere -o junit").stdout;
     let junit = roxmltree::Document::parse(&junit).unwrap();
     assert_eq!(
         ["tests", "failures", "errors"].map(|count| junit.root_element().attribute(count).unwrap()),
         ["2", "1", "1"]
     );
-    assert!(
-        junit
-            .descendants()
-            .any(|node| node.has_tag_name("failure") && node.attribute("message").unwrap().contains("]]><a href='x'>"))
-    );
+    assert!(junit.descendants().any(|node| {
+        node.has_tag_name("failure")
+            && node
+                .attribute("message")
+                .unwrap()
+                .contains("]]><a href='x'>")
+    }));
 }
 
 #[test]
 fn rules_are_listed_explained_and_documented() {
     let user = User::new();
-    assert_eq!(user.run("rules").ok().stdout.lines().count(), olm_bundle::rules().count());
-    assert_eq!(user.run("rules -o json").json()["rules"].as_array().unwrap().len(), olm_bundle::rules().count());
+    assert_eq!(
+        user.run("rules").ok().stdout.lines().count(),
+        olm_bundle::rules().count()
+    );
+    assert_eq!(
+        user.run("rules -o json").json()["rules"]
+            .as_array()
+            .unwrap()
+            .len(),
+        olm_bundle::rules().count()
+    );
     user.run("explain csv/name-invalid")
         .ok()
         .prints("olm.owner")
@@ -266,5 +402,8 @@ fn rules_are_listed_explained_and_documented() {
         .prints("name: widget-operator.v1.2.0+build");
     user.run("explain name-invalid").fails("did you mean");
     let page = std::fs::read_to_string(crate::support::repository("docs/rules.md")).unwrap();
-    assert!(user.run("rules -o markdown").stdout == page, "docs/rules.md is stale: run `make docs`");
+    assert!(
+        user.run("rules -o markdown").stdout == page,
+        "docs/rules.md is stale: run `make docs`"
+    );
 }

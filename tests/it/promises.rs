@@ -12,7 +12,10 @@ use crate::support::{CRD, CSV, SERVICE, User, repository, tree};
 
 #[test]
 fn no_rule_goes_away() {
-    keep("rules", olm_bundle::rules().map(|rule| rule.id().to_owned()));
+    keep(
+        "rules",
+        olm_bundle::rules().map(|rule| rule.id().to_owned()),
+    );
 }
 
 /// The lint `unreachable_pub` makes sure that whatever is `pub` in the source is exported.
@@ -23,48 +26,80 @@ fn no_public_item_goes_away() {
         .into_iter()
         .filter(|(path, _)| !path.starts_with("invariants.rs") && !path.starts_with("cli"))
     {
-        let (text, mut owner, mut derived) = (String::from_utf8(bytes).unwrap(), String::new(), String::new());
+        let (text, mut owner, mut derived) = (
+            String::from_utf8(bytes).unwrap(),
+            String::new(),
+            String::new(),
+        );
         let mut lines = text.lines();
         while let Some(line) = lines.next() {
-            let named =
-                |word: &str| line.strip_prefix(word).map(|rest| rest.split([' ', '(', '<']).next().unwrap().to_owned());
+            let named = |word: &str| {
+                line.strip_prefix(word)
+                    .map(|rest| rest.split([' ', '(', '<']).next().unwrap().to_owned())
+            };
             if let Some(traits) = line.strip_prefix("#[derive(") {
                 derived = traits.trim_end_matches(")]").to_owned();
             } else if let Some(name) = named("pub struct ").or(named("pub enum ")) {
-                items.extend(std::mem::take(&mut derived).split(", ").map(|derived| format!("{name}: {derived}")));
-                let body = lines.by_ref().take_while(|inner| line.starts_with("pub enum") && *inner != "}");
+                items.extend(
+                    std::mem::take(&mut derived)
+                        .split(", ")
+                        .map(|derived| format!("{name}: {derived}")),
+                );
+                let body = lines
+                    .by_ref()
+                    .take_while(|inner| line.starts_with("pub enum") && *inner != "}");
                 items.extend(
                     body.filter(|inner| !inner.contains("///"))
                         .map(|variant| format!("{name}::{}", variant.trim_matches([' ', ',']))),
                 );
             } else if line.starts_with("impl") || line == "}" {
                 (owner, derived) = (named("impl ").unwrap_or_default(), String::new());
-            } else if line.trim_start().starts_with("pub fn ") || line.trim_start().starts_with("pub async fn ") {
+            } else if line.trim_start().starts_with("pub fn ")
+                || line.trim_start().starts_with("pub async fn ")
+            {
                 let mut signature = line.trim().to_owned();
                 while !signature.ends_with('{') {
                     signature += lines.next().unwrap().trim();
                 }
                 items.push(
-                    format!("{owner} {}", signature.replace("mut self", "self").trim_end_matches(" {"))
-                        .trim()
-                        .to_owned(),
+                    format!(
+                        "{owner} {}",
+                        signature.replace("mut self", "self").trim_end_matches(" {")
+                    )
+                    .trim()
+                    .to_owned(),
                 );
             }
         }
     }
     let manifest = std::fs::read_to_string(repository("Cargo.toml")).unwrap();
-    let features = manifest.split_once("[features]").unwrap().1.split_once("\n\n").unwrap().0.lines();
+    let features = manifest
+        .split_once("[features]")
+        .unwrap()
+        .1
+        .split_once("\n\n")
+        .unwrap()
+        .0
+        .lines();
     keep(
         "api",
-        items.into_iter().chain(features.filter_map(|line| Some(format!("feature {}", line.split_once(" = ")?.0)))),
+        items.into_iter().chain(
+            features.filter_map(|line| Some(format!("feature {}", line.split_once(" = ")?.0))),
+        ),
     );
 }
 
 fn fields(value: &Value, path: &str, found: &mut BTreeSet<String>) {
     let kind = match value {
-        Value::Array(items) => return items.iter().for_each(|item| fields(item, &format!("{path}[]"), found)),
+        Value::Array(items) => {
+            return items
+                .iter()
+                .for_each(|item| fields(item, &format!("{path}[]"), found));
+        }
         Value::Object(map) if !path.ends_with("labels") => {
-            return map.iter().for_each(|(key, value)| fields(value, &format!("{path}.{key}"), found));
+            return map
+                .iter()
+                .for_each(|(key, value)| fields(value, &format!("{path}.{key}"), found));
         }
         Value::Object(_) => "map",
         Value::Null => "null",
@@ -78,15 +113,25 @@ fn fields(value: &Value, path: &str, found: &mut BTreeSet<String>) {
 #[test]
 fn no_json_field_goes_away() {
     let (user, registry) = (User::new(), Registry::plain());
-    let (host, catalog) = (&registry.host, publish(&registry.host, &objects(&registry.host)));
+    let (host, catalog) = (
+        &registry.host,
+        publish(&registry.host, &objects(&registry.host)),
+    );
     user.copy_fixture("old");
     user.copy_fixture("flat");
     let Operator { bundle, proxy, .. } = Operator::publish(&user, host);
     image_at(
-        &format!("{host}/acme/bundle:{}.sig", registry.tags("")["acme/bundle:v1.2.0"].replace(':', "-")),
+        &format!(
+            "{host}/acme/bundle:{}.sig",
+            registry.tags("")["acme/bundle:v1.2.0"].replace(':', "-")
+        ),
         "signature",
     );
-    user.edit(CSV, "env: [", "env: [{name: HELPER, value: 'registry.example/helper:v1'}, ");
+    user.edit(
+        CSV,
+        "env: [",
+        "env: [{name: HELPER, value: 'registry.example/helper:v1'}, ",
+    );
     user.edit(CRD, "teeth:", "cogs:");
     user.edit(SERVICE, "kind: Service\n", "kind: Service\nkind: Service\n");
     user.write(
@@ -120,25 +165,40 @@ fn no_json_field_goes_away() {
         format!("login {host} -u name -p password -o json"),
         format!("logout {host} -o json"),
     ] {
-        let name = Vec::from_iter(
-            command.split(' ').filter(|word| ["ls", "rm", "prune", "--verify", "--list-optional"].contains(word)),
-        );
-        let name = [&[command.split(' ').next().unwrap()], &name[..]].concat().join(" ");
+        let name =
+            Vec::from_iter(command.split(' ').filter(|word| {
+                ["ls", "rm", "prune", "--verify", "--list-optional"].contains(word)
+            }));
+        let name = [&[command.split(' ').next().unwrap()], &name[..]]
+            .concat()
+            .join(" ");
         fields(&user.run(&command).json(), &format!("{name} "), &mut found);
     }
-    fields(&serde_json::from_str(&user.read("out/record.json")).unwrap(), "record.json ", &mut found);
+    fields(
+        &serde_json::from_str(&user.read("out/record.json")).unwrap(),
+        "record.json ",
+        &mut found,
+    );
     keep("fields", found);
 }
 
 /// Each directory of `tests/released` was written by that release, and is never changed.
 #[test]
 fn what_each_release_stored_opens_whole() {
-    let releases =
-        Vec::from_iter(std::fs::read_dir(repository("tests/released")).unwrap().map(|entry| entry.unwrap().path()));
+    let releases = Vec::from_iter(
+        std::fs::read_dir(repository("tests/released"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path()),
+    );
     assert!(!releases.is_empty());
     for release in releases {
-        let (user, registry) = (User::new().with("OLM_BUNDLE_STORE", "store"), Registry::plain());
-        tree(&release).iter().for_each(|(path, bytes)| user.write(path, bytes));
+        let (user, registry) = (
+            User::new().with("OLM_BUNDLE_STORE", "store"),
+            Registry::plain(),
+        );
+        tree(&release)
+            .iter()
+            .for_each(|(path, bytes)| user.write(path, bytes));
         let image = "registry.example/acme/widget-bundle:v1.2.0";
         user.run("store prune").ok();
         // The configuration is found in the working directory.
@@ -146,20 +206,37 @@ fn what_each_release_stored_opens_whole() {
         assert!(report.findings().is_empty() && report.json()["unused_exceptions"] == json!([]));
 
         user.run("mirror --verify oci:mirror").ok();
-        user.write("record.json", user.read("record.json").replace("mirror.example", &registry.host));
-        user.run(&format!("mirror oci:mirror --to {} --manifests-dir out", registry.host)).ok();
+        user.write(
+            "record.json",
+            user.read("record.json")
+                .replace("mirror.example", &registry.host),
+        );
+        user.run(&format!(
+            "mirror oci:mirror --to {} --manifests-dir out",
+            registry.host
+        ))
+        .ok();
         user.run("mirror --verify record.json").ok();
-        let [then, now] =
-            ["record.json", "out/record.json"].map(|path| serde_json::from_str::<Value>(&user.read(path)).unwrap());
+        let [then, now] = ["record.json", "out/record.json"]
+            .map(|path| serde_json::from_str::<Value>(&user.read(path)).unwrap());
         for (position, image) in then["images"].as_array().unwrap().iter().enumerate() {
             assert!(
-                image.as_object().unwrap().iter().all(|(key, value)| now["images"][position][key] == *value),
+                image
+                    .as_object()
+                    .unwrap()
+                    .iter()
+                    .all(|(key, value)| now["images"][position][key] == *value),
                 "{image}"
             );
         }
-        assert!(user.read("out/catalog-source.yaml").contains("extractContent"));
-        user.run("mirror local:registry.example/acme/widget-bundle:v1.2.0 --no-related --to oci:mirror")
-            .ok()
-            .prints("1 unchanged");
+        assert!(
+            user.read("out/catalog-source.yaml")
+                .contains("extractContent")
+        );
+        user.run(
+            "mirror local:registry.example/acme/widget-bundle:v1.2.0 --no-related --to oci:mirror",
+        )
+        .ok()
+        .prints("1 unchanged");
     }
 }

@@ -37,15 +37,24 @@ const PURE: &[&str] = &[
 
 /// Each file's top-level module, path and code, without tests and comments.
 fn sources() -> Vec<(String, String, String)> {
-    let files = tree(&repository("src"))
-        .into_iter()
-        .map(|(path, bytes)| (path.to_string_lossy().replace('\\', "/"), String::from_utf8(bytes).unwrap()));
+    let files = tree(&repository("src")).into_iter().map(|(path, bytes)| {
+        (
+            path.to_string_lossy().replace('\\', "/"),
+            String::from_utf8(bytes).unwrap(),
+        )
+    });
     let product = files.filter(|(path, _)| {
         path.ends_with(".rs")
             && !path.ends_with("tests.rs")
             && !path.starts_with("validator/cluster/")
-            && !["lib.rs", "main.rs", "validator/case.rs", "validator/examples.rs", "validator/example_cluster.rs"]
-                .contains(&&**path)
+            && ![
+                "lib.rs",
+                "main.rs",
+                "validator/case.rs",
+                "validator/examples.rs",
+                "validator/example_cluster.rs",
+            ]
+            .contains(&&**path)
     });
     let code = |text: &str| {
         text.split("#[cfg(test)]\nmod tests {")
@@ -55,7 +64,15 @@ fn sources() -> Vec<(String, String, String)> {
             .filter(|line| !line.trim_start().starts_with("//"))
             .collect()
     };
-    product.map(|(path, text)| (path.split(['/', '.']).next().unwrap().to_owned(), path, code(&text))).collect()
+    product
+        .map(|(path, text)| {
+            (
+                path.split(['/', '.']).next().unwrap().to_owned(),
+                path,
+                code(&text),
+            )
+        })
+        .collect()
 }
 
 #[test]
@@ -63,12 +80,17 @@ fn a_module_imports_only_from_above() {
     let root = std::fs::read_to_string(repository("src/lib.rs")).unwrap();
     let order: Vec<&str> = root
         .lines()
-        .filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';'))
+        .filter_map(|line| {
+            line.trim_start_matches("pub ")
+                .strip_prefix("mod ")?
+                .strip_suffix(';')
+        })
         .collect();
     for (module, path, code) in sources() {
         for below in order.iter().skip_while(|name| **name != module).skip(1) {
             assert!(
-                !code.contains(&format!("crate::{below}::")) && !code.contains(&format!("crate::{below};")),
+                !code.contains(&format!("crate::{below}::"))
+                    && !code.contains(&format!("crate::{below};")),
                 "{path} imports {below}"
             );
         }
@@ -78,7 +100,10 @@ fn a_module_imports_only_from_above() {
 
 #[test]
 fn pure_modules_do_no_io() {
-    for (_, path, code) in sources().into_iter().filter(|(module, ..)| PURE.contains(&&**module)) {
+    for (_, path, code) in sources()
+        .into_iter()
+        .filter(|(module, ..)| PURE.contains(&&**module))
+    {
         for mark in [
             "std::fs",
             "std::env",

@@ -14,7 +14,10 @@ use crate::support::registry::{Options, Registry};
 const CONF: &str = ".config/containers/registries.conf";
 
 fn serving(identity: &Identity) -> Registry {
-    Registry::start(&Options { tls: Some(identity), ..Options::default() })
+    Registry::start(&Options {
+        tls: Some(identity),
+        ..Options::default()
+    })
 }
 
 fn certs_d(registry: &Registry, name: &str) -> String {
@@ -29,9 +32,15 @@ fn a_private_authority_is_trusted_only_when_given() {
     let user = User::new();
     user.write("ca.pem", authority.certificate.replace('\n', "\r\n"));
     user.write("other.pem", Authority::new().certificate);
-    user.run(&push).fails("an authority that is not trusted").tells("--ca-file");
-    user.run(&format!("{push} --ca-file other.pem")).fails("127.0.0.1");
-    user.run(&format!("{push} --ca-file bundle/metadata/annotations.yaml")).fails("holds no whole certificate");
+    user.run(&push)
+        .fails("an authority that is not trusted")
+        .tells("--ca-file");
+    user.run(&format!("{push} --ca-file other.pem"))
+        .fails("127.0.0.1");
+    user.run(&format!(
+        "{push} --ca-file bundle/metadata/annotations.yaml"
+    ))
+    .fails("holds no whole certificate");
     user.run(&format!("{push} --use-http")).exits(2);
     user.run(&format!("{push} --ca-file ca.pem")).ok();
     let (own, other) = (&authority.certificate, user.read("other.pem"));
@@ -48,8 +57,17 @@ fn a_private_authority_is_trusted_only_when_given() {
         user.run(&format!("{push} --ca-file saved.cer")).ok();
     }
     user.run(&format!("{push} --skip-tls-verify")).ok();
-    User::new().with("SSL_CERT_FILE", user.path("ca.pem")).run(&push).ok();
-    user.write(CONF, format!("[[registry]]\nlocation = '{}'\ninsecure = true\n", registry.host));
+    User::new()
+        .with("SSL_CERT_FILE", user.path("ca.pem"))
+        .run(&push)
+        .ok();
+    user.write(
+        CONF,
+        format!(
+            "[[registry]]\nlocation = '{}'\ninsecure = true\n",
+            registry.host
+        ),
+    );
     user.run(&push).ok();
     user.write(CONF, "");
     user.write(certs_d(&registry, "ca.crt"), &authority.certificate);
@@ -63,7 +81,10 @@ fn a_self_signed_certificate_is_trusted_with_its_name_and_dates_checked() {
     for (parameters, fault) in [
         (pki::parameters(&["127.0.0.1"], true), None),
         (pki::parameters(&["127.0.0.1"], false), None),
-        (pki::parameters(&["other.example"], true), Some("not valid for name")),
+        (
+            pki::parameters(&["other.example"], true),
+            Some("not valid for name"),
+        ),
         (expired, Some("expired")),
     ] {
         let (user, identity) = (User::new(), pki::self_signed(&parameters));
@@ -71,7 +92,8 @@ fn a_self_signed_certificate_is_trusted_with_its_name_and_dates_checked() {
         let push = format!("build --push -t {}", registry.image("v1"));
         user.write("own.pem", &identity.certificate);
         user.write("twin.pem", pki::self_signed(&parameters).certificate);
-        user.run(&format!("{push} --ca-file twin.pem")).fails("certificate");
+        user.run(&format!("{push} --ca-file twin.pem"))
+            .fails("certificate");
         let run = user.run(&format!("{push} --ca-file own.pem"));
         if let Some(fault) = fault {
             run.fails(fault)
@@ -84,9 +106,15 @@ fn a_self_signed_certificate_is_trusted_with_its_name_and_dates_checked() {
 #[test]
 fn a_client_certificate_comes_from_certs_d() {
     let (user, authority) = (User::new(), Authority::new());
-    let (server, client) = (authority.issue("127.0.0.1"), authority.issue("client.example"));
-    let registry =
-        Registry::start(&Options { tls: Some(&server), client_ca: Some(&authority.certificate), ..Options::default() });
+    let (server, client) = (
+        authority.issue("127.0.0.1"),
+        authority.issue("client.example"),
+    );
+    let registry = Registry::start(&Options {
+        tls: Some(&server),
+        client_ca: Some(&authority.certificate),
+        ..Options::default()
+    });
     let push = format!("build --push -t {}", registry.image("v1"));
     user.write(certs_d(&registry, "ca.crt"), &authority.certificate);
     user.run(&push).fails("wants a client certificate");
@@ -98,14 +126,24 @@ fn a_client_certificate_comes_from_certs_d() {
 
 /// A proxy that tunnels every CONNECT to one registry, so that no name is ever looked up.
 fn tunnel_to(registry: &Registry) -> String {
-    let (listener, upstream) = (TcpListener::bind("127.0.0.1:0").unwrap(), registry.host.clone());
+    let (listener, upstream) = (
+        TcpListener::bind("127.0.0.1:0").unwrap(),
+        registry.host.clone(),
+    );
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for mut client in listener.incoming().map_while(Result::ok) {
-            BufReader::new(&client).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).for_each(drop);
+            BufReader::new(&client)
+                .lines()
+                .map_while(Result::ok)
+                .take_while(|line| !line.is_empty())
+                .for_each(drop);
             let server = TcpStream::connect(&upstream).unwrap();
             client.write_all(b"HTTP/1.1 200 Connected\r\n\r\n").unwrap();
-            for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)] {
+            for (mut from, mut to) in [
+                (client.try_clone().unwrap(), server.try_clone().unwrap()),
+                (server, client),
+            ] {
                 std::thread::spawn(move || std::io::copy(&mut from, &mut to));
             }
         }
@@ -127,22 +165,36 @@ fn docker_hub_is_reached_through_a_proxy_under_its_api_name() {
     user.run("build --push -t index.docker.io/widget:v1 --ca-file ca.pem")
         .ok()
         .tells("Pushed docker.io/library/widget:v1");
-    user.run("validate widget:v1 --ca-file ca.pem").ok().tells("names no registry");
+    user.run("validate widget:v1 --ca-file ca.pem")
+        .ok()
+        .tells("names no registry");
 }
 
 #[test]
 fn plain_http_beyond_loopback_needs_permission_and_loopback_needs_no_proxy() {
     let registry = Registry::plain();
     let proxy = Server::watching(&registry);
-    let user =
-        User::new().with("HTTPS_PROXY", tunnel_to(&registry)).with("http_proxy", format!("http://{}", proxy.host));
+    let user = User::new()
+        .with("HTTPS_PROXY", tunnel_to(&registry))
+        .with("http_proxy", format!("http://{}", proxy.host));
     let push = "build --push -t registry.example/acme/widget:v1";
-    user.run(push).fails("does not speak TLS").tells("--use-http");
-    user.run(&format!("{push} --skip-tls-verify")).fails("does not speak TLS");
+    user.run(push)
+        .fails("does not speak TLS")
+        .tells("--use-http");
+    user.run(&format!("{push} --skip-tls-verify"))
+        .fails("does not speak TLS");
     user.run(&format!("{push} --use-http")).ok();
-    user.write(CONF, "[[registry]]\nlocation = 'registry.example'\ninsecure = true\n");
+    user.write(
+        CONF,
+        "[[registry]]\nlocation = 'registry.example'\ninsecure = true\n",
+    );
     user.run("validate registry.example/acme/widget:v1").ok();
-    assert!(proxy.take().iter().all(|request| request.target().starts_with("http://registry.example/")));
+    assert!(
+        proxy
+            .take()
+            .iter()
+            .all(|request| request.target().starts_with("http://registry.example/"))
+    );
     user.run(&format!("validate {}", registry.image("v1"))).ok();
     assert_eq!(proxy.take().len(), 0);
 }
@@ -157,16 +209,26 @@ fn mirrors_are_tried_in_order_with_their_own_credentials_and_never_pushed_to() {
         origin.host, mirror.host
     );
     user.write(format!("{CONF}.d/10-mirror.conf"), &entry);
-    user.run(&format!("validate {}", origin.image("v1"))).ok().tells("first/widget was passed over");
+    user.run(&format!("validate {}", origin.image("v1")))
+        .ok()
+        .tells("first/widget was passed over");
     user.run(&format!("validate {}", origin.image("v2")))
         .fails("/first/widget: ")
         .tells("/second/widget: ")
         .tells("/acme/widget: ");
     user.publish(&origin.image("v2"));
-    User::new().run(&format!("validate {}", origin.image("v2"))).ok();
+    User::new()
+        .run(&format!("validate {}", origin.image("v2")))
+        .ok();
 
-    user.write(format!("{CONF}.d/20-block.conf"), format!("{entry}blocked = true\n"));
+    user.write(
+        format!("{CONF}.d/20-block.conf"),
+        format!("{entry}blocked = true\n"),
+    );
     user.run(&format!("validate {}", origin.image("v1"))).ok();
-    user.run(&format!("validate {}", origin.image("v2"))).exits(2);
-    user.run(&format!("push {}", origin.image("v2"))).fails("is blocked by").tells("20-block.conf");
+    user.run(&format!("validate {}", origin.image("v2")))
+        .exits(2);
+    user.run(&format!("push {}", origin.image("v2")))
+        .fails("is blocked by")
+        .tells("20-block.conf");
 }

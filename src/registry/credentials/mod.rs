@@ -50,8 +50,13 @@ pub(crate) enum Credential {
 /// The outcome of a search, with enough about it to explain a refusal.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Lookup {
-    Found { credential: Credential, origin: String },
-    Missing { searched: Vec<String> },
+    Found {
+        credential: Credential,
+        origin: String,
+    },
+    Missing {
+        searched: Vec<String>,
+    },
 }
 
 impl Lookup {
@@ -65,7 +70,9 @@ impl Lookup {
     pub(super) fn advice(&self, host: &str) -> String {
         match self {
             Self::Found { origin, .. } => {
-                format!("the credentials came from {origin}; check them and their rights, or run `bundle login {host}`")
+                format!(
+                    "the credentials came from {origin}; check them and their rights, or run `bundle login {host}`"
+                )
             }
             Self::Missing { searched } => format!(
                 "no credentials for {host} are in {}; if it needs a login, run `bundle login {host}`",
@@ -96,14 +103,24 @@ fn search_path(settings: &Settings) -> Vec<PathBuf> {
 pub(super) type HelperAnswers = std::collections::BTreeMap<(String, String), Option<Credential>>;
 
 /// `name` is a host, perhaps with a repository.
-pub(super) async fn look_up(name: &str, settings: &Settings, answers: &mut HelperAnswers) -> Result<Lookup> {
+pub(super) async fn look_up(
+    name: &str,
+    settings: &Settings,
+    answers: &mut HelperAnswers,
+) -> Result<Lookup> {
     let host = host_of(name);
     if let Some((_, credential)) = settings.credentials.iter().find(|(given, _)| given == host) {
-        return Ok(Lookup::Found { credential: credential.clone(), origin: "the command line".into() });
+        return Ok(Lookup::Found {
+            credential: credential.clone(),
+            origin: "the command line".into(),
+        });
     }
     if let Some(path) = settings.auth_file.as_ref().filter(|path| !path.exists()) {
-        return Err(Error::new(ErrorKind::NotFound, format!("the auth file {} does not exist", path.display()))
-            .with_help("check the path"));
+        return Err(Error::new(
+            ErrorKind::NotFound,
+            format!("the auth file {} does not exist", path.display()),
+        )
+        .with_help("check the path"));
     }
     let mut searched = Vec::new();
     for path in search_path(settings) {
@@ -112,10 +129,15 @@ pub(super) async fn look_up(name: &str, settings: &Settings, answers: &mut Helpe
             let key = (helper.to_owned(), host.to_owned());
             if !answers.contains_key(&key) {
                 // Another file may still have a match, and a public image needs none.
-                let answer = Helper::new(helper, settings)?.get(host).await.unwrap_or_else(|error| {
-                    settings.observer.tell(Event::Warning(&error.about(path.display()).to_string()));
-                    None
-                });
+                let answer = Helper::new(helper, settings)?
+                    .get(host)
+                    .await
+                    .unwrap_or_else(|error| {
+                        settings
+                            .observer
+                            .tell(Event::Warning(&error.about(path.display()).to_string()));
+                        None
+                    });
                 answers.insert(key.clone(), answer);
             }
             if let Some(credential) = answers[&key].clone() {
@@ -127,7 +149,10 @@ pub(super) async fn look_up(name: &str, settings: &Settings, answers: &mut Helpe
             searched.push(format!("docker-credential-{helper}"));
         }
         if let Some((key, credential)) = file.find(name)? {
-            return Ok(Lookup::Found { credential, origin: format!("the key `{key}` in {}", path.display()) });
+            return Ok(Lookup::Found {
+                credential,
+                origin: format!("the key `{key}` in {}", path.display()),
+            });
         }
         searched.push(path.display().to_string());
     }
@@ -135,22 +160,34 @@ pub(super) async fn look_up(name: &str, settings: &Settings, answers: &mut Helpe
 }
 
 /// Saves a login where it will be found first, and says where that is.
-pub(crate) async fn save(name: &str, user: &str, password: &Secret, settings: &Settings) -> Result<String> {
+pub(crate) async fn save(
+    name: &str,
+    user: &str,
+    password: &Secret,
+    settings: &Settings,
+) -> Result<String> {
     let chosen = settings.auth_file.clone().or(path_in("REGISTRY_AUTH_FILE"));
     let mut target = chosen.clone().or(paths::docker_config_file());
     // An older entry earlier in the search would hide the new one, so that one is replaced.
-    for path in search_path(settings).into_iter().take_while(|path| Some(path) != target.as_ref()).collect::<Vec<_>>() {
+    for path in search_path(settings)
+        .into_iter()
+        .take_while(|path| Some(path) != target.as_ref())
+        .collect::<Vec<_>>()
+    {
         if AuthFile::open(&path)?.has_match(name) {
             target = Some(path);
             break;
         }
     }
     let path = target.ok_or_else(|| {
-        Error::invalid("there is no home directory to keep the login in").with_help("name a file with `--authfile`")
+        Error::invalid("there is no home directory to keep the login in")
+            .with_help("name a file with `--authfile`")
     })?;
     let mut file = AuthFile::open(&path)?;
     if let Some(helper) = file.helpers(host_of(name)).first() {
-        Helper::new(helper, settings)?.store(host_of(name), user, password).await?;
+        Helper::new(helper, settings)?
+            .store(host_of(name), user, password)
+            .await?;
         return Ok(format!("docker-credential-{helper}"));
     }
     file.insert(name, user, password);

@@ -22,15 +22,31 @@ fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
 /// Valid schemas, each with one or two keywords put in or taken out, at its top or one level down.
 pub(super) fn schemas(count: usize) -> Vec<(String, Case)> {
     let (parts, mut random) = (parse(include_str!("schemas.yaml")), seeded());
-    let [bases, keywords, rules] = ["bases", "keywords", "rules"].map(|name| parts[name].as_array().unwrap());
+    let [bases, keywords, rules] =
+        ["bases", "keywords", "rules"].map(|name| parts[name].as_array().unwrap());
     let mutate = |_| {
         let mut schema = pick(&mut random, bases).clone();
         for _ in 0..random.usize(1..=2) {
-            let place = *pick(&mut random, &["", "", "/items", "/properties/name", "/additionalProperties"]);
-            let place = if schema.pointer(place).is_some_and(Value::is_object) { place } else { "" };
+            let place = *pick(
+                &mut random,
+                &[
+                    "",
+                    "",
+                    "/items",
+                    "/properties/name",
+                    "/additionalProperties",
+                ],
+            );
+            let place = if schema.pointer(place).is_some_and(Value::is_object) {
+                place
+            } else {
+                ""
+            };
             let target = schema.pointer_mut(place).unwrap().as_object_mut().unwrap();
             match random.u8(..8) {
-                0 if !target.is_empty() => _ = target.remove(&random.choice(target.keys()).unwrap().clone()),
+                0 if !target.is_empty() => {
+                    _ = target.remove(&random.choice(target.keys()).unwrap().clone())
+                }
                 1 | 2 => {
                     let rule = serde_json::json!([{"rule": pick(&mut random, rules)}]);
                     target.insert("x-kubernetes-validations".into(), rule);
@@ -53,7 +69,17 @@ pub(super) fn pod_templates(count: usize) -> Vec<(String, Case)> {
     let mutate = |_| {
         let place = pick(&mut random, &places);
         let values: &[&str] = match base.pointer(place).unwrap() {
-            Value::String(_) => &["''", "Not Valid", "a/../b", "/a", "cache", "'-1'", "'1'", "Never", "7"],
+            Value::String(_) => &[
+                "''",
+                "Not Valid",
+                "a/../b",
+                "/a",
+                "cache",
+                "'-1'",
+                "'1'",
+                "Never",
+                "7",
+            ],
             Value::Number(_) => &["0", "-1", "2", "70000", "4294967296", "'1'"],
             Value::Bool(_) => &["true", "false", "'true'"],
             Value::Array(_) => &["[]", "{}"],

@@ -8,7 +8,10 @@ use super::operator::image_at;
 pub(crate) const LABEL: &str = "operators.operatorframework.io.index.configs.v1";
 
 fn bundle(host: &str, package: &str, major: u32, more: &[Value]) -> Value {
-    let (image, version) = (format!("{host}/{package}/bundle:v{major}"), format!("{major}.0.0"));
+    let (image, version) = (
+        format!("{host}/{package}/bundle:v{major}"),
+        format!("{major}.0.0"),
+    );
     let own = json!({"type": "olm.package", "value": {"packageName": package, "version": version}});
     json!({
         "schema": "olm.bundle", "package": package, "name": format!("{package}.v{major}"), "image": image,
@@ -53,13 +56,21 @@ pub(crate) fn objects(host: &str) -> Vec<Value> {
 }
 
 pub(crate) fn as_text(objects: &[Value]) -> String {
-    objects.iter().map(|object| format!("{object:#}\n")).collect()
+    objects
+        .iter()
+        .map(|object| format!("{object:#}\n"))
+        .collect()
 }
 
 /// A served catalog for two platforms, and the images that it names.
 pub(crate) fn publish(host: &str, objects: &[Value]) -> String {
-    let related = objects.iter().filter_map(|object| object["relatedImages"].as_array()).flatten();
-    related.filter_map(|entry| entry["image"].as_str()).for_each(|image| _ = image_at(image, image));
+    let related = objects
+        .iter()
+        .filter_map(|object| object["relatedImages"].as_array())
+        .flatten();
+    related
+        .filter_map(|entry| entry["image"].as_str())
+        .for_each(|image| _ = image_at(image, image));
     let reference = format!("{host}/acme/index:v4.19");
     let images = ["amd64", "arm64"].map(|architecture| {
         let settings = json!({"Labels": {LABEL: "/configs"}, "Entrypoint": ["/bin/opm"], "Cmd": ["serve", "/configs", "--cache-dir=/tmp/cache"]});
@@ -76,5 +87,8 @@ pub(crate) fn publish(host: &str, objects: &[Value]) -> String {
 
 /// Each object of a rendered catalog.
 pub(crate) fn parse(rendered: &str) -> Vec<Value> {
-    serde_json::Deserializer::from_str(rendered).into_iter().map(Result::unwrap).collect()
+    serde_json::Deserializer::from_str(rendered)
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
 }

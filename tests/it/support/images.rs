@@ -14,7 +14,10 @@ pub(crate) const CONFIG: &str = "application/vnd.oci.image.config.v1+json";
 pub(crate) const LAYER: &str = "application/vnd.oci.image.layer.v1.tar";
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {
-    digest(&SHA256, bytes).as_ref().iter().fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
+    digest(&SHA256, bytes)
+        .as_ref()
+        .iter()
+        .fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
 }
 
 pub(crate) fn descriptor(media_type: &str, bytes: &[u8]) -> Value {
@@ -44,7 +47,10 @@ impl Layer {
     }
 
     pub(crate) fn whole_fixture() -> Self {
-        Self::new().fixture("manifests", 0o644).fixture("metadata", 0o644).fixture("tests", 0o644)
+        Self::new()
+            .fixture("manifests", 0o644)
+            .fixture("metadata", 0o644)
+            .fixture("tests", 0o644)
     }
 
     pub(crate) fn file(self, path: &str, content: &str) -> Self {
@@ -55,7 +61,14 @@ impl Layer {
         self.entry(path, tar::EntryType::Symlink, 0o777, target, b"")
     }
 
-    pub(crate) fn entry(mut self, path: &str, kind: tar::EntryType, mode: u32, target: &str, content: &[u8]) -> Self {
+    pub(crate) fn entry(
+        mut self,
+        path: &str,
+        kind: tar::EntryType,
+        mode: u32,
+        target: &str,
+        content: &[u8],
+    ) -> Self {
         let mut header = tar::Header::new_gnu();
         header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
         header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
@@ -74,8 +87,11 @@ impl Layer {
 
 /// The labels that the fixture's image should have.
 pub(crate) fn fixture_labels() -> Value {
-    let text = std::fs::read_to_string(repository("fixtures/widget/metadata/annotations.yaml")).unwrap();
-    text.lines().filter_map(|line| line.trim().split_once(": ")).collect()
+    let text =
+        std::fs::read_to_string(repository("fixtures/widget/metadata/annotations.yaml")).unwrap();
+    text.lines()
+        .filter_map(|line| line.trim().split_once(": "))
+        .collect()
 }
 
 /// Where hand-made content goes: the repository `acme/widget` of a registry, or the user's layout `made/`.
@@ -105,18 +121,29 @@ impl<'a> Shelf<'a> {
         match self {
             Self::Registry(_) | Self::At(_) => {
                 let (host, repository, _) = self.place();
-                let opened = request(&format!("POST /v2/{repository}/blobs/uploads/")).send_to(host);
-                let closing = request(&format!("PUT {}&digest={}", opened.header("location").unwrap(), sha256(bytes)));
+                let opened =
+                    request(&format!("POST /v2/{repository}/blobs/uploads/")).send_to(host);
+                let closing = request(&format!(
+                    "PUT {}&digest={}",
+                    opened.header("location").unwrap(),
+                    sha256(bytes)
+                ));
                 assert_eq!(closing.with_body(bytes).send_to(host).line, "201");
             }
-            Self::Layout(user) => user.write(format!("made/blobs/{}", sha256(bytes).replace(':', "/")), bytes),
+            Self::Layout(user) => user.write(
+                format!("made/blobs/{}", sha256(bytes).replace(':', "/")),
+                bytes,
+            ),
         }
         descriptor(media_type, bytes)
     }
 
     /// Stores a manifest under the tag, with white space that a careless copy would lose.
     pub(crate) fn manifest(self, manifest: &Value) -> Value {
-        let (media_type, bytes) = (manifest["mediaType"].as_str().unwrap(), format!(" {manifest:#}\n").into_bytes());
+        let (media_type, bytes) = (
+            manifest["mediaType"].as_str().unwrap(),
+            format!(" {manifest:#}\n").into_bytes(),
+        );
         match self {
             Self::Registry(_) | Self::At(_) => {
                 let (host, repository, tag) = self.place();
@@ -124,13 +151,19 @@ impl<'a> Shelf<'a> {
                     .with("content-type", media_type)
                     .with_body(&bytes[..])
                     .send_to(host);
-                assert_eq!(stored.line, "201", "{}", String::from_utf8_lossy(&stored.body));
+                assert_eq!(
+                    stored.line,
+                    "201",
+                    "{}",
+                    String::from_utf8_lossy(&stored.body)
+                );
             }
             Self::Layout(user) => {
                 user.write("made/oci-layout", r#"{"imageLayoutVersion": "1.0.0"}"#);
                 user.write(
                     "made/index.json",
-                    json!({"schemaVersion": 2, "manifests": [self.blob(media_type, &bytes)]}).to_string(),
+                    json!({"schemaVersion": 2, "manifests": [self.blob(media_type, &bytes)]})
+                        .to_string(),
                 );
             }
         }
@@ -143,8 +176,7 @@ impl<'a> Shelf<'a> {
 
     pub(crate) fn image_on(self, platform: &str, labels: &Value, layers: &[Vec<u8>]) -> Value {
         let (os, architecture) = platform.split_once('/').unwrap();
-        let config =
-            json!({"architecture": architecture, "os": os, "config": {"Labels": labels}, "rootfs": {"type": "layers"}});
+        let config = json!({"architecture": architecture, "os": os, "config": {"Labels": labels}, "rootfs": {"type": "layers"}});
         self.image_with(&config, layers)
     }
 

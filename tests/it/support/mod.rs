@@ -35,17 +35,27 @@ pub(crate) fn tool(name: &str) -> PathBuf {
         .chain([repository("target/tools/bin")])
         .collect::<Vec<_>>()
         .into_iter();
-    let found = directories.find_map(|directory| Some(directory.join(name)).filter(|path| path.is_file()));
-    found.unwrap_or_else(|| panic!("{name} is missing: run the tests with `make test`, or put it on PATH"))
+    let found =
+        directories.find_map(|directory| Some(directory.join(name)).filter(|path| path.is_file()));
+    found.unwrap_or_else(|| {
+        panic!("{name} is missing: run the tests with `make test`, or put it on PATH")
+    })
 }
 
 /// Every file below a directory, with its bytes.
 pub(crate) fn tree(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
-    for path in fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(root)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let name = PathBuf::from(path.file_name().unwrap());
         if path.is_dir() {
-            files.extend(tree(&path).into_iter().map(|(inner, bytes)| (name.join(inner), bytes)));
+            files.extend(
+                tree(&path)
+                    .into_iter()
+                    .map(|(inner, bytes)| (name.join(inner), bytes)),
+            );
         } else {
             files.insert(name, fs::read(&path).unwrap());
         }
@@ -63,7 +73,9 @@ impl User {
     pub(crate) fn new() -> Self {
         let directory = tempfile::tempdir().unwrap();
         let path = env::join_paths(
-            [directory.path().join("bin")].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())),
+            [directory.path().join("bin")]
+                .into_iter()
+                .chain(env::split_paths(&env::var_os("PATH").unwrap())),
         )
         .unwrap();
         let variables = [
@@ -73,7 +85,12 @@ impl User {
             // Nothing may need a temporary directory.
             ("TMPDIR", directory.path().join("no-such-directory").into()),
         ];
-        let user = Self { directory, variables: variables.map(|(name, value)| (name.to_owned(), value)).into() };
+        let user = Self {
+            directory,
+            variables: variables
+                .map(|(name, value)| (name.to_owned(), value))
+                .into(),
+        };
         // With a file of their own, the machine's registries.conf is not read.
         user.write(".config/containers/registries.conf", "");
         user.copy_fixture("bundle");
@@ -109,7 +126,10 @@ impl User {
     /// has open for writing cannot be run by another test's child.
     pub(crate) fn install(&self, name: &str, script: &str) {
         self.write(format!("bin/{name}.sh"), format!("#!/bin/sh\n{script}\n"));
-        self.shell(&format!("cp bin/{name}.sh bin/{name} && chmod +x bin/{name}")).ok();
+        self.shell(&format!(
+            "cp bin/{name}.sh bin/{name} && chmod +x bin/{name}"
+        ))
+        .ok();
     }
 
     #[track_caller]
@@ -121,8 +141,14 @@ impl User {
 
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(self.directory.path()).env_clear().envs(&self.variables);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .current_dir(self.directory.path())
+            .env_clear()
+            .envs(&self.variables);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -136,20 +162,37 @@ impl User {
     }
 
     pub(crate) fn run_with_input(&self, arguments: &str, input: &str) -> Run {
-        let mut child = self.command(BINARY).args(arguments.split_whitespace()).stdin(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let mut child = self
+            .command(BINARY)
+            .args(arguments.split_whitespace())
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
         Run::from(child.wait_with_output().unwrap())
     }
 
     /// Runs a shell script in which `$BUNDLE` is the binary.
     pub(crate) fn shell(&self, script: &str) -> Run {
-        Run::of(self.command("sh").args(["-c", script]).env("BUNDLE", BINARY))
+        Run::of(
+            self.command("sh")
+                .args(["-c", script])
+                .env("BUNDLE", BINARY),
+        )
     }
 
     pub(crate) fn skopeo(&self, arguments: &str) -> Run {
         let mut command = self.command(tool("skopeo"));
         Run::of(
-            command.env("TMPDIR", self.directory.path()).arg("--insecure-policy").args(arguments.split_whitespace()),
+            command
+                .env("TMPDIR", self.directory.path())
+                .arg("--insecure-policy")
+                .args(arguments.split_whitespace()),
         )
     }
 
@@ -170,7 +213,11 @@ pub(crate) struct Run {
 impl From<std::process::Output> for Run {
     fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -181,7 +228,13 @@ impl Run {
 
     #[track_caller]
     pub(crate) fn exits(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "\n{}{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.status,
+            Some(status),
+            "\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -198,13 +251,21 @@ impl Run {
 
     #[track_caller]
     pub(crate) fn tells(self, words: &str) -> Self {
-        assert!(self.stderr.contains(words), "stderr lacks {words:?}:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(words),
+            "stderr lacks {words:?}:\n{}",
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub(crate) fn prints(self, words: &str) -> Self {
-        assert!(self.stdout.contains(words), "stdout lacks {words:?}:\n{}", self.stdout);
+        assert!(
+            self.stdout.contains(words),
+            "stdout lacks {words:?}:\n{}",
+            self.stdout
+        );
         self
     }
 
@@ -223,13 +284,17 @@ impl Run {
     #[track_caller]
     pub(crate) fn digest(self) -> String {
         let digest = self.ok().stdout;
-        assert!(digest.starts_with("sha256:") && digest.len() == 72, "{digest}");
+        assert!(
+            digest.starts_with("sha256:") && digest.len() == 72,
+            "{digest}"
+        );
         digest.trim_end().to_owned()
     }
 
     #[track_caller]
     pub(crate) fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON:\n{}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("not JSON:\n{}{}", self.stdout, self.stderr))
     }
 
     /// Each finding of the first bundle, as `severity rule`.
@@ -238,7 +303,13 @@ impl Run {
         let report = self.json();
         let findings = report["bundles"][0]["findings"].as_array().unwrap().iter();
         findings
-            .map(|finding| format!("{} {}", finding["severity"].as_str().unwrap(), finding["rule"].as_str().unwrap()))
+            .map(|finding| {
+                format!(
+                    "{} {}",
+                    finding["severity"].as_str().unwrap(),
+                    finding["rule"].as_str().unwrap()
+                )
+            })
             .collect()
     }
 }

@@ -16,12 +16,17 @@ pub(crate) fn keeper(digest: &str) -> String {
 }
 
 pub(crate) fn base_layer() -> Vec<u8> {
-    Layer::new().file("base", &"shared by all ".repeat(25_000)).bytes()
+    Layer::new()
+        .file("base", &"shared by all ".repeat(25_000))
+        .bytes()
 }
 
 /// An image on the shared base layer, whose own layer holds `content`.
 pub(crate) fn image_at(reference: &str, content: &str) -> Value {
-    Shelf::At(reference).image(&json!({"content": content}), &[base_layer(), Layer::new().file("own", content).bytes()])
+    Shelf::At(reference).image(
+        &json!({"content": content}),
+        &[base_layer(), Layer::new().file("own", content).bytes()],
+    )
 }
 
 pub(crate) struct Operator {
@@ -39,21 +44,44 @@ pub(crate) struct Operator {
 impl Operator {
     /// Rewrites the user's `bundle/` to name images at `host`, and pushes all of them.
     pub(crate) fn publish(user: &User, host: &str) -> Self {
-        let (manager, proxy) = (format!("{host}/acme/manager:v1"), format!("{host}/other/deep/proxy:v2"));
+        let (manager, proxy) = (
+            format!("{host}/acme/manager:v1"),
+            format!("{host}/other/deep/proxy:v2"),
+        );
         let platforms = [image_at(&manager, "amd64"), image_at(&manager, "arm64")];
-        Shelf::At(&manager).index(&[(&platforms[0], "linux/amd64"), (&platforms[1], "linux/arm64")]);
+        Shelf::At(&manager).index(&[
+            (&platforms[0], "linux/amd64"),
+            (&platforms[1], "linux/arm64"),
+        ]);
         image_at(&proxy, "proxy");
         let setup = format!("{host}/acme/setup:v1");
         let setup = format!("{setup}@{}", digest_of(&image_at(&setup, "setup")));
-        let database = format!("{host}/acme/db@{}", digest_of(&image_at(&format!("{host}/acme/db:v1"), "db")));
+        let database = format!(
+            "{host}/acme/db@{}",
+            digest_of(&image_at(&format!("{host}/acme/db:v1"), "db"))
+        );
         user.write(CSV, user.read(CSV).replace(FIXTURE_IMAGE, &manager));
-        user.edit(CSV, "  relatedImages:\n", &format!("  relatedImages:\n    - {{name: proxy, image: '{proxy}'}}\n"));
-        let init = format!("initContainers: [{{name: setup, image: '{setup}'}}]\n                containers:");
+        user.edit(
+            CSV,
+            "  relatedImages:\n",
+            &format!("  relatedImages:\n    - {{name: proxy, image: '{proxy}'}}\n"),
+        );
+        let init = format!(
+            "initContainers: [{{name: setup, image: '{setup}'}}]\n                containers:"
+        );
         user.edit(CSV, "containers:", &init);
-        let variables = format!("env: [{{name: RELATED_IMAGE_DB, value: '{database}'}}]\n                    ports:");
+        let variables = format!(
+            "env: [{{name: RELATED_IMAGE_DB, value: '{database}'}}]\n                    ports:"
+        );
         user.edit(CSV, "ports:", &variables);
         let bundle = format!("{host}/acme/bundle:v1.2.0");
         user.publish(&bundle);
-        Self { bundle, manager, setup, database, proxy }
+        Self {
+            bundle,
+            manager,
+            setup,
+            database,
+            proxy,
+        }
     }
 }

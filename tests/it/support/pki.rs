@@ -14,8 +14,21 @@ pub(crate) struct Authority {
 }
 
 pub(crate) fn parameters(names: &[&str], is_ca: bool) -> CertificateParams {
-    let mut parameters = CertificateParams::new(names.iter().map(|name| name.to_string()).collect::<Vec<_>>()).unwrap();
-    parameters.distinguished_name.push(DnType::CommonName, if is_ca { "test authority" } else { "test subject" });
+    let mut parameters = CertificateParams::new(
+        names
+            .iter()
+            .map(|name| name.to_string())
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
+    parameters.distinguished_name.push(
+        DnType::CommonName,
+        if is_ca {
+            "test authority"
+        } else {
+            "test subject"
+        },
+    );
     if is_ca {
         parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     }
@@ -24,19 +37,28 @@ pub(crate) fn parameters(names: &[&str], is_ca: bool) -> CertificateParams {
 
 pub(crate) fn self_signed(parameters: &CertificateParams) -> Identity {
     let key = KeyPair::generate().unwrap();
-    Identity { certificate: parameters.self_signed(&key).unwrap().pem(), key: key.serialize_pem() }
+    Identity {
+        certificate: parameters.self_signed(&key).unwrap().pem(),
+        key: key.serialize_pem(),
+    }
 }
 
 impl Authority {
     pub(crate) fn new() -> Self {
         let (parameters, key) = (parameters(&[], true), KeyPair::generate().unwrap());
-        Self { certificate: parameters.self_signed(&key).unwrap().pem(), issuer: Issuer::new(parameters, key) }
+        Self {
+            certificate: parameters.self_signed(&key).unwrap().pem(),
+            issuer: Issuer::new(parameters, key),
+        }
     }
 
     pub(crate) fn issue(&self, name: &str) -> Identity {
         let key = KeyPair::generate().unwrap();
         Identity {
-            certificate: parameters(&[name], false).signed_by(&key, &self.issuer).unwrap().pem(),
+            certificate: parameters(&[name], false)
+                .signed_by(&key, &self.issuer)
+                .unwrap()
+                .pem(),
             key: key.serialize_pem(),
         }
     }

@@ -32,20 +32,30 @@ pub(crate) enum Ending {
 }
 
 pub(crate) fn reply(status: u16) -> Message {
-    Message { line: status.to_string(), ..Message::default() }
+    Message {
+        line: status.to_string(),
+        ..Message::default()
+    }
 }
 
 pub(crate) fn request(line: &str) -> Message {
-    Message { line: line.to_owned(), ..Message::default() }
+    Message {
+        line: line.to_owned(),
+        ..Message::default()
+    }
 }
 
 impl Message {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub(crate) fn without(mut self, name: &str) -> Self {
-        self.headers.retain(|(key, _)| !key.eq_ignore_ascii_case(name));
+        self.headers
+            .retain(|(key, _)| !key.eq_ignore_ascii_case(name));
         self
     }
 
@@ -60,11 +70,17 @@ impl Message {
     }
 
     pub(crate) fn with_body(self, body: impl Into<Vec<u8>>) -> Self {
-        Self { body: body.into(), ..self.without("content-length") }
+        Self {
+            body: body.into(),
+            ..self.without("content-length")
+        }
     }
 
     pub(crate) fn with_line(self, line: impl Into<String>) -> Self {
-        Self { line: line.into(), ..self }
+        Self {
+            line: line.into(),
+            ..self
+        }
     }
 
     pub(crate) fn ending(self, ending: Ending) -> Self {
@@ -73,7 +89,9 @@ impl Message {
 
     /// Whether this is a request with this method, and with `part` in its target.
     pub(crate) fn is(&self, method: &str, part: &str) -> bool {
-        self.line.split_once(' ').is_some_and(|(own, target)| own == method && target.contains(part))
+        self.line
+            .split_once(' ')
+            .is_some_and(|(own, target)| own == method && target.contains(part))
     }
 
     pub(crate) fn target(&self) -> &str {
@@ -83,8 +101,12 @@ impl Message {
     /// The values of a parameter of the query or of a form.
     pub(crate) fn parameters(&self, name: &str) -> Vec<String> {
         let query = self.line.split_once('?').map_or("", |(_, query)| query);
-        let pairs = form_urlencoded::parse(query.as_bytes()).chain(form_urlencoded::parse(&self.body));
-        pairs.filter(|(key, _)| key == name).map(|(_, value)| value.into_owned()).collect()
+        let pairs =
+            form_urlencoded::parse(query.as_bytes()).chain(form_urlencoded::parse(&self.body));
+        pairs
+            .filter(|(key, _)| key == name)
+            .map(|(_, value)| value.into_owned())
+            .collect()
     }
 
     /// Sends this request to a host. HTTP/1.0 keeps the response free of chunks.
@@ -95,26 +117,47 @@ impl Message {
             .with("host", self.header("host").unwrap_or(host))
             .with("content-length", self.body.len().to_string());
         // The registry may answer, and hang up, without reading the body.
-        let _ = stream.write_all(&[request.head(&format!("{} HTTP/1.0", self.line)).as_bytes(), &self.body].concat());
+        let _ = stream.write_all(
+            &[
+                request.head(&format!("{} HTTP/1.0", self.line)).as_bytes(),
+                &self.body,
+            ]
+            .concat(),
+        );
         let mut reader = BufReader::new(stream);
-        let Some(mut response) = read_head(&mut reader) else { return reply(502).ending(Ending::Silent) };
+        let Some(mut response) = read_head(&mut reader) else {
+            return reply(502).ending(Ending::Silent);
+        };
         response.line = response.line.split(' ').nth(1).unwrap().to_owned();
         let _ = reader.read_to_end(&mut response.body);
         response
     }
 
     fn head(&self, first_line: &str) -> String {
-        let headers: String = self.headers.iter().map(|(key, value)| format!("{key}: {value}\r\n")).collect();
+        let headers: String = self
+            .headers
+            .iter()
+            .map(|(key, value)| format!("{key}: {value}\r\n"))
+            .collect();
         format!("{first_line}\r\n{headers}\r\n")
     }
 }
 
 fn read_head(reader: &mut impl BufRead) -> Option<Message> {
-    let mut lines = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    let mut lines = reader
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty());
     let line = lines.next()?;
-    let headers =
-        lines.filter_map(|line| line.split_once(':').map(|(key, value)| (key.to_owned(), value.trim().to_owned())));
-    Some(Message { line, headers: headers.collect(), ..Message::default() })
+    let headers = lines.filter_map(|line| {
+        line.split_once(':')
+            .map(|(key, value)| (key.to_owned(), value.trim().to_owned()))
+    });
+    Some(Message {
+        line,
+        headers: headers.collect(),
+        ..Message::default()
+    })
 }
 
 pub(crate) struct Server {
@@ -125,7 +168,10 @@ pub(crate) struct Server {
 impl Server {
     pub(crate) fn start(script: impl Fn(Message) -> Message + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { host: listener.local_addr().unwrap().to_string(), seen: Arc::default() };
+        let server = Self {
+            host: listener.local_addr().unwrap().to_string(),
+            seen: Arc::default(),
+        };
         let (seen, script) = (server.seen.clone(), Arc::new(script));
         thread::spawn(move || {
             for stream in listener.incoming().map_while(Result::ok) {
@@ -161,13 +207,26 @@ impl Server {
 }
 
 /// One request for each connection. Errors mean that the client has gone, which tests provoke.
-fn serve(mut stream: TcpStream, seen: &Mutex<Vec<Message>>, script: &dyn Fn(Message) -> Message) -> Option<()> {
+fn serve(
+    mut stream: TcpStream,
+    seen: &Mutex<Vec<Message>>,
+    script: &dyn Fn(Message) -> Message,
+) -> Option<()> {
     let mut reader = BufReader::new(stream.try_clone().ok()?);
     // A TLS handshake is no request.
-    reader.fill_buf().ok()?.first().filter(|first| first.is_ascii_uppercase())?;
+    reader
+        .fill_buf()
+        .ok()?
+        .first()
+        .filter(|first| first.is_ascii_uppercase())?;
     let mut request = read_head(&mut reader)?;
     request.line = request.line.rsplit_once(" HTTP/")?.0.to_owned();
-    request.body = vec![0; request.header("content-length").map_or(0, |length| length.parse().unwrap())];
+    request.body = vec![
+        0;
+        request
+            .header("content-length")
+            .map_or(0, |length| length.parse().unwrap())
+    ];
     reader.read_exact(&mut request.body).ok()?;
     seen.lock().unwrap().push(request.clone());
     let mut response = script(request).with("connection", "close");
@@ -175,17 +234,29 @@ fn serve(mut stream: TcpStream, seen: &Mutex<Vec<Message>>, script: &dyn Fn(Mess
         Ending::Silent => return None,
         Ending::Endless => response = response.without("content-length"),
         _ if response.header("content-length").is_none() => {
-            response = response.clone().with("content-length", response.body.len().to_string())
+            response = response
+                .clone()
+                .with("content-length", response.body.len().to_string())
         }
         _ => {}
     }
-    stream.write_all(response.head(&format!("HTTP/1.1 {} Scripted", response.line)).as_bytes()).ok()?;
+    stream
+        .write_all(
+            response
+                .head(&format!("HTTP/1.1 {} Scripted", response.line))
+                .as_bytes(),
+        )
+        .ok()?;
     match response.ending {
         Ending::CutAfter(length) => stream.write_all(&response.body[..length]).ok(),
-        Ending::StallAfter(length) => {
-            stream.write_all(&response.body[..length]).and_then(|()| reader.read_to_end(&mut Vec::new())).ok().map(drop)
-        }
-        Ending::Endless => (0..(1 << 30) / response.body.len()).try_for_each(|_| stream.write_all(&response.body)).ok(),
+        Ending::StallAfter(length) => stream
+            .write_all(&response.body[..length])
+            .and_then(|()| reader.read_to_end(&mut Vec::new()))
+            .ok()
+            .map(drop),
+        Ending::Endless => (0..(1 << 30) / response.body.len())
+            .try_for_each(|_| stream.write_all(&response.body))
+            .ok(),
         Ending::Whole | Ending::Silent => stream.write_all(&response.body).ok(),
     }
 }

@@ -37,11 +37,17 @@ impl Registry {
     }
 
     pub(crate) fn with_password() -> Self {
-        Self::start(&Options { htpasswd: true, ..Options::default() })
+        Self::start(&Options {
+            htpasswd: true,
+            ..Options::default()
+        })
     }
 
     pub(crate) fn with_tokens(service: &TokenService) -> Self {
-        Self::start(&Options { tokens: Some(service), ..Options::default() })
+        Self::start(&Options {
+            tokens: Some(service),
+            ..Options::default()
+        })
     }
 
     pub(crate) fn start(options: &Options<'_>) -> Self {
@@ -58,20 +64,17 @@ impl Registry {
             "validation": {"disabled": true},
         });
         if let Some(identity) = options.tls {
-            config["http"]["tls"] =
-                json!({"certificate": file("tls.crt", &identity.certificate), "key": file("tls.key", &identity.key)});
+            config["http"]["tls"] = json!({"certificate": file("tls.crt", &identity.certificate), "key": file("tls.key", &identity.key)});
         }
         if let Some(authority) = options.client_ca {
             config["http"]["tls"]["clientcas"] = json!([file("clients.crt", authority)]);
         }
         if options.htpasswd {
-            config["auth"]["htpasswd"] =
-                json!({"realm": "tests", "path": file("htpasswd", &format!("{USER}:{PASSWORD_HASH}\n"))});
+            config["auth"]["htpasswd"] = json!({"realm": "tests", "path": file("htpasswd", &format!("{USER}:{PASSWORD_HASH}\n"))});
         }
         if let Some(service) = options.tokens {
             let roots = file("tokens.crt", &service.certificate);
-            config["auth"]["token"] =
-                json!({"realm": service.realm(), "service": "tests", "issuer": "tests", "rootcertbundle": roots});
+            config["auth"]["token"] = json!({"realm": service.realm(), "service": "tests", "issuer": "tests", "rootcertbundle": roots});
         }
         let log = File::create(directory.path().join("log")).unwrap();
         let mut command = Command::new(super::tool("docker-registry"));
@@ -80,7 +83,11 @@ impl Registry {
             .arg(file("config.yml", &config.to_string()).as_str().unwrap())
             .stdout(log.try_clone().unwrap())
             .stderr(log);
-        let mut registry = Self { host: String::new(), process: command.spawn().unwrap(), directory };
+        let mut registry = Self {
+            host: String::new(),
+            process: command.spawn().unwrap(),
+            directory,
+        };
         registry.host = registry.wait_for_address();
         registry
     }
@@ -89,13 +96,15 @@ impl Registry {
         let started = Instant::now();
         loop {
             let log = fs::read_to_string(self.directory.path().join("log")).unwrap();
-            if let Some((address, _)) =
-                log.split_once("listening on ").and_then(|(_, rest)| rest.split_once([',', '"']))
+            if let Some((address, _)) = log
+                .split_once("listening on ")
+                .and_then(|(_, rest)| rest.split_once([',', '"']))
             {
                 return address.to_owned();
             }
             assert!(
-                self.process.try_wait().unwrap().is_none() && started.elapsed() < Duration::from_secs(60),
+                self.process.try_wait().unwrap().is_none()
+                    && started.elapsed() < Duration::from_secs(60),
                 "no registry:\n{log}"
             );
             std::thread::sleep(Duration::from_millis(10));
@@ -108,10 +117,21 @@ impl Registry {
 
     /// Every tag below a prefix, as `PATH:TAG` without the prefix, and its digest.
     pub(crate) fn tags(&self, prefix: &str) -> BTreeMap<String, String> {
-        let root = self.directory.path().join("data/docker/registry/v2/repositories").join(prefix);
-        let files = if root.exists() { super::tree(&root) } else { BTreeMap::new() };
+        let root = self
+            .directory
+            .path()
+            .join("data/docker/registry/v2/repositories")
+            .join(prefix);
+        let files = if root.exists() {
+            super::tree(&root)
+        } else {
+            BTreeMap::new()
+        };
         let tag = |(path, digest): (PathBuf, Vec<u8>)| {
-            let name = path.to_str()?.strip_suffix("/current/link")?.replace("/_manifests/tags/", ":");
+            let name = path
+                .to_str()?
+                .strip_suffix("/current/link")?
+                .replace("/_manifests/tags/", ":");
             Some((name, String::from_utf8(digest).unwrap()))
         };
         files.into_iter().filter_map(tag).collect()
@@ -120,14 +140,19 @@ impl Registry {
     /// Deletes what no tag leads to.
     pub(crate) fn collect_garbage(&self) {
         let mut command = Command::new(super::tool("docker-registry"));
-        command.args(["garbage-collect", "--delete-untagged"]).arg(self.directory.path().join("config.yml"));
+        command
+            .args(["garbage-collect", "--delete-untagged"])
+            .arg(self.directory.path().join("config.yml"));
         super::Run::of(&mut command).ok();
     }
 
     /// The file in which the registry keeps a blob.
     pub(crate) fn blob_file(&self, digest: &str) -> PathBuf {
         let hex = digest.trim_start_matches("sha256:");
-        self.directory.path().join(format!("data/docker/registry/v2/blobs/sha256/{}/{hex}/data", &hex[..2]))
+        self.directory.path().join(format!(
+            "data/docker/registry/v2/blobs/sha256/{}/{hex}/data",
+            &hex[..2]
+        ))
     }
 }
 

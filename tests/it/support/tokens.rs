@@ -35,12 +35,21 @@ impl TokenService {
     ) -> Self {
         let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
         let certificate = pki::parameters(&[], true).self_signed(&key).unwrap();
-        let signer =
-            EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, &key.serialize_der(), &SystemRandom::new())
-                .unwrap();
-        let header = json!({"typ": "JWT", "alg": "ES256", "x5c": [STANDARD.encode(certificate.der())]});
-        let server = Server::start(move |request| script(request, &|request| answer(&request, &header, &signer)));
-        Self { server, certificate: certificate.pem() }
+        let signer = EcdsaKeyPair::from_pkcs8(
+            &ECDSA_P256_SHA256_FIXED_SIGNING,
+            &key.serialize_der(),
+            &SystemRandom::new(),
+        )
+        .unwrap();
+        let header =
+            json!({"typ": "JWT", "alg": "ES256", "x5c": [STANDARD.encode(certificate.der())]});
+        let server = Server::start(move |request| {
+            script(request, &|request| answer(&request, &header, &signer))
+        });
+        Self {
+            server,
+            certificate: certificate.pem(),
+        }
     }
 
     pub(crate) fn realm(&self) -> String {
@@ -63,18 +72,28 @@ fn answer(request: &Message, header: &Value, signer: &EcdsaKeyPair) -> Message {
         _ => return reply(401).with_body(r#"{"details": "incorrect username or password"}"#),
     };
     let scopes = request.parameters("scope").join(" ");
-    let grants = scopes.split(' ').filter_map(|scope| scope.strip_prefix("repository:")?.split_once(':')).map(
-        |(name, actions)| {
+    let grants = scopes
+        .split(' ')
+        .filter_map(|scope| scope.strip_prefix("repository:")?.split_once(':'))
+        .map(|(name, actions)| {
             let allowed: Vec<_> = actions
                 .split(',')
                 .filter(|action| is_known || (*action == "pull" && name.starts_with("public/")))
                 .collect();
             json!({"type": "repository", "name": name, "actions": allowed})
-        },
-    );
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
+        });
+    let now = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap()
+        .as_secs();
     let claims = json!({"iss": "tests", "aud": "tests", "nbf": now - 60, "exp": now + 600, "access": grants.collect::<Vec<_>>()});
-    let signed = [header, &claims].map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
-    let signature = URL_SAFE_NO_PAD.encode(signer.sign(&SystemRandom::new(), signed.as_bytes()).unwrap());
+    let signed = [header, &claims]
+        .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()))
+        .join(".");
+    let signature = URL_SAFE_NO_PAD.encode(
+        signer
+            .sign(&SystemRandom::new(), signed.as_bytes())
+            .unwrap(),
+    );
     reply(200).with_body(json!({"token": format!("{signed}.{signature}")}).to_string())
 }
