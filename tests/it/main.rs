@@ -20,6 +20,7 @@ mod promises;
 mod public_items;
 mod readme;
 mod release;
+mod snapshots;
 mod source;
 mod structure;
 mod support;
