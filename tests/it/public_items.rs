@@ -17,7 +17,7 @@ use crate::support::repository;
 fn no_public_item_goes_away() {
     let modules = library();
     let index = Index::of(&modules);
-    let exports = exports(&modules[0], &index);
+    let exports = exports_of(ROOT, &modules, &index);
 
     let mut lines = features();
     for module in &modules {
@@ -65,24 +65,47 @@ fn features() -> Vec<String> {
         .collect()
 }
 
-/// The public name of each item that `lib.rs` exports, by the path where the item is defined.
-fn exports(root: &Module, index: &Index) -> BTreeMap<String, String> {
+/// The public name of each item that a module exports, by the path where the item is defined.
+fn exports_of(path: &str, modules: &[Module], index: &Index) -> BTreeMap<String, String> {
+    let Some(module) = modules.iter().find(|module| module.path == path) else {
+        panic!("{path} is exported with `*`, but is no module of this crate");
+    };
+
     let mut exports = BTreeMap::new();
-    for item in &root.items {
-        match item {
-            Item::Use(export) if is_promised(&export.vis, &export.attrs) => {
-                for import in imports_of(export) {
-                    let name = import.name.expect("lib.rs exports each item by name");
-                    exports.insert(index.resolve_import(ROOT, &import.path), name);
+    for item in &module.items {
+        if let Item::Use(export) = item
+            && is_promised(&export.vis, &export.attrs)
+        {
+            for import in imports_of(export) {
+                let target = index.resolve_import(path, &import.path);
+                if let Some(name) = import.name {
+                    exports.insert(target, name);
+                } else {
+                    exports.extend(exports_of(&target, modules, index));
                 }
             }
-            Item::Mod(module) if is_promised(&module.vis, &module.attrs) => {
-                panic!("module paths are private, but `{}` is public", module.ident);
-            }
-            _ => {}
+        } else {
+            assert!(
+                !is_public_definition(item),
+                "{} must export with `pub use` alone, or an item would go unrecorded",
+                module.file
+            );
         }
     }
     exports
+}
+
+fn is_public_definition(item: &Item) -> bool {
+    match item {
+        Item::Const(item) => is_promised(&item.vis, &item.attrs),
+        Item::Enum(item) => is_promised(&item.vis, &item.attrs),
+        Item::Fn(item) => is_promised(&item.vis, &item.attrs),
+        Item::Mod(item) => is_promised(&item.vis, &item.attrs),
+        Item::Struct(item) => is_promised(&item.vis, &item.attrs),
+        Item::Trait(item) => is_promised(&item.vis, &item.attrs),
+        Item::Type(item) => is_promised(&item.vis, &item.attrs),
+        _ => false,
+    }
 }
 
 /// The module in which the names of an item are looked up.
