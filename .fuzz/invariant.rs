@@ -3,16 +3,16 @@
 
 use std::sync::LazyLock;
 
-use olm_bundle::invariants;
+use olm_bundle::fuzzing;
 
 static CHECK: LazyLock<fn(&[u8])> = LazyLock::new(|| match std::env::var("INVARIANT").as_deref() {
-    Ok("reference") => invariants::reference,
-    Ok("range") => invariants::range,
-    Ok("selector") => invariants::selector,
-    Ok("yaml") => invariants::yaml,
-    Ok("layer") => invariants::layer,
-    Ok("catalog") => invariants::catalog,
-    Ok("authored") => invariants::authored,
+    Ok("reference") => fuzzing::reference,
+    Ok("range") => fuzzing::range,
+    Ok("selector") => fuzzing::selector,
+    Ok("yaml") => fuzzing::yaml,
+    Ok("layer") => fuzzing::layer,
+    Ok("catalog") => fuzzing::catalog,
+    Ok("authored") => fuzzing::authored,
     _ => panic!("set INVARIANT to one of those that the Makefile lists"),
 });
 

@@ -24,7 +24,7 @@ def the_rules_agree(cluster: Cluster) -> Checks:
         "--",
         "--ignored",
         "--nocapture",
-        "validator::cluster",
+        "testing::api_server",
     ]
     variables = os.environ | {"API_SERVER": cluster.url, "API_TOKEN": f"{cluster.token}admin"}
     yield "the rules' examples and mutations", subprocess.run(command, cwd=ROOT, env=variables).returncode == 0

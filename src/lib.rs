@@ -21,94 +21,54 @@
 // The smaller builds leave some private items unused.
 #![cfg_attr(not(feature = "cluster"), allow(dead_code, unused_imports))]
 
-// A module imports only from the groups above its own.
-mod error;
-mod wording;
+// A layer imports only from the layers above it. Up to `author`, they do no I/O.
+mod base;
 
-mod limits;
-mod reference;
-mod source;
-
-mod files;
-mod graph;
-mod overrides;
-mod prediction;
-mod syntax;
 mod yaml;
 
-mod cel;
 mod kube;
 
-mod schema;
+mod olm;
 
-mod bundle;
+mod lint;
 
-mod catalog;
-mod cluster;
-mod compare;
-mod facts;
-mod report;
-
-mod rule;
-
-mod rules;
-
-mod validator;
+#[cfg(feature = "cli")]
+mod author;
 
 mod disk;
 
 #[cfg(feature = "registry")]
-mod image;
+mod oci;
 
-#[cfg(feature = "registry")]
-mod registry;
-
-#[cfg(feature = "registry")]
-mod store;
-
-#[cfg(feature = "registry")]
-mod client;
-
-#[cfg(feature = "cli")]
-mod authoring;
-#[cfg(feature = "cli")]
-mod config;
-#[cfg(feature = "cli")]
-mod mirror_plan;
-#[cfg(feature = "cli")]
-mod output;
-#[cfg(feature = "cli")]
-mod pin;
-
-#[cfg(feature = "cli")]
-mod catalog_store;
-#[cfg(feature = "cluster")]
-mod cluster_client;
-
-#[cfg(feature = "cli")]
-mod mirror;
+#[cfg(feature = "mirror")]
+mod workflow;
 
 #[cfg(feature = "cli")]
 mod cli;
 
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::run as run_command_line;
-#[cfg(feature = "registry")]
-pub use {client::Client, image::Image, reference::Reference};
-
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
-pub mod invariants;
+pub mod fuzzing;
 
 #[cfg(all(test, feature = "cli"))]
 #[path = "../tests/it/support/promise.rs"]
 mod promise;
 
-pub use bundle::Bundle;
-pub use error::{Error, ErrorKind};
-pub use report::{Finding, Report, Severity};
-pub use rule::Rule;
-pub use rules::rules;
-pub use source::Location;
-pub use validator::Validator;
+pub use base::error::{Error, ErrorKind};
+pub use base::location::Location;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::run as run_command_line;
+#[cfg(feature = "catalog")]
+pub use disk::catalog::exports::*;
+pub use lint::report::{Finding, Report, Severity};
+pub use lint::rule::Rule;
+pub use lint::rules::rules;
+pub use lint::validator::Validator;
+pub use olm::bundle::Bundle;
+#[cfg(feature = "mirror")]
+pub use workflow::mirror::exports::*;
+#[cfg(feature = "registry")]
+pub use {
+    base::reference::Reference, oci::client::Client, oci::client::exports::*, oci::image::Image,
+};

@@ -6,21 +6,21 @@ use std::path::Path;
 use futures_util::FutureExt;
 use rayon::prelude::*;
 
-use super::Context;
-use super::context::Loaded;
+use super::App;
 use super::external::Externals;
 use super::targets::{Kind, Target};
-use crate::bundle::{Bundle, Summary};
-use crate::catalog_store::{Reading, Stored};
-use crate::client::Probe;
+use crate::base::error::{Error, Result};
+use crate::base::files::{Entry, Files};
+use crate::cli::output::Outcome;
 use crate::disk;
-use crate::error::{Error, Result};
-use crate::facts::{Facts, Package};
-use crate::files::{Entry, Files};
-use crate::output::Outcome;
-use crate::report::Report;
-use crate::rule::Optional;
-use crate::validator::Validator;
+use crate::disk::catalog::{Reading, Stored};
+use crate::lint::facts::{Facts, PackageDirectory};
+use crate::lint::report::Report;
+use crate::lint::rule::Optional;
+use crate::lint::validator::Validator;
+use crate::olm::bundle::{Bundle, Summary};
+use crate::workflow::check::probe::Probe;
+use crate::workflow::session::Loaded;
 
 pub(super) struct Batch<'a> {
     pub(super) validator: &'a Validator,
@@ -28,7 +28,7 @@ pub(super) struct Batch<'a> {
     /// Only if the user has asked for registries to be asked.
     pub(super) probe: Option<Probe<'a>>,
     pub(super) previous: Option<&'a Bundle>,
-    pub(super) cx: &'a Context,
+    pub(super) app: &'a App,
 }
 
 /// All that is kept of a bundle, so that memory does not grow with the bundles' size.
@@ -38,7 +38,7 @@ impl Batch<'_> {
     pub(super) fn run(&self, targets: &[Target]) -> Result<Vec<Outcome>> {
         let mut checked = if let [only] = targets {
             let _progress = matches!(only.kind, Ok(Kind::Image(_)))
-                .then(|| self.cx.terminal.transfer_progress("Pulling"));
+                .then(|| self.app.observer.transfer_stage("Pulling"));
             vec![self.check(only, &mut None)]
         } else {
             self.check_in_parallel(targets)?
@@ -59,7 +59,7 @@ impl Batch<'_> {
                 let summaries: Vec<Summary> = own
                     .filter_map(|(version, checked)| summary(version, checked, directory))
                     .collect();
-                let package = Package {
+                let package = PackageDirectory {
                     manifest,
                     rivals,
                     versions: &summaries,
@@ -113,22 +113,22 @@ impl Batch<'_> {
             || targets
                 .iter()
                 .any(|target| matches!(target.kind, Ok(Kind::Image(_))));
-        let pool = self.cx.threads(has_images, targets.len())?;
-        let progress = self.cx.terminal.count_progress("Validating", targets.len());
+        let pool = self.app.threads(has_images, targets.len())?;
+        let progress = self.app.observer.counted_stage("Validating", targets.len());
         // Each thread gets a run of neighbours, which are mostly versions of one package.
         let check = |neighbour: &mut Option<Bundle>, target| self.check(target, neighbour);
         Ok(pool.install(|| {
             targets
                 .par_iter()
                 .map_init(|| None, check)
-                .inspect(|_| progress.advance())
+                .inspect(|_| progress.item_done())
                 .collect()
         }))
     }
 
     fn check(&self, target: &Target, neighbour: &mut Option<Bundle>) -> Checked {
         let kind = target.kind.as_ref().map_err(Error::clone)?;
-        let limits = self.cx.limits;
+        let limits = self.app.limits;
         let named = |error: Error| error.about(&target.name);
         let bundle = match kind {
             Kind::Package { .. } => return Ok(Default::default()),
@@ -137,7 +137,7 @@ impl Batch<'_> {
                     &Stored::from_directory(directory, Reading::Thorough, limits).map_err(named)?,
                 ));
             }
-            Kind::Image(address) => match self.cx.block_on(self.cx.load(address))?.0 {
+            Kind::Image(address) => match self.app.block_on(self.app.load(address))?.0 {
                 Loaded::Bundle(bundle) => *bundle,
                 Loaded::Catalog(stored) => return Ok(self.check_catalog(&stored)),
             },
@@ -166,7 +166,7 @@ impl Batch<'_> {
             .probe
             .as_ref()
             .map(|probe| {
-                self.cx
+                self.app
                     .block_on(probe.facts(named_images().collect()).map(Ok))
             })
             .transpose()?;
@@ -224,10 +224,10 @@ impl Batch<'_> {
 
     fn objects_beside_manifest(&self, directory: &Path) -> Result<Files> {
         let (all, manifests) = (
-            disk::read_flat(directory, self.cx.limits)?,
-            disk::package_manifests(directory, self.cx.limits)?,
+            disk::read_flat(directory, self.app.limits)?,
+            disk::package_manifests(directory, self.app.limits)?,
         );
-        let mut objects = Files::new(self.cx.limits);
+        let mut objects = Files::new(self.app.limits);
         for (path, entry) in all.iter().filter(|(path, entry)| {
             **entry != Entry::Directory
                 && manifests.iter().all(|manifest| manifest.0.path() != *path)

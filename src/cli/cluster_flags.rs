@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::Context;
-use crate::bundle::Bundle;
-use crate::cluster::{Facts, shell};
-use crate::error::Result;
+use super::App;
+use crate::base::error::Result;
+use crate::olm::bundle::Bundle;
+use crate::olm::install::{Answers, shell};
 
 #[derive(Args)]
 pub(super) struct ClusterFlags {
@@ -39,31 +39,27 @@ impl ClusterFlags {
     pub(super) fn read<T>(
         &self,
         bundle: &Bundle,
-        cx: &Context,
-        look: impl Fn(&Facts) -> T,
+        app: &App,
+        look: impl Fn(&Answers) -> T,
     ) -> Result<T> {
-        let patience = cx.client.settings().stall_timeout;
-        let cluster = cx.block_on(crate::cluster_client::Cluster::connect(
+        let patience = app.client.settings().stall_timeout;
+        let cluster = app.block_on(crate::workflow::cluster::client::Cluster::connect(
             self.kubeconfig.as_deref(),
             self.context.as_deref(),
             patience,
         ))?;
-        Facts::default().settle(look, |queries| {
-            queries.iter().for_each(|query| {
-                cx.terminal
-                    .observe(&crate::registry::Event::Detail(format_args!(
-                        "GET {}",
-                        query.path()
-                    )))
-            });
-            cx.block_on(cluster.answer(queries, bundle))
+        Answers::default().settle(look, |queries| {
+            for query in queries {
+                tracing::debug!("GET {}", query.path());
+            }
+            app.block_on(cluster.answer(queries, bundle))
         })
     }
 
     #[cfg(not(feature = "cluster"))]
-    pub(super) fn read<T>(&self, _: &Bundle, _: &Context, _: impl Fn(&Facts) -> T) -> Result<T> {
+    pub(super) fn read<T>(&self, _: &Bundle, _: &App, _: impl Fn(&Answers) -> T) -> Result<T> {
         Err(
-            crate::error::Error::invalid("this binary cannot read clusters")
+            crate::base::error::Error::invalid("this binary cannot read clusters")
                 .with_help("build it with the feature `cluster`, which is a default one"),
         )
     }

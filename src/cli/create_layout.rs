@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::Context;
-use crate::authoring::dockerfile;
-use crate::bundle::{Bundle, CSV_KIND, MANIFESTS, METADATA, Manifest, Metadata, annotations};
+use super::App;
+use crate::author::dockerfile;
+use crate::base::error::{Error, Result};
+use crate::base::files::{self, Entry, Files};
 use crate::disk::{self, Access};
-use crate::error::{Error, Result};
-use crate::files::{self, Entry, Files};
+use crate::olm::bundle::{Bundle, CSV_KIND, MANIFESTS, METADATA, Manifest, Metadata, annotations};
 
 pub(super) struct Layout {
     source: PathBuf,
@@ -24,8 +24,8 @@ pub(super) struct Layout {
 impl Layout {
     pub(super) const DOCKERFILE: &str = "bundle.Dockerfile";
 
-    pub(super) fn read(source: &Path, output: Option<&Path>, cx: &Context) -> Result<Self> {
-        let version = Bundle::parse_flat(disk::read_flat(source, cx.limits)?, None)?;
+    pub(super) fn read(source: &Path, output: Option<&Path>, app: &App) -> Result<Self> {
+        let version = Bundle::parse_flat(disk::read_flat(source, app.limits)?, None)?;
         if version.files().is_directory(MANIFESTS) && version.csv().is_none() {
             return Err(Error::invalid(format!(
                 "{} holds manifests/, so it is a bundle already",
@@ -48,7 +48,7 @@ impl Layout {
             .with_help("choose another `--output-dir`"));
         }
         let existing = if output.is_dir() {
-            disk::read_bundle(&output, cx.limits)?
+            disk::read_bundle(&output, app.limits)?
         } else {
             Files::default()
         };
@@ -82,7 +82,7 @@ impl Layout {
         &self,
         may_replace: bool,
         writes: bool,
-        cx: &Context,
+        app: &App,
     ) -> Result<(Files, Vec<String>)> {
         let own = self.version.files();
         let mut old = self
@@ -98,14 +98,14 @@ impl Layout {
             .with_help("pass `--overwrite` to replace them, or choose another `--output-dir`"));
         }
         let scorecard = files::join(&Metadata::read(&self.existing)?.scorecard_directory(), "");
-        let (mut merged, mut stale) = (Files::new(cx.limits), Vec::new());
+        let (mut merged, mut stale) = (Files::new(app.limits), Vec::new());
         for (path, entry) in self.existing.iter() {
             let is_extra_manifest =
                 files::parent(path) == MANIFESTS && own.get(files::file_name(path)).is_none();
-            if is_extra_manifest && writes && self.is_stale(path, entry, cx)? {
+            if is_extra_manifest && writes && self.is_stale(path, entry, app)? {
                 stale.push(path.to_owned());
             } else if is_extra_manifest && writes {
-                cx.terminal.warn(&format!(
+                app.terminal.warn(&format!(
                     "{} is not from any version, so it stays in the bundle",
                     self.output.join(path).display()
                 ));
@@ -121,11 +121,11 @@ impl Layout {
     }
 
     /// A CSV, an object that this version has too, or a copy from another version. All else may be the only copy.
-    fn is_stale(&self, path: &str, entry: &Entry, cx: &Context) -> Result<bool> {
+    fn is_stale(&self, path: &str, entry: &Entry, app: &App) -> Result<bool> {
         let Entry::File(bytes) = entry else {
             return Ok(false);
         };
-        let old = Manifest::parse(path, bytes.clone(), &cx.limits)?;
+        let old = Manifest::parse(path, bytes.clone(), &app.limits)?;
         let is_same_object = |new: &Manifest| {
             new.kind() == old.kind() && new.metadata().name() == old.metadata().name()
         };
@@ -140,8 +140,8 @@ impl Layout {
     }
 
     /// Writes only what differs, so a source that is itself the output is never touched.
-    pub(super) fn write(&self, files: &Files, stale: &[String], cx: &Context) -> Result<()> {
-        let mut changed = Files::new(cx.limits);
+    pub(super) fn write(&self, files: &Files, stale: &[String], app: &App) -> Result<()> {
+        let mut changed = Files::new(app.limits);
         files
             .iter()
             .filter(|(path, entry)| self.existing.get(path) != Some(entry))
@@ -150,23 +150,23 @@ impl Layout {
         for path in stale.iter().map(|path| self.output.join(path)) {
             fs::remove_file(&path)
                 .map_err(|cause| Error::io(format_args!("remove {}", path.display()), &cause))?;
-            cx.terminal.note(&format!(
+            app.terminal.note(&format!(
                 "Removed {}, which belongs to another version",
                 path.display()
             ));
         }
-        cx.terminal.note(&format!(
+        app.terminal.note(&format!(
             "Wrote manifests/ and metadata/ in {}",
             self.output.display()
         ));
         Ok(())
     }
 
-    pub(super) fn write_dockerfile(&self, files: &Files, cx: &Context) -> Result<()> {
+    pub(super) fn write_dockerfile(&self, files: &Files, app: &App) -> Result<()> {
         let metadata = Metadata::read(files)?;
         let output = from_working_directory(&self.output);
         if output.split('/').next() == Some("..") {
-            cx.terminal.warn(&format!("{output} is outside the working directory, where no build of {} can copy from; `bundle build {output}` needs no Dockerfile", Self::DOCKERFILE));
+            app.terminal.warn(&format!("{output} is outside the working directory, where no build of {} can copy from; `bundle build {output}` needs no Dockerfile", Self::DOCKERFILE));
         }
         let directories = [
             MANIFESTS.to_owned(),
@@ -191,7 +191,7 @@ impl Layout {
         );
         let text = dockerfile::write(&labels, &copies);
         disk::write_file(Path::new(Self::DOCKERFILE), text.as_bytes(), Access::Usual)?;
-        cx.terminal.note(&format!("Wrote {}", Self::DOCKERFILE));
+        app.terminal.note(&format!("Wrote {}", Self::DOCKERFILE));
         Ok(())
     }
 }

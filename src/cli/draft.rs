@@ -8,18 +8,18 @@ use serde_json::json;
 
 use super::flags::key_value;
 use super::rule_flags::RuleFlags;
-use super::{Context, Status};
-use crate::authoring::dockerfile;
-use crate::bundle::{Bundle, ImageInfo, MANIFESTS, METADATA};
+use super::{App, ExitStatus};
+use crate::author::dockerfile;
+use crate::base::error::{Error, Result};
+use crate::base::files::Files;
+use crate::base::reference::Reference;
+use crate::cli::output::{Outcome, json, text};
 use crate::disk;
-use crate::error::{Error, Result};
-use crate::facts::{DockerfileLabel, Facts};
-use crate::files::Files;
-use crate::image::{self, BuildOptions, Image};
-use crate::output::{Outcome, json, text};
-use crate::reference::Reference;
-use crate::report::Report;
-use crate::store::{Address, Resolved};
+use crate::lint::facts::{DockerfileLabel, Facts};
+use crate::lint::report::Report;
+use crate::oci::image::{self, BuildOptions, Image};
+use crate::oci::store::{Address, Resolved};
+use crate::olm::bundle::{Bundle, ImageInfo, MANIFESTS, METADATA};
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
@@ -89,11 +89,11 @@ fn build_time() -> Result<u32> {
 }
 
 impl Draft {
-    pub(super) fn of_directory(directory: &Path, cx: &Context) -> Result<Self> {
+    pub(super) fn of_directory(directory: &Path, app: &App) -> Result<Self> {
         let mut draft = Self {
             target: directory.display().to_string(),
             origins: vec![(String::new(), directory.to_owned())],
-            files: disk::read_bundle(directory, cx.limits)?,
+            files: disk::read_bundle(directory, app.limits)?,
             ..Self::default()
         };
         for name in disk::list(directory)?
@@ -101,7 +101,7 @@ impl Draft {
             .filter_map(|entry| entry.file_name().into_string().ok())
         {
             if name == "Dockerfile" || name.ends_with(".Dockerfile") {
-                draft.note_labels(directory, &name, &name, cx)?;
+                draft.note_labels(directory, &name, &name, app)?;
             }
         }
         // A scaffolded project keeps `bundle.Dockerfile` beside `bundle/`.
@@ -109,7 +109,7 @@ impl Draft {
             let name = format!("{}.Dockerfile", name.display());
             if parent.join(&name).is_file() {
                 let from_bundle = format!("../{name}");
-                draft.note_labels(&Path::new(".").join(parent), &name, &from_bundle, cx)?;
+                draft.note_labels(&Path::new(".").join(parent), &name, &from_bundle, app)?;
                 draft.origins.push((from_bundle, parent.join(name)));
             }
         }
@@ -121,9 +121,9 @@ impl Draft {
         directory: &Path,
         name: &str,
         from_bundle: &str,
-        cx: &Context,
+        app: &App,
     ) -> Result<()> {
-        let text = disk::read_part(directory, name, cx.limits)?
+        let text = disk::read_part(directory, name, app.limits)?
             .file(name)
             .and_then(|bytes| disk::decode_text(bytes));
         self.unused_labels.extend(
@@ -161,7 +161,7 @@ impl Draft {
     }
 
     /// Validates the bundle as the image will hold it, labels included, and builds it if it passes.
-    pub(super) fn build(self, flags: &ImageFlags, cx: &Context) -> Result<Built> {
+    pub(super) fn build(self, flags: &ImageFlags, app: &App) -> Result<Built> {
         let bundle = Bundle::parse(self.files, None).map_err(|error| error.about(&self.target))?;
         let mut labels = bundle
             .annotations()
@@ -184,20 +184,20 @@ impl Draft {
         let report = if flags.no_validate {
             Report::default()
         } else {
-            flags.rules.validator(cx)?.validate_with(&bundle, facts)
+            flags.rules.validator(app)?.validate_with(&bundle, facts)
         };
         let outcome = Outcome {
             target: self.target,
             origins: self.origins,
             result: Ok(report),
         };
-        if !(cx.terminal.quiet && outcome.passed()) {
-            cx.terminal
-                .tell(|out| text::write_findings(&outcome, cx.terminal.width(), out));
+        if !(app.terminal.quiet && outcome.passed()) {
+            app.terminal
+                .tell(|out| text::write_findings(&outcome, app.terminal.width(), out));
         }
         if !outcome.passed() {
-            cx.terminal.tell(|out| text::write_verdict(&outcome, out));
-            cx.terminal
+            app.terminal.tell(|out| text::write_verdict(&outcome, out));
+            app.terminal
                 .note("Nothing was built. Mend the errors, or pass `--no-validate`.");
             return Ok(Built {
                 image: None,
@@ -244,8 +244,8 @@ impl Built {
         destinations: &[Address],
         names: &[Reference],
         as_json: bool,
-        cx: &Context,
-    ) -> Result<Status> {
+        app: &App,
+    ) -> Result<ExitStatus> {
         let stored = self.image.as_ref().map_or(&[][..], |_| destinations);
         if let Some(image) = &self.image {
             // In a layout, a build with no name replaces the one before it.
@@ -255,21 +255,21 @@ impl Built {
             };
             stored
                 .iter()
-                .try_for_each(|destination| cx.store(&resolved, destination, names))?;
+                .try_for_each(|destination| app.store(&resolved, destination, names))?;
         }
         let digest = self.image.as_ref().map(Image::digest);
         if as_json {
             let destinations: Vec<String> = stored.iter().map(Address::to_string).collect();
-            cx.terminal.print_json(
+            app.terminal.print_json(
                 &json!({"digest": digest, "destinations": destinations, "validation": json::bundle(&self.outcome)}),
             )?;
         } else if let Some(digest) = digest.as_ref().filter(|_| !stored.is_empty()) {
-            cx.terminal.print(|out| writeln!(out, "{digest}"))?;
+            app.terminal.print(|out| writeln!(out, "{digest}"))?;
         }
         Ok(if digest.is_some() {
-            Status::Done
+            ExitStatus::Done
         } else {
-            Status::Invalid
+            ExitStatus::Invalid
         })
     }
 }

@@ -7,9 +7,9 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::bundle::Bundle;
-use crate::error::{Error, Result, describe_io};
-use crate::facts::ExternalRun;
+use crate::base::error::{Error, Result, describe_io};
+use crate::lint::facts::ExternalRun;
+use crate::olm::bundle::Bundle;
 
 const MOST_OUTPUT: u64 = 16 << 20;
 

@@ -6,7 +6,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, ValueEnum};
 
 use crate::kube::names::Form;
-use crate::overrides::Overrides;
+use crate::oci::overrides::Overrides;
 
 #[derive(Args)]
 pub(super) struct GlobalFlags {
@@ -130,7 +130,7 @@ pub(super) struct OverrideFlag {
 }
 
 impl OverrideFlag {
-    pub(super) fn parse(&self) -> crate::error::Result<Overrides> {
+    pub(super) fn parse(&self) -> crate::base::error::Result<Overrides> {
         Overrides::parse(&self.overrides)
     }
 }
@@ -169,7 +169,7 @@ pub(super) fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
-    crate::limits::parse_amount(text)
+    crate::base::limits::parse_amount(text)
         .filter(|&size| size > 0)
         .ok_or("write it as 500000, 512K or 4M")
 }

@@ -1,34 +1,19 @@
 //! The command line: flags in, one exit status out.
 
+mod app;
 mod batch;
-mod build;
 mod cluster_flags;
-mod context;
-mod create;
+mod commands;
 mod create_layout;
-mod diff;
 mod draft;
-mod explain;
 mod external;
 mod flags;
-mod footprint;
-mod inspect;
-mod login;
-mod mirror;
-mod mirror_files;
-mod mirror_flags;
-mod mirror_report;
-mod mirror_sources;
-mod pin;
-mod preflight;
+mod hints;
+mod output;
 mod recipe;
-mod render;
 mod rule_flags;
-mod store;
 mod targets;
 mod terminal;
-mod transfer;
-mod validate;
 mod verdict;
 
 use std::env;
@@ -36,20 +21,24 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use app::App;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use context::Context;
+use commands::{
+    build, create, diff, explain, footprint, inspect, login, mirror, pin, preflight, render, store,
+    transfer, validate,
+};
 use flags::GlobalFlags;
 use serde_json::json;
 use terminal::Terminal;
 
+use crate::base::error::{Error, Result};
+use crate::base::limits::{Limit, Limits};
+use crate::cli::output::Outcome;
 use crate::disk;
-use crate::error::{Error, Result};
-use crate::limits::{Limit, Limits};
-use crate::output::Outcome;
 
 /// In a batch, the highest wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
+enum ExitStatus {
     Done = 0,
     /// The bundle has errors.
     Invalid = 1,
@@ -105,7 +94,7 @@ enum Command {
     Render(render::Arguments),
     /// Copy bundles and every image that they run to another registry, or across an air gap
     #[command(after_help = LOCATIONS)]
-    Mirror(Box<mirror_flags::Arguments>),
+    Mirror(Box<mirror::flags::Arguments>),
     /// Say what would stop a bundle on a cluster, by only reading it
     Preflight(preflight::Arguments),
     /// List what an install creates, and what each step of an uninstall leaves
@@ -139,11 +128,11 @@ pub fn run() -> ExitCode {
     let status = match parsed {
         Ok(arguments) => {
             let terminal = Terminal::new(&arguments.global);
-            let outcome = Context::new(&arguments.global, terminal.clone())
-                .and_then(|cx| with_stack_for(&cx, || dispatch(arguments.command, &words, &cx)));
+            let outcome = App::new(&arguments.global, terminal.clone())
+                .and_then(|app| with_stack_for(&app, || dispatch(arguments.command, &words, &app)));
             outcome.unwrap_or_else(|error| {
                 terminal.error(&error);
-                report_failure(&words, &error.to_string(), &terminal)
+                report_failure(&words, &crate::cli::hints::one_line(&error), &terminal)
             })
         }
         Err(refusal) => {
@@ -158,7 +147,7 @@ pub fn run() -> ExitCode {
             if refusal.use_stderr() {
                 report_failure(&words, summary, &Terminal::default())
             } else {
-                Status::Done
+                ExitStatus::Done
             }
         }
     };
@@ -175,52 +164,55 @@ fn definition(words: &[OsString]) -> clap::Command {
     Arguments::command().name(&name).bin_name(name)
 }
 
-fn dispatch(command: Command, words: &[OsString], cx: &Context) -> Result<Status> {
+fn dispatch(command: Command, words: &[OsString], app: &App) -> Result<ExitStatus> {
     match command {
-        Command::Build(arguments) => build::run(&arguments, cx),
-        Command::Create(arguments) => create::run(&arguments, cx),
-        Command::Push(arguments) => transfer::push(&arguments, cx),
-        Command::Pull(arguments) => transfer::pull(&arguments, cx),
-        Command::Unpack(arguments) => transfer::unpack(&arguments, cx),
-        Command::Inspect(arguments) => inspect::run(&arguments, cx),
-        Command::Validate(arguments) => validate::run(&arguments, cx),
-        Command::Pin(arguments) => pin::run(&arguments, cx),
-        Command::Diff(arguments) => diff::run(&arguments, cx),
-        Command::Render(arguments) => render::run(&arguments, cx),
-        Command::Mirror(arguments) => mirror::run(&arguments, cx),
-        Command::Preflight(arguments) => preflight::run(&arguments, cx),
-        Command::Footprint(arguments) => footprint::run(&arguments, cx),
-        Command::Rules(arguments) => explain::rules(&arguments, cx),
-        Command::Explain(arguments) => explain::explain(&arguments, cx),
-        Command::Login(arguments) => login::login(&arguments, cx),
-        Command::Logout(arguments) => login::logout(&arguments, cx),
-        Command::Store(arguments) => store::run(&arguments, cx),
+        Command::Build(arguments) => build::run(&arguments, app),
+        Command::Create(arguments) => create::run(&arguments, app),
+        Command::Push(arguments) => transfer::push(&arguments, app),
+        Command::Pull(arguments) => transfer::pull(&arguments, app),
+        Command::Unpack(arguments) => transfer::unpack(&arguments, app),
+        Command::Inspect(arguments) => inspect::run(&arguments, app),
+        Command::Validate(arguments) => validate::run(&arguments, app),
+        Command::Pin(arguments) => pin::run(&arguments, app),
+        Command::Diff(arguments) => diff::run(&arguments, app),
+        Command::Render(arguments) => render::run(&arguments, app),
+        Command::Mirror(arguments) => mirror::run(&arguments, app),
+        Command::Preflight(arguments) => preflight::run(&arguments, app),
+        Command::Footprint(arguments) => footprint::run(&arguments, app),
+        Command::Rules(arguments) => explain::rules(&arguments, app),
+        Command::Explain(arguments) => explain::explain(&arguments, app),
+        Command::Login(arguments) => login::login(&arguments, app),
+        Command::Logout(arguments) => login::logout(&arguments, app),
+        Command::Store(arguments) => store::run(&arguments, app),
         Command::ManPages { directory } => {
             disk::create_directories(&directory)?;
             let written = clap_mangen::generate_to(definition(words), &directory);
             written
-                .map(|()| Status::Done)
+                .map(|()| ExitStatus::Done)
                 .map_err(|cause| disk::write_error(&directory, &cause))
         }
         Command::Completions { shell } => {
             let (mut definition, mut script) = (definition(words), Vec::new());
             let name = definition.get_name().to_owned();
             clap_complete::generate(shell, &mut definition, name, &mut script);
-            cx.terminal
+            app.terminal
                 .print(|out| out.write_all(&script))
-                .map(|()| Status::Done)
+                .map(|()| ExitStatus::Done)
         }
     }
 }
 
 /// Rules recurse over documents, so a raised depth limit needs a larger stack than the main thread has.
-fn with_stack_for(cx: &Context, work: impl FnOnce() -> Result<Status> + Send) -> Result<Status> {
-    if cx.limits.get(Limit::YamlDepth) <= Limits::default().get(Limit::YamlDepth) {
+fn with_stack_for(
+    app: &App,
+    work: impl FnOnce() -> Result<ExitStatus> + Send,
+) -> Result<ExitStatus> {
+    if app.limits.get(Limit::YamlDepth) <= Limits::default().get(Limit::YamlDepth) {
         return work();
     }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()
-            .stack_size(cx.stack_size())
+            .stack_size(app.stack_size())
             .spawn_scoped(scope, work);
         thread
             .map_err(|cause| Error::io("start a thread", &cause))?
@@ -230,7 +222,7 @@ fn with_stack_for(cx: &Context, work: impl FnOnce() -> Result<Status> + Send) ->
 }
 
 /// A script gets the format that it asked for, even if the flags did not parse.
-fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Status {
+fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> ExitStatus {
     let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
     let has = |wanted: &str| words.iter().any(|word| word == wanted);
     let format = words
@@ -256,13 +248,13 @@ fn report_failure(words: &[OsString], message: &str, terminal: &Terminal) -> Sta
             };
             let format = ValueEnum::from_str(other, false).unwrap_or(verdict::Format::Text);
             let _ = terminal.print(|out| verdict::write_for_other_tools(format, &[outcome], out));
-            return Status::Failed;
+            return ExitStatus::Failed;
         }
-        _ => return Status::Failed,
+        _ => return ExitStatus::Failed,
     };
     // The failure has been told on stderr already.
     let _ = terminal.print_json(&document);
-    Status::Failed
+    ExitStatus::Failed
 }
 
 #[cfg(test)]

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Context;
+use super::App;
 use super::draft::Draft;
-use crate::authoring::dockerfile::{self, CopyStep};
+use crate::author::dockerfile::{self, CopyStep};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::files::{self, Entry, Files};
 use crate::disk;
-use crate::error::{Error, ErrorKind, Result};
-use crate::files::{self, Entry, Files};
 
 pub(super) fn draft(
     path: &Path,
     context: Option<&Path>,
     arguments: &BTreeMap<String, String>,
-    cx: &Context,
+    app: &App,
 ) -> Result<Draft> {
     let target = path.display().to_string();
     let recipe = dockerfile::parse(&target, &disk::read_text(path)?, arguments)?;
@@ -28,7 +28,7 @@ pub(super) fn draft(
         .map(|root| root.join(".dockerignore"))
         .find(|file| file.is_file())
     {
-        cx.terminal.warn(&format!(
+        app.terminal.warn(&format!(
             "{} is not read, so what it names is copied too",
             ignore_file.display()
         ));
@@ -40,14 +40,14 @@ pub(super) fn draft(
         .collect();
     let mut draft = Draft {
         target,
-        files: Files::new(cx.limits),
+        files: Files::new(app.limits),
         is_exact: true,
         labels,
         user: recipe.user,
         ..Draft::default()
     };
     for step in &recipe.copies {
-        copy(step, &roots, &mut draft, cx).map_err(|error| {
+        copy(step, &roots, &mut draft, app).map_err(|error| {
             error.about(format_args!(
                 "{}:{}",
                 step.location.file(),
@@ -58,7 +58,7 @@ pub(super) fn draft(
     Ok(draft)
 }
 
-fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Result<()> {
+fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, app: &App) -> Result<()> {
     // Published Dockerfiles mostly name paths in their author's repository, such as `bundle/manifests`.
     // The working directory may hold another bundle, so a shortened path is tried in the last root alone.
     let endings = std::iter::successors(Some(step.source.as_str()), |source| {
@@ -85,13 +85,13 @@ fn copy(step: &CopyStep, roots: &[&Path], draft: &mut Draft, cx: &Context) -> Re
             .with_help("give the context as DIR, or mend the path")
         })?;
     if source != step.source {
-        cx.terminal.warn(&format!(
+        app.terminal.warn(&format!(
             "`{}` does not exist, so `{}` is copied instead",
             step.source,
             root.join(source).display()
         ));
     }
-    let found = disk::read_part(root, source, cx.limits)?;
+    let found = disk::read_part(root, source, app.limits)?;
     let mut origin = |part: &str| {
         draft.origins.push((
             part.to_owned(),

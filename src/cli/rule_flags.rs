@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::Context;
-use crate::config::{self, Config};
+use super::App;
+use crate::base::error::{Error, Result};
+use crate::base::wording::quote;
 use crate::disk;
-use crate::error::{Error, Result};
-use crate::validator::{Level, Pattern, Validator};
-use crate::wording::quote;
+use crate::lint::config::{self, Config};
+use crate::lint::validator::{Level, Pattern, Validator};
 use crate::yaml::same_ignoring_case;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -57,7 +57,7 @@ pub(super) struct RuleFlags {
 }
 
 impl RuleFlags {
-    pub(super) fn validator(&self, cx: &Context) -> Result<Validator> {
+    pub(super) fn validator(&self, app: &App) -> Result<Validator> {
         let path = self.config.clone().or_else(|| {
             if self.no_config {
                 None
@@ -89,7 +89,7 @@ impl RuleFlags {
         {
             validator = validator.select_optional(selector)?;
             if selector == "name=community" {
-                cx.terminal.warn("operator-sdk has deprecated the validator `community`; the rules `openshift/*` cover the same ground");
+                app.terminal.warn("operator-sdk has deprecated the validator `community`; the rules `openshift/*` cover the same ground");
             }
         }
         let given = self.optional_values()?;

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Context;
-use crate::bundle::{MANIFESTS, PackageManifest};
-use crate::catalog_store::holds_catalog;
+use super::App;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::disk;
-use crate::error::{Error, ErrorKind, Result};
-use crate::store::Address;
+use crate::disk::catalog::holds_catalog;
+use crate::oci::store::Address;
+use crate::olm::bundle::{MANIFESTS, PackageManifest};
 
 pub(super) struct Target {
     /// The argument as typed, or the path found under it.
@@ -45,13 +45,13 @@ impl Kind {
 }
 
 /// In the order of the arguments, and under each in the order of the paths.
-pub(super) fn find(arguments: &[String], recursive: bool, cx: &Context) -> Vec<Target> {
+pub(super) fn find(arguments: &[String], recursive: bool, app: &App) -> Vec<Target> {
     let mut targets = Vec::new();
     for argument in arguments {
         let before = targets.len();
-        let kind = match cx.source(argument) {
+        let kind = match app.source(argument) {
             Ok(Address::Directory(directory)) => {
-                search(&directory, recursive, &mut targets, cx);
+                search(&directory, recursive, &mut targets, app);
                 if targets.len() > before {
                     continue;
                 }
@@ -78,10 +78,10 @@ pub(super) fn find(arguments: &[String], recursive: bool, cx: &Context) -> Vec<T
     targets
 }
 
-fn search(root: &Path, recursive: bool, targets: &mut Vec<Target>, cx: &Context) {
+fn search(root: &Path, recursive: bool, targets: &mut Vec<Target>, app: &App) {
     let mut pending = vec![root.to_owned()];
     while let Some(directory) = pending.pop() {
-        let found = package(&directory, cx).and_then(|mut found| {
+        let found = package(&directory, app).and_then(|mut found| {
             if recursive && found.is_empty() && disk::looks_like_bundle(&directory) {
                 found.push(Kind::Bundle(directory.clone()));
             } else if recursive && found.is_empty() {
@@ -109,8 +109,8 @@ fn search(root: &Path, recursive: bool, targets: &mut Vec<Target>, cx: &Context)
 }
 
 /// A package and its versions; nothing if the directory is no package.
-fn package(directory: &Path, cx: &Context) -> Result<Vec<Kind>> {
-    let manifests = disk::package_manifests(directory, cx.limits)?;
+fn package(directory: &Path, app: &App) -> Result<Vec<Kind>> {
+    let manifests = disk::package_manifests(directory, app.limits)?;
     if manifests.is_empty() {
         return Ok(Vec::new());
     }
@@ -118,7 +118,7 @@ fn package(directory: &Path, cx: &Context) -> Result<Vec<Kind>> {
     for version in disk::version_directories(directory)? {
         if disk::looks_like_bundle(&version) {
             versions.push(Kind::Bundle(version));
-        } else if disk::holds_csv(&version, cx.limits)? {
+        } else if disk::holds_csv(&version, app.limits)? {
             versions.push(Kind::Version(version));
         }
     }
@@ -126,7 +126,7 @@ fn package(directory: &Path, cx: &Context) -> Result<Vec<Kind>> {
         // A bundle that has kept the manifest of the package that it was made from.
         return Ok(Vec::new());
     }
-    if disk::holds_csv(directory, cx.limits)? {
+    if disk::holds_csv(directory, app.limits)? {
         versions.insert(0, Kind::VersionBesideManifest(directory.to_owned()));
     }
     Ok([Kind::Package {

@@ -7,38 +7,25 @@ use std::time::Duration;
 use anstream::{AutoStream, ColorChoice};
 use console::Term;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use super::flags::GlobalFlags;
-use crate::error::{Error, Result};
-use crate::output::wrap::wrapped;
-use crate::output::{json, text};
-use crate::registry::{Event, lock};
-use crate::wording::printable;
+use super::hints;
+use crate::base::error::{Error, Result};
+use crate::base::observer::{Measure, Notice};
+use crate::base::sync::lock;
+use crate::base::wording::printable;
+use crate::cli::output::wrap::wrapped;
+use crate::cli::output::{json, text};
 
 const WIDTH_OF_A_LOG: usize = 140;
 
 #[derive(Clone, Default)]
 pub(super) struct Terminal {
     pub(super) quiet: bool,
-    verbose: bool,
-    /// The bar on show, and whether it counts bytes.
-    bar: Arc<Mutex<Option<(ProgressBar, bool)>>>,
-}
-
-/// A progress bar, until this is dropped.
-pub(super) struct Progress<'a>(&'a Terminal, ProgressBar);
-
-impl Progress<'_> {
-    pub(super) fn advance(&self) {
-        self.1.inc(1);
-    }
-}
-
-impl Drop for Progress<'_> {
-    fn drop(&mut self) {
-        lock(&self.0.bar).take();
-        self.1.finish_and_clear();
-    }
+    /// The bar on show, and what it counts.
+    bar: Arc<Mutex<Option<(ProgressBar, Measure)>>>,
 }
 
 impl Terminal {
@@ -48,11 +35,14 @@ impl Terminal {
             clap::ColorChoice::Never => ColorChoice::Never.write_global(),
             clap::ColorChoice::Auto => {}
         }
-        Self {
+        let terminal = Self {
             quiet: flags.quiet,
-            verbose: flags.verbose,
             bar: Arc::default(),
+        };
+        if flags.verbose {
+            terminal.show_requests();
         }
+        terminal
     }
 
     /// Whether results go to a screen, and not to a pipe or a log.
@@ -135,55 +125,52 @@ impl Terminal {
         }
     }
 
-    pub(super) fn observe(&self, event: &Event<'_>) {
-        let byte_bar = || {
-            lock(&self.bar)
-                .clone()
-                .filter(|(_, counts_bytes)| *counts_bytes)
-                .map(|(bar, _)| bar)
-        };
-        match event {
-            Event::Detail(detail) if self.verbose => {
-                self.tell(|out| writeln!(out, "{}", printable(&detail.to_string())))
+    /// Shows what a workflow tells its observer.
+    pub(super) fn show(&self, notice: Notice<'_>) {
+        match notice {
+            Notice::Note(message) => self.note(message),
+            Notice::Warning {
+                message,
+                hint: None,
+            } => self.warn(message),
+            Notice::Warning {
+                message,
+                hint: Some(hint),
+            } => self.warn(&format!("{message}; {}", hints::words(hint))),
+            Notice::Failure(error) => self.error(error),
+            Notice::StageBegan { verb, measure } => self.begin_bar(verb, measure),
+            Notice::ItemDone => {
+                if let Some((bar, _)) = &*lock(&self.bar) {
+                    bar.inc(1);
+                }
             }
-            Event::Detail(_) => {}
-            Event::Warning(message) => self.warn(message),
-            Event::Planned(bytes) => byte_bar()
-                .into_iter()
-                .for_each(|bar| bar.inc_length(*bytes)),
-            Event::Moved(bytes) => byte_bar().into_iter().for_each(|bar| bar.inc(*bytes)),
+            Notice::StageEnded => {
+                if let Some((bar, _)) = lock(&self.bar).take() {
+                    bar.finish_and_clear();
+                }
+            }
+            Notice::BytesPlanned(bytes) => {
+                if let Some((bar, Measure::Bytes)) = &*lock(&self.bar) {
+                    bar.inc_length(bytes);
+                }
+            }
+            Notice::BytesMoved(bytes) => {
+                if let Some((bar, Measure::Bytes)) = &*lock(&self.bar) {
+                    bar.inc(bytes);
+                }
+            }
         }
     }
 
-    /// A bar for the bytes that are moved while it lives.
-    pub(super) fn transfer_progress(&self, verb: &'static str) -> Progress<'_> {
-        self.progress(
-            verb,
-            0,
-            "{spinner} {msg} [{wide_bar}] {bytes}/{total_bytes}",
-            true,
-        )
-    }
-
-    pub(super) fn count_progress(&self, verb: &'static str, total: usize) -> Progress<'_> {
-        self.progress(
-            verb,
-            total as u64,
-            "{spinner} {msg} [{wide_bar}] {pos}/{len}",
-            false,
-        )
-    }
-
-    fn progress(
-        &self,
-        verb: &'static str,
-        total: u64,
-        template: &str,
-        counts_bytes: bool,
-    ) -> Progress<'_> {
+    fn begin_bar(&self, verb: &'static str, measure: Measure) {
         if self.quiet || !io::stderr().is_terminal() {
-            return Progress(self, ProgressBar::hidden());
+            return;
         }
+
+        let (total, template) = match measure {
+            Measure::Bytes => (0, "{spinner} {msg} [{wide_bar}] {bytes}/{total_bytes}"),
+            Measure::Items { total } => (total as u64, "{spinner} {msg} [{wide_bar}] {pos}/{len}"),
+        };
         let style = ProgressStyle::with_template(template)
             .unwrap_or_else(|_| ProgressStyle::default_bar())
             .progress_chars("=> ");
@@ -191,8 +178,38 @@ impl Terminal {
             .with_style(style)
             .with_message(verb);
         bar.enable_steady_tick(Duration::from_millis(100));
-        *lock(&self.bar) = Some((bar.clone(), counts_bytes));
-        Progress(self, bar)
+        *lock(&self.bar) = Some((bar, measure));
+    }
+
+    /// Prints each request as it is made. Our dependencies' own traces stay silent.
+    fn show_requests(&self) {
+        let terminal = self.clone();
+        let format = tracing_subscriber::fmt::layer()
+            .without_time()
+            .with_level(false)
+            .with_target(false)
+            .with_writer(move || RequestLog(terminal.clone()));
+        let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::DEBUG);
+        tracing_subscriber::registry()
+            .with(format)
+            .with(ours)
+            .init();
+    }
+}
+
+/// Takes one line of the log with each write, and shows it clear of the progress bar.
+struct RequestLog(Terminal);
+
+impl Write for RequestLog {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(line);
+        self.0
+            .tell(|out| writeln!(out, "{}", printable(text.trim_end())));
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use clap::ValueEnum;
 
-use super::{Context, Status};
-use crate::error::Result;
-use crate::output::{Outcome, alpha1, github, json, junit, sarif, text};
-use crate::rule::Optional;
-use crate::validator::Validator;
+use super::{App, ExitStatus};
+use crate::base::error::Result;
+use crate::cli::output::{Outcome, alpha1, github, json, junit, sarif, text};
+use crate::lint::rule::Optional;
+use crate::lint::validator::Validator;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {
@@ -24,12 +24,12 @@ pub(super) fn conclude(
     outcomes: &[Outcome],
     validator: &Validator,
     format: Format,
-    cx: &Context,
-) -> Result<Status> {
+    app: &App,
+) -> Result<ExitStatus> {
     outcomes
         .iter()
         .filter_map(|outcome| outcome.result.as_ref().err())
-        .for_each(|error| cx.terminal.error(error));
+        .for_each(|error| app.terminal.error(error));
     let unused = unused_exceptions(validator, outcomes);
     let only_catalogs = outcomes.iter().all(|outcome| {
         outcome
@@ -43,25 +43,29 @@ pub(super) fn conclude(
         .map(Optional::name)
         .collect();
     match format {
-        Format::Text => print_text(outcomes, &unselected, cx)?,
-        Format::Json => cx
+        Format::Text => print_text(outcomes, &unselected, app)?,
+        Format::Json => app
             .terminal
             .print(|out| json::write(outcomes, &unselected, &unused, out))?,
-        other => cx
+        other => app
             .terminal
             .print(|out| write_for_other_tools(other, outcomes, out))?,
     }
     unused.iter().for_each(|origin| {
-        cx.terminal.warn(&format!(
+        app.terminal.warn(&format!(
             "{origin}: this exception matches no finding; remove it, or correct its file or object"
         ))
     });
     let status = |outcome: &Outcome| match &outcome.result {
-        Ok(report) if report.passed() => Status::Done,
-        Ok(_) => Status::Invalid,
-        Err(_) => Status::Failed,
+        Ok(report) if report.passed() => ExitStatus::Done,
+        Ok(_) => ExitStatus::Invalid,
+        Err(_) => ExitStatus::Failed,
     };
-    Ok(outcomes.iter().map(status).max().unwrap_or(Status::Done))
+    Ok(outcomes
+        .iter()
+        .map(status)
+        .max()
+        .unwrap_or(ExitStatus::Done))
 }
 
 pub(super) fn write_for_other_tools(
@@ -78,11 +82,11 @@ pub(super) fn write_for_other_tools(
     }
 }
 
-fn print_text(outcomes: &[Outcome], unselected: &[&str], cx: &Context) -> Result<()> {
-    let (width, quiet) = (cx.terminal.width(), cx.terminal.quiet);
+fn print_text(outcomes: &[Outcome], unselected: &[&str], app: &App) -> Result<()> {
+    let (width, quiet) = (app.terminal.width(), app.terminal.quiet);
     // In pieces, so that the text of a large batch is never held whole.
     for piece in outcomes.chunks(64) {
-        cx.terminal.print_styled(|out| {
+        app.terminal.print_styled(|out| {
             let mut shown = piece.iter().filter(|outcome| !(quiet && outcome.passed()));
             shown.try_for_each(|outcome| {
                 text::write_findings(outcome, width, out)
@@ -93,7 +97,7 @@ fn print_text(outcomes: &[Outcome], unselected: &[&str], cx: &Context) -> Result
     if quiet {
         Ok(())
     } else {
-        cx.terminal
+        app.terminal
             .print_styled(|out| text::write_summary(outcomes, unselected, out))
     }
 }

@@ -1,7 +1,10 @@
 //! Directories to `Files` and back. No link is followed out of the root, in either direction.
 
+#[cfg(feature = "catalog")]
+pub(crate) mod catalog;
 mod read;
 mod search;
+mod spool;
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -13,14 +16,15 @@ pub(crate) use search::{
     holds_csv, is_linked_elsewhere, is_within, looks_like_bundle, package_manifests,
     subdirectories, version_directories,
 };
+pub(crate) use spool::Spool;
 pub(crate) use write::{
     Access, create_directories, create_private_directories, remove_leftovers, rewrite, stage,
     temporary_beside, write, write_error, write_file,
 };
 
-use crate::bundle::Bundle;
-use crate::error::Result;
-use crate::limits::Limits;
+use crate::base::error::Result;
+use crate::base::limits::Limits;
+use crate::olm::bundle::Bundle;
 
 /// Temporary files start with this, so that those left by a killed process can be told and removed.
 pub(crate) const TEMPORARY_PREFIX: &str = ".olm-bundle-";

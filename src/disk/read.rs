@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use super::{TEMPORARY_PREFIX, is_portable};
-use crate::bundle::{MANIFESTS, METADATA, Metadata};
-use crate::error::{Error, Result, describe_io};
-use crate::files::{self, Entry, Files};
-use crate::limits::Limits;
-use crate::source::BYTE_ORDER_MARK;
+use crate::base::error::{Error, Result, describe_io};
+use crate::base::files::{self, Entry, Files};
+use crate::base::limits::Limits;
+use crate::base::location::BYTE_ORDER_MARK;
+use crate::olm::bundle::{MANIFESTS, METADATA, Metadata};
 
 /// Reads the parts of a directory that make up a bundle, and nothing else: it may be a whole repository.
 pub(crate) fn read_bundle(directory: &Path, limits: Limits) -> Result<Files> {

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{list, read_flat, read_part};
-use crate::bundle::{CSV_KIND, MANIFESTS, METADATA, PackageManifest, annotations};
-use crate::error::Result;
-use crate::limits::Limits;
-use crate::source::Source;
+use crate::base::error::Result;
+use crate::base::limits::Limits;
+use crate::base::location::Source;
+use crate::olm::bundle::{CSV_KIND, MANIFESTS, METADATA, PackageManifest, annotations};
 use crate::yaml::{Document, Node};
 
 /// No package manifest is anywhere near this large, and CSVs beside it need not be read.

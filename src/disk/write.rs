@@ -7,8 +7,8 @@ use std::path::Path;
 use tempfile::NamedTempFile;
 
 use super::{TEMPORARY_PREFIX, is_portable, list};
-use crate::error::{Error, Result};
-use crate::files::{Entry, Files};
+use crate::base::error::{Error, Result};
+use crate::base::files::{Entry, Files};
 
 /// Writes every file beside its place first, so that a full disk replaces none of them.
 pub(crate) fn write(files: &Files, root: &Path) -> Result<()> {

@@ -5,9 +5,9 @@ use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::quantity::Quantity;
 use super::types::{Shape, Struct};
-use crate::syntax::{time, version};
-use crate::wording::closest;
-use crate::yaml::{Kind, Node, NodeId, same_ignoring_case};
+use crate::base::go::{time, version};
+use crate::base::wording::closest;
+use crate::yaml::{Node, NodeId, NodeKind, same_ignoring_case};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Difference {
@@ -60,8 +60,8 @@ pub(crate) fn decode(node: Node<'_>, type_name: &'static str) -> Vec<(NodeId, Di
 /// Whether Go's zero value results: an explicit `[]`, or `{}` for a map, is not zero.
 pub(crate) fn is_zero(node: Node<'_>, shape: &Shape) -> bool {
     match (shape, node.kind()) {
-        (_, None | Some(Kind::Null)) => true,
-        (Shape::Struct(definition), Some(Kind::Map)) => definition
+        (_, None | Some(NodeKind::Null)) => true,
+        (Shape::Struct(definition), Some(NodeKind::Map)) => definition
             .fields()
             .iter()
             .all(|field| is_zero(node.field(field.name), &field.shape)),
@@ -101,22 +101,22 @@ impl Decoder {
     fn value(&mut self, node: Node<'_>, shape: &Shape, reading: Reading) {
         let Some(kind) = node.kind() else { return };
         match (shape, kind) {
-            (Shape::List(item), Kind::List) => node
+            (Shape::List(item), NodeKind::List) => node
                 .items()
                 .for_each(|node| self.value(node, item, reading)),
-            (Shape::Map(value), Kind::Map) => node
+            (Shape::Map(value), NodeKind::Map) => node
                 .entries()
                 .for_each(|(_, node)| self.value(node, value, reading)),
-            (Shape::Struct(fields), Kind::Map) => self.fields(node, fields, reading),
-            (Shape::Schemas | Shape::SchemaOrBool | Shape::SchemaOrStrings, Kind::Map) => {
+            (Shape::Struct(fields), NodeKind::Map) => self.fields(node, fields, reading),
+            (Shape::Schemas | Shape::SchemaOrBool | Shape::SchemaOrStrings, NodeKind::Map) => {
                 self.schema(node)
             }
-            (Shape::Schemas, Kind::List) => node.items().for_each(|node| self.schema(node)),
-            (Shape::SchemaOrStrings, Kind::List) => {
+            (Shape::Schemas, NodeKind::List) => node.items().for_each(|node| self.schema(node)),
+            (Shape::SchemaOrStrings, NodeKind::List) => {
                 node.items()
                     .for_each(|node| self.value(node, &Shape::String, Reading::Exact));
             }
-            (Shape::String, Kind::Bool | Kind::Integer | Kind::Float)
+            (Shape::String, NodeKind::Bool | NodeKind::Integer | NodeKind::Float)
                 if reading == Reading::Lenient =>
             {
                 self.found.push((node.id(), Difference::Converted));

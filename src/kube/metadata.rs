@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::names::{Form, is_printable};
 use super::split_api_version;
-use crate::wording::quote;
+use crate::base::wording::quote;
 use crate::yaml::Node;
 
 pub(crate) const MOST_ANNOTATION_BYTES: usize = 262_144;

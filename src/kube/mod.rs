@@ -1,5 +1,6 @@
 //! What the Kubernetes API server knows: its types, its name forms and its removed APIs.
 
+pub(crate) mod cel;
 pub(crate) mod decode;
 pub(crate) mod metadata;
 pub(crate) mod names;
@@ -7,6 +8,7 @@ pub(crate) mod pod_security;
 pub(crate) mod quantity;
 pub(crate) mod rbac;
 pub(crate) mod removed;
+pub(crate) mod schema;
 pub(crate) mod selector;
 pub(crate) mod types;
 

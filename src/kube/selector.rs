@@ -1,7 +1,7 @@
 //! Label selectors in their text form, as in `suite=a,name notin (b,c)`.
 
 use super::names::Form;
-use crate::wording::quote;
+use crate::base::wording::quote;
 
 #[derive(Debug)]
 pub(crate) struct Selector(Vec<(String, Test)>);

@@ -11,9 +11,9 @@ use super::dialect::Input;
 use super::events::{Event, Events, Problem};
 use super::scalar::{self, Scalar};
 use super::syntax::SyntaxError;
-use super::tree::{Extent, Index, Kind, Slot, Step, Tree};
-use crate::limits::{Limit, Limits};
-use crate::wording::quote;
+use super::tree::{Extent, Index, NodeKind, Slot, Step, Tree};
+use crate::base::limits::{Limit, Limits};
+use crate::base::wording::quote;
 
 /// Up to this many keys, comparing each pair is faster than hashing.
 const SMALL_MAP: usize = 16;
@@ -116,8 +116,12 @@ impl<'a> Builder<'a> {
                     tag,
                 } => self.scalar(text, plain, anchor, tag, span)?,
                 Event::Alias(name) => self.alias(name, span)?,
-                Event::ListStart { anchor, flow } => self.start(Kind::List, anchor, flow, span)?,
-                Event::MapStart { anchor, flow } => self.start(Kind::Map, anchor, flow, span)?,
+                Event::ListStart { anchor, flow } => {
+                    self.start(NodeKind::List, anchor, flow, span)?
+                }
+                Event::MapStart { anchor, flow } => {
+                    self.start(NodeKind::Map, anchor, flow, span)?
+                }
                 Event::CollectionEnd => self.end(span.end)?,
                 Event::DocumentEnd | Event::StreamEnd => return self.finish(span.end),
                 Event::Other => {}
@@ -127,7 +131,7 @@ impl<'a> Builder<'a> {
 
     fn finish(mut self, end: usize) -> Result<(Tree, usize), Stop> {
         if self.tree.slots.is_empty() {
-            self.add_slot(Kind::Null, 0..0, 0..0);
+            self.add_slot(NodeKind::Null, 0..0, 0..0);
         }
         // Kubernetes caps the share of values that come from aliases: 99%, falling to 10% in large documents.
         let total = (self.tree.slots.len() as u64 + self.aliased) as f64;
@@ -144,18 +148,18 @@ impl<'a> Builder<'a> {
 
     fn expects_key(&self) -> bool {
         self.open.last().is_some_and(|open| {
-            self.tree.slot(open.value.index).kind == Kind::Map
+            self.tree.slot(open.value.index).kind == NodeKind::Map
                 && (self.children.len() - open.first_child).is_multiple_of(2)
         })
     }
 
-    fn add_slot(&mut self, kind: Kind, span: Range<usize>, content: Range<usize>) -> Index {
+    fn add_slot(&mut self, kind: NodeKind, span: Range<usize>, content: Range<usize>) -> Index {
         let (parent, step) = match self.open.last() {
             None => (0, Step::None),
             Some(open) => {
                 let position = self.children.len() - open.first_child;
                 let step = match (self.tree.slot(open.value.index).kind, self.children.last()) {
-                    (Kind::List, _) => Step::Item(position as u32),
+                    (NodeKind::List, _) => Step::Item(position as u32),
                     (_, Some(&key)) if position % 2 == 1 => Step::Key(key),
                     _ => Step::Key(self.tree.slots.len() as Index),
                 };
@@ -172,7 +176,7 @@ impl<'a> Builder<'a> {
         (self.tree.slots.len() - 1) as Index
     }
 
-    fn add_text(&mut self, kind: Kind, text: &str, span: Range<usize>) -> Value {
+    fn add_text(&mut self, kind: NodeKind, text: &str, span: Range<usize>) -> Value {
         let start = self.tree.text.len();
         self.tree.text.push_str(text);
         let index = self.add_slot(kind, span, start..start + text.len());
@@ -214,10 +218,10 @@ impl<'a> Builder<'a> {
             key
         } else {
             let kind = match meaning {
-                Scalar::Null => Kind::Null,
-                Scalar::Bool(_) => Kind::Bool,
-                Scalar::Integer(_) => Kind::Integer,
-                Scalar::Float(number) if number.is_finite() => Kind::Float,
+                Scalar::Null => NodeKind::Null,
+                Scalar::Bool(_) => NodeKind::Bool,
+                Scalar::Integer(_) => NodeKind::Integer,
+                Scalar::Float(number) if number.is_finite() => NodeKind::Float,
                 Scalar::Float(_) => {
                     let message = format!(
                         "{} is a number that JSON cannot hold: quote it",
@@ -225,7 +229,7 @@ impl<'a> Builder<'a> {
                     );
                     return Err(SyntaxError::new(message, span).into());
                 }
-                Scalar::String => Kind::String,
+                Scalar::String => NodeKind::String,
             };
             self.add_text(kind, &text, span)
         };
@@ -240,7 +244,7 @@ impl<'a> Builder<'a> {
             return Err(SyntaxError::new("a key cannot be null: quote it", span).into());
         }
         let respelt = scalar::converted(meaning).filter(|converted| converted != text);
-        let key = self.add_text(Kind::String, respelt.as_deref().unwrap_or(text), span);
+        let key = self.add_text(NodeKind::String, respelt.as_deref().unwrap_or(text), span);
         if respelt.is_some() {
             self.tree.respelt_keys.push(key.index);
         }
@@ -251,9 +255,11 @@ impl<'a> Builder<'a> {
         let mut value = match self.anchors.get(name) {
             Some(Some(value)) => *value,
             Some(None) => {
-                return Err(
-                    SyntaxError::new(format!("the anchor `&{name}` contains itself"), span).into(),
-                );
+                return Err(SyntaxError::new(
+                    format!("the anchor `&{name}` contains itself"),
+                    span,
+                )
+                .into());
             }
             None => {
                 return Err(
@@ -264,8 +270,8 @@ impl<'a> Builder<'a> {
         self.aliased += value.count;
         if self.expects_key() {
             let meaning = match self.tree.slot(value.index).kind {
-                Kind::List | Kind::Map => return Err(collection_as_key(span)),
-                Kind::String => Scalar::String,
+                NodeKind::List | NodeKind::Map => return Err(collection_as_key(span)),
+                NodeKind::String => Scalar::String,
                 _ => scalar::resolve(self.tree.text_of(value.index)),
             };
             let text = self.tree.text_of(value.index).to_owned();
@@ -281,7 +287,7 @@ impl<'a> Builder<'a> {
 
     fn start(
         &mut self,
-        kind: Kind,
+        kind: NodeKind,
         anchor: Option<&str>,
         flow: bool,
         span: Range<usize>,
@@ -319,7 +325,7 @@ impl<'a> Builder<'a> {
             return Ok(());
         };
         let first_link = self.tree.links.len();
-        if self.tree.slot(value.index).kind == Kind::Map {
+        if self.tree.slot(value.index).kind == NodeKind::Map {
             self.gather_pairs(first_child)?;
             self.link_pairs(value.index);
         } else {
@@ -345,14 +351,14 @@ impl<'a> Builder<'a> {
                 self.pairs.push((key, value));
                 continue;
             }
-            let is_list = self.tree.slot(value).kind == Kind::List;
+            let is_list = self.tree.slot(value).kind == NodeKind::List;
             let merged = if is_list {
                 self.tree.links_of(value)
             } else {
                 std::slice::from_ref(&value)
             };
             for &map in merged.iter().rev() {
-                if self.tree.slot(map).kind != Kind::Map {
+                if self.tree.slot(map).kind != NodeKind::Map {
                     let message = "`<<` merges a mapping or a list of mappings";
                     return Err(SyntaxError::new(message, self.tree.slot(key).span.range()).into());
                 }

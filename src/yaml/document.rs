@@ -10,10 +10,10 @@ use super::scalar::{self, Scalar};
 use super::stream;
 use super::syntax::SyntaxError;
 use super::tree::Tree;
-use crate::error::Result;
-use crate::limits::Limits;
-use crate::source::{Location, Source};
-use crate::wording::{has_stray_space, has_unseen_space};
+use crate::base::error::Result;
+use crate::base::limits::Limits;
+use crate::base::location::{Location, Source};
+use crate::base::wording::{has_stray_space, has_unseen_space};
 
 /// Where the parsed text stands in its file.
 #[derive(Debug)]

@@ -8,8 +8,8 @@ use serde::ser::{Serialize, Serializer};
 
 use super::document::Document;
 use super::scalar::{self, Scalar};
-use super::tree::{Index, Kind, Slot, Step};
-use crate::source::Location;
+use super::tree::{Index, NodeKind, Slot, Step};
+use crate::base::location::Location;
 
 /// A node without its document, for keeping beside that document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,7 +65,7 @@ impl<'a> Node<'a> {
     }
 
     /// `None` if the node is absent.
-    pub(crate) fn kind(self) -> Option<Kind> {
+    pub(crate) fn kind(self) -> Option<NodeKind> {
         self.present
             .then(|| self.document.tree.slot(self.index).kind)
     }
@@ -75,7 +75,7 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn is_null(self) -> bool {
-        self.kind() == Some(Kind::Null)
+        self.kind() == Some(NodeKind::Null)
     }
 
     /// Present and not null.
@@ -84,11 +84,11 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn is_map(self) -> bool {
-        self.kind() == Some(Kind::Map)
+        self.kind() == Some(NodeKind::Map)
     }
 
     pub(crate) fn is_list(self) -> bool {
-        self.kind() == Some(Kind::List)
+        self.kind() == Some(NodeKind::List)
     }
 
     /// The node itself, if it is present and not null.
@@ -96,7 +96,7 @@ impl<'a> Node<'a> {
         self.is_set().then_some(self)
     }
 
-    fn links(self, kind: Kind) -> &'a [Index] {
+    fn links(self, kind: NodeKind) -> &'a [Index] {
         if self.kind() == Some(kind) {
             self.document.tree.links_of(self.index)
         } else {
@@ -106,14 +106,14 @@ impl<'a> Node<'a> {
 
     /// A list's items; none for any other node.
     pub(crate) fn items(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
-        self.links(Kind::List)
+        self.links(NodeKind::List)
             .iter()
             .map(move |&index| Self::at(self.document, index))
     }
 
     /// A mapping's entries in the file's order; none for any other node.
     pub(crate) fn entries(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> + Clone {
-        let pairs = self.links(Kind::Map).as_chunks().0.iter();
+        let pairs = self.links(NodeKind::Map).as_chunks().0.iter();
         pairs.map(move |&[key, value]| {
             (
                 self.document.tree.text_of(key),
@@ -152,12 +152,12 @@ impl<'a> Node<'a> {
 
     /// A scalar's characters, whatever they mean: `4.10` stays `4.10`.
     pub(crate) fn as_written(self) -> Option<&'a str> {
-        (!matches!(self.kind()?, Kind::List | Kind::Map))
+        (!matches!(self.kind()?, NodeKind::List | NodeKind::Map))
             .then(|| self.document.tree.text_of(self.index))
     }
 
     pub(crate) fn as_str(self) -> Option<&'a str> {
-        (self.kind()? == Kind::String).then(|| self.document.tree.text_of(self.index))
+        (self.kind()? == NodeKind::String).then(|| self.document.tree.text_of(self.index))
     }
 
     /// The string, or `""` for anything else, as untyped readers see it.
@@ -177,10 +177,10 @@ impl<'a> Node<'a> {
 
     fn scalar(self) -> Scalar {
         match self.kind() {
-            Some(Kind::Bool | Kind::Integer | Kind::Float) => {
+            Some(NodeKind::Bool | NodeKind::Integer | NodeKind::Float) => {
                 scalar::resolve(self.document.tree.text_of(self.index))
             }
-            Some(Kind::String) => Scalar::String,
+            Some(NodeKind::String) => Scalar::String,
             _ => Scalar::Null,
         }
     }
@@ -256,7 +256,7 @@ impl<'a> Node<'a> {
     /// Where a finding about this node points: at a scalar itself, and at the key of anything else.
     pub(crate) fn location(self) -> Location {
         let is_visible_scalar = |slot: &Slot| {
-            !matches!(slot.kind, Kind::List | Kind::Map) && !slot.span.range().is_empty()
+            !matches!(slot.kind, NodeKind::List | NodeKind::Map) && !slot.span.range().is_empty()
         };
         let shown = if self.slot().is_some_and(is_visible_scalar) {
             self
@@ -269,7 +269,7 @@ impl<'a> Node<'a> {
     /// Whether two nodes are the same JSON value. Absent equals null.
     pub(crate) fn same_value(self, other: Node<'_>) -> bool {
         match (self.kind(), other.kind()) {
-            (Some(Kind::Map), Some(Kind::Map)) => {
+            (Some(NodeKind::Map), Some(NodeKind::Map)) => {
                 // Equal mappings nearly always have their keys in one order, which saves the search.
                 self.entries().len() == other.entries().len()
                     && self.entries().zip(other.entries()).all(
@@ -283,18 +283,18 @@ impl<'a> Node<'a> {
                         },
                     )
             }
-            (Some(Kind::List), Some(Kind::List)) => {
+            (Some(NodeKind::List), Some(NodeKind::List)) => {
                 self.items().len() == other.items().len()
                     && self
                         .items()
                         .zip(other.items())
                         .all(|(a, b)| a.same_value(b))
             }
-            (Some(Kind::String), _) => self.as_str() == other.as_str(),
-            (Some(Kind::Integer), Some(Kind::Integer)) | (Some(Kind::Bool), _) => {
+            (Some(NodeKind::String), _) => self.as_str() == other.as_str(),
+            (Some(NodeKind::Integer), Some(NodeKind::Integer)) | (Some(NodeKind::Bool), _) => {
                 self.scalar() == other.scalar()
             }
-            (Some(Kind::Integer | Kind::Float), _) => self.as_f64() == other.as_f64(),
+            (Some(NodeKind::Integer | NodeKind::Float), _) => self.as_f64() == other.as_f64(),
             _ => !self.is_set() && !other.is_set(),
         }
     }
@@ -303,8 +303,8 @@ impl<'a> Node<'a> {
 impl Serialize for Node<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match (self.kind(), self.scalar()) {
-            (Some(Kind::Map), _) => serializer.collect_map(self.entries()),
-            (Some(Kind::List), _) => serializer.collect_seq(self.items()),
+            (Some(NodeKind::Map), _) => serializer.collect_map(self.entries()),
+            (Some(NodeKind::List), _) => serializer.collect_seq(self.items()),
             (_, Scalar::Null) => serializer.serialize_unit(),
             (_, Scalar::Bool(value)) => serializer.serialize_bool(value),
             (_, Scalar::Integer(value)) => serializer.serialize_i128(value),

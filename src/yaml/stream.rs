@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::syntax::SyntaxError;
-use crate::source::BYTE_ORDER_MARK;
+use crate::base::location::BYTE_ORDER_MARK;
 
 /// The byte range of the piece that starts at `from`, up to the next `---` line.
 pub(super) fn piece(bytes: &[u8], from: usize) -> Result<Range<usize>, SyntaxError> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::events::Problem;
-use crate::wording::{CODE_FENCE, UNSEEN_SPACES};
+use crate::base::wording::{CODE_FENCE, UNSEEN_SPACES};
 
 #[derive(Clone, Debug)]
 pub(super) struct SyntaxError {

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Document;
-use crate::limits::Limits;
-use crate::source::Source;
+use crate::base::limits::Limits;
+use crate::base::location::Source;
 use crate::{Error, ErrorKind};
 
 fn try_parse(bytes: &[u8]) -> Result<Document, Error> {
@@ -231,7 +231,7 @@ fn depth_and_alias_expansion_meet_limits() {
         let error = try_parse(text.as_bytes()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit);
         assert!(
-            error.to_string().contains(&format!("--limit {limit}=")),
+            error.to_string().contains(&format!("the limit `{limit}`")),
             "{error}"
         );
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum NodeKind {
     Null,
     Bool,
     Integer,
@@ -13,7 +13,7 @@ pub(crate) enum Kind {
     Map,
 }
 
-impl Kind {
+impl NodeKind {
     pub(crate) fn described(self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -58,7 +58,7 @@ pub(super) enum Step {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {
-    pub(super) kind: Kind,
+    pub(super) kind: NodeKind,
     pub(super) span: Extent,
     /// A scalar's range in `Tree::text`, or a collection's in `Tree::links`.
     pub(super) content: Extent,

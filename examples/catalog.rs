@@ -1,0 +1,3 @@
+//! The catalog interface.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The mirror interface.
+
+fn main() {}

@@ -1,0 +1,4 @@
+//! Next steps in reading, building and moving bundles.
+
+#[derive(Clone, Debug)]
+pub(crate) enum BuildHint {}

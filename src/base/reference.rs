@@ -1,0 +1,387 @@
+//! Image references and digests.
+
+use std::fmt;
+use std::net::{IpAddr, Ipv6Addr};
+use std::str::FromStr;
+
+use crate::base::error::{Error, Result};
+use crate::base::wording::quote;
+
+pub(crate) const DOCKER_HUB: &str = "docker.io";
+pub(crate) const LONGEST_TAG: usize = 128;
+const LONGEST_NAME: usize = 255;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Algorithm {
+    Sha256,
+    Sha384,
+    Sha512,
+}
+
+impl Algorithm {
+    pub(crate) const ALL: [Self; 3] = [Self::Sha256, Self::Sha384, Self::Sha512];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Sha256 => "sha256",
+            Self::Sha384 => "sha384",
+            Self::Sha512 => "sha512",
+        }
+    }
+
+    fn hex_length(self) -> usize {
+        match self {
+            Self::Sha256 => 64,
+            Self::Sha384 => 96,
+            Self::Sha512 => 128,
+        }
+    }
+}
+
+/// A checked digest, so it is safe in a URL and in a path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Digest {
+    algorithm: Algorithm,
+    hex: String,
+}
+
+impl Digest {
+    pub(crate) fn from_hash(algorithm: Algorithm, hash: &[u8]) -> Self {
+        Self {
+            algorithm,
+            hex: hash.iter().map(|byte| format!("{byte:02x}")).collect(),
+        }
+    }
+
+    pub(crate) fn algorithm(&self) -> Algorithm {
+        self.algorithm
+    }
+
+    pub(crate) fn hex(&self) -> &str {
+        &self.hex
+    }
+
+    /// The tag under which registries with no referrers API list what refers to this digest.
+    pub(crate) fn as_tag(&self) -> String {
+        format!("{}-{}", self.algorithm.name(), &self.hex[..64])
+    }
+
+    /// The error completes a sentence about the digest's owner.
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let (name, hex) = text.split_once(':').unwrap_or((text, ""));
+        let algorithm = Algorithm::ALL
+            .into_iter()
+            .find(|algorithm| algorithm.name() == name);
+        let algorithm = algorithm.ok_or_else(|| {
+            format!(
+                "the digest {} does not start with sha256:, sha384: or sha512:",
+                quote(text)
+            )
+        })?;
+        if hex.len() != algorithm.hex_length() || !is_lower_hex(hex) {
+            return Err(format!(
+                "a {name} digest has {} lower-case hexadecimal digits",
+                algorithm.hex_length()
+            ));
+        }
+        Ok(Self {
+            algorithm,
+            hex: hex.to_owned(),
+        })
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.algorithm.name(), self.hex)
+    }
+}
+
+/// The name of an image in a registry: `HOST/PATH[:TAG][@DIGEST]`.
+///
+/// A name with no host is on Docker Hub, and is displayed in full.
+///
+/// ```
+/// # #[cfg(feature = "registry")] {
+/// let reference: olm_bundle::Reference = "acme/widget-bundle:v1.2.0".parse().unwrap();
+/// assert_eq!(reference.to_string(), "docker.io/acme/widget-bundle:v1.2.0");
+/// # }
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(not(feature = "registry"), allow(unreachable_pub))]
+pub struct Reference {
+    host: String,
+    repository: String,
+    tag: Option<String>,
+    digest: Option<Digest>,
+}
+
+impl Reference {
+    /// The error says what is wrong without repeating the text.
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        if text.len() == 64 && is_lower_hex(text) {
+            return Err("64 hexadecimal digits are an image id, not a name".into());
+        }
+        if text.contains("://") {
+            return Err("a reference has no scheme such as https://".into());
+        }
+        let (name, digest) = match text.split_once('@') {
+            Some((name, digest)) => (name, Some(Digest::parse(digest)?)),
+            None => (text, None),
+        };
+        let (name, tag) = match name.rsplit_once(':') {
+            Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
+            _ => (name, None),
+        };
+        if let Some(tag) = tag.filter(|tag| !is_tag(tag)) {
+            return Err(format!(
+                "the tag {} must be 1 to 128 letters, digits, `_`, `.` or `-`, and not start with `.` or `-`",
+                quote(tag)
+            ));
+        }
+        let (host, path) = split_host(name);
+        if let Some(host) = host.filter(|host| !is_host(host)) {
+            return Err(format!(
+                "{} is not a host name with an optional port",
+                quote(host)
+            ));
+        }
+        if let Some(part) = path.split('/').find(|part| !is_path_part(part)) {
+            return Err(match part {
+                "" => "a part of the name is empty".into(),
+                _ => format!(
+                    "{} must be lower-case letters and digits, joined by `.`, `_` or `-`",
+                    quote(part)
+                ),
+            });
+        }
+        let host = host.map_or(DOCKER_HUB, canonical_host);
+        let library = if host == DOCKER_HUB && !path.contains('/') {
+            "library/"
+        } else {
+            ""
+        };
+        let reference = Self {
+            host: host.to_owned(),
+            repository: format!("{library}{path}"),
+            tag: tag.map(str::to_owned),
+            digest,
+        };
+        if reference.name().len() > LONGEST_NAME {
+            return Err(format!("the name is longer than {LONGEST_NAME} bytes"));
+        }
+        Ok(reference)
+    }
+
+    pub(crate) fn host(&self) -> &str {
+        &self.host
+    }
+
+    pub(crate) fn repository(&self) -> &str {
+        &self.repository
+    }
+
+    /// The host and repository.
+    pub(crate) fn name(&self) -> String {
+        format!("{}/{}", self.host, self.repository)
+    }
+
+    pub(crate) fn tag(&self) -> Option<&str> {
+        self.tag.as_deref()
+    }
+
+    pub(crate) fn digest(&self) -> Option<&Digest> {
+        self.digest.as_ref()
+    }
+
+    /// The same repository with another tag and digest. The tag must be a valid one.
+    pub(crate) fn at(&self, tag: Option<&str>, digest: Option<&Digest>) -> Self {
+        Self {
+            tag: tag.map(str::to_owned),
+            digest: digest.cloned(),
+            ..self.clone()
+        }
+    }
+
+    /// What decides the content: the digest if there is one, and else the tag.
+    pub(crate) fn essence(self) -> Self {
+        Self {
+            tag: self.tag.filter(|_| self.digest.is_none()),
+            ..self
+        }
+        .or_latest()
+    }
+
+    /// Adds the tag `latest` if there is neither tag nor digest.
+    pub(crate) fn or_latest(mut self) -> Self {
+        if self.tag.is_none() && self.digest.is_none() {
+            self.tag = Some("latest".into());
+        }
+        self
+    }
+}
+
+impl FromStr for Reference {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text).map_err(|cause| {
+            Error::invalid(format!(
+                "{} is not an image reference: {cause}",
+                quote(text)
+            ))
+            .with_help("write HOST/PATH[:TAG][@DIGEST], as in quay.io/acme/widget-bundle:v1.2.0")
+        })
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.host, self.repository)?;
+        self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
+        self.digest
+            .iter()
+            .try_for_each(|digest| write!(f, "@{digest}"))
+    }
+}
+
+/// Docker's rule: the first part is a host only if it has a dot or a port, or is `localhost`.
+pub(crate) fn split_host(name: &str) -> (Option<&str>, &str) {
+    match name.split_once('/') {
+        Some((first, rest)) if first.contains(['.', ':']) || first == "localhost" => {
+            (Some(first), rest)
+        }
+        _ => (None, name),
+    }
+}
+
+/// The rest of a reference after a prefix of whole parts. A port is part of its host.
+pub(crate) fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
+    let rest = name.strip_prefix(prefix)?;
+    (rest.is_empty()
+        || rest.starts_with('/')
+        || (prefix.contains('/') && rest.starts_with([':', '@'])))
+    .then_some(rest)
+}
+
+/// One spelling for Docker Hub's several.
+pub(crate) fn canonical_host(host: &str) -> &str {
+    if matches!(host, "index.docker.io" | "registry-1.docker.io") {
+        DOCKER_HUB
+    } else {
+        host
+    }
+}
+
+/// The host without its port, and the port.
+pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
+    match host.rsplit_once(':') {
+        Some((name, port)) if !port.contains(']') => (name, Some(port)),
+        _ => (host, None),
+    }
+}
+
+pub(crate) fn is_loopback(host: &str) -> bool {
+    let name = split_port(host).0.trim_matches(['[', ']']);
+    name.eq_ignore_ascii_case("localhost")
+        || name
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.to_canonical().is_loopback())
+}
+
+pub(crate) fn is_host(host: &str) -> bool {
+    let (name, port) = split_port(host);
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            && label.trim_matches('-') == label
+    };
+    let name_is_valid = match name
+        .strip_prefix('[')
+        .and_then(|name| name.strip_suffix(']'))
+    {
+        Some(address) => address.parse::<Ipv6Addr>().is_ok(),
+        None => name.split('.').all(is_label),
+    };
+    name_is_valid
+        && port
+            .is_none_or(|port| !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+pub(crate) fn is_tag(tag: &str) -> bool {
+    (1..=LONGEST_TAG).contains(&tag.len())
+        && !tag.starts_with(['.', '-'])
+        && tag
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+}
+
+fn is_path_part(part: &str) -> bool {
+    let is_word = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
+    part.starts_with(is_word)
+        && part.ends_with(is_word)
+        && part.split(is_word).all(|joint| {
+            matches!(joint, "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-')
+        })
+}
+
+fn is_lower_hex(text: &str) -> bool {
+    text.bytes()
+        .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expands_names_as_docker_does() {
+        let digest = format!("sha512:{}", "a".repeat(128));
+        for (text, full) in [
+            ("busybox", "docker.io/library/busybox"),
+            ("index.docker.io/busybox:1", "docker.io/library/busybox:1"),
+            ("acme/a__b--c.d:_V1", "docker.io/acme/a__b--c.d:_V1"),
+            ("localhost/a", "localhost/a"),
+            ("localhost:5000", "docker.io/library/localhost:5000"),
+            ("Quay.IO:443/a/b/c", "Quay.IO:443/a/b/c"),
+            ("[::1]:5000/a:v1", "[::1]:5000/a:v1"),
+            ("[::1]/a", "[::1]/a"),
+            (
+                &format!("h.io/a:v1@{digest}"),
+                &format!("h.io/a:v1@{digest}"),
+            ),
+        ] {
+            assert_eq!(Reference::parse(text).unwrap().to_string(), full);
+        }
+    }
+
+    #[test]
+    fn refuses_what_registries_refuse() {
+        let long = format!("h.io/{}", "a".repeat(251));
+        let upper_digest = format!("a@sha256:{}", "A".repeat(64));
+        for text in [
+            "",
+            "NOT A REF",
+            "h.io/Acme",
+            "h.io/a:1.0.0+b1",
+            "h.io/a:",
+            "h.io//a",
+            "h.io/a___b",
+            "h.io/a.-b",
+            "-h.io/a",
+            "h.io:x/a",
+            "https://h.io/a",
+            "a@sha256:abc",
+            "a@md5:00",
+            "[zz]/a:1",
+            &"a".repeat(64),
+            &long,
+            &upper_digest,
+        ] {
+            assert!(Reference::parse(text).is_err(), "{text}");
+        }
+        assert!(Reference::parse(&long[..255]).is_ok());
+    }
+}

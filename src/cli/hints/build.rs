@@ -1,0 +1,7 @@
+//! The flags and commands for next steps in reading, building and moving bundles.
+
+use crate::base::hint::BuildHint;
+
+pub(super) fn words(hint: &BuildHint) -> String {
+    match *hint {}
+}

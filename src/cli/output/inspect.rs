@@ -1,0 +1,1 @@
+//! What `bundle inspect` prints.

@@ -1,0 +1,140 @@
+//! What validation found.
+
+use std::fmt;
+
+use crate::base::location::Location;
+use crate::olm::install::prediction::{Fate, Prediction};
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The bundle installs, but something in it is lost, ignored or likely wrong.
+    Warning,
+    /// operator-sdk, opm, OLM or the API server refuses the bundle, or its image contradicts it.
+    Error,
+}
+
+impl Severity {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// One fault: the rule that found it, where it is, and how to mend it.
+///
+/// Messages quote the bundle's own text, which may hold control characters. Their wording may change between
+/// releases; rule ids do not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub(crate) rule: &'static str,
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) help: String,
+    pub(crate) location: Option<Location>,
+    pub(crate) related: Vec<(Location, String)>,
+    pub(crate) fate: Option<Fate>,
+    /// Rules that explain this finding, beside those that its rule always yields to.
+    pub(crate) yields_to: &'static [&'static str],
+}
+
+impl Finding {
+    /// The rule's id, such as `csv/name-invalid`.
+    pub fn rule(&self) -> &str {
+        self.rule
+    }
+
+    /// The severity, after the validator's levels.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> &str {
+        &self.help
+    }
+
+    /// Where it is, unless no file is at fault.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+}
+
+/// The findings for one bundle, in the order of their files and lines.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) not_run: Vec<(&'static str, String)>,
+    /// The positions of the validator's exceptions that removed a finding.
+    pub(crate) used_exceptions: Vec<usize>,
+    /// Only from `preflight`.
+    pub(crate) prediction: Option<Prediction>,
+    /// No optional validator applies to a catalog.
+    pub(crate) is_of_catalog: bool,
+}
+
+impl Report {
+    /// Whether there is no error.
+    pub fn passed(&self) -> bool {
+        self.count(Severity::Error) == 0
+    }
+
+    /// Every error and warning.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Each selected check that could not be decided, with the reason. These neither pass nor fail.
+    pub fn not_run(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.not_run
+            .iter()
+            .map(|(rule, reason)| (*rule, reason.as_str()))
+    }
+
+    pub(crate) fn put_in_order(&mut self) {
+        self.findings
+            .sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
+        self.findings.dedup();
+    }
+
+    /// The report must be free of the user's levels, which change nothing on the cluster.
+    pub(crate) fn predict(&self, has_unknowns: bool) -> Prediction {
+        let errors = self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == Severity::Error);
+        match errors.filter_map(|error| error.fate).min() {
+            Some(first) => first.prediction(),
+            None if has_unknowns || !self.passed() => Prediction::UNKNOWN,
+            None => Prediction::SUCCEEDS,
+        }
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.not_run.extend(other.not_run);
+        self.used_exceptions.extend(other.used_exceptions);
+        self.put_in_order();
+    }
+
+    pub(crate) fn count(&self, severity: Severity) -> usize {
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    }
+}

@@ -1,0 +1,43 @@
+//! The settings that rules may read.
+
+use super::Optional;
+use crate::base::go::version::{self, Version};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Profile {
+    #[default]
+    Default,
+    /// Only operator-sdk's rules, with its verdicts.
+    OperatorSdk,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub(crate) profile: Profile,
+    pub(crate) selected: Vec<Optional>,
+    /// The target cluster's version, as given. Among operator-sdk's optional values, a malformed one is a finding.
+    pub(crate) k8s_version: Option<String>,
+    /// The optional value `container-tools`.
+    pub(crate) container_tool: Option<String>,
+    /// A list in place of OperatorHub's categories, or why it could not be read.
+    pub(crate) categories: Option<Result<Vec<String>, String>>,
+    /// The path given as `index-path`, with the file's text or why it could not be read.
+    pub(crate) index_file: Option<(String, Result<String, String>)>,
+}
+
+impl Options {
+    pub(crate) fn target_version(&self) -> Option<Version> {
+        version::lenient(self.k8s_version.as_ref()?)
+    }
+
+    /// Whether the user has asked for the rules that need registries.
+    pub(crate) fn asks_registries(&self) -> bool {
+        self.selects_any(&[Optional::Images, Optional::Multiarch])
+    }
+
+    pub(crate) fn selects_any(&self, validators: &[Optional]) -> bool {
+        validators
+            .iter()
+            .any(|validator| self.selected.contains(validator))
+    }
+}

@@ -1,0 +1,168 @@
+//! The upgrade graph of the versions of one package that a run holds.
+
+use super::shared::prelude::*;
+use crate::olm::bundle::history::Flaw;
+
+pub(super) const RULES: &[Rule] = &[
+    VERSION_DUPLICATE,
+    REPLACES_UNKNOWN,
+    CYCLE,
+    SEVERAL_HEADS,
+    STRANDED,
+];
+
+const OLDER: Edit = Edit::Sibling(&[
+    CSV.set("/metadata/name", "widget-operator.v1.1.0"),
+    CSV.set("/spec/version", "1.1.0"),
+    CSV.remove("/spec/replaces"),
+]);
+const GRAPH_ERROR: Rule = Rule {
+    when: When::Selected(&[Optional::UpgradeGraph]),
+    passes: &[&[OLDER]],
+    ..Rule::ERROR
+};
+/// The bundles cannot prove that the catalog takes its edges from them.
+const GRAPH_WARNING: Rule = Rule {
+    severity: crate::lint::report::Severity::Warning,
+    ..GRAPH_ERROR
+};
+
+const VERSION_DUPLICATE: Rule = Rule {
+    id: "graph/version-duplicate",
+    summary: "Two bundles of a package have one version, or one name",
+    reason: "opm refuses a catalog that holds both.",
+    help: "give each bundle a name and version of its own",
+    check: Check::History(|own, flaw, cx| {
+        if let Flaw::Duplicate { of } = flaw {
+            let shared = if of.name == own.name {
+                "name"
+            } else {
+                "version"
+            };
+            cx.report(
+                own.name_location.clone(),
+                format!("{} has the same {shared}", of.target),
+            );
+        }
+    }),
+    fails: &[
+        &[Edit::Sibling(&[
+            CSV.set("/metadata/name", "widget-operator.v1.1.0")
+        ])],
+        &[Edit::Sibling(&[CSV.set("/spec/version", "1.1.0")])],
+    ],
+    ..GRAPH_ERROR
+};
+
+const REPLACES_UNKNOWN: Rule = Rule {
+    id: "graph/replaces-unknown",
+    summary: "`spec.replaces` names no version of the package, though the channel has older ones",
+    reason: "The older versions have no way up to this one.",
+    help: "name the CSV before this one, or add the bundle that is meant to the run",
+    check: Check::History(|own, flaw, cx| {
+        if let (Flaw::ReplacesNothing, Some((name, location))) = (flaw, &own.replaces) {
+            cx.report(
+                location.clone(),
+                format!("no bundle of this package is named {}", quote(name)),
+            );
+        }
+    }),
+    fails: &[&[OLDER, CSV.set("/spec/replaces", "widget-operator.1.1.0")]],
+    passes: &[
+        &[OLDER],
+        &[Edit::Sibling(&[
+            CSV.set("/metadata/name", "widget-operator.v1.1.0"),
+            CSV.set("/spec/version", "1.1.0"),
+            CSV.set("/spec/replaces", "pruned"),
+        ])],
+    ],
+    ..GRAPH_WARNING
+};
+
+const CYCLE: Rule = Rule {
+    id: "graph/cycle",
+    summary: "Versions replace each other in a circle",
+    reason: "The channel has no head, and opm refuses it.",
+    help: "let each version replace an older one only",
+    check: Check::History(|own, flaw, cx| {
+        if let (Flaw::Cycle(names), Some((_, location))) = (flaw, &own.replaces) {
+            cx.report(
+                location.clone(),
+                format!("{} replaces {}", names.join(" replaces "), own.name),
+            );
+        }
+    }),
+    fails: &[&[Edit::Sibling(&[
+        CSV.set("/metadata/name", "widget-operator.v1.1.0"),
+        CSV.set("/spec/version", "1.1.0"),
+        CSV.set("/spec/replaces", "widget-operator.v1.2.0"),
+    ])]],
+    ..GRAPH_ERROR
+};
+
+const NEWER: Edit = Edit::Sibling(&[
+    CSV.set("/metadata/name", "widget-operator.v1.3.0"),
+    CSV.set("/spec/version", "1.3.0"),
+]);
+
+const SEVERAL_HEADS: Rule = Rule {
+    id: "graph/several-heads",
+    summary: "Nothing in a channel replaces or skips a version that is not its newest",
+    reason: "Its users are not upgraded, and opm refuses a channel with several heads. Channels that do not link by `replaces` are not judged.",
+    help: "let a newer version name this one in `spec.replaces` or `spec.skips`",
+    check: Check::History(|own, flaw, cx| {
+        if let Flaw::RivalHead { channel, head } = flaw {
+            cx.report(
+                own.name_location.clone(),
+                format!(
+                    "this is a head of the channel {}, and so is {}",
+                    quote(channel),
+                    head.name
+                ),
+            );
+        }
+    }),
+    fails: &[&[OLDER, NEWER]],
+    passes: &[
+        &[OLDER],
+        &[OLDER, CSV.remove("/spec/replaces")],
+        &[
+            OLDER,
+            Edit::Sibling(&[
+                CSV.set("/metadata/name", "widget-operator.v1.3.0"),
+                CSV.set("/spec/version", "1.3.0"),
+                CSV_ANNOTATIONS.set("olm.skipRange", "'<1.3.0'"),
+            ]),
+        ],
+    ],
+    ..GRAPH_WARNING
+};
+
+const STRANDED: Rule = Rule {
+    id: "graph/version-stranded",
+    summary: "No upgrade leads from a version to its channel's head",
+    reason: "OLM follows `replaces` down from the head, and takes what that chain skips. A version that only a skipped one replaces is left behind.",
+    help: "let a version on the head's chain replace or skip this one",
+    check: Check::History(|own, flaw, cx| {
+        if let Flaw::Stranded { channel, head } = flaw {
+            cx.report(
+                own.name_location.clone(),
+                format!(
+                    "in the channel {}, nothing leads from here to {}",
+                    quote(channel),
+                    head.name
+                ),
+            );
+        }
+    }),
+    fails: &[&[
+        OLDER,
+        Edit::Sibling(&[
+            CSV.set("/metadata/name", "widget-operator.v1.3.0"),
+            CSV.set("/spec/version", "1.3.0"),
+            CSV.remove("/spec/replaces"),
+            CSV.set("/spec/skips", "[widget-operator.v1.2.0]"),
+        ]),
+    ]],
+    ..GRAPH_WARNING
+};

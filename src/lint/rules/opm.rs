@@ -1,0 +1,144 @@
+//! What opm refuses and operator-sdk lets through.
+
+use super::load::{described, subject};
+use super::shared::prelude::*;
+use crate::base::go::version;
+use crate::kube::decode::{self, Difference};
+use crate::olm::bundle::{Api, CRD_KIND, CSV_KIND};
+
+pub(super) const RULES: &[Rule] = &[
+    STRICT_TYPES,
+    OWNED_CRD_MISSING,
+    VERSION_INEXACT,
+    RELEASE_WITH_SUBSTITUTES_FOR,
+];
+
+const STRICT_TYPES: Rule = Rule {
+    id: "opm/strict-types",
+    summary: "A boolean or a number stands where a string belongs",
+    reason: "operator-sdk converts it, but `opm render` fails with only a byte offset, and OLM makes no install plan.",
+    help: "put the value in quotes",
+    check: Check::File(strict_types),
+    fails: &[
+        &[CSV_ANNOTATIONS.set("certified", "false")],
+        &[CONTAINER.set("env", "[{name: PORT, value: 8443}]")],
+        &[SCHEMA.set("description", "12")],
+        &[SERVICE.set("/metadata/labels", "{version: 1.2}")],
+    ],
+    passes: &[&[CSV_ANNOTATIONS.set("certified", "'false'")]],
+    ..Rule::OWN_ERROR
+};
+
+fn strict_types(manifest: &Manifest, cx: &mut Context<'_>) {
+    let differences: Vec<_> = match manifest.kind() {
+        "" => return,
+        CSV_KIND | CRD_KIND => manifest.differences().collect(),
+        _ => decode::differences(manifest.root().get("metadata"), "ObjectMeta").collect(),
+    };
+    // A version that is a number, and a missing name, are explained better by their own rules.
+    let has_own_rule = |node: Node<'_>| {
+        matches!(&*node.path(), "spec.minKubeVersion")
+            || (node.path() == "metadata.name" && manifest.metadata().name().is_empty())
+    };
+    for (node, _) in differences
+        .into_iter()
+        .filter(|(node, found)| *found == Difference::Converted && !has_own_rule(*node))
+    {
+        cx.report(
+            node,
+            format!(
+                "{} is {}, where opm and OLM take only a string",
+                subject(node),
+                described(node)
+            ),
+        )
+        .help(format!(
+            "put it in quotes: \"{}\"",
+            node.as_written().unwrap_or_default()
+        ));
+    }
+}
+
+const OWNED_CRD_MISSING: Rule = Rule {
+    id: "opm/owned-crd-missing",
+    summary: "An owned CRD's name is not that of the CRD in the bundle",
+    reason: "operator-sdk never compares the plural. `opm render` fails, and the CSV would stay Pending, waiting for a CRD of that name.",
+    help: "give the CRD's `metadata.name`",
+    yields_to: &[
+        "crd/name-invalid",
+        "crd/names-missing",
+        "csv/owned-name-invalid",
+        "load/csv-multiple",
+    ],
+    check: Check::Content(owned_crd_missing),
+    fails: &[&[OWNED.set("name", "widget.acme.example")]],
+    passes: &[&[OWNED.set("name", "widgets.acme.example")]],
+    ..Rule::OWN_ERROR
+};
+
+fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    for entry in csv.owned_crds() {
+        let (owned, name) = (Api::of_described_crd(entry), entry.field("name"));
+        let mut defining = bundle
+            .crds()
+            .filter(|crd| crd.apis().any(|(api, _)| api == owned));
+        if !defining.clone().any(|crd| crd.name().text() == name.text())
+            && let Some(crd) = defining.next()
+        {
+            cx.report(
+                name,
+                format!("the bundle has no CRD named {}", quote(&name.text())),
+            )
+            .help(format!("write {}", quote(&crd.name().text())));
+        }
+    }
+}
+
+const VERSION_INEXACT: Rule = Rule {
+    id: "opm/version-inexact",
+    summary: "`spec.version` has a leading `v`, a leading zero, or fewer than three numbers",
+    reason: "operator-sdk takes it. `opm render` copies it as written, and opm then serves no catalog that has the entry.",
+    help: "write three numbers, such as `1.2.0`",
+    check: Check::Csv(|csv, cx| {
+        let node = csv.spec("version");
+        if let Some(meant) = csv
+            .version()
+            .filter(|_| version::strict(node.str()).is_none())
+        {
+            cx.report(
+                node,
+                format!("no catalog takes the version {}", quote(node.str())),
+            )
+            .help(format!("write `{meant}`"));
+        }
+    }),
+    fails: &[
+        &[CSV.set("/spec/version", "v1.2.0")],
+        &[CSV.set("/spec/version", "'1.2'")],
+    ],
+    passes: &[&[CSV.set("/spec/version", "1.2.0-rc.1+build")]],
+    ..Rule::OWN_ERROR
+};
+
+const RELEASE_WITH_SUBSTITUTES_FOR: Rule = Rule {
+    id: "opm/release-with-substitutes-for",
+    summary: "A CSV has both `spec.release` and the annotation `olm.substitutesFor`",
+    reason: "They are two ways to order rebuilds of one version, and opm refuses the pair.",
+    help: "remove the annotation",
+    check: Check::Csv(|csv, cx| {
+        let substitutes = csv.annotations().get("olm.substitutesFor");
+        if csv.spec("release").is_set() && !substitutes.text().is_empty() {
+            cx.report(
+                substitutes.key(),
+                "`olm.substitutesFor` cannot be combined with a release",
+            )
+            .related(csv.spec("release"), "the release");
+        }
+    }),
+    fails: &[&[
+        CSV.set("/spec/release", "'2'"),
+        CSV_ANNOTATIONS.set("olm.substitutesFor", "widget-operator.v1.2.0"),
+    ]],
+    passes: &[&[CSV_ANNOTATIONS.set("olm.substitutesFor", "widget-operator.v1.2.0")]],
+    ..Rule::OWN_ERROR
+};

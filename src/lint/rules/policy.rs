@@ -1,0 +1,179 @@
+//! Objects that install, but get in the way of a cluster's administrators. `--deny 'policy/*'` makes them errors.
+
+use super::shared::prelude::*;
+
+pub(super) const RULES: &[Rule] = &[
+    PDB_MAX_UNAVAILABLE,
+    PDB_MIN_AVAILABLE,
+    PRIORITY_CLASS_DEFAULT,
+    RBAC_PDB,
+    RBAC_DEFAULT_SCC,
+];
+
+const BUDGET: Edit =
+    EXTRA.write("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: widgets}\n");
+const ROLE: Edit = EXTRA.write(
+    "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: widgets}\n",
+);
+
+fn check_budget(object: &Manifest, field: &str, blocking: &[&str], cx: &mut Context<'_>) {
+    let value = object.root().get("spec").get(field);
+    if object.kind() == "PodDisruptionBudget" && blocking.contains(&&*value.text()) {
+        cx.report(
+            value,
+            format!(
+                "with `{field}: {}`, no node that runs one of these pods can be drained",
+                value.text()
+            ),
+        );
+    }
+}
+
+const PDB_MAX_UNAVAILABLE: Rule = Rule {
+    id: "policy/pdb-max-unavailable",
+    summary: "A PodDisruptionBudget allows no pod to be unavailable",
+    reason: "Nodes cannot be drained, so the cluster cannot be upgraded.",
+    help: "allow at least one pod to be unavailable",
+    check: Check::Object(|object, cx| check_budget(object, "maxUnavailable", &["0", "0%"], cx)),
+    fails: &[
+        &[BUDGET, EXTRA.set("spec", "{maxUnavailable: 0}")],
+        &[BUDGET, EXTRA.set("spec", "{maxUnavailable: 0%}")],
+    ],
+    passes: &[&[BUDGET, EXTRA.set("spec", "{maxUnavailable: 25%}")]],
+    ..Rule::OWN_WARNING
+};
+
+const PDB_MIN_AVAILABLE: Rule = Rule {
+    id: "policy/pdb-min-available",
+    summary: "A PodDisruptionBudget needs every pod to be available",
+    check: Check::Object(|object, cx| check_budget(object, "minAvailable", &["100%"], cx)),
+    fails: &[&[BUDGET, EXTRA.set("spec", "{minAvailable: 100%}")]],
+    passes: &[&[BUDGET, EXTRA.set("spec", "{minAvailable: 50%}")]],
+    ..PDB_MAX_UNAVAILABLE
+};
+
+const PRIORITY_CLASS: Edit = EXTRA.write(
+    "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: widgets}\nvalue: 10\n",
+);
+
+const PRIORITY_CLASS_DEFAULT: Rule = Rule {
+    id: "policy/priority-class-default",
+    summary: "A PriorityClass makes itself the cluster's default",
+    reason: "It changes the priority of every other pod, and a cluster can have only one default.",
+    help: "remove `globalDefault`, and name the class in the pods that need it",
+    check: Check::Object(|object, cx| {
+        if object.kind() == "PriorityClass" && object.root().get("globalDefault").is_true() {
+            cx.report(
+                object.root().get("globalDefault"),
+                "this class would be the default for every pod of the cluster",
+            );
+        }
+    }),
+    fails: &[&[PRIORITY_CLASS, EXTRA.set("globalDefault", "true")]],
+    passes: &[&[PRIORITY_CLASS]],
+    ..Rule::OWN_WARNING
+};
+
+/// The rules of a role manifest that grant one of these verbs on a resource.
+fn grants<'a>(
+    object: &'a Manifest,
+    group: &'a str,
+    resource: &'a str,
+    verbs: [&'a str; 4],
+) -> impl Iterator<Item = Node<'a>> {
+    let rules = object
+        .root()
+        .get("rules")
+        .items()
+        .filter(|_| matches!(object.kind(), "Role" | "ClusterRole"));
+    rules.filter(move |rule| {
+        rule.get("apiGroups").lists(group)
+            && rule.get("resources").lists(resource)
+            && verbs.iter().any(|verb| rule.get("verbs").lists(verb))
+    })
+}
+
+const RBAC_PDB: Rule = Rule {
+    id: "policy/rbac-pdb",
+    summary: "A role manifest allows writing PodDisruptionBudgets",
+    reason: "Whoever holds the role can keep nodes from being drained.",
+    help: "ship the budget as a manifest, where it can be reviewed",
+    check: Check::Object(|object, cx| {
+        for rule in grants(
+            object,
+            "policy",
+            "poddisruptionbudgets",
+            ["*", "create", "update", "patch"],
+        ) {
+            cx.report(
+                rule.get("verbs"),
+                "this rule allows writing PodDisruptionBudgets",
+            );
+        }
+    }),
+    fails: &[&[
+        ROLE,
+        EXTRA.set(
+            "rules",
+            "[{apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create]}]",
+        ),
+    ]],
+    passes: &[&[
+        ROLE,
+        EXTRA.set(
+            "rules",
+            "[{apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get]}]",
+        ),
+    ]],
+    ..Rule::OWN_WARNING
+};
+
+const RBAC_DEFAULT_SCC: Rule = Rule {
+    id: "policy/rbac-default-scc",
+    summary: "A role manifest allows changing one of OpenShift's own SecurityContextConstraints",
+    reason: "The platform depends on them, and an upgrade may reset them or fail.",
+    help: "ask for the verb `use` alone, or have the operator create constraints of its own",
+    check: Check::Object(rbac_default_scc),
+    fails: &[&[
+        ROLE,
+        EXTRA.set("rules", "[{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [anyuid], verbs: [update]}]"),
+    ]],
+    passes: &[&[
+        ROLE,
+        EXTRA.set("rules", "[{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [anyuid], verbs: [use]}]"),
+    ]],
+    ..Rule::OWN_WARNING
+};
+
+fn rbac_default_scc(object: &Manifest, cx: &mut Context<'_>) {
+    const DEFAULTS: [&str; 8] = [
+        "anyuid",
+        "hostaccess",
+        "hostmount-anyuid",
+        "hostnetwork",
+        "node-exporter",
+        "nonroot",
+        "privileged",
+        "restricted",
+    ];
+    for rule in grants(
+        object,
+        "security.openshift.io",
+        "securitycontextconstraints",
+        ["*", "delete", "update", "patch"],
+    ) {
+        if let Some(name) = rule
+            .get("resourceNames")
+            .items()
+            .find(|name| DEFAULTS.contains(&name.str()))
+        {
+            cx.report(
+                name,
+                format!(
+                    "this rule allows changing OpenShift's own constraints `{}`",
+                    name.str()
+                ),
+            );
+        }
+    }
+}

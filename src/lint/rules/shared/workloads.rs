@@ -1,0 +1,1 @@
+//! Checks on the parts that pods, services, webhooks and roles have in common.

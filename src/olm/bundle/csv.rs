@@ -1,0 +1,172 @@
+//! The ClusterServiceVersion.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::Manifest;
+use crate::base::go::version::{self, Version};
+use crate::kube::containers_of;
+use crate::yaml::Node;
+
+pub(crate) type Rank = (Version, Option<semver::Prerelease>);
+
+/// A group, version and kind.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Api {
+    pub(crate) group: String,
+    pub(crate) version: String,
+    pub(crate) kind: String,
+}
+
+impl Api {
+    pub(crate) fn new(group: &str, version: &str, kind: &str) -> Self {
+        Self {
+            group: group.to_owned(),
+            version: version.to_owned(),
+            kind: kind.to_owned(),
+        }
+    }
+
+    /// From an entry of `customresourcedefinitions`, whose name is `<plural>.<group>`.
+    pub(crate) fn of_described_crd(entry: Node<'_>) -> Self {
+        let name = entry.field("name").text();
+        let group = name.split_once('.').map_or(&*name, |(_, group)| group);
+        Self::new(
+            group,
+            &entry.field("version").text(),
+            &entry.field("kind").text(),
+        )
+    }
+
+    /// From a mapping with the three fields.
+    pub(crate) fn of_fields(entry: Node<'_>) -> Self {
+        Self::new(
+            &entry.field("group").text(),
+            &entry.field("version").text(),
+            &entry.field("kind").text(),
+        )
+    }
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}{}{} {}",
+            self.group,
+            if self.group.is_empty() { "" } else { "/" },
+            self.version,
+            self.kind
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Csv<'a> {
+    pub(crate) manifest: &'a Manifest,
+}
+
+impl<'a> Csv<'a> {
+    pub(crate) fn new(manifest: &'a Manifest) -> Self {
+        Self { manifest }
+    }
+
+    pub(crate) fn root(self) -> Node<'a> {
+        self.manifest.root()
+    }
+
+    pub(crate) fn name(self) -> Node<'a> {
+        self.root().fields("metadata.name")
+    }
+
+    pub(crate) fn annotations(self) -> Node<'a> {
+        self.root().fields("metadata.annotations")
+    }
+
+    /// Follows a dotted path from `spec`.
+    pub(crate) fn spec(self, path: &str) -> Node<'a> {
+        self.root().field("spec").fields(path)
+    }
+
+    /// `None` if it is absent or malformed.
+    pub(crate) fn version(self) -> Option<Version> {
+        version::lenient(self.spec("version").as_str()?)
+    }
+
+    /// The version and release, in the order of upgrades. Rebuilds are told apart by their build metadata.
+    pub(crate) fn rank(self) -> Option<Rank> {
+        Some((
+            self.version()?,
+            semver::Prerelease::new(&self.spec("release").text())
+                .ok()
+                .filter(|release| !release.is_empty()),
+        ))
+    }
+
+    /// The modes that are supported.
+    pub(crate) fn install_modes(self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.spec("installModes")
+            .items()
+            .filter(|mode| mode.field("supported").is_true())
+            .map(|mode| mode.field("type").text())
+    }
+
+    pub(crate) fn owned_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("customresourcedefinitions.owned").items()
+    }
+
+    pub(crate) fn required_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("customresourcedefinitions.required").items()
+    }
+
+    /// The owned CRDs whose name has a group, then the owned API services.
+    pub(crate) fn provided_apis(self) -> impl Iterator<Item = (Api, Node<'a>)> {
+        let crds = self
+            .owned_crds()
+            .filter(|entry| entry.field("name").text().contains('.'));
+        let services = self.spec("apiservicedefinitions.owned").items();
+        crds.map(|entry| (Api::of_described_crd(entry), entry))
+            .chain(services.map(|entry| (Api::of_fields(entry), entry)))
+    }
+
+    pub(crate) fn required_apis(self) -> impl Iterator<Item = Api> {
+        self.required_crds().map(Api::of_described_crd).chain(
+            self.spec("apiservicedefinitions.required")
+                .items()
+                .map(Api::of_fields),
+        )
+    }
+
+    pub(crate) fn deployments(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("install.spec.deployments").items()
+    }
+
+    pub(crate) fn pods(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.deployments()
+            .map(|deployment| deployment.fields("spec.template.spec"))
+    }
+
+    /// The containers and init containers of every deployment.
+    pub(crate) fn containers(self) -> impl Iterator<Item = Node<'a>> {
+        self.pods().flat_map(containers_of)
+    }
+
+    pub(crate) fn webhooks(self) -> impl Iterator<Item = Node<'a>> {
+        self.spec("webhookdefinitions").items()
+    }
+
+    /// Each entry of `permissions` and `clusterPermissions`, and whether it is cluster-wide.
+    pub(crate) fn permissions(self) -> impl Iterator<Item = (Node<'a>, bool)> + Clone {
+        let of = move |path, cluster_wide| {
+            self.spec(path)
+                .items()
+                .map(move |entry| (entry, cluster_wide))
+        };
+        of("install.spec.permissions", false).chain(of("install.spec.clusterPermissions", true))
+    }
+
+    pub(crate) fn policy_rules(self) -> impl Iterator<Item = Node<'a>> {
+        self.permissions()
+            .flat_map(|(permission, _)| permission.field("rules").items())
+    }
+}

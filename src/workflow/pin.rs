@@ -1,0 +1,1 @@
+//! Pins a bundle's images to their digests.

@@ -1,0 +1,1 @@
+//! Reads bundles and catalogs as catalog objects.
