@@ -1,6 +1,6 @@
 //! The entries of `metadata/dependencies.yaml`.
 
-use super::load::{report_malformed, report_mismatches};
+use super::shared::decoding::{report_malformed, report_mismatches};
 use super::shared::prelude::*;
 use crate::base::files;
 use crate::base::go::range::Range;

@@ -1,11 +1,10 @@
 //! Faults that stop operator-sdk from loading a bundle at all.
 
+use super::shared::decoding::{HIDDEN_BY_MARKER, UNHIDE, report_malformed, report_mismatches};
 use super::shared::prelude::*;
 use crate::base::files::{self, Entry};
 use crate::base::location::Location;
-use crate::kube::decode::{self, Difference};
 use crate::olm::bundle::{CRD_KIND, CSV_KIND, MANIFESTS, METADATA, annotations};
-use crate::yaml::Document;
 
 pub(crate) const RULES: &[Rule] = &[
     ANNOTATIONS_UNPARSABLE,
@@ -43,52 +42,6 @@ fn annotations_unparsable(bundle: &Bundle, cx: &mut Context<'_>) {
         document.path() == annotations::FILE && !document.source().bytes().is_empty()
     }) {
         report_malformed(document, "AnnotationsFile", cx);
-    }
-}
-
-/// Reports a syntax error, or each value that does not fit the type.
-pub(crate) fn report_malformed(document: &Document, type_name: &'static str, cx: &mut Context<'_>) {
-    if let Some((location, message)) = document.syntax_error() {
-        cx.report(location, message);
-    }
-    report_mismatches(decode::differences(document.root(), type_name), cx);
-}
-
-pub(crate) fn report_mismatches<'a>(
-    differences: impl Iterator<Item = (Node<'a>, Difference)>,
-    cx: &mut Context<'_>,
-) {
-    for (node, difference) in differences {
-        if let Difference::Mismatch { expected } = difference {
-            let finding = cx.report(
-                node,
-                format!(
-                    "{} is {}, but must be {expected}",
-                    subject(node),
-                    described(node)
-                ),
-            );
-            if let Some(written) = node.as_written().filter(|_| {
-                node.as_str().is_none() && node.is_set() && expected.contains("a string")
-            }) {
-                finding.help(format!("put it in quotes: \"{written}\""));
-            }
-        }
-    }
-}
-
-pub(crate) fn subject(node: Node<'_>) -> String {
-    match node.path() {
-        path if path.is_empty() => "the document".into(),
-        path => format!("`{path}`"),
-    }
-}
-
-pub(crate) fn described(node: Node<'_>) -> String {
-    let kind = node.kind().map_or("absent", |kind| kind.described());
-    match node.set().and_then(Node::as_written) {
-        Some(written) => format!("the {} {}", kind.trim_start_matches("a "), quote(written)),
-        None => kind.to_owned(),
     }
 }
 
@@ -354,10 +307,6 @@ const MANIFEST_UNDECODABLE: Rule = Rule {
         .write("---\n# Generated.\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: notes\n")]],
     ..Rule::ERROR
 };
-
-pub(crate) const HIDDEN_BY_MARKER: &str =
-    "this `---` ends an empty first document, and Kubernetes tools read no further";
-pub(crate) const UNHIDE: &str = "delete the `---` line, or make it the very first line of the file";
 
 fn manifest_undecodable(manifest: &Manifest, cx: &mut Context<'_>) {
     if let Some((location, message)) = manifest.decode_fault() {

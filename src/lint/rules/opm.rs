@@ -1,6 +1,6 @@
 //! What opm refuses and operator-sdk lets through.
 
-use super::load::{described, subject};
+use super::shared::decoding::{described, subject};
 use super::shared::prelude::*;
 use crate::base::go::version;
 use crate::kube::decode::{self, Difference};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::load::report_malformed;
+use super::shared::decoding::report_malformed;
 use super::shared::prelude::*;
 use crate::lint::facts::PackageDirectory;
 use crate::lint::report::Severity;

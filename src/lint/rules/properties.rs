@@ -1,7 +1,7 @@
 //! A bundle's properties, from `metadata/properties.yaml` and from the CSV's annotation.
 
 use super::dependencies::{check_constraint, check_ignored_files, check_range};
-use super::load::report_mismatches;
+use super::shared::decoding::report_mismatches;
 use super::shared::prelude::*;
 use crate::base::go::version;
 use crate::kube::decode;

@@ -1,7 +1,7 @@
 //! Text that every tool reads without complaint, and loses.
 
 use super::dependencies::is_named_for;
-use super::load::subject;
+use super::shared::decoding::subject;
 use super::shared::prelude::*;
 use crate::base::wording::{has_stray_space, pasting_advice, stray_space_in};
 use crate::kube::decode::{self, Difference};

@@ -1,6 +1,6 @@
 //! The bundle format: its two directories and its annotations.
 
-use crate::lint::rules::load::{HIDDEN_BY_MARKER, UNHIDE};
+use crate::lint::rules::shared::decoding::{HIDDEN_BY_MARKER, UNHIDE};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::annotations::{self, Annotations};
 use crate::olm::bundle::{MANIFESTS, METADATA};

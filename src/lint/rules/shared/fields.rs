@@ -1,0 +1,131 @@
+//! Checks on single fields, as the API server makes them: names, choices and bounds.
+
+use std::ops::RangeInclusive;
+
+use crate::base::wording::{closest, list, quote};
+use crate::kube::names::Form;
+use crate::lint::rule::Context;
+use crate::yaml::Node;
+
+/// Reports a name that does not have the form; `role` says what it names.
+pub(crate) fn check_name(cx: &mut Context<'_>, node: Node<'_>, role: &str, form: Form) {
+    let name = node.text();
+    let Some(fault) = form.fault(&name) else {
+        return;
+    };
+
+    if name.is_empty() {
+        cx.report(node, format!("{role} {fault}"));
+    } else {
+        cx.report(node, format!("{role} {} {fault}", quote(&name)));
+    }
+}
+
+/// As [`check_name`], for a field that may be empty.
+pub(crate) fn check_optional_name(cx: &mut Context<'_>, node: Node<'_>, form: Form) {
+    let name = node.text();
+    if !name.is_empty() && !form.accepts(&name) {
+        check_name(cx, node, &format!("the {}", node.key().str()), form);
+    }
+}
+
+/// Reports a value that is not among `choices`, and suggests the nearest.
+pub(crate) fn check_choice(cx: &mut Context<'_>, node: Node<'_>, role: &str, choices: &[&str]) {
+    let value = node.text();
+    if choices.contains(&&*value) {
+        return;
+    }
+
+    let found = if value.is_empty() {
+        "missing".to_owned()
+    } else {
+        quote(&value)
+    };
+    let allowed = list(choices.iter().map(|choice| quote(choice)), "or");
+    let finding = cx.report(node, format!("{role} is {found}, but must be {allowed}"));
+
+    if let Some(choice) = closest(&value, choices.iter().copied()) {
+        finding.help(format!("write `{choice}`"));
+    }
+}
+
+/// As [`check_choice`], for a field that may be empty.
+pub(crate) fn check_optional_choice(cx: &mut Context<'_>, node: Node<'_>, choices: &[&str]) {
+    if !node.text().is_empty() && !choices.contains(&node.str()) {
+        check_choice(cx, node, &role_of(node), choices);
+    }
+}
+
+/// Reports a field that is absent or empty.
+pub(crate) fn check_given(cx: &mut Context<'_>, owner: Node<'_>, field: &str) {
+    let node = owner.field(field);
+    if node.text().is_empty() {
+        cx.report(node, format!("`{field}` is missing"));
+    }
+}
+
+/// Reports a whole number outside the bounds. An absent one passes.
+pub(crate) fn check_bounds(cx: &mut Context<'_>, node: Node<'_>, bounds: RangeInclusive<i64>) {
+    let Some(number) = node.as_i64() else {
+        return;
+    };
+
+    let limit = if number < *bounds.start() {
+        format!("the least is {}", bounds.start())
+    } else if number > *bounds.end() {
+        format!("the most is {}", bounds.end())
+    } else {
+        return;
+    };
+    let role = role_of(node);
+    cx.report(node, format!("{role} is {number}, where {limit}"));
+}
+
+/// As [`check_bounds`], for a field that must be there.
+pub(crate) fn check_required_bounds(
+    cx: &mut Context<'_>,
+    owner: Node<'_>,
+    field: &str,
+    bounds: RangeInclusive<i64>,
+) {
+    check_given(cx, owner, field);
+    check_bounds(cx, owner.field(field), bounds);
+}
+
+/// Checks one of a label selector's `matchExpressions`.
+pub(crate) fn check_label_term(cx: &mut Context<'_>, term: Node<'_>) {
+    check_selector_term(cx, term, &["In", "NotIn", "Exists", "DoesNotExist"]);
+}
+
+/// Checks one of a node selector's `matchExpressions`, which can also compare numbers.
+pub(crate) fn check_node_term(cx: &mut Context<'_>, term: Node<'_>) {
+    let operators = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
+    check_selector_term(cx, term, &operators);
+}
+
+fn check_selector_term(cx: &mut Context<'_>, term: Node<'_>, operators: &[&str]) {
+    check_choice(cx, term.field("operator"), "the operator", operators);
+    check_name(cx, term.field("key"), "the key", Form::QualifiedName);
+
+    let operator = term.field("operator").str();
+    let values = term.field("values");
+    let count = values.items().len();
+    let is_count_allowed = match operator {
+        "In" | "NotIn" => count > 0,
+        "Exists" | "DoesNotExist" => count == 0,
+        "Gt" | "Lt" => count == 1,
+        _ => true,
+    };
+    if !is_count_allowed {
+        cx.report(values, format!("`{operator}` cannot have {count} values"));
+    }
+}
+
+/// The field's name, for a message about its value.
+fn role_of(node: Node<'_>) -> String {
+    if node.key().id() == node.id() {
+        "the value".into()
+    } else {
+        format!("`{}`", node.key().str())
+    }
+}
