@@ -10,6 +10,7 @@ use crate::base::wording::quote;
 pub(crate) const DOCKER_HUB: &str = "docker.io";
 pub(crate) const LONGEST_TAG: usize = 128;
 const LONGEST_NAME: usize = 255;
+const REGISTRY_TRANSPORT: &str = "docker://";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Algorithm {
@@ -194,12 +195,46 @@ impl Reference {
         self.digest.as_ref()
     }
 
-    /// The same repository with another tag and digest. The tag must be a valid one.
+    /// Whether this names a whole repository: it has neither a tag nor a digest.
+    pub(crate) fn is_repository(&self) -> bool {
+        self.tag.is_none() && self.digest.is_none()
+    }
+
+    /// The repository alone, with no tag and no digest.
+    pub(crate) fn to_repository(&self) -> Self {
+        Self {
+            host: self.host.clone(),
+            repository: self.repository.clone(),
+            tag: None,
+            digest: None,
+        }
+    }
+
+    /// The same repository with this tag, which must be valid, and no digest.
+    pub(crate) fn at_tag(&self, tag: &str) -> Self {
+        Self {
+            tag: Some(tag.to_owned()),
+            ..self.to_repository()
+        }
+    }
+
+    /// The same repository with this digest and no tag.
+    pub(crate) fn at_digest(&self, digest: &Digest) -> Self {
+        self.to_repository().with_digest(digest)
+    }
+
+    /// Sets the digest, and keeps the tag if there is one.
+    pub(crate) fn with_digest(mut self, digest: &Digest) -> Self {
+        self.digest = Some(digest.clone());
+        self
+    }
+
+    #[deprecated(note = "use is_repository, to_repository, at_tag, at_digest or with_digest")]
     pub(crate) fn at(&self, tag: Option<&str>, digest: Option<&Digest>) -> Self {
         Self {
             tag: tag.map(str::to_owned),
             digest: digest.cloned(),
-            ..self.clone()
+            ..self.to_repository()
         }
     }
 
@@ -243,6 +278,16 @@ impl fmt::Display for Reference {
             .iter()
             .try_for_each(|digest| write!(f, "@{digest}"))
     }
+}
+
+/// The text without the `docker://` that skopeo and podman put before a name in a registry.
+pub(crate) fn without_transport(text: &str) -> &str {
+    text.trim_start_matches(REGISTRY_TRANSPORT)
+}
+
+/// Whether the text starts with `docker://`, and so can only be a name in a registry.
+pub(crate) fn has_transport(text: &str) -> bool {
+    text.starts_with(REGISTRY_TRANSPORT)
 }
 
 /// Docker's rule: the first part is a host only if it has a dot or a port, or is `localhost`.
