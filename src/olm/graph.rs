@@ -5,9 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The edges that one version declares, by name.
 pub(crate) struct Edges<'a> {
     pub(crate) name: &'a str,
-    /// Empty if there is none.
+    #[deprecated(note = "use `Edges::new`, which takes an `Option`")]
     pub(crate) replaces: &'a str,
     pub(crate) skips: &'a [String],
+}
+
+impl<'a> Edges<'a> {
+    pub(crate) fn new(name: &'a str, replaces: Option<&'a str>, skips: &'a [String]) -> Self {
+        Self {
+            name,
+            replaces: replaces.unwrap_or_default(),
+            skips,
+        }
+    }
 }
 
 pub(crate) struct Graph {

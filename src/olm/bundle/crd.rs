@@ -135,21 +135,34 @@ impl<'a> Crd<'a> {
         })
     }
 
-    /// Which of `status` and `scale` a version has. v1beta1 can state them once for all versions.
-    pub(crate) fn subresources(self, version: &str) -> Vec<&'static str> {
-        let own = self
-            .version(version)
-            .and_then(|version| version.field("subresources").set());
-        let stated = own.or_else(|| self.is_beta.then(|| self.spec("subresources")));
-        ["status", "scale"]
-            .into_iter()
-            .filter(|name| stated.is_some_and(|all| all.field(name).is_set()))
-            .collect()
+    /// The subresources of a version. v1beta1 can state them once for all versions.
+    pub(crate) fn subresources(self, version: &str) -> Subresources {
+        self.field_of_version(version, "subresources")
+            .map(Subresources::of)
+            .unwrap_or_default()
     }
 
-    /// For an entry of a v1 CRD's `versions`.
+    /// A version's own field, or else what v1beta1 states for all versions.
+    fn field_of_version(self, name: &str, field: &str) -> Option<Node<'a>> {
+        let own = self
+            .version(name)
+            .and_then(|entry| entry.field(field).set());
+        if own.is_none() && self.is_beta {
+            return self.top_level(field).set();
+        }
+        own
+    }
+
+    #[deprecated(note = "use `crd.subresources(version_name).has_status`")]
     pub(crate) fn has_status(version: Node<'_>) -> bool {
-        version.fields("subresources.status").is_set()
+        Subresources::of(version.field("subresources")).has_status
+    }
+
+    /// Whether this is one of its APIs, served or not.
+    pub(crate) fn defines(self, api: &Api) -> bool {
+        self.group() == api.group
+            && self.kind() == api.kind
+            && self.version_names().any(|name| name.text() == api.version)
     }
 
     pub(crate) fn schemas(self) -> impl Iterator<Item = Node<'a>> {
@@ -203,5 +216,32 @@ impl<'a> Crd<'a> {
             client: holder.field(client),
             review_versions: holder.field("conversionReviewVersions"),
         }
+    }
+}
+
+/// Which subresources one version of a CRD has.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Subresources {
+    pub(crate) has_status: bool,
+    pub(crate) has_scale: bool,
+}
+
+impl Subresources {
+    fn of(subresources: Node<'_>) -> Self {
+        Self {
+            has_status: subresources.field("status").is_set(),
+            has_scale: subresources.field("scale").is_set(),
+        }
+    }
+
+    pub(crate) fn names(self) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        if self.has_status {
+            names.push("status");
+        }
+        if self.has_scale {
+            names.push("scale");
+        }
+        names
     }
 }

@@ -155,18 +155,55 @@ impl<'a> Csv<'a> {
         self.spec("webhookdefinitions").items()
     }
 
-    /// Each entry of `permissions` and `clusterPermissions`, and whether it is cluster-wide.
-    pub(crate) fn permissions(self) -> impl Iterator<Item = (Node<'a>, bool)> + Clone {
-        let of = move |path, cluster_wide| {
-            self.spec(path)
-                .items()
-                .map(move |entry| (entry, cluster_wide))
-        };
-        of("install.spec.permissions", false).chain(of("install.spec.clusterPermissions", true))
+    /// The entries of `permissions`, then those of `clusterPermissions`.
+    pub(crate) fn permission_entries(self) -> impl Iterator<Item = PermissionEntry<'a>> + Clone {
+        let namespaced = self.spec("install.spec.permissions").items();
+        let cluster_wide = self.spec("install.spec.clusterPermissions").items();
+        namespaced
+            .map(PermissionEntry::namespaced)
+            .chain(cluster_wide.map(PermissionEntry::cluster_wide))
     }
 
+    #[deprecated(note = "use `permission_entries`, whose items have named fields")]
+    pub(crate) fn permissions(self) -> impl Iterator<Item = (Node<'a>, bool)> + Clone {
+        self.permission_entries()
+            .map(|entry| (entry.node, entry.is_cluster_wide))
+    }
+
+    /// The rules of all permissions, of either scope.
     pub(crate) fn policy_rules(self) -> impl Iterator<Item = Node<'a>> {
-        self.permissions()
-            .flat_map(|(permission, _)| permission.field("rules").items())
+        self.permission_entries()
+            .flat_map(|entry| entry.rules().items())
+    }
+}
+
+/// An entry of `permissions` or `clusterPermissions`: the rights of one service account.
+#[derive(Clone, Copy)]
+pub(crate) struct PermissionEntry<'a> {
+    pub(crate) node: Node<'a>,
+    pub(crate) is_cluster_wide: bool,
+}
+
+impl<'a> PermissionEntry<'a> {
+    fn namespaced(node: Node<'a>) -> Self {
+        Self {
+            node,
+            is_cluster_wide: false,
+        }
+    }
+
+    fn cluster_wide(node: Node<'a>) -> Self {
+        Self {
+            node,
+            is_cluster_wide: true,
+        }
+    }
+
+    pub(crate) fn account(self) -> Node<'a> {
+        self.node.field("serviceAccountName")
+    }
+
+    pub(crate) fn rules(self) -> Node<'a> {
+        self.node.field("rules")
     }
 }

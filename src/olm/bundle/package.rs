@@ -8,7 +8,7 @@ use crate::base::location::Location;
 use crate::yaml::{Document, Node};
 
 #[derive(Debug)]
-pub(crate) struct PackageManifest(pub(crate) Document);
+pub(crate) struct PackageManifest(#[deprecated(note = "use `document()`")] pub(crate) Document);
 
 /// What is kept of one version, to check the package as a whole.
 #[derive(Clone, Debug)]
@@ -85,6 +85,10 @@ impl PackageManifest {
             .entries()
             .any(|(key, _)| key.trim_matches(|letter: char| !letter.is_ascii()) == "schema");
         ((has_field && !is_catalog) || is_broken_one).then_some(Self(document))
+    }
+
+    pub(crate) fn document(&self) -> &Document {
+        &self.0
     }
 
     pub(crate) fn field(&self, name: &str) -> Node<'_> {

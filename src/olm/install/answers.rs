@@ -174,7 +174,7 @@ impl Answers {
     }
 }
 
-fn api_path(api: &str) -> String {
+pub(crate) fn api_path(api: &str) -> String {
     match api.split_once('/') {
         Some((group, version)) if !group.is_empty() => {
             format!("/apis/{}/{}", escaped(group), escaped(version))
@@ -183,7 +183,12 @@ fn api_path(api: &str) -> String {
     }
 }
 
-/// Of a list.
+/// The path of a resource's objects: those of one namespace, or all.
+pub(crate) fn list_path(api: &str, namespace: Option<&str>, plural: &str) -> String {
+    path(api, namespace.unwrap_or_default(), plural)
+}
+
+#[deprecated(note = "use `list_path`, which takes an `Option`, or `api_path`")]
 pub(crate) fn path(api: &str, namespace: &str, plural: &str) -> String {
     let scope = if namespace.is_empty() {
         String::new()

@@ -143,7 +143,11 @@ fn of_crd(crd: Crd<'_>) -> Table {
         ),
     ]);
     for version in crd.version_names().map(Node::text) {
-        let subresources = crd.subresources(&version).into_iter().map(str::to_owned);
+        let subresources = crd
+            .subresources(&version)
+            .names()
+            .into_iter()
+            .map(str::to_owned);
         table.insert(
             format!("subresources of {name} {version}"),
             Cell::Offers(subresources.collect()),

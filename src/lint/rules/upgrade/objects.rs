@@ -480,9 +480,10 @@ const SUBRESOURCE_DROPPED: Rule = Rule {
                 .filter(|name| old.serves(&name.text()) && new.serves(&name.text()))
             {
                 let (version, kind) = (place.text(), new.kind());
-                let kept = new.subresources(&version);
+                let kept = new.subresources(&version).names();
                 for name in old
                     .subresources(&version)
+                    .names()
                     .into_iter()
                     .filter(|name| !kept.contains(name))
                 {
