@@ -8,14 +8,12 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::base::observer::Observer;
 use crate::base::reference::{Digest, Reference, split_host};
-use crate::disk;
-use crate::disk::catalog::{Reading, Stored, holds_catalog};
-use crate::oci::catalog::{CatalogImage, is_catalog};
 use crate::oci::client::Client;
 use crate::oci::overrides::Overrides;
 use crate::oci::registry::Settings;
-use crate::oci::store::{Address, Resolved, blocking};
+use crate::oci::store::{Address, Resolved};
 use crate::olm::bundle::Bundle;
+use crate::workflow::input;
 
 pub(crate) struct Session {
     pub(crate) limits: Limits,
@@ -25,10 +23,7 @@ pub(crate) struct Session {
     runtime: OnceLock<Result<Runtime>>,
 }
 
-pub(crate) enum Loaded {
-    Bundle(Box<Bundle>),
-    Catalog(Stored),
-}
+pub(crate) use input::Loaded;
 
 impl Session {
     pub(crate) fn new(settings: Settings) -> Self {
@@ -103,56 +98,19 @@ impl Session {
         pool.map_err(|cause| Error::io("start threads", &std::io::Error::other(cause)))
     }
 
-    /// What an image holds, and its digest.
+    #[deprecated(note = "use workflow::input::load(session, address)")]
     pub(crate) async fn load(&self, address: &Address) -> Result<(Loaded, Digest)> {
-        let loaded = async {
-            let image = self.client.find(address).await?;
-            let (unpacked, digest) = (
-                self.client.unpack(&image, true).await?,
-                image.root.digest().clone(),
-            );
-            Ok(match is_catalog(&unpacked.info.labels)? {
-                true => (
-                    Loaded::Catalog(
-                        CatalogImage::read(&self.client, image, Reading::Thorough)
-                            .await?
-                            .1,
-                    ),
-                    digest,
-                ),
-                false => (
-                    Loaded::Bundle(Box::new(blocking(move || unpacked.into_bundle()).await?)),
-                    digest,
-                ),
-            })
-        };
-        loaded.await.map_err(|error: Error| error.about(address))
+        let loaded = input::load_image(&self.client, address).await;
+        let loaded = loaded.map_err(|error| error.about(address))?;
+        Ok((
+            loaded.content,
+            loaded.digest.expect("an image has a digest"),
+        ))
     }
 
-    /// The bundle at a location. Files that `earlier` has too are not parsed again.
+    #[deprecated(note = "use workflow::input::load_bundle(session, location, earlier)")]
     pub(crate) fn bundle(&self, text: &str, earlier: Option<&Bundle>) -> Result<Bundle> {
-        match self.source(text)? {
-            Address::Directory(directory)
-                if !disk::looks_like_bundle(&directory)
-                    && disk::holds_csv(&directory, self.limits)? =>
-            {
-                Bundle::parse_flat(disk::read_flat(&directory, self.limits)?, earlier)
-                    .map_err(|error| error.about(text))
-            }
-            Address::Directory(directory)
-                if !disk::looks_like_bundle(&directory) && holds_catalog(&directory) =>
-            {
-                Err(
-                    Error::invalid(format!("{text} is a catalog, and a bundle is needed here"))
-                        .with_help("name one of its bundles' images, which `bundle render` lists"),
-                )
-            }
-            Address::Directory(directory) => {
-                Bundle::parse(disk::read_bundle(&directory, self.limits)?, earlier)
-                    .map_err(|error| error.about(text))
-            }
-            image => self.block_on(self.client.load(&image)),
-        }
+        input::load_bundle(self, text, earlier)
     }
 
     pub(crate) fn warn_of_unused<'a>(

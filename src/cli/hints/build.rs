@@ -3,5 +3,9 @@
 use crate::base::hint::BuildHint;
 
 pub(super) fn words(hint: &BuildHint) -> String {
-    match *hint {}
+    match hint {
+        BuildHint::NameBundleOfCatalog => {
+            "name one of its bundles' images, which `bundle render` lists".to_owned()
+        }
+    }
 }

@@ -1,0 +1,102 @@
+//! Tells what a directory holds, and reads the bundle in it.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use super::catalog_files::holds_catalog;
+use super::package::{BundleDirectory, BundleForm, PackageContents, is_flat_version, read_package};
+use crate::base::error::{Error, Result};
+use crate::base::hint::BuildHint;
+use crate::base::limits::Limits;
+use crate::disk;
+use crate::olm::bundle::Bundle;
+
+/// What a directory holds.
+pub(crate) enum DirectoryKind {
+    /// `manifests/` and `metadata/`, however broken.
+    Bundle,
+    /// One version of the package-manifest directory above it.
+    FlatVersion,
+    /// A package manifest, with its versions.
+    Package(PackageContents),
+    /// A file-based catalog.
+    Catalog,
+    /// None of these. Validating it as a bundle says what it lacks.
+    Other,
+}
+
+/// For an ordinary bundle, this lists the directory and looks for one file.
+pub(crate) fn classify_directory(directory: &Path, limits: Limits) -> Result<DirectoryKind> {
+    if let Some(package) = read_package(directory, limits)? {
+        return Ok(DirectoryKind::Package(package));
+    }
+    if disk::looks_like_bundle(directory) {
+        return Ok(DirectoryKind::Bundle);
+    }
+    if holds_catalog(directory) {
+        return Ok(DirectoryKind::Catalog);
+    }
+    if is_flat_version(directory, limits)? {
+        return Ok(DirectoryKind::FlatVersion);
+    }
+    Ok(DirectoryKind::Other)
+}
+
+/// Reads the one bundle in a directory of this `kind`, or says what the directory is instead.
+///
+/// Files that `earlier` has too are not parsed again.
+pub(crate) fn read_bundle_directory(
+    directory: &Path,
+    kind: &DirectoryKind,
+    limits: Limits,
+    earlier: Option<&Bundle>,
+) -> Result<Bundle> {
+    let form = match kind {
+        DirectoryKind::Bundle => BundleForm::Standard,
+        DirectoryKind::FlatVersion => BundleForm::Flat,
+        DirectoryKind::Package(package) => form_of_own_bundle(directory, package)
+            .ok_or_else(|| package_is_no_bundle(directory, package))?,
+        DirectoryKind::Catalog => return Err(catalog_is_no_bundle(directory.display())),
+        // Loose manifests can be described and compared, though they are no valid bundle.
+        DirectoryKind::Other if disk::holds_csv(directory, limits)? => BundleForm::Flat,
+        DirectoryKind::Other => BundleForm::Standard,
+    };
+    BundleDirectory::new(directory, form).read(limits, earlier)
+}
+
+/// A package's directory may hold a bundle itself, beside the directories of its versions.
+fn form_of_own_bundle(directory: &Path, package: &PackageContents) -> Option<BundleForm> {
+    if disk::looks_like_bundle(directory) {
+        return Some(BundleForm::Standard);
+    }
+    let first = package.versions.first()?;
+    (first.form == BundleForm::BesideManifest).then_some(first.form)
+}
+
+pub(super) fn catalog_is_no_bundle(location: impl Display) -> Error {
+    let message = format!("{location} is a catalog, and a bundle is needed here");
+    Error::invalid(message).with_hint(BuildHint::NameBundleOfCatalog)
+}
+
+fn package_is_no_bundle(directory: &Path, package: &PackageContents) -> Error {
+    const MOST_SHOWN: usize = 5;
+
+    let error = Error::invalid(format!(
+        "{} is a package-manifest directory, and one bundle is needed here",
+        directory.display()
+    ));
+    if package.versions.is_empty() {
+        return error.with_help("it has no version yet; put each in a directory of its own there");
+    }
+
+    let left_out = package.versions.len().saturating_sub(MOST_SHOWN);
+    let shown: Vec<String> = package.versions[left_out..]
+        .iter()
+        .map(|version| version.path.display().to_string())
+        .collect();
+    let mut help = format!("name one of its versions: {}", shown.join(", "));
+    if left_out > 0 {
+        help.push_str(&format!(" and {left_out} more"));
+    }
+    error.with_help(help)
+}
