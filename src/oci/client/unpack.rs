@@ -27,6 +27,12 @@ pub(crate) struct Unpacked {
     pub(crate) parts: ImageParts,
 }
 
+pub(crate) struct ChosenImage {
+    pub(crate) parts: ImageParts,
+    /// The platforms of the index that it was chosen from, if there was one.
+    pub(crate) index_platforms: Option<Vec<String>>,
+}
+
 impl Unpacked {
     pub(crate) fn into_bundle(self) -> Result<Bundle> {
         Ok(Bundle::parse(self.files, None)?.with_image(self.info))
@@ -34,7 +40,27 @@ impl Unpacked {
 }
 
 impl Client {
+    /// An image that is plainly no bundle comes back with its labels, but without its files.
+    pub(crate) async fn unpack_if_bundle(&self, image: &Resolved) -> Result<Unpacked> {
+        self.unpack(image, true).await
+    }
+
+    /// Reads the files of any image.
+    pub(crate) async fn unpack_any(&self, image: &Resolved) -> Result<Unpacked> {
+        self.unpack(image, false).await
+    }
+
+    /// The one image that a name stands for, even if it leads to an index.
+    pub(crate) async fn choose_image(&self, image: &Resolved) -> Result<ChosenImage> {
+        let (parts, index_platforms) = self.choose(image).await?;
+        Ok(ChosenImage {
+            parts,
+            index_platforms,
+        })
+    }
+
     /// With `only_if_bundle`, a large image that is plainly no bundle comes back without its files.
+    #[deprecated(note = "use unpack_if_bundle (true) or unpack_any (false)")]
     pub(crate) async fn unpack(&self, image: &Resolved, only_if_bundle: bool) -> Result<Unpacked> {
         let limits = self.settings().limits;
         let (parts, index_platforms) = self.choose(image).await?;
@@ -91,6 +117,7 @@ impl Client {
     }
 
     /// The image that a name stands for and, if it leads to an index, the platforms there. The host plays no part.
+    #[deprecated(note = "use choose_image(..).parts")]
     pub(crate) async fn choose(
         &self,
         image: &Resolved,

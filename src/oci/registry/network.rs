@@ -92,6 +92,15 @@ impl Network {
             .collect())
     }
 
+    /// Where a repository's tags are listed: at its `location`, since a mirror may have only some.
+    pub(crate) fn for_listing(&self, reference: &Reference) -> Result<Repository> {
+        self.conf()?.for_push(reference)?;
+        match self.for_pull(reference)?.pop() {
+            Some(repository) => Ok(repository),
+            None => self.for_check(reference),
+        }
+    }
+
     pub(crate) fn for_push(&self, reference: &Reference) -> Result<Repository> {
         Ok(self.repository(self.conf()?.for_push(reference)?, "pull,push"))
     }

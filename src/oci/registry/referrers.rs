@@ -6,7 +6,7 @@ use reqwest::header::ACCEPT;
 use serde_json::{Value, json};
 
 use super::failure::{Cause, is_transient};
-use super::repository::Repository;
+use super::repository::{ManifestName, Repository};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::reference::Digest;
 use crate::base::sync::lock;
@@ -61,8 +61,14 @@ impl Repository {
     }
 
     async fn fallback(&self, subject: &Digest) -> Result<Option<RawManifest>> {
-        match self.current_digest(Some(&subject.as_tag()), None).await? {
-            Some(digest) => self.manifest(None, Some(&digest)).await.map(Some),
+        match self
+            .find_digest(ManifestName::Tag(&subject.as_tag()))
+            .await?
+        {
+            Some(digest) => self
+                .get_manifest(ManifestName::Digest(&digest))
+                .await
+                .map(Some),
             None => Ok(None),
         }
     }

@@ -26,15 +26,52 @@ pub(crate) struct Repository {
     pub(super) reference: Reference,
 }
 
-pub(crate) struct Stored {
+pub(crate) struct ManifestReceipt {
     /// Whether the registry itself lists the manifest among its subject's referrers.
     pub(super) is_listed: bool,
+}
+
+/// What a repository is asked for a manifest by.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ManifestName<'a> {
+    Tag(&'a str),
+    Digest(&'a Digest),
+}
+
+impl<'a> ManifestName<'a> {
+    /// A reference's digest if it has one, else its tag.
+    pub(crate) fn of(reference: &'a Reference) -> Self {
+        match reference.digest() {
+            Some(digest) => Self::Digest(digest),
+            None => Self::Tag(reference.tag().unwrap_or("latest")),
+        }
+    }
+
+    pub(crate) fn tag_or_digest(tag: Option<&'a str>, digest: &'a Digest) -> Self {
+        tag.map_or(Self::Digest(digest), Self::Tag)
+    }
+
+    fn parts(self) -> (Option<&'a str>, Option<&'a Digest>) {
+        match self {
+            Self::Tag(tag) => (Some(tag), None),
+            Self::Digest(digest) => (None, Some(digest)),
+        }
+    }
 }
 
 impl Repository {
     /// The name under which it is asked, which is a mirror's if it is one.
     pub(crate) fn reference(&self) -> &Reference {
         &self.reference
+    }
+
+    /// The host and the path, as in `quay.io/acme/widget`.
+    pub(crate) fn name(&self) -> String {
+        self.reference.name()
+    }
+
+    pub(crate) fn host_name(&self) -> &str {
+        self.reference.host()
     }
 
     pub(crate) fn is_insecure(&self) -> bool {
@@ -108,12 +145,8 @@ impl Repository {
             .header(ACCEPT, MANIFEST_TYPES.join(", "))
     }
 
-    /// Fetches by `digest` if there is one, else by `tag`.
-    pub(crate) async fn manifest(
-        &self,
-        tag: Option<&str>,
-        digest: Option<&Digest>,
-    ) -> Result<RawManifest> {
+    pub(crate) async fn get_manifest(&self, name: ManifestName<'_>) -> Result<RawManifest> {
+        let (tag, digest) = name.parts();
         if let Some((bytes, media_type)) = digest.and_then(|digest| self.recent(digest)) {
             return RawManifest::parse(bytes, &media_type, digest);
         }
@@ -141,11 +174,8 @@ impl Repository {
     }
 
     /// What a name points to now; `None` if it is absent, or the registry will not say.
-    pub(crate) async fn current_digest(
-        &self,
-        tag: Option<&str>,
-        digest: Option<&Digest>,
-    ) -> Result<Option<Digest>> {
+    pub(crate) async fn find_digest(&self, name: ManifestName<'_>) -> Result<Option<Digest>> {
+        let (tag, digest) = name.parts();
         let request = self.manifest_request(Method::HEAD, &manifest_name(tag, digest));
         let response = self.host.with_retries(|| self.send(&request)).await?;
         if !response.status().is_success() {
@@ -154,7 +184,7 @@ impl Repository {
         }
         match digest.cloned().or_else(|| stated_digest(&response)) {
             None => Ok(self
-                .manifest(tag, None)
+                .get_manifest(name)
                 .await
                 .ok()
                 .map(|manifest| manifest.descriptor.digest)),
@@ -166,7 +196,7 @@ impl Repository {
         &self,
         manifest: &RawManifest,
         tag: Option<&str>,
-    ) -> Result<Stored> {
+    ) -> Result<ManifestReceipt> {
         let request = self.request(
             Method::PUT,
             &format!(
@@ -200,12 +230,12 @@ impl Repository {
             Err(failure)
                 if failure.status().is_some_and(|status| status < 500)
                     && self
-                        .current_digest(tag, tag.is_none().then(|| manifest.digest()))
+                        .find_digest(ManifestName::tag_or_digest(tag, manifest.digest()))
                         .await?
                         .as_ref()
                         == Some(manifest.digest()) =>
             {
-                return Ok(Stored { is_listed: false });
+                return Ok(ManifestReceipt { is_listed: false });
             }
             Err(failure) => return Err(failure.into()),
         };
@@ -217,7 +247,7 @@ impl Repository {
                 ))
                 .with_help("it rewrites manifests, so references by digest will not work there"))
             }
-            _ => Ok(Stored {
+            _ => Ok(ManifestReceipt {
                 is_listed: response.headers().contains_key("oci-subject"),
             }),
         }
@@ -263,7 +293,7 @@ impl Repository {
         else {
             return error;
         };
-        match self.tags().await {
+        match self.list_tags().await {
             Ok(tags) if tags.is_empty() => error.with_help(
                 "the repository has no tags; check its name, and that the image was pushed",
             ),

@@ -14,7 +14,7 @@ const PAGE_SIZE: usize = 1000;
 
 impl Repository {
     /// Sorted, and without the nulls and invalid names that some registries list.
-    pub(crate) async fn tags(&self) -> Result<Vec<String>> {
+    pub(crate) async fn list_tags(&self) -> Result<Vec<String>> {
         let mut tags = BTreeSet::new();
         let listed = self.each_page(
             self.request(Method::GET, &format!("tags/list?n={PAGE_SIZE}")),

@@ -21,7 +21,7 @@ const NOT_WORTH_ASKING: u64 = 1 << 20;
 const OCTETS: &str = "application/octet-stream";
 
 /// An upload that the registry has opened. Each answer may move it.
-struct Session {
+struct OpenUpload {
     location: Url,
     least_chunk: u64,
 }
@@ -134,7 +134,7 @@ impl Repository {
         let least_chunk = header(response.headers(), "oci-chunk-min-length")
             .and_then(|length| length.parse().ok())
             .unwrap_or(0);
-        let mut session = Session {
+        let mut session = OpenUpload {
             location,
             least_chunk,
         };
@@ -172,7 +172,7 @@ impl Repository {
 
     async fn fill(
         &self,
-        session: &mut Session,
+        session: &mut OpenUpload,
         blob: &Descriptor,
         content: Body<'_>,
         open: Open<'_>,
@@ -202,7 +202,12 @@ impl Repository {
     }
 
     /// Bytes are counted here, since some registries' `Range` does not advance.
-    async fn send_chunks(&self, session: &mut Session, open: Open<'_>, size: u64) -> Attempt<()> {
+    async fn send_chunks(
+        &self,
+        session: &mut OpenUpload,
+        open: Open<'_>,
+        size: u64,
+    ) -> Attempt<()> {
         let size = usize::try_from(size.max(session.least_chunk.min(1 << 30)).max(1))
             .unwrap_or(usize::MAX);
         let (mut source, mut buffer, mut offset, mut has_more) = (open(), BytesMut::new(), 0, true);
@@ -223,7 +228,7 @@ impl Repository {
 
     async fn patch(
         &self,
-        session: &mut Session,
+        session: &mut OpenUpload,
         body: Body<'_>,
         range: Option<String>,
     ) -> Attempt<()> {

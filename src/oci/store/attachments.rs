@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::{try_join, try_join_all};
 
 use super::Store;
-use super::index::Named;
+use super::index::LayoutEntry;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::base::reference::{Digest, Reference};
 use crate::oci::image::{Descriptor, RawManifest};
-use crate::oci::registry::Repository;
+use crate::oci::registry::{ManifestName, Repository};
+
+pub(crate) use crate::oci::forwarders::{Finder, Shelved};
 
 const COSIGN_SUFFIXES: [&str; 3] = [".sig", ".att", ".sbom"];
 
@@ -24,14 +26,17 @@ pub(crate) struct Attachment {
 
 /// The attachments among a layout's entries, by subject. Each has the repository of its name, if that has one.
 #[derive(Default)]
-pub(crate) struct Shelved(BTreeMap<Digest, Vec<(Option<String>, Attachment)>>);
+pub(crate) struct LayoutAttachments(BTreeMap<Digest, Vec<(Option<String>, Attachment)>>);
 
 /// Where to look for attachments.
 #[derive(Clone, Copy)]
-pub(crate) enum Finder<'a> {
+pub(crate) enum AttachmentFinder<'a> {
     Registry(&'a Repository),
-    /// With the name of the image's repository.
-    Layout(&'a Shelved, &'a str),
+    Layout {
+        attachments: &'a LayoutAttachments,
+        /// The name of the image's repository.
+        repository: &'a str,
+    },
 }
 
 /// Whether a tag is one that tools derive from another image's digest.
@@ -51,9 +56,9 @@ fn subject_of_tag(tag: &str) -> Option<Digest> {
     Digest::parse(&stem.replacen('-', ":", 1)).ok()
 }
 
-impl Shelved {
+impl LayoutAttachments {
     /// Returns whether the entry is an attachment.
-    pub(crate) fn add(&mut self, entry: &Named, manifest: &RawManifest) -> bool {
+    pub(crate) fn add(&mut self, entry: &LayoutEntry, manifest: &RawManifest) -> bool {
         let tagged = entry
             .tag()
             .and_then(|tag| Some((subject_of_tag(&tag)?, Some(tag))));
@@ -74,7 +79,7 @@ impl Shelved {
     }
 }
 
-impl Finder<'_> {
+impl AttachmentFinder<'_> {
     /// All that is attached to an image, to its children or to those attachments. Each comes after its subject.
     pub(crate) async fn find(
         self,
@@ -122,7 +127,10 @@ impl Finder<'_> {
 
     async fn directly_on(self, subject: &Digest, limits: &Limits) -> Result<Vec<Attachment>> {
         let mut found: Vec<Attachment> = match self {
-            Self::Layout(shelved, repository) => {
+            Self::Layout {
+                attachments: shelved,
+                repository,
+            } => {
                 let all = shelved.0.get(subject).into_iter().flatten();
                 let own =
                     all.filter(|(name, _)| name.as_ref().is_none_or(|name| name == repository));
@@ -149,11 +157,11 @@ async fn tagged(
     suffix: &str,
 ) -> Result<Option<Attachment>> {
     let tag = format!("{}{suffix}", subject.as_tag());
-    let Some(digest) = repository.current_digest(Some(&tag), None).await? else {
+    let Some(digest) = repository.find_digest(ManifestName::Tag(&tag)).await? else {
         return Ok(None);
     };
     let manifest = repository
-        .manifest(None, Some(&digest))
+        .get_manifest(ManifestName::Digest(&digest))
         .await
         .map_err(|error| error.about(&tag))?;
     Ok(Some(Attachment {
@@ -170,19 +178,21 @@ async fn referring(
 ) -> Result<Vec<Option<Attachment>>> {
     let listed = repository.referrers(subject).await?;
     limits.check(Limit::Manifests, listed.len() as u64)?;
-    let checked =
-        async |entry: &Descriptor| match repository.manifest(None, Some(&entry.digest)).await {
-            // A fallback list outlives the referrers that are deleted.
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(error.about(format_args!("the referrer {}", entry.digest))),
-            Ok(manifest) => {
-                let refers = manifest.subject().as_ref() == Some(subject);
-                Ok(refers.then(|| Attachment {
-                    manifest,
-                    subject: subject.clone(),
-                    tag: None,
-                }))
-            }
-        };
+    let checked = async |entry: &Descriptor| match repository
+        .get_manifest(ManifestName::Digest(&entry.digest))
+        .await
+    {
+        // A fallback list outlives the referrers that are deleted.
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error.about(format_args!("the referrer {}", entry.digest))),
+        Ok(manifest) => {
+            let refers = manifest.subject().as_ref() == Some(subject);
+            Ok(refers.then(|| Attachment {
+                manifest,
+                subject: subject.clone(),
+                tag: None,
+            }))
+        }
+    };
     try_join_all(listed.iter().map(checked)).await
 }

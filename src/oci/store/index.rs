@@ -23,14 +23,14 @@ pub(crate) struct Index {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Named {
+pub(crate) struct LayoutEntry {
     pub(crate) name: Option<String>,
     pub(crate) descriptor: Descriptor,
     /// What a mirror directory knows about the image, as JSON.
     pub(crate) notes: Option<String>,
 }
 
-impl Named {
+impl LayoutEntry {
     /// The name, if it is a whole reference.
     pub(crate) fn reference(&self) -> Option<Reference> {
         Reference::parse(self.name.as_deref().filter(|name| name.contains('/'))?).ok()
@@ -78,12 +78,12 @@ impl Index {
         format!("{whole}\n").into_bytes()
     }
 
-    pub(crate) fn images(&self) -> Result<Vec<Named>> {
+    pub(crate) fn images(&self) -> Result<Vec<LayoutEntry>> {
         self.entries.iter().map(named).collect()
     }
 
     /// The image with this name or digest; with neither, the only one.
-    pub(crate) fn find(&self, wanted: Option<&str>) -> Result<Named> {
+    pub(crate) fn find(&self, wanted: Option<&str>) -> Result<LayoutEntry> {
         let is_wanted = |entry: &&Value| {
             wanted.is_none_or(|wanted| {
                 [
@@ -140,6 +140,7 @@ impl Index {
     }
 
     /// Replaces the entries of these names, in one pass, and leaves all in name order.
+    #[deprecated(note = "use replace_entries")]
     pub(crate) fn set_all(&mut self, images: &BTreeMap<String, (Descriptor, Option<String>)>) {
         let name = |entry: &Value| entry["annotations"][NAME].as_str().map(str::to_owned);
         self.entries
@@ -154,6 +155,17 @@ impl Index {
                 entry
             }));
         self.entries.sort_by_cached_key(name);
+    }
+
+    /// Replaces the entries of these names, and leaves all in name order.
+    pub(crate) fn replace_entries(&mut self, entries: &[LayoutEntry]) {
+        let mut images = BTreeMap::new();
+        for entry in entries {
+            if let Some(name) = entry.name.clone() {
+                images.insert(name, (entry.descriptor.clone(), entry.notes.clone()));
+            }
+        }
+        self.set_all(&images);
     }
 
     /// The names that the last mirror run meant to store, whether or not it did.
@@ -177,7 +189,7 @@ impl Index {
     }
 
     /// Returns the entries that were removed.
-    pub(super) fn remove(&mut self, is_meant: impl Fn(&Named) -> bool) -> Vec<Named> {
+    pub(super) fn remove(&mut self, is_meant: impl Fn(&LayoutEntry) -> bool) -> Vec<LayoutEntry> {
         self.entries
             .extract_if(.., |entry| named(entry).is_ok_and(|image| is_meant(&image)))
             .filter_map(|entry| named(&entry).ok())
@@ -185,14 +197,14 @@ impl Index {
     }
 }
 
-fn named(entry: &Value) -> Result<Named> {
+fn named(entry: &Value) -> Result<LayoutEntry> {
     let text = |field: &str| entry[field].as_str().unwrap_or_default();
     let descriptor = Descriptor::checked(
         text("mediaType").to_owned(),
         text("digest"),
         entry["size"].as_i64().unwrap_or(-1),
     );
-    Ok(Named {
+    Ok(LayoutEntry {
         name: entry["annotations"][NAME].as_str().map(str::to_owned),
         descriptor: descriptor.map_err(|_| malformed())?,
         notes: entry["annotations"][NOTES].as_str().map(str::to_owned),

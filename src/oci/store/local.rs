@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use super::index::Named;
+use super::index::LayoutEntry;
 use super::layout::{self, Layout};
 use super::{FormatFile, Store, copy};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -88,7 +88,7 @@ impl LocalStore {
         Ok(Self(Layout::create(root)?.with_lease(lease)))
     }
 
-    pub(crate) fn images(&self) -> Result<Vec<Named>> {
+    pub(crate) fn images(&self) -> Result<Vec<LayoutEntry>> {
         let images = self.0.index().and_then(|index| index.images());
         let mut images = images.map_err(|error| {
             error.about(format_args!(
@@ -109,7 +109,7 @@ impl LocalStore {
     }
 
     /// Removes names. Their content stays until the store is pruned.
-    pub(crate) fn remove(&self, reference: Option<&Reference>) -> Result<Vec<Named>> {
+    pub(crate) fn remove(&self, reference: Option<&Reference>) -> Result<Vec<LayoutEntry>> {
         self.0.update_index(|index| {
             Ok(index
                 .remove(|image| reference.is_none_or(|reference| is_named_by(image, reference))))
@@ -183,7 +183,7 @@ impl LocalStore {
 }
 
 /// A digest finds its image under any tag of the same repository.
-fn is_named_by(image: &Named, reference: &Reference) -> bool {
+fn is_named_by(image: &LayoutEntry, reference: &Reference) -> bool {
     let Some(stored) = image
         .name
         .as_deref()

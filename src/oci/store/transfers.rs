@@ -27,6 +27,12 @@ pub(crate) struct OncePerBlob<T>(Mutex<BTreeMap<Placed, Arc<OnceCell<T>>>>);
 type Placed = (String, Digest);
 
 impl<T> OncePerBlob<T> {
+    /// The answer for a blob in a store's repository. All stores on disk count as one place.
+    pub(crate) fn in_repository(&self, store: &Store, blob: &Descriptor) -> Arc<OnceCell<T>> {
+        self.cell(store.repository_name(), blob)
+    }
+
+    #[deprecated(note = "use in_repository(store, blob)")]
     pub(crate) fn cell(&self, place: String, blob: &Descriptor) -> Arc<OnceCell<T>> {
         lock(&self.0)
             .entry((place, blob.digest.clone()))
