@@ -1,10 +1,30 @@
 //! Next steps in reading, filtering and rendering catalogs.
 
+use crate::base::wording::{list, quote};
+
 #[derive(Clone, Debug)]
-pub(crate) enum CatalogHint {}
+pub(crate) enum CatalogHint {
+    /// Look at what the catalog has, since a filter matched nothing.
+    SeeContents,
+    /// Keep the default channel, or make one of the kept ones the default.
+    ChooseDefaultChannel { kept: Vec<String> },
+    /// Validate the bundle or catalog, of whose faults only the first was named.
+    SeeEachFault,
+    /// Build the bundle, so that it has a name and a digest.
+    BuildToPin,
+    /// Name an image for the bundle, so that its manifests can leave its entry.
+    NameImage,
+}
 
 impl CatalogHint {
     pub(super) fn for_programs(&self) -> Option<String> {
-        match *self {}
+        match self {
+            Self::ChooseDefaultChannel { kept } => {
+                let kept = list(kept.iter().map(|name| quote(name)), "or");
+                Some(format!("keep that channel, or make {kept} the default"))
+            }
+            Self::SeeEachFault => Some("validating it shows each fault and its remedy".to_owned()),
+            Self::SeeContents | Self::BuildToPin | Self::NameImage => None,
+        }
     }
 }

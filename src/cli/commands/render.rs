@@ -10,10 +10,11 @@ use crate::base::reference::Reference;
 use crate::base::wording::quote;
 use crate::cli::output::json::Escaping;
 use crate::cli::{App, ExitStatus};
-use crate::disk::catalog::{Reading, Stored, holds_catalog};
+use crate::disk::catalog::{Catalog, holds_catalog};
 use crate::oci::store::Address;
 use crate::olm::bundle::Bundle;
 use crate::olm::catalog::Object;
+use crate::olm::catalog::ReadDepth;
 use crate::olm::catalog::entry::{Rendered, render};
 use crate::olm::catalog::write::Changes;
 use crate::workflow::session::Loaded;
@@ -51,14 +52,14 @@ enum Format {
 
 enum Read {
     Bundle(Rendered),
-    Catalog(Stored),
+    Catalog(Catalog),
 }
 
 /// An object to print.
 #[derive(Clone, Copy)]
 enum Item<'a> {
     Bundle(&'a Rendered),
-    Stored(&'a Stored, &'a Object),
+    Stored(&'a Catalog, &'a Object),
 }
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
@@ -164,7 +165,8 @@ fn read(
     let address = app.source(target).map_err(failed)?;
     let (loaded, digest) = match &address {
         Address::Directory(directory) if holds_catalog(directory) => (
-            Stored::from_directory(directory, Reading::Thorough, app.limits).map(Loaded::Catalog),
+            Catalog::from_directory(directory, ReadDepth::Thorough, app.limits)
+                .map(Loaded::Catalog),
             None,
         ),
         Address::Directory(_) => (

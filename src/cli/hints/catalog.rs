@@ -1,7 +1,20 @@
 //! The flags and commands for next steps in reading, filtering and rendering catalogs.
 
 use crate::base::hint::CatalogHint;
+use crate::base::wording::{list, quote};
 
 pub(super) fn words(hint: &CatalogHint) -> String {
-    match *hint {}
+    match hint {
+        CatalogHint::SeeContents => "`bundle render` on the catalog shows what it has".to_owned(),
+        CatalogHint::ChooseDefaultChannel { kept } => format!(
+            "keep that channel, or make {} the default, with `--default-channel` or \
+             `defaultChannel`",
+            list(kept.iter().map(|name| quote(name)), "or")
+        ),
+        CatalogHint::SeeEachFault => "`bundle validate` shows each fault and its remedy".to_owned(),
+        CatalogHint::BuildToPin => {
+            "build it with `bundle build -t REF`, and render local:REF".to_owned()
+        }
+        CatalogHint::NameImage => "name one with `--alpha-image-ref-template`".to_owned(),
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-use super::Place;
+use super::FileContent;
 use crate::base::error::Result;
 use crate::base::files;
 use crate::base::limits::{Limit, Limits};
@@ -12,7 +12,7 @@ use crate::disk;
 use crate::olm::bundle::MANIFESTS;
 
 /// Every file at any depth. A link is followed only to a file inside the root.
-pub(super) fn files(root: &Path, limits: &Limits) -> Result<BTreeMap<String, Place>> {
+pub(super) fn files(root: &Path, limits: &Limits) -> Result<BTreeMap<String, FileContent>> {
     let (mut found, mut pending) = (BTreeMap::new(), vec![(String::new(), root.to_owned())]);
     while let Some((prefix, directory)) = pending.pop() {
         for entry in disk::list(&directory)? {
@@ -25,11 +25,11 @@ pub(super) fn files(root: &Path, limits: &Limits) -> Result<BTreeMap<String, Pla
                     pending.push((name, path));
                     continue;
                 }
-                _ if !path.is_file() => Place::Unreadable("is not a regular file"),
+                _ if !path.is_file() => FileContent::Unreadable("is not a regular file"),
                 Ok(kind) if kind.is_symlink() && !disk::is_within(&path, root) => {
-                    Place::Unreadable("is a link that leads out of the catalog")
+                    FileContent::Unreadable("is a link that leads out of the catalog")
                 }
-                _ => Place::Disk(path),
+                _ => FileContent::Disk(path),
             };
             found.insert(name, place);
             limits.check(Limit::CatalogObjects, found.len() as u64)?;

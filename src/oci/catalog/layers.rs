@@ -11,13 +11,13 @@ use crate::base::files;
 use crate::base::limits::{Limit, Limits};
 use crate::base::wording::quote;
 use crate::disk::Spool;
-use crate::disk::catalog::{Place, Reading, Stored};
+use crate::disk::catalog::{Catalog, FileContent};
 use crate::oci::client::Client;
 use crate::oci::image::{
     Descriptor, OPAQUE_WHITEOUT, WHITEOUT, decompressed, not_an_archive, total_size,
 };
 use crate::oci::store::{Meter, Overlay, Resolved, Store, blocking};
-use crate::olm::catalog::{CONFIGS_LABEL, DATABASE_LABEL};
+use crate::olm::catalog::{CONFIGS_LABEL, DATABASE_LABEL, ReadDepth};
 
 pub(crate) struct CatalogImage {
     /// It serves the layers that were read, so that a copy need not fetch them again.
@@ -41,8 +41,8 @@ impl CatalogImage {
     pub(crate) async fn read(
         client: &Client,
         image: Resolved,
-        reading: Reading,
-    ) -> Result<(Self, Stored)> {
+        reading: ReadDepth,
+    ) -> Result<(Self, Catalog)> {
         let (limits, parts) = (client.settings().limits, client.choose(&image).await?.0);
         let config: serde_json::Value =
             serde_json::from_slice(&client.config(&image, &parts).await?).unwrap_or_default();
@@ -91,7 +91,7 @@ impl CatalogImage {
                 tree.apply(&spool)
                     .map_err(|error| error.about(format_args!("layer {digest}")))?;
             }
-            Stored::read(tree.finish()?, reading, limits)
+            Catalog::read(tree.finish()?, reading, limits)
         });
         let store = Store::Overlay(Overlay::new(
             layers.into_iter().collect(),
@@ -119,7 +119,7 @@ impl CatalogImage {
 
 #[derive(Clone)]
 enum Item {
-    File(Place),
+    File(FileContent),
     /// To this path from the image's root.
     Link(String),
 }
@@ -185,7 +185,7 @@ impl Tree {
                 EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                     Item::File(self.spool(&mut entry)?)
                 }
-                _ => Item::File(Place::Unreadable("is not a regular file")),
+                _ => Item::File(FileContent::Unreadable("is not a regular file")),
             };
             added.insert(path, item);
             self.limits.check(
@@ -197,7 +197,7 @@ impl Tree {
         Ok(())
     }
 
-    fn spool(&mut self, content: &mut impl Read) -> Result<Place> {
+    fn spool(&mut self, content: &mut impl Read) -> Result<FileContent> {
         let start = self.content.len();
         let mut writer = BufWriter::with_capacity(256 << 10, self.content.clone());
         let mut buffer = [0; 32 << 10];
@@ -207,7 +207,7 @@ impl Tree {
                 .map_err(|cause: io::Error| Spool::error(&cause))?;
         }
         writer.flush().map_err(|cause| Spool::error(&cause))?;
-        Ok(Place::Spooled(
+        Ok(FileContent::Spooled(
             self.content.clone(),
             start..self.content.len(),
         ))
@@ -219,7 +219,7 @@ impl Tree {
         files::remove_below(&mut self.files, path);
     }
 
-    fn finish(self) -> Result<BTreeMap<String, Place>> {
+    fn finish(self) -> Result<BTreeMap<String, FileContent>> {
         if self.files.is_empty() {
             return Err(Error::invalid(format!(
                 "it has no file in /{}, where its label says that the catalog is",
@@ -237,7 +237,7 @@ impl Tree {
             };
             match std::iter::successors(Some(item), follow).take(40).last() {
                 Some(Item::File(place)) => place.clone(),
-                _ => Place::Unreadable("is a link to no file of the catalog"),
+                _ => FileContent::Unreadable("is a link to no file of the catalog"),
             }
         };
         Ok(self

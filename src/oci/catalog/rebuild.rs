@@ -16,13 +16,12 @@ use crate::base::files;
 use crate::base::limits::Limit;
 use crate::base::reference::Digest;
 use crate::disk::Spool;
-use crate::disk::catalog::Stored;
+use crate::disk::catalog::Catalog;
 use crate::oci::client::Client;
 use crate::oci::image::{Contents, Descriptor, Hashing, RawManifest, WHITEOUT, tar_header};
 use crate::oci::store::{Overlay, Resolved, Store};
 use crate::olm::catalog::write::Changes;
 use crate::olm::catalog::{CONFIGS_LABEL, Choice, Object};
-use crate::workflow::mirror::formats::path_part;
 
 const USUAL_DIRECTORY: &str = "configs";
 const USUAL_CACHE: &str = "tmp/cache";
@@ -89,7 +88,7 @@ fn add_file(
     add().map_err(|cause| Spool::error(&cause))
 }
 
-impl Stored {
+impl Catalog {
     /// One file for each package.
     fn content_layer(&self, choice: Option<&Choice>, directory: &str) -> Result<Layer> {
         let mut by_file: BTreeMap<String, Vec<&Object>> = BTreeMap::new();
@@ -101,7 +100,7 @@ impl Stored {
         {
             let path = files::join(
                 directory,
-                &files::join(&path_part(&object.package), "catalog.json"),
+                &files::join(&directory_name(&object.package), "catalog.json"),
             );
             by_file.entry(path).or_default().push(object);
         }
@@ -144,8 +143,9 @@ pub(crate) struct Rebuilt {
 
 impl Rebuilt {
     /// With no `original`, the image has the catalog alone. With no `choice`, that is whole.
+    #[deprecated(note = "use CatalogImage::build with a narrowed Catalog")]
     pub(crate) async fn build(
-        stored: &Stored,
+        stored: &Catalog,
         choice: Option<&Choice>,
         original: Option<&CatalogImage>,
         client: &Client,
@@ -312,6 +312,36 @@ impl Rebuilt {
         self.keep(&json.to_string(), media_type)?;
         RawManifest::parse(json.to_string().into(), media_type, None)
     }
+}
+
+impl CatalogImage {
+    /// An image that serves `catalog` in place of the original's. With no `original`, the image
+    /// has the catalog alone.
+    pub(crate) async fn build(
+        catalog: &Catalog,
+        original: Option<&Self>,
+        client: &Client,
+    ) -> Result<Self> {
+        match &catalog.narrowed_from {
+            Some((whole, choice)) => Rebuilt::build(whole, Some(choice), original, client).await,
+            None => Rebuilt::build(catalog, None, original, client).await,
+        }
+    }
+}
+
+/// A package's name as a directory's: lower-case words between dots and hyphens.
+fn directory_name(package: &str) -> String {
+    let mut parts = Vec::new();
+    for part in package.split('.') {
+        let words: Vec<&str> = part
+            .split(|character: char| !character.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        if !words.is_empty() {
+            parts.push(words.join("-"));
+        }
+    }
+    parts.join(".").to_ascii_lowercase()
 }
 
 fn push(list: &mut Value, item: Value) {

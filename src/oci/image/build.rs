@@ -16,7 +16,7 @@ use crate::base::files::{Entry, Files};
 use crate::olm::bundle::{Bundle, MANIFESTS, METADATA};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Format {
+pub(crate) enum ManifestFormat {
     #[default]
     Oci,
     Docker,
@@ -24,7 +24,7 @@ pub(crate) enum Format {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BuildOptions {
-    pub(crate) format: Format,
+    pub(crate) format: ManifestFormat,
     pub(crate) labels: BTreeMap<String, String>,
     /// For the manifest.
     pub(crate) annotations: BTreeMap<String, String>,
@@ -94,19 +94,19 @@ impl Image {
 
     /// Writes the manifest for a config and its layers, which are gzipped or plain.
     pub(crate) fn assemble(
-        format: Format,
+        format: ManifestFormat,
         config: Bytes,
         layers: Vec<Bytes>,
         annotations: &BTreeMap<String, String>,
     ) -> Result<Self> {
         let (manifest_type, config_type, gzip_type, plain_type) = match format {
-            Format::Oci => (
+            ManifestFormat::Oci => (
                 oci::OCI_IMAGE_MEDIA_TYPE,
                 oci::IMAGE_CONFIG_MEDIA_TYPE,
                 oci::IMAGE_LAYER_GZIP_MEDIA_TYPE,
                 oci::IMAGE_LAYER_MEDIA_TYPE,
             ),
-            Format::Docker => (
+            ManifestFormat::Docker => (
                 oci::IMAGE_MANIFEST_MEDIA_TYPE,
                 oci::IMAGE_DOCKER_CONFIG_MEDIA_TYPE,
                 oci::IMAGE_DOCKER_LAYER_GZIP_MEDIA_TYPE,

@@ -31,6 +31,13 @@ enum Item {
     Special,
 }
 
+/// What an image's layers leave.
+pub(crate) struct Flattened {
+    pub(crate) files: Files,
+    /// Each path that other users cannot read, with its mode.
+    pub(crate) private_paths: Vec<(String, u32)>,
+}
+
 pub(crate) struct Flattener {
     /// Each item with its mode.
     tree: BTreeMap<String, (Item, u32)>,
@@ -212,6 +219,15 @@ impl Flattener {
     }
 
     /// The files, and the mode of each path that other users cannot read. A link to a file becomes that file.
+    pub(crate) fn into_files(self) -> Result<Flattened> {
+        let (files, private_paths) = self.finish()?;
+        Ok(Flattened {
+            files,
+            private_paths,
+        })
+    }
+
+    #[deprecated(note = "use into_files")]
     pub(crate) fn finish(self) -> Result<(Files, Vec<(String, u32)>)> {
         let mut files = Files::new(self.limits);
         let mut private = Vec::new();

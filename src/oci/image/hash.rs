@@ -76,14 +76,14 @@ impl<W: Write> Write for Hashing<W> {
 
 /// Checks content as it passes. The digest is checked before the last piece is handed on, so that whoever stops at
 /// the declared size has still seen verified bytes.
-pub(crate) struct Verifier {
+pub(crate) struct DigestVerifier {
     hasher: Hasher,
     expected: Digest,
     remaining: u64,
     verified: bool,
 }
 
-impl Verifier {
+impl DigestVerifier {
     pub(crate) fn new(expected: &Digest, size: u64) -> Self {
         Self {
             hasher: Hasher::new(expected.algorithm()),
@@ -129,7 +129,7 @@ mod tests {
     use super::*;
 
     fn verify(algorithm: Algorithm, pieces: &[&str]) -> Result<()> {
-        let mut verifier = Verifier::new(&digest_of(algorithm, b"abc"), 3);
+        let mut verifier = DigestVerifier::new(&digest_of(algorithm, b"abc"), 3);
         pieces
             .iter()
             .try_for_each(|piece| verifier.update(piece.as_bytes()))?;

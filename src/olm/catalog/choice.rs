@@ -2,25 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Content, Entry, Object, Packages, graph_of};
+use super::{ChannelEntry, Content, Object, Packages, graph_of};
 
 /// The names that are kept.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Choice {
-    pub(crate) packages: BTreeMap<String, Kept>,
+    pub(crate) packages: BTreeMap<String, KeptPackage>,
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) warnings: BTreeSet<String>,
 }
 
-#[derive(Default)]
-pub(crate) struct Kept {
-    pub(crate) default_channel: String,
+#[derive(Clone, Default)]
+pub(crate) struct KeptPackage {
+    pub(crate) default_channel: Option<String>,
     /// Each with its entries.
     pub(crate) channels: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// A bundle that was not asked for, and why it came.
-#[derive(serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub(crate) struct Dependency {
     pub(crate) package: String,
     pub(crate) bundle: String,
@@ -28,7 +28,7 @@ pub(crate) struct Dependency {
     pub(crate) requirement: String,
 }
 
-impl Kept {
+impl KeptPackage {
     pub(crate) fn has_bundle(&self, name: &str) -> bool {
         self.channels.values().any(|entries| entries.contains(name))
     }
@@ -49,13 +49,13 @@ impl Choice {
     /// Whether the catalog that is left is the one that was given.
     pub(crate) fn is_all_of(&self, packages: &Packages<'_>) -> bool {
         packages.iter().all(|(name, package)| {
-            let has_all = |kept: &Kept, channel: &Object| {
+            let has_all = |kept: &KeptPackage, channel: &Object| {
                 kept.channels
                     .get(&channel.name.text)
                     .is_some_and(|entries| entries.len() == channel.entries().len())
             };
             self.packages.get(*name).is_some_and(|kept| {
-                kept.default_channel == package.default_channel()
+                kept.default_channel.as_deref() == package.default_channel()
                     && package
                         .channels
                         .values()
@@ -68,7 +68,7 @@ impl Choice {
 /// The wanted entries of a channel, with the stretch of its head's `replaces` chain that joins them.
 pub(super) fn connected(
     channel: &Object,
-    is_wanted: impl Fn(&Entry) -> bool,
+    is_wanted: impl Fn(&ChannelEntry) -> bool,
     warnings: &mut BTreeSet<String>,
 ) -> BTreeSet<String> {
     let entries = channel.entries();

@@ -16,7 +16,7 @@ pub(super) fn follow(packages: &Packages<'_>, choice: &mut Choice, adds: bool) {
     let (mut done, mut settled) = (0, BTreeSet::new());
     while let Some(&bundle) = kept.get(done) {
         done += 1;
-        for (requirement, _) in bundle.bundle().iter().flat_map(|facts| &facts.requires) {
+        for (requirement, _) in bundle.facts().iter().flat_map(|facts| &facts.requires) {
             if !settled.insert((&bundle.package, requirement.to_string()))
                 || kept.iter().any(|other| requirement.is_met_by(other))
             {
@@ -48,7 +48,7 @@ pub(super) fn follow(packages: &Packages<'_>, choice: &mut Choice, adds: bool) {
                 .filter(|other| !own.has_bundle(&other.name.text))
                 .collect();
             if own.channels.is_empty() {
-                own.default_channel.clone_from(&channel.name.text);
+                own.default_channel = Some(channel.name.text.clone());
             }
             let entries = own.channels.entry(channel.name.text.clone()).or_default();
             entries.insert(provider.name.text.clone());
@@ -100,7 +100,7 @@ fn best_provider<'a>(
             {
                 let order = (
                     !choice.packages.contains_key(*name),
-                    channel.name.text != package.default_channel(),
+                    Some(channel.name.text.as_str()) != package.default_channel(),
                     depth > 0,
                 );
                 candidates.push((order, *channel, *bundle));
@@ -111,4 +111,12 @@ fn best_provider<'a>(
         .into_iter()
         .min_by_key(|(order, ..)| *order)
         .map(|(_, channel, bundle)| (channel, bundle))
+}
+
+pub(super) fn add_missing(packages: &Packages<'_>, choice: &mut Choice) {
+    follow(packages, choice, true);
+}
+
+pub(super) fn name_missing(packages: &Packages<'_>, choice: &mut Choice) {
+    follow(packages, choice, false);
 }

@@ -31,6 +31,7 @@ pub(crate) struct Rendered {
 type Property = (String, String);
 
 /// An error is the bundle's fault. `image` may be empty, and then there is no migration, since OLM could not install it.
+#[deprecated(note = "use Bundle::render")]
 pub(crate) fn render(bundle: &Bundle, image: &str, migrates: bool) -> Result<Rendered> {
     let csv = refuse_faults(bundle)
         .map_err(|error| error.with_help("`bundle validate` shows each fault and its remedy"))?;
@@ -317,4 +318,18 @@ fn related_images(csv: Csv<'_>, own: &str, warnings: &mut Vec<String>) -> String
         all.iter()
             .map(|(image, name)| json::object([("name", string(name)), ("image", string(image))])),
     )
+}
+
+impl Bundle {
+    pub(crate) fn render(
+        &self,
+        image: Option<&str>,
+        migration: super::write::Migration,
+    ) -> Result<Rendered> {
+        render(
+            self,
+            image.unwrap_or_default(),
+            migration == super::write::Migration::CsvMetadata,
+        )
+    }
 }

@@ -1,214 +1,157 @@
-//! Chooses packages, channels and versions, so that every channel that is left still has one head.
+//! Which packages, channels and versions of a catalog are wanted.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::choice::{Choice, Kept, connected};
-use super::{Entry, Package, Packages, dependencies, graph_of};
 use crate::base::error::{Error, Result};
-use crate::base::go::version::Version;
-use crate::base::wording::{closest, list, quote};
+use crate::base::go::version::{self, Version};
+use crate::base::wording::quote;
 
-/// Both bounds are included.
+/// Which packages, channels and versions of a catalog to keep.
+///
+/// A new filter keeps everything, and each method narrows it. What is left can still be served:
+/// every channel has one head, and the bundles that the kept ones depend on come along.
+///
+/// ```
+/// use olm_bundle::CatalogFilter;
+///
+/// let filter = CatalogFilter::new()
+///     .package("widget-operator")
+///     .channel("stable")
+///     .min_version("1.2")?;
+/// # Ok::<(), olm_bundle::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Versions {
-    pub(crate) least: Option<Version>,
-    pub(crate) most: Option<Version>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Filter {
-    /// None stands for all.
+pub struct CatalogFilter {
+    /// All, if there is none.
     pub(crate) packages: Vec<PackageFilter>,
-    /// For each package that `packages` does not name. Its channels need not be in every package.
-    pub(crate) others: PackageFilter,
-    /// Of a channel with no range of versions.
+    /// For each package that says nothing of its own. They need not be in every package.
+    pub(crate) channels: Vec<ChannelFilter>,
+    /// For each package that says nothing of its own.
+    pub(crate) versions: Versions,
+    /// For a single package, or else for each one that loses its own.
+    pub(crate) default_channel: Option<String>,
+    /// Applies to the channels that have no range of versions.
     pub(crate) heads_only: bool,
+    /// Whether missing dependencies are only named, and not added.
     pub(crate) skips_dependencies: bool,
 }
 
+/// A wanted package, and what is wanted of it alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct PackageFilter {
     pub(crate) name: String,
     pub(crate) default_channel: Option<String>,
     pub(crate) versions: Versions,
-    /// None stands for all.
+    /// All, if there is none.
     pub(crate) channels: Vec<ChannelFilter>,
 }
 
+/// A wanted channel. Its range of versions, if it has one, wins over its package's.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ChannelFilter {
     pub(crate) name: String,
     pub(crate) versions: Versions,
 }
 
+/// A range of versions. Both bounds are included.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Versions {
+    pub(crate) least: Option<Version>,
+    pub(crate) most: Option<Version>,
+}
+
+impl CatalogFilter {
+    /// A filter that keeps everything.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps only the packages that are named, one in each call.
+    #[must_use]
+    pub fn package(mut self, name: &str) -> Self {
+        self.packages.push(PackageFilter {
+            name: name.to_owned(),
+            ..PackageFilter::default()
+        });
+        self
+    }
+
+    /// Keeps only the channels that are named, one in each call.
+    #[must_use]
+    pub fn channel(mut self, name: &str) -> Self {
+        self.channels.push(ChannelFilter {
+            name: name.to_owned(),
+            ..ChannelFilter::default()
+        });
+        self
+    }
+
+    /// Sets the default channel of a single [`package`](Self::package), or else of each package
+    /// whose own default is not kept.
+    #[must_use]
+    pub fn default_channel(mut self, name: &str) -> Self {
+        self.default_channel = Some(name.to_owned());
+        self
+    }
+
+    /// Leaves out the versions below this one.
+    ///
+    /// Fails unless it is written as `1`, `1.2` or `1.2.0`.
+    pub fn min_version(mut self, version: &str) -> Result<Self> {
+        self.versions.least = Some(parse_version(version)?);
+        Ok(self)
+    }
+
+    /// Leaves out the versions above this one. `2` stands for all of 2.x, and `2.1` for 2.1.x.
+    ///
+    /// Fails unless it is written as `1`, `1.2` or `1.2.0`.
+    pub fn max_version(mut self, version: &str) -> Result<Self> {
+        let given = parse_version(version)?;
+        self.versions.most = Some(match version.matches('.').count() {
+            0 => Version::new(given.major, u64::MAX, u64::MAX),
+            1 => Version::new(given.major, given.minor, u64::MAX),
+            _ => given,
+        });
+        Ok(self)
+    }
+
+    /// Keeps only each channel's head: the entry that no other replaces or skips.
+    ///
+    /// It has no effect beside a range of versions.
+    #[must_use]
+    pub fn heads_only(mut self) -> Self {
+        self.heads_only = true;
+        self
+    }
+}
+
+fn parse_version(text: &str) -> Result<Version> {
+    version::lenient(text).ok_or_else(|| {
+        Error::invalid(format!("{} is not a version", quote(text))).with_help("write it as 1.2.0")
+    })
+}
+
+impl PackageFilter {
+    /// Whether it says more than the package's name.
+    pub(super) fn has_terms(&self) -> bool {
+        self.default_channel.is_some() || self.versions.is_given() || !self.channels.is_empty()
+    }
+}
+
 impl Versions {
     pub(crate) fn is_given(&self) -> bool {
-        *self != Self::default()
+        self.least.is_some() || self.most.is_some()
     }
 
-    fn contains(&self, version: &Version) -> bool {
-        self.least
-            .iter()
-            .all(|least| version.cmp_precedence(least).is_ge())
-            && self
-                .most
-                .iter()
-                .all(|most| version.cmp_precedence(most).is_le())
-    }
-}
-
-fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
-    let help = match closest(name, known.clone()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!(
-            "name one that exists, such as {}",
-            list(known.take(12).map(quote), "or")
-        ),
-    };
-    Error::invalid(format!("{what} {}", quote(name))).with_help(help)
-}
-
-impl Filter {
-    pub(crate) fn choose(&self, packages: &Packages<'_>) -> Result<Choice> {
-        let mut choice = Choice::default();
-        for filter in &self.packages {
-            let package = packages.get(&*filter.name).ok_or_else(|| {
-                unknown("it has no package", &filter.name, packages.keys().copied())
-            })?;
-            if let Some(lacking) = filter
-                .channels
-                .iter()
-                .find(|channel| !package.channels.contains_key(&*channel.name))
-            {
-                return Err(unknown(
-                    &format!("the package {} has no channel", filter.name),
-                    &lacking.name,
-                    package.channels.keys().copied(),
-                ));
-            }
-        }
-        let own_filter = |name: &str| self.packages.iter().find(|filter| filter.name == name);
-        let chosen = packages
-            .iter()
-            .filter(|(name, _)| self.packages.is_empty() || own_filter(name).is_some());
-        let channels = chosen
-            .clone()
-            .flat_map(|(_, package)| package.channels.keys().copied())
-            .collect::<BTreeSet<_>>();
-        if let Some(lacking) = self
-            .others
-            .channels
-            .iter()
-            .find(|channel| !channels.contains(&*channel.name))
+    pub(super) fn contains(&self, version: &Version) -> bool {
+        if let Some(least) = &self.least
+            && version.cmp_precedence(least).is_lt()
         {
-            return Err(unknown(
-                "no chosen package has the channel",
-                &lacking.name,
-                channels.into_iter().collect::<Vec<_>>().into_iter(),
-            ));
+            return false;
         }
-        for (name, package) in chosen {
-            let own = own_filter(name).filter(|own| {
-                **own
-                    != PackageFilter {
-                        name: own.name.clone(),
-                        ..PackageFilter::default()
-                    }
-            });
-            let kept = self.of_package(own.unwrap_or(&self.others), package, &mut choice.warnings);
-            match kept.map_err(|error| error.about(format_args!("the package {name}")))? {
-                Some(kept) => _ = choice.packages.insert((*name).to_owned(), kept),
-                None if self.packages.is_empty() => {}
-                None => {
-                    return Err(Error::invalid(format!(
-                        "no bundle of the package {name} is in those channels and versions"
-                    ))
-                    .with_help("`bundle render` on the catalog shows what it has"));
-                }
-            }
-        }
-        if choice.packages.is_empty() {
-            return Err(Error::invalid("the filter leaves no package")
-                .with_help("`bundle render` on the catalog shows what it has"));
-        }
-        dependencies::follow(packages, &mut choice, !self.skips_dependencies);
-        Ok(choice)
-    }
-
-    /// `None` if nothing is left of it.
-    fn of_package(
-        &self,
-        filter: &PackageFilter,
-        package: &Package<'_>,
-        warnings: &mut BTreeSet<String>,
-    ) -> Result<Option<Kept>> {
-        let mut channels = BTreeMap::new();
-        for (name, channel) in &package.channels {
-            let own = filter.channels.iter().find(|wanted| wanted.name == *name);
-            if own.is_none() && !filter.channels.is_empty() {
-                continue;
-            }
-            let (versions, entries) = (
-                own.map(|own| &own.versions)
-                    .filter(|own| own.is_given())
-                    .unwrap_or(&filter.versions),
-                channel.entries(),
-            );
-            let is_in_range = |entry: &Entry| {
-                let rank = package
-                    .bundles
-                    .get(&*entry.name.text)
-                    .and_then(|bundle| bundle.bundle()?.rank.as_ref());
-                rank.is_some_and(|(version, _)| versions.contains(version))
-            };
-            let kept: BTreeSet<String> = match (versions.is_given(), self.heads_only) {
-                (true, _) => connected(channel, is_in_range, warnings),
-                (_, true) => graph_of(entries)
-                    .1
-                    .into_iter()
-                    .map(|head| entries[head].name.text.clone())
-                    .collect(),
-                _ => entries
-                    .iter()
-                    .map(|entry| entry.name.text.clone())
-                    .collect(),
-            };
-            // A broken channel stays whole, so that validation names its fault.
-            let kept = if kept.is_empty() && !versions.is_given() {
-                entries
-                    .iter()
-                    .map(|entry| entry.name.text.clone())
-                    .collect()
-            } else {
-                kept
-            };
-            channels.extend(
-                (!kept.is_empty() || !versions.is_given()).then(|| ((*name).to_owned(), kept)),
-            );
-        }
-        let (own, given) = (package.default_channel(), filter.default_channel.as_deref());
-        // A default that is given for all packages applies to those that lose theirs.
-        let default_channel = given
-            .filter(|_| !filter.name.is_empty() || !channels.contains_key(own))
-            .unwrap_or(own);
-        if channels.is_empty() && !package.channels.is_empty() {
-            return Ok(None);
-        }
-        if !channels.contains_key(default_channel)
-            && (given.is_some() || package.channels.contains_key(own))
+        if let Some(most) = &self.most
+            && version.cmp_precedence(most).is_gt()
         {
-            return Err(Error::invalid(format!(
-                "the filter leaves nothing of its default channel, {}",
-                quote(default_channel)
-            ))
-            .with_help(format!(
-                "keep that channel, or make {} the default, with `--default-channel` or `defaultChannel`",
-                list(channels.keys().map(|name| quote(name)), "or")
-            )));
+            return false;
         }
-        Ok(Some(Kept {
-            default_channel: default_channel.to_owned(),
-            channels,
-        }))
+        true
     }
 }

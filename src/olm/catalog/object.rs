@@ -28,7 +28,7 @@ pub(crate) enum Content {
         default_channel: Text,
     },
     Channel {
-        entries: Vec<Entry>,
+        entries: Vec<ChannelEntry>,
     },
     Bundle(Arc<BundleFacts>),
     /// The schema and name of each thing that is deprecated.
@@ -41,7 +41,7 @@ pub(crate) enum Content {
 }
 
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct ChannelEntry {
     pub(crate) name: Text,
     pub(crate) replaces: String,
     pub(crate) skips: Vec<String>,
@@ -52,6 +52,7 @@ pub(crate) struct BundleFacts {
     pub(crate) image: String,
     /// Each with its name.
     pub(crate) related_images: Vec<(String, String)>,
+    pub(crate) related: Vec<super::RelatedImage>,
     pub(crate) rank: Option<Rank>,
     pub(crate) provides: Vec<Api>,
     pub(crate) requires: Vec<(Requirement, Location)>,
@@ -78,7 +79,12 @@ pub(crate) struct Fault {
 }
 
 impl Object {
+    #[deprecated(note = "use CatalogOutline::bundle_images")]
     pub(crate) fn bundle(&self) -> Option<&BundleFacts> {
+        self.facts()
+    }
+
+    pub(crate) fn facts(&self) -> Option<&BundleFacts> {
         if let Content::Bundle(facts) = &self.content {
             Some(facts)
         } else {
@@ -86,7 +92,7 @@ impl Object {
         }
     }
 
-    pub(crate) fn entries(&self) -> &[Entry] {
+    pub(crate) fn entries(&self) -> &[ChannelEntry] {
         if let Content::Channel { entries } = &self.content {
             entries
         } else {
@@ -104,5 +110,11 @@ impl Object {
             Content::Deprecations { .. } => (4, ""),
         };
         (self.package.is_empty(), &self.package, rank, name)
+    }
+}
+
+impl BundleFacts {
+    pub(crate) fn version(&self) -> Option<&crate::base::go::version::Version> {
+        self.rank.as_ref().map(|(version, _)| version)
     }
 }

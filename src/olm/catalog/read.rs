@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::object::{BundleFacts, Content, Entry, Fault, FaultKind, Object, Text};
+use super::object::{BundleFacts, ChannelEntry, Content, Fault, FaultKind, Object, Text};
 use super::requirement::{self, Requirement};
 use super::split::Piece;
 use super::values::{self, field, rank};
@@ -25,6 +25,9 @@ const BULKY: [&str; 2] = [entry::OBJECT, entry::METADATA];
 
 impl Object {
     /// `None` for a piece that is empty or no object. Fails only at a limit.
+    #[deprecated(
+        note = "use CatalogOutline::add_piece; for mirroring, Catalog::narrowed and Catalog::first_skimmed_fault"
+    )]
     pub(crate) fn read(
         path: &str,
         file: usize,
@@ -63,7 +66,7 @@ impl Object {
         };
         for (fault, object) in reader.faults.iter_mut().zip(object.iter().cycle()) {
             fault.bundle = object
-                .bundle()
+                .facts()
                 .map(|_| object.name.text.clone())
                 .unwrap_or_default();
             (fault.package, fault.loses_object) = (object.package.clone(), false);
@@ -72,6 +75,7 @@ impl Object {
     }
 
     /// As `read`, but the bulky properties of YAML in block style are passed over, and a fault in them is not found.
+    #[deprecated(note = "use CatalogOutline::add_piece")]
     pub(crate) fn skim(
         path: &str,
         file: usize,
@@ -342,7 +346,7 @@ impl Reader<'_> {
         }
     }
 
-    fn entries(&mut self, channel: &Value, name: &Text, what: &str) -> Vec<Entry> {
+    fn entries(&mut self, channel: &Value, name: &Text, what: &str) -> Vec<ChannelEntry> {
         let (listed, of_channel) = (
             self.list(channel, "entries", what),
             format!("an entry of {what}"),
@@ -371,7 +375,7 @@ impl Reader<'_> {
                 self.complain(&name.at, "one of the `skips` is not a bundle's name".into());
             }
             let replaces = self.string(entry, "replaces", false, &of_channel);
-            entries.extend((!name.text.is_empty()).then_some(Entry {
+            entries.extend((!name.text.is_empty()).then_some(ChannelEntry {
                 name,
                 replaces,
                 skips,
@@ -444,6 +448,10 @@ impl Reader<'_> {
             facts
                 .related_images
                 .extend((!image.is_empty()).then_some((name, image)));
+        }
+        for (name, image) in facts.related_images.clone() {
+            let name = Some(name).filter(|name| !name.is_empty());
+            facts.related.push(super::RelatedImage { name, image });
         }
         let images: BTreeSet<&String> = facts
             .related_images

@@ -104,7 +104,7 @@ impl Requirement {
     }
 
     pub(crate) fn is_met_by(&self, object: &Object) -> bool {
-        let Some(bundle) = object.bundle() else {
+        let Some(bundle) = object.facts() else {
             return false;
         };
         match self {

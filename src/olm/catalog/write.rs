@@ -46,6 +46,7 @@ pub(crate) struct Changes<'a> {
 }
 
 /// `bytes` is the object's text. `None` if the choice leaves nothing of it.
+#[deprecated(note = "use `Object::to_json` on the objects of `CatalogOutline::narrowed`")]
 pub(crate) fn object(
     object: &Object,
     bytes: Vec<u8>,
@@ -89,9 +90,9 @@ pub(crate) fn object(
             .and_then(|choice| choice.packages.get(&object.package)),
     ) {
         (Content::Other { .. }, _) => return Ok(Some(text)),
-        (Content::Package { .. }, Some(kept)) => {
-            set("defaultChannel", &|_| json::string(&kept.default_channel))?
-        }
+        (Content::Package { .. }, Some(kept)) => set("defaultChannel", &|_| {
+            json::string(kept.default_channel.as_deref().unwrap_or_default())
+        })?,
         (Content::Channel { entries }, Some(kept)) => {
             let is_kept = |position: usize| {
                 let name = entries.get(position).map(|entry| &entry.name.text);
@@ -189,4 +190,30 @@ fn in_order(fields: &Fields) -> String {
         "icon" | "reference" => (&**key, nested(value)),
         _ => (&**key, value.get().to_owned()),
     }))
+}
+
+/// The form in which an entry describes its bundle.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Migration {
+    /// With every manifest.
+    None,
+    /// With the CSV's metadata in place of the manifests, as newer catalogs do.
+    CsvMetadata,
+}
+
+impl Object {
+    /// Compact JSON. `text` is the piece that the object was read from.
+    pub(crate) fn to_json(
+        &self,
+        text: Vec<u8>,
+        migration: Migration,
+        limits: &Limits,
+    ) -> Result<Box<RawValue>> {
+        let changes = Changes {
+            choice: None,
+            migrates: migration == Migration::CsvMetadata,
+        };
+        let json = object(self, text, changes, limits)?.unwrap_or_default();
+        RawValue::from_string(json).map_err(|cause| Error::corrupt(cause.to_string()))
+    }
 }

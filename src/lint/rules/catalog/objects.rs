@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::lint::report::Severity;
 use crate::lint::rules::shared::prelude::*;
-use crate::olm::catalog::{Catalog, Content, FaultKind, Object, Packages, Requirement, graph_of};
+use crate::olm::catalog::{
+    CatalogOutline, Content, FaultKind, Object, Packages, Requirement, graph_of,
+};
 
 pub(crate) const RULES: &[Rule] = &[
     UNPARSABLE,
@@ -41,7 +43,7 @@ const CATALOG_WARNING: Rule = Rule {
     ..ACROSS_OBJECTS
 };
 
-fn report_faults(catalog: &Catalog, kind: FaultKind, cx: &mut Context<'_>) {
+fn report_faults(catalog: &CatalogOutline, kind: FaultKind, cx: &mut Context<'_>) {
     cx.report_all(
         catalog
             .faults
@@ -180,7 +182,7 @@ const DUPLICATE: Rule = Rule {
     ..CATALOG_ERROR
 };
 
-fn duplicate(catalog: &Catalog, packages: &Packages<'_>, cx: &mut Context<'_>) {
+fn duplicate(catalog: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
     let known = catalog
         .objects
         .iter()
@@ -207,7 +209,7 @@ fn duplicate(catalog: &Catalog, packages: &Packages<'_>, cx: &mut Context<'_>) {
         let ranked = package
             .bundles
             .values()
-            .filter_map(|bundle| Some((*bundle, bundle.bundle()?.rank.as_ref()?)));
+            .filter_map(|bundle| Some((*bundle, bundle.facts()?.rank.as_ref()?)));
         for ((bundle, rank), (first, _)) in repeats(ranked, |(_, rank)| rank) {
             cx.report(
                 bundle.name.at.clone(),
@@ -479,7 +481,7 @@ fn unmet(packages: &Packages<'_>, is_inside: bool, cx: &mut Context<'_>) {
     let mut answers = std::collections::BTreeMap::new();
     for (bundle, (requirement, at)) in bundles().flat_map(|bundle| {
         bundle
-            .bundle()
+            .facts()
             .into_iter()
             .flat_map(|facts| &facts.requires)
             .map(move |need| (bundle, need))

@@ -1,0 +1,251 @@
+//! Applies a filter to a catalog's packages, so that every channel that is left has one head.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::choice::{Choice, KeptPackage, connected};
+use super::dependencies;
+use super::filter::{CatalogFilter, ChannelFilter, PackageFilter, Versions};
+use super::object::{ChannelEntry, Object};
+use super::{ChannelGraph, Package, Packages};
+use crate::base::error::{Error, Result};
+use crate::base::go::version::Version;
+use crate::base::hint::CatalogHint;
+use crate::base::wording::{closest, list, quote};
+
+/// What a filter asks of one package.
+struct Terms<'a> {
+    /// All, if there is none.
+    channels: &'a [ChannelFilter],
+    versions: &'a Versions,
+    default_channel: Option<&'a str>,
+    /// Terms that are said of this package alone must fit it exactly.
+    are_its_own: bool,
+}
+
+impl CatalogFilter {
+    /// The names that this filter keeps. Fails if it names what does not exist, or leaves nothing.
+    pub(crate) fn choose(&self, packages: &Packages<'_>) -> Result<Choice> {
+        self.refuse_unknown_packages(packages)?;
+        self.refuse_unknown_channels(packages)?;
+
+        let mut choice = Choice::default();
+        for (&name, package) in packages {
+            if !self.wants(name) {
+                continue;
+            }
+
+            let kept = self
+                .keep_of_package(&self.terms_for(name), package, &mut choice.warnings)
+                .map_err(|error| error.about(format_args!("the package {name}")))?;
+            if let Some(kept) = kept {
+                choice.packages.insert(name.to_owned(), kept);
+            } else if !self.packages.is_empty() {
+                let message =
+                    format!("no bundle of the package {name} is in those channels and versions");
+                return Err(Error::invalid(message).with_hint(CatalogHint::SeeContents));
+            }
+        }
+        if choice.packages.is_empty() {
+            let error = Error::invalid("the filter leaves no package");
+            return Err(error.with_hint(CatalogHint::SeeContents));
+        }
+
+        if self.skips_dependencies {
+            dependencies::name_missing(packages, &mut choice);
+        } else {
+            dependencies::add_missing(packages, &mut choice);
+        }
+        Ok(choice)
+    }
+
+    fn named(&self, package: &str) -> Option<&PackageFilter> {
+        self.packages.iter().find(|named| named.name == package)
+    }
+
+    fn wants(&self, package: &str) -> bool {
+        self.packages.is_empty() || self.named(package).is_some()
+    }
+
+    fn terms_for(&self, package: &str) -> Terms<'_> {
+        match self.named(package) {
+            Some(named) if named.has_terms() => Terms {
+                channels: &named.channels,
+                versions: &named.versions,
+                default_channel: named.default_channel.as_deref(),
+                are_its_own: true,
+            },
+            _ => Terms {
+                channels: &self.channels,
+                versions: &self.versions,
+                default_channel: self.default_channel.as_deref(),
+                are_its_own: self.packages.len() == 1,
+            },
+        }
+    }
+
+    /// Each named package must exist, with the channels that are asked of it alone.
+    fn refuse_unknown_packages(&self, packages: &Packages<'_>) -> Result<()> {
+        for PackageFilter { name, .. } in &self.packages {
+            let Some(package) = packages.get(name.as_str()) else {
+                return Err(unknown("it has no package", name, packages.keys().copied()));
+            };
+
+            let terms = self.terms_for(name);
+            if !terms.are_its_own {
+                continue;
+            }
+            for channel in terms.channels {
+                if !package.channels.contains_key(channel.name.as_str()) {
+                    let lack = format!("the package {name} has no channel");
+                    let known = package.channels.keys().copied();
+                    return Err(unknown(&lack, &channel.name, known));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A channel that is asked of all packages must be in one of them.
+    fn refuse_unknown_channels(&self, packages: &Packages<'_>) -> Result<()> {
+        let known: BTreeSet<&str> = packages
+            .iter()
+            .filter(|(name, _)| self.wants(name))
+            .flat_map(|(_, package)| package.channels.keys().copied())
+            .collect();
+
+        for channel in &self.channels {
+            if !known.contains(channel.name.as_str()) {
+                let lack = "no chosen package has the channel";
+                return Err(unknown(lack, &channel.name, known.iter().copied()));
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if nothing is left of the package.
+    fn keep_of_package(
+        &self,
+        terms: &Terms<'_>,
+        package: &Package<'_>,
+        warnings: &mut BTreeSet<String>,
+    ) -> Result<Option<KeptPackage>> {
+        let mut channels = BTreeMap::new();
+        for (&name, channel) in &package.channels {
+            let Some(versions) = terms.versions_of(name) else {
+                continue;
+            };
+
+            if versions.is_given() {
+                let entries = entries_in_range(channel, package, versions, warnings);
+                if !entries.is_empty() {
+                    channels.insert(name.to_owned(), entries);
+                }
+            } else {
+                channels.insert(name.to_owned(), self.entries_without_range(channel));
+            }
+        }
+        if channels.is_empty() && !package.channels.is_empty() {
+            return Ok(None);
+        }
+
+        Ok(Some(KeptPackage {
+            default_channel: terms.default_among(&channels, package)?,
+            channels,
+        }))
+    }
+
+    fn entries_without_range(&self, channel: &Object) -> BTreeSet<String> {
+        let entries = channel.entries();
+        if self.heads_only {
+            let heads = ChannelGraph::of(entries).heads;
+            // A channel with no head stays whole, so that validation names its fault.
+            if !heads.is_empty() {
+                return heads
+                    .into_iter()
+                    .map(|head| entries[head].name.text.clone())
+                    .collect();
+            }
+        }
+        entries
+            .iter()
+            .map(|entry| entry.name.text.clone())
+            .collect()
+    }
+}
+
+impl Terms<'_> {
+    /// The range that applies to a channel; `None` if the channel is not wanted.
+    fn versions_of(&self, channel: &str) -> Option<&Versions> {
+        if self.channels.is_empty() {
+            return Some(self.versions);
+        }
+
+        let wanted = self.channels.iter().find(|wanted| wanted.name == channel)?;
+        if wanted.versions.is_given() {
+            Some(&wanted.versions)
+        } else {
+            Some(self.versions)
+        }
+    }
+
+    /// The package's default channel, once only these channels are left.
+    fn default_among(
+        &self,
+        kept: &BTreeMap<String, BTreeSet<String>>,
+        package: &Package<'_>,
+    ) -> Result<Option<String>> {
+        let declared = package.default_channel();
+        let keeps_declared = declared.is_some_and(|name| kept.contains_key(name));
+
+        // A default that is given for all packages applies to those that lose theirs.
+        let default = match (self.default_channel, declared) {
+            (Some(given), _) if self.are_its_own || !keeps_declared => given,
+            (_, Some(declared)) => declared,
+            (_, None) => return Ok(None),
+        };
+
+        // A default that never existed is the catalog's fault, which validation names.
+        let never_existed =
+            self.default_channel.is_none() && !package.channels.contains_key(default);
+        if kept.contains_key(default) || never_existed {
+            return Ok(Some(default.to_owned()));
+        }
+
+        let message = format!(
+            "the filter leaves nothing of its default channel, {}",
+            quote(default)
+        );
+        let kept = kept.keys().cloned().collect();
+        Err(Error::invalid(message).with_hint(CatalogHint::ChooseDefaultChannel { kept }))
+    }
+}
+
+fn entries_in_range(
+    channel: &Object,
+    package: &Package<'_>,
+    versions: &Versions,
+    warnings: &mut BTreeSet<String>,
+) -> BTreeSet<String> {
+    connected(
+        channel,
+        |entry| version_of(entry, package).is_some_and(|version| versions.contains(version)),
+        warnings,
+    )
+}
+
+fn version_of<'a>(entry: &ChannelEntry, package: &Package<'a>) -> Option<&'a Version> {
+    let bundle = package.bundles.get(entry.name.text.as_str())?;
+    bundle.facts()?.version()
+}
+
+/// The error for a name that is not among the known ones. `lack` leads up to the name.
+fn unknown<'a>(lack: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
+    let help = match closest(name, known.clone()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => {
+            let some = list(known.take(12).map(quote), "or");
+            format!("name one that exists, such as {some}")
+        }
+    };
+    Error::invalid(format!("{lack} {}", quote(name))).with_help(help)
+}
