@@ -5,18 +5,35 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use toml::Spanned;
+use toml::de::DeTable;
 use wildmatch::WildMatch;
 
 use crate::base::error::{Error, Result};
 use crate::base::location::Source;
 use crate::base::wording::{closest, pasting_advice, quote};
+use crate::lint::rule::Profile;
 use crate::lint::validator::{Exception, Level, Pattern, Validator};
 
 pub(crate) const FILE_NAME: &str = "olm-bundle.toml";
 
+/// The keys of the two structs below, to suggest one in place of a misspelt key.
+const KEYS: &[&str] = &[
+    "profile",
+    "k8s-version",
+    "select-optional",
+    "optional-values",
+    "strict",
+    "allow",
+    "warn",
+    "deny",
+    "exception",
+];
+const EXCEPTION_KEYS: &[&str] = &["rule", "file", "object", "package", "reason"];
+
+/// The file as it is written, with the place of each value that has yet to be checked.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct File {
+struct WrittenConfig {
     profile: Option<Spanned<String>>,
     k8s_version: Option<Spanned<String>>,
     select_optional: Option<Spanned<String>>,
@@ -44,6 +61,7 @@ struct WrittenException {
 #[derive(Debug, Default)]
 pub(crate) struct Config {
     pub(crate) is_operator_sdk_profile: bool,
+    pub(crate) profile: Profile,
     pub(crate) k8s_version: Option<String>,
     pub(crate) select_optional: Option<String>,
     pub(crate) optional_values: BTreeMap<String, String>,
@@ -55,112 +73,174 @@ pub(crate) struct Config {
 impl Config {
     /// Every mistake is told with its line.
     pub(crate) fn parse(path: &str, text: &str) -> Result<Self> {
-        let source = Source::new(path, text.to_owned().into());
-        let place = |span: Range<usize>| format!("{path}:{}", source.locate(span).line());
-        let file: File = toml::from_str(text).map_err(|cause| {
-            malformed(&cause, &source).about(place(cause.span().unwrap_or_default()))
-        })?;
-        let checked = |value: &Option<Spanned<String>>, check: fn(&str) -> Result<()>| {
-            let valid = |value: &Spanned<String>| {
-                check(value.get_ref())
-                    .map(|()| value.get_ref().clone())
-                    .map_err(|error| error.about(place(value.span())))
-            };
-            value.as_ref().map(valid).transpose()
+        let reader = ConfigReader {
+            path,
+            text,
+            source: Source::new(path, text.to_owned().into()),
         };
-        let pattern = |text: &Spanned<String>| {
-            Pattern::parse(text.get_ref()).map_err(|error| error.about(place(text.span())))
-        };
-        let mut levels = Vec::new();
-        for (patterns, level) in [
-            (&file.allow, Level::Allow),
-            (&file.warn, Level::Warn),
-            (&file.deny, Level::Deny),
-        ] {
-            for text in patterns {
-                let rules = pattern(text)?;
-                if levels
-                    .iter()
-                    .any(|&(earlier, other)| earlier == rules && other != level)
-                {
-                    return Err(Error::invalid(format!(
-                        "{} has two levels",
-                        quote(text.get_ref())
-                    ))
-                    .about(place(text.span()))
-                    .with_help("keep it in one list"));
-                }
-                levels.push((rules, level));
-            }
+        let written: WrittenConfig =
+            toml::from_str(text).map_err(|cause| reader.malformed(cause))?;
+
+        let levels = reader.levels(&written)?;
+        let profile = reader.optional(written.profile.as_ref(), parse_profile)?;
+        let k8s_version = reader.optional(written.k8s_version.as_ref(), parse_k8s_version)?;
+        let select_optional = reader.optional(written.select_optional.as_ref(), parse_selector)?;
+
+        let mut exceptions = Vec::new();
+        for exception in &written.exception {
+            exceptions.push(reader.exception(exception)?);
         }
-        levels.sort();
-        let exception = |written: &WrittenException| {
-            Ok(Exception {
-                rules: pattern(&written.rule)?,
-                file: written
-                    .file
-                    .as_ref()
-                    .map(|file| WildMatch::new(file.replace('\\', "/").trim_start_matches("./"))),
-                object: checked(&written.object, check_object)?
-                    .as_deref()
-                    .map(WildMatch::new),
-                package: written.package.as_deref().map(WildMatch::new),
-                origin: place(written.rule.span()),
-            })
-        };
+
+        let profile = profile.unwrap_or_default();
         Ok(Self {
-            is_operator_sdk_profile: checked(&file.profile, check_profile)?.as_deref()
-                == Some("operator-sdk"),
-            k8s_version: checked(&file.k8s_version, |text| {
-                Validator::new().k8s_version(text).map(drop)
-            })?,
-            select_optional: checked(&file.select_optional, |text| {
-                Validator::new().select_optional(text).map(drop)
-            })?,
-            exceptions: file
-                .exception
-                .iter()
-                .map(exception)
-                .collect::<Result<_>>()?,
-            optional_values: file.optional_values,
-            strict: file.strict,
+            is_operator_sdk_profile: profile == Profile::OperatorSdk,
+            profile,
+            k8s_version,
+            select_optional,
+            optional_values: written.optional_values,
+            strict: written.strict,
             levels,
+            exceptions,
         })
     }
 }
 
-fn check_profile(text: &str) -> Result<()> {
-    let known = matches!(text, "default" | "operator-sdk").then_some(());
-    known.ok_or_else(|| {
-        Error::invalid(format!("there is no profile {}", quote(text)))
-            .with_help("write \"default\" or \"operator-sdk\"")
-    })
+/// Checks what is written, and puts the file and line in front of each error.
+struct ConfigReader<'a> {
+    path: &'a str,
+    text: &'a str,
+    source: Source,
 }
 
-fn check_object(text: &str) -> Result<()> {
-    let is_whole = text.contains('/').then_some(());
-    is_whole.ok_or_else(|| {
-        Error::invalid(format!("the object {} has no kind", quote(text)))
-            .with_help("write Kind/name, as in \"Service/widget-metrics\" or \"Service/*\"")
-    })
+impl ConfigReader<'_> {
+    fn place(&self, span: Range<usize>) -> String {
+        format!("{}:{}", self.path, self.source.locate(span).line())
+    }
+
+    fn value<T>(&self, written: &Spanned<String>, parse: fn(&str) -> Result<T>) -> Result<T> {
+        parse(written.get_ref()).map_err(|error| error.about(self.place(written.span())))
+    }
+
+    fn optional<T>(
+        &self,
+        written: Option<&Spanned<String>>,
+        parse: fn(&str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        written.map(|text| self.value(text, parse)).transpose()
+    }
+
+    /// In the order in which they override each other: groups before rules.
+    fn levels(&self, written: &WrittenConfig) -> Result<Vec<(Pattern, Level)>> {
+        let lists = [
+            (&written.allow, Level::Allow),
+            (&written.warn, Level::Warn),
+            (&written.deny, Level::Deny),
+        ];
+
+        let mut levels = BTreeMap::new();
+        for (texts, level) in lists {
+            for text in texts {
+                let pattern = self.value(text, Pattern::parse)?;
+                let earlier = levels.insert(pattern, level);
+                if earlier.is_some_and(|earlier| earlier != level) {
+                    let message = format!("{} has two levels", quote(text.get_ref()));
+                    return Err(Error::invalid(message)
+                        .about(self.place(text.span()))
+                        .with_help("keep it in one list"));
+                }
+            }
+        }
+        Ok(levels.into_iter().collect())
+    }
+
+    fn exception(&self, written: &WrittenException) -> Result<Exception> {
+        Ok(Exception {
+            rules: self.value(&written.rule, Pattern::parse)?,
+            file: written.file.as_deref().map(file_pattern),
+            object: self.optional(written.object.as_ref(), parse_object)?,
+            package: written.package.as_deref().map(WildMatch::new),
+            origin: self.place(written.rule.span()),
+        })
+    }
+
+    fn malformed(&self, cause: toml::de::Error) -> Error {
+        let span = cause.span().unwrap_or_default();
+        let line = self.source.locate(span.clone()).text();
+
+        let help = match self.key_meant_at(&span) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => pasting_advice(&line)
+                .unwrap_or("the file is TOML, and versions and rules go in quotes")
+                .to_owned(),
+        };
+        Error::invalid(cause.message().trim())
+            .about(self.place(span))
+            .with_help(help)
+            .with_source(cause)
+    }
+
+    /// If an unknown key stands at this span, the known one that it resembles.
+    fn key_meant_at(&self, span: &Range<usize>) -> Option<&'static str> {
+        let root = DeTable::parse(self.text).ok()?.into_inner();
+        if let Some(meant) = key_meant_in(&root, span, KEYS) {
+            return Some(meant);
+        }
+
+        let exceptions = root.get("exception")?.get_ref().as_array()?;
+        exceptions
+            .iter()
+            .filter_map(|exception| exception.get_ref().as_table())
+            .find_map(|table| key_meant_in(table, span, EXCEPTION_KEYS))
+    }
 }
 
-fn malformed(cause: &toml::de::Error, source: &Source) -> Error {
-    let line = source.locate(cause.span().unwrap_or_default()).text();
-    // In a message about an unknown key, that key and then the known ones stand between backticks.
-    let mut keys = cause
-        .message()
-        .split('`')
-        .skip(1)
-        .step_by(2)
-        .filter(|_| cause.message().starts_with("unknown field"));
-    let help = match keys.next().and_then(|written| closest(written, keys)) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None => pasting_advice(&line)
-            .unwrap_or("the file is TOML, and versions and rules go in quotes")
-            .into(),
-    };
-    Error::invalid(cause.message().trim()).with_help(help)
+fn key_meant_in(
+    table: &DeTable<'_>,
+    span: &Range<usize>,
+    known: &[&'static str],
+) -> Option<&'static str> {
+    let written: &str = table.keys().find(|key| key.span() == *span)?.get_ref();
+    if known.contains(&written) {
+        return None;
+    }
+    closest(written, known.iter().copied())
+}
+
+fn parse_profile(text: &str) -> Result<Profile> {
+    match text {
+        "default" => Ok(Profile::Default),
+        "operator-sdk" => Ok(Profile::OperatorSdk),
+        _ => Err(
+            Error::invalid(format!("there is no profile {}", quote(text)))
+                .with_help("write \"default\" or \"operator-sdk\""),
+        ),
+    }
+}
+
+fn parse_k8s_version(text: &str) -> Result<String> {
+    Validator::new().k8s_version(text)?;
+    Ok(text.to_owned())
+}
+
+fn parse_selector(text: &str) -> Result<String> {
+    Validator::new().select_optional(text)?;
+    Ok(text.to_owned())
+}
+
+fn parse_object(text: &str) -> Result<WildMatch> {
+    if !text.contains('/') {
+        return Err(
+            Error::invalid(format!("the object {} has no kind", quote(text)))
+                .with_help("write Kind/name, as in \"Service/widget-metrics\" or \"Service/*\""),
+        );
+    }
+    Ok(WildMatch::new(text))
+}
+
+/// People write paths as their system shows them, and findings have one form.
+fn file_pattern(written: &str) -> WildMatch {
+    let with_slashes = written.replace('\\', "/");
+    WildMatch::new(with_slashes.trim_start_matches("./"))
 }
 
 #[cfg(test)]
@@ -180,9 +260,23 @@ mod tests {
     }
 
     #[test]
+    fn the_suggested_keys_are_all_the_keys() {
+        for (text, keys) in [("x = 1", KEYS), ("[[exception]]\nx = 1", EXCEPTION_KEYS)] {
+            let error = Config::parse("c", text).unwrap_err();
+            let listed = format!("expected one of `{}`", keys.join("`, `"));
+            assert!(error.message().ends_with(&listed), "{error}");
+        }
+    }
+
+    #[test]
     fn each_mistake_gets_its_line_and_a_next_step() {
         for (text, line, words) in [
             ("k8s_version = '1.34'", 2, "did you mean `k8s-version`?"),
+            (
+                "[[exception]]\nrule = 'csv/*'\nfiel = 'a'",
+                4,
+                "did you mean `file`?",
+            ),
             ("k8s-version = 1.30", 2, "go in quotes"),
             ("k8s-version = 'new'", 2, "is not a version"),
             ("profile = 'sdk'", 2, "no profile"),

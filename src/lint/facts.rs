@@ -25,7 +25,7 @@ pub(crate) struct PackageDirectory<'a> {
     pub(crate) manifest: &'a PackageManifest,
     /// Any further package manifests, of which there should be none.
     pub(crate) rivals: &'a [PackageManifest],
-    /// The versions whose CSV could be read. Their locations are relative to the package's directory.
+    /// The versions whose CSV could be read, with locations from the package's directory.
     pub(crate) versions: &'a [Summary],
     /// Whether some other version's could not.
     pub(crate) is_incomplete: bool,
@@ -41,13 +41,15 @@ pub(crate) enum ImageFact {
     Unreachable(String),
 }
 
-/// By each image as written.
+/// By each image's name, as the bundle writes it.
 pub(crate) type ImageFacts = BTreeMap<String, ImageFact>;
 
+/// All that a bundle's rules may know beyond the bundle. Rules fetch nothing themselves.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Facts<'a> {
     pub(crate) dockerfile_labels: &'a [DockerfileLabel],
     pub(crate) external_runs: &'a [ExternalRun],
+    /// `None` if registries have not been asked.
     pub(crate) images: Option<&'a ImageFacts>,
     pub(crate) previous: Option<&'a Bundle>,
 }

@@ -32,8 +32,8 @@ impl fmt::Display for Severity {
 
 /// One fault: the rule that found it, where it is, and how to mend it.
 ///
-/// Messages quote the bundle's own text, which may hold control characters. Their wording may change between
-/// releases; rule ids do not.
+/// Messages quote the bundle's own text, which may hold control characters. Their wording may
+/// change between releases; rule ids do not.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub(crate) rule: &'static str,
@@ -41,10 +41,18 @@ pub struct Finding {
     pub(crate) message: String,
     pub(crate) help: String,
     pub(crate) location: Option<Location>,
-    pub(crate) related: Vec<(Location, String)>,
+    pub(crate) related: Vec<RelatedPlace>,
+    /// What the fault comes to on a cluster. The validator ends the message with it.
     pub(crate) fate: Option<Fate>,
     /// Rules that explain this finding, beside those that its rule always yields to.
     pub(crate) yields_to: &'static [&'static str],
+}
+
+/// A second place that a finding points at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct RelatedPlace {
+    pub(crate) location: Location,
+    pub(crate) note: String,
 }
 
 impl Finding {
@@ -98,32 +106,31 @@ impl Report {
         &self.findings
     }
 
-    /// Each selected check that could not be decided, with the reason. These neither pass nor fail.
+    /// Each selected check that could not be decided: its rule, and the reason. These neither pass
+    /// nor fail.
     pub fn not_run(&self) -> impl Iterator<Item = (&str, &str)> {
         self.not_run
             .iter()
             .map(|(rule, reason)| (*rule, reason.as_str()))
     }
 
+    /// By place, and errors first. Findings that tie stay in the order of their rules.
     pub(crate) fn put_in_order(&mut self) {
-        self.findings
-            .sort_by(|a, b| (&a.location, b.severity).cmp(&(&b.location, a.severity)));
+        self.findings.sort_by(|a, b| {
+            let by_place = a.location.cmp(&b.location);
+            by_place.then(b.severity.cmp(&a.severity))
+        });
         self.findings.dedup();
     }
 
-    /// The report must be free of the user's levels, which change nothing on the cluster.
-    pub(crate) fn predict(&self, has_unknowns: bool) -> Prediction {
-        let errors = self
-            .findings
-            .iter()
-            .filter(|finding| finding.severity == Severity::Error);
-        match errors.filter_map(|error| error.fate).min() {
-            Some(first) => first.prediction(),
-            None if has_unknowns || !self.passed() => Prediction::UNKNOWN,
-            None => Prediction::SUCCEEDS,
+    pub(crate) fn note_not_run(&mut self, rule: &'static str, reason: impl Into<String>) {
+        let entry = (rule, reason.into());
+        if !self.not_run.contains(&entry) {
+            self.not_run.push(entry);
         }
     }
 
+    /// Adds what another report on the same bundle has.
     pub(crate) fn absorb(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.not_run.extend(other.not_run);

@@ -4,71 +4,71 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Outcome, json};
+use super::json;
+use crate::cli::hints;
 use crate::lint::report::{Finding, Severity};
+use crate::workflow::check::Outcome;
 
 #[derive(Serialize)]
-struct Document {
+struct Alpha1Report {
     passed: bool,
     /// Null, and not an empty list, if there is nothing to say.
-    outputs: Option<Vec<Output>>,
+    outputs: Option<Vec<Alpha1Output>>,
 }
 
 #[derive(Serialize)]
-struct Output {
+struct Alpha1Output {
     r#type: &'static str,
     message: String,
 }
 
-fn output(severity: Severity, text: &str) -> Output {
-    Output {
-        r#type: severity.name(),
-        message: format!(
-            "{}: {text}",
-            if severity == Severity::Error {
-                "Error"
-            } else {
-                "Warning"
-            }
-        ),
+impl Alpha1Output {
+    fn new(severity: Severity, text: &str) -> Self {
+        let heading = match severity {
+            Severity::Error => "Error",
+            Severity::Warning => "Warning",
+        };
+        Self {
+            r#type: severity.name(),
+            message: format!("{heading}: {text}"),
+        }
     }
 }
 
 pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
     let mut outputs = Vec::new();
     for outcome in outcomes {
+        // operator-sdk gives its warnings first.
         let mut findings: Vec<&Finding> = outcome.findings().iter().collect();
         findings.sort_by_key(|finding| finding.severity());
-        let target = if outcomes.len() > 1 {
-            format!("{}: ", outcome.target)
-        } else {
-            String::new()
-        };
-        outputs.extend(findings.iter().map(|finding| {
-            let place = finding
-                .location()
-                .map(|location| format!("{location}: "))
-                .unwrap_or_default();
-            output(
-                finding.severity(),
-                &format!("{target}{place}{} [{}]", finding.message(), finding.rule()),
-            )
-        }));
-        outputs.extend(
-            outcome
-                .result
-                .as_ref()
-                .err()
-                .map(|error| output(Severity::Error, &crate::cli::hints::one_line(error))),
-        );
+
+        for finding in findings {
+            let mut text = describe(finding);
+            if outcomes.len() > 1 {
+                text = format!("{}: {text}", outcome.target);
+            }
+            outputs.push(Alpha1Output::new(finding.severity(), &text));
+        }
+        if let Err(error) = &outcome.result {
+            outputs.push(Alpha1Output::new(Severity::Error, &hints::one_line(error)));
+        }
     }
-    let passed = outcomes.iter().all(Outcome::passed);
-    json::write_value(
-        &Document {
-            passed,
-            outputs: Some(outputs).filter(|outputs| !outputs.is_empty()),
+
+    let report = Alpha1Report {
+        passed: outcomes.iter().all(Outcome::passed),
+        outputs: if outputs.is_empty() {
+            None
+        } else {
+            Some(outputs)
         },
-        "    ",
-        out,
-    )
+    };
+    json::write_value(&report, "    ", out)
+}
+
+fn describe(finding: &Finding) -> String {
+    let text = format!("{} [{}]", finding.message(), finding.rule());
+    match finding.location() {
+        Some(location) => format!("{location}: {text}"),
+        None => text,
+    }
 }

@@ -2,50 +2,49 @@
 
 use std::io::{self, Write};
 
-use super::Outcome;
 use crate::base::wording::printable;
+use crate::cli::hints;
+use crate::lint::report::Finding;
+use crate::workflow::check::Outcome;
 
 pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
     for outcome in outcomes {
         if let Err(error) = &outcome.result {
-            writeln!(
-                out,
-                "::error title={}::{}",
-                property(&outcome.target),
-                data(&crate::cli::hints::one_line(error))
-            )?;
+            let title = property(&outcome.target);
+            let text = data(&hints::one_line(error));
+            writeln!(out, "::error title={title}::{text}")?;
         }
         for finding in outcome.findings() {
-            let on_disk = finding
-                .location()
-                .and_then(|location| Some((outcome.path_on_disk(location.file())?, location)));
-            let (place, subject) = match on_disk {
-                Some((path, location)) => (
-                    format!(
-                        "file={},line={},col={},",
-                        property(&path),
-                        location.line(),
-                        location.column()
-                    ),
-                    String::new(),
-                ),
-                None => (String::new(), format!("{}: ", outcome.place_of(finding))),
-            };
-            let text = format!(
-                "{}{}%0Ahelp: {}",
-                data(&subject),
-                data(finding.message()),
-                data(finding.help())
-            );
-            writeln!(
-                out,
-                "::{} {place}title={}::{text}",
-                finding.severity(),
-                property(finding.rule())
-            )?;
+            write_finding(finding, outcome, out)?;
         }
     }
     Ok(())
+}
+
+fn write_finding(finding: &Finding, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    let severity = finding.severity();
+    let title = property(finding.rule());
+    let text = format!(
+        "{}%0Ahelp: {}",
+        data(finding.message()),
+        data(finding.help())
+    );
+
+    if let Some(location) = finding.location()
+        && let Some(path) = outcome.path_on_disk(location.file())
+    {
+        let file = property(&path);
+        let place = format!(
+            "file={file},line={},col={}",
+            location.line(),
+            location.column()
+        );
+        return writeln!(out, "::{severity} {place},title={title}::{text}");
+    }
+
+    // There is no file to annotate, so the text says where the fault is.
+    let place = data(&outcome.place_of(finding));
+    writeln!(out, "::{severity} title={title}::{place}: {text}")
 }
 
 /// With no line break left in it, text cannot start a command of its own.

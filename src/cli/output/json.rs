@@ -4,121 +4,127 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::Outcome;
 use crate::base::location::Location;
 use crate::base::wording::is_unsafe_to_show;
+use crate::cli::hints;
 use crate::lint::report::Finding;
+use crate::workflow::check::Outcome;
 
 #[derive(Serialize)]
-struct Run<'a> {
+struct JsonReport<'a> {
     passed: bool,
-    bundles: Vec<Bundle<'a>>,
+    bundles: Vec<JsonTarget<'a>>,
     unselected_validators: &'a [&'a str],
     /// Each as `file:line`.
     unused_exceptions: &'a [&'a str],
 }
 
 #[derive(Serialize)]
-pub(crate) struct Bundle<'a> {
+pub(crate) struct JsonTarget<'a> {
     target: &'a str,
     passed: bool,
-    findings: Vec<Entry<'a>>,
+    findings: Vec<JsonFinding<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    not_run: Vec<NotRun<'a>>,
+    not_run: Vec<JsonNotRun<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    prediction: Option<Prediction>,
+    prediction: Option<JsonPrediction>,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct JsonFinding<'a> {
     rule: &'a str,
     severity: &'a str,
     message: &'a str,
     help: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: JsonPlace<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    related: Vec<Related<'a>>,
+    related: Vec<JsonRelated<'a>>,
 }
 
 #[derive(Serialize)]
-struct Place<'a> {
+struct JsonPlace<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     column: Option<usize>,
 }
 
 #[derive(Serialize)]
-struct Related<'a> {
+struct JsonRelated<'a> {
     message: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: JsonPlace<'a>,
 }
 
 #[derive(Serialize)]
-struct Prediction {
+struct JsonPrediction {
     phase: Option<&'static str>,
     reason: Option<&'static str>,
 }
 
 #[derive(Serialize)]
-struct NotRun<'a> {
+struct JsonNotRun<'a> {
     rule: &'a str,
     reason: &'a str,
 }
 
-fn place(location: Option<&Location>) -> Place<'_> {
-    Place {
-        file: location.map(Location::file),
-        line: location.map(Location::line),
-        column: location.map(Location::column),
+impl<'a> JsonPlace<'a> {
+    fn of(location: Option<&'a Location>) -> Self {
+        Self {
+            file: location.map(Location::file),
+            line: location.map(Location::line),
+            column: location.map(Location::column),
+        }
     }
 }
 
-fn entry(finding: &Finding) -> Entry<'_> {
-    Entry {
-        rule: finding.rule(),
-        severity: finding.severity().name(),
-        message: finding.message(),
-        help: finding.help(),
-        place: place(finding.location()),
-        related: finding
-            .related
-            .iter()
-            .map(|(location, message)| Related {
-                message,
-                place: place(Some(location)),
-            })
-            .collect(),
+impl<'a> JsonFinding<'a> {
+    fn of(finding: &'a Finding) -> Self {
+        let mut related = Vec::new();
+        for place in &finding.related {
+            related.push(JsonRelated {
+                message: &place.note,
+                place: JsonPlace::of(Some(&place.location)),
+            });
+        }
+
+        Self {
+            rule: finding.rule(),
+            severity: finding.severity().name(),
+            message: finding.message(),
+            help: finding.help(),
+            place: JsonPlace::of(finding.location()),
+            related,
+        }
     }
 }
 
-pub(crate) fn bundle(outcome: &Outcome) -> Bundle<'_> {
-    Bundle {
+/// One target's entry, which `build` prints too.
+pub(crate) fn bundle(outcome: &Outcome) -> JsonTarget<'_> {
+    let mut entry = JsonTarget {
         target: &outcome.target,
         passed: outcome.passed(),
-        findings: outcome.findings().iter().map(entry).collect(),
-        not_run: outcome
-            .not_run()
-            .map(|(rule, reason)| NotRun { rule, reason })
-            .collect(),
-        error: outcome
-            .result
-            .as_ref()
-            .err()
-            .map(crate::cli::hints::one_line),
-        prediction: outcome
-            .result
-            .as_ref()
-            .ok()
-            .and_then(|report| report.prediction)
-            .map(|found| Prediction {
-                phase: found.phase,
-                reason: found.reason,
-            }),
+        findings: outcome.findings().iter().map(JsonFinding::of).collect(),
+        not_run: Vec::new(),
+        error: None,
+        prediction: None,
+    };
+    for (rule, reason) in outcome.not_run() {
+        entry.not_run.push(JsonNotRun { rule, reason });
     }
+
+    match &outcome.result {
+        Ok(report) => {
+            entry.prediction = report.prediction.map(|prediction| JsonPrediction {
+                phase: prediction.phase,
+                reason: prediction.reason,
+            });
+        }
+        Err(error) => entry.error = Some(hints::one_line(error)),
+    }
+    entry
 }
 
 pub(crate) fn write(
@@ -127,16 +133,13 @@ pub(crate) fn write(
     unused_exceptions: &[&str],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    write_value(
-        &Run {
-            passed: outcomes.iter().all(Outcome::passed),
-            bundles: outcomes.iter().map(bundle).collect(),
-            unselected_validators,
-            unused_exceptions,
-        },
-        "  ",
-        out,
-    )
+    let report = JsonReport {
+        passed: outcomes.iter().all(Outcome::passed),
+        bundles: outcomes.iter().map(bundle).collect(),
+        unselected_validators,
+        unused_exceptions,
+    };
+    write_value(&report, "  ", out)
 }
 
 /// Writes any value as indented JSON in which nothing can drive a terminal.
@@ -146,27 +149,28 @@ pub(crate) fn write_value(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
-    value.serialize(&mut serde_json::Serializer::with_formatter(
-        Escaping(out),
-        formatter,
-    ))?;
+    let mut serializer = serde_json::Serializer::with_formatter(Escaping(out), formatter);
+    value.serialize(&mut serializer)?;
     writeln!(out)
 }
 
-/// JSON must escape only the first 32 control characters. This escapes the rest; the serialiser writes whole characters.
+/// JSON must escape only the first 32 control characters. This escapes the rest.
+///
+/// Each write must be of whole characters, as the serialiser's are.
 pub(crate) struct Escaping<'a>(pub(crate) &'a mut dyn Write);
 
 impl Write for Escaping<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if bytes.iter().all(|&byte| byte < 0x7f) {
             self.0.write_all(bytes)?;
-        } else {
-            for character in String::from_utf8_lossy(bytes).chars() {
-                if is_unsafe_to_show(character) && character != '\n' {
-                    write!(self.0, "\\u{:04x}", u32::from(character))?
-                } else {
-                    write!(self.0, "{character}")?
-                }
+            return Ok(bytes.len());
+        }
+
+        for character in String::from_utf8_lossy(bytes).chars() {
+            if is_unsafe_to_show(character) && character != '\n' {
+                write!(self.0, "\\u{:04x}", u32::from(character))?;
+            } else {
+                write!(self.0, "{character}")?;
             }
         }
         Ok(bytes.len())

@@ -2,33 +2,15 @@
 
 use std::io::{self, Write};
 
-use super::Outcome;
 use crate::base::wording::printable;
-use crate::lint::report::Severity;
+use crate::cli::hints;
+use crate::lint::report::{Finding, Severity};
+use crate::workflow::check::Outcome;
 
-/// Also free of the characters that XML forbids, which are all control characters.
-fn escaped(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-}
-
-/// The attributes that count the cases of these targets.
-fn counts(outcomes: &[Outcome]) -> String {
-    let sum = |count: fn(&Outcome) -> usize| outcomes.iter().map(count).sum::<usize>();
-    let tests = sum(|outcome| outcome.findings().len().max(1) + outcome.not_run().count());
-    let failures = sum(|outcome| {
-        outcome
-            .result
-            .as_ref()
-            .map_or(0, |report| report.count(Severity::Error))
-    });
-    format!(
-        r#"tests="{tests}" failures="{failures}" errors="{}""#,
-        sum(|outcome| outcome.result.is_err().into())
-    )
+struct TestCase {
+    name: String,
+    /// The XML inside the element. A case that passes may have none.
+    body: String,
 }
 
 pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
@@ -39,53 +21,99 @@ pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()>
         counts(outcomes)
     )?;
     for outcome in outcomes {
-        let target = escaped(&outcome.target);
-        writeln!(
-            out,
-            r#"  <testsuite name="{target}" {} skipped="{}">"#,
-            counts(std::slice::from_ref(outcome)),
-            outcome.not_run().count()
-        )?;
-        let mut case = |name: &str, body: String| {
-            writeln!(
-                out,
-                r#"    <testcase classname="{target}" name="{}">{body}</testcase>"#,
-                escaped(name)
-            )
-        };
-        match &outcome.result {
-            Err(error) => case(
-                "read",
-                format!(
-                    r#"<error message="{}"/>"#,
-                    escaped(&crate::cli::hints::one_line(error))
-                ),
-            )?,
-            Ok(report) if report.findings().is_empty() => case("valid", String::new())?,
-            Ok(_) => {}
-        }
-        for finding in outcome.findings() {
-            let (message, place) = (escaped(finding.message()), outcome.place_of(finding));
-            let text = format!(
-                "{}: {message}\nhelp: {}",
-                escaped(&place),
-                escaped(finding.help())
-            );
-            let body = match finding.severity() {
-                Severity::Error => {
-                    format!(
-                        r#"<failure type="{}" message="{message}">{text}</failure>"#,
-                        finding.rule()
-                    )
-                }
-                Severity::Warning => format!("<system-out>warning: {text}</system-out>"),
-            };
-            case(&format!("{} at {place}", finding.rule()), body)?;
-        }
-        outcome.not_run().try_for_each(|(rule, reason)| {
-            case(rule, format!(r#"<skipped message="{}"/>"#, escaped(reason)))
-        })?;
-        writeln!(out, "  </testsuite>")?;
+        write_suite(outcome, out)?;
     }
     writeln!(out, "</testsuites>")
+}
+
+fn write_suite(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
+    let target = escaped(&outcome.target);
+    let counts = counts(std::slice::from_ref(outcome));
+    let skipped = outcome.not_run().count();
+    writeln!(
+        out,
+        r#"  <testsuite name="{target}" {counts} skipped="{skipped}">"#
+    )?;
+
+    for TestCase { name, body } in cases(outcome) {
+        let name = escaped(&name);
+        writeln!(
+            out,
+            r#"    <testcase classname="{target}" name="{name}">{body}</testcase>"#
+        )?;
+    }
+    writeln!(out, "  </testsuite>")
+}
+
+fn cases(outcome: &Outcome) -> Vec<TestCase> {
+    let mut cases = Vec::new();
+
+    // A suite with no case would not be shown at all.
+    if let Err(error) = &outcome.result {
+        cases.push(TestCase {
+            name: "read".to_owned(),
+            body: format!(r#"<error message="{}"/>"#, escaped(&hints::one_line(error))),
+        });
+    } else if outcome.findings().is_empty() {
+        cases.push(TestCase {
+            name: "valid".to_owned(),
+            body: String::new(),
+        });
+    }
+
+    for finding in outcome.findings() {
+        cases.push(case_of(finding, &outcome.place_of(finding)));
+    }
+    for (rule, reason) in outcome.not_run() {
+        cases.push(TestCase {
+            name: rule.to_owned(),
+            body: format!(r#"<skipped message="{}"/>"#, escaped(reason)),
+        });
+    }
+    cases
+}
+
+fn case_of(finding: &Finding, place: &str) -> TestCase {
+    let rule = finding.rule();
+    let message = escaped(finding.message());
+    let text = format!(
+        "{}: {message}\nhelp: {}",
+        escaped(place),
+        escaped(finding.help())
+    );
+
+    let body = match finding.severity() {
+        Severity::Error => {
+            format!(r#"<failure type="{rule}" message="{message}">{text}</failure>"#)
+        }
+        Severity::Warning => format!("<system-out>warning: {text}</system-out>"),
+    };
+    TestCase {
+        name: format!("{rule} at {place}"),
+        body,
+    }
+}
+
+/// The attributes that count the cases of these targets.
+fn counts(outcomes: &[Outcome]) -> String {
+    let mut tests = 0;
+    let mut failures = 0;
+    let mut errors = 0;
+    for outcome in outcomes {
+        tests += outcome.findings().len().max(1) + outcome.not_run().count();
+        match &outcome.result {
+            Ok(report) => failures += report.count(Severity::Error),
+            Err(_) => errors += 1,
+        }
+    }
+    format!(r#"tests="{tests}" failures="{failures}" errors="{errors}""#)
+}
+
+/// Also free of the characters that XML forbids, which are all control characters.
+fn escaped(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

@@ -6,15 +6,18 @@ use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
+use serde::ser::SerializeSeq;
 use serde_json::{Value, json};
 
-use super::Outcome;
 use super::json::write_value;
 use crate::base::location::Location;
+use crate::cli::hints;
 use crate::lint::report::Finding;
+use crate::lint::rule::Rule;
 use crate::lint::rules::rules;
+use crate::workflow::check::Outcome;
 
-const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'-')
     .remove(b'.')
@@ -22,110 +25,164 @@ const IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 #[derive(Serialize)]
-struct Log<'a> {
+struct SarifLog<'a> {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
-    runs: [Run<'a>; 1],
+    runs: [SarifRun<'a>; 1],
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Run<'a> {
+struct SarifRun<'a> {
     tool: Value,
     column_kind: &'static str,
     invocations: [Value; 1],
-    results: Results<'a>,
+    results: SarifResults<'a>,
 }
 
 /// Written one by one, since a large batch has many.
-struct Results<'a>(&'a [Outcome]);
+struct SarifResults<'a> {
+    outcomes: &'a [Outcome],
+}
 
-impl Serialize for Results<'_> {
+impl Serialize for SarifResults<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().flat_map(|outcome| {
-            outcome
-                .findings()
-                .iter()
-                .map(move |finding| result(finding, outcome))
-        }))
+        let mut results = serializer.serialize_seq(None)?;
+        for outcome in self.outcomes {
+            for finding in outcome.findings() {
+                results.serialize_element(&result(finding, outcome))?;
+            }
+        }
+        results.end()
     }
 }
 
 pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
+    let run = SarifRun {
+        tool: tool(outcomes),
+        column_kind: "unicodeCodePoints",
+        invocations: [invocation(outcomes)],
+        results: SarifResults { outcomes },
+    };
+    let log = SarifLog {
+        schema: "https://json.schemastore.org/sarif-2.1.0.json",
+        version: "2.1.0",
+        runs: [run],
+    };
+    write_value(&log, "  ", out)
+}
+
+/// This program, with the rules that have findings.
+fn tool(outcomes: &[Outcome]) -> Value {
     let fired: BTreeSet<&str> = outcomes
         .iter()
         .flat_map(Outcome::findings)
         .map(Finding::rule)
         .collect();
-    let described = rules().filter(|rule| fired.contains(rule.id)).map(|rule| {
-        json!({
-            "id": rule.id,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.reason},
-            "help": {"text": rule.help},
-            "defaultConfiguration": {"level": rule.severity.name()},
-        })
-    });
-    let failures = outcomes
-        .iter()
-        .filter_map(|outcome| outcome.result.as_ref().err())
-        .map(|error| json!({"level": "error", "message": message(&crate::cli::hints::one_line(error))}));
-    let not_run = outcomes.iter().flat_map(|outcome| {
-        outcome.not_run().map(|(rule, reason)| json!({"level": "note", "message": message(&format!("{}: {rule} was not run: {reason}", outcome.target))}))
-    });
-    let run = Run {
-        tool: json!({"driver": {"name": "olm-bundle", "version": env!("CARGO_PKG_VERSION"), "rules": Vec::from_iter(described)}}),
-        column_kind: "unicodeCodePoints",
-        invocations: [json!({
-            "executionSuccessful": outcomes.iter().all(|outcome| outcome.result.is_ok()),
-            "toolExecutionNotifications": Vec::from_iter(failures.chain(not_run)),
-        })],
-        results: Results(outcomes),
-    };
-    write_value(
-        &Log {
-            schema: "https://json.schemastore.org/sarif-2.1.0.json",
-            version: "2.1.0",
-            runs: [run],
-        },
-        "  ",
-        out,
-    )
+    let descriptions: Vec<Value> = rules()
+        .filter(|rule| fired.contains(rule.id))
+        .map(description)
+        .collect();
+
+    json!({"driver": {
+        "name": "olm-bundle",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": descriptions,
+    }})
+}
+
+fn description(rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.reason},
+        "help": {"text": rule.help},
+        "defaultConfiguration": {"level": rule.severity.name()},
+    })
+}
+
+/// The targets that could not be read, and the checks that could not be decided.
+fn invocation(outcomes: &[Outcome]) -> Value {
+    let mut notifications = Vec::new();
+    for outcome in outcomes {
+        if let Err(error) = &outcome.result {
+            let text = hints::one_line(error);
+            notifications.push(json!({"level": "error", "message": message(&text)}));
+        }
+    }
+    for outcome in outcomes {
+        for (rule, reason) in outcome.not_run() {
+            let text = format!("{}: {rule} was not run: {reason}", outcome.target);
+            notifications.push(json!({"level": "note", "message": message(&text)}));
+        }
+    }
+
+    json!({
+        "executionSuccessful": outcomes.iter().all(|outcome| outcome.result.is_ok()),
+        "toolExecutionNotifications": notifications,
+    })
 }
 
 fn result(finding: &Finding, outcome: &Outcome) -> Value {
-    let related = finding.related.iter().enumerate().map(|(id, (location, note))| {
-        json!({"id": id, "message": message(note), "physicalLocation": physical(Some(location), outcome)})
-    });
+    let mut related_locations = Vec::new();
+    for (id, related) in finding.related.iter().enumerate() {
+        related_locations.push(json!({
+            "id": id,
+            "message": message(&related.note),
+            "physicalLocation": physical_location(Some(&related.location), outcome),
+        }));
+    }
+
     json!({
         "ruleId": finding.rule(),
         "level": finding.severity().name(),
         "message": message(&format!("{}\nhelp: {}", finding.message(), finding.help())),
-        "locations": [{"physicalLocation": physical(finding.location(), outcome), "logicalLocations": [{"name": outcome.target}]}],
-        "relatedLocations": Vec::from_iter(related),
+        "locations": [{
+            "physicalLocation": physical_location(finding.location(), outcome),
+            "logicalLocations": [{"name": outcome.target}],
+        }],
+        "relatedLocations": related_locations,
     })
 }
 
 /// Code scanning refuses a result with no place, so one with no file gets the bundle's directory.
-fn physical(location: Option<&Location>, outcome: &Outcome) -> Value {
+fn physical_location(location: Option<&Location>, outcome: &Outcome) -> Value {
     let file = location.map_or("", Location::file);
-    let path = outcome
-        .path_on_disk(file)
-        .unwrap_or_else(|| file.to_owned());
-    let scheme = match (Path::new(&path).is_absolute(), path.starts_with('/')) {
-        (true, true) => "file://",
-        (true, false) => "file:///",
-        (false, _) => "",
-    };
-    let uri = format!(
-        "{scheme}{}",
-        utf8_percent_encode(if path.is_empty() { "." } else { &path }, IN_PATHS)
-    );
-    json!({"artifactLocation": {"uri": uri}, "region": {"startLine": location.map_or(1, Location::line), "startColumn": location.map_or(1, Location::column)}})
+    let on_disk = outcome.path_on_disk(file);
+
+    json!({
+        "artifactLocation": {"uri": uri(on_disk.as_deref().unwrap_or(file))},
+        "region": {
+            "startLine": location.map_or(1, Location::line),
+            "startColumn": location.map_or(1, Location::column),
+        },
+    })
+}
+
+fn uri(path: &str) -> String {
+    if path.is_empty() {
+        return ".".to_owned();
+    }
+
+    let encoded = utf8_percent_encode(path, ESCAPED_IN_PATHS);
+    if !Path::new(path).is_absolute() {
+        encoded.to_string()
+    } else if path.starts_with('/') {
+        format!("file://{encoded}")
+    } else {
+        // A Windows path starts with its drive.
+        format!("file:///{encoded}")
+    }
 }
 
 /// In SARIF's plain text, brackets make links and braces make placeholders.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    json!({"text": escaped})
 }

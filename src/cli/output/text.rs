@@ -1,17 +1,21 @@
-//! Findings as a compiler shows them. Colours are always written; the stream strips them where they are not wanted.
+//! Findings as a compiler shows them.
+//!
+//! Colours are always written. The stream strips them where they are not wanted.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 use anstyle::{AnsiColor, Style};
 
-use super::Outcome;
 use crate::base::error::Error;
 use crate::base::location::Location;
 use crate::base::wording::{count, printable};
-use crate::lint::report::{Finding, Severity};
+use crate::cli::hints;
+use crate::lint::report::{Finding, Report, Severity};
 use crate::olm::install::prediction::Prediction;
+use crate::workflow::check::Outcome;
 
 pub(crate) const RED: Style = AnsiColor::BrightRed.on_default().bold();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -20,10 +24,11 @@ pub(crate) const CYAN: Style = AnsiColor::BrightCyan.on_default().bold();
 pub(crate) const BOLD: Style = Style::new().bold();
 
 pub(crate) fn error(error: &Error) -> String {
-    let help = crate::cli::hints::next_step(error)
-        .map(|help| format!("\n  {CYAN}help{CYAN:#}: {}", printable(&help)))
-        .unwrap_or_default();
-    format!("{RED}error{RED:#}: {}{help}", printable(error.message()))
+    let heading = format!("{RED}error{RED:#}: {}", printable(error.message()));
+    match hints::next_step(error) {
+        Some(step) => format!("{heading}\n  {CYAN}help{CYAN:#}: {}", printable(&step)),
+        None => heading,
+    }
 }
 
 pub(crate) fn write_findings(
@@ -32,176 +37,200 @@ pub(crate) fn write_findings(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let renderer = Renderer::styled().term_width(width);
-    outcome
-        .findings()
-        .iter()
-        .try_for_each(|finding| writeln!(out, "{}\n", render(finding, outcome, &renderer)))
+    for finding in outcome.findings() {
+        writeln!(out, "{}\n", render(finding, outcome, &renderer))?;
+    }
+    Ok(())
 }
 
 fn render(finding: &Finding, outcome: &Outcome, renderer: &Renderer) -> String {
-    let level = if finding.severity() == Severity::Error {
-        Level::ERROR
-    } else {
-        Level::WARNING
+    let level = match finding.severity() {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
     };
     let title = level
         .primary_title(printable(finding.message()))
         .id(finding.rule());
-    let mut places = Places {
+
+    let mut snippets = Snippets {
         outcome,
         corrections: Vec::new(),
     };
     let main = match finding.location() {
-        Some(location) => places.add(title, location, AnnotationKind::Primary),
+        Some(location) => snippets.add(title, location, AnnotationKind::Primary),
         None => title.element(Origin::path(printable(&outcome.target).into_owned())),
     };
+
     let mut groups = vec![main.element(Level::HELP.message(printable(finding.help())))];
-    for (location, note) in &finding.related {
-        groups.push(places.add(
-            Level::NOTE.secondary_title(printable(note)),
-            location,
-            AnnotationKind::Context,
-        ));
+    for related in &finding.related {
+        let title = Level::NOTE.secondary_title(printable(&related.note));
+        groups.push(snippets.add(title, &related.location, AnnotationKind::Context));
     }
-    places
-        .corrections
-        .iter()
-        .fold(renderer.render(&groups), |text, (shown, right)| {
-            text.replacen(shown, right, 1)
-        })
+
+    let mut text = renderer.render(&groups);
+    for correction in &snippets.corrections {
+        text = text.replacen(&correction.rendered, &correction.right, 1);
+    }
+    text
 }
 
-struct Places<'a> {
+/// The lines of source that one finding shows.
+struct Snippets<'a> {
     outcome: &'a Outcome,
-    /// The renderer counts columns in the excerpt, which may be shortened or escaped, so its headings are put right.
-    corrections: Vec<(String, String)>,
+    corrections: Vec<HeadingCorrection>,
 }
 
-impl Places<'_> {
+/// The renderer counts columns in the excerpt, which may be shortened or escaped, so its
+/// `file:line:column` is put right afterwards.
+struct HeadingCorrection {
+    rendered: String,
+    right: String,
+}
+
+impl Snippets<'_> {
     fn add<'a>(
         &mut self,
         title: Title<'a>,
         location: &Location,
         kind: AnnotationKind,
     ) -> Group<'a> {
-        let path = self
-            .outcome
-            .path_on_disk(location.file())
-            .unwrap_or_else(|| location.file().to_owned());
-        let (path, line) = (printable(&path).into_owned(), location.line());
+        let on_disk = self.outcome.path_on_disk(location.file());
+        let path = printable(on_disk.as_deref().unwrap_or(location.file())).into_owned();
+        let line = location.line();
+        let column = location.column();
+
         let Some(excerpt) = location.excerpt() else {
-            return title.element(Origin::path(path).line(line).char_column(location.column()));
+            return title.element(Origin::path(path).line(line).char_column(column));
         };
-        let parts = [&excerpt.before, &excerpt.marked, &excerpt.after];
-        let [before, marked, after] =
-            parts.map(|part| printable(&part.replace('\t', " ")).into_owned());
-        let heading = |column: usize| format!("{path}:{line}:{column}");
-        self.corrections.push((
-            heading(before.chars().count() + 1),
-            heading(location.column()),
-        ));
+        let before = source_text(&excerpt.before);
+        let marked = source_text(&excerpt.marked);
+        let after = source_text(&excerpt.after);
+
+        self.corrections.push(HeadingCorrection {
+            rendered: format!("{path}:{line}:{}", before.chars().count() + 1),
+            right: format!("{path}:{line}:{column}"),
+        });
+
         let mark = kind.span(before.len()..before.len() + marked.len());
-        title.element(
-            Snippet::source([before, marked, after].concat())
-                .path(path)
-                .line_start(line)
-                .annotation(mark),
-        )
+        let snippet = Snippet::source([before, marked, after].concat())
+            .path(path)
+            .line_start(line)
+            .annotation(mark);
+        title.element(snippet)
     }
 }
 
-/// One line for a target, and one for each check that could not be decided.
+fn source_text(text: &str) -> String {
+    printable(&text.replace('\t', " ")).into_owned()
+}
+
+/// One line for a target, after one for each check that could not be decided.
 pub(crate) fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let target = printable(&outcome.target);
     let Ok(report) = &outcome.result else {
         return writeln!(out, "{target}: {RED}not checked{RED:#}");
     };
+
     for (rule, reason) in report.not_run() {
         writeln!(out, "{CYAN}not run{CYAN:#}[{rule}]: {}", printable(reason))?;
     }
-    if let Some(Prediction { phase, reason }) = report.prediction {
-        let reason = reason
-            .map(|reason| format!(", with the reason {reason}"))
-            .unwrap_or_default();
-        writeln!(
-            out,
-            "{BOLD}Predicted phase of the CSV{BOLD:#}: {}{reason}",
-            phase.unwrap_or("none")
-        )?;
+    if let Some(prediction) = report.prediction {
+        write_prediction(prediction, out)?;
     }
-    let counts = [Severity::Error, Severity::Warning]
-        .map(|severity| (report.count(severity), severity.name()));
-    let counts: Vec<String> = counts
-        .into_iter()
-        .filter(|&(number, _)| number > 0)
-        .map(|(number, noun)| count(number, noun))
-        .collect();
-    let (style, verdict) = if report.passed() {
-        (GREEN, "passed")
+
+    if report.passed() {
+        write!(out, "{target}: {GREEN}passed{GREEN:#}")?;
     } else {
-        (RED, "failed")
-    };
-    writeln!(
-        out,
-        "{target}: {style}{verdict}{style:#}{}",
-        if counts.is_empty() {
-            String::new()
-        } else {
-            format!(" with {}", counts.join(" and "))
-        }
-    )
+        write!(out, "{target}: {RED}failed{RED:#}")?;
+    }
+    let counts = counts_by_severity(report);
+    if !counts.is_empty() {
+        write!(out, " with {}", counts.join(" and "))?;
+    }
+    writeln!(out)
 }
 
-/// For several targets, the totals and a count by rule; and what was left out.
+fn write_prediction(prediction: Prediction, out: &mut dyn Write) -> io::Result<()> {
+    let phase = prediction.phase.unwrap_or("none");
+    write!(out, "{BOLD}Predicted phase of the CSV{BOLD:#}: {phase}")?;
+    if let Some(reason) = prediction.reason {
+        write!(out, ", with the reason {reason}")?;
+    }
+    writeln!(out)
+}
+
+/// Such as "2 errors" and "1 warning".
+fn counts_by_severity(report: &Report) -> Vec<String> {
+    let mut counts = Vec::new();
+    for severity in [Severity::Error, Severity::Warning] {
+        let number = report.count(severity);
+        if number > 0 {
+            counts.push(count(number, severity.name()));
+        }
+    }
+    counts
+}
+
+/// For several targets, a count by rule and the totals. Then the validators that were left out.
 pub(crate) fn write_summary(
     outcomes: &[Outcome],
     unselected: &[&str],
     out: &mut dyn Write,
 ) -> io::Result<()> {
+    if outcomes.len() > 1 {
+        writeln!(out)?;
+        write_counts_by_rule(outcomes, out)?;
+        write_totals(outcomes, out)?;
+    }
+
+    let is_any_checked = outcomes.iter().any(|outcome| outcome.result.is_ok());
+    if is_any_checked && !unselected.is_empty() {
+        let names = unselected.join(", ");
+        writeln!(
+            out,
+            "Optional validators not run (see --select-optional): {names}"
+        )?;
+    }
+    Ok(())
+}
+
+/// Errors first, and the most frequent of each severity first.
+fn write_counts_by_rule(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
+    let mut numbers: BTreeMap<(Severity, &str), usize> = BTreeMap::new();
+    for finding in outcomes.iter().flat_map(Outcome::findings) {
+        *numbers
+            .entry((finding.severity(), finding.rule()))
+            .or_default() += 1;
+    }
+
+    let mut rows: Vec<_> = numbers.into_iter().collect();
+    rows.sort_by_key(|&((severity, _), number)| Reverse((severity, number)));
+
+    for ((severity, rule), number) in rows {
+        let style = match severity {
+            Severity::Error => RED,
+            Severity::Warning => YELLOW,
+        };
+        writeln!(out, "{number:7}  {style}{severity:7}{style:#}  {rule}")?;
+    }
+    Ok(())
+}
+
+fn write_totals(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()> {
+    let total = outcomes.len();
     let passed = outcomes.iter().filter(|outcome| outcome.passed()).count();
     let unread = outcomes
         .iter()
         .filter(|outcome| outcome.result.is_err())
         .count();
-    if outcomes.len() > 1 {
-        let mut by_rule: BTreeMap<(Severity, &str), usize> = BTreeMap::new();
-        outcomes
-            .iter()
-            .flat_map(Outcome::findings)
-            .for_each(|finding| {
-                *by_rule
-                    .entry((finding.severity(), finding.rule()))
-                    .or_default() += 1
-            });
-        let mut rows = Vec::from_iter(by_rule);
-        rows.sort_by_key(|&((severity, _), number)| std::cmp::Reverse((severity, number)));
-        writeln!(out)?;
-        for ((severity, rule), number) in rows {
-            let style = if severity == Severity::Error {
-                RED
-            } else {
-                YELLOW
-            };
-            writeln!(out, "{number:7}  {style}{severity:7}{style:#}  {rule}")?;
-        }
-        let unread_part = if unread > 0 {
-            format!(", {unread} not checked")
-        } else {
-            String::new()
-        };
-        writeln!(
-            out,
-            "{BOLD}{} targets{BOLD:#}: {passed} passed, {} failed{unread_part}",
-            outcomes.len(),
-            outcomes.len() - passed - unread
-        )?;
+    let failed = total - passed - unread;
+
+    write!(
+        out,
+        "{BOLD}{total} targets{BOLD:#}: {passed} passed, {failed} failed"
+    )?;
+    if unread > 0 {
+        write!(out, ", {unread} not checked")?;
     }
-    if !unselected.is_empty() && unread < outcomes.len() {
-        writeln!(
-            out,
-            "Optional validators not run (see --select-optional): {}",
-            unselected.join(", ")
-        )?;
-    }
-    Ok(())
+    writeln!(out)
 }

@@ -7,35 +7,42 @@ use textwrap::{Options, WordSplitter};
 const COMMAND: &str = "run: ";
 
 pub(crate) fn wrapped(text: &str, width: usize) -> String {
-    let wrap = |line: &str| {
-        if display_width(line) <= width || line.contains(COMMAND) {
-            return line.to_owned();
-        }
-        let indent = " ".repeat(hanging_column(
-            &anstream::adapter::strip_str(line).to_string(),
-            width,
-        ));
-        let options = Options::new(width)
-            .subsequent_indent(&indent)
-            .break_words(false)
-            .word_splitter(WordSplitter::NoHyphenation);
-        textwrap::fill(line, options)
-    };
-    Vec::from_iter(text.split('\n').map(wrap)).join("\n")
+    let lines: Vec<String> = text
+        .split('\n')
+        .map(|line| wrapped_line(line, width))
+        .collect();
+    lines.join("\n")
 }
 
-/// Under the start of a help or of a table's last column, if that leaves room; else a little in.
+fn wrapped_line(line: &str, width: usize) -> String {
+    if display_width(line) <= width || line.contains(COMMAND) {
+        return line.to_owned();
+    }
+
+    let without_colours = anstream::adapter::strip_str(line).to_string();
+    let indent = " ".repeat(hanging_column(&without_colours, width));
+    let options = Options::new(width)
+        .subsequent_indent(&indent)
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(line, options)
+}
+
+/// Where the rest of a line goes on: under the start of a help or of a table's last column, if
+/// that leaves room, and otherwise a little in.
 fn hanging_column(line: &str, width: usize) -> usize {
     let margin = line.len() - line.trim_start().len();
-    let after = |mark: &str| {
-        line.rfind(mark)
-            .map(|at| at + mark.len())
-            .filter(|&end| end > margin && end <= width / 3)
-    };
-    after("help: ")
-        .or(after("  "))
-        .unwrap_or(margin + 2)
-        .min(width / 3)
+    let deepest = width / 3;
+
+    for mark in ["help: ", "  "] {
+        if let Some(start) = line.rfind(mark) {
+            let column = start + mark.len();
+            if margin < column && column <= deepest {
+                return column;
+            }
+        }
+    }
+    deepest.min(margin + 2)
 }
 
 #[cfg(test)]

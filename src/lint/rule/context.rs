@@ -2,39 +2,16 @@
 
 use super::{Options, Profile, Rule};
 use crate::base::location::Location;
-use crate::lint::report::{Finding, Report, Severity};
+use crate::lint::report::{Finding, RelatedPlace, Report, Severity};
 use crate::olm::install::prediction::Fate;
 use crate::yaml::Node;
 
+/// The `cx` of every check. It reports findings in the name of the rule that is running.
 pub(crate) struct Context<'a> {
     pub(crate) options: &'a Options,
     rule: &'static Rule,
     report: &'a mut Report,
 }
-
-/// Where a finding points: at a node, at a location, or nowhere.
-pub(crate) struct Place(Option<Location>);
-
-impl From<Node<'_>> for Place {
-    fn from(node: Node<'_>) -> Self {
-        Self(Some(node.location()))
-    }
-}
-
-impl From<Location> for Place {
-    fn from(location: Location) -> Self {
-        Self(Some(location))
-    }
-}
-
-impl From<Option<Node<'_>>> for Place {
-    fn from(node: Option<Node<'_>>) -> Self {
-        Self(node.map(Node::location))
-    }
-}
-
-/// A finding that has been made and may still be refined.
-pub(crate) struct Reported<'a>(&'a mut Finding);
 
 impl<'a> Context<'a> {
     pub(crate) fn new(rule: &'static Rule, options: &'a Options, report: &'a mut Report) -> Self {
@@ -45,57 +22,37 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Whether to judge as operator-sdk does, where every condition that holds is reported.
+    /// Whether to give operator-sdk's verdict, where that differs from ours.
+    ///
+    /// This is not for hiding a finding behind another: `yields_to` does that.
     pub(crate) fn as_operator_sdk(&self) -> bool {
         self.options.profile == Profile::OperatorSdk
     }
 
+    /// Makes a finding with the rule's severity, help and fate, each of which can then be changed.
+    ///
+    /// The place is a `Node`, a `Location`, or `None` if no file is at fault. The message says
+    /// what was found: it starts in lower case, and has no full stop.
     pub(crate) fn report(
         &mut self,
-        place: impl Into<Place>,
+        place: impl Into<FindingPlace>,
         message: impl Into<String>,
     ) -> Reported<'_> {
-        let Rule {
-            id: rule,
-            severity,
-            help,
-            fate,
-            ..
-        } = *self.rule;
-        let (message, help, location) = (message.into(), help.to_owned(), place.into().0);
-        Reported(self.report.findings.push_mut(Finding {
-            rule,
-            severity,
-            message,
-            help,
-            location,
+        let finding = self.report.findings.push_mut(Finding {
+            rule: self.rule.id,
+            severity: self.rule.severity,
+            message: message.into(),
+            help: self.rule.help.to_owned(),
+            location: place.into().location,
             related: Vec::new(),
-            fate: None,
+            fate: self.rule.fate,
             yields_to: &[],
-        }))
-        .ends_in(fate)
+        });
+        Reported { finding }
     }
 
-    /// For a check that cannot be decided here. It neither passes nor fails.
-    pub(crate) fn not_run(&mut self, node: Node<'_>, why: &str) {
-        let entry = (self.rule.id, format!("{}: {why}", node.location()));
-        if !self.report.not_run.contains(&entry) {
-            self.report.not_run.push(entry);
-        }
-    }
-
-    /// The message of the first finding that some checks would make. None of them is kept.
-    pub(crate) fn first_finding_of(&self, checks: impl FnOnce(&mut Context<'_>)) -> Option<String> {
-        let mut report = Report::default();
-        checks(&mut Context::new(self.rule, self.options, &mut report));
-        report
-            .findings
-            .into_iter()
-            .next()
-            .map(|finding| finding.message)
-    }
-
-    pub(crate) fn report_all<P: Into<Place>>(
+    /// Reports each pair of a place and a message.
+    pub(crate) fn report_all<P: Into<FindingPlace>>(
         &mut self,
         faults: impl IntoIterator<Item = (P, String)>,
     ) {
@@ -103,39 +60,91 @@ impl<'a> Context<'a> {
             self.report(place, message);
         }
     }
+
+    /// Says that the check cannot be decided for one value, which then neither passes nor fails.
+    pub(crate) fn not_run(&mut self, node: Node<'_>, why: &str) {
+        self.undecided(format!("{}: {why}", node.location()));
+    }
+
+    /// Says that the check cannot be decided at all.
+    pub(crate) fn undecided(&mut self, reason: impl Into<String>) {
+        self.report.note_not_run(self.rule.id, reason);
+    }
+
+    /// The message of the first finding that some checks would make. None of them is kept.
+    pub(crate) fn first_finding_of(&self, checks: impl FnOnce(&mut Context<'_>)) -> Option<String> {
+        let mut trial = Report::default();
+        checks(&mut Context::new(self.rule, self.options, &mut trial));
+
+        let first = trial.findings.into_iter().next()?;
+        Some(first.message)
+    }
+}
+
+/// Where a finding points: at a node, at a location, or nowhere.
+pub(crate) struct FindingPlace {
+    location: Option<Location>,
+}
+
+impl From<Node<'_>> for FindingPlace {
+    fn from(node: Node<'_>) -> Self {
+        Self::from(node.location())
+    }
+}
+
+impl From<Location> for FindingPlace {
+    fn from(location: Location) -> Self {
+        Self {
+            location: Some(location),
+        }
+    }
+}
+
+impl From<Option<Node<'_>>> for FindingPlace {
+    fn from(node: Option<Node<'_>>) -> Self {
+        Self {
+            location: node.map(Node::location),
+        }
+    }
+}
+
+/// A finding that has been made, and may still be refined.
+pub(crate) struct Reported<'a> {
+    finding: &'a mut Finding,
 }
 
 impl Reported<'_> {
     /// Replaces the rule's general remedy.
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        self.0.help = help.into();
+        self.finding.help = help.into();
         self
     }
 
+    /// Points at a second place, such as the first of two entries that clash.
     pub(crate) fn related(self, node: Node<'_>, note: &str) -> Self {
-        self.0.related.push((node.location(), note.to_owned()));
+        self.finding.related.push(RelatedPlace {
+            location: node.location(),
+            note: note.to_owned(),
+        });
         self
     }
 
     /// As a rule's `yields_to`, for this finding alone: an error of one of these rules, in any
     /// file, hides it. If the user has turned that rule off or down, this finding stays.
     pub(crate) fn yields_to(self, rules: &'static [&'static str]) -> Self {
-        self.0.yields_to = rules;
+        self.finding.yields_to = rules;
         self
     }
 
     /// For rules whose fate depends on the case.
     pub(crate) fn ends_in(self, fate: impl Into<Option<Fate>>) -> Self {
-        self.0.fate = fate.into();
-        self.0
-            .message
-            .extend(self.0.fate.map(|fate| format!("; {}", fate.described())));
+        self.finding.fate = fate.into();
         self
     }
 
     /// For rules whose severity depends on the case.
     pub(crate) fn error_if(self, is_error: bool) -> Self {
-        self.0.severity = if is_error {
+        self.finding.severity = if is_error {
             Severity::Error
         } else {
             Severity::Warning

@@ -1,4 +1,4 @@
-//! The optional validators: operator-sdk's, and three of our own. Here they are only names for groups of rules.
+//! The optional validators: operator-sdk's, and three of our own. Each is a name for some rules.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Optional {
@@ -31,71 +31,61 @@ impl Optional {
         Self::UpgradeGraph,
     ];
 
-    /// The name, whether it is in the suite `operatorframework`, and what it checks.
-    const fn definition(self) -> (&'static str, bool, &'static str) {
+    pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::HubV2 => (
-                "operatorhubv2",
-                true,
-                "What OperatorHub needs of a CSV, and removed APIs",
-            ),
-            Self::Capabilities => ("capabilities", true, "The capability level"),
-            Self::Categories => ("categories", true, "The OperatorHub categories"),
-            Self::Hub => ("operatorhub", false, "The three above in one (deprecated)"),
-            Self::Community => (
-                "community",
-                false,
-                "Version caps for bundles with APIs removed in 1.22 (deprecated)",
-            ),
-            Self::DeprecatedApis => (
-                "alpha-deprecated-apis",
-                true,
-                "APIs that Kubernetes has removed",
-            ),
-            Self::GoodPractices => (
-                "good-practices",
-                true,
-                "Resource requests, descriptions, names and rights",
-            ),
-            Self::Multiarch => ("multiarch", false, "The platforms of the operator's images"),
-            Self::Images => (
-                "images",
-                false,
-                "That the images exist, and their platforms (as --check-images)",
-            ),
-            Self::Disconnected => (
-                "disconnected",
-                false,
-                "What a cluster with no internet needs of image names",
-            ),
-            Self::UpgradeGraph => (
-                "upgrade-graph",
-                false,
-                "The edges between the versions of each package in the run",
-            ),
+            Self::HubV2 => "operatorhubv2",
+            Self::Capabilities => "capabilities",
+            Self::Categories => "categories",
+            Self::Hub => "operatorhub",
+            Self::Community => "community",
+            Self::DeprecatedApis => "alpha-deprecated-apis",
+            Self::GoodPractices => "good-practices",
+            Self::Multiarch => "multiarch",
+            Self::Images => "images",
+            Self::Disconnected => "disconnected",
+            Self::UpgradeGraph => "upgrade-graph",
         }
     }
 
+    /// What it checks.
+    pub(crate) fn description(self) -> &'static str {
+        match self {
+            Self::HubV2 => "What OperatorHub needs of a CSV, and removed APIs",
+            Self::Capabilities => "The capability level",
+            Self::Categories => "The OperatorHub categories",
+            Self::Hub => "The three above in one (deprecated)",
+            Self::Community => "Version caps for bundles with APIs removed in 1.22 (deprecated)",
+            Self::DeprecatedApis => "APIs that Kubernetes has removed",
+            Self::GoodPractices => "Resource requests, descriptions, names and rights",
+            Self::Multiarch => "The platforms of the operator's images",
+            Self::Images => "That the images exist, and their platforms (as --check-images)",
+            Self::Disconnected => "What a cluster with no internet needs of image names",
+            Self::UpgradeGraph => "The edges between the versions of each package in the run",
+        }
+    }
+
+    /// Whether operator-sdk lacks it.
     pub(crate) fn is_ours(self) -> bool {
         matches!(self, Self::Images | Self::Disconnected | Self::UpgradeGraph)
     }
 
-    pub(crate) fn name(self) -> &'static str {
-        self.definition().0
-    }
-
-    pub(crate) fn description(self) -> &'static str {
-        self.definition().2
-    }
-
+    /// The keys and values that a selector is matched against.
     pub(crate) fn labels(self) -> Vec<(&'static str, &'static str)> {
-        [("name", self.name())]
-            .into_iter()
-            .chain(
-                self.definition()
-                    .1
-                    .then_some(("suite", "operatorframework")),
-            )
-            .collect()
+        let mut labels = vec![("name", self.name())];
+        if self.is_in_framework_suite() {
+            labels.push(("suite", "operatorframework"));
+        }
+        labels
+    }
+
+    fn is_in_framework_suite(self) -> bool {
+        matches!(
+            self,
+            Self::HubV2
+                | Self::Capabilities
+                | Self::Categories
+                | Self::DeprecatedApis
+                | Self::GoodPractices
+        )
     }
 }

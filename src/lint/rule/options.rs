@@ -5,6 +5,7 @@ use crate::base::go::version::{self, Version};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Profile {
+    /// An error is whatever operator-sdk, opm, OLM or the API server refuses.
     #[default]
     Default,
     /// Only operator-sdk's rules, with its verdicts.
@@ -14,8 +15,10 @@ pub(crate) enum Profile {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     pub(crate) profile: Profile,
+    /// The optional validators that run.
     pub(crate) selected: Vec<Optional>,
-    /// The target cluster's version, as given. Among operator-sdk's optional values, a malformed one is a finding.
+    /// The target cluster's version, as given. Among operator-sdk's optional values, a malformed
+    /// one is a finding.
     pub(crate) k8s_version: Option<String>,
     /// The optional value `container-tools`.
     pub(crate) container_tool: Option<String>,

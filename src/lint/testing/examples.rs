@@ -1,55 +1,56 @@
-//! Each rule fires on its failing examples, and on no passing one.
+//! What holds for every rule and its examples. `snapshots` has the text of the findings.
 
 use std::collections::BTreeSet;
 
-use super::case::{Case, pointers};
+use super::case::Case;
+use super::pointer;
 use crate::lint::report::Report;
 use crate::lint::rule::Rule;
-use crate::lint::rule::example::{CSV, EXTRA, Edit, Example};
+use crate::lint::rule::example::{
+    ANNOTATIONS, CONTAINER, CRD, CSV, EXTRA, Edit, Example, SERVICE, file,
+};
 use crate::lint::rules::rules;
-use crate::yaml::Document;
+
+fn has_finding(report: &Report, id: &str) -> bool {
+    report.findings().iter().any(|finding| finding.rule() == id)
+}
 
 fn fires(rule: &Rule, example: Example) -> bool {
-    Case::of_rule(rule, example)
-        .report()
-        .findings()
-        .iter()
-        .any(|finding| finding.rule() == rule.id)
+    has_finding(&Case::of_rule(rule, example).report(), rule.id)
 }
 
 #[test]
 fn the_fixture_is_clean() {
-    assert_eq!(
-        Case::new(&[
-            Edit::Image,
-            Edit::Select("name notin (operatorhub,multiarch)")
-        ])
-        .report(),
-        Report::default()
-    );
+    let every_offline_rule = Edit::Select("name notin (operatorhub,multiarch)");
+    let report = Case::new(&[Edit::Image, every_offline_rule]).report();
+    assert_eq!(report, Report::default());
 }
 
 #[test]
-fn each_rule_fires_on_its_failing_examples_alone() {
+fn each_rule_fires_on_its_failing_examples_and_on_no_passing_one() {
     let mut wrong = Vec::new();
     for rule in rules() {
         assert!(
-            !rule.fails.is_empty() && !rule.passes.is_empty(),
-            "{} needs examples",
+            !rule.fails.is_empty(),
+            "{} needs a failing example",
             rule.id
         );
-        wrong.extend(
-            rule.fails
-                .iter()
-                .filter(|example| !fires(rule, example))
-                .map(|example| format!("{} misses {example:?}", rule.id)),
+        assert!(
+            !rule.passes.is_empty(),
+            "{} needs a passing example",
+            rule.id
         );
-        wrong.extend(
-            rule.passes
-                .iter()
-                .filter(|example| fires(rule, example))
-                .map(|example| format!("{} fires on {example:?}", rule.id)),
-        );
+
+        for example in rule.fails {
+            if !fires(rule, example) {
+                wrong.push(format!("{} misses {example:?}", rule.id));
+            }
+        }
+        for example in rule.passes {
+            if fires(rule, example) {
+                wrong.push(format!("{} fires on {example:?}", rule.id));
+            }
+        }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -57,100 +58,87 @@ fn each_rule_fires_on_its_failing_examples_alone() {
 #[test]
 fn a_finding_about_a_value_has_a_place() {
     for rule in rules() {
-        let edits_values = |example: &&Example| {
-            example
-                .iter()
-                .all(|edit| matches!(edit, Edit::Set(..) | Edit::Remove(..)))
-        };
-        for example in rule.fails.iter().filter(edits_values) {
-            let report = Case::new(example).report();
-            assert!(
-                report
-                    .findings()
-                    .iter()
-                    .all(|finding| finding.location().is_some()),
-                "{}: {report:#?}",
-                rule.id
-            );
+        for example in rule
+            .fails
+            .iter()
+            .filter(|example| only_edits_values(example))
+        {
+            for finding in Case::new(example).report().findings() {
+                assert!(finding.location().is_some(), "{}: {finding:#?}", rule.id);
+            }
         }
     }
+}
+
+fn only_edits_values(example: Example) -> bool {
+    example
+        .iter()
+        .all(|edit| matches!(edit, Edit::Set(..) | Edit::Remove(..)))
 }
 
 #[test]
 fn rules_are_named_once_and_documented() {
     let ids: BTreeSet<&str> = rules().map(Rule::id).collect();
     assert_eq!(ids.len(), rules().count());
+
     for rule in rules() {
-        assert!(
-            [rule.summary, rule.reason, rule.help]
-                .iter()
-                .all(|text| !text.is_empty()),
-            "{}",
-            rule.id
-        );
-        assert!(
-            rule.yields_to.iter().all(|id| ids.contains(id)),
-            "{}",
-            rule.id
-        );
+        for text in [rule.summary, rule.reason, rule.help] {
+            assert!(!text.is_empty(), "{} lacks some of its text", rule.id);
+        }
+        for cause in rule.yields_to {
+            assert!(
+                ids.contains(cause),
+                "{} yields to {cause}, which is no rule",
+                rule.id
+            );
+        }
     }
 }
 
 /// Replaces each value of the fixture in turn by one of every other type.
 #[test]
 fn a_null_or_mistyped_field_neither_panics_nor_hides_another_file() {
-    use crate::lint::rule::example::{ANNOTATIONS, CRD, SERVICE, file};
     let unrelated_fault = [
         EXTRA.write("kind: Gadget"),
         Edit::Select("name in (disconnected,multiarch,operatorhub,community,good-practices)"),
         Edit::Previous(&[]),
         Edit::Platforms(&["linux/arm64"]),
     ];
+    let clean = Case::new(&[]).bundle();
+
     for part in [CSV, CRD, SERVICE, file(ANNOTATIONS.file)] {
-        let bundle = Case::new(&[]).bundle();
-        let text = str::from_utf8(bundle.files().file(part.file).unwrap()).unwrap();
-        let mut found = Vec::new();
-        pointers(
-            &serde_json::to_value(Document::of(text).root()).unwrap(),
-            "",
-            &mut found,
-        );
-        for (pointer, yaml) in found.iter().flat_map(|pointer| {
-            ["null", "-1.5", "é", "[null]", "{a: [1]}"].map(|yaml| (pointer, yaml))
-        }) {
-            let mut case = Case::new(&unrelated_fault);
-            case.edit_value(part, pointer, Some(yaml));
-            let report = case.report();
-            assert!(
-                report
-                    .findings()
-                    .iter()
-                    .any(|finding| finding.rule() == "object/kind-unsupported"),
-                "{pointer}: {yaml}"
-            );
+        let text = str::from_utf8(clean.files().file(part.file).unwrap()).unwrap();
+        for pointer in pointer::all_below(&pointer::parse(text)) {
+            for yaml in ["null", "-1.5", "é", "[null]", "{a: [1]}"] {
+                let mut case = Case::new(&unrelated_fault);
+                case.edit_value(part, &pointer, Some(yaml));
+
+                let is_found = has_finding(&case.report(), "object/kind-unsupported");
+                assert!(is_found, "{pointer}: {yaml}");
+            }
         }
     }
 }
 
 #[test]
 fn the_fault_that_olm_meets_first_is_predicted() {
-    use crate::lint::rule::example::CONTAINER;
-    let predicted = |example: &[Edit]| Case::new(example).report().prediction.unwrap().reason;
-    let (ready, no_image) = (Edit::Cluster(""), CONTAINER.remove("image"));
+    let no_image = CONTAINER.remove("image");
     let repeated_mode = CSV.set(
         "/spec/installModes/-",
         "{type: AllNamespaces, supported: true}",
     );
+    let refused_example = Edit::Example("{teeth: many}");
+
+    assert_eq!(predicted_reason(&[no_image]), "InstallComponentFailed");
     assert_eq!(
-        predicted(&[ready, no_image]),
-        Some("InstallComponentFailed")
+        predicted_reason(&[no_image, repeated_mode]),
+        "InvalidInstallModes"
     );
-    assert_eq!(
-        predicted(&[ready, no_image, repeated_mode]),
-        Some("InvalidInstallModes")
-    );
-    assert_eq!(
-        predicted(&[ready, Edit::Example("{teeth: many}")]),
-        Some("InstallSucceeded")
-    );
+    assert_eq!(predicted_reason(&[refused_example]), "InstallSucceeded");
+}
+
+fn predicted_reason(edits: &[Edit]) -> &'static str {
+    let on_cluster = [&[Edit::Cluster("")], edits].concat();
+    let prediction = Case::new(&on_cluster).report().prediction.unwrap();
+    prediction.reason.unwrap()
 }

@@ -70,8 +70,12 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
     if let Some(location) = finding.location() {
         lines.push(format!("  at {}", place(location)));
     }
-    for (location, note) in &finding.related {
-        lines.push(format!("  note: {note}, at {}", place(location)));
+    for related in &finding.related {
+        lines.push(format!(
+            "  note: {}, at {}",
+            related.note,
+            place(&related.location)
+        ));
     }
     lines.push(format!("  help: {}", finding.help()));
     lines

@@ -1,14 +1,32 @@
-//! The user's say over findings: levels for rules, and exceptions for files and objects.
-
-use wildmatch::WildMatch;
+//! How much a rule counts, and how users name rules: by id, or as `group/*`.
 
 use crate::base::error::{Error, Result};
+use crate::base::hint::Hint;
 use crate::base::wording::quote;
-use crate::lint::report::Finding;
 use crate::lint::rule::Rule;
 use crate::lint::rules::rules;
-use crate::olm::bundle::{Bundle, CSV_KIND, Summary};
 
+/// Ids under which operator-sdk's optional validators repeat a finding, and the rule that
+/// reports it here.
+const ALIASES: &[(&str, &str)] = &[
+    (
+        "hub/min-kube-version-missing",
+        "csv/min-kube-version-missing",
+    ),
+    (
+        "hub/min-kube-version-invalid",
+        "csv/min-kube-version-invalid",
+    ),
+    (
+        "removed-api/min-kube-version-invalid",
+        "csv/min-kube-version-invalid",
+    ),
+];
+
+/// An id with more slips than this is not taken for a misspelling.
+const MOST_SLIPS: usize = 4;
+
+/// From the mildest to the strictest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {
     Allow,
@@ -23,42 +41,19 @@ pub(crate) enum Pattern {
     Rule(&'static str),
 }
 
-/// A rule by its id or an alias.
-pub(crate) fn find_rule(id: &str) -> Result<&'static Rule> {
-    let id = Rule::ALIASES
-        .iter()
-        .find(|(alias, _)| *alias == id)
-        .map_or(id, |(_, own)| own);
-    rules().find(|rule| rule.id == id).ok_or_else(|| {
-        let help = if rules().any(|rule| rule.group() == id) {
-            format!("for the whole group, write `{id}/*`")
-        } else {
-            let by_name = rules().find(|rule| rule.id.split('/').nth(1) == id.rsplit('/').next());
-            let nearest = rules()
-                .map(|rule| (strsim::osa_distance(id, rule.id), rule.id))
-                .min()
-                .filter(|(distance, _)| *distance <= 4);
-            nearest
-                .map(|(_, id)| id)
-                .or(by_name.map(Rule::id))
-                .map_or("`bundle rules` lists them".into(), |meant| {
-                    format!("did you mean `{meant}`?")
-                })
-        };
-        Error::invalid(format!("there is no rule {}", quote(id))).with_help(help)
-    })
-}
-
 impl Pattern {
     pub(crate) fn parse(text: &str) -> Result<Self> {
         let Some(group) = text.strip_suffix("/*") else {
-            return find_rule(text).map(|rule| Self::Rule(rule.id));
+            return Ok(Self::Rule(find_rule(text)?.id));
         };
-        let known = rules().map(Rule::group).find(|known| *known == group);
-        known.map(Self::Group).ok_or_else(|| {
-            Error::invalid(format!("there is no group of rules {}", quote(group)))
-                .with_help("`bundle rules` lists them")
-        })
+
+        match rules().map(Rule::group).find(|known| *known == group) {
+            Some(known) => Ok(Self::Group(known)),
+            None => {
+                let message = format!("there is no group of rules {}", quote(group));
+                Err(Error::invalid(message).with_hint(Hint::ListRules))
+            }
+        }
     }
 
     pub(crate) fn matches(self, id: &str) -> bool {
@@ -71,56 +66,39 @@ impl Pattern {
     }
 }
 
-/// Removes the findings of some rules in some files or objects. `*` and `?` are wildcards.
-#[derive(Clone, Debug)]
-pub(crate) struct Exception {
-    pub(crate) rules: Pattern,
-    /// A path from the bundle's root.
-    pub(crate) file: Option<WildMatch>,
-    /// `Kind/name`.
-    pub(crate) object: Option<WildMatch>,
-    pub(crate) package: Option<WildMatch>,
-    /// Where the exception is written, as `file:line`.
-    pub(crate) origin: String,
+/// A rule by its id or an alias.
+pub(crate) fn find_rule(written: &str) -> Result<&'static Rule> {
+    let id = match ALIASES.iter().find(|(alias, _)| *alias == written) {
+        Some((_, id)) => id,
+        None => written,
+    };
+    rules()
+        .find(|rule| rule.id == id)
+        .ok_or_else(|| unknown_rule(id))
 }
 
-/// What findings are about, as far as exceptions can name it.
-#[derive(Clone, Copy)]
-pub(super) enum About<'a> {
-    Bundle(&'a Bundle),
-    Summary(&'a Summary),
-    Other,
-}
-
-impl Exception {
-    pub(super) fn covers(&self, finding: &Finding, about: About<'_>) -> bool {
-        let file = finding.location().map(|location| location.file());
-        let (package, object) = match about {
-            About::Bundle(bundle) => {
-                let manifest = bundle
-                    .manifests()
-                    .find(|manifest| Some(manifest.path()) == file);
-                (
-                    bundle.package(),
-                    manifest.map(|manifest| {
-                        format!("{}/{}", manifest.kind(), manifest.metadata().name())
-                    }),
-                )
-            }
-            About::Summary(version) => (
-                version.package.as_deref(),
-                Some(format!("{CSV_KIND}/{}", version.name)),
-            ),
-            About::Other => (None, None),
-        };
-        let holds = |pattern: &Option<WildMatch>, text: Option<&str>| {
-            pattern
-                .as_ref()
-                .is_none_or(|pattern| text.is_some_and(|text| pattern.matches(text)))
-        };
-        self.rules.matches(finding.rule())
-            && holds(&self.file, file)
-            && holds(&self.package, package)
-            && holds(&self.object, object.as_deref())
+fn unknown_rule(id: &str) -> Error {
+    let error = Error::invalid(format!("there is no rule {}", quote(id)));
+    if rules().any(|rule| rule.group() == id) {
+        return error.with_help(format!("for the whole group, write `{id}/*`"));
     }
+
+    match nearest_in_spelling(id).or_else(|| namesake_in_any_group(id)) {
+        Some(meant) => error.with_help(format!("did you mean `{meant}`?")),
+        None => error.with_hint(Hint::ListRules),
+    }
+}
+
+fn nearest_in_spelling(id: &str) -> Option<&'static str> {
+    let (slips, nearest) = rules()
+        .map(|rule| (strsim::osa_distance(id, rule.id), rule.id))
+        .min()?;
+    (slips <= MOST_SLIPS).then_some(nearest)
+}
+
+fn namesake_in_any_group(id: &str) -> Option<&'static str> {
+    let name = id.rsplit('/').next();
+    rules()
+        .map(Rule::id)
+        .find(|known| known.rsplit('/').next() == name)
 }

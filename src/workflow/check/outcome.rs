@@ -1,9 +1,9 @@
 //! The result of validating one target.
 
-use std::path::PathBuf;
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::base::error::Result;
-use crate::lint::report::Report;
+use crate::lint::report::{Finding, Report};
 
 /// What came of one target.
 pub(crate) struct Outcome {
@@ -18,4 +18,46 @@ impl Outcome {
     pub(crate) fn passed(&self) -> bool {
         self.result.as_ref().is_ok_and(Report::passed)
     }
+
+    /// None for a target that could not be read.
+    pub(crate) fn findings(&self) -> &[Finding] {
+        self.result.as_ref().map_or(&[], Report::findings)
+    }
+
+    pub(crate) fn not_run(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.result.iter().flat_map(Report::not_run)
+    }
+
+    /// Where a finding is, in words that stand alone.
+    pub(crate) fn place_of(&self, finding: &Finding) -> String {
+        let Some(location) = finding.location() else {
+            return self.target.clone();
+        };
+
+        let file = match self.path_on_disk(location.file()) {
+            Some(path) => path,
+            None => format!("{}: {}", self.target, location.file()),
+        };
+        format!("{file}:{}:{}", location.line(), location.column())
+    }
+
+    /// The path from the working directory of one of the bundle's files, with `/` between its
+    /// parts. A file in an image has none.
+    pub(crate) fn path_on_disk(&self, file: &str) -> Option<String> {
+        // A later origin is narrower, or has replaced the files of an earlier one.
+        for (part, origin) in self.origins.iter().rev() {
+            if let Ok(inside) = Path::new(file).strip_prefix(part) {
+                return Some(shown_path(&origin.join(inside)));
+            }
+        }
+        None
+    }
+}
+
+fn shown_path(path: &Path) -> String {
+    let without_dots: PathBuf = path
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect();
+    without_dots.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

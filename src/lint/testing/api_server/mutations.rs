@@ -1,96 +1,123 @@
-//! Seeded changes to a valid schema and a valid deployment.
+//! Seeded changes to a valid schema and a valid deployment. `MUTATION_SEED` draws others.
 
 use fastrand::Rng;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::lint::rule::example::{DEPLOYMENT, SCHEMA};
-use crate::lint::testing::case::{Case, pointers};
-use crate::yaml::Document;
+use super::{Trial, schema_trial};
+use crate::lint::rule::example::DEPLOYMENT;
+use crate::lint::testing::case::Case;
+use crate::lint::testing::pointer;
 
-fn parse(yaml: &str) -> Value {
-    serde_json::to_value(Document::of(yaml).root()).unwrap()
-}
+/// Where a schema is changed: at its top, twice as often as at each place one level down.
+const PLACES_IN_SCHEMA: [&str; 5] = [
+    "",
+    "",
+    "/items",
+    "/properties/name",
+    "/additionalProperties",
+];
 
 fn seeded() -> Rng {
-    Rng::with_seed(std::env::var("MUTATION_SEED").map_or(1, |seed| seed.parse().unwrap()))
+    let seed = match std::env::var("MUTATION_SEED") {
+        Ok(text) => text.parse().unwrap(),
+        Err(_) => 1,
+    };
+    Rng::with_seed(seed)
 }
 
 fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
     &items[random.usize(..items.len())]
 }
 
-/// Valid schemas, each with one or two keywords put in or taken out, at its top or one level down.
-pub(crate) fn schemas(count: usize) -> Vec<(String, Case)> {
-    let (parts, mut random) = (parse(include_str!("schemas.yaml")), seeded());
-    let [bases, keywords, rules] =
-        ["bases", "keywords", "rules"].map(|name| parts[name].as_array().unwrap());
-    let mutate = |_| {
-        let mut schema = pick(&mut random, bases).clone();
-        for _ in 0..random.usize(1..=2) {
-            let place = *pick(
-                &mut random,
-                &[
-                    "",
-                    "",
-                    "/items",
-                    "/properties/name",
-                    "/additionalProperties",
-                ],
-            );
-            let place = if schema.pointer(place).is_some_and(Value::is_object) {
-                place
-            } else {
-                ""
-            };
-            let target = schema.pointer_mut(place).unwrap().as_object_mut().unwrap();
-            match random.u8(..8) {
-                0 if !target.is_empty() => {
-                    _ = target.remove(&random.choice(target.keys()).unwrap().clone())
-                }
-                1 | 2 => {
-                    let rule = serde_json::json!([{"rule": pick(&mut random, rules)}]);
-                    target.insert("x-kubernetes-validations".into(), rule);
-                }
-                _ => target.extend(pick(&mut random, keywords).as_object().unwrap().clone()),
-            }
-        }
-        let mut case = Case::new(&[]);
-        case.edit_value(SCHEMA, "/properties/gear", Some(&schema.to_string()));
-        (schema.to_string(), case)
-    };
-    (0..count).map(mutate).collect()
+fn pick_from<'a>(random: &mut Rng, list: &'a Value) -> &'a Value {
+    pick(random, list.as_array().unwrap())
 }
 
-/// A deployment that uses the fields that operators use, each time with one value removed or replaced.
-pub(crate) fn pod_templates(count: usize) -> Vec<(String, Case)> {
-    let (text, mut random) = (include_str!("deployment.yaml"), seeded());
-    let (base, mut places) = (parse(text), Vec::new());
-    pointers(&base, "", &mut places);
-    let mutate = |_| {
+/// Valid schemas, each with one or two keywords put in or taken out.
+pub(super) fn schemas(count: usize) -> Vec<Trial> {
+    let parts = pointer::parse(include_str!("schemas.yaml"));
+    let mut random = seeded();
+
+    let mut trials = Vec::new();
+    for _ in 0..count {
+        let mut schema = pick_from(&mut random, &parts["bases"]).clone();
+        for _ in 0..random.usize(1..=2) {
+            mutate_schema(&mut schema, &parts, &mut random);
+        }
+        trials.push(schema_trial(schema.to_string()));
+    }
+    trials
+}
+
+fn mutate_schema(schema: &mut Value, parts: &Value, random: &mut Rng) {
+    let mut place = *pick(random, &PLACES_IN_SCHEMA);
+    if !schema.pointer(place).is_some_and(Value::is_object) {
+        place = "";
+    }
+    let keywords = schema.pointer_mut(place).unwrap().as_object_mut().unwrap();
+
+    match random.u8(..8) {
+        0 if !keywords.is_empty() => {
+            let keyword = random.choice(keywords.keys()).unwrap().clone();
+            keywords.remove(&keyword);
+        }
+        1 | 2 => {
+            let rule = pick_from(random, &parts["rules"]);
+            keywords.insert("x-kubernetes-validations".into(), json!([{"rule": rule}]));
+        }
+        _ => {
+            let added = pick_from(random, &parts["keywords"]);
+            keywords.extend(added.as_object().unwrap().clone());
+        }
+    }
+}
+
+/// A deployment with the fields that operators use, each time with one value removed or replaced.
+pub(super) fn pod_templates(count: usize) -> Vec<Trial> {
+    let base = pointer::parse(include_str!("deployment.yaml"));
+    let places = pointer::all_below(&base);
+    let mut random = seeded();
+
+    let mut trials = Vec::new();
+    for _ in 0..count {
         let place = pick(&mut random, &places);
-        let values: &[&str] = match base.pointer(place).unwrap() {
-            Value::String(_) => &[
-                "''",
-                "Not Valid",
-                "a/../b",
-                "/a",
-                "cache",
-                "'-1'",
-                "'1'",
-                "Never",
-                "7",
-            ],
-            Value::Number(_) => &["0", "-1", "2", "70000", "4294967296", "'1'"],
-            Value::Bool(_) => &["true", "false", "'true'"],
-            Value::Array(_) => &["[]", "{}"],
-            _ => &["{}", "[]"],
-        };
+
+        // An item of a list is never removed, and any other value is one time in four.
         let is_item = place.rsplit('/').next().unwrap().parse::<usize>().is_ok();
-        let value = (is_item || random.u8(..4) > 0).then(|| *pick(&mut random, values));
+        let value = if is_item || random.u8(..4) > 0 {
+            Some(*pick(
+                &mut random,
+                replacements(base.pointer(place).unwrap()),
+            ))
+        } else {
+            None
+        };
+
         let mut case = Case::new(&[]);
         case.edit_value(DEPLOYMENT, "spec", Some(&base.to_string()));
         case.edit_value(DEPLOYMENT, &format!("/spec{place}"), value);
-        (format!("{place} = {value:?}"), case)
-    };
-    (0..count).map(mutate).collect()
+        trials.push(Trial::new(format!("{place} = {value:?}"), case));
+    }
+    trials
+}
+
+/// As YAML: values that are likely to be wrong in place of this one.
+fn replacements(value: &Value) -> &'static [&'static str] {
+    match value {
+        Value::String(_) => &[
+            "''",
+            "Not Valid",
+            "a/../b",
+            "/a",
+            "cache",
+            "'-1'",
+            "'1'",
+            "Never",
+            "7",
+        ],
+        Value::Number(_) => &["0", "-1", "2", "70000", "4294967296", "'1'"],
+        Value::Bool(_) => &["true", "false", "'true'"],
+        Value::Array(_) => &["[]", "{}"],
+        Value::Object(_) | Value::Null => &["{}", "[]"],
+    }
 }
