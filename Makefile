@@ -1,18 +1,31 @@
-# The published bundles, the recorded verdicts and their scorer. Only `conformance` and `bench` need them.
+# docs/contributing.md says what each target does and needs.
+
+# The published bundles, the recorded verdicts and their scorer. They are not part of this repository.
 SHARED ?= ../shared
 SUITES = reference corpus cluster corpus-cluster render
+
+# The binary that is installed, scored or timed, and the target that makes it. Set BUILD to nothing for one that exists.
 BUNDLE = target/release/bundle
-# The target that makes BUNDLE. Set it to nothing for a binary that is there already.
 BUILD = release
 PREFIX ?= /usr/local
 NAME ?= bundle
-PYTHON = target/venv/bin/python
+
+# The feature `cluster` is slow to build, so everyday work leaves it out.
 QUICK = --no-default-features --features cli
+export CARGO_FLAGS = $(QUICK)
+PROFILE = dev
+
+# With these, one build with every default feature serves the tests, the lints and the conformance suites.
+AS_IN_CI = PROFILE=ci CARGO_FLAGS=--profile=ci BUILD= BUNDLE=target/ci/bundle
+
+PYTHON = target/venv/bin/python
+SCRIPTS = tests/bench tests/conformance tests/tools
 FUZZ_SECONDS ?= 180
 INVARIANTS ?= yaml layer catalog authored reference range selector
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
-.PHONY: demo install test check docs promises conformance with-corpus with-cluster bench fuzz release packaged test-tools
+.PHONY: demo install test check check-rust check-scripts standalone everything ci-build docs promises snapshots \
+	conformance with-corpus with-cluster with-peers bench fuzz release tools test-tools
 
 demo:
 	cargo run --locked --quiet $(QUICK) -- build fixtures/widget -t localhost/acme/widget-bundle:v1.2.0
@@ -27,24 +40,48 @@ install: $(BUILD)
 		&& bin/$(NAME) completions zsh > share/zsh/site-functions/_$(NAME) \
 		&& bin/$(NAME) completions fish > share/fish/vendor_completions.d/$(NAME).fish
 
-# Without the feature `cluster`, which is slow to build. `conformance` tests it, on a real API server.
 test: test-tools
-	cargo test --locked $(QUICK)
+	cargo test --locked $(CARGO_FLAGS)
 
-check: target/venv/ready target/conda/ready
+check: check-rust check-scripts
+
+# Every set of features that users can choose must compile by itself. `--all-features` brings in `aws-lc`.
+check-rust: target/conda/ready
 	cargo fmt --check
 	rustfmt --check --edition 2024 .fuzz/invariant.rs
-	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --no-default-features --features registry --lib -- -D warnings
-	cargo clippy --locked --no-default-features --lib --examples -- -D warnings
-	! cargo tree --locked --no-default-features --edges normal | grep -E ' (tokio|reqwest|hyper|rustls) '
-	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps --quiet
-	$(PYTHON) -m ruff check --no-cache --line-length 120 --select E,F,B,I,UP,ANN scripts benches
-	$(PYTHON) -m ruff format --no-cache --line-length 120 --check scripts benches
-	$(PYTHON) -m mypy --strict --cache-dir target/mypy scripts benches
-	shellcheck .ci/run scripts/*.sh
-	actionlint
+	cargo clippy --locked --profile $(PROFILE) --all-features --all-targets -- -D warnings
+	for features in '' catalog registry mirror cli; do \
+		cargo clippy --locked --profile $(PROFILE) --no-default-features --features "$$features" --lib --examples \
+			-- -D warnings || exit 1; \
+	done
+	! cargo tree --locked --no-default-features --features catalog --edges normal | grep -E ' (tokio|reqwest|hyper|rustls) '
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --profile $(PROFILE) --no-default-features --features mirror --no-deps --quiet
+	tests/tools/check-package.sh --profile $(PROFILE) --all-features --bins --examples
 	cargo deny --locked check licenses bans
+
+check-scripts: target/venv/ready target/conda/ready
+	$(PYTHON) -m ruff check --no-cache --line-length 120 --select E,F,B,I,UP,ANN $(SCRIPTS)
+	$(PYTHON) -m ruff format --no-cache --line-length 120 --check $(SCRIPTS)
+	$(PYTHON) -m mypy --strict --cache-dir target/mypy $(SCRIPTS)
+	shellcheck .ci/run tests/tools/*.sh
+	actionlint
+
+# All that a clone can run by itself.
+standalone:
+	$(MAKE) -j2 ci-build tools
+	$(MAKE) -j2 --output-sync $(AS_IN_CI) check test with-peers
+	@echo
+	@echo "Passed. Left out, since they need published data that is not in this repository:"
+	@echo "  make with-corpus   published bundles and catalogs, against the recorded results of other tools"
+	@echo "  make with-cluster  the rules, preflight and footprint on a real API server with OLM's CRDs"
+
+# What `.ci/run` runs. The longest targets come first, so that the short ones fill the gaps.
+everything: $(SHARED)/check
+	$(MAKE) -j2 ci-build tools
+	$(MAKE) -j2 --output-sync $(AS_IN_CI) with-corpus with-cluster check test with-peers
+
+ci-build:
+	cargo test --locked --profile ci --no-run
 
 docs:
 	cargo run --locked --quiet $(QUICK) -- rules -o markdown > docs/rules.md
@@ -53,22 +90,34 @@ docs:
 promises: test-tools
 	RECORD_PROMISES=1 cargo test --locked $(QUICK) --lib --test it goes_away
 
-# The two halves share nothing, so `-j2` may run them side by side.
-conformance: with-corpus with-cluster
-with-corpus with-cluster: $(BUILD) test-tools target/venv/ready target/conda/ready
+# Accepts changed output. Read `git diff` afterwards.
+snapshots: test-tools
+	INSTA_UPDATE=always cargo test --locked $(QUICK) --lib --test it snapshots
+
+conformance: with-corpus with-cluster with-peers
+with-corpus with-cluster with-peers: $(BUILD) tools
+with-corpus with-cluster bench: $(SHARED)/check
 
 with-corpus:
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
-	$(PYTHON) scripts/conformance.py $(BUNDLE) "$$($(SHARED)/check unpack)"
+	$(SHARED)/faults/run $(BUNDLE) inputs
+	$(PYTHON) tests/conformance/corpus.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 
 with-cluster:
-	$(PYTHON) scripts/installation.py $(BUNDLE)
-	$(PYTHON) scripts/signatures.py $(BUNDLE)
-	$(PYTHON) scripts/preflight.py $(BUNDLE) $(SHARED)/corpus/olm-crds
-	$(PYTHON) scripts/cluster.py $(BUNDLE) $(SHARED)/corpus/olm-crds
+	$(PYTHON) tests/conformance/cluster.py $(BUNDLE) $(SHARED)/corpus/olm-crds
+	$(PYTHON) tests/conformance/preflight.py $(BUNDLE) $(SHARED)/corpus/olm-crds
+
+with-peers:
+	$(PYTHON) tests/conformance/installation.py $(BUNDLE)
+	$(PYTHON) tests/conformance/signatures.py $(BUNDLE)
 
 bench: $(BUILD) test-tools target/conda/ready
-	PYTHONPATH=scripts python3 benches/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)" $(PARTS)
+	PYTHONPATH=tests/conformance python3 tests/bench/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)" $(PARTS)
+
+$(SHARED)/check:
+	@echo "$(SHARED) does not hold the published bundles and recorded results. Set SHARED to where they are," >&2
+	@echo "or run \`make standalone\`, which does all that does not need them." >&2
+	@exit 1
 
 # Needs cargo-fuzz. An input that fails becomes an ordinary test.
 fuzz:
@@ -85,12 +134,10 @@ fuzz:
 release:
 	cargo build --locked --release
 
-# Installs from the crate's package, outside the checkout, into target/packaged.
-packaged:
-	scripts/install-package.sh
+tools: test-tools target/venv/ready target/conda/ready
 
 test-tools:
-	@scripts/test-tools.sh
+	@tests/tools/test-tools.sh
 
 target/venv/ready:
 	python3 -m venv target/venv

@@ -14,18 +14,9 @@ OLM_CRDS = Path(sys.argv[2]).resolve()
 
 
 def the_rules_agree(cluster: Cluster) -> Checks:
-    command = [
-        "cargo",
-        "test",
-        "--locked",
-        "--lib",
-        "--no-default-features",
-        "--features=cli",
-        "--",
-        "--ignored",
-        "--nocapture",
-        "testing::api_server",
-    ]
+    # With the flags of `make test`, so that its build serves here too.
+    flags = os.environ["CARGO_FLAGS"].split()
+    command = ["cargo", "test", "--locked", "--lib", *flags, "--", "--ignored", "--nocapture", "testing::api_server"]
     variables = os.environ | {"API_SERVER": cluster.url, "API_TOKEN": f"{cluster.token}admin"}
     yield "the rules' examples and mutations", subprocess.run(command, cwd=ROOT, env=variables).returncode == 0
 

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 BINARY = Path(sys.argv[1]).resolve()
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 FIXTURE = ROOT / "fixtures/widget"
 Checks = Iterator[tuple[str, bool]]
 Finished = subprocess.CompletedProcess[str]

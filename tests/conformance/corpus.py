@@ -1,4 +1,4 @@
-"""Runs the binary on published bundles against real registries and peers: conformance.py BINARY CORPUS."""
+"""Runs the binary on published bundles against real registries and peers: corpus.py BINARY CORPUS."""
 
 import io
 import json

@@ -3,7 +3,7 @@
 # into target/tools: nothing is installed, no service starts, and root is not needed.
 set -eu
 
-tools="$(cd "$(dirname "$0")/.." && pwd)/target/tools"
+tools="$(cd "$(dirname "$0")/../.." && pwd)/target/tools"
 PATH="$PATH:$tools/bin"
 
 missing=""
