@@ -1,4 +1,4 @@
-//! What `bundle build` checks beyond the bundle.
+//! `build/*`: what `bundle build` checks beyond the bundle.
 
 use super::shared::prelude::*;
 use crate::lint::facts::DockerfileLabel;
@@ -9,8 +9,10 @@ pub(super) const RULES: &[Rule] = &[DOCKERFILE_LABEL];
 const DOCKERFILE_LABEL: Rule = Rule {
     id: "build/dockerfile-label",
     summary: "A Dockerfile beside the bundle has a label that the annotations lack or contradict",
-    reason: "Without `-f`, labels come from the annotations alone, so the image differs from one that the Dockerfile builds.",
-    help: "put the right value in `metadata/annotations.yaml`, or build from the Dockerfile with `-f`",
+    reason: "Without `-f`, labels come from the annotations alone, so the image differs from one \
+             that the Dockerfile builds.",
+    help: "put the right value in `metadata/annotations.yaml`, or build from the Dockerfile with \
+           `-f`",
     check: Check::Dockerfile(dockerfile_label),
     fails: &[
         &[Edit::DockerfileLabel(
@@ -27,33 +29,26 @@ fn dockerfile_label(bundle: &Bundle, labels: &[DockerfileLabel], cx: &mut Contex
     let Some(found) = bundle.annotations() else {
         return;
     };
-    for DockerfileLabel {
-        key,
-        value,
-        location,
-    } in labels
-    {
-        let annotation = found.get(key);
-        if bundle
+
+    for label in labels {
+        let in_image = bundle
             .image()
-            .is_some_and(|image| image.labels.get(key) == Some(value))
-        {
+            .and_then(|image| image.labels.get(&label.key));
+        if in_image == Some(&label.value) {
             continue;
         }
+
+        let key = quote(&label.key);
+        let annotation = found.get(&label.key);
         if !annotation.is_present() {
-            cx.report(
-                location.clone(),
-                format!(
-                    "the label {} is not among the annotations, so the image will not have it",
-                    quote(key)
-                ),
+            let message = format!(
+                "the label {key} is not among the annotations, so the image will not have it"
             );
-        } else if !annotations::label_agrees(value, annotation) {
-            cx.report(
-                location.clone(),
-                format!("the label {} contradicts its annotation", quote(key)),
-            )
-            .related(annotation, "the image gets this value");
+            cx.report(label.location.clone(), message);
+        } else if !annotations::label_agrees(&label.value, annotation) {
+            let message = format!("the label {key} contradicts its annotation");
+            cx.report(label.location.clone(), message)
+                .related(annotation, "the image gets this value");
         }
     }
 }

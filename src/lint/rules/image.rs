@@ -1,4 +1,4 @@
-//! The image around a bundle: its labels, its file modes and its form.
+//! `image/*`: the image around a bundle: its labels, its file modes and its form.
 
 use super::shared::prelude::*;
 use crate::base::location::Location;
@@ -16,7 +16,8 @@ pub(super) const RULES: &[Rule] = &[
 const NOT_A_BUNDLE: Rule = Rule {
     id: "image/not-a-bundle",
     summary: "The image is not a bundle",
-    reason: "It has neither a bundle's labels nor its directories. The operator's own image and a catalog are easily taken for one.",
+    reason: "It has neither a bundle's labels nor its directories. The operator's own image and \
+             a catalog are easily taken for one.",
     help: "name the bundle image; its repository often ends in `-bundle`",
     check: Check::Image(not_a_bundle),
     fails: &[&[
@@ -29,25 +30,21 @@ const NOT_A_BUNDLE: Rule = Rule {
 };
 
 fn not_a_bundle(bundle: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
-    if image.has_bundle_labels()
-        || [MANIFESTS, METADATA]
-            .iter()
-            .any(|name| bundle.files().is_directory(name))
-    {
+    let files = bundle.files();
+    if image.has_bundle_labels() || files.is_directory(MANIFESTS) || files.is_directory(METADATA) {
         return;
     }
+
     let is_catalog = image
         .labels
         .keys()
         .any(|key| key.starts_with("operators.operatorframework.io.index."));
-    cx.report(
-        None,
-        if is_catalog {
-            "the image is a catalog, not a bundle"
-        } else {
-            "the image is not a bundle: it has neither the labels nor the files of one"
-        },
-    );
+    let message = if is_catalog {
+        "the image is a catalog, not a bundle"
+    } else {
+        "the image is not a bundle: it has neither the labels nor the files of one"
+    };
+    cx.report(None, message);
 }
 
 const ARTIFACT: Rule = Rule {
@@ -56,26 +53,25 @@ const ARTIFACT: Rule = Rule {
     reason: "OLM unpacks a bundle by running it as a container, and `opm render` needs its labels.",
     help: "build it with `bundle build`",
     yields_to: &["image/not-a-bundle"],
-    check: Check::Image(|_, image, cx| {
-        if let Some(media_type) = &image.artifact_type {
-            cx.report(
-                None,
-                format!(
-                    "this is an artifact of type {}, not a container image",
-                    quote(media_type)
-                ),
-            );
-        }
-    }),
+    check: Check::Image(artifact),
     fails: &[&[Edit::Artifact("application/vnd.oci.empty.v1+json")]],
     passes: &[&[Edit::Image]],
     ..Rule::OWN_ERROR
 };
 
+fn artifact(_: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
+    if let Some(media_type) = &image.artifact_type {
+        let media_type = quote(media_type);
+        let message = format!("this is an artifact of type {media_type}, not a container image");
+        cx.report(None, message);
+    }
+}
+
 const LABEL_MISSING: Rule = Rule {
     id: "image/label-missing",
     summary: "An annotation is not among the image's labels",
-    reason: "Without the package label `opm render` refuses the image, which is an error. Pipelines that read the other labels miss what is not there.",
+    reason: "Without the package label `opm render` refuses the image, which is an error. \
+             Pipelines that read the other labels miss what is not there.",
     help: "build with `bundle build`, which makes a label of every annotation",
     yields_to: &["image/artifact"],
     check: Check::Image(label_missing),
@@ -91,31 +87,27 @@ fn label_missing(bundle: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
     let Some(found) = bundle.annotations() else {
         return;
     };
+
     if !image.has_bundle_labels() {
-        cx.report(
-            found.node(),
-            "the image has none of these as labels, so `opm render` refuses it",
-        )
-        .error_if(true);
+        let message = "the image has none of these as labels, so `opm render` refuses it";
+        cx.report(found.node(), message).error_if(true);
         return;
     }
-    for (key, value) in found
-        .node()
-        .entries()
-        .filter(|(key, _)| !image.labels.contains_key(*key))
-    {
-        cx.report(
-            value.key(),
-            format!("the image has no label {}", quote(key)),
-        )
-        .error_if(key == annotations::PACKAGE);
+
+    for (key, value) in found.node().entries() {
+        if !image.labels.contains_key(key) {
+            let message = format!("the image has no label {}", quote(key));
+            cx.report(value.key(), message)
+                .error_if(key == annotations::PACKAGE);
+        }
     }
 }
 
 const LABEL_MISMATCH: Rule = Rule {
     id: "image/label-mismatch",
     summary: "A label of the image contradicts the annotation of the same name",
-    reason: "opm reads the annotations and other tools read the labels, so they would disagree about the bundle.",
+    reason: "opm reads the annotations and other tools read the labels, so they would disagree \
+             about the bundle.",
     help: "make the two agree; `bundle build` takes its labels from the annotations",
     check: Check::Image(label_mismatch),
     fails: &[&[Edit::Label(annotations::PACKAGE, Some("gear-operator"))]],
@@ -124,25 +116,21 @@ const LABEL_MISMATCH: Rule = Rule {
 };
 
 fn label_mismatch(bundle: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
-    for (key, value) in bundle
-        .annotations()
-        .into_iter()
-        .flat_map(|found| found.node().entries())
-    {
-        if let Some(label) = image
-            .labels
-            .get(key)
-            .filter(|label| !annotations::label_agrees(label, value))
+    let Some(found) = bundle.annotations() else {
+        return;
+    };
+
+    for (key, value) in found.node().entries() {
+        if let Some(label) = image.labels.get(key)
+            && !annotations::label_agrees(label, value)
         {
-            let annotation = quote(annotations::as_typed(value));
-            cx.report(
-                value,
-                format!(
-                    "the image's label {} is {}, but the annotation is {annotation}",
-                    quote(key),
-                    quote(label)
-                ),
+            let message = format!(
+                "the image's label {} is {}, but the annotation is {}",
+                quote(key),
+                quote(label),
+                quote(annotations::as_typed(value))
             );
+            cx.report(value, message);
         }
     }
 }
@@ -150,7 +138,8 @@ fn label_mismatch(bundle: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
 const FILE_UNREADABLE: Rule = Rule {
     id: "image/file-unreadable",
     summary: "A file in the image cannot be read by other users",
-    reason: "OLM unpacks a bundle as a user other than root, and fails on it. A Dockerfile build keeps the modes that the builder's umask gave.",
+    reason: "OLM unpacks a bundle as a user other than root, and fails on it. A Dockerfile build \
+             keeps the modes that the builder's umask gave.",
     help: "build with `bundle build`, or run `chmod -R a+rX` on the directory first",
     check: Check::Image(file_unreadable),
     fails: &[
@@ -162,27 +151,30 @@ const FILE_UNREADABLE: Rule = Rule {
 };
 
 fn file_unreadable(bundle: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
-    for (path, mode) in image
-        .private_paths
-        .iter()
-        .filter(|(path, _)| matches!(path.split('/').next(), Some(MANIFESTS | METADATA)))
-    {
+    for (path, mode) in &image.private_paths {
+        let is_unpacked = matches!(path.split('/').next(), Some(MANIFESTS | METADATA));
+        if !is_unpacked {
+            continue;
+        }
+
         let message = format!(
             "`{path}` has the mode {mode:04o} in the image, so OLM's unpack job cannot read it"
         );
         if bundle.files().is_directory(path) {
-            cx.report(None, message)
+            cx.report(None, message);
         } else {
-            cx.report(Location::whole_file(path), message)
-        };
+            cx.report(Location::whole_file(path), message);
+        }
     }
 }
 
 const INDEX: Rule = Rule {
     id: "image/index",
     summary: "The bundle is published as an index of images",
-    reason: "A bundle has no platform, and each client picks its own entry of an index. It is an error if there is none for linux/amd64.",
-    help: "publish one manifest, as `bundle build` does; with buildx, give one platform and `--provenance=false`",
+    reason: "A bundle has no platform, and each client picks its own entry of an index. It is an \
+             error if there is none for linux/amd64.",
+    help: "publish one manifest, as `bundle build` does; with buildx, give one platform and \
+           `--provenance=false`",
     check: Check::Image(index),
     fails: &[
         &[Edit::Index(&["linux/amd64", "linux/arm64"])],
@@ -196,20 +188,18 @@ fn index(_: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
     let Some(platforms) = &image.index_platforms else {
         return;
     };
-    let lacks_amd64 = !platforms
+
+    let has_amd64 = platforms
         .iter()
         .any(|platform| platform == "linux/amd64" || platform == ImageInfo::ANY_PLATFORM);
-    let outcome = if lacks_amd64 {
-        "with no linux/amd64 entry, which opm and operator-sdk refuse there"
-    } else {
+    let outcome = if has_amd64 {
         "where one manifest belongs"
+    } else {
+        "with no linux/amd64 entry, which opm and operator-sdk refuse there"
     };
-    cx.report(
-        None,
-        format!(
-            "the image is an index ({}), {outcome}",
-            platforms.join(", ")
-        ),
-    )
-    .error_if(lacks_amd64);
+    let message = format!(
+        "the image is an index ({}), {outcome}",
+        platforms.join(", ")
+    );
+    cx.report(None, message).error_if(!has_amd64);
 }

@@ -1,53 +1,106 @@
-//! The OpenShift versions that a bundle claims, against what it needs.
+//! `openshift/*`: the OpenShift versions that a bundle claims, against what it needs.
 
-use super::properties::{self, MAX_OPENSHIFT_VERSION};
-use super::removed_api::{fails_to_install, removed_manifests};
+use std::fmt;
+
+use super::shared::metadata::annotation;
 use super::shared::prelude::*;
+use super::shared::properties::{DeclaredProperties, MAX_OPENSHIFT_VERSION};
+use super::shared::removed_apis::{RemovedManifest, removed_manifests};
+use super::shared::samples::BETA_CRD;
 use crate::base::go::version;
-use crate::lint::rules::shared::samples::BETA_CRD;
 use crate::olm::bundle::annotations::{OPENSHIFT_VERSIONS, as_typed};
 
 pub(super) const RULES: &[Rule] = &[VERSIONS_INVALID, MIN_KUBE_VERSION, REMOVED_API, MAX_VERSION];
 
-/// Major and minor.
-type Release = (u64, u64);
+/// A release of OpenShift, such as 4.14.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct OpenShiftRelease {
+    major: u64,
+    minor: u64,
+}
 
-/// The first release, and the last unless the range is open.
-fn parse_range(text: &str) -> Option<(Release, Option<Release>)> {
-    let release = |text: &str| {
+impl OpenShiftRelease {
+    /// How far the minor version of Kubernetes is ahead, from OpenShift 4.3 on.
+    const KUBERNETES_LEAD: u64 = 13;
+
+    fn parse(text: &str) -> Option<Self> {
         let (major, minor) = text.trim().trim_start_matches('v').split_once('.')?;
-        Some((major.parse().ok()?, minor.parse().ok()?))
-    };
-    if let Some(only) = text.trim().strip_prefix('=') {
-        return release(only).map(|only| (only, Some(only)));
+        Some(Self {
+            major: major.parse().ok()?,
+            minor: minor.parse().ok()?,
+        })
     }
-    match text.split_once('-') {
-        Some((first, last)) => release(first)
-            .zip(release(last))
-            .filter(|(first, last)| first <= last)
-            .map(|(first, last)| (first, Some(last))),
+
+    /// The release that has this minor version of Kubernetes, which must be 16 or later.
+    fn with_kubernetes(minor: u64) -> Self {
+        Self {
+            major: 4,
+            minor: minor - Self::KUBERNETES_LEAD,
+        }
+    }
+
+    /// The minor version of Kubernetes in a release of OpenShift 4, which skipped 1.15.
+    fn kubernetes_minor(self) -> Option<u64> {
+        if self.major != 4 {
+            None
+        } else if self.minor < 3 {
+            Some(self.minor + Self::KUBERNETES_LEAD - 1)
+        } else {
+            self.minor.checked_add(Self::KUBERNETES_LEAD)
+        }
+    }
+}
+
+impl fmt::Display for OpenShiftRelease {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}", self.major, self.minor)
+    }
+}
+
+/// The releases whose catalogs should offer the bundle, by `com.redhat.openshift.versions`.
+struct OfferedReleases<'a> {
+    annotation: Node<'a>,
+    first: OpenShiftRelease,
+    /// `None` if the range is open.
+    last: Option<OpenShiftRelease>,
+}
+
+impl<'a> OfferedReleases<'a> {
+    /// `None` if the annotation is absent or malformed.
+    fn of(bundle: &'a Bundle) -> Option<Self> {
+        Self::parse(annotation(bundle, OPENSHIFT_VERSIONS)?)
+    }
+
+    fn parse(annotation: Node<'a>) -> Option<Self> {
+        let text = as_typed(annotation);
+        if let Some(only) = text.trim().strip_prefix('=') {
+            return Self::between(annotation, only, only);
+        }
+        if let Some((first, last)) = text.split_once('-') {
+            return Self::between(annotation, first, last);
+        }
+
         // A list is an older way to write its lowest release and all later ones.
-        None => Some((
-            text.split(',')
-                .map(release)
-                .collect::<Option<Vec<_>>>()?
-                .into_iter()
-                .min()?,
-            None,
-        )),
+        let listed: Option<Vec<_>> = text.split(',').map(OpenShiftRelease::parse).collect();
+        let first = listed?.into_iter().min()?;
+        Some(Self {
+            annotation,
+            first,
+            last: None,
+        })
     }
-}
 
-fn claim(bundle: &Bundle) -> Option<(Node<'_>, Release, Option<Release>)> {
-    let node = bundle.annotations()?.get(OPENSHIFT_VERSIONS);
-    parse_range(as_typed(node)).map(|(first, last)| (node, first, last))
-}
-
-/// The minor version of Kubernetes in a release of OpenShift 4, which skipped 1.15.
-fn kubernetes_minor(release: Release) -> Option<u64> {
-    match release {
-        (4, minor) => minor.checked_add(if minor < 3 { 12 } else { 13 }),
-        _ => None,
+    fn between(annotation: Node<'a>, first: &str, last: &str) -> Option<Self> {
+        let first = OpenShiftRelease::parse(first)?;
+        let last = OpenShiftRelease::parse(last)?;
+        if first > last {
+            return None;
+        }
+        Some(Self {
+            annotation,
+            first,
+            last: Some(last),
+        })
     }
 }
 
@@ -55,22 +108,9 @@ const VERSIONS_INVALID: Rule = Rule {
     id: "openshift/versions-invalid",
     summary: "`com.redhat.openshift.versions` is malformed",
     reason: "Red Hat's pipelines choose a bundle's catalogs by it.",
-    help: "write `v4.14` for that release and later ones, `v4.14-v4.18` for a range, or `=v4.14` for one release",
-    check: Check::Layout(|bundle, cx| {
-        if let Some(node) = bundle
-            .annotations()
-            .map(|found| found.get(OPENSHIFT_VERSIONS))
-            .filter(|node| node.is_present() && claim(bundle).is_none())
-        {
-            cx.report(
-                node,
-                format!(
-                    "{} is not a range of OpenShift versions",
-                    quote(as_typed(node))
-                ),
-            );
-        }
-    }),
+    help: "write `v4.14` for that release and later ones, `v4.14-v4.18` for a range, or `=v4.14` \
+           for one release",
+    check: Check::Layout(versions_invalid),
     fails: &[
         &[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "'>=v4.14'")],
         &[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.18-v4.14")],
@@ -82,6 +122,15 @@ const VERSIONS_INVALID: Rule = Rule {
     ],
     ..Rule::OWN_WARNING
 };
+
+fn versions_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
+    if let Some(node) = annotation(bundle, OPENSHIFT_VERSIONS)
+        && OfferedReleases::parse(node).is_none()
+    {
+        let text = quote(as_typed(node));
+        cx.report(node, format!("{text} is not a range of OpenShift versions"));
+    }
+}
 
 const MIN_KUBE_VERSION: Rule = Rule {
     id: "openshift/min-kube-version",
@@ -95,23 +144,21 @@ const MIN_KUBE_VERSION: Rule = Rule {
 };
 
 fn min_kube_version(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
-    let (Some((node, first, _)), Some(least)) = (
-        claim(bundle),
-        version::lenient(&csv.spec("minKubeVersion").text()),
-    ) else {
+    let Some(offered) = OfferedReleases::of(bundle) else {
         return;
     };
-    if let Some(minor) =
-        kubernetes_minor(first).filter(|&minor| (1, minor) < (least.major, least.minor))
+
+    let needed = csv.spec("minKubeVersion");
+    if let Some(least) = version::lenient(&needed.text())
+        && let Some(minor) = offered.first.kubernetes_minor()
+        && (1, minor) < (least.major, least.minor)
     {
-        cx.report(
-            node,
-            format!(
-                "OpenShift 4.{} has Kubernetes 1.{minor}, but the CSV needs {least}",
-                first.1
-            ),
-        )
-        .related(csv.spec("minKubeVersion"), "needed here");
+        let message = format!(
+            "OpenShift {} has Kubernetes 1.{minor}, but the CSV needs {least}",
+            offered.first
+        );
+        cx.report(offered.annotation, message)
+            .related(needed, "needed here");
     }
 }
 
@@ -130,29 +177,32 @@ const REMOVED_API: Rule = Rule {
 };
 
 fn removed_api(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some((node, _, last)) = claim(bundle) else {
+    let Some(offered) = OfferedReleases::of(bundle) else {
         return;
     };
     let earliest = removed_manifests(bundle)
-        .filter(|(manifest, _)| fails_to_install(manifest.kind()))
-        .min_by_key(|(_, minor)| *minor);
-    if let Some((manifest, minor)) =
-        earliest.filter(|(_, minor)| last.is_none_or(|last| last >= (4, minor - 13)))
-    {
+        .filter(RemovedManifest::fails_to_install)
+        .min_by_key(|removed| removed.minor);
+    let Some(RemovedManifest { manifest, minor }) = earliest else {
+        return;
+    };
+
+    let removal = OpenShiftRelease::with_kubernetes(minor);
+    if offered.last.is_none_or(|last| last >= removal) {
         let message = format!(
-            "the range reaches OpenShift 4.{} or later, where `{} {}` is gone",
-            minor - 13,
+            "the range reaches OpenShift {removal} or later, where `{} {}` is gone",
             manifest.api_version(),
             manifest.kind()
         );
-        cx.report(node, message)
+        cx.report(offered.annotation, message)
             .related(manifest.root().get("apiVersion"), "used here");
     }
 }
 
 const MAX_VERSION: Rule = Rule {
     id: "openshift/max-version",
-    summary: "The bundle is offered only on OpenShift releases above its own `olm.maxOpenShiftVersion`",
+    summary: "The bundle is offered only on OpenShift releases above its own \
+              `olm.maxOpenShiftVersion`",
     reason: "Wherever it is installed, it blocks the cluster's upgrades.",
     help: "raise the property, or remove it",
     check: Check::Layout(max_version),
@@ -168,23 +218,33 @@ const MAX_VERSION: Rule = Rule {
 };
 
 fn max_version(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some((node, first, _)) = claim(bundle) else {
+    let Some(offered) = OfferedReleases::of(bundle) else {
         return;
     };
-    properties::for_each(bundle, |kind, value| {
-        let cap = value
-            .as_written()
-            .and_then(version::lenient)
-            .filter(|_| kind.str() == MAX_OPENSHIFT_VERSION);
-        if let Some(cap) = cap.filter(|cap| (cap.major, cap.minor) < first) {
-            cx.report(
-                value,
-                format!(
-                    "the bundle is capped at OpenShift {}.{}, but offered from {}.{} on",
-                    cap.major, cap.minor, first.0, first.1
-                ),
-            )
-            .related(node, "offered here");
+
+    for property in DeclaredProperties::of(bundle).entries() {
+        if let Some(cap) = release_capped_at(property)
+            && cap < offered.first
+        {
+            let message = format!(
+                "the bundle is capped at OpenShift {cap}, but offered from {} on",
+                offered.first
+            );
+            cx.report(property.field("value"), message)
+                .related(offered.annotation, "offered here");
         }
-    });
+    }
+}
+
+/// The release that a property names, if it is a valid `olm.maxOpenShiftVersion`.
+fn release_capped_at(property: Node<'_>) -> Option<OpenShiftRelease> {
+    if property.field("type").str() != MAX_OPENSHIFT_VERSION {
+        return None;
+    }
+
+    let cap = version::lenient(property.field("value").as_written()?)?;
+    Some(OpenShiftRelease {
+        major: cap.major,
+        minor: cap.minor,
+    })
 }

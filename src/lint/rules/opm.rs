@@ -1,4 +1,4 @@
-//! What opm refuses and operator-sdk lets through.
+//! `opm/*`: what opm, the tool that builds catalogs, refuses and operator-sdk lets through.
 
 use super::shared::decoding::{described, subject};
 use super::shared::prelude::*;
@@ -16,7 +16,8 @@ pub(super) const RULES: &[Rule] = &[
 const STRICT_TYPES: Rule = Rule {
     id: "opm/strict-types",
     summary: "A boolean or a number stands where a string belongs",
-    reason: "operator-sdk converts it, but `opm render` fails with only a byte offset, and OLM makes no install plan.",
+    reason: "operator-sdk converts it, but `opm render` fails with only a byte offset, and OLM \
+             makes no install plan.",
     help: "put the value in quotes",
     check: Check::File(strict_types),
     fails: &[
@@ -35,34 +36,39 @@ fn strict_types(manifest: &Manifest, cx: &mut Context<'_>) {
         CSV_KIND | CRD_KIND => manifest.differences().collect(),
         _ => decode::differences(manifest.root().get("metadata"), "ObjectMeta").collect(),
     };
+
+    for (node, difference) in differences {
+        if difference == Difference::Converted {
+            report_non_string(manifest, node, cx);
+        }
+    }
+}
+
+fn report_non_string(manifest: &Manifest, node: Node<'_>, cx: &mut Context<'_>) {
+    let message = format!(
+        "{} is {}, where opm and OLM take only a string",
+        subject(node),
+        described(node)
+    );
+    let written = node.as_written().unwrap_or_default();
+    let finding = cx
+        .report(node, message)
+        .help(format!("put it in quotes: \"{written}\""));
+
     // A version that is a number, and a missing name, are explained better by their own rules.
-    let has_own_rule = |node: Node<'_>| {
-        matches!(&*node.path(), "spec.minKubeVersion")
-            || (node.path() == "metadata.name" && manifest.metadata().name().is_empty())
-    };
-    for (node, _) in differences
-        .into_iter()
-        .filter(|(node, found)| *found == Difference::Converted && !has_own_rule(*node))
-    {
-        cx.report(
-            node,
-            format!(
-                "{} is {}, where opm and OLM take only a string",
-                subject(node),
-                described(node)
-            ),
-        )
-        .help(format!(
-            "put it in quotes: \"{}\"",
-            node.as_written().unwrap_or_default()
-        ));
+    let path = node.path();
+    if path == "spec.minKubeVersion" {
+        finding.yields_to(&["csv/min-kube-version-invalid"]);
+    } else if path == "metadata.name" && manifest.metadata().name().is_empty() {
+        finding.yields_to(&["object/name-missing"]);
     }
 }
 
 const OWNED_CRD_MISSING: Rule = Rule {
     id: "opm/owned-crd-missing",
     summary: "An owned CRD's name is not that of the CRD in the bundle",
-    reason: "operator-sdk never compares the plural. `opm render` fails, and the CSV would stay Pending, waiting for a CRD of that name.",
+    reason: "operator-sdk never compares the plural. `opm render` fails, and the CSV would stay \
+             Pending, waiting for a CRD of that name.",
     help: "give the CRD's `metadata.name`",
     yields_to: &[
         "crd/name-invalid",
@@ -78,18 +84,20 @@ const OWNED_CRD_MISSING: Rule = Rule {
 
 fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     for entry in csv.owned_crds() {
-        let (owned, name) = (Api::of_described_crd(entry), entry.field("name"));
-        let mut defining = bundle
+        let owned = Api::of_described_crd(entry);
+        let name = entry.field("name");
+        let defining: Vec<Crd<'_>> = bundle
             .crds()
-            .filter(|crd| crd.apis().any(|(api, _)| api == owned));
-        if !defining.clone().any(|crd| crd.name().text() == name.text())
-            && let Some(crd) = defining.next()
-        {
-            cx.report(
-                name,
-                format!("the bundle has no CRD named {}", quote(&name.text())),
-            )
-            .help(format!("write {}", quote(&crd.name().text())));
+            .filter(|crd| crd.apis().any(|(api, _)| api == owned))
+            .collect();
+        if defining.iter().any(|crd| crd.name().text() == name.text()) {
+            continue;
+        }
+
+        if let Some(meant) = defining.first() {
+            let message = format!("the bundle has no CRD named {}", quote(&name.text()));
+            cx.report(name, message)
+                .help(format!("write {}", quote(&meant.name().text())));
         }
     }
 }
@@ -97,21 +105,10 @@ fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
 const VERSION_INEXACT: Rule = Rule {
     id: "opm/version-inexact",
     summary: "`spec.version` has a leading `v`, a leading zero, or fewer than three numbers",
-    reason: "operator-sdk takes it. `opm render` copies it as written, and opm then serves no catalog that has the entry.",
+    reason: "operator-sdk takes it. `opm render` copies it as written, and opm then serves no \
+             catalog that has the entry.",
     help: "write three numbers, such as `1.2.0`",
-    check: Check::Csv(|csv, cx| {
-        let node = csv.spec("version");
-        if let Some(meant) = csv
-            .version()
-            .filter(|_| version::strict(node.str()).is_none())
-        {
-            cx.report(
-                node,
-                format!("no catalog takes the version {}", quote(node.str())),
-            )
-            .help(format!("write `{meant}`"));
-        }
-    }),
+    check: Check::Csv(version_inexact),
     fails: &[
         &[CSV.set("/spec/version", "v1.2.0")],
         &[CSV.set("/spec/version", "'1.2'")],
@@ -120,21 +117,22 @@ const VERSION_INEXACT: Rule = Rule {
     ..Rule::OWN_ERROR
 };
 
+fn version_inexact(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let node = csv.spec("version");
+    if let Some(meant) = csv.version()
+        && version::strict(node.str()).is_none()
+    {
+        let message = format!("no catalog takes the version {}", quote(node.str()));
+        cx.report(node, message).help(format!("write `{meant}`"));
+    }
+}
+
 const RELEASE_WITH_SUBSTITUTES_FOR: Rule = Rule {
     id: "opm/release-with-substitutes-for",
     summary: "A CSV has both `spec.release` and the annotation `olm.substitutesFor`",
     reason: "They are two ways to order rebuilds of one version, and opm refuses the pair.",
     help: "remove the annotation",
-    check: Check::Csv(|csv, cx| {
-        let substitutes = csv.annotations().get("olm.substitutesFor");
-        if csv.spec("release").is_set() && !substitutes.text().is_empty() {
-            cx.report(
-                substitutes.key(),
-                "`olm.substitutesFor` cannot be combined with a release",
-            )
-            .related(csv.spec("release"), "the release");
-        }
-    }),
+    check: Check::Csv(release_with_substitutes_for),
     fails: &[&[
         CSV.set("/spec/release", "'2'"),
         CSV_ANNOTATIONS.set("olm.substitutesFor", "widget-operator.v1.2.0"),
@@ -142,3 +140,13 @@ const RELEASE_WITH_SUBSTITUTES_FOR: Rule = Rule {
     passes: &[&[CSV_ANNOTATIONS.set("olm.substitutesFor", "widget-operator.v1.2.0")]],
     ..Rule::OWN_ERROR
 };
+
+fn release_with_substitutes_for(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let release = csv.spec("release");
+    let substitutes_for = csv.annotations().get("olm.substitutesFor");
+    if release.is_set() && !substitutes_for.text().is_empty() {
+        let message = "`olm.substitutesFor` cannot be combined with a release";
+        cx.report(substitutes_for.key(), message)
+            .related(release, "the release");
+    }
+}

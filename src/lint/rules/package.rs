@@ -1,4 +1,4 @@
-//! A package manifest, and its channels against the versions beside it.
+//! `package/*`: a package manifest, and its channels against the versions beside it.
 
 use std::collections::BTreeSet;
 
@@ -24,41 +24,52 @@ pub(super) const RULES: &[Rule] = &[
     VERSION_UNREACHABLE,
 ];
 
-const VALID: Edit = PACKAGE.write("packageName: widget-operator\ndefaultChannel: stable\nchannels:\n- name: stable\n  currentCSV: widget-operator.v1.2.0\n");
+/// The package manifest that the examples start from.
+const VALID: Edit = PACKAGE.write(
+    "packageName: widget-operator\
+     \ndefaultChannel: stable\
+     \nchannels:\
+     \n- name: stable\
+     \n  currentCSV: widget-operator.v1.2.0\n",
+);
+
 const SECOND_CHANNEL: Edit = PACKAGE.set(
     "/channels/-",
     "{name: fast, currentCSV: widget-operator.v1.2.0}",
 );
+
+/// The base of rules about the package manifest alone.
 const MANIFEST_RULE: Rule = Rule {
     reason: "No catalog can be built from the package.",
     yields_to: &["package/manifest-unparsable"],
     passes: &[&[VALID]],
     ..Rule::ERROR
 };
+
+/// The base of rules that follow channels to versions, which operator-sdk does not do.
 const GRAPH_RULE: Rule = Rule {
     when: When::DefaultProfile,
     ..MANIFEST_RULE
 };
 
-fn require_in_channels(package: &PackageDirectory<'_>, field: &str, cx: &mut Context<'_>) {
-    for value in package
+/// One field of each channel.
+fn in_channels<'a>(
+    package: &PackageDirectory<'a>,
+    field: &'static str,
+) -> impl Iterator<Item = Node<'a>> {
+    package
         .manifest
         .channels()
-        .map(|channel| channel.field(field))
-        .filter(|value| value.text().is_empty())
-    {
-        cx.report(value, format!("the channel has no `{field}`"));
-    }
+        .map(move |channel| channel.field(field))
 }
 
 const MANIFEST_UNPARSABLE: Rule = Rule {
     id: "package/manifest-unparsable",
     summary: "The package manifest is malformed",
-    help: "give `packageName`, `defaultChannel`, and `channels` as a list of `name` and `currentCSV`",
+    help: "give `packageName`, `defaultChannel`, and `channels` as a list of `name` and \
+           `currentCSV`",
     yields_to: &[],
-    check: Check::Package(|package, cx| {
-        report_malformed(&package.manifest.0, "PackageManifest", cx)
-    }),
+    check: Check::Package(manifest_unparsable),
     fails: &[
         &[VALID, PACKAGE.set("channels", "stable")],
         &[PACKAGE.write("packageName: [widget-operator")],
@@ -66,72 +77,75 @@ const MANIFEST_UNPARSABLE: Rule = Rule {
     ..MANIFEST_RULE
 };
 
+fn manifest_unparsable(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    report_malformed(package.manifest.document(), "PackageManifest", cx);
+}
+
 const MANIFEST_MULTIPLE: Rule = Rule {
     id: "package/manifest-multiple",
     summary: "The directory has two package manifests",
     help: "keep one",
-    check: Check::Package(|package, cx| {
-        for rival in package.rivals {
-            cx.report(
-                rival.0.root(),
-                format!("`{}` is a package manifest too", package.manifest.0.path()),
-            );
-        }
-    }),
+    check: Check::Package(manifest_multiple),
     fails: &[&[VALID, Edit::Copy(PACKAGE.file, "widgets.package.yaml")]],
     ..MANIFEST_RULE
 };
+
+fn manifest_multiple(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    let path = package.manifest.document().path();
+    for rival in package.rivals {
+        let message = format!("`{path}` is a package manifest too");
+        cx.report(rival.document().root(), message);
+    }
+}
 
 const NAME_MISSING: Rule = Rule {
     id: "package/name-missing",
     summary: "The package manifest has no `packageName`",
     help: "set `packageName`",
-    check: Check::Package(|package, cx| {
-        if package.manifest.field("packageName").text().is_empty() {
-            cx.report(
-                package.manifest.field("packageName"),
-                "the package has no name",
-            );
-        }
-    }),
+    check: Check::Package(name_missing),
     fails: &[&[VALID, PACKAGE.remove("packageName")]],
     ..MANIFEST_RULE
 };
+
+fn name_missing(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    let name = package.manifest.field("packageName");
+    if name.text().is_empty() {
+        cx.report(name, "the package has no name");
+    }
+}
 
 const CHANNELS_MISSING: Rule = Rule {
     id: "package/channels-missing",
     summary: "The package manifest has no channel",
     help: "add `channels`, each with a `name` and a `currentCSV`",
-    check: Check::Package(|package, cx| {
-        if package.manifest.channels().len() == 0 {
-            cx.report(
-                package.manifest.field("channels"),
-                "the package has no channel",
-            );
-        }
-    }),
+    check: Check::Package(channels_missing),
     fails: &[&[VALID, PACKAGE.set("channels", "[]")]],
     ..MANIFEST_RULE
 };
+
+fn channels_missing(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    if package.manifest.channels().len() == 0 {
+        let channels = package.manifest.field("channels");
+        cx.report(channels, "the package has no channel");
+    }
+}
 
 const DEFAULT_CHANNEL_MISSING: Rule = Rule {
     id: "package/default-channel-missing",
     summary: "A package with several channels has no default",
     help: "set `defaultChannel`",
-    check: Check::Package(|package, cx| {
-        if package.manifest.channels().len() > 1
-            && package.manifest.field("defaultChannel").text().is_empty()
-        {
-            cx.report(
-                package.manifest.field("defaultChannel"),
-                "the package has several channels, and no default",
-            );
-        }
-    }),
+    check: Check::Package(default_channel_missing),
     fails: &[&[VALID, SECOND_CHANNEL, PACKAGE.remove("defaultChannel")]],
     passes: &[&[VALID, PACKAGE.remove("defaultChannel")]],
     ..MANIFEST_RULE
 };
+
+fn default_channel_missing(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    let default = package.manifest.field("defaultChannel");
+    if package.manifest.channels().len() > 1 && default.text().is_empty() {
+        cx.report(default, "the package has several channels, and no default");
+    }
+}
 
 const CHANNEL_NAME_MISSING: Rule = Rule {
     id: "package/channel-name-missing",
@@ -154,58 +168,50 @@ const CURRENT_CSV_MISSING: Rule = Rule {
     ..MANIFEST_RULE
 };
 
+fn require_in_channels(package: &PackageDirectory<'_>, field: &'static str, cx: &mut Context<'_>) {
+    for value in in_channels(package, field) {
+        if value.text().is_empty() {
+            cx.report(value, format!("the channel has no `{field}`"));
+        }
+    }
+}
+
 const CHANNEL_DUPLICATE: Rule = Rule {
     id: "package/channel-duplicate",
     summary: "Two channels have the same name",
     help: "keep one of them",
-    check: Check::Package(|package, cx| {
-        for (name, first) in repeats(
-            package
-                .manifest
-                .channels()
-                .map(|channel| channel.field("name")),
-            Node::text,
-        ) {
-            cx.report(
-                name,
-                format!("the channel {} is listed twice", quote(&name.text())),
-            )
-            .related(first, "first listed here");
-        }
-    }),
+    check: Check::Package(channel_duplicate),
     fails: &[&[VALID, SECOND_CHANNEL, SECOND_CHANNEL]],
     passes: &[&[VALID, SECOND_CHANNEL]],
     ..MANIFEST_RULE
 };
 
+fn channel_duplicate(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    for Duplicate { first, again } in duplicates(in_channels(package, "name"), Node::text) {
+        let message = format!("the channel {} is listed twice", quote(&again.text()));
+        cx.report(again, message)
+            .related(first, "first listed here");
+    }
+}
+
 const DEFAULT_CHANNEL_UNKNOWN: Rule = Rule {
     id: "package/default-channel-unknown",
     summary: "The default channel is not one of the package's",
     help: "name one of the channels",
-    check: Check::Package(|package, cx| {
-        let names: Vec<_> = package
-            .manifest
-            .channels()
-            .map(|channel| channel.field("name").text())
-            .collect();
-        let default = package.manifest.field("defaultChannel");
-        if !names.is_empty() && !default.text().is_empty() {
-            check_choice(
-                cx,
-                default,
-                "the default channel",
-                &Vec::from_iter(names.iter().map(|name| &**name)),
-            );
-        }
-    }),
+    check: Check::Package(default_channel_unknown),
     fails: &[&[VALID, PACKAGE.set("defaultChannel", "fast")]],
     ..MANIFEST_RULE
 };
 
-fn is_unknown(package: &PackageDirectory<'_>, name: &str) -> bool {
-    !name.is_empty()
-        && !package.is_incomplete
-        && !package.versions.iter().any(|version| version.name == name)
+fn default_channel_unknown(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    let default = package.manifest.field("defaultChannel");
+    let names: Vec<_> = in_channels(package, "name").map(Node::text).collect();
+    if names.is_empty() || default.text().is_empty() {
+        return;
+    }
+
+    let choices: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    check_choice(cx, default, "the default channel", &choices);
 }
 
 const CURRENT_CSV_UNKNOWN: Rule = Rule {
@@ -213,19 +219,7 @@ const CURRENT_CSV_UNKNOWN: Rule = Rule {
     summary: "A channel's `currentCSV` is no version of the package",
     reason: "The channel has nothing to install, and opm refuses to load the package.",
     help: "give the `metadata.name` of one of the package's CSVs",
-    check: Check::Package(|package, cx| {
-        for head in package
-            .manifest
-            .channels()
-            .map(|channel| channel.field("currentCSV"))
-            .filter(|head| is_unknown(package, &head.text()))
-        {
-            cx.report(
-                head,
-                format!("no version of the package is named {}", quote(&head.text())),
-            );
-        }
-    }),
+    check: Check::Package(current_csv_unknown),
     fails: &[&[
         VALID,
         PACKAGE.set("/channels/0/currentCSV", "widget-operator.v1.3.0"),
@@ -233,23 +227,40 @@ const CURRENT_CSV_UNKNOWN: Rule = Rule {
     ..GRAPH_RULE
 };
 
+fn current_csv_unknown(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    for head in in_channels(package, "currentCSV") {
+        let name = head.text();
+        if is_unknown(package, &name) {
+            let message = format!("no version of the package is named {}", quote(&name));
+            cx.report(head, message);
+        }
+    }
+}
+
+/// Whether it is certain that no version has this name. One that cannot be read might.
+fn is_unknown(package: &PackageDirectory<'_>, name: &str) -> bool {
+    !name.is_empty()
+        && !package.is_incomplete
+        && !package.versions.iter().any(|version| version.name == name)
+}
+
 const CSV_DUPLICATE: Rule = Rule {
     id: "package/csv-duplicate",
     summary: "Two versions of the package have the same CSV name",
     reason: "Channels and upgrades go by that name, so opm refuses to load the package.",
     help: "give each CSV its own version in `metadata.name`",
-    check: Check::Package(|package, cx| {
-        for (version, first) in repeats(package.versions, |version| &version.name) {
-            cx.report(
-                version.name_location.clone(),
-                format!("`{}` has this name too", first.name_location.file()),
-            );
-        }
-    }),
+    check: Check::Package(csv_duplicate),
     fails: &[&[VALID, Edit::OtherVersion("widget-operator.v1.2.0")]],
     passes: &[&[VALID, Edit::OtherVersion("widget-operator.v1.1.0")]],
     ..GRAPH_RULE
 };
+
+fn csv_duplicate(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    for Duplicate { first, again } in duplicates(package.versions, |version| &version.name) {
+        let message = format!("`{}` has this name too", first.name_location.file());
+        cx.report(again.name_location.clone(), message);
+    }
+}
 
 const REPLACES_UNKNOWN: Rule = Rule {
     id: "package/replaces-unknown",
@@ -257,28 +268,28 @@ const REPLACES_UNKNOWN: Rule = Rule {
     summary: "A CSV replaces one that is not in the package",
     reason: "The upgrade graph has a gap there, unless that version was removed on purpose.",
     help: "correct `spec.replaces`, or add the missing version",
-    check: Check::Package(|package, cx| {
-        for (name, location) in package
-            .versions
-            .iter()
-            .filter_map(|version| version.replaces.as_ref())
-            .filter(|(name, _)| is_unknown(package, name))
-        {
-            cx.report(
-                location.clone(),
-                format!("no version of the package is named {}", quote(name)),
-            );
-        }
-    }),
+    check: Check::Package(replaces_unknown),
     fails: &[&[VALID]],
     passes: CSV_DUPLICATE.passes,
     ..GRAPH_RULE
 };
 
+fn replaces_unknown(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    for version in package.versions {
+        if let Some((name, location)) = &version.replaces
+            && is_unknown(package, name)
+        {
+            let message = format!("no version of the package is named {}", quote(name));
+            cx.report(location.clone(), message);
+        }
+    }
+}
+
 const VERSION_UNREACHABLE: Rule = Rule {
     id: "package/version-unreachable",
     summary: "A version is in no channel",
-    reason: "A catalog holds only what a channel's `currentCSV` leads to through `replaces` and `skips`.",
+    reason: "A catalog holds only what a channel's `currentCSV` leads to through `replaces` and \
+             `skips`.",
     help: "make it a channel's `currentCSV`, or have a later version replace it",
     yields_to: &[
         "package/manifest-unparsable",
@@ -292,19 +303,20 @@ const VERSION_UNREACHABLE: Rule = Rule {
 };
 
 fn version_unreachable(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    // A version that cannot be read might lead to any other.
+    if package.is_incomplete {
+        return;
+    }
+
     let reached: BTreeSet<String> = package
         .manifest
         .channels()
         .flat_map(|channel| PackageManifest::members(channel, package.versions))
         .collect();
-    for version in package
-        .versions
-        .iter()
-        .filter(|version| !package.is_incomplete && !reached.contains(&version.name))
-    {
-        cx.report(
-            version.name_location.clone(),
-            format!("no channel leads to {}", quote(&version.name)),
-        );
+    for version in package.versions {
+        if !reached.contains(&version.name) {
+            let message = format!("no channel leads to {}", quote(&version.name));
+            cx.report(version.name_location.clone(), message);
+        }
     }
 }

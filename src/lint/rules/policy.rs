@@ -1,4 +1,6 @@
-//! Objects that install, but get in the way of a cluster's administrators. `--deny 'policy/*'` makes them errors.
+//! `policy/*`: objects that install, but get in the way of a cluster's administrators.
+//!
+//! These are warnings, which `--deny 'policy/*'` makes errors.
 
 use super::shared::prelude::*;
 
@@ -12,22 +14,14 @@ pub(super) const RULES: &[Rule] = &[
 
 const BUDGET: Edit =
     EXTRA.write("apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: widgets}\n");
+
+const PRIORITY_CLASS: Edit = EXTRA.write(
+    "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: widgets}\nvalue: 10\n",
+);
+
 const ROLE: Edit = EXTRA.write(
     "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: widgets}\n",
 );
-
-fn check_budget(object: &Manifest, field: &str, blocking: &[&str], cx: &mut Context<'_>) {
-    let value = object.root().get("spec").get(field);
-    if object.kind() == "PodDisruptionBudget" && blocking.contains(&&*value.text()) {
-        cx.report(
-            value,
-            format!(
-                "with `{field}: {}`, no node that runs one of these pods can be drained",
-                value.text()
-            ),
-        );
-    }
-}
 
 const PDB_MAX_UNAVAILABLE: Rule = Rule {
     id: "policy/pdb-max-unavailable",
@@ -52,45 +46,38 @@ const PDB_MIN_AVAILABLE: Rule = Rule {
     ..PDB_MAX_UNAVAILABLE
 };
 
-const PRIORITY_CLASS: Edit = EXTRA.write(
-    "apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: widgets}\nvalue: 10\n",
-);
+/// Reports a PodDisruptionBudget whose field has one of the values that forbid every eviction.
+fn check_budget(object: &Manifest, field: &str, blocking: &[&str], cx: &mut Context<'_>) {
+    if object.kind() != "PodDisruptionBudget" {
+        return;
+    }
+
+    let node = object.root().get("spec").get(field);
+    let value = node.text();
+    if blocking.contains(&&*value) {
+        let message =
+            format!("with `{field}: {value}`, no node that runs one of these pods can be drained");
+        cx.report(node, message);
+    }
+}
 
 const PRIORITY_CLASS_DEFAULT: Rule = Rule {
     id: "policy/priority-class-default",
     summary: "A PriorityClass makes itself the cluster's default",
     reason: "It changes the priority of every other pod, and a cluster can have only one default.",
     help: "remove `globalDefault`, and name the class in the pods that need it",
-    check: Check::Object(|object, cx| {
-        if object.kind() == "PriorityClass" && object.root().get("globalDefault").is_true() {
-            cx.report(
-                object.root().get("globalDefault"),
-                "this class would be the default for every pod of the cluster",
-            );
-        }
-    }),
+    check: Check::Object(priority_class_default),
     fails: &[&[PRIORITY_CLASS, EXTRA.set("globalDefault", "true")]],
     passes: &[&[PRIORITY_CLASS]],
     ..Rule::OWN_WARNING
 };
 
-/// The rules of a role manifest that grant one of these verbs on a resource.
-fn grants<'a>(
-    object: &'a Manifest,
-    group: &'a str,
-    resource: &'a str,
-    verbs: [&'a str; 4],
-) -> impl Iterator<Item = Node<'a>> {
-    let rules = object
-        .root()
-        .get("rules")
-        .items()
-        .filter(|_| matches!(object.kind(), "Role" | "ClusterRole"));
-    rules.filter(move |rule| {
-        rule.get("apiGroups").lists(group)
-            && rule.get("resources").lists(resource)
-            && verbs.iter().any(|verb| rule.get("verbs").lists(verb))
-    })
+fn priority_class_default(object: &Manifest, cx: &mut Context<'_>) {
+    let flag = object.root().get("globalDefault");
+    if object.kind() == "PriorityClass" && flag.is_true() {
+        let message = "this class would be the default for every pod of the cluster";
+        cx.report(flag, message);
+    }
 }
 
 const RBAC_PDB: Rule = Rule {
@@ -98,19 +85,7 @@ const RBAC_PDB: Rule = Rule {
     summary: "A role manifest allows writing PodDisruptionBudgets",
     reason: "Whoever holds the role can keep nodes from being drained.",
     help: "ship the budget as a manifest, where it can be reviewed",
-    check: Check::Object(|object, cx| {
-        for rule in grants(
-            object,
-            "policy",
-            "poddisruptionbudgets",
-            ["*", "create", "update", "patch"],
-        ) {
-            cx.report(
-                rule.get("verbs"),
-                "this rule allows writing PodDisruptionBudgets",
-            );
-        }
-    }),
+    check: Check::Object(rbac_pdb),
     fails: &[&[
         ROLE,
         EXTRA.set(
@@ -128,6 +103,31 @@ const RBAC_PDB: Rule = Rule {
     ..Rule::OWN_WARNING
 };
 
+fn rbac_pdb(object: &Manifest, cx: &mut Context<'_>) {
+    if !is_role(object) {
+        return;
+    }
+
+    let verbs = ["*", "create", "update", "patch"];
+    for rule in object.root().get("rules").items() {
+        if grants(rule, "policy", "poddisruptionbudgets", &verbs) {
+            let message = "this rule allows writing PodDisruptionBudgets";
+            cx.report(rule.get("verbs"), message);
+        }
+    }
+}
+
+fn is_role(object: &Manifest) -> bool {
+    matches!(object.kind(), "Role" | "ClusterRole")
+}
+
+/// Whether a rule of a role grants one of these verbs on a resource.
+fn grants(rule: Node<'_>, group: &str, resource: &str, verbs: &[&str]) -> bool {
+    rule.get("apiGroups").lists(group)
+        && rule.get("resources").lists(resource)
+        && verbs.iter().any(|verb| rule.get("verbs").lists(verb))
+}
+
 const RBAC_DEFAULT_SCC: Rule = Rule {
     id: "policy/rbac-default-scc",
     summary: "A role manifest allows changing one of OpenShift's own SecurityContextConstraints",
@@ -136,44 +136,52 @@ const RBAC_DEFAULT_SCC: Rule = Rule {
     check: Check::Object(rbac_default_scc),
     fails: &[&[
         ROLE,
-        EXTRA.set("rules", "[{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [anyuid], verbs: [update]}]"),
+        EXTRA.set(
+            "rules",
+            "[{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], \
+             resourceNames: [anyuid], verbs: [update]}]",
+        ),
     ]],
     passes: &[&[
         ROLE,
-        EXTRA.set("rules", "[{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], resourceNames: [anyuid], verbs: [use]}]"),
+        EXTRA.set(
+            "rules",
+            "[{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], \
+             resourceNames: [anyuid], verbs: [use]}]",
+        ),
     ]],
     ..Rule::OWN_WARNING
 };
 
+/// The SecurityContextConstraints that come with OpenShift.
+const DEFAULT_SCCS: [&str; 8] = [
+    "anyuid",
+    "hostaccess",
+    "hostmount-anyuid",
+    "hostnetwork",
+    "node-exporter",
+    "nonroot",
+    "privileged",
+    "restricted",
+];
+
 fn rbac_default_scc(object: &Manifest, cx: &mut Context<'_>) {
-    const DEFAULTS: [&str; 8] = [
-        "anyuid",
-        "hostaccess",
-        "hostmount-anyuid",
-        "hostnetwork",
-        "node-exporter",
-        "nonroot",
-        "privileged",
-        "restricted",
-    ];
-    for rule in grants(
-        object,
-        "security.openshift.io",
-        "securitycontextconstraints",
-        ["*", "delete", "update", "patch"],
-    ) {
-        if let Some(name) = rule
-            .get("resourceNames")
-            .items()
-            .find(|name| DEFAULTS.contains(&name.str()))
-        {
-            cx.report(
-                name,
-                format!(
-                    "this rule allows changing OpenShift's own constraints `{}`",
-                    name.str()
-                ),
-            );
+    if !is_role(object) {
+        return;
+    }
+
+    let group = "security.openshift.io";
+    let verbs = ["*", "delete", "update", "patch"];
+    for rule in object.root().get("rules").items() {
+        if !grants(rule, group, "securitycontextconstraints", &verbs) {
+            continue;
+        }
+
+        let mut names = rule.get("resourceNames").items();
+        if let Some(node) = names.find(|name| DEFAULT_SCCS.contains(&name.str())) {
+            let name = node.str();
+            let message = format!("this rule allows changing OpenShift's own constraints `{name}`");
+            cx.report(node, message);
         }
     }
 }

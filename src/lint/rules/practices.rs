@@ -1,5 +1,6 @@
-//! The Operator Framework's good practices.
+//! `practices/*`: the Operator Framework's good practices.
 
+use super::shared::csv_names::version_ending;
 use super::shared::prelude::*;
 use crate::base::go::version;
 use crate::lint::report::Severity;
@@ -15,6 +16,7 @@ pub(super) const RULES: &[Rule] = &[
     NAME_CONVENTION,
 ];
 
+/// The base of this group's rules.
 const PRACTICE: Rule = Rule {
     when: When::Selected(&[Optional::GoodPractices]),
     ..Rule::WARNING
@@ -27,23 +29,24 @@ const DEPLOYMENTS_MISSING: Rule = Rule {
     reason: "OLM has nothing to run.",
     help: "add `spec.install.spec.deployments`",
     yields_to: &["csv/required-field-missing"],
-    check: Check::Csv(|csv, cx| {
-        if !csv.spec("install.spec.deployments").is_set() {
-            cx.report(
-                csv.spec("install.spec.deployments"),
-                "the CSV has no list of deployments",
-            );
-        }
-    }),
+    check: Check::Csv(deployments_missing),
     fails: &[&[Edit::OperatorSdkProfile, CSV.remove("/spec/install/spec")]],
     passes: &[&[CSV.set("/spec/install/spec/deployments", "[]")]],
     ..PRACTICE
 };
 
+fn deployments_missing(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let deployments = csv.spec("install.spec.deployments");
+    if !deployments.is_set() {
+        cx.report(deployments, "the CSV has no list of deployments");
+    }
+}
+
 const RESOURCE_REQUESTS: Rule = Rule {
     id: "practices/resource-requests",
     summary: "A container does not request CPU and memory",
-    reason: "A namespace with a quota refuses the pod, and elsewhere it is the first to be evicted. operator-sdk is content with an empty `requests`.",
+    reason: "A namespace with a quota refuses the pod, and elsewhere it is the first to be \
+             evicted. operator-sdk is content with an empty `requests`.",
     help: "set `resources.requests.cpu` and `resources.requests.memory`",
     check: Check::Csv(resource_requests),
     fails: &[
@@ -63,26 +66,32 @@ const RESOURCE_REQUESTS: Rule = Rule {
 fn resource_requests(csv: Csv<'_>, cx: &mut Context<'_>) {
     for container in csv.pods().flat_map(|pod| pod.field("containers").items()) {
         let requests = container.fields("resources.requests");
+
+        // operator-sdk is content with any `requests`.
+        if cx.as_operator_sdk() && requests.is_set() {
+            continue;
+        }
+
         let missing: Vec<&str> = ["cpu", "memory"]
             .into_iter()
-            .filter(|name| !requests.get(name).is_set())
+            .filter(|resource| !requests.get(resource).is_set())
             .collect();
-        let is_enough = missing.is_empty() || (cx.as_operator_sdk() && requests.is_set());
-        if !is_enough {
-            let place = if container.field("resources").is_present() {
-                requests
-            } else {
-                container.field("name")
-            };
-            cx.report(
-                place,
-                format!(
-                    "the container {} requests no {}",
-                    quote(&container.field("name").text()),
-                    list(missing, "or")
-                ),
-            );
+        if missing.is_empty() {
+            continue;
         }
+
+        let name = container.field("name");
+        let place = if container.field("resources").is_present() {
+            requests
+        } else {
+            name
+        };
+        let message = format!(
+            "the container {} requests no {}",
+            quote(&name.text()),
+            list(missing, "or")
+        );
+        cx.report(place, message);
     }
 }
 
@@ -91,27 +100,26 @@ const CRD_DESCRIPTION: Rule = Rule {
     summary: "An owned or required CRD has no description",
     reason: "Consoles show it when users choose an API.",
     help: "add a `description` to the entry",
-    check: Check::Csv(|csv, cx| {
-        for entry in csv
-            .owned_crds()
-            .chain(csv.required_crds())
-            .filter(|entry| entry.field("description").text().is_empty())
-        {
-            cx.report(
-                entry.field("name"),
-                format!("{} has no description", quote(&entry.field("name").text())),
-            );
-        }
-    }),
+    check: Check::Csv(crd_description),
     fails: &[&[OWNED.remove("description")]],
     passes: &[&[OWNED.set("description", "One toothed wheel.")]],
     ..PRACTICE
 };
 
+fn crd_description(csv: Csv<'_>, cx: &mut Context<'_>) {
+    for entry in csv.owned_crds().chain(csv.required_crds()) {
+        if entry.field("description").text().is_empty() {
+            let name = entry.field("name");
+            cx.report(name, format!("{} has no description", quote(&name.text())));
+        }
+    }
+}
+
 const CHANNEL_NAME: Rule = Rule {
     id: "practices/channel-name",
     summary: "A channel's name starts with none of `candidate`, `fast` and `stable`",
-    reason: "With the usual names, users can tell how mature a channel is. operator-sdk has this rule, but never sees the channels in `metadata/`.",
+    reason: "With the usual names, users can tell how mature a channel is. operator-sdk has this \
+             rule, but never sees the channels in `metadata/`.",
     help: "name channels such as `stable`, `fast-v2` and `candidate`",
     check: Check::Bundle(channel_name),
     fails: &[&[ANNOTATIONS.set(annotations::CHANNELS, "'stable,alpha'")]],
@@ -126,42 +134,40 @@ const CHANNEL_NAME: Rule = Rule {
 };
 
 fn channel_name(bundle: &Bundle, cx: &mut Context<'_>) {
-    let stray = || {
+    // operator-sdk looks for the channels only in a manifest that is named like annotations.
+    let found = if cx.as_operator_sdk() {
         bundle
             .stray_annotation_files()
             .filter_map(|manifest| Annotations::of(manifest.document()))
             .last()
-    };
-    let Some(found) = (if cx.as_operator_sdk() {
-        stray()
     } else {
         bundle.annotations()
-    }) else {
+    };
+    let Some(found) = found else {
         return;
     };
-    let unusual = |key| {
-        let mut names = found.value(key)?.split(',').map(str::trim);
-        Some((
-            found.get(key),
-            names.find(|name| {
-                !name.is_empty()
-                    && !["candidate", "fast", "stable"]
-                        .iter()
-                        .any(|usual| name.starts_with(usual))
-            })?,
-        ))
-    };
-    if let Some((node, name)) =
-        unusual(annotations::CHANNELS).or_else(|| unusual(annotations::DEFAULT_CHANNEL))
-    {
-        cx.report(
-            node,
-            format!(
+
+    // The default channel is usually among the channels, so one finding is enough.
+    for key in [annotations::CHANNELS, annotations::DEFAULT_CHANNEL] {
+        if let Some(name) = found.value(key).and_then(first_unusual_channel) {
+            let message = format!(
                 "the channel {} starts with none of `candidate`, `fast` and `stable`",
                 quote(name)
-            ),
-        );
+            );
+            cx.report(found.get(key), message);
+            return;
+        }
     }
+}
+
+fn first_unusual_channel(channels: &str) -> Option<&str> {
+    const USUAL_STARTS: [&str; 3] = ["candidate", "fast", "stable"];
+
+    channels
+        .split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .find(|name| !USUAL_STARTS.iter().any(|start| name.starts_with(start)))
 }
 
 const CRD_RBAC: Rule = Rule {
@@ -184,50 +190,21 @@ const CRD_RBAC: Rule = Rule {
 };
 
 fn crd_rbac(csv: Csv<'_>, cx: &mut Context<'_>) {
-    let lists_any = |list: Node<'_>, wanted: &[&str]| {
-        wanted
-            .iter()
-            .chain(&["*", "[*]"])
-            .any(|item| list.lists(item))
-    };
-    for rule in csv
-        .policy_rules()
-        .filter(|rule| rule.field("apiGroups").lists("apiextensions.k8s.io"))
-    {
-        if lists_any(rule.field("resources"), &["customresourcedefinitions"])
-            && lists_any(rule.field("verbs"), &["create", "patch"])
+    for rule in csv.policy_rules() {
+        let verbs = rule.field("verbs");
+        if rule.field("apiGroups").lists("apiextensions.k8s.io")
+            && covers(rule.field("resources"), "customresourcedefinitions")
+            && (covers(verbs, "create") || covers(verbs, "patch"))
         {
-            cx.report(
-                rule.field("verbs"),
-                "this rule lets the operator create CRDs, which is OLM's job",
-            );
+            let message = "this rule lets the operator create CRDs, which is OLM's job";
+            cx.report(verbs, message);
         }
     }
 }
 
-/// The longest ending of a name that has the shape `N.N.N[-pre][+build]`.
-pub(super) fn version_ending(name: &str) -> Option<&str> {
-    let is_identifier = |part: &str| {
-        !part.is_empty()
-            && part
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-    };
-    let has_shape = |text: &&str| {
-        let (text, build) = text.split_once('+').unwrap_or((text, "0"));
-        let (core, pre) = text.split_once('-').unwrap_or((text, "0"));
-        let numbers: Vec<&str> = core.splitn(4, '.').collect();
-        numbers.len() == 3
-            && numbers.iter().all(|number| {
-                !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())
-            })
-            && pre.split('.').chain(build.split('.')).all(is_identifier)
-    };
-    // A longer name is an error anyway, and the search is quadratic.
-    let starts = name
-        .match_indices(|character: char| character.is_ascii_digit())
-        .take(253);
-    starts.map(|(start, _)| &name[start..]).find(has_shape)
+/// Whether a list has an item, or what operator-sdk takes for a wildcard.
+fn covers(list: Node<'_>, item: &str) -> bool {
+    list.lists(item) || list.lists("*") || list.lists("[*]")
 }
 
 const NAME_VERSION: Rule = Rule {
@@ -235,17 +212,7 @@ const NAME_VERSION: Rule = Rule {
     summary: "The CSV's name does not end in a semantic version",
     reason: "Users and tools tell versions apart by the name.",
     help: "name it `<package>.v<version>`",
-    check: Check::Csv(|csv, cx| {
-        if version_ending(&csv.name().text())
-            .and_then(version::strict)
-            .is_none()
-        {
-            cx.report(
-                csv.name(),
-                "the CSV's name does not end in a semantic version",
-            );
-        }
-    }),
+    check: Check::Csv(name_version),
     fails: &[
         &[CSV.set("/metadata/name", "widget-operator.v1.2")],
         &[CSV.set("/metadata/name", "widget-operator.v01.2.0")],
@@ -253,6 +220,14 @@ const NAME_VERSION: Rule = Rule {
     passes: &[&[CSV.set("/metadata/name", "widget-operator.v1.2.0-rc.1")]],
     ..PRACTICE
 };
+
+fn name_version(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let name = csv.name().text();
+    if version_ending(&name).and_then(version::strict).is_none() {
+        let message = "the CSV's name does not end in a semantic version";
+        cx.report(csv.name(), message);
+    }
+}
 
 const NAME_CONVENTION: Rule = Rule {
     id: "practices/name-convention",
@@ -271,18 +246,22 @@ const NAME_CONVENTION: Rule = Rule {
 
 fn name_convention(csv: Csv<'_>, cx: &mut Context<'_>) {
     let name = csv.name().text();
-    let mut after_marks = name.split(".v").skip(1);
-    // A CSV with a release must have another form of name.
-    let follows = if cx.as_operator_sdk() {
-        after_marks.count() == 1
+    let is_conventional = if cx.as_operator_sdk() {
+        // operator-sdk counts the `.v` of `widget.vault` too.
+        name.matches(".v").count() == 1
     } else {
-        csv.spec("release").is_set()
-            || after_marks.any(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+        // A CSV with a release must have another form of name.
+        csv.spec("release").is_set() || has_v_before_digit(&name)
     };
-    if !follows {
-        cx.report(
-            csv.name(),
-            "the CSV's name is not of the form `<package>.v<version>`",
-        );
+
+    if !is_conventional {
+        let message = "the CSV's name is not of the form `<package>.v<version>`";
+        cx.report(csv.name(), message);
     }
+}
+
+fn has_v_before_digit(name: &str) -> bool {
+    name.split(".v")
+        .skip(1)
+        .any(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
 }

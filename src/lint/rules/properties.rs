@@ -1,8 +1,11 @@
-//! A bundle's properties, from `metadata/properties.yaml` and from the CSV's annotation.
+//! `properties/*`: a bundle's properties, in `metadata/properties.yaml` and in the CSV.
 
-use super::dependencies::{check_constraint, check_ignored_files, check_range};
+use super::shared::constraints::check_constraint;
 use super::shared::decoding::report_mismatches;
+use super::shared::metadata::{MetadataList, check_ignored_files};
 use super::shared::prelude::*;
+use super::shared::properties::{DeclaredProperties, MAX_OPENSHIFT_VERSION, properties_annotation};
+use super::shared::ranges::check_range;
 use crate::base::go::version;
 use crate::kube::decode;
 use crate::olm::bundle::json_fault;
@@ -10,50 +13,21 @@ use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] = &[FILE_IGNORED, ANNOTATION_IGNORED, VALUE_INVALID];
 
-pub(super) const MAX_OPENSHIFT_VERSION: &str = "olm.maxOpenShiftVersion";
-
-/// The CSV's `olm.properties`, parsed, with the annotation's own node.
-pub(super) fn annotated<'a>(bundle: &'a Bundle) -> Option<(Document, Node<'a>)> {
-    let host = Some(bundle.csv()?.annotations().get("olm.properties"))
-        .filter(|host| !host.text().is_empty())?;
-    Some((
-        Document::parse_embedded(host, bundle.files().limits()).ok()?,
-        host,
-    ))
-}
-
-/// Calls `visit` with the type and value of each property that takes effect.
-pub(super) fn for_each(bundle: &Bundle, mut visit: impl FnMut(Node<'_>, Node<'_>)) {
-    let annotated =
-        annotated(bundle).filter(|(document, host)| json_fault(&host.text(), document).is_none());
-    let lists = bundle
-        .metadata()
-        .properties()
-        .into_iter()
-        .chain(annotated.iter().map(|(document, _)| document.root()));
-    lists
-        .flat_map(Node::items)
-        .filter(|entry| entry.is_map())
-        .for_each(|entry| visit(entry.field("type"), entry.field("value")));
-}
-
 const FILE_IGNORED: Rule = Rule {
     id: "properties/file-ignored",
     summary: "A file of properties is malformed, or is not the first",
     reason: "opm skips it without a word, so the catalog lacks those properties.",
-    help: "keep one `properties:` list of `type` and `value` mappings; as it is, opm skips this file",
-    check: Check::Layout(|bundle, cx| {
-        check_ignored_files(
-            bundle,
-            ("properties", "PropertiesFile"),
-            bundle.metadata().properties(),
-            cx,
-        )
-    }),
+    help: "keep one `properties:` list of `type` and `value` mappings; as it is, opm skips this \
+           file",
+    check: Check::Layout(file_ignored),
     fails: &[&[PROPERTIES.write("- {type: acme.tier, value: gold}\n")]],
     passes: &[&[PROPERTIES.write("properties:\n- {type: acme.tier, value: gold}\n")]],
     ..Rule::OWN_WARNING
 };
+
+fn file_ignored(bundle: &Bundle, cx: &mut Context<'_>) {
+    check_ignored_files(bundle, MetadataList::Properties, cx);
+}
 
 const ANNOTATION_IGNORED: Rule = Rule {
     id: "properties/annotation-ignored",
@@ -73,17 +47,19 @@ const ANNOTATION_IGNORED: Rule = Rule {
 };
 
 fn annotation_ignored(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some((document, host)) = annotated(bundle) else {
+    let Some(annotation) = properties_annotation(bundle) else {
         return;
     };
-    match json_fault(&host.text(), &document) {
-        Some((location, cause)) => {
-            _ = cx.report(
-                location,
-                format!("the properties are not JSON, so opm skips them: {cause}"),
-            )
-        }
-        None => report_mismatches(decode::differences(document.root(), "[TypedValue]"), cx),
+    let Ok(document) = Document::parse_embedded(annotation, bundle.files().limits()) else {
+        cx.not_run(annotation, "the annotation exceeds the limits on YAML");
+        return;
+    };
+
+    if let Some((location, cause)) = json_fault(&annotation.text(), &document) {
+        let message = format!("the properties are not JSON, so opm skips them: {cause}");
+        cx.report(location, message);
+    } else {
+        report_mismatches(decode::differences(document.root(), "[TypedValue]"), cx);
     }
 }
 
@@ -92,88 +68,124 @@ const VALUE_INVALID: Rule = Rule {
     summary: "A property has no type or value, or a value that does not fit its type",
     reason: "It is copied into the catalog as it is, where it has no effect or stops the resolver.",
     help: "give the value the shape that its type calls for",
-    check: Check::Bundle(|bundle, cx| for_each(bundle, |kind, value| check_property(kind, value, cx))),
+    check: Check::Bundle(value_invalid),
     fails: &[
         &[PROPERTIES.write("properties:\n- {type: olm.maxOpenShiftVersion, value: 4.20}\n")],
         &[PROPERTIES.write("properties:\n- {type: olm.maxOpenShiftVersion, value: latest}\n")],
         &[PROPERTIES.write("properties:\n- {type: olm.maxOpenshiftVersion, value: '4.20'}\n")],
         &[PROPERTIES.write("properties:\n- {type: olm.gvk, value: {kind: Gear}}\n")],
-        &[PROPERTIES
-            .write("properties:\n- {type: olm.package.required, value: {packageName: gears, versionRange: ^1.0.0}}\n")],
+        &[PROPERTIES.write(
+            "properties:\n\
+             - {type: olm.package.required, value: {packageName: gears, versionRange: ^1.0.0}}\n",
+        )],
         &[PROPERTIES.write("properties:\n- {type: olm.constraint, value: {}}\n")],
         &[CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "acme.tier"}]'"#)],
     ],
-    passes: &[&[PROPERTIES.write("properties:\n- {type: olm.maxOpenShiftVersion, value: '4.20'}\n")]],
+    passes: &[&[
+        PROPERTIES.write("properties:\n- {type: olm.maxOpenShiftVersion, value: '4.20'}\n")
+    ]],
     ..Rule::OWN_WARNING
 };
 
-fn check_property(kind: Node<'_>, value: Node<'_>, cx: &mut Context<'_>) {
-    const SHAPES: [(&str, &str, &[&str]); 5] = [
-        ("olm.gvk", "GvkValue", &["version", "kind"]),
-        ("olm.gvk.required", "GvkValue", &["version", "kind"]),
-        (
-            "olm.package.required",
-            "PackageRangeValue",
-            &["packageName", "versionRange"],
-        ),
-        ("olm.label", "LabelValue", &["label"]),
-        ("olm.constraint", "Constraint", &[]),
-    ];
+/// A type of property whose value is a mapping that OLM reads.
+struct KnownProperty {
+    name: &'static str,
+    /// The Go type of the value.
+    value_type: &'static str,
+    required_fields: &'static [&'static str],
+}
+
+const KNOWN_PROPERTIES: &[KnownProperty] = &[
+    KnownProperty {
+        name: "olm.gvk",
+        value_type: "GvkValue",
+        required_fields: &["version", "kind"],
+    },
+    KnownProperty {
+        name: "olm.gvk.required",
+        value_type: "GvkValue",
+        required_fields: &["version", "kind"],
+    },
+    KnownProperty {
+        name: "olm.package.required",
+        value_type: "PackageRangeValue",
+        required_fields: &["packageName", "versionRange"],
+    },
+    KnownProperty {
+        name: "olm.label",
+        value_type: "LabelValue",
+        required_fields: &["label"],
+    },
+    KnownProperty {
+        name: "olm.constraint",
+        value_type: "Constraint",
+        required_fields: &[],
+    },
+];
+
+fn value_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
+    for property in DeclaredProperties::of(bundle).entries() {
+        check_property(property, cx);
+    }
+}
+
+fn check_property(property: Node<'_>, cx: &mut Context<'_>) {
+    let kind = property.field("type");
+    let value = property.field("value");
     let name = kind.text();
     if name.is_empty() || !value.is_set() {
-        cx.report(
-            if name.is_empty() { kind } else { value },
-            "a property needs both `type` and `value`",
-        );
-    } else if name == MAX_OPENSHIFT_VERSION {
+        let lacking = if name.is_empty() { kind } else { value };
+        cx.report(lacking, "a property needs both `type` and `value`");
+        return;
+    }
+
+    if name == MAX_OPENSHIFT_VERSION {
         check_max_version(value, cx);
-    } else if let Some((_, shape, required)) = SHAPES.iter().find(|(known, ..)| *known == name) {
-        if !decode::fits(value, shape) {
-            return report_mismatches(decode::differences(value, shape), cx);
-        }
-        for field in required
-            .iter()
-            .filter(|field| value.field(field).str().is_empty())
-        {
-            cx.report(
-                value.field(field),
-                format!("the `{name}` property has no `{field}`"),
-            );
-        }
-        if name == "olm.constraint" {
-            check_constraint(value, cx)
-        } else {
-            check_range(value.field("versionRange"), cx)
-        }
-    } else if let Some(meant) = closest(
-        &name,
-        SHAPES
-            .map(|(known, ..)| known)
-            .into_iter()
-            .chain([MAX_OPENSHIFT_VERSION]),
-    ) {
+    } else if let Some(known) = KNOWN_PROPERTIES.iter().find(|known| known.name == name) {
+        check_known_value(known, value, cx);
+    } else if let Some(meant) = closest(&name, known_names()) {
         cx.report(kind, format!("OLM knows no property {}", quote(&name)))
             .help(format!("did you mean `{meant}`?"));
     }
 }
 
+fn known_names() -> impl Iterator<Item = &'static str> {
+    KNOWN_PROPERTIES
+        .iter()
+        .map(|known| known.name)
+        .chain([MAX_OPENSHIFT_VERSION])
+}
+
+fn check_known_value(known: &KnownProperty, value: Node<'_>, cx: &mut Context<'_>) {
+    if !decode::fits(value, known.value_type) {
+        report_mismatches(decode::differences(value, known.value_type), cx);
+        return;
+    }
+
+    for field in known.required_fields {
+        if value.field(field).str().is_empty() {
+            let message = format!("the `{}` property has no `{field}`", known.name);
+            cx.report(value.field(field), message);
+        }
+    }
+
+    if known.name == "olm.constraint" {
+        check_constraint(value, cx);
+    } else {
+        check_range(value.field("versionRange"), cx);
+    }
+}
+
 fn check_max_version(value: Node<'_>, cx: &mut Context<'_>) {
     let written = value.as_written().unwrap_or_default();
+    let read = value.text();
     if version::lenient(written).is_none() {
-        cx.report(
-            value,
-            format!("{} is not an OpenShift version", quote(written)),
-        )
-        .help("write a major and a minor version, as in \"4.20\"");
-    } else if value.text() != written {
-        cx.report(
-            value,
-            format!(
-                "unquoted, {} is read as {}",
-                quote(written),
-                quote(&value.text())
-            ),
-        )
-        .help(format!("write \"{written}\""));
+        let message = format!("{} is not an OpenShift version", quote(written));
+        cx.report(value, message)
+            .help("write a major and a minor version, as in \"4.20\"");
+    } else if read != written {
+        let message = format!("unquoted, {} is read as {}", quote(written), quote(&read));
+        cx.report(value, message)
+            .help(format!("write \"{written}\""));
     }
 }

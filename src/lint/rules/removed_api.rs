@@ -1,10 +1,9 @@
-//! APIs that newer versions of Kubernetes no longer serve.
+//! `removed-api/*`: APIs that newer versions of Kubernetes no longer serve.
 
 use super::shared::prelude::*;
-use crate::base::go::version;
+use super::shared::removed_apis::{REMOVED_API_VALIDATORS, is_reached, removed_manifests};
+use super::shared::samples::BETA_CRD;
 use crate::kube::removed::removed_in;
-use crate::lint::rules::shared::samples::BETA_CRD;
-use crate::olm::bundle::CRD_KIND;
 
 pub(super) const RULES: &[Rule] = &[
     K8S_VERSION_INVALID,
@@ -14,123 +13,36 @@ pub(super) const RULES: &[Rule] = &[
     V1_26,
 ];
 
-pub(super) const VALIDATORS: &[Optional] =
-    &[Optional::HubV2, Optional::Hub, Optional::DeprecatedApis];
+/// The base of the rules for single releases.
 const REMOVED: Rule = Rule {
-    when: When::DefaultOrSelected(VALIDATORS),
-    reason: "It is an error once `--k8s-version` or `minKubeVersion` reaches that release, where the install plan would fail. In the default \
-             profile, a kind that OLM converts (RBAC) or never creates stays a warning.",
+    when: When::DefaultOrSelected(REMOVED_API_VALIDATORS),
+    reason: "It is an error once `--k8s-version` or `minKubeVersion` reaches that release, where \
+             the install plan would fail. In the default profile, a kind that OLM converts \
+             (RBAC) or never creates stays a warning.",
     help: "move to the API's current version",
     ..Rule::WARNING
 };
-
-/// Each manifest of a removed API, with the minor version that removed it.
-pub(super) fn removed_manifests(bundle: &Bundle) -> impl Iterator<Item = (&Manifest, u64)> {
-    bundle.manifests().filter_map(|manifest| {
-        Some((
-            manifest,
-            removed_in(manifest.api_version(), manifest.kind()).filter(|minor| *minor >= 22)?,
-        ))
-    })
-}
-
-/// OLM sends these as written, and converts the other kinds that it installs.
-pub(super) fn fails_to_install(kind: &str) -> bool {
-    matches!(kind, CRD_KIND | "PodDisruptionBudget" | "PriorityClass")
-}
-
-/// Whether the target cluster, or the oldest that the CSV allows, has this minor version or a later one.
-pub(super) fn is_reached(bundle: &Bundle, minor: u64, cx: &Context<'_>) -> bool {
-    let least = bundle
-        .csv()
-        .and_then(|csv| version::lenient(&csv.spec("minKubeVersion").text()));
-    // A cluster's pre-release is its vendor's name, which operator-sdk takes for a step below the release.
-    let target = cx.options.target_version().map(|target| {
-        if cx.as_operator_sdk() {
-            target
-        } else {
-            version::Version::new(target.major, target.minor, 0)
-        }
-    });
-    [target, least]
-        .iter()
-        .flatten()
-        .any(|version| version::reaches(version, 1, minor))
-}
-
-fn check_release(bundle: &Bundle, minor: u64, cx: &mut Context<'_>) {
-    let is_reached = is_reached(bundle, minor, cx);
-    for (manifest, _) in removed_manifests(bundle).filter(|(_, removed)| *removed == minor) {
-        let (api_version, kind) = (manifest.api_version(), manifest.kind());
-        let relief = if api_version.starts_with("rbac.") {
-            "; OLM converts it, so it still installs"
-        } else {
-            ""
-        };
-        let is_error = is_reached && (cx.as_operator_sdk() || fails_to_install(kind));
-        cx.report(
-            manifest.root().get("apiVersion"),
-            format!("`{api_version} {kind}` is gone from Kubernetes 1.{minor} on{relief}"),
-        )
-        .error_if(is_error)
-        .ends_in(fails_to_install(kind).then_some(Fate::PlanFails));
-    }
-    for resource in described_resources(bundle, cx).filter(|_| minor == 25) {
-        let (api_version, kind) = (
-            resource.field("version").str(),
-            resource.field("kind").str(),
-        );
-        if removed_in(api_version, kind) == Some(minor) {
-            let is_error = is_reached && cx.as_operator_sdk();
-            cx.report(
-                resource.field("version"),
-                format!("the CSV describes `{api_version} {kind}`, which is gone from Kubernetes 1.{minor} on"),
-            )
-            .error_if(is_error);
-        }
-    }
-}
-
-/// operator-sdk looks into a CSV for removed APIs only under this exact `apiVersion`.
-fn inspected_csv<'a>(bundle: &'a Bundle, cx: &Context<'_>) -> Option<Csv<'a>> {
-    bundle.csv().filter(|csv| {
-        !cx.as_operator_sdk() || csv.manifest.api_version() == "operators.coreos.com/v1alpha1"
-    })
-}
-
-fn described_resources<'a>(
-    bundle: &'a Bundle,
-    cx: &Context<'_>,
-) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    let descriptions = inspected_csv(bundle, cx)
-        .into_iter()
-        .flat_map(|csv| csv.owned_crds().chain(csv.required_crds()));
-    descriptions.flat_map(|description| description.field("resources").items())
-}
 
 const K8S_VERSION_INVALID: Rule = Rule {
     id: "removed-api/k8s-version-invalid",
     summary: "The optional value `k8s-version` is not a version",
     reason: "Removed APIs cannot be judged against it.",
     help: "write `k8s-version=1.34`",
-    when: When::DefaultOrSelected(VALIDATORS),
-    check: Check::Bundle(|_, cx| {
-        if let Some(given) = cx
-            .options
-            .k8s_version
-            .as_ref()
-            .filter(|_| cx.options.target_version().is_none())
-        {
-            cx.report(
-                None,
-                format!("the Kubernetes version {} is not a version", quote(given)),
-            );
-        }
-    }),
+    when: When::DefaultOrSelected(REMOVED_API_VALIDATORS),
+    check: Check::Bundle(k8s_version_invalid),
     fails: &[&[Edit::K8sVersion("latest")]],
     passes: &[&[Edit::K8sVersion("v1.34")]],
     ..Rule::ERROR
 };
+
+fn k8s_version_invalid(_: &Bundle, cx: &mut Context<'_>) {
+    if let Some(given) = &cx.options.k8s_version
+        && cx.options.target_version().is_none()
+    {
+        let message = format!("the Kubernetes version {} is not a version", quote(given));
+        cx.report(None, message);
+    }
+}
 
 const V1_22: Rule = Rule {
     id: "removed-api/v1-22",
@@ -138,20 +50,50 @@ const V1_22: Rule = Rule {
     check: Check::Bundle(|bundle, cx| check_release(bundle, 22, cx)),
     fails: &[
         &[EXTRA.write(
-            "apiVersion: scheduling.k8s.io/v1beta1\nkind: PriorityClass\nmetadata: {name: widgets}\nvalue: 10\n",
+            "apiVersion: scheduling.k8s.io/v1beta1\n\
+             kind: PriorityClass\n\
+             metadata: {name: widgets}\n\
+             value: 10\n",
         )],
         &[BETA_CRD],
     ],
-    passes: &[&[
-        EXTRA.write("apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {name: widgets}\nvalue: 10\n")
-    ]],
+    passes: &[&[EXTRA.write(
+        "apiVersion: scheduling.k8s.io/v1\n\
+         kind: PriorityClass\n\
+         metadata: {name: widgets}\n\
+         value: 10\n",
+    )]],
     ..REMOVED
 };
 
+/// Reports each manifest of an API that this minor version of Kubernetes removed.
+fn check_release(bundle: &Bundle, minor: u64, cx: &mut Context<'_>) {
+    let is_gone = is_reached(bundle, minor, cx);
+    for removed in removed_manifests(bundle).filter(|removed| removed.minor == minor) {
+        let manifest = removed.manifest;
+        let api_version = manifest.api_version();
+        let kind = manifest.kind();
+        let mut message = format!("`{api_version} {kind}` is gone from Kubernetes 1.{minor} on");
+        if api_version.starts_with("rbac.") {
+            message.push_str("; OLM converts it, so it still installs");
+        }
+
+        // operator-sdk refuses a removed API even where OLM would cope.
+        let is_refused = cx.as_operator_sdk() || removed.fails_to_install();
+        let finding = cx
+            .report(manifest.root().get("apiVersion"), message)
+            .error_if(is_gone && is_refused);
+        if removed.fails_to_install() {
+            finding.ends_in(Fate::PlanFails);
+        }
+    }
+}
+
 const V1_25: Rule = Rule {
     id: "removed-api/v1-25",
-    summary: "A manifest, or a resource that the CSV describes, uses an API that Kubernetes 1.25 removed",
-    check: Check::Bundle(|bundle, cx| check_release(bundle, 25, cx)),
+    summary: "A manifest, or a resource that the CSV describes, uses an API that Kubernetes 1.25 \
+              removed",
+    check: Check::Bundle(v1_25),
     fails: &[
         &[EXTRA.write(
             "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: widgets}\n",
@@ -163,26 +105,51 @@ const V1_25: Rule = Rule {
     ..REMOVED
 };
 
+fn v1_25(bundle: &Bundle, cx: &mut Context<'_>) {
+    check_release(bundle, 25, cx);
+    check_described_resources(bundle, 25, cx);
+}
+
+/// As [`check_release`], for the resources that the CSV lists under each of its CRDs.
+fn check_described_resources(bundle: &Bundle, minor: u64, cx: &mut Context<'_>) {
+    let Some(csv) = inspected_csv(bundle, cx) else {
+        return;
+    };
+
+    // OLM never creates these resources, so only operator-sdk refuses them.
+    let is_error = cx.as_operator_sdk() && is_reached(bundle, minor, cx);
+    for description in csv.owned_crds().chain(csv.required_crds()) {
+        for resource in description.field("resources").items() {
+            let api_version = resource.field("version").str();
+            let kind = resource.field("kind").str();
+            if removed_in(api_version, kind) == Some(minor) {
+                let message = format!(
+                    "the CSV describes `{api_version} {kind}`, which is gone from Kubernetes \
+                     1.{minor} on"
+                );
+                cx.report(resource.field("version"), message)
+                    .error_if(is_error);
+            }
+        }
+    }
+}
+
+/// operator-sdk looks into a CSV for removed APIs only under this exact `apiVersion`.
+fn inspected_csv<'a>(bundle: &'a Bundle, cx: &Context<'_>) -> Option<Csv<'a>> {
+    let csv = bundle.csv()?;
+    if cx.as_operator_sdk() && csv.manifest.api_version() != "operators.coreos.com/v1alpha1" {
+        return None;
+    }
+    Some(csv)
+}
+
 const RBAC_POD_SECURITY_POLICIES: Rule = Rule {
     id: "removed-api/rbac-pod-security-policies",
     summary: "The CSV asks for rights over PodSecurityPolicies",
-    reason: "Kubernetes 1.25 removed them. The rule is harmless, but an operator that uses it will fail there.",
+    reason: "Kubernetes 1.25 removed them. The rule is harmless, but an operator that uses it \
+             will fail there.",
     help: "move to Pod Security admission, and remove the rule",
-    check: Check::Bundle(|bundle, cx| {
-        for rule in inspected_csv(bundle, cx)
-            .into_iter()
-            .flat_map(Csv::policy_rules)
-        {
-            if rule.field("apiGroups").lists("policy")
-                && rule.field("resources").lists("podsecuritypolicies")
-            {
-                cx.report(
-                    rule.field("resources"),
-                    "PodSecurityPolicies are gone from Kubernetes 1.25 on",
-                );
-            }
-        }
-    }),
+    check: Check::Bundle(rbac_pod_security_policies),
     fails: &[&[
         POLICY_RULE.set("apiGroups", "[policy]"),
         POLICY_RULE.set("resources", "[podsecuritypolicies]"),
@@ -194,13 +161,31 @@ const RBAC_POD_SECURITY_POLICIES: Rule = Rule {
     ..REMOVED
 };
 
+fn rbac_pod_security_policies(bundle: &Bundle, cx: &mut Context<'_>) {
+    let Some(csv) = inspected_csv(bundle, cx) else {
+        return;
+    };
+
+    for rule in csv.policy_rules() {
+        let resources = rule.field("resources");
+        if rule.field("apiGroups").lists("policy") && resources.lists("podsecuritypolicies") {
+            let message = "PodSecurityPolicies are gone from Kubernetes 1.25 on";
+            cx.report(resources, message);
+        }
+    }
+}
+
 const V1_26: Rule = Rule {
     id: "removed-api/v1-26",
     summary: "A manifest uses an API that Kubernetes 1.26 removed",
     check: Check::Bundle(|bundle, cx| check_release(bundle, 26, cx)),
-    fails: &[&[
-        EXTRA.write("apiVersion: autoscaling/v2beta2\nkind: HorizontalPodAutoscaler\nmetadata: {name: widgets}\n")
-    ]],
-    passes: &[&[EXTRA.write("apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: widgets}\n")]],
+    fails: &[&[EXTRA.write(
+        "apiVersion: autoscaling/v2beta2\n\
+         kind: HorizontalPodAutoscaler\n\
+         metadata: {name: widgets}\n",
+    )]],
+    passes: &[&[EXTRA.write(
+        "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: widgets}\n",
+    )]],
     ..REMOVED
 };

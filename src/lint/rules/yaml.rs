@@ -1,7 +1,7 @@
-//! Text that every tool reads without complaint, and loses.
+//! `yaml/*`: text that every tool reads without complaint, and loses.
 
-use super::dependencies::is_named_for;
 use super::shared::decoding::subject;
+use super::shared::metadata::{MetadataList, all_documents};
 use super::shared::prelude::*;
 use crate::base::wording::{has_stray_space, pasting_advice, stray_space_in};
 use crate::kube::decode::{self, Difference};
@@ -9,7 +9,6 @@ use crate::olm::bundle::annotations::{self, Annotations};
 use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] = &[
-    IGNORED_CONTENT,
     DUPLICATE_KEY,
     KEY_RESPELT,
     STRAY_SPACE,
@@ -18,107 +17,58 @@ pub(super) const RULES: &[Rule] = &[
     ANNOTATION_MISSPELT,
 ];
 
-fn documents(bundle: &Bundle) -> impl Iterator<Item = &Document> {
-    bundle
-        .manifests()
-        .map(Manifest::document)
-        .chain(bundle.metadata().documents())
-}
-
-const IGNORED_CONTENT: Rule = Rule {
-    id: "bundle/ignored-content",
-    summary: "A file has a second YAML document, or is in `metadata/` and does not parse",
-    reason: "opm and OLM read only the first document of each file, and skip a metadata file that does not parse. The rest never reaches the cluster.",
-    help: "put each document in a file of its own",
-    check: Check::Bundle(ignored_content),
-    fails: &[
-        &[EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\n")],
-        &[Edit::Write("metadata/notes.yaml", "owners: [a")],
-    ],
-    passes: &[&[EXTRA.write("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\n# The end.\n")]],
-    ..Rule::OWN_WARNING
-};
-
-fn ignored_content(bundle: &Bundle, cx: &mut Context<'_>) {
-    let is_told = |document: &Document| {
-        document.root().is_null()
-            && (bundle
-                .manifests()
-                .any(|manifest| manifest.path() == document.path())
-                || super::format::layout::crashes_readers(bundle, document))
-    };
-    for document in documents(bundle).filter(|document| !is_told(document)) {
-        cx.report_all(document.following_content().map(|start| {
-            (
-                start,
-                "only a file's first document is read, so this one is lost".into(),
-            )
-        }));
-    }
-    let has_own_rule = |path: &str| {
-        path == annotations::FILE
-            || is_named_for(path, "dependencies")
-            || is_named_for(path, "properties")
-    };
-    for document in bundle
-        .metadata()
-        .documents()
-        .filter(|document| !has_own_rule(document.path()) && !document.source().bytes().is_empty())
-    {
-        if let Some((location, cause)) = document.syntax_error() {
-            cx.report(location, format!("the file is skipped: {cause}"))
-                .help("mend the file, or delete it");
-        }
-    }
-}
-
 const DUPLICATE_KEY: Rule = Rule {
     id: "yaml/duplicate-key",
     summary: "A mapping has the same key twice",
     reason: "The last one wins whole, and the earlier value is lost.",
     help: "keep one of the two, and merge their values by hand",
-    check: Check::Bundle(|bundle, cx| {
-        for (lost, kept) in documents(bundle).flat_map(Document::repeated_keys) {
-            cx.report(lost, format!("the key {} comes again below, so this value is lost", quote(lost.str())))
-                .related(kept, "this one counts");
-        }
-    }),
-    fails: &[&[
-        EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {size: small}\ndata: {colour: red}\n")
-    ]],
-    passes: &[&[
-        EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {size: small, colour: red}\n")
-    ]],
+    check: Check::Bundle(duplicate_key),
+    fails: &[&[EXTRA.write(
+        "apiVersion: v1\n\
+         kind: ConfigMap\n\
+         metadata: {name: a}\n\
+         data: {size: small}\n\
+         data: {colour: red}\n",
+    )]],
+    passes: &[&[EXTRA.write(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {size: small, colour: red}\n",
+    )]],
     ..Rule::OWN_WARNING
 };
+
+fn duplicate_key(bundle: &Bundle, cx: &mut Context<'_>) {
+    for (lost, kept) in all_documents(bundle).flat_map(Document::repeated_keys) {
+        let key = quote(lost.str());
+        let message = format!("the key {key} comes again below, so this value is lost");
+        cx.report(lost, message).related(kept, "this one counts");
+    }
+}
 
 const KEY_RESPELT: Rule = Rule {
     id: "yaml/key-respelt",
     summary: "An unquoted key is read as a boolean or a number, and so changes",
-    reason: "Kubernetes reads YAML 1.1, in which a property named `y` or `on` becomes one named `true`.",
+    reason: "Kubernetes reads YAML 1.1, in which a property named `y` or `on` becomes one named \
+             `true`.",
     help: "put the key in quotes",
-    check: Check::Bundle(|bundle, cx| {
-        for key in documents(bundle).flat_map(Document::respelt_keys) {
-            cx.report(key, format!("this key is read as {}", quote(key.str())));
-        }
-    }),
+    check: Check::Bundle(key_respelt),
     fails: &[&[SCHEMA.set("properties", "{x: {type: integer}, y: {type: integer}}")]],
     passes: &[&[SCHEMA.set("properties", "{x: {type: integer}, 'y': {type: integer}}")]],
     ..Rule::OWN_WARNING
 };
 
+fn key_respelt(bundle: &Bundle, cx: &mut Context<'_>) {
+    for key in all_documents(bundle).flat_map(Document::respelt_keys) {
+        cx.report(key, format!("this key is read as {}", quote(key.str())));
+    }
+}
+
 const STRAY_SPACE: Rule = Rule {
     id: "yaml/stray-space",
     summary: "A key or a word has a no-break or zero-width space",
-    reason: "It comes with text that is copied from a page. YAML takes it for a letter, so the key is ignored, or the name matches nothing.",
+    reason: "It comes with text that is copied from a page. YAML takes it for a letter, so the \
+             key is ignored, or the name matches nothing.",
     help: "type the line again",
-    check: Check::Bundle(|bundle, cx| {
-        cx.report_all(
-            documents(bundle)
-                .flat_map(Document::stray_spaces)
-                .map(|word| (word, stray_space_in(word.str()))),
-        );
-    }),
+    check: Check::Bundle(stray_space),
     fails: &[
         &[CSV.set("/spec/replaces", r#""widget-operator.v1.1.0\u00a0""#)],
         &[DEPENDENCIES.write("dependencies:\n\u{a0}\u{a0}- type: olm.label\n")],
@@ -127,10 +77,17 @@ const STRAY_SPACE: Rule = Rule {
     ..Rule::OWN_WARNING
 };
 
+fn stray_space(bundle: &Bundle, cx: &mut Context<'_>) {
+    for word in all_documents(bundle).flat_map(Document::stray_spaces) {
+        cx.report(word, stray_space_in(word.str()));
+    }
+}
+
 const UNKNOWN_FIELD: Rule = Rule {
     id: "yaml/unknown-field",
     summary: "A field is not part of its object's type",
-    reason: "OLM decodes the object and drops the field without a word. It is usually misspelt, or indented wrongly.",
+    reason: "OLM decodes the object and drops the field without a word. It is usually misspelt, \
+             or indented wrongly.",
     help: "check its spelling and its indentation, or remove it",
     check: Check::Bundle(unknown_field),
     fails: &[
@@ -144,75 +101,100 @@ const UNKNOWN_FIELD: Rule = Rule {
 };
 
 fn unknown_field(bundle: &Bundle, cx: &mut Context<'_>) {
-    let metadata = bundle.metadata();
-    let files = [
-        (
-            metadata.annotations().map(Annotations::node),
-            "AnnotationsFile",
-        ),
-        (metadata.dependencies(), "DependenciesFile"),
-        (metadata.properties(), "PropertiesFile"),
-    ];
-    // One file may hold several of the three.
-    let is_read = |value: Node<'_>| {
-        files
-            .iter()
-            .any(|(read, _)| read.is_some_and(|read| read.location() == value.location()))
-    };
-    let in_metadata = files.iter().filter_map(|(read, type_name)| {
-        Some(decode::differences(
-            read.as_ref()?.document().root(),
-            type_name,
-        ))
-    });
-    let in_manifests = bundle
-        .manifests()
-        .filter(|manifest| !manifest.is_namesake())
-        .flat_map(Manifest::differences);
-    for (value, difference) in
-        in_manifests.chain(in_metadata.flatten().filter(|(value, _)| !is_read(*value)))
-    {
-        // An empty value loses nothing, unless it is a misspelling.
-        if let Difference::Unknown { closest } = difference
-            && (value.is_set() || closest.is_some())
-            && !has_stray_space(value.key().str())
-        {
-            let finding = cx.report(
-                value.key(),
-                format!("{} is not a known field, so it is dropped", subject(value)),
-            );
-            if let Some(advice) = pasting_advice(value.key().str()) {
-                finding.help(advice);
-            } else if let Some(meant) = closest {
-                finding.help(format!("did you mean `{meant}`?"));
+    for manifest in bundle.manifests() {
+        // An object that only shares its kind with a built-in one has fields of its own.
+        if manifest.is_namesake() {
+            continue;
+        }
+        for (value, difference) in manifest.differences() {
+            report_if_unknown(value, difference, cx);
+        }
+    }
+
+    let sections = metadata_sections(bundle);
+    for section in &sections {
+        let root = section.node.document().root();
+        for (value, difference) in decode::differences(root, section.file_type) {
+            // One file may hold several sections, and the type for each knows no other.
+            let is_section = sections
+                .iter()
+                .any(|other| other.node.location() == value.location());
+            if !is_section {
+                report_if_unknown(value, difference, cx);
             }
         }
+    }
+}
+
+/// The annotations, the dependencies or the properties that the tools read from `metadata/`.
+struct MetadataSection<'a> {
+    node: Node<'a>,
+    /// The Go type that its whole file is decoded into.
+    file_type: &'static str,
+}
+
+fn metadata_sections(bundle: &Bundle) -> Vec<MetadataSection<'_>> {
+    let mut sections = Vec::new();
+    if let Some(node) = bundle.metadata().annotations().map(Annotations::node) {
+        let file_type = "AnnotationsFile";
+        sections.push(MetadataSection { node, file_type });
+    }
+    for list in MetadataList::ALL {
+        if let Some(node) = list.read_from(bundle) {
+            let file_type = list.file_type();
+            sections.push(MetadataSection { node, file_type });
+        }
+    }
+    sections
+}
+
+fn report_if_unknown(value: Node<'_>, difference: Difference, cx: &mut Context<'_>) {
+    let Difference::Unknown { closest } = difference else {
+        return;
+    };
+
+    // An empty value loses nothing, unless its key is a misspelling.
+    if !value.is_set() && closest.is_none() {
+        return;
+    }
+
+    // Such a key is a matter for `yaml/stray-space`.
+    let key = value.key();
+    if has_stray_space(key.str()) {
+        return;
+    }
+
+    let message = format!("{} is not a known field, so it is dropped", subject(value));
+    let finding = cx.report(key, message);
+    if let Some(advice) = pasting_advice(key.str()) {
+        finding.help(advice);
+    } else if let Some(meant) = closest {
+        finding.help(format!("did you mean `{meant}`?"));
     }
 }
 
 const FIELD_CASE: Rule = Rule {
     id: "yaml/field-case",
     summary: "A field's name is spelt in the wrong case",
-    reason: "OLM reads it all the same, but kubectl and `opm alpha bundle validate` take the field for absent.",
+    reason: "OLM reads it all the same, but kubectl and `opm alpha bundle validate` take the \
+             field for absent.",
     help: "spell it as the type does",
-    check: Check::File(|manifest, cx| {
-        for (value, difference) in manifest.differences() {
-            if let Difference::Miscased { field } = difference {
-                cx.report(
-                    value.key(),
-                    format!(
-                        "{} differs in case from the field `{field}`",
-                        subject(value)
-                    ),
-                )
-                .help(format!("write `{field}`"));
-            }
-        }
-    }),
+    check: Check::File(field_case),
     fails: &[&[CSV.set("/spec/Keywords", "[widgets]")]],
     passes: &[&[CSV.set("/spec/keywords", "[widgets]")]],
     ..Rule::OWN_WARNING
 };
+
+fn field_case(manifest: &Manifest, cx: &mut Context<'_>) {
+    for (value, difference) in manifest.differences() {
+        if let Difference::Miscased { field } = difference {
+            let subject = subject(value);
+            let message = format!("{subject} differs in case from the field `{field}`");
+            cx.report(value.key(), message)
+                .help(format!("write `{field}`"));
+        }
+    }
+}
 
 const ANNOTATION_MISSPELT: Rule = Rule {
     id: "yaml/annotation-misspelt",
@@ -229,45 +211,52 @@ const ANNOTATION_MISSPELT: Rule = Rule {
     ..Rule::OWN_WARNING
 };
 
+/// The annotations of a CSV that OLM or its catalogs read.
+const CSV_KEYS: &[&str] = &[
+    "alm-examples",
+    "olm.examples",
+    "olm.skipRange",
+    "olm.properties",
+    "olm.substitutesFor",
+    "containerImage",
+    "capabilities",
+    "categories",
+];
+
+/// The same, in `metadata/annotations.yaml`.
+const BUNDLE_KEYS: &[&str] = &[
+    annotations::MEDIA_TYPE,
+    annotations::MANIFESTS,
+    annotations::METADATA,
+    annotations::PACKAGE,
+    annotations::CHANNELS,
+    annotations::DEFAULT_CHANNEL,
+    annotations::SCORECARD,
+    annotations::OPENSHIFT_VERSIONS,
+];
+
 fn annotation_misspelt(bundle: &Bundle, cx: &mut Context<'_>) {
-    const OF_CSV: &[&str] = &[
-        "alm-examples",
-        "olm.examples",
-        "olm.skipRange",
-        "olm.properties",
-        "olm.substitutesFor",
-        "containerImage",
-        "capabilities",
-        "categories",
-    ];
-    const OF_BUNDLE: &[&str] = &[
-        annotations::MEDIA_TYPE,
-        annotations::MANIFESTS,
-        annotations::METADATA,
-        annotations::PACKAGE,
-        annotations::CHANNELS,
-        annotations::DEFAULT_CHANNEL,
-        annotations::SCORECARD,
-        annotations::OPENSHIFT_VERSIONS,
-    ];
-    let maps = bundle
-        .csv()
-        .map(|csv| (csv.annotations(), OF_CSV))
-        .into_iter()
-        .chain(bundle.annotations().map(|found| (found.node(), OF_BUNDLE)));
-    for (map, known) in maps {
-        for (key, value) in map
-            .entries()
-            .filter(|(key, _)| !known.contains(key) && !key.eq_ignore_ascii_case("olm.skipRange"))
+    if let Some(csv) = bundle.csv() {
+        report_near_misses(csv.annotations(), CSV_KEYS, cx);
+    }
+    if let Some(found) = bundle.annotations() {
+        report_near_misses(found.node(), BUNDLE_KEYS, cx);
+    }
+}
+
+/// Reports each key that is nearly a known one, if the mapping lacks that one.
+fn report_near_misses(mapping: Node<'_>, known: &[&str], cx: &mut Context<'_>) {
+    for (key, value) in mapping.entries() {
+        if !known.contains(&key)
+            && let Some(meant) = closest(key, known.iter().copied())
+            && !mapping.get(meant).is_present()
         {
-            if let Some(meant) =
-                closest(key, known.iter().copied()).filter(|meant| !map.get(meant).is_present())
-            {
-                cx.report(
-                    value.key(),
-                    format!("nothing reads the annotation {}", quote(key)),
-                )
+            let message = format!("nothing reads the annotation {}", quote(key));
+            let finding = cx
+                .report(value.key(), message)
                 .help(format!("did you mean `{meant}`?"));
+            if key.eq_ignore_ascii_case("olm.skipRange") {
+                finding.yields_to(&["csv/annotation-case"]);
             }
         }
     }

@@ -2,86 +2,56 @@
 
 use std::collections::BTreeSet;
 
+use crate::lint::rules::shared::bases::{ERROR_UNLESS_CHART, WARNING_UNLESS_CHART};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::{Api, Examples};
 
-pub(crate) const RULES: &[Rule] = &[
-    ANNOTATIONS_MISSING,
-    EXAMPLES_MISSING,
-    EXAMPLES_BOTH,
-    INVALID_JSON,
-    NOT_OBJECTS,
-    OWNED_NAME_INVALID,
-    NOT_PROVIDED,
-    API_WITHOUT_EXAMPLE,
-];
-
-const ANNOTATIONS_MISSING: Rule = Rule {
-    id: "csv/annotations-missing",
-    summary: "The CSV has no annotations",
-    reason: "Consoles and OperatorHub take its examples, categories and capability level from them.",
-    help: "add `metadata.annotations`, with `alm-examples` at least",
-    check: Check::Csv(|csv, cx| {
-        if csv.annotations().entries().len() == 0 {
-            cx.report(csv.annotations(), "the CSV has no annotations");
-        }
-    }),
-    fails: &[&[CSV.remove("/metadata/annotations")]],
-    passes: &[&[CSV.set("/metadata/annotations", "{capabilities: Basic Install}")]],
-    ..Rule::WARNING
-};
-
-const EXAMPLES_MISSING: Rule = Rule {
+pub(super) const EXAMPLES_MISSING: Rule = Rule {
     id: "csv/examples-missing",
     summary: "The CSV has no example resources",
     reason: "Consoles offer them as the starting point for a user's first resource.",
     help: "add the annotation `alm-examples`: a JSON list with one resource of each owned kind",
-    check: Check::Content(|bundle, csv, cx| {
-        if csv.annotations().entries().len() > 0 && matches!(bundle.examples(), Examples::Absent) {
-            cx.report(
-                csv.annotations(),
-                "the CSV has no `alm-examples` annotation",
-            );
-        }
-    }),
+    check: Check::Content(examples_missing),
     fails: &[&[CSV_ANNOTATIONS.remove("alm-examples")]],
     passes: &[&[CSV_ANNOTATIONS.set("alm-examples", "'[]'")]],
-    ..Rule::WARNING
+    ..WARNING_UNLESS_CHART
 };
 
-const EXAMPLES_BOTH: Rule = Rule {
+fn examples_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let annotations = csv.annotations();
+
+    // A CSV with no annotations at all gets the warning `csv/annotations-missing` instead.
+    if annotations.entries().len() > 0 && matches!(bundle.examples(), Examples::Absent) {
+        cx.report(annotations, "the CSV has no `alm-examples` annotation");
+    }
+}
+
+pub(super) const EXAMPLES_BOTH: Rule = Rule {
     id: "csv/examples-both",
     summary: "The CSV has both `alm-examples` and `olm.examples`",
     reason: "Only `alm-examples` is read.",
     help: "keep all examples in `alm-examples`",
-    check: Check::Csv(|csv, cx| {
-        let [used, ignored] =
-            [Examples::KEY, Examples::OLD_KEY].map(|key| csv.annotations().get(key));
-        if used.is_present() && ignored.is_present() {
-            cx.report(
-                ignored.key(),
-                "`olm.examples` is ignored beside `alm-examples`",
-            );
-        }
-    }),
+    check: Check::Csv(examples_both),
     fails: &[&[CSV_ANNOTATIONS.set("olm.examples", "'[]'")]],
     passes: &[&[CSV_ANNOTATIONS.remove("olm.examples")]],
-    ..Rule::WARNING
+    ..WARNING_UNLESS_CHART
 };
 
-const INVALID_JSON: Rule = Rule {
+fn examples_both(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let used = csv.annotations().get(Examples::KEY);
+    let ignored = csv.annotations().get(Examples::OLD_KEY);
+    if used.is_present() && ignored.is_present() {
+        let message = "`olm.examples` is ignored beside `alm-examples`";
+        cx.report(ignored.key(), message);
+    }
+}
+
+pub(super) const EXAMPLES_INVALID_JSON: Rule = Rule {
     id: "csv/examples-invalid-json",
     summary: "The examples annotation is not JSON",
     reason: "Consoles cannot show the examples. operator-sdk refuses the bundle.",
     help: "write the examples as a JSON list; YAML is not read here",
-    check: Check::Bundle(|bundle, cx| {
-        if let Examples::InvalidJson(location, cause) = bundle.examples() {
-            cx.report(
-                location.clone(),
-                format!("the examples are not JSON: {cause}"),
-            );
-        }
-    }),
+    check: Check::Bundle(examples_invalid_json),
     fails: &[
         &[CSV_ANNOTATIONS.set("alm-examples", r#"'[{"kind": "Widget",}]'"#)],
         &[CSV_ANNOTATIONS.set("alm-examples", "' '")],
@@ -90,22 +60,22 @@ const INVALID_JSON: Rule = Rule {
         &[CSV_ANNOTATIONS.set("alm-examples", "'[]'")],
         &[CSV_ANNOTATIONS.set("alm-examples", "''")],
     ],
-    ..Rule::ERROR
+    ..ERROR_UNLESS_CHART
 };
 
-const NOT_OBJECTS: Rule = Rule {
+fn examples_invalid_json(bundle: &Bundle, cx: &mut Context<'_>) {
+    if let Examples::InvalidJson(location, cause) = bundle.examples() {
+        let message = format!("the examples are not JSON: {cause}");
+        cx.report(location.clone(), message);
+    }
+}
+
+pub(super) const EXAMPLES_NOT_OBJECTS: Rule = Rule {
     id: "csv/examples-not-objects",
     summary: "The examples are not a list of Kubernetes objects",
     reason: "Consoles cannot show the examples. operator-sdk refuses the bundle.",
     help: "make the annotation a JSON list of objects, each with `apiVersion` and `kind`",
-    check: Check::Bundle(|bundle, cx| {
-        if let Examples::NotObjects(location, cause) = bundle.examples() {
-            cx.report(
-                location.clone(),
-                format!("the examples cannot be read: {cause}"),
-            );
-        }
-    }),
+    check: Check::Bundle(examples_not_objects),
     fails: &[
         &[CSV_ANNOTATIONS.set(
             "alm-examples",
@@ -124,44 +94,24 @@ const NOT_OBJECTS: Rule = Rule {
         )],
         &[CSV_ANNOTATIONS.set("alm-examples", "'null'")],
     ],
-    ..Rule::ERROR
+    ..ERROR_UNLESS_CHART
 };
 
-const OWNED_NAME_INVALID: Rule = Rule {
-    id: "csv/owned-name-invalid",
-    summary: "An owned CRD's name has no group",
-    reason: "`opm render` fails, and on a cluster the CSV would never get a status.",
-    help: "give the CRD's full name, `<plural>.<group>`",
-    check: Check::Content(owned_name_invalid),
-    fails: &[&[OWNED.set("name", "widgets")]],
-    passes: &[&[OWNED.set("name", "widgets.acme.example")]],
-    ..Rule::ERROR
-};
-
-fn owned_name_invalid(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
-    // operator-sdk notices only while it matches examples.
-    if cx.as_operator_sdk() && bundle.examples().objects().is_none() {
-        return;
-    }
-    for name in csv
-        .owned_crds()
-        .map(|entry| entry.field("name"))
-        .filter(|name| !name.text().contains('.'))
-    {
-        cx.report(
-            name,
-            format!("the owned CRD's name {} has no group", quote(&name.text())),
-        );
+fn examples_not_objects(bundle: &Bundle, cx: &mut Context<'_>) {
+    if let Examples::NotObjects(location, cause) = bundle.examples() {
+        let message = format!("the examples cannot be read: {cause}");
+        cx.report(location.clone(), message);
     }
 }
 
-const NOT_PROVIDED: Rule = Rule {
+pub(super) const EXAMPLE_NOT_PROVIDED: Rule = Rule {
     id: "csv/example-not-provided",
     summary: "An example is of an API that the CSV does not own",
-    reason: "The bundle installs, but consoles never show the example, and operator-sdk refuses the bundle.",
+    reason: "The bundle installs, but consoles never show the example, and operator-sdk refuses \
+             the bundle.",
     help: "correct the example's `apiVersion` and `kind`, or remove it",
     yields_to: &["csv/owned-name-invalid"],
-    check: Check::Content(not_provided),
+    check: Check::Content(example_not_provided),
     fails: &[&[CSV_ANNOTATIONS.set(
         "alm-examples",
         r#"'[{"apiVersion": "acme.example/v2", "kind": "Widget"}]'"#,
@@ -170,36 +120,51 @@ const NOT_PROVIDED: Rule = Rule {
         "alm-examples",
         r#"'[{"apiVersion": "acme.example/v1", "kind": "Widget"}]'"#,
     )]],
-    ..Rule::ERROR
+    ..ERROR_UNLESS_CHART
 };
 
-fn not_provided(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+fn example_not_provided(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let Some(examples) = bundle.examples().objects() else {
+        return;
+    };
+
+    // What is provided, or has been reported: each API gets one finding.
     let mut accounted: BTreeSet<Api> = csv.provided_apis().map(|(api, _)| api).collect();
-    if !cx.as_operator_sdk() {
-        // An example of a CRD that is not owned at all is right; the fault is reported at the CRD or its entry.
-        let unowned: Vec<Crd<'_>> = bundle
-            .crds()
-            .filter(|crd| !crd.apis().any(|(api, _)| accounted.contains(&api)))
-            .collect();
-        accounted.extend(unowned.into_iter().flat_map(Crd::apis).map(|(api, _)| api));
-    }
-    for (api, example) in bundle.examples().objects().into_iter().flatten() {
-        if !accounted.contains(&api) {
-            let field = if accounted.iter().any(|other| other.kind == api.kind) {
-                "apiVersion"
-            } else {
-                "kind"
-            };
-            cx.report(
-                example.get(field),
-                format!("the CSV does not own `{api}`, so operator-sdk refuses this example"),
-            );
-            accounted.insert(api);
+    let unowned = apis_of_unowned_crds(bundle, &accounted);
+
+    for (api, example) in examples {
+        if accounted.contains(&api) {
+            continue;
         }
+
+        let message = format!("the CSV does not own `{api}`, so operator-sdk refuses this example");
+        if unowned.contains(&api) {
+            // The example is right. The fault is in the CRD, or in the CSV's entry for it.
+            cx.report(example.get("kind"), message)
+                .yields_to(&["bundle/crd-not-owned", "bundle/owned-crd-missing"]);
+        } else if accounted
+            .union(&unowned)
+            .any(|other| other.kind == api.kind)
+        {
+            cx.report(example.get("apiVersion"), message);
+        } else {
+            cx.report(example.get("kind"), message);
+        }
+        accounted.insert(api);
     }
 }
 
-const API_WITHOUT_EXAMPLE: Rule = Rule {
+/// The APIs of each CRD of which the CSV provides no version.
+fn apis_of_unowned_crds(bundle: &Bundle, provided: &BTreeSet<Api>) -> BTreeSet<Api> {
+    bundle
+        .crds()
+        .filter(|crd| !crd.apis().any(|(api, _)| provided.contains(&api)))
+        .flat_map(Crd::apis)
+        .map(|(api, _)| api)
+        .collect()
+}
+
+pub(super) const API_WITHOUT_EXAMPLE: Rule = Rule {
     id: "csv/api-without-example",
     summary: "An owned API has no example",
     reason: "Consoles start users of that API with an empty form.",
@@ -209,18 +174,21 @@ const API_WITHOUT_EXAMPLE: Rule = Rule {
         &[CSV_ANNOTATIONS.set("alm-examples", "'[]'")],
         &[CSV_ANNOTATIONS.set("alm-examples", "''")],
     ],
-    passes: NOT_PROVIDED.passes,
-    ..Rule::WARNING
+    passes: EXAMPLE_NOT_PROVIDED.passes,
+    ..WARNING_UNLESS_CHART
 };
 
 fn api_without_example(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     let Some(examples) = bundle.examples().objects() else {
         return;
     };
+
+    // What has an example, or has been reported: each API gets one finding.
     let mut accounted: BTreeSet<Api> = examples.map(|(api, _)| api).collect();
     for (api, entry) in csv.provided_apis() {
-        if accounted.insert(api.clone()) {
+        if !accounted.contains(&api) {
             cx.report(entry.field("kind"), format!("`{api}` has no example"));
+            accounted.insert(api);
         }
     }
 }

@@ -4,7 +4,8 @@ use crate::lint::rule::{Rule, When};
 use crate::olm::install::prediction::Fate;
 
 pub(crate) const PLAN_FAILS: Rule = Rule {
-    reason: "The API server refuses the object. The install plan fails after a minute of retries, and the CSV, if it was created, stays Pending.",
+    reason: "The API server refuses the object. The install plan fails after a minute of \
+             retries, and the CSV, if it was created, stays Pending.",
     fate: Some(Fate::PlanFails),
     ..Rule::OWN_ERROR
 };
@@ -22,7 +23,8 @@ pub(crate) const STAYS_PENDING: Rule = Rule {
 };
 
 pub(crate) const INSTALL_FAILS: Rule = Rule {
-    reason: "The CSV is accepted, but the API server refuses what OLM makes of it, again and again.",
+    reason: "The CSV is accepted, but the API server refuses what OLM makes of it, again and \
+             again.",
     fate: Some(Fate::InstallComponentFailed),
     ..Rule::OWN_ERROR
 };

@@ -1,0 +1,23 @@
+//! The bases of rules that run on the same condition in several groups.
+
+use crate::lint::rule::{Optional, Rule, When};
+
+/// An error that operator-sdk has too, but does not look for in a Helm chart.
+pub(crate) const ERROR_UNLESS_CHART: Rule = Rule {
+    skips_charts: true,
+    ..Rule::ERROR
+};
+
+/// A warning that operator-sdk has too, but does not look for in a Helm chart.
+pub(crate) const WARNING_UNLESS_CHART: Rule = Rule {
+    skips_charts: true,
+    ..Rule::WARNING
+};
+
+/// An error that keeps an operator off OperatorHub.
+pub(crate) const HUB: Rule = Rule {
+    when: When::Selected(&[Optional::HubV2, Optional::Hub]),
+    reason: "The bundle installs, but OperatorHub shows this on the operator's page and refuses \
+             a submission without it.",
+    ..Rule::ERROR
+};

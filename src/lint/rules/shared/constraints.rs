@@ -1,0 +1,69 @@
+//! Checks on the value of an `olm.constraint`, which may be a dependency or a property.
+
+use super::ranges::check_range;
+use crate::kube::cel;
+use crate::lint::rule::Context;
+use crate::yaml::Node;
+
+/// The keys under which a constraint can state its condition.
+const FORMS: [&str; 6] = ["cel", "package", "gvk", "all", "any", "not"];
+
+/// The keys under which this constraint states a condition. A valid one has exactly one.
+pub(crate) fn stated_forms(constraint: Node<'_>) -> Vec<&'static str> {
+    FORMS
+        .into_iter()
+        .filter(|form| constraint.field(form).is_set())
+        .collect()
+}
+
+/// Checks that a constraint, and each one nested in it, has one complete condition.
+pub(crate) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
+    let forms = stated_forms(constraint);
+    let [form] = forms[..] else {
+        let count = forms.len();
+        let message = format!("the constraint has {count} conditions, where it needs one");
+        cx.report(constraint, message);
+        return;
+    };
+
+    let condition = constraint.field(form);
+    let required: &[&str] = match form {
+        "cel" => &["rule"],
+        "package" => &["packageName", "versionRange"],
+        "gvk" => &["version", "kind"],
+        _ => &[],
+    };
+    for field in required {
+        let value = condition.field(field);
+        if value.str().is_empty() {
+            cx.report(value, format!("the `{form}` condition has no `{field}`"));
+        }
+    }
+
+    check_cel(condition.field("rule"), cx);
+    check_range(condition.field("versionRange"), cx);
+    for inner in condition.field("constraints").items() {
+        check_constraint(inner, cx);
+    }
+}
+
+/// Reports a rule in the Common Expression Language (CEL) that does not compile to a boolean.
+/// An empty one passes.
+pub(crate) fn check_cel(rule: Node<'_>, cx: &mut Context<'_>) {
+    let source = rule.str();
+    if source.is_empty() {
+        return;
+    }
+
+    match cel::constraint_type(source) {
+        Ok(cel::Type::Bool) => {}
+        Ok(other) => {
+            let message = format!("the rule gives {other}, where a constraint needs bool");
+            cx.report(rule, message);
+        }
+        Err(cel::Refusal::Undecided(why)) => cx.not_run(rule, &why),
+        Err(cause) => {
+            cx.report(rule, format!("the rule does not compile: {cause}"));
+        }
+    }
+}
