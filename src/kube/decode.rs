@@ -1,59 +1,169 @@
 //! Holds a document against a Go type, and notes every place where the two differ.
 
+use std::fmt;
+
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::quantity::Quantity;
-use super::types::{Shape, Struct};
+use super::types::{Field, Shape, Struct};
 use crate::base::go::{time, version};
 use crate::base::wording::closest;
 use crate::yaml::{Node, NodeId, NodeKind, same_ignoring_case};
 
+#[deprecated(note = "use `Discrepancy`")]
+pub(crate) type Difference = Discrepancy;
+
+/// How a value, or its key, differs from what the Go type has at that place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Difference {
+pub(crate) enum Discrepancy {
     /// No reader accepts the value.
-    Mismatch {
-        expected: &'static str,
-    },
+    Mismatch { expected: Expected },
     /// A boolean or number for a string: operator-sdk converts it, and the others refuse it.
     Converted,
     /// The key matches a field only when case is ignored.
-    Miscased {
-        field: &'static str,
-    },
-    Unknown {
-        closest: Option<&'static str>,
-    },
+    Miscased { field: &'static str },
+    /// The key matches no field.
+    Unknown { closest: Option<&'static str> },
 }
 
-impl Difference {
+impl Discrepancy {
     pub(crate) fn is_mismatch(self) -> bool {
         matches!(self, Self::Mismatch { .. })
     }
 }
 
+/// What a mismatched value should have been. It displays as words that follow "must be".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Expected {
+    String,
+    Bool,
+    Int32,
+    Int64,
+    Float,
+    Base64,
+    Quantity,
+    IntOrString,
+    Time,
+    Version,
+    Release,
+    SchemaOrBool,
+    List,
+    Map,
+}
+
+impl Expected {
+    /// Whether quotes are the likely remedy for a number or a boolean in this place.
+    pub(crate) fn asks_for_string(self) -> bool {
+        matches!(
+            self,
+            Self::String | Self::IntOrString | Self::Version | Self::Release
+        )
+    }
+
+    #[deprecated(note = "use `asks_for_string`")]
+    pub(crate) fn contains(self, words: &str) -> bool {
+        self.to_string().contains(words)
+    }
+
+    /// What a shape expects of a value that the decoder does not descend into. `None` if it takes
+    /// anything.
+    fn by(shape: &Shape) -> Option<Self> {
+        Some(match shape {
+            Shape::Any | Shape::Schemas | Shape::SchemaOrStrings => return None,
+            Shape::String => Self::String,
+            Shape::Bool => Self::Bool,
+            Shape::Int32 => Self::Int32,
+            Shape::Int64 => Self::Int64,
+            Shape::Float => Self::Float,
+            Shape::Base64 => Self::Base64,
+            Shape::Quantity => Self::Quantity,
+            Shape::IntOrString => Self::IntOrString,
+            Shape::Time => Self::Time,
+            Shape::Version => Self::Version,
+            Shape::Release => Self::Release,
+            Shape::SchemaOrBool => Self::SchemaOrBool,
+            Shape::List(_) => Self::List,
+            Shape::Map(_) | Shape::Struct(_) => Self::Map,
+        })
+    }
+
+    fn is_met_by(self, node: Node<'_>) -> bool {
+        // Go decodes null as the zero value, but these two types have decoders of their own.
+        if node.is_null() {
+            return !matches!(self, Self::Version | Self::Release);
+        }
+
+        let text = node.as_str();
+        match self {
+            Self::String => text.is_some(),
+            Self::Bool => node.as_bool().is_some(),
+            Self::Int32 => is_int32(node),
+            Self::Int64 => node.as_i64().is_some(),
+            Self::Float => node.as_f64().is_some(),
+            Self::Base64 => text.and_then(decode_base64).is_some(),
+            Self::Quantity => {
+                node.as_f64().is_some() || text.map(str::trim).and_then(Quantity::parse).is_some()
+            }
+            Self::IntOrString => is_int32(node) || text.is_some(),
+            Self::Time => text.and_then(time::parse_timestamp).is_some(),
+            Self::Version => text.and_then(version::lenient).is_some(),
+            Self::Release => text.is_some_and(version::is_release),
+            Self::SchemaOrBool => node.is_map() || node.as_bool().is_some(),
+            Self::List => node.is_list(),
+            Self::Map => node.is_map(),
+        }
+    }
+}
+
+impl fmt::Display for Expected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::String => "a string",
+            Self::Bool => "`true` or `false`, without quotes",
+            Self::Int32 => "a whole number of 32 bits",
+            Self::Int64 => "a whole number",
+            Self::Float => "a number",
+            Self::Base64 => "base64 text",
+            Self::Quantity => "a quantity such as `500m` or `64Mi`",
+            Self::IntOrString => "a whole number or a string",
+            Self::Time => "null or a time such as 2024-05-01T12:00:00Z",
+            Self::Version => "a semantic version in a string, such as \"1.2.0\"",
+            Self::Release => "a string of dot-separated identifiers, such as \"1\"",
+            Self::SchemaOrBool => "a schema or a boolean",
+            Self::List => "a list",
+            Self::Map => "a mapping",
+        })
+    }
+}
+
+fn is_int32(node: Node<'_>) -> bool {
+    node.as_i64()
+        .is_some_and(|number| i32::try_from(number).is_ok())
+}
+
+/// Each value under `node` that differs from the named type, in the order of the document.
 pub(crate) fn differences<'a>(
     node: Node<'a>,
     type_name: &'static str,
-) -> impl Iterator<Item = (Node<'a>, Difference)> {
+) -> impl Iterator<Item = (Node<'a>, Discrepancy)> {
     decode(node, type_name)
         .into_iter()
-        .map(move |(id, difference)| (node.with_id(id), difference))
+        .map(move |(id, discrepancy)| (node.with_id(id), discrepancy))
 }
 
 /// Whether operator-sdk can decode the node as this type.
 pub(crate) fn fits(node: Node<'_>, type_name: &'static str) -> bool {
-    !decode(node, type_name)
-        .iter()
-        .any(|(_, difference)| difference.is_mismatch())
+    !differences(node, type_name).any(|(_, discrepancy)| discrepancy.is_mismatch())
 }
 
-pub(crate) fn decode(node: Node<'_>, type_name: &'static str) -> Vec<(NodeId, Difference)> {
+/// As [`differences`], with ids in place of nodes, so that the result can be kept with its document.
+pub(crate) fn decode(node: Node<'_>, type_name: &'static str) -> Vec<(NodeId, Discrepancy)> {
     let mut decoder = Decoder {
-        schema: Shape::named("Schema"),
+        schema: Struct::named("Schema"),
         found: Vec::new(),
     };
-    decoder.value(node, &Shape::named(type_name), Reading::Lenient);
+    decoder.value(node, &Shape::named(type_name), Strictness::Lenient);
     decoder.found
 }
 
@@ -82,9 +192,9 @@ pub(crate) fn decode_base64(text: &str) -> Option<Vec<u8>> {
         .ok()
 }
 
-/// How forgiving operator-sdk is at a place. It only gets stricter on the way down.
+/// How strict operator-sdk is at a place. It only gets stricter on the way down.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reading {
+enum Strictness {
     Lenient,
     /// In an embedded struct, scalars are not converted to strings.
     Inlined,
@@ -92,122 +202,90 @@ enum Reading {
     Exact,
 }
 
+/// One walk over a document and its type, side by side.
 struct Decoder {
-    schema: Shape,
-    found: Vec<(NodeId, Difference)>,
+    /// The type of an OpenAPI schema, looked up once.
+    schema: &'static Struct,
+    found: Vec<(NodeId, Discrepancy)>,
 }
 
 impl Decoder {
-    fn value(&mut self, node: Node<'_>, shape: &Shape, reading: Reading) {
+    fn note(&mut self, node: Node<'_>, discrepancy: Discrepancy) {
+        self.found.push((node.id(), discrepancy));
+    }
+
+    fn value(&mut self, node: Node<'_>, shape: &Shape, strictness: Strictness) {
         let Some(kind) = node.kind() else { return };
+
         match (shape, kind) {
-            (Shape::List(item), NodeKind::List) => node
-                .items()
-                .for_each(|node| self.value(node, item, reading)),
-            (Shape::Map(value), NodeKind::Map) => node
-                .entries()
-                .for_each(|(_, node)| self.value(node, value, reading)),
-            (Shape::Struct(fields), NodeKind::Map) => self.fields(node, fields, reading),
-            (Shape::Schemas | Shape::SchemaOrBool | Shape::SchemaOrStrings, NodeKind::Map) => {
-                self.schema(node)
+            (Shape::List(item_shape), NodeKind::List) => self.items(node, item_shape, strictness),
+            (Shape::Map(value_shape), NodeKind::Map) => {
+                for (_, value) in node.entries() {
+                    self.value(value, value_shape, strictness);
+                }
             }
-            (Shape::Schemas, NodeKind::List) => node.items().for_each(|node| self.schema(node)),
+            (Shape::Struct(definition), NodeKind::Map) => self.fields(node, definition, strictness),
+            (Shape::Schemas | Shape::SchemaOrBool | Shape::SchemaOrStrings, NodeKind::Map) => {
+                self.fields(node, self.schema, Strictness::Exact);
+            }
+            (Shape::Schemas, NodeKind::List) => {
+                self.items(node, &Shape::Struct(self.schema), Strictness::Exact);
+            }
             (Shape::SchemaOrStrings, NodeKind::List) => {
-                node.items()
-                    .for_each(|node| self.value(node, &Shape::String, Reading::Exact));
+                self.items(node, &Shape::String, Strictness::Exact);
             }
             (Shape::String, NodeKind::Bool | NodeKind::Integer | NodeKind::Float)
-                if reading == Reading::Lenient =>
+                if strictness == Strictness::Lenient =>
             {
-                self.found.push((node.id(), Difference::Converted));
+                self.note(node, Discrepancy::Converted);
             }
-            _ => self.found.extend(
-                expectation(node, shape)
-                    .map(|expected| (node.id(), Difference::Mismatch { expected })),
-            ),
+            _ => {
+                if let Some(expected) = Expected::by(shape)
+                    && !expected.is_met_by(node)
+                {
+                    self.note(node, Discrepancy::Mismatch { expected });
+                }
+            }
         }
     }
 
-    fn schema(&mut self, node: Node<'_>) {
-        if let Shape::Struct(schema) = self.schema {
-            self.value(node, &Shape::Struct(schema), Reading::Exact);
+    fn items(&mut self, list: Node<'_>, shape: &Shape, strictness: Strictness) {
+        for item in list.items() {
+            self.value(item, shape, strictness);
         }
     }
 
-    fn fields(&mut self, node: Node<'_>, definition: &Struct, reading: Reading) {
+    fn fields(&mut self, node: Node<'_>, definition: &Struct, strictness: Strictness) {
         let fields = definition.fields();
         for (key, value) in node.entries() {
-            let field = fields.iter().find(|field| field.name == key).or_else(|| {
-                let field = fields
-                    .iter()
-                    .find(|field| reading != Reading::Exact && same_ignoring_case(key, field.name));
-                field.inspect(|field| {
-                    self.found
-                        .push((value.id(), Difference::Miscased { field: field.name }))
-                })
-            });
-            match field {
-                Some(field) if field.inlined => {
-                    self.value(value, &field.shape, reading.max(Reading::Inlined))
-                }
-                Some(field) => self.value(value, &field.shape, reading),
-                None => {
-                    let closest = closest(key, fields.iter().map(|field| field.name));
-                    self.found
-                        .push((value.id(), Difference::Unknown { closest }));
-                }
+            let Some(field) = find_field(fields, key, strictness) else {
+                let closest = closest(key, fields.iter().map(|field| field.name));
+                self.note(value, Discrepancy::Unknown { closest });
+                continue;
+            };
+            if field.name != key {
+                self.note(value, Discrepancy::Miscased { field: field.name });
             }
+
+            let inside = if field.inlined {
+                strictness.max(Strictness::Inlined)
+            } else {
+                strictness
+            };
+            self.value(value, &field.shape, inside);
         }
     }
 }
 
-/// What a scalar, or a collection in the wrong place, should have been; `None` if it fits.
-fn expectation(node: Node<'_>, shape: &Shape) -> Option<&'static str> {
-    let is_string = |test: fn(&str) -> bool| node.as_str().is_some_and(test);
-    let is_int32 = || {
-        node.as_i64()
-            .is_some_and(|number| i32::try_from(number).is_ok())
-    };
-    let (fits, expected) = match shape {
-        Shape::Version => (
-            is_string(|text| version::lenient(text).is_some()),
-            "a semantic version in a string, such as \"1.2.0\"",
-        ),
-        Shape::Release => (
-            is_string(version::is_release),
-            "a string of dot-separated identifiers, such as \"1\"",
-        ),
-        _ if node.is_null() => return None,
-        Shape::Any | Shape::Schemas | Shape::SchemaOrStrings => return None,
-        Shape::String => (node.as_str().is_some(), "a string"),
-        Shape::Bool => (
-            node.as_bool().is_some(),
-            "`true` or `false`, without quotes",
-        ),
-        Shape::Int32 => (is_int32(), "a whole number of 32 bits"),
-        Shape::Int64 => (node.as_i64().is_some(), "a whole number"),
-        Shape::Float => (node.as_f64().is_some(), "a number"),
-        Shape::Base64 => (
-            is_string(|text| decode_base64(text).is_some()),
-            "base64 text",
-        ),
-        Shape::Quantity => (
-            node.as_f64().is_some() || is_string(|text| Quantity::parse(text.trim()).is_some()),
-            "a quantity such as `500m` or `64Mi`",
-        ),
-        Shape::IntOrString => (
-            is_int32() || node.as_str().is_some(),
-            "a whole number or a string",
-        ),
-        Shape::Time => (
-            is_string(|text| time::parse_timestamp(text).is_some()),
-            "null or a time such as 2024-05-01T12:00:00Z",
-        ),
-        Shape::SchemaOrBool => (node.as_bool().is_some(), "a schema or a boolean"),
-        Shape::List(_) => (false, "a list"),
-        Shape::Map(_) | Shape::Struct(_) => (false, "a mapping"),
-    };
-    (!fits).then_some(expected)
+/// The field that a key sets. As in Go, an exact match wins over one that ignores case.
+fn find_field<'a>(fields: &'a [Field], key: &str, strictness: Strictness) -> Option<&'a Field> {
+    let exact = fields.iter().find(|field| field.name == key);
+    if exact.is_some() || strictness == Strictness::Exact {
+        return exact;
+    }
+    fields
+        .iter()
+        .find(|field| same_ignoring_case(key, field.name))
 }
 
 #[cfg(test)]
@@ -215,55 +293,81 @@ mod tests {
     use super::*;
     use crate::yaml::Document;
 
-    /// The first four letters of each difference.
-    fn differences(type_name: &'static str, text: &str) -> String {
-        decode(Document::of(text).root(), type_name)
-            .iter()
-            .map(|(_, found)| format!("{found:?}")[..4].to_owned())
-            .collect()
+    #[track_caller]
+    fn assert_finds(type_name: &'static str, text: &str, expected: &[&str]) {
+        let document = Document::of(text);
+        let found: Vec<&str> = differences(document.root(), type_name)
+            .map(|(_, discrepancy)| match discrepancy {
+                Discrepancy::Mismatch { .. } => "mismatch",
+                Discrepancy::Converted => "converted",
+                Discrepancy::Miscased { .. } => "miscased",
+                Discrepancy::Unknown { .. } => "unknown",
+            })
+            .collect();
+        assert_eq!(found, expected, "{text}");
     }
 
     #[test]
-    fn follows_the_typed_view_of_operator_sdk() {
-        for (type_name, text, expected) in [
-            ("EnvVar", "{name: 1.10, value: null}", "Conv"),
-            (
-                "EnvVar",
-                "{valueFrom: {secretKeyRef: {name: 1, key: 2}}}",
-                "MismConv",
-            ),
-            ("Volume", "{name: 1, secret: {secretName: 1}}", "ConvMism"),
-            ("Container", "{Name: a, imag: b, args: a}", "MiscUnknMism"),
-            ("ContainerPort", "{containerPort: 2.0, hostPort: 1e3}", ""),
-            (
-                "ContainerPort",
-                "{containerPort: 2.5, hostPort: 2147483648}",
-                "MismMism",
-            ),
-            (
-                "ResourceRequirements",
-                "{limits: {a: 1, b: 0.5, c: 64Mi, d: 64MB, e: true}}",
-                "MismMism",
-            ),
-            (
-                "ObjectMeta",
-                "{creationTimestamp: 'null', deletionTimestamp: 2024-05-01T12:00:00Z}",
-                "Mism",
-            ),
-            ("CsvSpec", "{version: null, release: 1}", "MismMism"),
-            (
-                "Schema",
-                "{minimum: 1, description: 1, items: 5, additionalProperties: true}",
-                "Conv",
-            ),
-            (
-                "Schema",
-                "{items: {description: 1, Type: 1}, additionalProperties: a}",
-                "MismUnknMism",
-            ),
-            ("ClientConfig", "{caBundle: 'Cg='}", "Mism"),
-        ] {
-            assert_eq!(differences(type_name, text), expected, "{text}");
-        }
+    fn converts_scalars_to_strings_except_in_embedded_structs() {
+        assert_finds("EnvVar", "{name: 1.10, value: null}", &["converted"]);
+        assert_finds(
+            "EnvVar",
+            "{valueFrom: {secretKeyRef: {name: 1, key: 2}}}",
+            &["mismatch", "converted"],
+        );
+        assert_finds(
+            "Volume",
+            "{name: 1, secret: {secretName: 1}}",
+            &["converted", "mismatch"],
+        );
+    }
+
+    #[test]
+    fn matches_keys_whatever_their_case() {
+        assert_finds(
+            "Container",
+            "{Name: a, imag: b, args: a}",
+            &["miscased", "unknown", "mismatch"],
+        );
+    }
+
+    #[test]
+    fn holds_scalars_to_their_shapes() {
+        assert_finds("ContainerPort", "{containerPort: 2.0, hostPort: 1e3}", &[]);
+        assert_finds(
+            "ContainerPort",
+            "{containerPort: 2.5, hostPort: 2147483648}",
+            &["mismatch", "mismatch"],
+        );
+        assert_finds(
+            "ResourceRequirements",
+            "{limits: {a: 1, b: 0.5, c: 64Mi, d: 64MB, e: true}}",
+            &["mismatch", "mismatch"],
+        );
+        assert_finds(
+            "ObjectMeta",
+            "{creationTimestamp: 'null', deletionTimestamp: 2024-05-01T12:00:00Z}",
+            &["mismatch"],
+        );
+        assert_finds(
+            "CsvSpec",
+            "{version: null, release: 1}",
+            &["mismatch", "mismatch"],
+        );
+        assert_finds("ClientConfig", "{caBundle: 'Cg='}", &["mismatch"]);
+    }
+
+    #[test]
+    fn is_exact_under_the_union_types_of_a_schema() {
+        assert_finds(
+            "Schema",
+            "{minimum: 1, description: 1, items: 5, additionalProperties: true}",
+            &["converted"],
+        );
+        assert_finds(
+            "Schema",
+            "{items: {description: 1, Type: 1}, additionalProperties: a}",
+            &["mismatch", "unknown", "mismatch"],
+        );
     }
 }

@@ -10,7 +10,17 @@ use crate::yaml::Node;
 pub(crate) const MOST_ANNOTATION_BYTES: usize = 262_144;
 
 /// A node at fault, and a sentence about it.
-pub(crate) type Fault<'a> = (Node<'a>, String);
+pub(crate) type FaultPair<'a> = (Node<'a>, String);
+
+/// A node at fault, and a sentence about it.
+#[derive(Clone)]
+pub(crate) struct Fault<'a> {
+    pub(crate) node: Node<'a>,
+    pub(crate) message: String,
+}
+
+#[deprecated(note = "use `ObjectMetadata`")]
+pub(crate) type Metadata<'a> = ObjectMetadata<'a>;
 
 /// How an object is read: through its Go type, or as plain JSON, where a value of the wrong type counts as absent.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +30,7 @@ pub(crate) enum View {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Metadata<'a> {
+pub(crate) struct ObjectMetadata<'a> {
     node: Node<'a>,
     view: View,
 }
@@ -43,7 +53,7 @@ impl View {
     }
 }
 
-impl<'a> Metadata<'a> {
+impl<'a> ObjectMetadata<'a> {
     pub(crate) fn of(object: Node<'a>, view: View) -> Self {
         Self {
             node: view.child(object, "metadata"),
@@ -65,7 +75,7 @@ impl<'a> Metadata<'a> {
         Some(self.get(key)).filter(|map| self.view == View::Typed || map.entries().all(is_string))
     }
 
-    pub(crate) fn namespace_fault(self) -> Option<Fault<'a>> {
+    pub(crate) fn namespace_fault(self) -> Option<FaultPair<'a>> {
         let namespace = self.get("namespace");
         let name = self.view.text(namespace);
         (!name.is_empty()).then(|| {
@@ -76,18 +86,18 @@ impl<'a> Metadata<'a> {
         })
     }
 
-    pub(crate) fn label_faults(self) -> Vec<Fault<'a>> {
+    pub(crate) fn label_faults(self) -> Vec<FaultPair<'a>> {
         self.strings("labels").map(label_faults).unwrap_or_default()
     }
 
-    pub(crate) fn annotation_faults(self) -> Vec<Fault<'a>> {
+    pub(crate) fn annotation_faults(self) -> Vec<FaultPair<'a>> {
         self.strings("annotations")
             .map(annotation_faults)
             .unwrap_or_default()
     }
 
     /// Faults of the generation, owner references, finalizers and managed fields.
-    pub(crate) fn other_faults(self) -> Vec<Fault<'a>> {
+    pub(crate) fn other_faults(self) -> Vec<FaultPair<'a>> {
         let mut faults = Vec::new();
         if self
             .get("generation")
@@ -109,7 +119,7 @@ impl<'a> Metadata<'a> {
         items.filter(move |_| readable)
     }
 
-    fn check_owners(self, faults: &mut Vec<Fault<'a>>) {
+    fn check_owners(self, faults: &mut Vec<FaultPair<'a>>) {
         let owners = self.list("ownerReferences", Node::is_map);
         for owner in owners.clone() {
             let text = |key| self.view.text(self.view.child(owner, key));
@@ -141,7 +151,7 @@ impl<'a> Metadata<'a> {
         );
     }
 
-    fn check_finalizers(self, faults: &mut Vec<Fault<'a>>) {
+    fn check_finalizers(self, faults: &mut Vec<FaultPair<'a>>) {
         let finalizers = self.list("finalizers", |item| item.as_str().is_some());
         for finalizer in finalizers.clone() {
             let name = finalizer.text();
@@ -162,7 +172,7 @@ impl<'a> Metadata<'a> {
         }
     }
 
-    fn check_managed_fields(self, faults: &mut Vec<Fault<'a>>) {
+    fn check_managed_fields(self, faults: &mut Vec<FaultPair<'a>>) {
         type Test = fn(&str) -> bool;
         let tests: [(&str, Test, &str); 4] = [
             (
@@ -196,7 +206,7 @@ impl<'a> Metadata<'a> {
     }
 }
 
-pub(crate) fn label_faults(labels: Node<'_>) -> Vec<Fault<'_>> {
+pub(crate) fn label_faults(labels: Node<'_>) -> Vec<FaultPair<'_>> {
     let mut faults = Vec::new();
     for (key, value) in labels.entries() {
         faults.extend(
@@ -214,7 +224,7 @@ pub(crate) fn label_faults(labels: Node<'_>) -> Vec<Fault<'_>> {
     faults
 }
 
-pub(crate) fn annotation_faults(annotations: Node<'_>) -> Vec<Fault<'_>> {
+pub(crate) fn annotation_faults(annotations: Node<'_>) -> Vec<FaultPair<'_>> {
     let mut faults = Vec::new();
     for (key, value) in annotations.entries() {
         let fault = Form::QualifiedName.fault(&key.to_lowercase());
@@ -263,13 +273,13 @@ mod tests {
     fn a_number_hides_labels_only_from_the_untyped_view() {
         let document = Document::of("metadata: {labels: {a: 1, b: 'not valid'}}");
         assert_eq!(
-            Metadata::of(document.root(), View::Untyped)
+            ObjectMetadata::of(document.root(), View::Untyped)
                 .label_faults()
                 .len(),
             0
         );
         assert_eq!(
-            Metadata::of(document.root(), View::Typed)
+            ObjectMetadata::of(document.root(), View::Typed)
                 .label_faults()
                 .len(),
             1

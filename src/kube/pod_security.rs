@@ -1,7 +1,7 @@
 //! The Pod Security Standards of Kubernetes 1.34, for a pod template.
 
 use super::containers_of;
-use super::metadata::Fault;
+use super::metadata::{Fault, FaultPair};
 use crate::yaml::Node;
 
 const BASELINE_CAPABILITIES: &str = "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT";
@@ -22,8 +22,39 @@ fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known == word)
 }
 
-/// `level` is `baseline` or `restricted`; any other allows all.
-pub(crate) fn violations<'a>(template: Node<'a>, level: &str) -> Vec<Fault<'a>> {
+/// A level of the standards that forbids something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SecurityLevel {
+    Baseline,
+    Restricted,
+}
+
+impl SecurityLevel {
+    /// The level that a namespace's label names. Any other value allows all.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match name {
+            "baseline" => Some(Self::Baseline),
+            "restricted" => Some(Self::Restricted),
+            _ => None,
+        }
+    }
+
+    /// What this level refuses in a pod template.
+    #[allow(deprecated)]
+    pub(crate) fn violations(self, template: Node<'_>) -> Vec<Fault<'_>> {
+        let name = match self {
+            Self::Baseline => "baseline",
+            Self::Restricted => "restricted",
+        };
+        violations(template, name)
+            .into_iter()
+            .map(|(node, message)| Fault { node, message })
+            .collect()
+    }
+}
+
+#[deprecated(note = "use `SecurityLevel::named` and `SecurityLevel::violations`")]
+pub(crate) fn violations<'a>(template: Node<'a>, level: &str) -> Vec<FaultPair<'a>> {
     let mut found = if matches!(level, "baseline" | "restricted") {
         baseline(template)
     } else {
@@ -41,7 +72,7 @@ pub(crate) fn violations<'a>(template: Node<'a>, level: &str) -> Vec<Fault<'a>> 
     found
 }
 
-fn baseline(template: Node<'_>) -> Vec<Fault<'_>> {
+fn baseline(template: Node<'_>) -> Vec<FaultPair<'_>> {
     let (pod, mut forbidden) = (template.field("spec"), Vec::new());
     let outside = |node: &Node<'_>, allowed: &str| {
         !node.text().is_empty() && !is_among(allowed, &node.text())
@@ -118,7 +149,7 @@ fn baseline(template: Node<'_>) -> Vec<Fault<'_>> {
     forbidden.into_iter().map(not_allowed).collect()
 }
 
-fn not_allowed(node: Node<'_>) -> Fault<'_> {
+fn not_allowed(node: Node<'_>) -> FaultPair<'_> {
     let path = node.path();
     let value = node
         .as_written()
@@ -134,7 +165,7 @@ fn not_allowed(node: Node<'_>) -> Fault<'_> {
     )
 }
 
-fn restricted(pod: Node<'_>) -> Vec<Fault<'_>> {
+fn restricted(pod: Node<'_>) -> Vec<FaultPair<'_>> {
     let (shared, is_linux) = (
         pod.field("securityContext"),
         pod.fields("os.name").str() != "windows",
@@ -160,7 +191,7 @@ fn restricted(pod: Node<'_>) -> Vec<Fault<'_>> {
                 .filter(|added| is_linux && added.str() != "NET_BIND_SERVICE"),
         );
     }
-    let mut found: Vec<Fault<'_>> = forbidden.into_iter().map(not_allowed).collect();
+    let mut found: Vec<FaultPair<'_>> = forbidden.into_iter().map(not_allowed).collect();
     for container in containers_of(pod) {
         let own = container.field("securityContext");
         let is_set = |path| own.fields(path).is_set() || shared.fields(path).is_set();

@@ -67,6 +67,10 @@ pub(crate) struct Field {
 }
 
 impl Struct {
+    pub(crate) fn named(name: &str) -> &'static Self {
+        &TYPES[name]
+    }
+
     pub(crate) fn fields(&self) -> &[Field] {
         self.fields.get_or_init(|| {
             let fields = self

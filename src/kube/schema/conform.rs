@@ -5,7 +5,7 @@ use super::instance::Instance;
 use super::keywords::{Schema, is_on};
 use crate::base::go::pattern;
 use crate::base::wording::quote;
-use crate::kube::metadata::Fault;
+use crate::kube::metadata::FaultPair;
 use crate::yaml::{Node, NodeKind};
 
 /// Less is asked of a default than of a resource: neither unique list items, nor the type of an int-or-string
@@ -14,7 +14,7 @@ pub(crate) fn faults<'a>(
     instance: &Instance<'a>,
     schema: Node<'a>,
     is_resource: bool,
-) -> Vec<Fault<'a>> {
+) -> Vec<FaultPair<'a>> {
     let mut check = Check {
         faults: Vec::new(),
         is_resource,
@@ -24,7 +24,7 @@ pub(crate) fn faults<'a>(
 }
 
 struct Check<'a> {
-    faults: Vec<Fault<'a>>,
+    faults: Vec<FaultPair<'a>>,
     is_resource: bool,
 }
 

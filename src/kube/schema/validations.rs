@@ -11,7 +11,7 @@ use super::typing::{self, Typing};
 use super::{Analysis, Undecided};
 use crate::base::wording::quote;
 use crate::kube::cel::{self, Refusal, Type};
-use crate::kube::metadata::Fault;
+use crate::kube::metadata::FaultPair;
 use crate::yaml::{Node, NodeKind};
 
 const BUDGET_FOR_A_RULE: u64 = 10_000_000;
@@ -191,7 +191,7 @@ fn field_at<'a>(mut schema: Node<'a>, mut path: &str) -> Option<Node<'a>> {
 pub(crate) fn run<'a>(
     instance: &Instance<'a>,
     node: Node<'a>,
-    failed: &mut Vec<Fault<'a>>,
+    failed: &mut Vec<FaultPair<'a>>,
     undecided: &mut Vec<Undecided<'a>>,
 ) {
     let schema = Schema::of(node);

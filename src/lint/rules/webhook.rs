@@ -4,7 +4,13 @@ use super::crd::conversion::{check_review_versions, check_service_path};
 use super::pod::container::check_port;
 use super::shared::fates::INSTALL_FAILS;
 use super::shared::prelude::*;
-use crate::lint::rules::shared::samples::CONVERTING_WEBHOOK;
+use crate::lint::rules::shared::samples::{CONVERTING_WEBHOOK, WEBHOOK, webhook};
+use crate::lint::rules::shared::workloads::check_deployment_name;
+
+#[deprecated(note = "use `shared::workloads::check_deployment_name`")]
+pub(crate) fn check_deployment(csv: Csv<'_>, owner: Node<'_>, cx: &mut Context<'_>) {
+    check_deployment_name(csv, owner, cx);
+}
 
 pub(crate) const RULES: &[Rule] = &[
     NAME,
@@ -17,20 +23,10 @@ pub(crate) const RULES: &[Rule] = &[
     CONVERSION,
 ];
 
-/// A valid webhook, for examples to build on.
-pub(crate) const WEBHOOK: Edit = CSV.set(
-    "/spec/webhookdefinitions",
-    "[{type: ValidatingAdmissionWebhook, generateName: check.acme.example, deploymentName: widget-operator, sideEffects: None, \
-     admissionReviewVersions: [v1], rules: [{apiGroups: [acme.example], apiVersions: [v1], resources: [widgets], operations: [CREATE]}]}]",
-);
 const SECOND_WEBHOOK: Edit = CSV.set(
     "/spec/webhookdefinitions/-",
     "{type: MutatingAdmissionWebhook, generateName: fill.acme.example, deploymentName: widget-operator, sideEffects: None, admissionReviewVersions: [v1]}",
 );
-
-pub(crate) const fn webhook(field: &'static str, yaml: &'static str) -> Edit {
-    CSV.at("/spec/webhookdefinitions/0").set(field, yaml)
-}
 
 const DESCRIPTION_INVALID: Rule = Rule {
     reason: "OLM refuses the definition.",
@@ -304,19 +300,6 @@ const DEPLOYMENT_RULE: Rule = Rule {
     fails: &[&[WEBHOOK, webhook("deploymentName", "widget-webhooks")]],
     ..REFUSED
 };
-
-pub(crate) fn check_deployment(csv: Csv<'_>, owner: Node<'_>, cx: &mut Context<'_>) {
-    let name = owner.field("deploymentName");
-    if !csv
-        .deployments()
-        .any(|deployment| deployment.field("name").text() == name.text())
-    {
-        cx.report(
-            name,
-            format!("the CSV has no deployment {}", quote(&name.text())),
-        );
-    }
-}
 
 const CONVERSION: Rule = Rule {
     id: "webhook/conversion",

@@ -1,9 +1,9 @@
 //! How a CRD converts between its versions.
 
-use super::names::BETA_CRD;
 use crate::base::go::url::Url;
 use crate::lint::rules::shared::fates::REFUSED_BY_BOTH;
 use crate::lint::rules::shared::prelude::*;
+use crate::lint::rules::shared::samples::BETA_CRD;
 
 pub(crate) const RULES: &[Rule] = &[
     NEEDS_PRUNING,

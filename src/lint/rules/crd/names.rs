@@ -4,6 +4,7 @@ use crate::base::go::url::Url;
 use crate::kube::schema::first_default;
 use crate::lint::rules::shared::fates::REFUSED_BY_BOTH;
 use crate::lint::rules::shared::prelude::*;
+use crate::lint::rules::shared::samples::BETA_CRD;
 
 pub(crate) const RULES: &[Rule] = &[
     NAME_INVALID,
@@ -19,10 +20,6 @@ pub(crate) const RULES: &[Rule] = &[
 ];
 
 /// A v1beta1 CRD in place of the fixture's, for examples to build on.
-pub(crate) const BETA_CRD: Edit = CRD.write(
-    "apiVersion: apiextensions.k8s.io/v1beta1\nkind: CustomResourceDefinition\nmetadata:\n  name: widgets.acme.example\n\
-     spec:\n  group: acme.example\n  names: {kind: Widget, plural: widgets}\n  version: v1\n",
-);
 
 const NAME_INVALID: Rule = Rule {
     id: "crd/name-invalid",

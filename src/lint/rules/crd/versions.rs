@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::names::BETA_CRD;
 use crate::kube::names::is_printable;
 use crate::lint::rules::shared::fates::REFUSED_BY_BOTH;
 use crate::lint::rules::shared::prelude::*;
+use crate::lint::rules::shared::samples::BETA_CRD;
 
 pub(crate) const RULES: &[Rule] = &[
     VERSION_NAME_INVALID,

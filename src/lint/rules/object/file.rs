@@ -1,6 +1,6 @@
 //! The kind and metadata of manifests other than the CSV and CRDs.
 
-use crate::kube::metadata::{Fault, Metadata};
+use crate::kube::metadata::{FaultPair, Metadata};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::{CRD_KIND, CSV_KIND};
 
@@ -39,7 +39,7 @@ const SUPPORTED_KINDS: [&str; 22] = [
 ];
 
 /// Reports faults of an object's metadata, unless the object has no place in a bundle anyway.
-fn check_metadata<'a, I: IntoIterator<Item = Fault<'a>>>(
+fn check_metadata<'a, I: IntoIterator<Item = FaultPair<'a>>>(
     object: &'a Manifest,
     faults: fn(Metadata<'a>) -> I,
     cx: &mut Context<'_>,

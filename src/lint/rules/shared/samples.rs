@@ -1,11 +1,32 @@
 //! Edits that the examples of several groups start from.
 
 use crate::lint::rule::example::*;
-pub(crate) use crate::lint::rules::crd::names::BETA_CRD;
-pub(crate) use crate::lint::rules::webhook::{WEBHOOK, webhook};
 
+/// Replaces the CRD with a valid one of the removed API `v1beta1`.
+pub(crate) const BETA_CRD: Edit = CRD.write(
+    "apiVersion: apiextensions.k8s.io/v1beta1\nkind: CustomResourceDefinition\nmetadata:\n  \
+     name: widgets.acme.example\nspec:\n  group: acme.example\n  \
+     names: {kind: Widget, plural: widgets}\n  version: v1\n",
+);
+
+/// Gives the CSV a valid admission webhook.
+pub(crate) const WEBHOOK: Edit = CSV.set(
+    "/spec/webhookdefinitions",
+    "[{type: ValidatingAdmissionWebhook, generateName: check.acme.example, \
+     deploymentName: widget-operator, sideEffects: None, admissionReviewVersions: [v1], \
+     rules: [{apiGroups: [acme.example], apiVersions: [v1], resources: [widgets], \
+     operations: [CREATE]}]}]",
+);
+
+/// Gives the CSV a valid conversion webhook.
 pub(crate) const CONVERTING_WEBHOOK: Edit = CSV.set(
     "/spec/webhookdefinitions",
-    "[{type: ConversionWebhook, generateName: convert.acme.example, deploymentName: widget-operator, sideEffects: None, \
-     admissionReviewVersions: [v1], conversionCRDs: [widgets.acme.example]}]",
+    "[{type: ConversionWebhook, generateName: convert.acme.example, \
+     deploymentName: widget-operator, sideEffects: None, admissionReviewVersions: [v1], \
+     conversionCRDs: [widgets.acme.example]}]",
 );
+
+/// Sets a field of the webhook that [`WEBHOOK`] or [`CONVERTING_WEBHOOK`] added.
+pub(crate) const fn webhook(field: &'static str, yaml: &'static str) -> Edit {
+    CSV.at("/spec/webhookdefinitions/0").set(field, yaml)
+}
