@@ -1,4 +1,6 @@
 //! The upgrade graph of a package or a channel. Nodes are known by their positions.
+//!
+//! An edge leads from a version down to an older one that it replaces or skips.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,91 +20,115 @@ impl<'a> Edges<'a> {
             skips,
         }
     }
+
+    fn replaces(&self) -> Option<&'a str> {
+        Some(self.replaces).filter(|name| !name.is_empty())
+    }
 }
 
+/// For each node, the nodes that its edges lead to.
 pub(crate) struct Graph {
     replaces: Vec<Option<usize>>,
     skips: Vec<Vec<usize>>,
 }
 
 impl Graph {
-    /// Edges to names that are not among the nodes are dropped. Of two nodes of one name, the first is meant.
+    /// Edges to names that are not among the nodes are dropped. Of two nodes of one name, the
+    /// first is meant.
     pub(crate) fn new(nodes: &[Edges<'_>]) -> Self {
-        let positions: BTreeMap<&str, usize> = nodes
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(position, node)| (node.name, position))
-            .collect();
-        let find = |name: &str| positions.get(name).copied();
-        Self {
-            replaces: nodes
-                .iter()
-                .map(|node| find(node.replaces).filter(|_| !node.replaces.is_empty()))
-                .collect(),
-            skips: nodes
-                .iter()
-                .map(|node| node.skips.iter().filter_map(|name| find(name)).collect())
-                .collect(),
+        let mut positions = BTreeMap::new();
+        for (position, node) in nodes.iter().enumerate() {
+            positions.entry(node.name).or_insert(position);
         }
+
+        let mut replaces = Vec::with_capacity(nodes.len());
+        let mut skips = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            let replaced = node.replaces().and_then(|name| positions.get(name));
+            replaces.push(replaced.copied());
+
+            let skipped = node.skips.iter().filter_map(|name| positions.get(&**name));
+            skips.push(skipped.copied().collect());
+        }
+        Self { replaces, skips }
     }
 
-    /// Adds an edge that a range stands for.
+    /// Adds an edge that no name declares, such as one that a range stands for.
     pub(crate) fn add_skip(&mut self, from: usize, to: usize) {
         self.skips[from].push(to);
     }
 
-    pub(crate) fn replaced_by(&self, node: usize) -> Option<usize> {
+    /// The node that this one replaces.
+    pub(crate) fn replaces(&self, node: usize) -> Option<usize> {
         self.replaces[node]
     }
 
     /// The nodes that this one replaces or skips.
     pub(crate) fn below(&self, node: usize) -> impl Iterator<Item = usize> {
-        self.replaces[node]
-            .into_iter()
-            .chain(self.skips[node].iter().copied())
+        let skipped = self.skips[node].iter().copied();
+        self.replaces[node].into_iter().chain(skipped)
     }
 
     /// All that one or more edges lead to from these nodes.
     pub(crate) fn reached_from(&self, nodes: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
-        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(nodes));
+        let mut reached = BTreeSet::new();
+        let mut pending: Vec<usize> = nodes.into_iter().collect();
         while let Some(node) = pending.pop() {
-            pending.extend(self.below(node).filter(|&next| reached.insert(next)));
+            for next in self.below(node) {
+                if reached.insert(next) {
+                    pending.push(next);
+                }
+            }
         }
         reached
     }
 
     /// A node, what it replaces, and so on.
     pub(crate) fn chain(&self, head: usize) -> Vec<usize> {
+        let mut chain = Vec::new();
         let mut seen = BTreeSet::new();
-        std::iter::successors(Some(head), |&node| self.replaces[node])
-            .take_while(|&node| seen.insert(node))
-            .collect()
+        let mut next = Some(head);
+        while let Some(node) = next
+            && seen.insert(node)
+        {
+            chain.push(node);
+            next = self.replaces[node];
+        }
+        chain
     }
 
     /// The nodes from which OLM finds a way to `head`: its chain, and what that skips.
     pub(crate) fn upgradable_to(&self, head: usize) -> BTreeSet<usize> {
-        self.chain(head)
-            .into_iter()
-            .flat_map(|node| self.below(node).chain([node]))
-            .collect()
+        let mut upgradable = BTreeSet::new();
+        for node in self.chain(head) {
+            upgradable.insert(node);
+            upgradable.extend(self.below(node));
+        }
+        upgradable
     }
 
     /// Each circle of `replaces` once, from its last node.
     pub(crate) fn cycles(&self) -> Vec<Vec<usize>> {
-        let mut visited_from = vec![None; self.replaces.len()];
         let mut cycles = Vec::new();
+        // For each node, the start of the walk that came to it first.
+        let mut visited_from = vec![None; self.replaces.len()];
+
         for start in 0..self.replaces.len() {
             let mut next = Some(start);
-            while let Some(node) = next.filter(|&node| visited_from[node].is_none()) {
-                (visited_from[node], next) = (Some(start), self.replaces[node]);
+            while let Some(node) = next
+                && visited_from[node].is_none()
+            {
+                visited_from[node] = Some(start);
+                next = self.replaces[node];
             }
-            let closing = next.filter(|&node| visited_from[node] == Some(start));
-            cycles.extend(
-                closing
-                    .and_then(|node| self.chain(node).into_iter().max())
-                    .map(|last| self.chain(last)),
-            );
+
+            // A walk that meets its own track has gone round a circle.
+            if let Some(node) = next
+                && visited_from[node] == Some(start)
+            {
+                let last = self.chain(node).into_iter().fold(node, usize::max);
+                cycles.push(self.chain(last));
+            }
         }
         cycles
     }
@@ -115,23 +141,17 @@ mod tests {
     #[test]
     fn finds_each_cycle_once_and_does_not_follow_what_is_skipped() {
         let skipped = ["b".to_owned()];
-        let edges = [
-            ("a", "", &[][..]),
-            ("b", "a", &[]),
-            ("c", "", &skipped),
-            ("x", "y", &[]),
-            ("y", "x", &[]),
-            ("z", "y", &[]),
-        ];
-        let graph = Graph::new(&edges.map(|(name, replaces, skips)| Edges {
-            name,
-            replaces,
-            skips,
-        }));
+        let graph = Graph::new(&[
+            Edges::new("a", None, &[]),
+            Edges::new("b", Some("a"), &[]),
+            Edges::new("c", None, &skipped),
+            Edges::new("x", Some("y"), &[]),
+            Edges::new("y", Some("x"), &[]),
+            Edges::new("z", Some("y"), &[]),
+        ]);
+
         assert_eq!(graph.cycles(), [[4, 3]]);
-        assert_eq!(
-            (graph.upgradable_to(2), graph.reached_from([2])),
-            ([1, 2].into(), [0, 1].into())
-        );
+        assert_eq!(graph.upgradable_to(2), [1, 2].into());
+        assert_eq!(graph.reached_from([2]), [0, 1].into());
     }
 }

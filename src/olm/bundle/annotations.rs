@@ -17,33 +17,40 @@ pub(crate) const SCORECARD: &str = "operators.operatorframework.io.test.config.v
 pub(crate) const OPENSHIFT_VERSIONS: &str = "com.redhat.openshift.versions";
 pub(crate) const REGISTRY_V1: &str = "registry+v1";
 
+/// What a bundle says of itself to catalogs: its package, channels and directories.
 #[derive(Clone, Copy)]
-pub(crate) struct Annotations<'a>(Node<'a>);
+pub(crate) struct Annotations<'a> {
+    map: Node<'a>,
+}
 
 impl<'a> Annotations<'a> {
     /// The annotations of a document that has a map of them, with nothing but scalars in it.
     pub(crate) fn of(document: &'a Document) -> Option<Self> {
         let map = document.root().field("annotations");
-        (map.is_map() && decode::fits(document.root(), "AnnotationsFile")).then_some(Self(map))
+        let is_readable = map.is_map() && decode::fits(document.root(), "AnnotationsFile");
+        is_readable.then_some(Self { map })
     }
 
     pub(crate) fn node(self) -> Node<'a> {
-        self.0
+        self.map
     }
 
     pub(crate) fn get(self, key: &str) -> Node<'a> {
-        self.0.get(key)
+        self.map.get(key)
     }
 
     /// A value as it was typed, unless it is empty.
     pub(crate) fn value(self, key: &str) -> Option<&'a str> {
-        Some(as_typed(self.get(key))).filter(|value| !value.is_empty())
+        let value = as_typed(self.get(key));
+        if value.is_empty() { None } else { Some(value) }
     }
 
+    /// The names in the comma-separated list of channels.
     pub(crate) fn channels(self) -> Vec<&'a str> {
-        self.value(CHANNELS)
-            .into_iter()
-            .flat_map(|list| list.split(','))
+        let Some(list) = self.value(CHANNELS) else {
+            return Vec::new();
+        };
+        list.split(',')
             .map(str::trim)
             .filter(|name| !name.is_empty())
             .collect()
@@ -51,7 +58,7 @@ impl<'a> Annotations<'a> {
 
     /// Every annotation as the label that an image should carry.
     pub(crate) fn labels(self) -> BTreeMap<String, String> {
-        self.0
+        self.map
             .entries()
             .map(|(key, value)| (key.to_owned(), as_typed(value).to_owned()))
             .collect()

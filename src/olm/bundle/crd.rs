@@ -1,4 +1,4 @@
-//! A CustomResourceDefinition of either API version, with the API server's defaults.
+//! A CustomResourceDefinition (CRD) of either API version, with the API server's defaults.
 
 use std::borrow::Cow;
 
@@ -7,9 +7,11 @@ use super::{Api, Manifest};
 use crate::kube::schema::Analysis;
 use crate::yaml::Node;
 
+/// A view of a manifest as a CRD.
 #[derive(Clone, Copy)]
 pub(crate) struct Crd<'a> {
     pub(crate) manifest: &'a Manifest,
+    /// Whether it is of `v1beta1`, which Kubernetes 1.22 removed.
     pub(crate) is_beta: bool,
 }
 
@@ -22,12 +24,14 @@ pub(crate) struct Conversion<'a> {
 }
 
 impl<'a> Crd<'a> {
+    /// `None` for another kind, and for a CRD of an unknown API version.
     pub(crate) fn new(manifest: &'a Manifest) -> Option<Self> {
-        (manifest.kind() == CRD_KIND && matches!(manifest.api_version(), CRD_V1 | CRD_V1BETA1))
-            .then(|| Self {
-                manifest,
-                is_beta: manifest.api_version() == CRD_V1BETA1,
-            })
+        let is_beta = match (manifest.kind(), manifest.api_version()) {
+            (CRD_KIND, CRD_V1) => false,
+            (CRD_KIND, CRD_V1BETA1) => true,
+            _ => return None,
+        };
+        Some(Self { manifest, is_beta })
     }
 
     pub(crate) fn name(self) -> Node<'a> {
@@ -49,10 +53,15 @@ impl<'a> Crd<'a> {
 
     /// One of `spec.names`, after defaulting.
     pub(crate) fn name_of(self, field: &str) -> Cow<'a, str> {
-        let (given, kind) = (self.spec("names").field(field).text(), self.kind());
+        let given = self.spec("names").field(field).text();
+        if !given.is_empty() {
+            return given;
+        }
+
+        let kind = self.kind();
         match field {
-            "singular" if given.is_empty() => kind.to_lowercase().into(),
-            "listKind" if given.is_empty() && !kind.is_empty() => format!("{kind}List").into(),
+            "singular" => kind.to_lowercase().into(),
+            "listKind" if !kind.is_empty() => format!("{kind}List").into(),
             _ => given,
         }
     }
@@ -64,75 +73,93 @@ impl<'a> Crd<'a> {
 
     /// v1beta1's `spec.version`, if it is given.
     pub(crate) fn single_version(self) -> Option<Node<'a>> {
-        Some(self.spec("version")).filter(|version| self.is_beta && !version.text().is_empty())
+        let version = self.spec("version");
+        let is_given = self.is_beta && !version.text().is_empty();
+        is_given.then_some(version)
     }
 
     /// The nodes that name a version: those of the list, or else the single one.
     pub(crate) fn version_names(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        let single = self.single_version().filter(|_| self.versions().len() == 0);
-        self.versions()
-            .map(|version| version.field("name"))
-            .chain(single)
+        let listed = self.versions().map(|version| version.field("name"));
+        let single = if listed.len() == 0 {
+            self.single_version()
+        } else {
+            None
+        };
+        listed.chain(single)
     }
 
+    /// Whether it has a version of this name, served or not.
+    pub(crate) fn has_version(self, name: &str) -> bool {
+        self.version_names().any(|known| known.text() == name)
+    }
+
+    /// The API of each version, with the node that names the version.
     pub(crate) fn apis(self) -> impl Iterator<Item = (Api, Node<'a>)> {
         self.version_names()
             .map(move |name| (Api::new(&self.group(), &name.text(), &self.kind()), name))
     }
 
     pub(crate) fn scope(self) -> Cow<'a, str> {
-        Some(self.spec("scope").text())
-            .filter(|scope| !scope.is_empty())
-            .unwrap_or("Namespaced".into())
+        let given = self.spec("scope").text();
+        if given.is_empty() {
+            "Namespaced".into()
+        } else {
+            given
+        }
     }
 
+    /// The entry of `spec.versions` with this name.
     fn version(self, name: &str) -> Option<Node<'a>> {
         self.versions()
             .find(|version| version.field("name").text() == name)
     }
 
     pub(crate) fn serves(self, name: &str) -> bool {
-        let is_the_only = || self.version_names().any(|only| only.text() == name);
-        self.version(name)
-            .map_or_else(is_the_only, |version| version.field("served").is_true())
+        match self.version(name) {
+            Some(version) => version.field("served").is_true(),
+            // v1beta1's single version is always served.
+            None => self.has_version(name),
+        }
     }
 
+    /// The version in which the cluster stores the objects.
     pub(crate) fn storage_version(self) -> Option<Cow<'a, str>> {
         let marked = self
             .versions()
             .find(|version| version.field("storage").is_true());
-        marked
-            .map(|version| version.field("name"))
-            .or(self.single_version())
-            .map(Node::text)
+        let name = match marked {
+            Some(version) => version.field("name"),
+            None => self.single_version()?,
+        };
+        Some(name.text())
     }
 
     /// `None` if there is no such version, or it has no schema.
     pub(crate) fn schema_of(self, name: &str) -> Option<Node<'a>> {
-        self.version_names().find(|known| known.text() == name)?;
-        let own = self
-            .version(name)
-            .and_then(|version| version.field("schema").set());
-        own.or(self.is_beta.then(|| self.top_level("schema")))?
-            .field("openAPIV3Schema")
-            .set()
+        if !self.has_version(name) {
+            return None;
+        }
+        let holder = self.field_of_version(name, "schema")?;
+        holder.field("openAPIV3Schema").set()
     }
 
     /// A field of each version, after the same field of `spec` where v1beta1 has one there.
     pub(crate) fn at_every_level(self, field: &'static str) -> impl Iterator<Item = Node<'a>> {
-        let top = self.is_beta.then(|| self.top_level(field));
-        top.into_iter()
-            .chain(self.versions().map(move |version| version.field(field)))
+        let for_all = self.is_beta.then(|| self.top_level(field));
+        let for_each = self.versions().map(move |version| version.field(field));
+        for_all
+            .into_iter()
+            .chain(for_each)
             .filter(|node| node.is_set())
     }
 
     /// The field of v1beta1's `spec` that stands for this field of all versions.
     pub(crate) fn top_level(self, field: &str) -> Node<'a> {
-        self.spec(if field == "schema" {
-            "validation"
-        } else {
-            field
-        })
+        match field {
+            "schema" => self.spec("validation"),
+            _ => self.spec(field),
+        }
     }
 
     /// The subresources of a version. v1beta1 can state them once for all versions.
@@ -155,43 +182,52 @@ impl<'a> Crd<'a> {
 
     #[deprecated(note = "use `crd.subresources(version_name).has_status`")]
     pub(crate) fn has_status(version: Node<'_>) -> bool {
-        Subresources::of(version.field("subresources")).has_status
+        entry_has_status(version)
     }
 
     /// Whether this is one of its APIs, served or not.
     pub(crate) fn defines(self, api: &Api) -> bool {
-        self.group() == api.group
-            && self.kind() == api.kind
-            && self.version_names().any(|name| name.text() == api.version)
+        self.group() == api.group && self.kind() == api.kind && self.has_version(&api.version)
     }
 
+    /// Every schema that is given, at whichever level.
     pub(crate) fn schemas(self) -> impl Iterator<Item = Node<'a>> {
         self.at_every_level("schema")
             .filter_map(|holder| holder.field("openAPIV3Schema").set())
     }
 
-    /// What the API server would say of the schemas. Those of v1beta1, which no current server takes, are not judged.
+    /// What the API server would say of the schemas. Those of v1beta1, which no current server
+    /// takes, are not judged.
     pub(crate) fn analysis(self) -> &'a Analysis {
-        self.manifest.schemas.get_or_init(|| {
-            let mut analysis = Analysis::default();
-            let schema = |version: Node<'a>| version.fields("schema.openAPIV3Schema");
-            for version in self
-                .versions()
-                .filter(|version| !self.is_beta && schema(*version).is_map())
-            {
-                // A schema that all versions share is held once, to the demands of all of them.
-                let is_shared = || {
-                    self.versions().any(Self::has_status)
-                        && self
-                            .versions()
-                            .all(|other| schema(other).same_value(schema(version)))
-                };
-                analysis.add(schema(version), Self::has_status(version) || is_shared());
-            }
-            analysis
-        })
+        self.manifest.schemas.get_or_init(|| self.analyse())
     }
 
+    fn analyse(self) -> Analysis {
+        let mut analysis = Analysis::default();
+        if self.is_beta {
+            return analysis;
+        }
+
+        let any_has_status = self.versions().any(entry_has_status);
+        for version in self.versions() {
+            let schema = schema_in(version);
+            if !schema.is_map() {
+                continue;
+            }
+            // A schema that all versions share is held once, to the demands of all of them.
+            let has_status =
+                entry_has_status(version) || (any_has_status && self.all_versions_have(schema));
+            analysis.add(schema, has_status);
+        }
+        analysis
+    }
+
+    fn all_versions_have(self, schema: Node<'_>) -> bool {
+        self.versions()
+            .all(|version| schema_in(version).same_value(schema))
+    }
+
+    /// Whether the API server keeps fields that no schema names, as v1beta1 does by default.
     pub(crate) fn preserves_unknown_fields(self) -> bool {
         self.spec("preserveUnknownFields")
             .as_bool()
@@ -205,18 +241,32 @@ impl<'a> Crd<'a> {
         } else {
             "None".into()
         };
-        let (holder, client) = if self.is_beta {
-            (node, "webhookClientConfig")
-        } else {
-            (node.field("webhook"), "clientConfig")
-        };
+
+        if self.is_beta {
+            return Conversion {
+                node,
+                strategy,
+                client: node.field("webhookClientConfig"),
+                review_versions: node.field("conversionReviewVersions"),
+            };
+        }
         Conversion {
             node,
             strategy,
-            client: holder.field(client),
-            review_versions: holder.field("conversionReviewVersions"),
+            client: node.fields("webhook.clientConfig"),
+            review_versions: node.fields("webhook.conversionReviewVersions"),
         }
     }
+}
+
+/// The schema in an entry of `spec.versions`.
+fn schema_in(version: Node<'_>) -> Node<'_> {
+    version.fields("schema.openAPIV3Schema")
+}
+
+/// Goes by the entry of `spec.versions`, since a faulty CRD can have two of one name.
+fn entry_has_status(version: Node<'_>) -> bool {
+    Subresources::of(version.field("subresources")).has_status
 }
 
 /// Which subresources one version of a CRD has.

@@ -1,66 +1,19 @@
-//! The ClusterServiceVersion.
+//! The ClusterServiceVersion (CSV): the manifest that tells OLM how to run an operator.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use super::Manifest;
+use semver::Prerelease;
+
+use super::{Api, Manifest};
+use crate::base::go::range::Range;
 use crate::base::go::version::{self, Version};
 use crate::kube::containers_of;
 use crate::yaml::Node;
 
-pub(crate) type Rank = (Version, Option<semver::Prerelease>);
+/// A version and, if there is one, its release. Upgrades go from a lower rank to a higher.
+pub(crate) type Rank = (Version, Option<Prerelease>);
 
-/// A group, version and kind.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Api {
-    pub(crate) group: String,
-    pub(crate) version: String,
-    pub(crate) kind: String,
-}
-
-impl Api {
-    pub(crate) fn new(group: &str, version: &str, kind: &str) -> Self {
-        Self {
-            group: group.to_owned(),
-            version: version.to_owned(),
-            kind: kind.to_owned(),
-        }
-    }
-
-    /// From an entry of `customresourcedefinitions`, whose name is `<plural>.<group>`.
-    pub(crate) fn of_described_crd(entry: Node<'_>) -> Self {
-        let name = entry.field("name").text();
-        let group = name.split_once('.').map_or(&*name, |(_, group)| group);
-        Self::new(
-            group,
-            &entry.field("version").text(),
-            &entry.field("kind").text(),
-        )
-    }
-
-    /// From a mapping with the three fields.
-    pub(crate) fn of_fields(entry: Node<'_>) -> Self {
-        Self::new(
-            &entry.field("group").text(),
-            &entry.field("version").text(),
-            &entry.field("kind").text(),
-        )
-    }
-}
-
-impl fmt::Display for Api {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}{}{} {}",
-            self.group,
-            if self.group.is_empty() { "" } else { "/" },
-            self.version,
-            self.kind
-        )
-    }
-}
-
+/// A view of a manifest as a CSV.
 #[derive(Clone, Copy)]
 pub(crate) struct Csv<'a> {
     pub(crate) manifest: &'a Manifest,
@@ -93,14 +46,19 @@ impl<'a> Csv<'a> {
         version::lenient(self.spec("version").as_str()?)
     }
 
-    /// The version and release, in the order of upgrades. Rebuilds are told apart by their build metadata.
+    /// The version and release, in the order of upgrades. Rebuilds are told apart by their build
+    /// metadata.
     pub(crate) fn rank(self) -> Option<Rank> {
-        Some((
-            self.version()?,
-            semver::Prerelease::new(&self.spec("release").text())
-                .ok()
-                .filter(|release| !release.is_empty()),
-        ))
+        let release = Prerelease::new(&self.spec("release").text())
+            .ok()
+            .filter(|release| !release.is_empty());
+        Some((self.version()?, release))
+    }
+
+    /// Whether the annotation `olm.skipRange` lets this CSV take over from that version.
+    pub(crate) fn skip_range_covers(self, version: &Version) -> bool {
+        let range = self.annotations().get("olm.skipRange").text();
+        Range::parse(&range).is_ok_and(|range| range.contains(version))
     }
 
     /// The modes that are supported.
@@ -111,6 +69,10 @@ impl<'a> Csv<'a> {
             .map(|mode| mode.field("type").text())
     }
 
+    pub(crate) fn supports_install_mode(self, mode: &str) -> bool {
+        self.install_modes().any(|supported| supported == mode)
+    }
+
     pub(crate) fn owned_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.spec("customresourcedefinitions.owned").items()
     }
@@ -119,28 +81,38 @@ impl<'a> Csv<'a> {
         self.spec("customresourcedefinitions.required").items()
     }
 
-    /// The owned CRDs whose name has a group, then the owned API services.
+    pub(crate) fn owned_api_services(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("apiservicedefinitions.owned").items()
+    }
+
+    pub(crate) fn required_api_services(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.spec("apiservicedefinitions.required").items()
+    }
+
+    /// The owned CRDs whose name has a group, then the owned API services, each with its entry.
     pub(crate) fn provided_apis(self) -> impl Iterator<Item = (Api, Node<'a>)> {
         let crds = self
             .owned_crds()
-            .filter(|entry| entry.field("name").text().contains('.'));
-        let services = self.spec("apiservicedefinitions.owned").items();
-        crds.map(|entry| (Api::of_described_crd(entry), entry))
-            .chain(services.map(|entry| (Api::of_fields(entry), entry)))
+            .filter(|entry| entry.field("name").text().contains('.'))
+            .map(|entry| (Api::of_described_crd(entry), entry));
+        let services = self
+            .owned_api_services()
+            .map(|entry| (Api::of_fields(entry), entry));
+        crds.chain(services)
     }
 
+    /// The required CRDs, then the required API services.
     pub(crate) fn required_apis(self) -> impl Iterator<Item = Api> {
-        self.required_crds().map(Api::of_described_crd).chain(
-            self.spec("apiservicedefinitions.required")
-                .items()
-                .map(Api::of_fields),
-        )
+        let crds = self.required_crds().map(Api::of_described_crd);
+        let services = self.required_api_services().map(Api::of_fields);
+        crds.chain(services)
     }
 
     pub(crate) fn deployments(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.spec("install.spec.deployments").items()
     }
 
+    /// The pod spec of every deployment.
     pub(crate) fn pods(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.deployments()
             .map(|deployment| deployment.fields("spec.template.spec"))

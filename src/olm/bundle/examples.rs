@@ -11,6 +11,7 @@ use crate::base::location::Location;
 use crate::kube::split_api_version;
 use crate::yaml::{Document, Node};
 
+/// The examples, or where and why they cannot be read.
 #[derive(Debug, Default)]
 pub(crate) enum Examples {
     /// Neither annotation is there.
@@ -27,35 +28,34 @@ impl Examples {
     pub(crate) const OLD_KEY: &str = "olm.examples";
 
     pub(super) fn read(csv: Csv<'_>, limits: &Limits) -> Result<Self> {
-        let keys = [Self::KEY, Self::OLD_KEY];
-        let Some(host) = keys
+        let annotation = [Self::KEY, Self::OLD_KEY]
             .into_iter()
             .map(|key| csv.annotations().get(key))
-            .find(|value| value.is_present())
-        else {
+            .find(|value| value.is_present());
+        let Some(annotation) = annotation else {
             return Ok(Self::Absent);
         };
-        let document = Document::parse_embedded(host, limits)?;
-        if !host.text().is_empty()
-            && let Some((location, cause)) = json_fault(&host.text(), &document)
+
+        let text = annotation.text();
+        let document = Document::parse_embedded(annotation, limits)?;
+        if !text.is_empty()
+            && let Some((location, cause)) = json_fault(&text, &document)
         {
             return Ok(Self::InvalidJson(location, cause));
         }
         if let Some((location, cause)) = document.syntax_error() {
             return Ok(Self::NotObjects(location, cause.to_owned()));
         }
+
         let root = document.root();
         if root.is_set() && !root.is_list() {
-            return Ok(Self::NotObjects(
-                root.location(),
-                "they must be a list".into(),
-            ));
+            let cause = "they must be a list".to_owned();
+            return Ok(Self::NotObjects(root.location(), cause));
         }
-        let fault = root.items().find_map(object_fault);
-        Ok(match fault {
-            Some((node, cause)) => Self::NotObjects(node.location(), cause),
-            None => Self::Parsed(document.into()),
-        })
+        if let Some(fault) = root.items().find_map(object_fault) {
+            return Ok(Self::NotObjects(fault.node.location(), fault.message));
+        }
+        Ok(Self::Parsed(Box::new(document)))
     }
 
     /// Each example with its API; `None` if they cannot be read.
@@ -63,18 +63,19 @@ impl Examples {
         let Self::Parsed(document) = self else {
             return None;
         };
-        Some(document.root().items().map(|example| {
-            let (group, version) = split_api_version(example.get("apiVersion").str());
-            (Api::new(group, version, example.get("kind").str()), example)
-        }))
+        let examples = document.root().items();
+        Some(examples.map(|example| (api_of(example), example)))
     }
+}
+
+fn api_of(object: Node<'_>) -> Api {
+    let (group, version) = split_api_version(object.get("apiVersion").str());
+    Api::new(group, version, object.get("kind").str())
 }
 
 /// Where and why `text`, which `document` was parsed from, is not JSON.
 pub(crate) fn json_fault(text: &str, document: &Document) -> Option<(Location, String)> {
-    let (offset, cause) = json::fault(
-        text.as_bytes(),
-        &serde_json::from_str::<IgnoredAny>(text).err()?,
-    );
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    let (offset, cause) = json::fault(text.as_bytes(), &error);
     Some((document.locate(offset..offset + 1), cause))
 }

@@ -4,13 +4,22 @@ use super::{Bundle, Manifest};
 use crate::kube::rbac::{PolicyRule, Rights};
 use crate::yaml::Node;
 
+/// One rule of a role that some account gets.
 pub(crate) struct Grant<'a> {
     pub(crate) node: Node<'a>,
     pub(crate) rule: PolicyRule,
     pub(crate) is_cluster_wide: bool,
 }
 
-impl Grant<'_> {
+impl<'a> Grant<'a> {
+    fn new(node: Node<'a>, is_cluster_wide: bool) -> Self {
+        Self {
+            node,
+            rule: PolicyRule::of(node),
+            is_cluster_wide,
+        }
+    }
+
     /// What this gives that none of `others` does, to whichever account.
     pub(crate) fn beyond(&self, others: &[Grant<'_>]) -> Rights<'_> {
         let as_wide = others
@@ -20,37 +29,45 @@ impl Grant<'_> {
     }
 }
 
+/// Where a right holds, for a message.
+pub(crate) fn scope_in_words(is_cluster_wide: bool) -> &'static str {
+    if is_cluster_wide {
+        "cluster-wide"
+    } else {
+        "in the namespace"
+    }
+}
+
 impl Bundle {
     /// The CSV's permissions, and the rules of the roles that the bundle both ships and binds.
     pub(crate) fn grants(&self) -> Vec<Grant<'_>> {
-        let asked = self.csv().into_iter().flat_map(|csv| csv.permissions());
-        let bindings = self
-            .objects()
-            .filter(|object| matches!(object.kind(), "RoleBinding" | "ClusterRoleBinding"));
-        let bound = bindings.filter_map(|binding| {
-            Some((
-                self.role_of(binding)?.root(),
-                binding.kind() == "ClusterRoleBinding",
-            ))
-        });
-        let rules = asked.chain(bound).flat_map(|(holder, is_cluster_wide)| {
-            holder.field("rules").items().map(move |node| Grant {
-                node,
-                rule: PolicyRule::of(node),
-                is_cluster_wide,
-            })
-        });
-        rules.collect()
+        let mut grants = Vec::new();
+        if let Some(csv) = self.csv() {
+            for entry in csv.permission_entries() {
+                for rule in entry.rules().items() {
+                    grants.push(Grant::new(rule, entry.is_cluster_wide));
+                }
+            }
+        }
+
+        for object in self.objects() {
+            let is_cluster_wide = match object.kind() {
+                "ClusterRoleBinding" => true,
+                "RoleBinding" => false,
+                _ => continue,
+            };
+            if let Some(role) = self.role_of(object) {
+                for rule in role.root().field("rules").items() {
+                    grants.push(Grant::new(rule, is_cluster_wide));
+                }
+            }
+        }
+        grants
     }
 
     /// The role that a binding names, if the bundle ships it.
     pub(crate) fn role_of(&self, binding: &Manifest) -> Option<&Manifest> {
-        let named = |field| binding.root().field("roleRef").field(field).str();
-        self.object(named("kind"), named("name"))
-    }
-
-    pub(crate) fn object(&self, kind: &str, name: &str) -> Option<&Manifest> {
-        self.objects()
-            .find(|object| object.kind() == kind && object.metadata().name() == name)
+        let role = binding.root().field("roleRef");
+        self.object(role.field("kind").str(), role.field("name").str())
     }
 }

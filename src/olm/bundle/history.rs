@@ -6,156 +6,207 @@ use super::Summary;
 use crate::base::go::range::Range;
 use crate::olm::graph::{Edges, Graph};
 
+/// How many of a channel's newest versions count as recent.
+const RECENT_VERSIONS: usize = 3;
+
+/// What the other versions of its package show to be wrong with a version.
 pub(crate) enum Flaw<'a> {
+    /// It has the name, or the version and release, of another.
     Duplicate { of: &'a Summary },
+    /// Its `replaces` names no version of the package.
     ReplacesNothing,
+    /// It starts this circle of names, each of which replaces the next.
     Cycle(Vec<&'a str>),
+    /// Nothing replaces or skips it, though `head` is newer.
     RivalHead { channel: &'a str, head: &'a Summary },
+    /// No upgrade leads from it to `head`.
     Stranded { channel: &'a str, head: &'a Summary },
 }
 
 /// Each flaw with the position of the version that it is told on.
 pub(crate) fn flaws<'a>(versions: &[&'a Summary]) -> Vec<(usize, Flaw<'a>)> {
-    let mut order = Vec::from_iter(0..versions.len());
-    order.sort_by_key(|&position| &versions[position].rank);
-    let (mut found, mut by_name, mut by_rank) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
-    order.retain(|&position| {
-        let own = versions[position];
-        let same_rank = own.rank.as_ref().and_then(|rank| by_rank.insert(rank, own));
-        let earlier = by_name.insert(&own.name, own).or(same_rank);
-        found.extend(earlier.map(|of| (position, Flaw::Duplicate { of })));
-        earlier.is_none_or(|earlier| earlier.name != own.name)
-    });
-    let sorted: Vec<&Summary> = order.iter().map(|&position| versions[position]).collect();
-    found.extend(
-        edge_flaws(&sorted)
-            .into_iter()
-            .map(|(node, flaw)| (order[node], flaw)),
-    );
-    found
-}
+    let mut by_rising_rank: Vec<usize> = (0..versions.len()).collect();
+    by_rising_rank.sort_by_key(|&position| &versions[position].rank);
 
-/// `versions` are in rising order.
-fn edge_flaws<'a>(versions: &[&'a Summary]) -> Vec<(usize, Flaw<'a>)> {
-    let edges = versions.iter().map(|version| Edges {
-        name: &version.name,
-        replaces: version.replaced_name(),
-        skips: &version.skips,
-    });
-    let mut graph = Graph::new(&Vec::from_iter(edges));
-    for (node, range) in versions
-        .iter()
-        .enumerate()
-        .filter_map(|(node, version)| Some((node, Range::parse(&version.skip_range).ok()?)))
-    {
-        let covered = (0..node).filter(|&older| {
-            versions[older]
-                .rank
-                .as_ref()
-                .is_some_and(|(version, _)| range.contains(version))
-        });
-        covered.for_each(|older| graph.add_skip(node, older));
+    let mut found = Vec::new();
+    let mut by_name = BTreeMap::new();
+    let mut by_rank = BTreeMap::new();
+    // The positions of the versions that go into the graph, where a name must mean one.
+    let mut nodes = Vec::new();
+    for position in by_rising_rank {
+        let version = versions[position];
+        let same_name = by_name.insert(&version.name, version);
+        let same_rank = match &version.rank {
+            Some(rank) => by_rank.insert(rank, version),
+            None => None,
+        };
+
+        if let Some(of) = same_name.or(same_rank) {
+            found.push((position, Flaw::Duplicate { of }));
+        }
+        if same_name.is_none() {
+            nodes.push(position);
+        }
     }
-    let name = |node: usize| versions[node].name.as_str();
-    let mut found: Vec<(usize, Flaw<'a>)> = Vec::new();
-    found.extend(
-        graph
-            .cycles()
-            .into_iter()
-            .filter(|cycle| cycle.len() > 1)
-            .map(|cycle| (cycle[0], Flaw::Cycle(cycle.into_iter().map(name).collect()))),
-    );
-    let mut channels: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    for (node, version) in versions.iter().enumerate() {
-        version
-            .channels
-            .iter()
-            .for_each(|channel| channels.entry(channel).or_default().push(node));
-    }
-    if versions.iter().any(|version| version.is_linked_elsewhere) {
-        return found;
-    }
-    let in_cycle: BTreeSet<usize> = found
-        .iter()
-        .flat_map(|(node, _)| graph.chain(*node))
-        .collect();
-    let mut told = BTreeSet::new();
-    for (channel, members) in channels
-        .iter()
-        .filter(|(_, members)| !members.iter().any(|node| in_cycle.contains(node)))
-    {
-        let flaws = channel_flaws(channel, members, versions, &graph).into_iter();
-        found.extend(flaws.filter(|(node, _)| told.insert(*node)));
+
+    let history = PackageHistory::new(nodes.iter().map(|&position| versions[position]).collect());
+    for (node, flaw) in history.flaws() {
+        found.push((nodes[node], flaw));
     }
     found
 }
 
-/// A catalog that orders by version, or that holds the edges itself, ignores those of the CSVs, and a bundle seldom says
-/// which kind it is in. So a channel counts only where `replaces` is the rule, and a flaw only while it is recent: had
-/// it mattered, opm would have refused the releases that came after it.
-fn channel_flaws<'a>(
-    channel: &'a str,
-    members: &[usize],
-    versions: &[&'a Summary],
-    graph: &Graph,
-) -> Vec<(usize, Flaw<'a>)> {
-    const RECENT_VERSIONS: usize = 3;
-    let first_recent = members[members.len().saturating_sub(RECENT_VERSIONS)];
-    // The oldest version may replace one that has been pruned.
-    let dangles = |pair: &&[usize]| {
-        let has_edge = graph.replaced_by(pair[1]).is_some()
-            || graph.below(pair[1]).any(|below| below == pair[0]);
-        !versions[pair[1]].replaced_name().is_empty() && !has_edge
-    };
-    let dangling: Vec<usize> = members
-        .windows(2)
-        .filter(dangles)
-        .map(|pair| pair[1])
-        .collect();
-    let unlinked = members[1..]
-        .iter()
-        .filter(|&&node| versions[node].replaces.is_none())
-        .count();
-    if !dangling.is_empty() || unlinked > 1 || unlinked == members.len() - 1 {
-        return dangling
-            .into_iter()
-            .filter(|&node| node >= first_recent)
-            .map(|node| (node, Flaw::ReplacesNothing))
-            .collect();
+/// A package's versions in rising order, and the graph whose nodes they are.
+struct PackageHistory<'a> {
+    versions: Vec<&'a Summary>,
+    graph: Graph,
+}
+
+impl<'a> PackageHistory<'a> {
+    fn new(versions: Vec<&'a Summary>) -> Self {
+        let edges: Vec<Edges<'_>> = versions.iter().map(|version| version.edges()).collect();
+        let mut graph = Graph::new(&edges);
+
+        for (node, version) in versions.iter().enumerate() {
+            let Some(Ok(range)) = version.skip_range.as_deref().map(Range::parse) else {
+                continue;
+            };
+            for (older_node, older) in versions[..node].iter().enumerate() {
+                if let Some((number, _)) = &older.rank
+                    && range.contains(number)
+                {
+                    graph.add_skip(node, older_node);
+                }
+            }
+        }
+        Self { versions, graph }
     }
-    let replaced = graph.reached_from(members.iter().copied());
-    let mut heads: Vec<usize> = members
-        .iter()
-        .copied()
-        .filter(|node| !replaced.contains(node))
-        .collect();
-    let Some(top) = heads.pop() else {
-        return Vec::new();
-    };
-    let head = versions[top];
-    if heads.is_empty()
-        && graph
-            .chain(top)
-            .last()
-            .is_some_and(|&tail| tail >= first_recent)
-    {
-        let upgradable = graph.upgradable_to(top);
-        return members
+
+    /// Each flaw with its node.
+    fn flaws(&self) -> Vec<(usize, Flaw<'a>)> {
+        let mut found = Vec::new();
+        let mut in_cycle = BTreeSet::new();
+        for cycle in self.graph.cycles() {
+            // A version that replaces itself is a fault of its CSV alone.
+            if cycle.len() > 1 {
+                let names = cycle.iter().map(|&node| self.versions[node].name.as_str());
+                found.push((cycle[0], Flaw::Cycle(names.collect())));
+                in_cycle.extend(cycle);
+            }
+        }
+
+        if self
+            .versions
             .iter()
-            .filter(|node| !upgradable.contains(node))
-            .map(|&node| (node, Flaw::Stranded { channel, head }))
-            .collect();
+            .any(|version| version.is_linked_elsewhere)
+        {
+            return found;
+        }
+
+        // A version is told of one channel only.
+        let mut told = BTreeSet::new();
+        for (channel, members) in self.channels() {
+            if members.iter().any(|node| in_cycle.contains(node)) {
+                continue;
+            }
+            for (node, flaw) in self.channel_flaws(channel, &members) {
+                if told.insert(node) {
+                    found.push((node, flaw));
+                }
+            }
+        }
+        found
     }
-    // A head is left behind by the version that follows it.
-    let is_recent = |node: &usize| {
+
+    /// The members of each channel, in rising order.
+    fn channels(&self) -> BTreeMap<&'a str, Vec<usize>> {
+        let mut channels: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        for (node, &version) in self.versions.iter().enumerate() {
+            for channel in &version.channels {
+                channels.entry(channel).or_default().push(node);
+            }
+        }
+        channels
+    }
+
+    /// A catalog that orders by version, or that holds the edges itself, ignores those of the
+    /// CSVs, and a bundle seldom says which kind it is in. So a channel counts only where
+    /// `replaces` is the rule, and a flaw only while it is recent: had it mattered, opm would have
+    /// refused the releases that came after it.
+    fn channel_flaws(&self, channel: &'a str, members: &[usize]) -> Vec<(usize, Flaw<'a>)> {
+        let first_recent = members[members.len().saturating_sub(RECENT_VERSIONS)];
+
+        let dangling = self.dangling(members);
+        if !dangling.is_empty() {
+            return dangling
+                .into_iter()
+                .filter(|&node| node >= first_recent)
+                .map(|node| (node, Flaw::ReplacesNothing))
+                .collect();
+        }
+        if !self.is_linked_by_replaces(members) {
+            return Vec::new();
+        }
+
+        let heads = self.heads(members);
+        let Some((&newest, rivals)) = heads.split_last() else {
+            return Vec::new();
+        };
+        let head = self.versions[newest];
+
+        let chain = self.graph.chain(newest);
+        let chain_ends_recently = chain.last().is_some_and(|&tail| tail >= first_recent);
+        if rivals.is_empty() && chain_ends_recently {
+            let upgradable = self.graph.upgradable_to(newest);
+            return members
+                .iter()
+                .filter(|node| !upgradable.contains(node))
+                .map(|&node| (node, Flaw::Stranded { channel, head }))
+                .collect();
+        }
+
+        let mut found = Vec::new();
+        for &rival in rivals {
+            // A head is left behind by the version that follows it.
+            let next = members.iter().find(|&&member| member > rival);
+            if next.is_some_and(|&next| next >= first_recent) {
+                found.push((rival, Flaw::RivalHead { channel, head }));
+            }
+        }
+        found
+    }
+
+    /// The members that replace an unknown name, and have no edge to the member before them.
+    /// The oldest is never among them, since it may replace one that has been pruned.
+    fn dangling(&self, members: &[usize]) -> Vec<usize> {
+        let mut dangling = Vec::new();
+        for (&previous, &node) in members.iter().zip(&members[1..]) {
+            let has_edge = self.graph.replaces(node).is_some()
+                || self.graph.below(node).any(|below| below == previous);
+            if self.versions[node].replaces.is_some() && !has_edge {
+                dangling.push(node);
+            }
+        }
+        dangling
+    }
+
+    /// Whether some member after the oldest has `replaces`, and at most one of them lacks it.
+    fn is_linked_by_replaces(&self, members: &[usize]) -> bool {
+        let later = &members[1..];
+        let unlinked = later
+            .iter()
+            .filter(|&&node| self.versions[node].replaces.is_none())
+            .count();
+        unlinked <= 1 && unlinked < later.len()
+    }
+
+    /// The members to which no other leads, in rising order.
+    fn heads(&self, members: &[usize]) -> Vec<usize> {
+        let superseded = self.graph.reached_from(members.iter().copied());
         members
             .iter()
-            .find(|later| *later > node)
-            .is_some_and(|&next| next >= first_recent)
-    };
-    heads
-        .into_iter()
-        .filter(is_recent)
-        .map(|node| (node, Flaw::RivalHead { channel, head }))
-        .collect()
+            .copied()
+            .filter(|node| !superseded.contains(node))
+            .collect()
+    }
 }

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::annotations;
+
+/// The traits of a bundle's image that rules judge.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ImageInfo {
     pub(crate) labels: BTreeMap<String, String>,
@@ -20,6 +23,6 @@ impl ImageInfo {
     pub(crate) fn has_bundle_labels(&self) -> bool {
         self.labels
             .keys()
-            .any(|key| key.starts_with(super::annotations::PREFIX))
+            .any(|key| key.starts_with(annotations::PREFIX))
     }
 }

@@ -1,19 +1,23 @@
-//! The images that a bundle names, and the values that only look like images.
+//! The images that a CSV names.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::{Bundle, Csv};
-use crate::base::reference::{Reference, split_host};
+use super::Csv;
+use crate::base::reference::Reference;
 use crate::yaml::Node;
 
+/// By convention, an operator learns of the images that it runs from variables with this prefix.
 pub(crate) const RELATED_IMAGE_PREFIX: &str = "RELATED_IMAGE_";
 
+/// Where in the CSV an image is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
     Container,
     InitContainer,
+    /// A variable `RELATED_IMAGE_*`.
     Environment,
+    /// An entry of `relatedImages`.
     Related,
     /// `containerImage`, which only describes.
     Annotation,
@@ -40,11 +44,23 @@ pub(crate) struct ImageUse<'a> {
     pub(crate) holder: Node<'a>,
 }
 
-impl ImageUse<'_> {
+impl<'a> ImageUse<'a> {
+    fn in_field(holder: Node<'a>, field: &str, role: Role) -> Self {
+        let node = holder.field(field);
+        Self {
+            reference: node.text(),
+            role,
+            node,
+            holder,
+        }
+    }
+
     /// Equal for the spellings of one image.
     pub(crate) fn identity(&self) -> String {
-        let same = |image: Reference| image.essence().to_string();
-        Reference::parse(&self.reference).map_or_else(|_| self.reference.to_string(), same)
+        match Reference::parse(&self.reference) {
+            Ok(image) => image.essence().to_string(),
+            Err(_) => self.reference.to_string(),
+        }
     }
 
     /// In words, as in "container manager".
@@ -54,9 +70,8 @@ impl ImageUse<'_> {
             Role::Related => "related image",
             role => role.name(),
         };
-        format!("{what} {}", self.holder.field("name").text())
-            .trim_end()
-            .to_owned()
+        let name = self.holder.field("name").text();
+        format!("{what} {name}").trim_end().to_owned()
     }
 }
 
@@ -64,41 +79,38 @@ impl<'a> Csv<'a> {
     /// Every image that the operator runs or lists, with repeats.
     pub(crate) fn images(self) -> Vec<ImageUse<'a>> {
         let mut found = Vec::new();
-        let mut add = |holder: Node<'a>, field, role| {
-            let node = holder.field(field);
-            found.push(ImageUse {
-                reference: node.text(),
-                role,
-                node,
-                holder,
-            });
-        };
-        for (list, role) in [
-            ("containers", Role::Container),
-            ("initContainers", Role::InitContainer),
-        ] {
-            for container in self.pods().flat_map(|pod| pod.field(list).items()) {
-                add(container, "image", role);
-                for variable in container
-                    .field("env")
-                    .items()
-                    .filter(|variable| names_image(*variable))
-                {
-                    add(variable, "value", Role::Environment);
-                }
-            }
+        for container in self.pods().flat_map(|pod| pod.field("containers").items()) {
+            add_container(container, Role::Container, &mut found);
         }
-        self.spec("relatedImages")
-            .items()
-            .for_each(|entry| add(entry, "image", Role::Related));
+        for container in self
+            .pods()
+            .flat_map(|pod| pod.field("initContainers").items())
+        {
+            add_container(container, Role::InitContainer, &mut found);
+        }
+        for entry in self.spec("relatedImages").items() {
+            found.push(ImageUse::in_field(entry, "image", Role::Related));
+        }
+
         found.retain(|image| !image.reference.is_empty());
         found
+    }
+
+    /// Each spelling of an image once, where it is first named.
+    pub(crate) fn distinct_images(self) -> Vec<ImageUse<'a>> {
+        let mut seen = BTreeSet::new();
+        let mut images = self.images();
+        images.retain(|used| seen.insert(used.reference.clone()));
+        images
     }
 
     /// The annotation `containerImage`.
     pub(crate) fn shown_image(self) -> Option<ImageUse<'a>> {
         let node = self.annotations().get("containerImage");
-        (!node.str().is_empty()).then(|| ImageUse {
+        if node.str().is_empty() {
+            return None;
+        }
+        Some(ImageUse {
             reference: node.text(),
             role: Role::Annotation,
             node,
@@ -108,124 +120,30 @@ impl<'a> Csv<'a> {
 
     /// Each image that the operator runs and `relatedImages` lacks, where it is first named.
     pub(crate) fn unlisted_images(self) -> Vec<ImageUse<'a>> {
-        let (listed, mut others): (Vec<_>, Vec<_>) = self
-            .images()
-            .into_iter()
-            .partition(|used| used.role == Role::Related);
-        let mut seen: BTreeSet<String> = listed.iter().map(ImageUse::identity).collect();
-        others.retain(|used| seen.insert(used.identity()));
-        others
+        let mut images = self.images();
+        let mut seen: BTreeSet<String> = images
+            .iter()
+            .filter(|used| used.role == Role::Related)
+            .map(ImageUse::identity)
+            .collect();
+
+        images.retain(|used| used.role != Role::Related && seen.insert(used.identity()));
+        images
+    }
+}
+
+/// Adds a container's own image, and those in its variables.
+fn add_container<'a>(container: Node<'a>, role: Role, found: &mut Vec<ImageUse<'a>>) {
+    found.push(ImageUse::in_field(container, "image", role));
+    for variable in container.field("env").items() {
+        if names_image(variable) {
+            found.push(ImageUse::in_field(variable, "value", Role::Environment));
+        }
     }
 }
 
 /// Variables with the prefix also hold pull policies and bare versions.
 fn names_image(variable: Node<'_>) -> bool {
-    variable
-        .field("name")
-        .str()
-        .starts_with(RELATED_IMAGE_PREFIX)
-        && variable.field("value").str().contains(['/', ':'])
-}
-
-impl Bundle {
-    /// Each value in the manifests that looks like an image which the CSV does not list, and where it first stands.
-    pub(crate) fn lookalike_images(&self) -> BTreeMap<Reference, Node<'_>> {
-        let mut found = BTreeMap::new();
-        let mut pending: Vec<(Node<'_>, &str)> = self
-            .manifests()
-            .map(|manifest| (manifest.root(), ""))
-            .collect();
-        pending.reverse();
-        while let Some((node, name)) = pending.pop() {
-            for word in node
-                .str()
-                .split(|character: char| character.is_whitespace() || "\"',=".contains(character))
-            {
-                if let Some(reference) =
-                    lookalike(word, word.len() == node.str().len() && mentions_image(name))
-                {
-                    found.entry(reference).or_insert(node);
-                }
-            }
-            let first = pending.len();
-            pending.extend(node.items().map(|item| (item, name)));
-            let entries = node
-                .entries()
-                .filter(|(key, value)| *key != "description" || value.is_map());
-            // A variable's value, or a schema's default, goes by the name of what holds it.
-            pending.extend(entries.map(|(key, value)| match key {
-                "value" => (value, node.get("name").str()),
-                "default" => (value, name),
-                _ => (value, key),
-            }));
-            pending[first..].reverse();
-        }
-        for used in self.csv().into_iter().flat_map(Csv::images) {
-            if let Ok(listed) = Reference::parse(&used.reference).map(Reference::or_latest) {
-                let is_listed = |other: &Reference| match (other.digest(), other.tag()) {
-                    (None, None) => true,
-                    (None, tag) => tag == listed.tag(),
-                    (digest, _) => digest == listed.digest(),
-                };
-                found.retain(|other, _| other.name() != listed.name() || !is_listed(other));
-            }
-        }
-        found
-    }
-}
-
-fn mentions_image(name: &str) -> bool {
-    name.len() >= 5 && name.to_ascii_lowercase().contains("image")
-}
-
-/// A host with a tag or digest speaks for itself. Under a name such as `image`, one of the two is enough.
-fn lookalike(word: &str, is_called_image: bool) -> Option<Reference> {
-    let reference = Reference::parse(Some(word).filter(|word| word.contains(['/', ':']))?).ok()?;
-    let (has_host, has_version) = (
-        split_host(word).0.is_some(),
-        reference.tag().is_some() || reference.digest().is_some(),
-    );
-    ((has_host && has_version) || (is_called_image && (has_host || has_version)))
-        .then_some(reference)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tells_images_from_values_that_only_resemble_them() {
-        let csv = r#"
-kind: ClusterServiceVersion
-metadata:
-  labels: {app.kubernetes.io/name: a}
-  annotations: {containerImage: h.io/a:v0, alm-examples: '[{"image": "h.io/example:v1", "apiVersion": "h.io/v1"}]'}
-spec:
-  description: Try h.io/prose:v1 or https://h.io/page:v1
-  install: {spec: {deployments: [{spec: {template: {spec: {containers: [{
-    image: "h.io/a:v1", args: ["--sidecar=h.io/arg:v1", "--listen=0.0.0.0:8080", "--self=h.io/a:v1"],
-    env: [{name: CACHE_IMAGE, value: "redis:7"}, {name: CACHE, value: "redis:6379"},
-      {name: RELATED_IMAGE_POLICY, value: Always}, {name: RELATED_IMAGE_DB, value: "h.io/db:v1"}]}]}}}}]}}
-"#;
-        let bundle = Bundle::from_files([("manifests/csv.yaml", csv)]).unwrap();
-        let listed = Vec::from_iter(
-            bundle
-                .csv()
-                .unwrap()
-                .images()
-                .into_iter()
-                .map(|used| used.reference),
-        );
-        assert_eq!(listed, ["h.io/a:v1", "h.io/db:v1"]);
-        let others = Vec::from_iter(bundle.lookalike_images().keys().map(Reference::to_string));
-        assert_eq!(
-            others,
-            [
-                "docker.io/library/redis:7",
-                "h.io/a:v0",
-                "h.io/arg:v1",
-                "h.io/example:v1"
-            ]
-        );
-    }
+    let name = variable.field("name").str();
+    name.starts_with(RELATED_IMAGE_PREFIX) && variable.field("value").str().contains(['/', ':'])
 }

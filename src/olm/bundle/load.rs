@@ -9,59 +9,72 @@ use crate::base::error::Result;
 use crate::base::files::{self, Entry, Files};
 use crate::base::limits::Limit;
 
+/// How a bundle's files are arranged.
+enum Arrangement {
+    /// `manifests/` and `metadata/`.
+    Directories,
+    /// Objects in the root, as in a version of a package-manifest directory.
+    Flat,
+}
+
 impl Bundle {
-    /// Neighbouring versions share most of their files, so those that `earlier` has are not parsed again.
+    /// Loads a bundle from memory. Paths are relative to its root, as in `manifests/service.yaml`.
+    ///
+    /// Fails if a path leaves the root, or the files are beyond a limit.
+    ///
+    /// ```
+    /// use olm_bundle::{Bundle, Validator};
+    ///
+    /// let bundle = Bundle::from_files([("manifests/service.yaml", "kind: [Service")])?;
+    /// assert!(!Validator::new().validate(&bundle).passed());
+    /// # Ok::<(), olm_bundle::Error>(())
+    /// ```
+    pub fn from_files<P: AsRef<str>, B: Into<Vec<u8>>>(
+        files: impl IntoIterator<Item = (P, B)>,
+    ) -> Result<Self> {
+        let mut checked = Files::default();
+        for (path, bytes) in files {
+            let bytes: Vec<u8> = bytes.into();
+            checked.insert(path.as_ref(), Entry::File(bytes.into()))?;
+        }
+        Self::parse(checked, None)
+    }
+
+    /// Parses a bundle's files. Neighbouring versions share most of theirs, so those that
+    /// `earlier` has are not parsed again.
     pub(crate) fn parse(files: Files, earlier: Option<&Self>) -> Result<Self> {
-        let metadata = Metadata::read(&files)?;
-        let declared_directory = metadata.manifests_directory();
-        Self::assemble(files, false, metadata, declared_directory, earlier)
+        Self::assemble(files, Arrangement::Directories, earlier)
     }
 
     /// Parses a version of a package-manifest directory.
     pub(crate) fn parse_flat(files: Files, earlier: Option<&Self>) -> Result<Self> {
-        Self::assemble(files, true, Metadata::default(), String::new(), earlier)
+        Self::assemble(files, Arrangement::Flat, earlier)
     }
 
-    fn assemble(
-        files: Files,
-        is_flat: bool,
-        metadata: Metadata,
-        declared_directory: String,
-        earlier: Option<&Self>,
-    ) -> Result<Self> {
-        let declared = files::join(&declared_directory, "");
-        let mut manifests = Vec::new();
-        let mut weight = metadata.weight();
-        for (path, entry) in files
-            .iter()
-            .filter(|(path, _)| path.starts_with(&declared) || path.starts_with("manifests/"))
-        {
-            let Entry::File(bytes) = entry else { continue };
-            let manifest = match earlier.and_then(|earlier| earlier.manifest_with(path, bytes)) {
-                Some(manifest) => manifest,
-                None => Arc::new(Manifest::parse(path, bytes.clone(), files.limits())?),
-            };
-            weight += manifest.document().weight();
-            files.limits().check(Limit::YamlNodes, weight)?;
-            manifests.push(manifest);
-        }
-        let objects_directory = if is_flat {
-            ""
-        } else {
-            objects_directory(&manifests, &declared_directory)
-        }
-        .to_owned();
-        let is_beside_csv = |path| {
-            files::parent(path) == objects_directory && !files::file_name(path).starts_with('.')
+    fn assemble(files: Files, arrangement: Arrangement, earlier: Option<&Self>) -> Result<Self> {
+        let metadata = match arrangement {
+            Arrangement::Directories => Metadata::read(&files)?,
+            Arrangement::Flat => Metadata::default(),
+        };
+        let declared_directory = match arrangement {
+            Arrangement::Directories => metadata.manifests_directory(),
+            Arrangement::Flat => String::new(),
+        };
+
+        let manifests = parse_manifests(&files, &declared_directory, &metadata, earlier)?;
+        let objects_directory = match arrangement {
+            Arrangement::Directories => objects_directory(&manifests, &declared_directory).into(),
+            Arrangement::Flat => String::new(),
         };
         let beside_csv = manifests
             .iter()
-            .filter(|manifest| is_beside_csv(manifest.path()))
+            .filter(|manifest| is_visible_in(&objects_directory, manifest.path()))
             .cloned()
             .collect();
+
         let mut bundle = Self {
             files,
-            is_flat,
+            is_flat: matches!(arrangement, Arrangement::Flat),
             metadata,
             declared_directory,
             objects_directory,
@@ -76,35 +89,79 @@ impl Bundle {
         Ok(bundle)
     }
 
+    /// This bundle's manifest at `path`, if it has exactly these bytes.
     fn manifest_with(&self, path: &str, bytes: &Bytes) -> Option<Arc<Manifest>> {
-        let found = &self.manifests[self
+        let position = self
             .manifests
             .binary_search_by(|manifest| manifest.path().cmp(path))
-            .ok()?];
-        (found.document().source().bytes() == bytes).then(|| found.clone())
+            .ok()?;
+        let manifest = &self.manifests[position];
+        let is_same = manifest.document().source().bytes() == bytes;
+        is_same.then(|| Arc::clone(manifest))
     }
+}
+
+/// Every file under the declared directory and under `manifests/`, in name order.
+fn parse_manifests(
+    files: &Files,
+    declared_directory: &str,
+    metadata: &Metadata,
+    earlier: Option<&Bundle>,
+) -> Result<Vec<Arc<Manifest>>> {
+    let declared_prefix = files::join(declared_directory, "");
+    let mut manifests = Vec::new();
+    let mut weight = metadata.weight();
+
+    for (path, entry) in files.iter() {
+        let Entry::File(bytes) = entry else {
+            continue;
+        };
+        if !path.starts_with(&declared_prefix) && !path.starts_with("manifests/") {
+            continue;
+        }
+
+        let manifest = match earlier.and_then(|earlier| earlier.manifest_with(path, bytes)) {
+            Some(manifest) => manifest,
+            None => Arc::new(Manifest::parse(path, bytes.clone(), files.limits())?),
+        };
+        weight += manifest.document().weight();
+        files.limits().check(Limit::YamlNodes, weight)?;
+        manifests.push(manifest);
+    }
+    Ok(manifests)
 }
 
 /// The declared directory if it holds a CSV, else the last one below it that does.
 fn objects_directory<'a>(manifests: &'a [Arc<Manifest>], declared: &'a str) -> &'a str {
     let prefix = files::join(declared, "");
-    let visible = manifests.iter().filter(|manifest| {
-        manifest
-            .path()
-            .strip_prefix(&prefix)
-            .is_some_and(|rest| !files::is_hidden(rest))
-    });
-    let mut with_csv = visible
-        .clone()
-        .filter(|manifest| manifest.kind() == CSV_KIND)
-        .map(|csv| files::parent(csv.path()));
-    if with_csv.clone().any(|directory| directory == declared) {
-        return declared;
+    let mut has_visible_file = false;
+    let mut last_with_csv = None;
+
+    for manifest in manifests {
+        let below = manifest.path().strip_prefix(&prefix);
+        if below.is_none_or(files::is_hidden) {
+            continue;
+        }
+        has_visible_file = true;
+
+        if manifest.kind() == CSV_KIND {
+            let directory = files::parent(manifest.path());
+            if directory == declared {
+                return declared;
+            }
+            last_with_csv = Some(directory);
+        }
     }
-    // When the annotations point nowhere, the usual directory is still worth checking.
-    with_csv.next_back().unwrap_or(if visible.count() > 0 {
-        declared
-    } else {
-        MANIFESTS
-    })
+
+    match last_with_csv {
+        Some(directory) => directory,
+        None if has_visible_file => declared,
+        // When the annotations point nowhere, the usual directory is still worth checking.
+        None => MANIFESTS,
+    }
+}
+
+/// Whether a file lies directly in `directory`, and is not hidden.
+fn is_visible_in(directory: &str, path: &str) -> bool {
+    files::parent(path) == directory && !files::file_name(path).starts_with('.')
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
-use super::size::Sizes;
+use super::compression::StoredSize;
 use crate::base::error::Result;
 use crate::base::limits::Limits;
 use crate::base::location::{Location, Source};
@@ -20,6 +20,23 @@ pub(crate) const CRD_KIND: &str = "CustomResourceDefinition";
 pub(super) const CRD_V1: &str = "apiextensions.k8s.io/v1";
 pub(super) const CRD_V1BETA1: &str = "apiextensions.k8s.io/v1beta1";
 
+/// The built-in kinds whose Go types are known, under the same names.
+const BUILT_IN_KINDS: [&str; 11] = [
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "ConfigMap",
+    "NetworkPolicy",
+    "PodDisruptionBudget",
+    "PriorityClass",
+    "Role",
+    "RoleBinding",
+    "Secret",
+    "Service",
+    "ServiceAccount",
+];
+
+/// A parsed file, which should hold one Kubernetes object.
+///
 /// What is worked out from the file alone is kept here, since bundles share manifests.
 #[derive(Debug)]
 pub(crate) struct Manifest {
@@ -28,26 +45,27 @@ pub(crate) struct Manifest {
     kind: String,
     api_version: String,
     differences: OnceLock<Vec<(NodeId, Difference)>>,
-    pub(super) sizes: Sizes,
+    pub(super) size: StoredSize,
     pub(super) schemas: OnceLock<Analysis>,
 }
 
 impl Manifest {
     pub(crate) fn parse(path: &str, bytes: Bytes, limits: &Limits) -> Result<Self> {
         let document = Document::parse(Arc::new(Source::new(path, bytes)), limits)?;
-        let kind = if object_fault(document.root()).is_none() {
-            document.root().get("kind").str()
-        } else {
-            ""
-        }
-        .to_owned();
-        let api_version = document.root().get("apiVersion").str().to_owned();
+
+        let root = document.root();
+        let kind = match object_fault(root) {
+            None => root.get("kind").str().to_owned(),
+            Some(_) => String::new(),
+        };
+        let api_version = root.get("apiVersion").str().to_owned();
+
         Ok(Self {
             document,
             kind,
             api_version,
             differences: OnceLock::new(),
-            sizes: Sizes::default(),
+            size: StoredSize::default(),
             schemas: OnceLock::new(),
         })
     }
@@ -64,6 +82,7 @@ impl Manifest {
         self.document.root()
     }
 
+    /// Empty unless the file holds an object.
     pub(crate) fn kind(&self) -> &str {
         &self.kind
     }
@@ -73,14 +92,11 @@ impl Manifest {
     }
 
     pub(crate) fn metadata(&self) -> Metadata<'_> {
-        Metadata::of(
-            self.root(),
-            if matches!(self.kind(), CSV_KIND | CRD_KIND) {
-                View::Typed
-            } else {
-                View::Untyped
-            },
-        )
+        let view = match self.kind() {
+            CSV_KIND | CRD_KIND => View::Typed,
+            _ => View::Untyped,
+        };
+        Metadata::of(self.root(), view)
     }
 
     /// Why the file is neither an object nor null.
@@ -88,17 +104,22 @@ impl Manifest {
         if let Some((location, message)) = self.document.syntax_error() {
             return Some((location, message.to_owned()));
         }
-        object_fault(self.root().set()?).map(|(node, message)| (node.location(), message))
+        let fault = object_fault(self.root().set()?)?;
+        Some((fault.node.location(), fault.message))
     }
 
     /// Whether OLM takes the object for a built-in one, by its kind, though it is of another group.
     pub(crate) fn is_namesake(&self) -> bool {
-        let group = split_api_version(self.api_version()).0;
-        self.fixed_api_version()
-            .is_some_and(|own| !["", split_api_version(own).0].contains(&group))
+        let Some(built_in) = self.fixed_api_version() else {
+            return false;
+        };
+        let (group, _) = split_api_version(self.api_version());
+        let (built_in_group, _) = split_api_version(built_in);
+        !group.is_empty() && group != built_in_group
     }
 
-    /// The API version under which OLM sends the object: for some kinds that is v1, whatever the file says.
+    /// The API version under which OLM sends the object: for some kinds that is v1, whatever the
+    /// file says.
     pub(crate) fn sent_as(&self) -> &str {
         self.fixed_api_version().unwrap_or(self.api_version())
     }
@@ -115,33 +136,19 @@ impl Manifest {
 
     /// The Go type that the object is decoded into, if we know it.
     fn type_name(&self) -> Option<&'static str> {
-        const BUILT_IN: [&str; 11] = [
-            "ClusterRole",
-            "ClusterRoleBinding",
-            "ConfigMap",
-            "NetworkPolicy",
-            "PodDisruptionBudget",
-            "PriorityClass",
-            "Role",
-            "RoleBinding",
-            "Secret",
-            "Service",
-            "ServiceAccount",
-        ];
         match (self.kind(), self.api_version()) {
             (CSV_KIND, _) => Some(CSV_KIND),
             (CRD_KIND, CRD_V1) => Some("Crd"),
             (CRD_KIND, CRD_V1BETA1) => Some("BetaCrd"),
-            (kind, _) => BUILT_IN.into_iter().find(|known| *known == kind),
+            (kind, _) => BUILT_IN_KINDS.into_iter().find(|known| *known == kind),
         }
     }
 
     /// Each place where the object differs from its Go type.
     pub(crate) fn differences(&self) -> impl Iterator<Item = (Node<'_>, Difference)> {
-        let found = self.differences.get_or_init(|| {
-            self.type_name()
-                .map(|name| decode::decode(self.root(), name))
-                .unwrap_or_default()
+        let found = self.differences.get_or_init(|| match self.type_name() {
+            Some(name) => decode::decode(self.root(), name),
+            None => Vec::new(),
         });
         found
             .iter()
@@ -150,34 +157,41 @@ impl Manifest {
 }
 
 /// Why a value is not an object to Kubernetes' untyped reader.
-pub(super) fn object_fault(node: Node<'_>) -> Option<(Node<'_>, String)> {
-    let (kind, api_version) = (node.get("kind"), node.get("apiVersion"));
-    if !node.is_map() {
-        Some((
-            node,
-            format!(
-                "this is {}, not a Kubernetes object",
-                node.kind().map_or("nothing", |kind| kind.described())
-            ),
-        ))
-    } else if kind.str().is_empty() {
-        Some((
-            if kind.is_present() {
-                kind
-            } else {
-                node.field("kind").key()
-            },
-            "the object has no `kind`".into(),
-        ))
-    } else if api_version.str().matches('/').count() > 1 {
-        Some((
-            api_version,
-            format!(
-                "the apiVersion {} has more than one `/`",
-                quote(api_version.str())
-            ),
-        ))
-    } else {
-        None
+pub(super) struct ObjectFault<'a> {
+    pub(super) node: Node<'a>,
+    pub(super) message: String,
+}
+
+pub(super) fn object_fault(value: Node<'_>) -> Option<ObjectFault<'_>> {
+    if !value.is_map() {
+        let found = value.kind().map_or("nothing", |kind| kind.described());
+        return Some(ObjectFault {
+            node: value,
+            message: format!("this is {found}, not a Kubernetes object"),
+        });
     }
+
+    let kind = value.get("kind");
+    if kind.str().is_empty() {
+        let node = if kind.is_present() {
+            kind
+        } else {
+            // The key may be there in another case, as `Kind`.
+            value.field("kind").key()
+        };
+        return Some(ObjectFault {
+            node,
+            message: "the object has no `kind`".to_owned(),
+        });
+    }
+
+    let api_version = value.get("apiVersion");
+    if api_version.str().matches('/').count() > 1 {
+        let shown = quote(api_version.str());
+        return Some(ObjectFault {
+            node: api_version,
+            message: format!("the apiVersion {shown} has more than one `/`"),
+        });
+    }
+    None
 }

@@ -1,53 +1,28 @@
-//! A bundle's size as OLM stores it in a ConfigMap: each file gzipped, then base64-encoded.
+//! A bundle's size as OLM stores it in a ConfigMap.
 
-use std::io::Write;
-use std::sync::OnceLock;
+use std::cmp::Reverse;
 
-use flate2::Compression;
-use flate2::write::DeflateEncoder;
-
+use super::compression::StoredSize;
 use super::{Bundle, Manifest};
 
+/// The most bytes that a ConfigMap holds.
 pub(crate) const LIMIT: u64 = 1 << 20;
-const GZIP_FRAME: usize = 18;
 
-#[derive(Debug, Default)]
-pub(super) struct Sizes {
-    quick: OnceLock<u64>,
-    close: OnceLock<u64>,
-}
-
-fn stored(deflated: usize) -> u64 {
-    (deflated + GZIP_FRAME).div_ceil(3) as u64 * 4
+/// A file, and a size that it does not exceed.
+struct SizeBound<'a> {
+    manifest: &'a Manifest,
+    size: u64,
 }
 
 impl Manifest {
-    /// What the file takes if it does not compress at all.
-    fn worst_size(&self) -> u64 {
-        let length = self.document().source().bytes().len();
-        stored(length + length / 1000 + 64)
-    }
-
-    /// The fastest level. On published bundles it gives 1.6 to 1.8 times the true size.
-    fn quick_size(&self) -> u64 {
-        *self.sizes.quick.get_or_init(|| {
-            let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
-            let deflated = encoder
-                .write_all(self.document().source().bytes())
-                .and_then(|()| encoder.finish());
-            deflated.map_or_else(|_| self.worst_size(), |deflated| stored(deflated.len()))
-        })
-    }
-
-    /// Within about 1% of Go's gzip, which `miniz_oxide` tracks best.
+    /// What the file takes of the ConfigMap.
     pub(crate) fn stored_size(&self) -> u64 {
-        *self.sizes.close.get_or_init(|| {
-            stored(miniz_oxide::deflate::compress_to_vec(self.document().source().bytes(), 6).len())
-        })
+        self.size.close(bytes_of(self))
     }
 }
 
 impl Bundle {
+    /// The files that go into the ConfigMap.
     pub(crate) fn sized_manifests(&self) -> impl Iterator<Item = &Manifest> + Clone {
         self.manifests_under(self.declared_directory())
     }
@@ -58,36 +33,31 @@ impl Bundle {
 
     /// The size, if it reaches `threshold`. Compresses no more files than it takes to tell.
     pub(crate) fn stored_size_from(&self, threshold: u64) -> Option<u64> {
-        let known = |manifest: &Manifest| {
-            manifest
-                .sizes
-                .close
-                .get()
-                .or(manifest.sizes.quick.get())
-                .copied()
-        };
-        let mut bounds: Vec<(u64, &Manifest)> = self
+        let mut bounds: Vec<SizeBound<'_>> = self
             .sized_manifests()
-            .map(|manifest| (known(manifest).unwrap_or(manifest.worst_size()), manifest))
+            .map(|manifest| SizeBound {
+                manifest,
+                size: manifest.size.known_bound(bytes_of(manifest)),
+            })
             .collect();
-        bounds.sort_by_key(|&(bound, _)| std::cmp::Reverse(bound));
-        let mut total: u64 = bounds.iter().map(|(bound, _)| bound).sum();
-        let steps: [fn(&Manifest) -> u64; 2] = [Manifest::quick_size, Manifest::stored_size];
-        for tighten in steps {
-            for (bound, manifest) in &mut bounds {
+        bounds.sort_by_key(|bound| Reverse(bound.size));
+        let mut total: u64 = bounds.iter().map(|bound| bound.size).sum();
+
+        // Each pass tightens the bounds, the largest files first, until the total is too small.
+        for estimate in [StoredSize::quick_bound, StoredSize::close] {
+            for bound in &mut bounds {
                 if total < threshold {
                     return None;
                 }
-                let tighter = manifest
-                    .sizes
-                    .close
-                    .get()
-                    .copied()
-                    .unwrap_or_else(|| tighten(manifest));
-                total = total - *bound + tighter;
-                *bound = tighter;
+                let tighter = estimate(&bound.manifest.size, bytes_of(bound.manifest));
+                total = total - bound.size + tighter;
+                bound.size = tighter;
             }
         }
         (total >= threshold).then_some(total)
     }
+}
+
+fn bytes_of(manifest: &Manifest) -> &[u8] {
+    manifest.document().source().bytes()
 }
