@@ -6,8 +6,12 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 
+use crate::base::files;
+
 pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-/// Lines reach megabytes (icons, one-line JSON), so an excerpt keeps only this many bytes around the fault.
+
+/// Lines reach megabytes (icons, one-line JSON), so an excerpt keeps only this many bytes around
+/// the fault.
 const EXCERPT_BEFORE: usize = 60;
 const EXCERPT_AFTER: usize = 100;
 
@@ -17,6 +21,7 @@ pub struct Location {
     file: String,
     line: usize,
     column: usize,
+    /// Empty for a whole file.
     excerpt: Box<Excerpt>,
 }
 
@@ -40,15 +45,9 @@ impl Location {
     }
 
     /// The same place, seen from the directory above `directory`.
-    pub(crate) fn inside(self, directory: &str) -> Self {
-        Self {
-            file: if directory.is_empty() {
-                self.file
-            } else {
-                format!("{directory}/{}", self.file)
-            },
-            ..self
-        }
+    pub(crate) fn inside(mut self, directory: &str) -> Self {
+        self.file = files::join(directory, &self.file);
+        self
     }
 
     /// The file's path from the bundle's root, with `/` between its parts.
@@ -68,16 +67,16 @@ impl Location {
 
     /// As much of its line as is kept.
     pub(crate) fn text(&self) -> String {
-        [
-            &*self.excerpt.before,
-            &self.excerpt.marked,
-            &self.excerpt.after,
-        ]
-        .concat()
+        let excerpt = &self.excerpt;
+        format!("{}{}{}", excerpt.before, excerpt.marked, excerpt.after)
     }
 
+    /// `None` if there is no text to show.
     pub(crate) fn excerpt(&self) -> Option<&Excerpt> {
-        Some(&*self.excerpt).filter(|excerpt| **excerpt != Excerpt::default())
+        if *self.excerpt == Excerpt::default() {
+            return None;
+        }
+        Some(&self.excerpt)
     }
 }
 
@@ -87,11 +86,14 @@ impl fmt::Display for Location {
     }
 }
 
+/// A file's path and bytes, which can turn offsets into lines and columns.
 #[derive(Debug)]
 pub(crate) struct Source {
     path: String,
     bytes: Bytes,
+    /// Worked out when a place is first asked for.
     line_starts: OnceLock<Vec<usize>>,
+    /// The number of lines that the file has before these bytes.
     lines_before: usize,
 }
 
@@ -118,6 +120,7 @@ impl Source {
         &self.bytes
     }
 
+    /// Whether a word stands anywhere in the file, whether or not that parses.
     pub(crate) fn mentions(&self, word: &str) -> bool {
         // Without NULs, so that UTF-16 text is searched too.
         String::from_utf8_lossy(&self.bytes)
@@ -127,55 +130,93 @@ impl Source {
 
     /// The place of a byte range. Only its first line is marked.
     pub(crate) fn locate(&self, span: Range<usize>) -> Location {
-        let bytes = &self.bytes[..];
-        let starts = self.line_starts.get_or_init(|| {
-            let breaks = bytes.iter().enumerate().filter(|&(at, &byte)| {
-                byte == b'\n' || (byte == b'\r' && bytes.get(at + 1) != Some(&b'\n'))
-            });
-            let first = if bytes.starts_with(BYTE_ORDER_MARK) {
-                BYTE_ORDER_MARK.len()
-            } else {
-                0
-            };
-            [first]
-                .into_iter()
-                .chain(breaks.map(|(at, _)| at + 1).filter(|&at| at < bytes.len()))
-                .collect()
-        });
-        let line = starts.partition_point(|&start| start <= span.start).max(1);
-        let line_start = starts[line - 1];
-        let mut text = &bytes[line_start..starts.get(line).copied().unwrap_or(bytes.len())];
-        while let [rest @ .., b'\n' | b'\r'] = text {
-            text = rest;
-        }
-        let boundary = |at: usize| {
-            (0..=at.min(text.len()))
-                .rfind(|&at| !continues_character(text, at))
-                .unwrap_or(0)
+        let line_starts = self.line_starts.get_or_init(|| line_starts(&self.bytes));
+        let lines_begun = line_starts.partition_point(|&start| start <= span.start);
+        let line_number = lines_begun.max(1);
+
+        let line_start = line_starts[line_number - 1];
+        let line_end = match line_starts.get(line_number) {
+            Some(&next_start) => next_start,
+            None => self.bytes.len(),
         };
-        let start = boundary(span.start.saturating_sub(line_start));
-        let (first, last) = (
-            boundary(start.saturating_sub(EXCERPT_BEFORE)),
-            boundary(start + EXCERPT_AFTER),
-        );
-        let end = boundary(span.end.saturating_sub(line_start)).clamp(start, last);
-        let part = |range: Range<usize>| String::from_utf8_lossy(&text[range]);
-        let ellipsis = |cut: bool| if cut { "…" } else { "" };
+        let line = without_line_break(&self.bytes[line_start..line_end]);
+
+        let start = character_start(line, span.start.saturating_sub(line_start));
+        let end = character_start(line, span.end.saturating_sub(line_start));
+        let characters_before = String::from_utf8_lossy(&line[..start]).chars().count();
+
         Location {
             file: self.path.clone(),
-            line: self.lines_before + line,
-            column: part(0..start).chars().count() + 1,
-            excerpt: Box::new(Excerpt {
-                before: format!("{}{}", ellipsis(first > 0), part(first..start)),
-                marked: part(start..end).into_owned(),
-                after: format!("{}{}", part(end..last), ellipsis(last < text.len())),
-            }),
+            line: self.lines_before + line_number,
+            column: characters_before + 1,
+            excerpt: Box::new(excerpt(line, start..end)),
         }
     }
 }
 
-fn continues_character(text: &[u8], at: usize) -> bool {
-    text.get(at).is_some_and(|byte| byte & 0xC0 == 0x80)
+/// The offset of each line. A line ends in LF, CRLF or a lone CR.
+fn line_starts(bytes: &[u8]) -> Vec<usize> {
+    let first = if bytes.starts_with(BYTE_ORDER_MARK) {
+        BYTE_ORDER_MARK.len()
+    } else {
+        0
+    };
+
+    let mut starts = vec![first];
+    for offset in memchr::memchr2_iter(b'\n', b'\r', bytes) {
+        let opens_crlf = bytes[offset..].starts_with(b"\r\n");
+        let next = offset + 1;
+        if !opens_crlf && next < bytes.len() {
+            starts.push(next);
+        }
+    }
+    starts
+}
+
+fn without_line_break(mut line: &[u8]) -> &[u8] {
+    while let [rest @ .., b'\n' | b'\r'] = line {
+        line = rest;
+    }
+    line
+}
+
+/// The text around a range of a line, with `…` where the line was cut.
+fn excerpt(line: &[u8], marked: Range<usize>) -> Excerpt {
+    let start = marked.start;
+    let kept_start = character_start(line, start.saturating_sub(EXCERPT_BEFORE));
+    let kept_end = character_start(line, start + EXCERPT_AFTER);
+    let end = marked.end.clamp(start, kept_end);
+
+    let mut excerpt = Excerpt {
+        before: String::from_utf8_lossy(&line[kept_start..start]).into_owned(),
+        marked: String::from_utf8_lossy(&line[start..end]).into_owned(),
+        after: String::from_utf8_lossy(&line[end..kept_end]).into_owned(),
+    };
+    if kept_start > 0 {
+        excerpt.before.insert(0, '…');
+    }
+    if kept_end < line.len() {
+        excerpt.after.push('…');
+    }
+    excerpt
+}
+
+/// The start of the character around `offset`, or the end of the line if that comes first.
+fn character_start(line: &[u8], offset: usize) -> usize {
+    if offset >= line.len() {
+        return line.len();
+    }
+
+    let up_to_offset = &line[..=offset];
+    let start = up_to_offset
+        .iter()
+        .rposition(|&byte| !continues_character(byte));
+    start.unwrap_or(0)
+}
+
+/// In UTF-8, each byte of a character but the first starts with the bits `10`.
+fn continues_character(byte: u8) -> bool {
+    byte & 0b1100_0000 == 0b1000_0000
 }
 
 #[cfg(test)]
@@ -208,9 +249,7 @@ mod tests {
         let excerpt = location.excerpt().unwrap();
         assert_eq!(location.column(), 2001);
         assert_eq!(excerpt.before, format!("…{}", "é".repeat(30)));
-        assert_eq!(
-            (excerpt.marked.chars().count(), excerpt.after.as_str()),
-            (50, "…")
-        );
+        assert_eq!(excerpt.marked.chars().count(), 50);
+        assert_eq!(excerpt.after, "…");
     }
 }

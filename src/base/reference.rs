@@ -1,4 +1,4 @@
-//! Image references and digests.
+//! The names of images, such as `quay.io/acme/widget:v1`, and the digests that identify content.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
@@ -12,6 +12,7 @@ pub(crate) const LONGEST_TAG: usize = 128;
 const LONGEST_NAME: usize = 255;
 const REGISTRY_TRANSPORT: &str = "docker://";
 
+/// The hash function behind a digest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Algorithm {
     Sha256,
@@ -30,6 +31,10 @@ impl Algorithm {
         }
     }
 
+    fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.name() == name)
+    }
+
     fn hex_length(self) -> usize {
         match self {
             Self::Sha256 => 64,
@@ -39,7 +44,7 @@ impl Algorithm {
     }
 }
 
-/// A checked digest, so it is safe in a URL and in a path.
+/// The hash of some content, as in `sha256:…`. It is checked, so it is safe in a URL and a path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Digest {
     algorithm: Algorithm,
@@ -70,21 +75,20 @@ impl Digest {
     /// The error completes a sentence about the digest's owner.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let (name, hex) = text.split_once(':').unwrap_or((text, ""));
-        let algorithm = Algorithm::ALL
-            .into_iter()
-            .find(|algorithm| algorithm.name() == name);
-        let algorithm = algorithm.ok_or_else(|| {
-            format!(
+        let Some(algorithm) = Algorithm::named(name) else {
+            return Err(format!(
                 "the digest {} does not start with sha256:, sha384: or sha512:",
                 quote(text)
-            )
-        })?;
-        if hex.len() != algorithm.hex_length() || !is_lower_hex(hex) {
+            ));
+        };
+
+        let length = algorithm.hex_length();
+        if hex.len() != length || !is_lower_hex(hex) {
             return Err(format!(
-                "a {name} digest has {} lower-case hexadecimal digits",
-                algorithm.hex_length()
+                "a {name} digest has {length} lower-case hexadecimal digits"
             ));
         }
+
         Ok(Self {
             algorithm,
             hex: hex.to_owned(),
@@ -126,45 +130,30 @@ impl Reference {
         if text.contains("://") {
             return Err("a reference has no scheme such as https://".into());
         }
-        let (name, digest) = match text.split_once('@') {
-            Some((name, digest)) => (name, Some(Digest::parse(digest)?)),
-            None => (text, None),
-        };
-        let (name, tag) = match name.rsplit_once(':') {
-            Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
-            _ => (name, None),
-        };
-        if let Some(tag) = tag.filter(|tag| !is_tag(tag)) {
-            return Err(format!(
-                "the tag {} must be 1 to 128 letters, digits, `_`, `.` or `-`, and not start with `.` or `-`",
-                quote(tag)
-            ));
-        }
+
+        let (name, digest) = split_digest(text)?;
+        let (name, tag) = split_tag(name);
         let (host, path) = split_host(name);
-        if let Some(host) = host.filter(|host| !is_host(host)) {
-            return Err(format!(
-                "{} is not a host name with an optional port",
-                quote(host)
-            ));
+
+        if let Some(tag) = tag {
+            check_tag(tag)?;
         }
-        if let Some(part) = path.split('/').find(|part| !is_path_part(part)) {
-            return Err(match part {
-                "" => "a part of the name is empty".into(),
-                _ => format!(
-                    "{} must be lower-case letters and digits, joined by `.`, `_` or `-`",
-                    quote(part)
-                ),
-            });
+        if let Some(host) = host {
+            check_host(host)?;
         }
+        check_path(path)?;
+
         let host = host.map_or(DOCKER_HUB, canonical_host);
-        let library = if host == DOCKER_HUB && !path.contains('/') {
-            "library/"
+        let is_official_image = host == DOCKER_HUB && !path.contains('/');
+        let repository = if is_official_image {
+            format!("library/{path}")
         } else {
-            ""
+            path.to_owned()
         };
+
         let reference = Self {
             host: host.to_owned(),
-            repository: format!("{library}{path}"),
+            repository,
             tag: tag.map(str::to_owned),
             digest,
         };
@@ -174,10 +163,12 @@ impl Reference {
         Ok(reference)
     }
 
+    /// With its port, if it has one.
     pub(crate) fn host(&self) -> &str {
         &self.host
     }
 
+    /// The path on the host, as in `acme/widget`.
     pub(crate) fn repository(&self) -> &str {
         &self.repository
     }
@@ -239,17 +230,16 @@ impl Reference {
     }
 
     /// What decides the content: the digest if there is one, and else the tag.
-    pub(crate) fn essence(self) -> Self {
-        Self {
-            tag: self.tag.filter(|_| self.digest.is_none()),
-            ..self
+    pub(crate) fn essence(mut self) -> Self {
+        if self.digest.is_some() {
+            self.tag = None;
         }
-        .or_latest()
+        self.or_latest()
     }
 
     /// Adds the tag `latest` if there is neither tag nor digest.
     pub(crate) fn or_latest(mut self) -> Self {
-        if self.tag.is_none() && self.digest.is_none() {
+        if self.is_repository() {
             self.tag = Some("latest".into());
         }
         self
@@ -261,11 +251,9 @@ impl FromStr for Reference {
 
     fn from_str(text: &str) -> Result<Self> {
         Self::parse(text).map_err(|cause| {
-            Error::invalid(format!(
-                "{} is not an image reference: {cause}",
-                quote(text)
-            ))
-            .with_help("write HOST/PATH[:TAG][@DIGEST], as in quay.io/acme/widget-bundle:v1.2.0")
+            let message = format!("{} is not an image reference: {cause}", quote(text));
+            let help = "write HOST/PATH[:TAG][@DIGEST], as in quay.io/acme/widget-bundle:v1.2.0";
+            Error::invalid(message).with_help(help)
         })
     }
 }
@@ -273,10 +261,62 @@ impl FromStr for Reference {
 impl fmt::Display for Reference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.host, self.repository)?;
-        self.tag.iter().try_for_each(|tag| write!(f, ":{tag}"))?;
-        self.digest
-            .iter()
-            .try_for_each(|digest| write!(f, "@{digest}"))
+        if let Some(tag) = &self.tag {
+            write!(f, ":{tag}")?;
+        }
+        if let Some(digest) = &self.digest {
+            write!(f, "@{digest}")?;
+        }
+        Ok(())
+    }
+}
+
+fn check_tag(tag: &str) -> Result<(), String> {
+    if is_tag(tag) {
+        return Ok(());
+    }
+    Err(format!(
+        "the tag {} must be 1 to {LONGEST_TAG} letters, digits, `_`, `.` or `-`, \
+         and not start with `.` or `-`",
+        quote(tag)
+    ))
+}
+
+fn check_host(host: &str) -> Result<(), String> {
+    if is_host(host) {
+        return Ok(());
+    }
+    let host = quote(host);
+    Err(format!("{host} is not a host name with an optional port"))
+}
+
+fn check_path(path: &str) -> Result<(), String> {
+    for part in path.split('/') {
+        if part.is_empty() {
+            return Err("a part of the name is empty".into());
+        }
+        if !is_path_part(part) {
+            return Err(format!(
+                "{} must be lower-case letters and digits, joined by `.`, `_` or `-`",
+                quote(part)
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn split_digest(text: &str) -> Result<(&str, Option<Digest>), String> {
+    match text.split_once('@') {
+        Some((name, digest)) => Ok((name, Some(Digest::parse(digest)?))),
+        None => Ok((text, None)),
+    }
+}
+
+/// A name with no digest, apart from its tag. A colon that a `/` follows belongs to a port.
+pub(crate) fn split_tag(name: &str) -> (&str, Option<&str>) {
+    match name.rsplit_once(':') {
+        Some((untagged, tag)) if !tag.contains('/') => (untagged, Some(tag)),
+        _ => (name, None),
     }
 }
 
@@ -303,10 +343,10 @@ pub(crate) fn split_host(name: &str) -> (Option<&str>, &str) {
 /// The rest of a reference after a prefix of whole parts. A port is part of its host.
 pub(crate) fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
     let rest = name.strip_prefix(prefix)?;
-    (rest.is_empty()
-        || rest.starts_with('/')
-        || (prefix.contains('/') && rest.starts_with([':', '@'])))
-    .then_some(rest)
+
+    let ends_a_part = rest.is_empty() || rest.starts_with('/');
+    let ends_the_repository = prefix.contains('/') && rest.starts_with([':', '@']);
+    (ends_a_part || ends_the_repository).then_some(rest)
 }
 
 /// One spelling for Docker Hub's several.
@@ -326,50 +366,67 @@ pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
     }
 }
 
+/// Whether a host, with or without a port, is this machine.
 pub(crate) fn is_loopback(host: &str) -> bool {
-    let name = split_port(host).0.trim_matches(['[', ']']);
-    name.eq_ignore_ascii_case("localhost")
-        || name
-            .parse::<IpAddr>()
-            .is_ok_and(|address| address.to_canonical().is_loopback())
+    let (name, _) = split_port(host);
+    let name = name.trim_matches(['[', ']']);
+
+    match name.parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback(),
+        Err(_) => name.eq_ignore_ascii_case("localhost"),
+    }
 }
 
+/// Whether this is a host name or an address, with or without a port.
 pub(crate) fn is_host(host: &str) -> bool {
     let (name, port) = split_port(host);
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-            && label.trim_matches('-') == label
-    };
-    let name_is_valid = match name
-        .strip_prefix('[')
-        .and_then(|name| name.strip_suffix(']'))
+    is_host_name(name) && port.is_none_or(is_port)
+}
+
+fn is_host_name(name: &str) -> bool {
+    if let Some(rest) = name.strip_prefix('[')
+        && let Some(address) = rest.strip_suffix(']')
     {
-        Some(address) => address.parse::<Ipv6Addr>().is_ok(),
-        None => name.split('.').all(is_label),
-    };
-    name_is_valid
-        && port
-            .is_none_or(|port| !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()))
+        return address.parse::<Ipv6Addr>().is_ok();
+    }
+    name.split('.').all(is_host_label)
+}
+
+fn is_host_label(label: &str) -> bool {
+    if label.is_empty() || label.starts_with('-') || label.ends_with('-') {
+        return false;
+    }
+    label
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+fn is_port(port: &str) -> bool {
+    !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 pub(crate) fn is_tag(tag: &str) -> bool {
-    (1..=LONGEST_TAG).contains(&tag.len())
-        && !tag.starts_with(['.', '-'])
-        && tag
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
+    if tag.is_empty() || tag.len() > LONGEST_TAG || tag.starts_with(['.', '-']) {
+        return false;
+    }
+    tag.bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
 }
 
+/// Words of lower-case letters and digits, with separators between them.
 fn is_path_part(part: &str) -> bool {
-    let is_word = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
-    part.starts_with(is_word)
-        && part.ends_with(is_word)
-        && part.split(is_word).all(|joint| {
-            matches!(joint, "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-')
-        })
+    part.starts_with(is_word_character)
+        && part.ends_with(is_word_character)
+        && part.split(is_word_character).all(is_separator)
+}
+
+fn is_word_character(character: char) -> bool {
+    character.is_ascii_lowercase() || character.is_ascii_digit()
+}
+
+/// What may stand between two letters: `.`, `_`, `__`, or any number of dashes.
+fn is_separator(text: &str) -> bool {
+    matches!(text, "." | "_" | "__") || text.bytes().all(|byte| byte == b'-')
 }
 
 fn is_lower_hex(text: &str) -> bool {
@@ -400,6 +457,21 @@ mod tests {
         ] {
             assert_eq!(Reference::parse(text).unwrap().to_string(), full);
         }
+    }
+
+    #[test]
+    fn gives_its_repository_alone_or_at_a_tag_or_digest() {
+        let digest = Digest::from_hash(Algorithm::Sha256, &[0; 32]);
+        let image = Reference::parse("h.io/a:v1").unwrap().with_digest(&digest);
+
+        assert_eq!(image.to_string(), format!("h.io/a:v1@{digest}"));
+        assert_eq!(image.at_tag("v2").to_string(), "h.io/a:v2");
+        assert_eq!(
+            image.at_digest(&digest).to_string(),
+            format!("h.io/a@{digest}")
+        );
+        assert!(!image.is_repository());
+        assert!(image.to_repository().is_repository());
     }
 
     #[test]

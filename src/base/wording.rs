@@ -1,32 +1,34 @@
-//! Small helpers for the words of messages.
+//! Small helpers for the words of messages, and for the marks that pasted text carries.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
+/// In characters.
 const LONGEST_QUOTE: usize = 120;
-/// What text that was copied from a page brings along: no-break and zero-width spaces, and Markdown.
-pub(crate) const UNSEEN_SPACES: [char; 2] = ['\u{a0}', '\u{200b}'];
-pub(crate) const CODE_FENCE: &str = "```";
 
-/// A user's value in backticks, shortened if it is long, with the spaces that cannot be seen written as escapes.
+/// A user's value in backticks.
+///
+/// It is shortened if it is long, and the spaces that cannot be seen are written as escapes.
 pub(crate) fn quote(text: &str) -> String {
+    if text.is_empty() {
+        return "\"\"".to_owned();
+    }
+
     let (shown, ellipsis) = match text.char_indices().nth(LONGEST_QUOTE) {
         Some((end, _)) => (&text[..end], "…"),
-        None if text.is_empty() => return "\"\"".to_owned(),
         None => (text, ""),
     };
-    format!(
-        "`{}{ellipsis}`",
-        escaped(shown, |character| UNSEEN_SPACES.contains(&character))
-    )
+    let shown = escaped(shown, |character| UNSEEN_SPACES.contains(&character));
+    format!("`{shown}{ellipsis}`")
 }
 
 /// "a", "a or b", "a, b or c", with the given last word.
 pub(crate) fn list<T: Display>(items: impl IntoIterator<Item = T>, last_word: &str) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} {last_word} {last}", rest.join(", ")),
-        _ => items.concat(),
+    match items.as_slice() {
+        [] => String::new(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} {last_word} {last}", others.join(", ")),
     }
 }
 
@@ -35,23 +37,26 @@ pub(crate) fn first_few<T: Display>(
     items: impl IntoIterator<Item = T>,
     shown: usize,
 ) -> Vec<String> {
-    let mut items = items.into_iter();
-    let mut few: Vec<String> = items
-        .by_ref()
-        .take(shown)
-        .map(|item| item.to_string())
-        .collect();
-    few.extend(
-        Some(items.count())
-            .filter(|rest| *rest > 0)
-            .map(|rest| format!("{rest} more")),
-    );
+    let mut few = Vec::new();
+    let mut others = 0;
+    for item in items {
+        if few.len() < shown {
+            few.push(item.to_string());
+        } else {
+            others += 1;
+        }
+    }
+
+    if others > 0 {
+        few.push(format!("{others} more"));
+    }
     few
 }
 
 /// "1 error", "2 errors".
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
 }
 
 /// The candidate that `word` most likely misspells.
@@ -61,31 +66,37 @@ pub(crate) fn closest<'a>(
 ) -> Option<&'a str> {
     let word = word.to_lowercase();
     let tolerance = (word.len() / 4).clamp(1, 3);
-    candidates
+
+    let (edits, nearest) = candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)
         .map(|candidate| (distance(&word, &candidate.to_lowercase()), candidate))
-        .filter(|(distance, _)| *distance <= tolerance)
-        .min()
-        .map(|(_, candidate)| candidate)
+        .min()?;
+    (edits <= tolerance).then_some(nearest)
 }
 
-/// Edits from one word to another. Annotation keys have long starts in common, which need not be compared.
+/// The number of edits from one word to another.
 fn distance(from: &str, to: &str) -> usize {
+    // Annotation keys have long starts in common, which need not be compared.
     let shared = from
         .chars()
         .zip(to.chars())
-        .take_while(|(a, b)| a == b)
+        .take_while(|(left, right)| left == right)
         .map(|(letter, _)| letter.len_utf8())
         .sum();
     strsim::osa_distance(&from[shared..], &to[shared..])
 }
 
-/// Whether a character could move a terminal's cursor, start a new line or reorder the text around it.
+/// Whether a character could move a terminal's cursor, start a line or reorder the text around it.
 pub(crate) fn is_unsafe_to_show(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}')
-        || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    let breaks_line = matches!(character, '\u{2028}' | '\u{2029}');
+    let sets_direction = matches!(
+        character,
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}'
+    );
+    let is_not_text = matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+
+    character.is_control() || breaks_line || sets_direction || is_not_text
 }
 
 /// The text on one line, with every character that could drive a terminal written as an escape.
@@ -93,60 +104,100 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     escaped(text, is_unsafe_to_show)
 }
 
-fn escaped(text: &str, is_hidden: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(&is_hidden) {
-        return text.into();
+fn escaped(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
+        return Cow::Borrowed(text);
     }
+
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_hidden(character) {
-            shown.extend(character.escape_default())
+        if needs_escape(character) {
+            shown.extend(character.escape_default());
         } else {
-            shown.push(character)
+            shown.push(character);
         }
     }
-    shown.into()
+    Cow::Owned(shown)
 }
 
-/// A quick look at a whole file, before its words are.
+// What text brings along when it is copied from a page, or merged by git. This is the one list.
+
+/// A space that looks like an ordinary one, or like nothing.
+pub(crate) struct UnseenSpace {
+    character: char,
+    pub(crate) name: &'static str,
+    /// What YAML makes of it. It completes "which …".
+    pub(crate) in_yaml: &'static str,
+}
+
+const NO_BREAK_SPACE: UnseenSpace = UnseenSpace {
+    character: '\u{a0}',
+    name: "a no-break space (U+00A0)",
+    in_yaml: "YAML does not take for a space",
+};
+const ZERO_WIDTH_SPACE: UnseenSpace = UnseenSpace {
+    character: '\u{200b}',
+    name: "a zero-width space (U+200B)",
+    in_yaml: "YAML takes for text",
+};
+pub(crate) const UNSEEN_SPACES: [char; 2] = [NO_BREAK_SPACE.character, ZERO_WIDTH_SPACE.character];
+
+const CURLY_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
+/// Opens and closes code in Markdown.
+pub(crate) const CODE_FENCE: &str = "```";
+pub(crate) const CONFLICT_START: &str = "<<<<<<< ";
+const CONFLICT_MIDDLE: &str = "=======";
+const CONFLICT_END: &str = ">>>>>>> ";
+
+/// Which of the unseen spaces a character is, if any.
+pub(crate) fn unseen_space(character: char) -> Option<UnseenSpace> {
+    [NO_BREAK_SPACE, ZERO_WIDTH_SPACE]
+        .into_iter()
+        .find(|space| space.character == character)
+}
+
+/// Whether there is any unseen space: a quick look at a whole file, before its words get one.
 pub(crate) fn has_unseen_space(bytes: &[u8]) -> bool {
     UNSEEN_SPACES.iter().any(|space| {
-        memchr::memmem::find(bytes, space.encode_utf8(&mut [0; 4]).as_bytes()).is_some()
+        let mut buffer = [0; 4];
+        let encoded = space.encode_utf8(&mut buffer);
+        memchr::memmem::find(bytes, encoded.as_bytes()).is_some()
     })
 }
 
-/// Whether such a space is in a single word or opens a line, and so is not one that a writer put into prose.
+/// Whether an unseen space is in a single word or opens a line, and so is not part of prose.
 pub(crate) fn has_stray_space(text: &str) -> bool {
-    text.contains(UNSEEN_SPACES)
-        && (!text.contains([' ', '\n'])
-            || (text.starts_with(UNSEEN_SPACES) && !text.contains('\n')))
+    if !text.contains(UNSEEN_SPACES) || text.contains('\n') {
+        return false;
+    }
+    !text.contains(' ') || text.starts_with(UNSEEN_SPACES)
 }
 
+/// The message for a word that [`has_stray_space`].
 pub(crate) fn stray_space_in(word: &str) -> String {
-    format!(
-        "{} has a no-break or zero-width space, which counts as a letter",
-        quote(word)
-    )
+    let word = quote(word);
+    format!("{word} has a no-break or zero-width space, which counts as a letter")
+}
+
+/// Advice for a line that does not parse, if it has the marks of having been pasted.
+pub(crate) fn pasting_advice(line: &str) -> Option<&'static str> {
+    if line.contains(UNSEEN_SPACES) {
+        Some("the line has a no-break or zero-width space; type it again")
+    } else if line.contains(CURLY_QUOTES) {
+        Some("the line has curly quotes; use straight ones")
+    } else if is_conflict_marker(line) {
+        Some("resolve the merge conflict")
+    } else if line.starts_with(CODE_FENCE) {
+        Some("remove the Markdown code fence")
+    } else {
+        None
+    }
 }
 
 fn is_conflict_marker(line: &str) -> bool {
-    line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ") || line.trim_end() == "======="
-}
-
-/// Advice for a line that does not parse, if it has the marks of having been copied from a page.
-pub(crate) fn pasting_advice(line: &str) -> Option<&'static str> {
-    match line {
-        _ if line.contains(UNSEEN_SPACES) => {
-            Some("the line has a no-break or zero-width space; type it again")
-        }
-        _ if line.contains(['“', '”', '‘', '’']) => {
-            Some("the line has curly quotes; use straight ones")
-        }
-        _ if is_conflict_marker(line) => Some("resolve the merge conflict"),
-        _ => line
-            .starts_with(CODE_FENCE)
-            .then_some("remove the Markdown code fence"),
-    }
+    line.starts_with(CONFLICT_START)
+        || line.starts_with(CONFLICT_END)
+        || line.trim_end() == CONFLICT_MIDDLE
 }
 
 #[cfg(test)]

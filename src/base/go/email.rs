@@ -1,75 +1,96 @@
-//! One RFC 5322 address.
+//! One email address, by the grammar of RFC 5322.
 
 use std::net::IpAddr;
 
 /// Takes `a@b`, `Name <a@b>` and a group of one, with comments and surrounding space.
 pub(crate) fn is_address(text: &str) -> bool {
-    mailbox(text)
-        .or_else(|| group(text))
-        .is_some_and(str::is_empty)
+    let rest = mailbox(text).or_else(|| group(text));
+    rest == Some("")
 }
 
-// Each function below reads one production and returns the text after it.
+// Each function below reads one part of the grammar from the start of a text. It returns the text
+// after that part, or `None` if the part is not there.
 
+/// `a@b` or `Name <a@b>`.
 fn mailbox(text: &str) -> Option<&str> {
     let text = spaces(text);
-    let in_brackets = || {
-        let after_name = if text.starts_with('<') {
-            text
-        } else {
-            phrase(text)?
-        };
-        bare_address(after_name.strip_prefix('<')?)?.strip_prefix('>')
-    };
-    comments(bare_address(text).or_else(in_brackets)?)
+    let rest = bare_address(text).or_else(|| named_address(text))?;
+    comments(rest)
 }
 
-fn group(text: &str) -> Option<&str> {
-    comments(mailbox(phrase(spaces(text))?.strip_prefix(':')?)?.strip_prefix(';')?)
-}
-
-fn bare_address(text: &str) -> Option<&str> {
-    let text = spaces(text);
-    let after_local = if text.starts_with("\"\"") {
-        None
+/// `Name <a@b>` or `<a@b>`.
+fn named_address(text: &str) -> Option<&str> {
+    let rest = if text.starts_with('<') {
+        text
     } else {
-        quoted(text).or_else(|| dotted(text))
+        display_name(text)?
     };
-    let domain = spaces(after_local?.strip_prefix('@')?);
-    match domain.strip_prefix('[') {
-        Some(literal) => {
-            let (address, rest) = literal.split_once(']')?;
-            address
-                .strip_prefix("IPv6:")
-                .unwrap_or(address)
-                .parse::<IpAddr>()
-                .ok()
-                .map(|_| rest)
-        }
-        None => dotted(domain),
-    }
+
+    let rest = rest.strip_prefix('<')?;
+    let rest = bare_address(rest)?;
+    rest.strip_prefix('>')
 }
 
-/// A display name: one or more words.
-fn phrase(text: &str) -> Option<&str> {
-    fn word(text: &str) -> Option<&str> {
-        quoted(text).or_else(|| {
-            Some(text.trim_start_matches(is_word_character)).filter(|rest| rest.len() < text.len())
-        })
+/// `Name: a@b;`.
+fn group(text: &str) -> Option<&str> {
+    let rest = display_name(spaces(text))?;
+    let rest = rest.strip_prefix(':')?;
+    let rest = mailbox(rest)?;
+    let rest = rest.strip_prefix(';')?;
+    comments(rest)
+}
+
+/// `a@b`.
+fn bare_address(text: &str) -> Option<&str> {
+    let rest = local_part(spaces(text))?;
+    let rest = rest.strip_prefix('@')?;
+    domain(spaces(rest))
+}
+
+fn local_part(text: &str) -> Option<&str> {
+    if text.starts_with("\"\"") {
+        return None;
     }
+    quoted(text).or_else(|| dotted(text))
+}
+
+/// A name, or an IP address in brackets.
+fn domain(text: &str) -> Option<&str> {
+    let Some(after_bracket) = text.strip_prefix('[') else {
+        return dotted(text);
+    };
+
+    let (address, rest) = after_bracket.split_once(']')?;
+    let address = address.strip_prefix("IPv6:").unwrap_or(address);
+    address.parse::<IpAddr>().is_ok().then_some(rest)
+}
+
+/// One or more words.
+fn display_name(text: &str) -> Option<&str> {
     let mut rest = comments(word(text)?)?;
-    while let Some(after) = word(rest) {
-        rest = comments(after)?;
+    while let Some(after_word) = word(rest) {
+        rest = comments(after_word)?;
     }
     Some(rest)
 }
 
+fn word(text: &str) -> Option<&str> {
+    if text.starts_with(is_word_character) {
+        Some(text.trim_start_matches(is_word_character))
+    } else {
+        quoted(text)
+    }
+}
+
+/// Words with single dots between them.
 fn dotted(text: &str) -> Option<&str> {
     let rest = text.trim_start_matches(is_word_character);
-    text[..text.len() - rest.len()]
-        .split('.')
-        .all(|part| !part.is_empty())
-        .then_some(rest)
+    let words = &text[..text.len() - rest.len()];
+
+    if words.split('.').any(str::is_empty) {
+        return None;
+    }
+    Some(rest)
 }
 
 fn quoted(text: &str) -> Option<&str> {
@@ -86,21 +107,29 @@ fn quoted(text: &str) -> Option<&str> {
     }
 }
 
-/// Space and parenthesised comments, which nest.
+/// Any spaces and comments.
 fn comments(text: &str) -> Option<&str> {
-    let mut characters = spaces(text).chars();
-    while characters.as_str().starts_with('(') {
-        let mut depth = 0_usize;
-        loop {
-            match characters.next()? {
-                '(' => depth += 1,
-                ')' if depth == 1 => break,
-                ')' => depth -= 1,
-                '\\' => _ = characters.next()?,
-                _ => {}
+    let mut rest = spaces(text);
+    while rest.starts_with('(') {
+        rest = spaces(comment(rest)?);
+    }
+    Some(rest)
+}
+
+/// Text in parentheses, which nest.
+fn comment(text: &str) -> Option<&str> {
+    let mut characters = text.strip_prefix('(')?.chars();
+
+    let mut depth = 1_usize;
+    while depth > 0 {
+        match characters.next()? {
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            '\\' => {
+                characters.next()?;
             }
+            _ => {}
         }
-        characters = spaces(characters.as_str()).chars();
     }
     Some(characters.as_str())
 }
@@ -110,7 +139,9 @@ fn spaces(text: &str) -> &str {
 }
 
 fn is_word_character(character: char) -> bool {
-    !character.is_ascii() || (character.is_ascii_graphic() && !"()<>[]:;@\\,\"".contains(character))
+    const SPECIAL: &str = "()<>[]:;@\\,\"";
+
+    !character.is_ascii() || (character.is_ascii_graphic() && !SPECIAL.contains(character))
 }
 
 #[cfg(test)]

@@ -1,113 +1,194 @@
-//! Version ranges as OLM reads them in `olm.skipRange` and dependencies. Cargo's grammar is another one.
-
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+//! Version ranges as OLM reads them in `olm.skipRange` and dependencies.
+//!
+//! A range is terms such as `>=1.2.0`, which must all hold, with `||` between alternatives.
+//! Cargo's grammar, which the `semver` crate reads, is another one.
 
 use super::version::{self, Version};
 use crate::base::wording::quote;
 
-/// Alternatives, each a list of bounds that must all hold.
+const OR: &str = "||";
+
+/// A set of versions.
 #[derive(Debug)]
 pub(crate) struct Range {
-    alternatives: Vec<Vec<Bound>>,
+    /// Each is a list of bounds that must all hold.
+    alternatives: Vec<Vec<VersionBound>>,
     /// The first term that OLM reads otherwise than its author meant, with what OLM makes of it.
     pub(crate) misread: Option<String>,
 }
 
 #[derive(Debug)]
-struct Bound {
-    allowed: &'static [Ordering],
+struct VersionBound {
+    comparator: Comparator,
     version: Version,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Comparator {
+    Above,
+    AtLeast,
+    Below,
+    AtMost,
+    Exactly,
+    Not,
+}
+
+/// The versions of `N.x`, `N.x.x` or `N.N.x`.
+struct WildcardSpan {
+    first: Version,
+    /// The first version that is no longer one of them.
+    beyond: Version,
+}
+
 impl Range {
+    /// The error says what is wrong without repeating the text.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let mut range = Self {
-            alternatives: vec![Vec::new()],
+            alternatives: Vec::new(),
             misread: None,
         };
-        let terms = terms(text);
-        let (kept, dropped): (Vec<_>, Vec<_>) = terms.iter().partition(|term| term.len() > 1);
-        range.misread = dropped
-            .first()
-            .map(|term| format!("{} is dropped", quote(term)));
-        if kept.is_empty() {
+
+        // OLM skips each term of one character, such as the dash in `1.0.0 - 2.0.0`.
+        let mut terms = split_terms(text);
+        if let Some(dropped) = terms.iter().find(|term| term.len() == 1) {
+            range.misread = Some(format!("{} is dropped", quote(dropped)));
+        }
+        terms.retain(|term| term.len() > 1);
+        if terms.is_empty() {
             return Err("it has no version".into());
         }
-        for (position, term) in kept.iter().enumerate() {
-            if *term != "||" {
-                range.add(term)?;
-            } else if position == 0 || position == kept.len() - 1 {
+
+        let mut bounds = Vec::new();
+        for (position, term) in terms.iter().enumerate() {
+            if term != OR {
+                bounds.extend(range.read_term(term)?);
+            } else if position == 0 || position == terms.len() - 1 {
                 return Err("`||` needs a range on each side".into());
             } else {
-                range.alternatives.push(Vec::new());
+                range.alternatives.push(std::mem::take(&mut bounds));
             }
         }
+        range.alternatives.push(bounds);
         Ok(range)
     }
 
-    fn add(&mut self, term: &str) -> Result<(), String> {
-        let invalid = || {
-            format!(
-                "{} is not an operator and a version of three parts, as in `>=1.2.0`",
-                quote(term)
-            )
+    /// The bounds that a term stands for. Notes it if it is the first that OLM misreads.
+    fn read_term(&mut self, term: &str) -> Result<Vec<VersionBound>, String> {
+        let Some(first_digit) = term.find(|character: char| character.is_ascii_digit()) else {
+            return Err(malformed_term(term));
         };
-        let (operator, written) = term.split_at(
-            term.find(|first: char| first.is_ascii_digit())
-                .ok_or_else(invalid)?,
-        );
-        let bounds = match wildcard(written) {
-            Some((low, high)) => match operator {
-                ">" => vec![(">=", high)],
-                ">=" => vec![(">=", low)],
-                "<" => vec![("<", low)],
-                "<=" => vec![("<", high)],
-                "" | "=" | "==" => vec![(">=", low), ("<", high)],
-                "!" | "!=" => vec![("<", low), (">=", high)],
-                _ => {
-                    self.misread
-                        .get_or_insert_with(|| format!("{} means exactly {low}", quote(term)));
-                    vec![("=", low)]
-                }
-            },
-            None => vec![(operator, version::strict(written).ok_or_else(invalid)?)],
-        };
-        for (operator, version) in bounds {
-            let allowed: &[Ordering] = match operator {
-                ">" => &[Greater],
-                ">=" => &[Greater, Equal],
-                "<" => &[Less],
-                "<=" => &[Less, Equal],
-                "" | "=" | "==" => &[Equal],
-                "!" | "!=" => &[Less, Greater],
-                _ => return Err(invalid()),
+        let (operator, written) = term.split_at(first_digit);
+        let comparator = Comparator::parse(operator);
+
+        let Some(wildcard) = WildcardSpan::parse(written) else {
+            return match (comparator, version::strict(written)) {
+                (Some(comparator), Some(version)) => Ok(vec![comparator.bound(version)]),
+                _ => Err(malformed_term(term)),
             };
-            if let Some(alternative) = self.alternatives.last_mut() {
-                alternative.push(Bound { allowed, version });
-            }
+        };
+        if let Some(comparator) = comparator {
+            return Ok(wildcard.bounds(comparator));
         }
-        Ok(())
+
+        // Before a wildcard, OLM passes over an operator that it does not know.
+        if self.misread.is_none() {
+            self.misread = Some(format!("{} means exactly {}", quote(term), wildcard.first));
+        }
+        Ok(vec![Comparator::Exactly.bound(wildcard.first)])
     }
 
     /// Refuses what OLM would misread, for ranges that are ours to read.
     pub(crate) fn unless_misread(self) -> Result<Self, String> {
-        self.misread.clone().map_or(Ok(self), Err)
+        match self.misread {
+            Some(misread) => Err(misread),
+            None => Ok(self),
+        }
     }
 
     pub(crate) fn contains(&self, version: &Version) -> bool {
-        let holds = |bound: &Bound| {
-            bound
-                .allowed
-                .contains(&version.cmp_precedence(&bound.version))
-        };
         self.alternatives
             .iter()
-            .any(|bounds| !bounds.is_empty() && bounds.iter().all(holds))
+            .any(|bounds| !bounds.is_empty() && bounds.iter().all(|bound| bound.admits(version)))
     }
 }
 
+impl VersionBound {
+    fn admits(&self, version: &Version) -> bool {
+        let order = version.cmp_precedence(&self.version);
+        match self.comparator {
+            Comparator::Above => order.is_gt(),
+            Comparator::AtLeast => order.is_ge(),
+            Comparator::Below => order.is_lt(),
+            Comparator::AtMost => order.is_le(),
+            Comparator::Exactly => order.is_eq(),
+            Comparator::Not => order.is_ne(),
+        }
+    }
+}
+
+impl Comparator {
+    fn parse(operator: &str) -> Option<Self> {
+        match operator {
+            ">" => Some(Self::Above),
+            ">=" => Some(Self::AtLeast),
+            "<" => Some(Self::Below),
+            "<=" => Some(Self::AtMost),
+            "" | "=" | "==" => Some(Self::Exactly),
+            "!" | "!=" => Some(Self::Not),
+            _ => None,
+        }
+    }
+
+    fn bound(self, version: Version) -> VersionBound {
+        VersionBound {
+            comparator: self,
+            version,
+        }
+    }
+}
+
+impl WildcardSpan {
+    fn parse(written: &str) -> Option<Self> {
+        let given = written.strip_suffix(".x")?;
+        let major = given.strip_suffix(".x");
+
+        if major.is_some() || !given.contains('.') {
+            let first = version::strict(&format!("{}.0.0", major.unwrap_or(given)))?;
+            let beyond = Version::new(first.major.checked_add(1)?, 0, 0);
+            return Some(Self { first, beyond });
+        }
+
+        let first = version::strict(&format!("{given}.0"))?;
+        if !first.pre.is_empty() {
+            return None;
+        }
+        let beyond = Version::new(first.major, first.minor.checked_add(1)?, 0);
+        Some(Self { first, beyond })
+    }
+
+    /// The bounds that OLM makes of a comparator before this wildcard.
+    fn bounds(self, comparator: Comparator) -> Vec<VersionBound> {
+        use Comparator::{Above, AtLeast, AtMost, Below, Exactly, Not};
+
+        let Self { first, beyond } = self;
+        match comparator {
+            Above => vec![AtLeast.bound(beyond)],
+            AtLeast => vec![AtLeast.bound(first)],
+            Below => vec![Below.bound(first)],
+            AtMost => vec![Below.bound(beyond)],
+            Exactly => vec![AtLeast.bound(first), Below.bound(beyond)],
+            Not => vec![Below.bound(first), AtLeast.bound(beyond)],
+        }
+    }
+}
+
+fn malformed_term(term: &str) -> String {
+    let term = quote(term);
+    format!("{term} is not an operator and a version of three parts, as in `>=1.2.0`")
+}
+
 /// Splits at spaces, except those that follow an operator.
-fn terms(text: &str) -> Vec<String> {
+fn split_terms(text: &str) -> Vec<String> {
     let mut terms: Vec<String> = Vec::new();
     for word in text.split(' ').filter(|word| !word.is_empty()) {
         match terms.last_mut() {
@@ -116,22 +197,6 @@ fn terms(text: &str) -> Vec<String> {
         }
     }
     terms
-}
-
-/// The first version of `N.x`, `N.x.x` or `N.N.x`, and the first after it.
-fn wildcard(written: &str) -> Option<(Version, Version)> {
-    let low = |given: String| version::strict(&given);
-    if let Some(major) = written
-        .strip_suffix(".x.x")
-        .or_else(|| written.strip_suffix(".x").filter(|n| !n.contains('.')))
-    {
-        let low = low(format!("{major}.0.0"))?;
-        let high = Version::new(low.major.checked_add(1)?, 0, 0);
-        return Some((low, high));
-    }
-    let low = low(format!("{}.0", written.strip_suffix(".x")?)).filter(|low| low.pre.is_empty())?;
-    let high = Version::new(low.major, low.minor.checked_add(1)?, 0);
-    Some((low, high))
 }
 
 #[cfg(test)]

@@ -1,77 +1,117 @@
 //! Dates and RFC 3339 timestamps.
 
+const MINUTE: i64 = 60;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+const EPOCH_YEAR: i64 = 1970;
+
 /// Days since 1970-01-01 of `YYYY-MM-DD`.
 pub(crate) fn parse_date(text: &str) -> Option<i64> {
     let [year, month, day] = numbers(text, '-', [4, 2, 2])?;
     if !(1..=12).contains(&month) || !(1..=days_in_month(year, month)).contains(&day) {
         return None;
     }
-    let before_year =
-        |year: i64| 365 * year + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
+
+    let before_year = days_before_year(year) - days_before_year(EPOCH_YEAR);
     let before_month: i64 = (1..month).map(|earlier| days_in_month(year, earlier)).sum();
-    Some(before_year(year) - before_year(1970) + before_month + day - 1)
+    Some(before_year + before_month + day - 1)
 }
 
 /// Seconds since 1970 of a timestamp such as `2024-05-01T12:00:00.5+02:00`, without the fraction.
 pub(crate) fn parse_timestamp(text: &str) -> Option<i64> {
-    let (date, rest) = text.split_once('T')?;
-    let (clock, zone) = rest.split_at(rest.find(['Z', '+', '-'])?);
-    let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
+    let (date, time) = text.split_once('T')?;
+    let zone_start = time.find(['Z', '+', '-'])?;
+    let (clock, zone) = time.split_at(zone_start);
+
+    Some(parse_date(date)? * DAY + parse_clock(clock)? - parse_zone(zone)?)
+}
+
+/// Whole seconds since midnight of `HH:MM:SS`, which a fraction may follow.
+fn parse_clock(text: &str) -> Option<i64> {
+    let (clock, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
     let [hour, minute, second] = numbers(clock, ':', [2, 2, 2])?;
-    let offset = match zone.split_at(1) {
-        ("Z", "") => 0,
-        ("Z", _) => return None,
-        (sign, offset) => {
-            let [hours, minutes] = numbers(offset, ':', [2, 2])
-                .filter(|&[hours, minutes]| hours <= 24 && minutes <= 60)?;
-            (hours * 60 + minutes) * if sign == "-" { -60 } else { 60 }
-        }
+
+    if !is_digits(fraction) || hour >= 24 || minute >= 60 || second >= 60 {
+        return None;
+    }
+    Some(hour * HOUR + minute * MINUTE + second)
+}
+
+/// Seconds ahead of UTC of `Z`, `+HH:MM` or `-HH:MM`.
+fn parse_zone(zone: &str) -> Option<i64> {
+    let (sign, offset) = match zone.split_at_checked(1)? {
+        ("Z", "") => return Some(0),
+        ("+", offset) => (1, offset),
+        ("-", offset) => (-1, offset),
+        _ => return None,
     };
-    (is_digits(fraction) && hour < 24 && minute < 60 && second < 60).then_some(())?;
-    Some(parse_date(date)? * 86_400 + hour * 3600 + minute * 60 + second - offset)
+
+    // Go lets both go one past their range.
+    let [hours, minutes] = numbers(offset, ':', [2, 2])?;
+    if hours > 24 || minutes > 60 {
+        return None;
+    }
+    Some(sign * (hours * HOUR + minutes * MINUTE))
 }
 
 /// The timestamp in UTC of a number of seconds since 1970.
 pub(crate) fn format_timestamp(seconds: u32) -> String {
-    let (mut day, clock) = (i64::from(seconds / 86_400), seconds % 86_400);
-    let (mut year, mut month) = (1970, 1);
-    while day >= days_in_month(year, month) {
+    let seconds = i64::from(seconds);
+
+    let mut year = EPOCH_YEAR;
+    let mut month = 1;
+    let mut day = 1 + seconds / DAY;
+    while day > days_in_month(year, month) {
         day -= days_in_month(year, month);
-        (year, month) = if month == 12 {
-            (year + 1, 1)
-        } else {
-            (year, month + 1)
-        };
+        month += 1;
+        if month > 12 {
+            month = 1;
+            year += 1;
+        }
     }
-    format!(
-        "{year}-{month:02}-{:02}T{:02}:{:02}:{:02}Z",
-        day + 1,
-        clock / 3600,
-        clock / 60 % 60,
-        clock % 60
-    )
+
+    let hour = seconds % DAY / HOUR;
+    let minute = seconds % HOUR / MINUTE;
+    let second = seconds % MINUTE;
+    format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z")
+}
+
+/// Days from the start of the year 0 to the start of `year`.
+fn days_before_year(year: i64) -> i64 {
+    let leap_years = (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
+    365 * year + leap_years
 }
 
 fn days_in_month(year: i64, month: i64) -> i64 {
     match month {
-        2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
+        2 if is_leap_year(year) => 29,
         2 => 28,
         4 | 6 | 9 | 11 => 30,
         _ => 31,
     }
 }
 
+fn is_leap_year(year: i64) -> bool {
+    year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
+}
+
+/// Reads numbers with exactly these counts of digits, and a separator between them.
 fn numbers<const N: usize>(text: &str, separator: char, widths: [usize; N]) -> Option<[i64; N]> {
     let mut parts = text.split(separator);
+
     let mut values = [0; N];
     for (value, width) in values.iter_mut().zip(widths) {
-        *value = parts
-            .next()
-            .filter(|part| part.len() == width && is_digits(part))?
-            .parse()
-            .ok()?;
+        let part = parts.next()?;
+        if part.len() != width || !is_digits(part) {
+            return None;
+        }
+        *value = part.parse().ok()?;
     }
-    parts.next().is_none().then_some(values)
+
+    if parts.next().is_some() {
+        return None;
+    }
+    Some(values)
 }
 
 fn is_digits(text: &str) -> bool {

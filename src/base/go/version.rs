@@ -2,6 +2,7 @@
 
 pub(crate) use semver::Version;
 
+/// Exactly what Semantic Versioning allows, as in `1.2.0-rc.1+build`.
 pub(crate) fn strict(text: &str) -> Option<Version> {
     Version::parse(text).ok()
 }
@@ -9,21 +10,23 @@ pub(crate) fn strict(text: &str) -> Option<Version> {
 /// Also takes surrounding space, a leading `v`, leading zeros and fewer than three parts.
 pub(crate) fn lenient(text: &str) -> Option<Version> {
     let text = text.trim();
-    let mut parts: Vec<&str> = text
-        .strip_prefix('v')
-        .unwrap_or(text)
-        .splitn(3, '.')
-        .collect();
+    let text = text.strip_prefix('v').unwrap_or(text);
+    let mut parts: Vec<&str> = text.splitn(3, '.').map(without_leading_zeros).collect();
+
+    // Only a version of three parts may have a pre-release or build metadata.
     if parts.len() < 3 && parts.last()?.contains(['-', '+']) {
         return None;
     }
-    for part in &mut parts {
-        while part.starts_with('0') && part[1..].starts_with(|next: char| next.is_ascii_digit()) {
-            *part = &part[1..];
-        }
-    }
+
     parts.resize(3, "0");
     strict(&parts.join("."))
+}
+
+fn without_leading_zeros(mut part: &str) -> &str {
+    while let [b'0', b'0'..=b'9', ..] = part.as_bytes() {
+        part = &part[1..];
+    }
+    part
 }
 
 /// Whether `version` has reached release `major.minor`. A pre-release of it has not.
