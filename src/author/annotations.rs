@@ -3,133 +3,137 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::files::{Entry, Files};
 use crate::base::limits::Limits;
 use crate::base::location::Source;
 use crate::olm::bundle::Metadata;
 use crate::olm::bundle::annotations::{self, Annotations, as_typed};
-use crate::yaml::Document;
+use crate::yaml::edit::{self, Editor};
+use crate::yaml::{Document, write};
 
-/// Gives these keys these values, and adds the fixed annotations of a `registry+v1` bundle where they are absent.
+/// What every `registry+v1` bundle has.
+const FIXED_ANNOTATIONS: [(&str, &str); 3] = [
+    (annotations::MEDIA_TYPE, annotations::REGISTRY_V1),
+    (annotations::MANIFESTS, "manifests/"),
+    (annotations::METADATA, "metadata/"),
+];
+
+/// Gives these keys these values, and adds the fixed annotations where they are absent.
 pub(crate) fn set(files: &mut Files, values: &[(&str, String)]) -> Result<()> {
     let metadata = Metadata::read(files)?;
     let existing = metadata.annotations();
-    let is_blank = |document: &Document| {
-        document.syntax_error().is_none()
-            && document.root().entries().all(|(_, value)| !value.is_set())
-    };
-    if existing.is_none()
-        && metadata.documents().any(|document| {
-            document.path() == annotations::FILE
-                && !is_blank(document)
-                && !document.source().bytes().is_empty()
-        })
-    {
-        // Replacing a file that does not parse would lose what it holds. Validation says what is wrong with it.
+
+    // Replacing a file that does not parse would lose what it holds. Validation says what is
+    // wrong with it.
+    if existing.is_none() && metadata.documents().any(is_annotations_file_with_content) {
         return Ok(());
     }
+
     let before = existing.map(Annotations::labels).unwrap_or_default();
-    let mut after = before.clone();
-    for (key, value) in [
-        (annotations::MEDIA_TYPE, annotations::REGISTRY_V1),
-        (annotations::MANIFESTS, "manifests/"),
-        (annotations::METADATA, "metadata/"),
-    ] {
-        after
-            .entry(key.to_owned())
-            .or_insert_with(|| value.to_owned());
-    }
-    after.extend(
-        values
-            .iter()
-            .map(|(key, value)| ((*key).to_owned(), value.clone())),
-    );
-    if after == before {
+    let wanted = with_values(before.clone(), values);
+    if wanted == before {
         return Ok(());
     }
-    let text = match existing.and_then(|existing| spliced(existing, &after)) {
-        Some(text) => text,
-        None => after
-            .iter()
-            .try_fold("annotations:\n".to_owned(), |text, (key, value)| {
-                Ok::<_, Error>(format!("{text}  {}: {}\n", scalar(key)?, scalar(value)?))
-            })?,
+
+    let Some(existing) = existing else {
+        return files.insert(annotations::FILE, Entry::File(new_file(&wanted)?.into()));
     };
-    files.insert(
-        existing.map_or(annotations::FILE, |existing| {
-            existing.node().document().path()
-        }),
-        Entry::File(text.into()),
-    )
+    let bytes = match edit_in_place(existing, &wanted) {
+        Some(edited) => edited,
+        None => new_file(&wanted)?,
+    };
+    files.insert(existing.node().document().path(), Entry::File(bytes.into()))
 }
 
-/// Edits values in place and adds lines above the first key. `None` if the result does not read back as intended.
-fn spliced(existing: Annotations<'_>, wanted: &BTreeMap<String, String>) -> Option<String> {
-    let mut text = str::from_utf8(existing.node().document().source().bytes())
-        .ok()?
-        .to_owned();
-    let first_key = existing
-        .node()
-        .entries()
-        .next()?
-        .1
-        .key()
-        .span_in_file()
-        .start;
-    let indent = text.get(..first_key)?.rsplit('\n').next()?.to_owned();
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut edits = Vec::new();
+fn is_annotations_file_with_content(document: &Document) -> bool {
+    if document.path() != annotations::FILE || document.source().bytes().is_empty() {
+        return false;
+    }
+
+    let has_values = document.root().entries().any(|(_, value)| value.is_set());
+    has_values || document.syntax_error().is_some()
+}
+
+fn with_values(
+    mut all: BTreeMap<String, String>,
+    values: &[(&str, String)],
+) -> BTreeMap<String, String> {
+    for (key, value) in FIXED_ANNOTATIONS {
+        all.entry(key.to_owned()).or_insert(value.to_owned());
+    }
+    for (key, value) in values {
+        all.insert(key.to_string(), value.clone());
+    }
+    all
+}
+
+/// A file with these annotations and nothing else.
+fn new_file(wanted: &BTreeMap<String, String>) -> Result<Vec<u8>> {
+    let mut text = String::from("annotations:\n");
     for (key, value) in wanted {
-        match existing.get(key) {
-            old if !old.is_present() => edits.push((
-                first_key..first_key,
-                format!(
-                    "{}: {}{newline}{indent}",
-                    scalar(key).ok()?,
-                    scalar(value).ok()?
-                ),
-            )),
-            old if as_typed(old) != value => edits.push((old.span_in_file(), scalar(value).ok()?)),
-            _ => {}
+        text += &format!("  {}: {}\n", one_line(key)?, one_line(value)?);
+    }
+    Ok(text.into_bytes())
+}
+
+/// Changes values where they stand, and adds lines above the first key.
+///
+/// `None` if the file's layout has no place for that, and so it must be written anew.
+fn edit_in_place(existing: Annotations<'_>, wanted: &BTreeMap<String, String>) -> Option<Vec<u8>> {
+    let map = existing.node();
+    let mut editor = Editor::new(map.document());
+
+    for (key, value) in wanted {
+        let old = existing.get(key);
+        if old.is_present() && as_typed(old) == value {
+            continue;
+        }
+
+        let value = one_line(value).ok()?;
+        if !old.is_present() && !edit::is_flow(map) {
+            editor.insert(map, &one_line(key).ok()?, &value).ok()?;
+        } else if old.is_present() && !old.span_in_file().is_empty() {
+            editor.set(old, &value).ok()?;
+        } else {
+            return None;
         }
     }
-    edits.sort_by_key(|(span, _)| span.start);
-    for (span, replacement) in edits.into_iter().rev() {
-        text.get(span.clone())?;
-        text.replace_range(span, &replacement);
-    }
-    let edited = Document::parse(
-        Arc::new(Source::new("", text.clone().into())),
-        &Limits::default(),
-    )
-    .ok()?;
-    (Annotations::of(&edited)?.labels() == *wanted).then_some(text)
+
+    let edited = editor.finish(&Limits::default()).ok()?;
+    (labels_in(&edited)? == *wanted).then_some(edited)
 }
 
-/// A string on one line, quoted if YAML 1.1 would read it as anything else.
-fn scalar(text: &str) -> Result<String> {
-    let written = serde_saphyr::to_string(&text)
-        .map_err(|cause| Error::invalid(format!("an annotation cannot be written: {cause}")))?;
-    Ok(Some(written.trim_end())
-        .filter(|line| !line.contains('\n'))
-        .map_or_else(|| serde_json::Value::from(text).to_string(), str::to_owned))
+/// The editor compares values. Labels are values as typed, in which `4.10` is not `4.1`.
+fn labels_in(file: &[u8]) -> Option<BTreeMap<String, String>> {
+    let source = Source::new(annotations::FILE, file.to_vec().into());
+    let document = Document::parse(Arc::new(source), &Limits::default()).ok()?;
+    Some(Annotations::of(&document)?.labels())
+}
+
+/// A string as one line of YAML, quoted if YAML 1.1 would read it as anything else.
+fn one_line(text: &str) -> Result<String> {
+    let yaml = write::to_yaml(&text)?;
+    let yaml = yaml.trim_end();
+
+    if yaml.contains('\n') {
+        return Ok(serde_json::Value::from(text).to_string());
+    }
+    Ok(yaml.to_owned())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// The file after the channels are set. `B.` stands for the prefix of the keys.
     fn after(text: Option<&str>, channels: &str) -> String {
         let mut files = Files::default();
         if let Some(text) = text {
-            files
-                .insert(
-                    annotations::FILE,
-                    Entry::File(text.replace("B.", annotations::PREFIX).into()),
-                )
-                .unwrap();
+            let file = Entry::File(text.replace("B.", annotations::PREFIX).into());
+            files.insert(annotations::FILE, file).unwrap();
         }
+
         set(&mut files, &[(annotations::CHANNELS, channels.into())]).unwrap();
         String::from_utf8_lossy(files.file(annotations::FILE).unwrap())
             .replace(annotations::PREFIX, "B.")
@@ -137,13 +141,15 @@ mod tests {
 
     #[test]
     fn a_new_file_is_sorted_and_quotes_look_alikes() {
-        let expected = "annotations:\n  B.channels.v1: \"4.10\"\n  B.manifests.v1: manifests/\n  B.mediatype.v1: registry+v1\n  B.metadata.v1: metadata/\n";
+        let expected = "annotations:\n  B.channels.v1: \"4.10\"\n  B.manifests.v1: manifests/\n  \
+                        B.mediatype.v1: registry+v1\n  B.metadata.v1: metadata/\n";
         assert_eq!(after(None, "4.10"), expected);
     }
 
     #[test]
     fn an_existing_file_keeps_its_comments_keys_and_spelling() {
-        let text = "annotations:\r\n    team: 4.10 # ours\r\n    B.channels.v1: 'a' # old\r\n    B.mediatype.v1: registry+v1\r\n    B.manifests.v1: manifests/\r\n";
+        let text = "annotations:\r\n    team: 4.10 # ours\r\n    B.channels.v1: 'a' # old\r\n    \
+                    B.mediatype.v1: registry+v1\r\n    B.manifests.v1: manifests/\r\n";
         let expected = text
             .replace("'a'", "\"yes\"")
             .replace("    team", "    B.metadata.v1: metadata/\r\n    team");

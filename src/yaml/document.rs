@@ -1,41 +1,50 @@
 //! One parsed document, with the file that it came from.
+//!
+//! `Document::root`, and the other methods that give nodes, are in `node/document.rs`.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::builder::{self, Failure};
-use super::embedded::Embedding;
-use super::node::Node;
-use super::scalar::{self, Scalar};
-use super::stream;
+use super::builder::{self, TreeFailure};
+use super::embedding::Embedding;
+use super::stream::{self, START_MARKER};
 use super::syntax::SyntaxError;
-use super::tree::Tree;
+use super::tree::{NodeKind, NodeTree};
 use crate::base::error::Result;
 use crate::base::limits::Limits;
 use crate::base::location::{Location, Source};
-use crate::base::wording::{has_stray_space, has_unseen_space};
 
-/// Where the parsed text stands in its file.
-#[derive(Debug)]
-enum Origin {
-    Offset(usize),
-    /// The value of a string in another document.
-    Embedded {
-        value: String,
-        host: Range<usize>,
-        embedding: OnceLock<Embedding>,
-    },
-}
-
+/// One YAML or JSON document.
+///
 /// A document that does not parse is kept, with an absent root, so that a rule can report it.
 #[derive(Debug)]
 pub(crate) struct Document {
     source: Arc<Source>,
-    origin: Origin,
-    pub(super) tree: Tree,
+    origin: TextOrigin,
+    pub(super) tree: NodeTree,
     error: Option<SyntaxError>,
     /// The first line of content after this document, in the file.
     following: Option<Range<usize>>,
+}
+
+/// Where the parsed text stands in its file.
+#[derive(Debug)]
+enum TextOrigin {
+    /// A piece of the file, as it stands there.
+    Piece {
+        /// Where reading began.
+        from: usize,
+        /// Where the text starts, which is after any byte order mark.
+        start: usize,
+    },
+    /// The value of a string in another document.
+    Embedded {
+        value: String,
+        /// The string as it is written in the file.
+        host: Range<usize>,
+        /// Worked out when a place is first asked for.
+        embedding: OnceLock<Embedding>,
+    },
 }
 
 impl Document {
@@ -46,91 +55,93 @@ impl Document {
 
     /// The next document of the file that holds anything.
     pub(crate) fn parse_following(&self, limits: &Limits) -> Result<Option<Self>> {
-        self.following
-            .as_ref()
-            .map(|line| Self::parse_from(self.source.clone(), line.start, limits))
-            .transpose()
+        let Some(line) = &self.following else {
+            return Ok(None);
+        };
+        Self::parse_from(self.source.clone(), line.start, limits).map(Some)
     }
 
-    /// Parses the value of a string as a document whose places point into that string.
-    pub(crate) fn parse_embedded(host: Node<'_>, limits: &Limits) -> Result<Self> {
-        let value = host.text();
-        let origin = Origin::Embedded {
-            value: value.to_string(),
-            host: host.span_in_file(),
+    /// Parses the piece of a file that starts at the offset `from`.
+    pub(super) fn parse_from(source: Arc<Source>, from: usize, limits: &Limits) -> Result<Self> {
+        let bytes = source.bytes().clone();
+        let piece = match stream::piece(&bytes, from) {
+            Ok(piece) => piece,
+            Err(error) => {
+                // The error's span counts from the start of the file.
+                let mut document = Self::empty(source, TextOrigin::Piece { from, start: 0 });
+                document.error = Some(error);
+                return Ok(document);
+            }
+        };
+
+        let start = piece.start;
+        let mut document = Self::empty(source, TextOrigin::Piece { from, start });
+        if let Some(length) = document.fill(&bytes[piece.clone()], limits)? {
+            let end = piece.end.min(start + length);
+            document.following = stream::next_content(&bytes, end);
+        }
+        Ok(document)
+    }
+
+    /// Parses the value of the string that is written at `host` in this document's file.
+    pub(super) fn parse_string(
+        &self,
+        value: &str,
+        host: Range<usize>,
+        limits: &Limits,
+    ) -> Result<Self> {
+        let origin = TextOrigin::Embedded {
+            value: value.to_owned(),
+            host,
             embedding: OnceLock::new(),
         };
-        let mut document = Self::empty(host.document().source.clone(), origin);
+
+        let mut document = Self::empty(self.source.clone(), origin);
         document.fill(value.as_bytes(), limits)?;
         Ok(document)
     }
 
-    fn empty(source: Arc<Source>, origin: Origin) -> Self {
+    fn empty(source: Arc<Source>, origin: TextOrigin) -> Self {
         Self {
             source,
             origin,
-            tree: Tree::default(),
+            tree: NodeTree::default(),
             error: None,
             following: None,
         }
     }
 
-    fn parse_from(source: Arc<Source>, from: usize, limits: &Limits) -> Result<Self> {
-        let bytes = source.bytes().clone();
-        let piece = match stream::piece(&bytes, from) {
-            Ok(piece) => piece,
-            Err(error) => {
-                return Ok(Self {
-                    error: Some(error),
-                    ..Self::empty(source, Origin::Offset(0))
-                });
-            }
-        };
-        let mut document = Self::empty(source, Origin::Offset(piece.start));
-        if let Some(length) = document.fill(&bytes[piece.clone()], limits)? {
-            document.following = stream::next_content(&bytes, piece.end.min(piece.start + length));
-        }
-        Ok(document)
-    }
-
-    /// Returns the length of the document, if it parses.
+    /// Sets the tree or the syntax error. Returns the length of the document, if it parses.
     fn fill(&mut self, bytes: &[u8], limits: &Limits) -> Result<Option<usize>> {
         let built = match str::from_utf8(bytes) {
             Ok(text) => builder::build(text, limits),
-            Err(error) => Err(Failure::Syntax(SyntaxError::at(
-                "the text is not UTF-8 here",
-                error.valid_up_to(),
-            ))),
-        };
-        match built {
-            Ok((tree, length)) => {
-                self.tree = tree;
-                Ok(Some(length))
+            Err(error) => {
+                let offset = error.valid_up_to();
+                Err(SyntaxError::at("the text is not UTF-8 here", offset).into())
             }
-            Err(Failure::Syntax(error)) => {
+        };
+
+        match built {
+            Ok(built) => {
+                self.tree = built.tree;
+                Ok(Some(built.end))
+            }
+            Err(TreeFailure::Syntax(error)) => {
                 self.error = Some(error);
                 Ok(None)
             }
-            Err(Failure::Limit(limit)) => Err(limits.exceeded(limit).about(self.source.path())),
+            Err(TreeFailure::Limit(limit)) => Err(limits.exceeded(limit).about(self.path())),
         }
     }
 
-    /// Whether a word with no white space or leading indicator is a string without quotes.
-    pub(crate) fn reads_as_string(word: &str) -> bool {
-        word.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && scalar::resolve(word) == Scalar::String
-    }
-
+    /// The whole file.
     pub(crate) fn source(&self) -> &Source {
         &self.source
     }
 
+    /// The file's path.
     pub(crate) fn path(&self) -> &str {
         self.source.path()
-    }
-
-    pub(crate) fn root(&self) -> Node<'_> {
-        Node::root(self)
     }
 
     /// The number of values, as the limit `yaml-nodes` counts them.
@@ -138,50 +149,27 @@ impl Document {
         self.tree.weight
     }
 
+    /// Where and why the document does not parse.
     pub(crate) fn syntax_error(&self) -> Option<(Location, &str)> {
-        self.error
-            .as_ref()
-            .map(|error| (self.locate(error.span.clone()), error.message.as_str()))
+        let error = self.error.as_ref()?;
+        Some((self.locate(error.span.clone()), &error.message))
     }
 
     /// The start of whatever the file holds after this document.
     pub(crate) fn following_content(&self) -> Option<Location> {
-        self.following.clone().map(|line| self.source.locate(line))
+        let line = self.following.clone()?;
+        Some(self.source.locate(line))
     }
 
     /// The `---` line that ends an empty first document, if content follows it.
     pub(crate) fn marker_hiding_content(&self) -> Option<Location> {
-        self.following.as_ref().filter(|_| self.root().is_null())?;
-        let end = stream::piece(self.source.bytes(), 0).ok()?.end;
-        Some(self.source.locate(end..end + 3))
-    }
+        let root = self.tree.nodes.first()?;
+        if root.kind != NodeKind::Null || self.following.is_none() {
+            return None;
+        }
 
-    /// Each key whose value is lost, with the later key that replaces it.
-    pub(crate) fn repeated_keys(&self) -> impl Iterator<Item = (Node<'_>, Node<'_>)> {
-        self.tree
-            .repeated_keys
-            .iter()
-            .map(|&(lost, kept)| (Node::at(self, lost), Node::at(self, kept)))
-    }
-
-    /// Keys such as `on` and `1.10`, which are not read as written.
-    pub(crate) fn respelt_keys(&self) -> impl Iterator<Item = Node<'_>> {
-        self.tree
-            .respelt_keys
-            .iter()
-            .map(|&key| Node::at(self, key))
-    }
-
-    /// Each key and word that has a no-break or zero-width space.
-    pub(crate) fn stray_spaces(&self) -> impl Iterator<Item = Node<'_>> {
-        let count = if has_unseen_space(self.tree.text.as_bytes()) {
-            self.tree.slots.len()
-        } else {
-            0
-        };
-        (0..count as u32)
-            .map(|index| Node::at(self, index))
-            .filter(|node| has_stray_space(node.str()))
+        let marker = stream::piece(self.source.bytes(), 0).ok()?.end;
+        Some(self.source.locate(marker..marker + START_MARKER.len()))
     }
 
     /// The place of a byte range of the parsed text.
@@ -189,10 +177,19 @@ impl Document {
         self.source.locate(self.span_in_file(span))
     }
 
+    /// The offset that `parse_from` was given. `None` for a document inside a string.
+    pub(super) fn read_from(&self) -> Option<usize> {
+        match self.origin {
+            TextOrigin::Piece { from, .. } => Some(from),
+            TextOrigin::Embedded { .. } => None,
+        }
+    }
+
+    /// Turns a byte range of the parsed text into one of the file.
     pub(super) fn span_in_file(&self, span: Range<usize>) -> Range<usize> {
         match &self.origin {
-            Origin::Offset(offset) => offset + span.start..offset + span.end,
-            Origin::Embedded {
+            TextOrigin::Piece { start, .. } => start + span.start..start + span.end,
+            TextOrigin::Embedded {
                 value,
                 host,
                 embedding,

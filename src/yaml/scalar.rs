@@ -1,5 +1,20 @@
-//! What an unquoted scalar means under YAML 1.1, which Kubernetes still reads.
+//! What a scalar means under YAML 1.1, which Kubernetes still reads.
+//!
+//! A scalar is any value but a list or a mapping. A plain one is written with no quotes.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use super::syntax::SyntaxError;
+use crate::base::wording::quote;
+
+/// What `!!` stands for in a tag such as `!!int`.
+const STANDARD_TAG_PREFIX: &str = "tag:yaml.org,2002:";
+
+/// The meaning of a scalar. A string's characters are kept elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Scalar {
     Null,
@@ -10,6 +25,19 @@ pub(super) enum Scalar {
     String,
 }
 
+impl Scalar {
+    /// The string that Kubernetes makes of a boolean or a number, where it needs a string.
+    pub(super) fn converted(self) -> Option<String> {
+        match self {
+            Self::Bool(value) => Some(value.to_string()),
+            Self::Integer(value) => Some(value.to_string()),
+            Self::Float(value) => Some(shortest_float(value as f32)),
+            Self::Null | Self::String => None,
+        }
+    }
+}
+
+/// The meaning of a plain scalar.
 pub(super) fn resolve(text: &str) -> Scalar {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
@@ -23,21 +51,61 @@ pub(super) fn resolve(text: &str) -> Scalar {
         "-.inf" | "-.Inf" | "-.INF" => Scalar::Float(f64::NEG_INFINITY),
         ".nan" | ".NaN" | ".NAN" => Scalar::Float(f64::NAN),
         _ => match text.as_bytes()[0] {
-            b'0'..=b'9' | b'+' | b'-' if text.contains('_') => number(&text.replace('_', "")),
-            b'0'..=b'9' | b'+' | b'-' | b'.' => number(text),
+            b'0'..=b'9' | b'+' | b'-' if text.contains('_') => {
+                number_or_string(&text.replace('_', ""))
+            }
+            b'0'..=b'9' | b'+' | b'-' | b'.' => number_or_string(text),
             _ => Scalar::String,
         },
     }
 }
 
-fn number(text: &str) -> Scalar {
-    integer(text)
-        .map(Scalar::Integer)
-        .or_else(|| float(text).map(Scalar::Float))
-        .unwrap_or(Scalar::String)
+/// A scalar's text and meaning under an explicit tag. An unknown tag leaves a string.
+pub(super) fn resolve_tagged<'t>(
+    text: Cow<'t, str>,
+    tag: &str,
+    span: &Range<usize>,
+) -> Result<(Cow<'t, str>, Scalar), SyntaxError> {
+    let Some(name) = tag.strip_prefix(STANDARD_TAG_PREFIX) else {
+        return Ok((text, Scalar::String));
+    };
+
+    let meaning = resolve(&text);
+    match (name, meaning) {
+        ("binary", _) => Ok((decode_binary(&text, span)?.into(), Scalar::String)),
+        ("null", Scalar::Null)
+        | ("bool", Scalar::Bool(_))
+        | ("int" | "float", Scalar::Integer(_))
+        | ("float", Scalar::Float(_)) => Ok((text, meaning)),
+        ("null" | "bool" | "int" | "float", _) => {
+            let message = format!("{} does not fit its tag `!!{name}`", quote(&text));
+            Err(SyntaxError::new(message, span.clone()))
+        }
+        _ => Ok((text, Scalar::String)),
+    }
 }
 
-fn integer(text: &str) -> Option<i128> {
+fn decode_binary(text: &str, span: &Range<usize>) -> Result<String, SyntaxError> {
+    match STANDARD.decode(text.replace(['\n', '\r'], "")) {
+        Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+        Err(_) => Err(SyntaxError::new(
+            "this `!!binary` is not base64",
+            span.clone(),
+        )),
+    }
+}
+
+fn number_or_string(text: &str) -> Scalar {
+    if let Some(value) = parse_integer(text) {
+        Scalar::Integer(value)
+    } else if let Some(value) = parse_float(text) {
+        Scalar::Float(value)
+    } else {
+        Scalar::String
+    }
+}
+
+fn parse_integer(text: &str) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
@@ -46,9 +114,11 @@ fn integer(text: &str) -> Option<i128> {
         [b'0', _, ..] => (8, unsigned),
         _ => (10, unsigned),
     };
+    // Rust would take a second sign.
     if digits.starts_with('+') {
         return None;
     }
+
     let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
     let value = if text.starts_with('-') {
         -magnitude
@@ -58,38 +128,29 @@ fn integer(text: &str) -> Option<i128> {
     (value >= i128::from(i64::MIN)).then_some(value)
 }
 
-fn float(text: &str) -> Option<f64> {
+fn parse_float(text: &str) -> Option<f64> {
     // With words such as `inf` ruled out, Rust's syntax is YAML's.
-    let numeric = text
+    let is_numeric = text
         .bytes()
         .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
-    text.parse()
-        .ok()
-        .filter(|value: &f64| numeric && value.is_finite())
-}
-
-/// The string that Kubernetes' YAML reader makes of a scalar, if it differs from a string.
-pub(super) fn converted(scalar: Scalar) -> Option<String> {
-    match scalar {
-        Scalar::Bool(value) => Some(value.to_string()),
-        Scalar::Integer(value) => Some(value.to_string()),
-        Scalar::Float(value) => Some(shortest_float(value as f32)),
-        Scalar::Null | Scalar::String => None,
+    if !is_numeric {
+        return None;
     }
+
+    let value: f64 = text.parse().ok()?;
+    value.is_finite().then_some(value)
 }
 
 /// Go's shortest `%g`: plain from 1e-4 up to 1e6, else with an exponent of at least two digits.
 fn shortest_float(value: f32) -> String {
     let scientific = format!("{value:e}");
-    match scientific
-        .split_once('e')
-        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    if let Some((digits, exponent)) = scientific.split_once('e')
+        && let Ok(exponent) = exponent.parse::<i32>()
+        && !(-4..6).contains(&exponent)
     {
-        Some((digits, exponent)) if !(-4..6).contains(&exponent) => {
-            format!("{digits}e{exponent:+03}")
-        }
-        _ => value.to_string(),
+        return format!("{digits}e{exponent:+03}");
     }
+    value.to_string()
 }
 
 #[cfg(test)]
@@ -147,7 +208,7 @@ mod tests {
             ("0.00001", "1e-05"),
             ("3.14159265358", "3.1415927"),
         ] {
-            assert_eq!(converted(resolve(text)).as_deref(), Some(expected));
+            assert_eq!(resolve(text).converted().as_deref(), Some(expected));
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::events::Problem;
-use crate::base::wording::{CODE_FENCE, UNSEEN_SPACES};
+use super::events::{ParserProblem, ProblemKind};
+use crate::base::wording::{CODE_FENCE, CONFLICT_START, unseen_space};
 
+/// Why a text is not YAML to Kubernetes.
 #[derive(Clone, Debug)]
 pub(super) struct SyntaxError {
     pub(super) message: String,
+    /// In the parsed text.
     pub(super) span: Range<usize>,
 }
 
@@ -19,107 +21,125 @@ impl SyntaxError {
         }
     }
 
+    /// An error that points at one byte.
     pub(super) fn at(message: impl Into<String>, offset: usize) -> Self {
         Self::new(message, offset..offset + 1)
     }
 
-    pub(super) fn from_problem(problem: &Problem, input: &str) -> Self {
-        let (offset, began) = (
-            input.floor_char_boundary(problem.offset),
-            input.floor_char_boundary(problem.context_offset),
-        );
-        let mut starts = [0]
-            .into_iter()
-            .chain(input.match_indices('\n').map(|(newline, _)| newline + 1));
-        if let Some(start) = starts.find(|&start| input[start..].starts_with("<<<<<<< ")) {
-            return Self::new(
-                "this marks a merge conflict that is not resolved",
-                start..start + 7,
-            );
-        }
-        // A key that lacks its space is text, which runs on until the next line's key.
-        let above = input[..offset]
-            .rfind('\n')
-            .filter(|_| problem.text.starts_with("mapping values"));
-        if let Some(pasted) = [offset, began]
-            .into_iter()
-            .chain(above)
-            .find_map(|at| pasted_character(input, at))
-        {
-            return pasted;
-        }
-        let (message, offset) = match problem.text.as_str() {
-            "did not find expected key" | "did not find expected '-' indicator" => (
-                "this does not fit the lines above: check the indentation, and the quotes before it",
-                offset,
-            ),
-            "mapping values are not allowed in this context" => (
-                "a key cannot start here: check the indentation, or quote a value that holds `: `",
-                offset,
-            ),
-            "block sequence entries are not allowed in this context" => {
-                ("a list item cannot start here", offset)
-            }
-            "could not find expected ':'" => {
-                ("this line is neither `key: value` nor a list item", began)
-            }
-            "found unexpected end of stream" | "found unexpected document indicator" => {
-                ("this quote is never closed", began)
-            }
-            "did not find expected ',' or ']'" if offset == input.len() => {
-                ("this `[` is never closed", began)
-            }
-            "did not find expected ',' or '}'" if offset == input.len() => {
-                ("this `{` is never closed", began)
-            }
-            "did not find expected ',' or ']'" => ("a `,` or `]` is missing before this", offset),
-            "did not find expected ',' or '}'" => ("a `,` or `}` is missing before this", offset),
-            "did not find expected node content" => ("a value is missing here", offset),
-            "found character that cannot start any token" => {
-                ("a value that starts this way must be quoted", offset)
-            }
-            "found unknown escape character" => (
-                "this escape is unknown: double the `\\`, or use single quotes",
-                offset,
-            ),
-            "found invalid Unicode character escape code" => (
-                "this escape is half a character: write the character itself, or one `\\U` escape",
-                offset,
-            ),
-            "control characters are not allowed" => ("the text holds a control character", offset),
-            "did not find expected <document start>" if input.starts_with('%') => {
-                ("Kubernetes does not read directives such as `%YAML`", 0)
-            }
-            "did not find expected <document start>" => {
-                ("the document has ended, but more text follows", offset)
-            }
-            other => (other, offset),
+    /// Names what was pasted into the input if that is the likely cause, and else the problem.
+    pub(super) fn from_problem(problem: &ParserProblem, input: &str) -> Self {
+        let problem = ParserProblem {
+            kind: problem.kind,
+            offset: input.floor_char_boundary(problem.offset),
+            context_offset: input.floor_char_boundary(problem.context_offset),
         };
-        Self::at(message, offset)
+
+        merge_conflict(input)
+            .or_else(|| pasted_near(&problem, input))
+            .unwrap_or_else(|| reword(&problem, input))
     }
 }
 
-/// Finds what editors and web pages leave at the start of the line around `offset`, or of the file.
-fn pasted_character(input: &str, offset: usize) -> Option<SyntaxError> {
-    let start = input[..offset].rfind('\n').map_or(0, |newline| newline + 1);
-    let line = input[start..].lines().next()?;
+fn reword(problem: &ParserProblem, input: &str) -> SyntaxError {
+    let here = problem.offset;
+    let began = problem.context_offset;
+    let is_at_end = here == input.len();
+
+    let (message, offset) = match problem.kind {
+        ProblemKind::LineDoesNotFit => (
+            "this does not fit the lines above: check the indentation, and the quotes before it",
+            here,
+        ),
+        ProblemKind::KeyNotAllowed => (
+            "a key cannot start here: check the indentation, or quote a value that holds `: `",
+            here,
+        ),
+        ProblemKind::ItemNotAllowed => ("a list item cannot start here", here),
+        ProblemKind::ColonMissing => ("this line is neither `key: value` nor a list item", began),
+        ProblemKind::ColonUnexpected => ("found unexpected ':'", here),
+        ProblemKind::QuoteNotClosed => ("this quote is never closed", began),
+        ProblemKind::ListNotContinued if is_at_end => ("this `[` is never closed", began),
+        ProblemKind::MapNotContinued if is_at_end => ("this `{` is never closed", began),
+        ProblemKind::ListNotContinued => ("a `,` or `]` is missing before this", here),
+        ProblemKind::MapNotContinued => ("a `,` or `}` is missing before this", here),
+        ProblemKind::ValueMissing => ("a value is missing here", here),
+        ProblemKind::ReservedCharacter => ("a value that starts this way must be quoted", here),
+        ProblemKind::EscapeUnknown => (
+            "this escape is unknown: double the `\\`, or use single quotes",
+            here,
+        ),
+        ProblemKind::EscapeNotACharacter => (
+            "this escape is half a character: write the character itself, or one `\\U` escape",
+            here,
+        ),
+        ProblemKind::ControlCharacter => ("the text holds a control character", here),
+        ProblemKind::DocumentStartMissing if input.starts_with('%') => {
+            ("Kubernetes does not read directives such as `%YAML`", 0)
+        }
+        ProblemKind::DocumentStartMissing => {
+            ("the document has ended, but more text follows", here)
+        }
+        ProblemKind::Other(words) => (words, here),
+    };
+    SyntaxError::at(message, offset)
+}
+
+/// The first line that opens a merge conflict, wherever the parser stopped.
+fn merge_conflict(input: &str) -> Option<SyntaxError> {
+    let mut start = 0;
+    for line in input.split_inclusive('\n') {
+        if line.starts_with(CONFLICT_START) {
+            return Some(SyntaxError::new(
+                "this marks a merge conflict that is not resolved",
+                start..start + CONFLICT_START.trim_end().len(),
+            ));
+        }
+        start += line.len();
+    }
+    None
+}
+
+/// Looks for pasted characters in each line that can have caused the problem.
+fn pasted_near(problem: &ParserProblem, input: &str) -> Option<SyntaxError> {
+    for offset in [problem.offset, problem.context_offset] {
+        if let Some(error) = pasted_in_line(input, offset) {
+            return Some(error);
+        }
+    }
+
+    // A key that lacks its space is text, which runs on until the next line's key.
+    if problem.kind == ProblemKind::KeyNotAllowed {
+        let end_of_line_above = input[..problem.offset].rfind('\n')?;
+        return pasted_in_line(input, end_of_line_above);
+    }
+    None
+}
+
+/// Finds what editors and web pages leave in the line around `offset`.
+fn pasted_in_line(input: &str, offset: usize) -> Option<SyntaxError> {
+    let line_start = input[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = input[line_start..].lines().next()?;
+
     if line.starts_with(CODE_FENCE) {
         return Some(SyntaxError::new(
             "this is a Markdown code fence, not YAML",
-            start..start + 3,
+            line_start..line_start + CODE_FENCE.len(),
         ));
     }
-    let indent = line.len() - line.trim_start().len();
-    let (at, character) = line.char_indices().find(|&(at, character)| {
-        (character == '\t' && at < indent) || UNSEEN_SPACES.contains(&character)
-    })?;
-    let message = match character {
-        '\t' => "this line is indented with a tab, where YAML allows only spaces",
-        '\u{a0}' => "this is a no-break space (U+00A0), which YAML does not take for a space",
-        _ => "this is a zero-width space (U+200B), which YAML takes for text",
-    };
-    Some(SyntaxError::new(
-        message,
-        start + at..start + at + character.len_utf8(),
-    ))
+
+    let indentation = line.len() - line.trim_start().len();
+    for (column, character) in line.char_indices() {
+        let start = line_start + column;
+        let span = start..start + character.len_utf8();
+
+        if character == '\t' && column < indentation {
+            let message = "this line is indented with a tab, where YAML allows only spaces";
+            return Some(SyntaxError::new(message, span));
+        }
+        if let Some(space) = unseen_space(character) {
+            let message = format!("this is {}, which {}", space.name, space.in_yaml);
+            return Some(SyntaxError::new(message, span));
+        }
+    }
+    None
 }

@@ -1,3 +1,5 @@
+//! Reading documents as Kubernetes does, and finding their nodes and places.
+
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -8,13 +10,12 @@ use crate::base::location::Source;
 use crate::{Error, ErrorKind};
 
 fn try_parse(bytes: &[u8]) -> Result<Document, Error> {
-    Document::parse(
-        Arc::new(Source::new("f", bytes.to_vec().into())),
-        &Limits::default(),
-    )
+    let source = Source::new("f", bytes.to_vec().into());
+    Document::parse(Arc::new(source), &Limits::default())
 }
 
 impl Document {
+    /// A document in a file named `f`, for tests.
     pub(crate) fn of(text: &str) -> Self {
         try_parse(text.as_bytes()).unwrap()
     }
@@ -49,13 +50,9 @@ fn reads_only_the_first_piece() {
         ),
     ] {
         assert_eq!(value(text), expected, "{text}");
-        assert_eq!(
-            Document::of(text)
-                .following_content()
-                .map(|place| place.line()),
-            follows,
-            "{text}"
-        );
+
+        let following = Document::of(text).following_content();
+        assert_eq!(following.map(|place| place.line()), follows, "{text}");
     }
 }
 
@@ -130,51 +127,52 @@ fn names_the_cause_and_line_of_a_syntax_error() {
 fn an_absent_node_keeps_its_nearest_parent() {
     let document = Document::of("spec:\n  modes:\n  - type: x\n");
     let absent = document.root().fields("spec.install.strategy");
-    assert_eq!(
-        (
-            absent.is_present(),
-            absent.location().to_string(),
-            absent.path()
-        ),
-        (false, "f:1:1".into(), "spec".into())
-    );
-    let kind = document
-        .root()
-        .fields("SPEC.modes")
-        .items()
-        .next()
-        .unwrap()
-        .get("type");
-    assert_eq!(
-        (kind.location().to_string(), kind.path()),
-        ("f:3:11".into(), "spec.modes[0].type".into())
-    );
+    assert!(!absent.is_present());
+    assert_eq!(absent.location().to_string(), "f:1:1");
+    assert_eq!(absent.path(), "spec");
+
+    let mode = document.root().fields("SPEC.modes").items().next().unwrap();
+    assert_eq!(mode.get("type").location().to_string(), "f:3:11");
+    assert_eq!(mode.get("type").path(), "spec.modes[0].type");
+}
+
+#[test]
+fn the_accessors_differ_as_the_guide_on_node_says() {
+    let document = Document::of("spec:\n  Version: 4.10\n  replaces:\n  skips: [a, b]\n");
+    let spec = document.root().field("spec");
+    assert!(!spec.get("version").is_present());
+
+    let version = document.root().fields("spec.version");
+    assert_eq!(version.id(), spec.field("version").id());
+    assert_eq!(version.as_str(), None);
+    assert_eq!(version.str(), "");
+    assert_eq!(version.text(), "4.1");
+    assert_eq!(version.as_written(), Some("4.10"));
+
+    assert!(spec.field("replaces").is_present());
+    assert!(!spec.field("replaces").is_set());
+    assert!(spec.field("skips").lists("a"));
+    assert_eq!(spec.fields("no.such.list").items().len(), 0);
 }
 
 #[test]
 fn an_alias_has_its_own_place_and_its_anchors_content() {
     let document = Document::of("a: &x [1]\nb: *x\n");
     let alias = document.root().get("b");
-    assert_eq!((alias.path(), alias.location().line()), ("b".into(), 2));
-    assert_eq!(
-        alias.items().map(|item| item.path()).collect::<Vec<_>>(),
-        ["a[0]"]
-    );
+    assert_eq!(alias.path(), "b");
+    assert_eq!(alias.location().line(), 2);
+
+    let paths: Vec<String> = alias.items().map(|item| item.path()).collect();
+    assert_eq!(paths, ["a[0]"]);
 }
 
 #[test]
 fn the_greatest_spelling_of_a_field_wins() {
-    assert_eq!(
-        Document::of("kind: a\nKind: b").root().field("kind").str(),
-        "a"
-    );
-    assert_eq!(
-        Document::of("kind: a\n\u{212a}ind: b")
-            .root()
-            .field("kind")
-            .str(),
-        "b"
-    );
+    let with_capital = Document::of("kind: a\nKind: b");
+    assert_eq!(with_capital.root().field("kind").str(), "a");
+
+    let with_kelvin_sign = Document::of("kind: a\n\u{212a}ind: b");
+    assert_eq!(with_kelvin_sign.root().field("kind").str(), "b");
 }
 
 #[test]
@@ -201,13 +199,9 @@ fn places_in_embedded_json_point_into_the_file() {
     ] {
         let host = Document::of(text);
         let embedded = Document::parse_embedded(host.root().get("a"), &Limits::default()).unwrap();
-        let span = embedded
-            .root()
-            .items()
-            .next()
-            .unwrap()
-            .get("x")
-            .span_in_file();
+
+        let object = embedded.root().items().next().unwrap();
+        let span = object.get("x").span_in_file();
         assert_eq!(&text[span], "777", "{text}");
     }
 }
@@ -217,12 +211,12 @@ fn depth_and_alias_expansion_meet_limits() {
     let mut laughs = String::from("a0: &a0 [x, x, x, x, x, x, x, x, x]\n");
     let mut tower = String::from("a0: &a0 []\n");
     for level in 1..300 {
-        laughs += &format!(
-            "a{level}: &a{level} [{}]\n",
-            format!("*a{}, ", level - 1).repeat(9)
-        );
-        tower += &format!("a{level}: &a{level} [*a{}]\n", level - 1);
+        let below = format!("*a{}", level - 1);
+        let nine_times = format!("{below}, ").repeat(9);
+        laughs += &format!("a{level}: &a{level} [{nine_times}]\n");
+        tower += &format!("a{level}: &a{level} [{below}]\n");
     }
+
     for (text, limit) in [
         ("[".repeat(100_000), "yaml-depth"),
         (tower, "yaml-depth"),
@@ -240,11 +234,8 @@ fn depth_and_alias_expansion_meet_limits() {
 #[test]
 fn refuses_the_share_of_aliases_that_kubernetes_refuses() {
     let text = format!("a: &a [{}]\nb: [{}]", "x, ".repeat(300), "*a, ".repeat(300));
-    assert!(
-        Document::of(&text)
-            .syntax_error()
-            .unwrap()
-            .1
-            .contains("aliases")
-    );
+    let document = Document::of(&text);
+
+    let (_, message) = document.syntax_error().unwrap();
+    assert!(message.contains("aliases"));
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NodeKind {
     Null,
@@ -14,6 +15,7 @@ pub(crate) enum NodeKind {
 }
 
 impl NodeKind {
+    /// The kind in a message's words, as in "a list".
     pub(crate) fn described(self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -24,18 +26,25 @@ impl NodeKind {
             Self::Map => "a mapping",
         }
     }
+
+    pub(super) fn is_collection(self) -> bool {
+        matches!(self, Self::List | Self::Map)
+    }
 }
 
-pub(super) type Index = u32;
+/// A position in [`NodeTree::nodes`].
+pub(super) type NodeIndex = u32;
 
-/// Offsets fit 32 bits, since the limit `bundle-bytes` does.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Extent {
+pub(super) const ROOT: NodeIndex = 0;
+
+/// A range in half the room. Offsets fit 32 bits, since the limit `bundle-bytes` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct CompactRange {
     start: u32,
     end: u32,
 }
 
-impl Extent {
+impl CompactRange {
     pub(super) fn new(range: Range<usize>) -> Self {
         Self {
             start: range.start as u32,
@@ -50,48 +59,64 @@ impl Extent {
 
 /// How a value is reached from the collection where it was written. Aliases do not change it.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
-    None,
-    Key(Index),
+pub(super) enum PathStep {
+    Root,
+    /// The node of its key. A key has itself here.
+    Key(NodeIndex),
+    /// Its position in a list.
     Item(u32),
 }
 
+/// One key or value.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
+pub(super) struct NodeData {
     pub(super) kind: NodeKind,
-    pub(super) span: Extent,
-    /// A scalar's range in `Tree::text`, or a collection's in `Tree::links`.
-    pub(super) content: Extent,
-    pub(super) parent: Index,
-    pub(super) step: Step,
+    /// Where it is written in the parsed text.
+    pub(super) span: CompactRange,
+    /// A scalar's range in [`NodeTree::text`], or a collection's in [`NodeTree::links`].
+    pub(super) content: CompactRange,
+    pub(super) parent: NodeIndex,
+    pub(super) step: PathStep,
 }
 
-/// The root is slot 0. An alias shares its anchor's content, so the tree is really a graph without cycles.
+/// A key that stands twice in one mapping.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct KeyRepeat {
+    pub(super) lost: NodeIndex,
+    pub(super) kept: NodeIndex,
+}
+
+/// Every node of a document.
+///
+/// An alias shares its anchor's content, so the tree is really a graph without cycles.
 #[derive(Debug, Default)]
-pub(super) struct Tree {
-    pub(super) slots: Vec<Slot>,
+pub(super) struct NodeTree {
+    /// Empty if the document does not parse.
+    pub(super) nodes: Vec<NodeData>,
     /// A list's items; a mapping's keys and values in turn.
-    pub(super) links: Vec<Index>,
+    pub(super) links: Vec<NodeIndex>,
+    /// The characters of every scalar, one after another.
     pub(super) text: String,
-    /// Each key that a later one replaced, with that later one.
-    pub(super) repeated_keys: Vec<(Index, Index)>,
+    pub(super) repeated_keys: Vec<KeyRepeat>,
     /// Keys that read as a boolean or a number, and so changed their spelling.
-    pub(super) respelt_keys: Vec<Index>,
+    pub(super) respelt_keys: Vec<NodeIndex>,
     /// The number of values with aliases expanded.
     pub(super) weight: u64,
 }
 
-impl Tree {
-    pub(super) fn slot(&self, index: Index) -> &Slot {
-        &self.slots[index as usize]
+impl NodeTree {
+    pub(super) fn node(&self, index: NodeIndex) -> &NodeData {
+        &self.nodes[index as usize]
     }
 
+    /// The characters of a scalar.
     #[inline]
-    pub(super) fn text_of(&self, index: Index) -> &str {
-        &self.text[self.slot(index).content.range()]
+    pub(super) fn text_of(&self, index: NodeIndex) -> &str {
+        &self.text[self.node(index).content.range()]
     }
 
-    pub(super) fn links_of(&self, index: Index) -> &[Index] {
-        &self.links[self.slot(index).content.range()]
+    /// The children of a collection.
+    pub(super) fn links_of(&self, index: NodeIndex) -> &[NodeIndex] {
+        &self.links[self.node(index).content.range()]
     }
 }

@@ -128,3 +128,20 @@ fn a_csv_in_json_stays_json() {
         serde_json::json!([{"name": "a", "image": image}])
     );
 }
+
+#[test]
+fn a_catalog_or_a_package_is_called_what_it_is() {
+    let user = User::new();
+
+    user.write("catalog/index.yaml", "schema: olm.package\nname: a\n");
+    user.run("pin catalog --check")
+        .fails("catalog is a catalog");
+
+    let manifest = "packageName: a\nchannels: [{name: stable, currentCSV: a.v1}]\n";
+    user.write("package/a.package.yaml", manifest);
+    user.write("package/1.2.0/csv.yaml", user.read(CSV));
+    user.run("pin package --check")
+        .fails("package is a package-manifest directory");
+    user.run("pin package/1.2.0 --check")
+        .fails("package/1.2.0 holds loose manifests");
+}

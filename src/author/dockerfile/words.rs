@@ -1,13 +1,16 @@
-//! Splits a Dockerfile's arguments into words, with quotes, escapes and variables as Docker reads them.
+//! Splits a Dockerfile's arguments into words, with Docker's quotes, escapes and variables.
 
 use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
+use super::refusal::LineRefusal;
 use crate::base::wording::{UNSEEN_SPACES, pasting_advice};
 
+/// The value of each ARG, by its name.
 pub(super) type Variables = BTreeMap<String, String>;
 
+/// `VALUE` or `KEY=VALUE`.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Word {
     /// What stands before the first `=` outside quotes, if there is one.
@@ -16,98 +19,167 @@ pub(super) struct Word {
 }
 
 impl Word {
+    /// The word as one text, for where `=` means nothing.
     pub(super) fn whole(self) -> String {
-        self.key
-            .map_or(self.value.clone(), |key| format!("{key}={}", self.value))
+        match self.key {
+            Some(key) => format!("{key}={}", self.value),
+            None => self.value,
+        }
     }
 }
 
-pub(super) fn split(text: &str, variables: &Variables) -> Result<Vec<Word>, String> {
+pub(super) fn split(text: &str, variables: &Variables) -> Result<Vec<Word>, LineRefusal> {
+    let mut reader = WordReader {
+        characters: text.chars().peekable(),
+        variables,
+    };
+
     let mut words = Vec::new();
-    let mut current: Option<Word> = None;
-    let mut quote = None;
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        if quote.is_none() && character.is_ascii_whitespace() {
-            words.extend(current.take());
-            continue;
+    loop {
+        reader.take_while(char::is_ascii_whitespace);
+        if reader.characters.peek().is_none() {
+            return Ok(words);
         }
-        let word = current.get_or_insert_default();
-        match (quote, character) {
-            (Some(open), _) if open == character => quote = None,
-            (None, '"' | '\'') => quote = Some(character),
-            (None, _)
-                if let Some(advice) = pasting_advice(character.encode_utf8(&mut [0; 4]))
-                    .filter(|_| word.value.is_empty() || UNSEEN_SPACES.contains(&character)) =>
-            {
-                return Err(advice.into());
-            }
-            (None, '=') if word.key.is_none() => word.key = Some(std::mem::take(&mut word.value)),
-            (None, '\\') => word.value.extend(characters.next()),
-            (Some('"'), '\\') => word.value.push(
-                characters
-                    .next_if(|next| matches!(next, '"' | '$' | '\\'))
-                    .unwrap_or('\\'),
-            ),
-            (None | Some('"'), '$') => word.value += &expand(&mut characters, variables)?,
-            _ => word.value.push(character),
-        }
+        words.push(reader.word()?);
     }
-    words.extend(current);
-    quote.map_or(Ok(words), |open| Err(format!("a {open} is never closed")))
 }
 
-/// The value of what follows a `$`.
-fn expand(characters: &mut Peekable<Chars<'_>>, variables: &Variables) -> Result<String, String> {
-    let braced = characters.next_if_eq(&'{').is_some();
-    let name: String = std::iter::from_fn(|| {
-        characters.next_if(|next| next.is_ascii_alphanumeric() || *next == '_')
-    })
-    .collect();
-    let value = variables.get(&name).cloned().unwrap_or_default();
-    if !braced {
-        return Ok(if name.is_empty() { "$".into() } else { value });
+struct WordReader<'a> {
+    characters: Peekable<Chars<'a>>,
+    variables: &'a Variables,
+}
+
+impl WordReader<'_> {
+    /// Reads up to white space outside quotes.
+    fn word(&mut self) -> Result<Word, LineRefusal> {
+        let mut word = Word::default();
+        while let Some(character) = self.characters.next_if(|next| !next.is_ascii_whitespace()) {
+            refuse_pasted(character, &word)?;
+
+            match character {
+                '\'' => word.value += &self.single_quoted()?,
+                '"' => word.value += &self.double_quoted()?,
+                '$' => word.value += &self.variable()?,
+                '=' if word.key.is_none() => word.key = Some(std::mem::take(&mut word.value)),
+                '\\' => {
+                    if let Some(escaped) = self.characters.next() {
+                        word.value.push(escaped);
+                    }
+                }
+                other => word.value.push(other),
+            }
+        }
+        Ok(word)
     }
-    let modifier: String = std::iter::from_fn(|| characters.next_if(|next| *next != '}')).collect();
-    characters.next().ok_or("a `${` is never closed")?;
-    match modifier.split_at_checked(2) {
-        None if modifier.is_empty() => Ok(value),
-        Some((":-", other)) if !other.contains('$') => Ok(if value.is_empty() {
-            other.into()
-        } else {
-            value
-        }),
-        Some((":+", other)) if !other.contains('$') => Ok(if value.is_empty() {
-            value
-        } else {
-            other.into()
-        }),
-        _ => Err(format!("`${{{name}{modifier}}}` is not supported")),
+
+    /// Reads what follows a `'`, in which nothing is special.
+    fn single_quoted(&mut self) -> Result<String, LineRefusal> {
+        let text = self.take_while(|next| *next != '\'');
+        match self.characters.next() {
+            Some(_) => Ok(text),
+            None => Err(LineRefusal::QuoteNotClosed('\'')),
+        }
     }
+
+    /// Reads what follows a `"`, in which variables are filled in.
+    fn double_quoted(&mut self) -> Result<String, LineRefusal> {
+        let mut text = String::new();
+        while let Some(character) = self.characters.next() {
+            match character {
+                '"' => return Ok(text),
+                '$' => text += &self.variable()?,
+                '\\' => {
+                    // Before any other character, a backslash is itself.
+                    let escaped = self.characters.next_if(|next| "\"$\\".contains(*next));
+                    text.push(escaped.unwrap_or('\\'));
+                }
+                other => text.push(other),
+            }
+        }
+        Err(LineRefusal::QuoteNotClosed('"'))
+    }
+
+    /// Reads what follows a `$`, and returns its value. A variable that is not set is empty.
+    fn variable(&mut self) -> Result<String, LineRefusal> {
+        let is_braced = self.characters.next_if_eq(&'{').is_some();
+        let name = self.take_while(|next| next.is_ascii_alphanumeric() || *next == '_');
+        let value = self.variables.get(&name).cloned().unwrap_or_default();
+
+        if !is_braced {
+            return Ok(if name.is_empty() { "$".into() } else { value });
+        }
+
+        let modifier = self.take_while(|next| *next != '}');
+        if self.characters.next().is_none() {
+            return Err(LineRefusal::BraceNotClosed);
+        }
+        match modified(&value, &modifier) {
+            Some(result) => Ok(result.to_owned()),
+            None => Err(LineRefusal::Expansion(name + &modifier)),
+        }
+    }
+
+    fn take_while(&mut self, is_wanted: impl Fn(&char) -> bool) -> String {
+        let mut taken = String::new();
+        while let Some(character) = self.characters.next_if(&is_wanted) {
+            taken.push(character);
+        }
+        taken
+    }
+}
+
+/// Outside quotes, an unseen space is a mistake anywhere, and a curly quote where it opens a value.
+fn refuse_pasted(character: char, word: &Word) -> Result<(), LineRefusal> {
+    let is_suspect = word.value.is_empty() || UNSEEN_SPACES.contains(&character);
+    if is_suspect && let Some(advice) = pasting_advice(character.encode_utf8(&mut [0; 4])) {
+        return Err(LineRefusal::Pasted(advice));
+    }
+    Ok(())
+}
+
+/// The result of `${NAME}`, `${NAME:-IF_EMPTY}` or `${NAME:+IF_SET}`. `None` for other forms.
+fn modified<'a>(value: &'a str, modifier: &'a str) -> Option<&'a str> {
+    if modifier.is_empty() {
+        return Some(value);
+    }
+    if modifier.contains('$') {
+        return None;
+    }
+
+    match modifier.split_at_checked(2)? {
+        (":-", if_empty) if value.is_empty() => Some(if_empty),
+        (":+", if_set) if !value.is_empty() => Some(if_set),
+        (":-" | ":+", _) => Some(value),
+        _ => None,
+    }
+}
+
+/// Whether a text is one word as it stands.
+pub(super) fn is_plain(text: &str) -> bool {
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+,-./:@_".contains(&byte))
 }
 
 /// The text as one word.
 pub(super) fn quoted(text: &str) -> String {
-    if !text.is_empty()
-        && text
-            .chars()
-            .all(|character| character.is_ascii_alphanumeric() || "+,-./:@_".contains(character))
-    {
+    if is_plain(text) {
         return text.to_owned();
     }
-    format!(
-        "\"{}\"",
-        text.replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('$', "\\$")
-    )
+
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('"', "\\\"")
+        .replace('$', "\\$");
+    format!("\"{escaped}\"")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn words(text: &str) -> Result<Vec<String>, String> {
+    fn words(text: &str) -> Result<Vec<String>, LineRefusal> {
         let variables = Variables::from([("V".into(), "1 2".into())]);
         Ok(split(text, &variables)?
             .into_iter()

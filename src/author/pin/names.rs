@@ -1,58 +1,108 @@
-//! Names for new entries of `relatedImages`. They do not depend on digests, so they last from release to release.
+//! New entries of `relatedImages`, and their names.
+//!
+//! A name does not depend on the digest, so it lasts from release to release.
 
 use std::collections::BTreeSet;
 
-use super::Related;
+use serde::Serialize;
+
+use super::images::uses;
+use crate::base::files::file_name;
 use crate::base::reference::Reference;
 use crate::olm::bundle::Csv;
 use crate::olm::bundle::images::{ImageUse, RELATED_IMAGE_PREFIX, Role};
 
-pub(super) fn missing_entries(csv: Csv<'_>, uses: &[ImageUse<'_>]) -> Vec<Related> {
+/// An entry of `relatedImages`. Its fields are written in this order.
+#[derive(Debug, Serialize)]
+pub(crate) struct RelatedEntry {
+    pub(crate) name: String,
+    pub(crate) image: String,
+}
+
+/// An entry for each image that the CSV names and `relatedImages` lacks.
+pub(super) fn missing_entries(csv: Csv<'_>) -> Vec<RelatedEntry> {
+    let uses = uses(csv);
     let mut listed: BTreeSet<String> = uses
         .iter()
         .filter(|used| used.role == Role::Related)
         .map(ImageUse::identity)
         .collect();
-    let mut taken: BTreeSet<String> = csv
+    let mut taken_names: BTreeSet<String> = csv
         .spec("relatedImages")
         .items()
         .map(|entry| entry.field("name").text().into_owned())
         .collect();
-    let entry = |used: &ImageUse<'_>| {
-        let repository = Reference::parse(&used.reference)
-            .map(|image| image.repository().to_owned())
-            .unwrap_or_default();
-        let (last_part, own) = (
-            words(repository.rsplit('/').next().unwrap_or_default()),
-            used.holder.field("name").text(),
-        );
-        let own = match words(own.strip_prefix(RELATED_IMAGE_PREFIX).unwrap_or(&own)) {
-            own if own.is_empty() || used.role == Role::Annotation => last_part.clone(),
-            own => own,
-        };
-        let longer = (own != last_part).then(|| format!("{own}-{last_part}"));
-        let mut candidates = [own.clone()]
-            .into_iter()
-            .chain(longer)
-            .chain((2..).map(|number| format!("{own}-{number}")));
-        let name = candidates
-            .find(|name| taken.insert(name.clone()))
-            .unwrap_or_default();
-        Related {
+
+    let mut missing = Vec::new();
+    for used in &uses {
+        let is_new = listed.insert(used.identity());
+        if !is_new {
+            continue;
+        }
+
+        let name = free_name(used, &taken_names);
+        taken_names.insert(name.clone());
+        missing.push(RelatedEntry {
             name,
             image: used.reference.to_string(),
-        }
-    };
-    uses.iter()
-        .filter(|used| listed.insert(used.identity()))
-        .map(entry)
-        .collect()
+        });
+    }
+    missing
 }
 
-/// In lower case, joined by `-`.
-fn words(text: &str) -> String {
-    let parts = text
+/// The first of `db`, `db-postgres`, `db-2`, `db-3` and so on that is not taken, for the image
+/// `acme/postgres` in a container `db`.
+fn free_name(used: &ImageUse<'_>, taken: &BTreeSet<String>) -> String {
+    let of_image = image_name(used);
+    let preferred = holder_name(used).unwrap_or_else(|| of_image.clone());
+    if !taken.contains(&preferred) {
+        return preferred;
+    }
+
+    let combined = format!("{preferred}-{of_image}");
+    if preferred != of_image && !taken.contains(&combined) {
+        return combined;
+    }
+
+    let mut number = 2;
+    loop {
+        let numbered = format!("{preferred}-{number}");
+        if !taken.contains(&numbered) {
+            return numbered;
+        }
+        number += 1;
+    }
+}
+
+/// The name of the container or the variable that has the image.
+fn holder_name(used: &ImageUse<'_>) -> Option<String> {
+    if used.role == Role::Annotation {
+        return None;
+    }
+
+    let written = used.holder.field("name").text();
+    let name = kebab_case(
+        written
+            .strip_prefix(RELATED_IMAGE_PREFIX)
+            .unwrap_or(&written),
+    );
+    if name.is_empty() { None } else { Some(name) }
+}
+
+/// The last part of the image's repository.
+fn image_name(used: &ImageUse<'_>) -> String {
+    match Reference::parse(&used.reference) {
+        Ok(image) => kebab_case(file_name(image.repository())),
+        // `unpinned` refuses such a CSV first.
+        Err(_) => String::new(),
+    }
+}
+
+/// The words of a text in lower case, joined by `-`.
+fn kebab_case(text: &str) -> String {
+    let words: Vec<&str> = text
         .split(|character: char| !character.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty());
-    Vec::from_iter(parts).join("-").to_ascii_lowercase()
+        .filter(|word| !word.is_empty())
+        .collect();
+    words.join("-").to_ascii_lowercase()
 }

@@ -1,0 +1,100 @@
+//! The splices that add an entry to a mapping, or items to a list.
+
+use super::layout;
+use super::spelling;
+use super::splice::Splice;
+use crate::yaml::node::Node;
+
+/// Puts `entry`, which is `key: value` on one line, before a mapping's first key.
+pub(super) fn first_entry(map: Node<'_>, entry: &str) -> Splice {
+    let Some(first_value) = map.children().next() else {
+        return Splice::insert(layout::content_start(map) + 1, entry);
+    };
+    let first_key = layout::entry_start(first_value);
+
+    if layout::is_flow(map) {
+        return Splice::insert(first_key, format!("{entry}, "));
+    }
+
+    let line_break = layout::line_break_in(layout::file(map));
+    let margin = " ".repeat(layout::key_column(map).unwrap_or_default());
+    Splice::insert(first_key, format!("{entry}{line_break}{margin}"))
+}
+
+/// Adds the items of `new` to the end of a list that has some.
+pub(super) fn further_items(list: Node<'_>, last: Node<'_>, new: Node<'_>) -> Splice {
+    if layout::is_flow(list) {
+        let items = spelling::items_in_flow(new);
+        return Splice::insert(layout::content_end(last), format!(", {items}"));
+    }
+
+    let file = layout::file(list);
+    let column = layout::dash_column(list).unwrap_or_default();
+    let line = layout::next_line(file, layout::content_end(list));
+    insert_lines(file, line, &spelling::items_in_block(new, column))
+}
+
+/// Puts the list `new` in place of `empty`, a value of `map` that has no items.
+pub(super) fn first_items(map: Node<'_>, empty: Node<'_>, new: Node<'_>) -> Vec<Splice> {
+    let span = layout::span(empty);
+    if layout::is_flow(map) {
+        let list = spelling::in_flow(new);
+        return vec![Splice::replace(span, format!(" {list}"))];
+    }
+
+    // The items go below the key's line, which may end in a comment.
+    let file = layout::file(map);
+    let lines = spelling::items_in_block(new, usual_dash_column(map));
+    vec![
+        Splice::delete(layout::gap_start(empty)..span.end),
+        insert_lines(file, layout::next_line(file, span.end), &lines),
+    ]
+}
+
+/// Adds `key` to a mapping, with the list `new` as its value.
+pub(super) fn new_list(map: Node<'_>, key: &str, new: Node<'_>) -> Splice {
+    if layout::is_flow(map) {
+        let comma = if map.is_empty() { "" } else { ", " };
+        let entry = format!("{}: {}", spelling::quoted(key), spelling::in_flow(new));
+        return Splice::insert(layout::content_start(map) + 1, entry + comma);
+    }
+
+    let margin = " ".repeat(layout::key_column(map).unwrap_or_default());
+    let items = spelling::items_in_block(new, usual_dash_column(map));
+    let lines = format!("{margin}{}:\n{items}", spelling::string(key));
+    insert_lines(layout::file(map), line_for_key(map, key), &lines)
+}
+
+/// Where the mapping's other lists have their dashes, or else where it has its keys.
+fn usual_dash_column(map: Node<'_>) -> usize {
+    map.children()
+        .find_map(layout::dash_column)
+        .or_else(|| layout::key_column(map))
+        .unwrap_or_default()
+}
+
+/// Generated files have their keys in order, so a new one goes after those that sort before it.
+fn line_for_key(map: Node<'_>, key: &str) -> usize {
+    let last_before = map.entries().take_while(|(other, _)| *other < key).last();
+    let end = match last_before.or_else(|| map.entries().last()) {
+        Some((_, value)) => layout::content_end(value),
+        None => layout::content_end(map),
+    };
+
+    // Blank lines can belong to a block scalar.
+    let file = layout::file(map);
+    layout::skip_blank_lines(file, layout::next_line(file, end))
+}
+
+/// Inserts whole lines, which end as the file's first line does.
+fn insert_lines(file: &[u8], offset: usize, lines: &str) -> Splice {
+    let mut text = String::new();
+    if !file[..offset].ends_with(b"\n") {
+        text.push('\n');
+    }
+    text.push_str(lines);
+
+    let first_line = &file[..layout::next_line(file, 0)];
+    let line_break = layout::line_break_in(first_line);
+    Splice::insert(offset, text.replace('\n', line_break))
+}

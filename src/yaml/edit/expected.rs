@@ -1,0 +1,93 @@
+//! The value that a document must have once it is edited.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::{Map, Value};
+
+use super::layout;
+use crate::yaml::node::{Node, NodeId};
+
+/// The edits so far, as changes to values.
+///
+/// A change to a list or a mapping counts once. If aliases repeat that collection, the file changes
+/// in more places than this does, and so the edit is refused.
+#[derive(Default)]
+pub(super) struct ExpectedValue {
+    pub(super) replaced: HashMap<NodeId, Value>,
+    pub(super) removed: HashSet<NodeId>,
+    /// By mapping.
+    pub(super) new_entries: HashMap<NodeId, Map<String, Value>>,
+    /// By list.
+    pub(super) new_items: HashMap<NodeId, Vec<Value>>,
+}
+
+impl ExpectedValue {
+    /// The value of a node of the original document, with the changes made.
+    pub(super) fn of(&mut self, node: Node<'_>) -> Value {
+        if let Some(value) = self.replacement(node) {
+            return value.clone();
+        }
+
+        if node.is_list() || self.new_items.contains_key(&node.id()) {
+            self.of_list(node)
+        } else if node.is_map() {
+            self.of_map(node)
+        } else {
+            value_of(node)
+        }
+    }
+
+    /// What replaces the node or, for an alias, its anchor.
+    fn replacement(&self, node: Node<'_>) -> Option<&Value> {
+        if let Some(value) = self.replaced.get(&node.id()) {
+            return Some(value);
+        }
+        if !layout::is_alias(node) {
+            return None;
+        }
+
+        for (id, value) in &self.replaced {
+            let replaced = node.with_id(*id);
+            if !layout::is_alias(replaced) && replaced.shares_content_with(node) {
+                return Some(value);
+            }
+        }
+        None
+    }
+
+    fn of_list(&mut self, list: Node<'_>) -> Value {
+        let mut items = Vec::new();
+        for item in list.items() {
+            let is_removed = self.removed.remove(&item.id());
+            if !is_removed {
+                items.push(self.of(item));
+            }
+        }
+
+        if let Some(new_items) = self.new_items.remove(&list.id()) {
+            items.extend(new_items);
+        }
+        Value::Array(items)
+    }
+
+    fn of_map(&mut self, map: Node<'_>) -> Value {
+        let mut entries = Map::new();
+        for (key, value) in map.entries() {
+            let is_removed = self.removed.remove(&value.id());
+            if !is_removed {
+                entries.insert(key.to_owned(), self.of(value));
+            }
+        }
+
+        if let Some(new_entries) = self.new_entries.remove(&map.id()) {
+            entries.extend(new_entries);
+        }
+        Value::Object(entries)
+    }
+}
+
+/// A node's value as it stands.
+pub(super) fn value_of(node: Node<'_>) -> Value {
+    // This cannot fail: the parser has refused every key and number that JSON cannot hold.
+    serde_json::to_value(node).unwrap_or_default()
+}
