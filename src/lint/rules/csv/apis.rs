@@ -5,6 +5,7 @@ use crate::lint::rules::shared::bases::ERROR_UNLESS_CHART;
 use crate::lint::rules::shared::fates::STAYS_PENDING;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::removed_apis::is_reached;
+use crate::lint::rules::shared::workloads::check_deployment_name;
 use crate::olm::bundle::Api;
 
 pub(super) const OWNED_NAME_INVALID: Rule = Rule {
@@ -145,6 +146,6 @@ pub(super) const API_SERVICE: Rule = Rule {
 
 fn api_service(csv: Csv<'_>, cx: &mut Context<'_>) {
     for service in csv.spec("apiservicedefinitions.owned").items() {
-        crate::lint::rules::webhook::check_deployment(csv, service, cx);
+        check_deployment_name(csv, service, cx);
     }
 }

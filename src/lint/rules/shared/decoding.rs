@@ -37,7 +37,7 @@ pub(crate) fn report_mismatches<'a>(
             format!("{subject} is {found}, but must be {expected}"),
         );
 
-        if expected.contains("a string")
+        if expected.asks_for_string()
             && node.is_set()
             && node.as_str().is_none()
             && let Some(written) = node.as_written()
