@@ -70,7 +70,11 @@ fn unknown(csv: Csv<'_>, cx: &mut Context<'_>) {
             Some(meant) => format!("write `{meant}`"),
             None => format!("choose among {}", list(&known, "and")),
         };
-        let message = format!("{} is not a category", quote(category));
+        let message = if category.is_empty() {
+            "the list of categories has an empty entry".to_owned()
+        } else {
+            format!("{} is not a category", quote(category))
+        };
         cx.report(node, message).help(help);
     }
 }

@@ -149,8 +149,10 @@ fn version_missing(csv: Csv<'_>, cx: &mut Context<'_>) {
     let is_placeholder = csv
         .version()
         .is_some_and(|version| version.cmp_precedence(&placeholder).is_eq());
-    if !node.is_present() || is_placeholder {
-        cx.report(node, "the CSV's version is absent or 0.0.0");
+    if !node.is_present() {
+        cx.report(node, "the CSV has no `spec.version`");
+    } else if is_placeholder {
+        cx.report(node, "the CSV's version is the placeholder 0.0.0");
     }
 }
 
@@ -198,7 +200,7 @@ fn icon_count(csv: Csv<'_>, cx: &mut Context<'_>) {
     let icons = csv.spec("icon");
     let count = icons.items().len();
     if icons.is_list() && count != 1 {
-        let message = format!("there are {count} icons, where there must be one");
+        let message = format!("the CSV lists {count} icons, but must list exactly one");
         cx.report(icons, message);
     }
 }

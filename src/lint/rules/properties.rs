@@ -134,8 +134,11 @@ fn check_property(property: Node<'_>, cx: &mut Context<'_>) {
     let value = property.field("value");
     let name = kind.text();
     if name.is_empty() || !value.is_set() {
-        let lacking = if name.is_empty() { kind } else { value };
-        cx.report(lacking, "a property needs both `type` and `value`");
+        let lacking = if name.is_empty() { "type" } else { "value" };
+        cx.report(
+            property.field(lacking),
+            format!("the property has no `{lacking}`"),
+        );
         return;
     }
 

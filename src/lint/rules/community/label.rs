@@ -40,8 +40,8 @@ pub(super) const INDEX_PATH_MISSING: Rule = Rule {
 
 fn index_path_missing(bundle: &Bundle, cx: &mut Context<'_>) {
     if has_apis_removed_in_4_9(bundle) && cx.options.index_file.is_none() {
-        let message =
-            "the label `com.redhat.openshift.versions` was not checked, for want of `index-path`";
+        let message = "the label `com.redhat.openshift.versions` was not checked, since \
+                       `index-path` is not given";
         cx.report(None, message);
     }
 }

@@ -39,7 +39,7 @@ pub(super) const INSTALL_MODES_MISSING: Rule = Rule {
 fn install_modes_missing(csv: Csv<'_>, cx: &mut Context<'_>) {
     let modes = csv.spec("installModes");
     if modes.items().len() == 0 {
-        cx.report(modes, "the CSV has no `spec.installModes`");
+        cx.report(modes, "the CSV lists no install modes");
     }
 }
 

@@ -85,7 +85,9 @@ fn filled_annotation<'a>(bundle: &'a Bundle, key: &str) -> Option<Node<'a>> {
 
 /// Reports the first fault among the names that one annotation gives.
 fn check_channel_names(node: Node<'_>, names: &[&str], cx: &mut Context<'_>) {
-    if let Some(name) = names.iter().find(|name| !is_channel_name(name)) {
+    if names.contains(&"") {
+        cx.report(node, "the list of channels has a comma too many");
+    } else if let Some(name) = names.iter().find(|name| !is_channel_name(name)) {
         let message = format!("{} is not a good name for a channel", quote(name));
         cx.report(node, message);
     } else if let Some(duplicate) = duplicates(names, |name| name).first() {
@@ -95,10 +97,8 @@ fn check_channel_names(node: Node<'_>, names: &[&str], cx: &mut Context<'_>) {
 }
 
 fn is_channel_name(name: &str) -> bool {
-    !name.is_empty()
-        && name
-            .chars()
-            .all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
+    name.chars()
+        .all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
 }
 
 pub(super) const DEFAULT_CHANNEL_UNLISTED: Rule = Rule {

@@ -91,7 +91,7 @@ fn metadata_null_document(bundle: &Bundle, cx: &mut Context<'_>) {
         if let Some(marker) = document.marker_hiding_content() {
             cx.report(marker, HIDDEN_BY_MARKER).help(UNHIDE);
         } else {
-            let message = "the file holds no data, on which operator-sdk and opm crash";
+            let message = "the file holds no data, which makes operator-sdk and opm crash";
             cx.report(document.locate(0..0), message);
         }
     }

@@ -86,10 +86,13 @@ fn mediatype_mismatch(bundle: &Bundle, cx: &mut Context<'_>) {
         return;
     }
 
-    let message = format!(
-        "the media type is {}, but the files in `manifests/` make it `{detected}`",
+    let stated = if declared.is_present() {
         quote(&declared.text())
-    );
+    } else {
+        "missing".to_owned()
+    };
+    let message =
+        format!("the media type is {stated}, but the files in `manifests/` make it `{detected}`");
     let finding = cx.report(declared, message);
     if !declared.is_present() {
         finding.yields_to(&["format/annotation-missing"]);

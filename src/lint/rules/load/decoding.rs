@@ -93,9 +93,13 @@ pub(super) const CRD_API_VERSION: Rule = Rule {
 };
 
 fn crd_api_version(manifest: &Manifest, cx: &mut Context<'_>) {
-    if manifest.kind() == CRD_KIND && Crd::new(manifest).is_none() {
-        let api_version = quote(manifest.api_version());
-        let message = format!("{api_version} is not an API version of CRDs");
-        cx.report(manifest.root().get("apiVersion"), message);
+    if manifest.kind() != CRD_KIND || Crd::new(manifest).is_some() {
+        return;
     }
+
+    let message = match manifest.api_version() {
+        "" => "the CRD has no `apiVersion`".to_owned(),
+        other => format!("{} is not an API version of CRDs", quote(other)),
+    };
+    cx.report(manifest.root().get("apiVersion"), message);
 }

@@ -19,6 +19,10 @@ pub(crate) fn stated_forms(constraint: Node<'_>) -> Vec<&'static str> {
 /// Checks that a constraint, and each one nested in it, has one complete condition.
 pub(crate) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
     let forms = stated_forms(constraint);
+    if forms.is_empty() {
+        cx.report(constraint, "the constraint states no condition");
+        return;
+    }
     let [form] = forms[..] else {
         let count = forms.len();
         let message = format!("the constraint has {count} conditions, where it needs one");
