@@ -3,7 +3,7 @@
 use super::shared::decoding::{described, subject};
 use super::shared::prelude::*;
 use crate::base::go::version;
-use crate::kube::decode::{self, Difference};
+use crate::kube::decode::{self, Discrepancy};
 use crate::olm::bundle::{Api, CRD_KIND, CSV_KIND};
 
 pub(super) const RULES: &[Rule] = &[
@@ -38,7 +38,7 @@ fn strict_types(manifest: &Manifest, cx: &mut Context<'_>) {
     };
 
     for (node, difference) in differences {
-        if difference == Difference::Converted {
+        if difference == Discrepancy::Converted {
             report_non_string(manifest, node, cx);
         }
     }

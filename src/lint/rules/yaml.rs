@@ -4,7 +4,7 @@ use super::shared::decoding::subject;
 use super::shared::metadata::{MetadataList, all_documents};
 use super::shared::prelude::*;
 use crate::base::wording::{has_stray_space, pasting_advice, stray_space_in};
-use crate::kube::decode::{self, Difference};
+use crate::kube::decode::{self, Discrepancy};
 use crate::olm::bundle::annotations::{self, Annotations};
 use crate::yaml::Document;
 
@@ -148,8 +148,8 @@ fn metadata_sections(bundle: &Bundle) -> Vec<MetadataSection<'_>> {
     sections
 }
 
-fn report_if_unknown(value: Node<'_>, difference: Difference, cx: &mut Context<'_>) {
-    let Difference::Unknown { closest } = difference else {
+fn report_if_unknown(value: Node<'_>, difference: Discrepancy, cx: &mut Context<'_>) {
+    let Discrepancy::Unknown { closest } = difference else {
         return;
     };
 
@@ -187,7 +187,7 @@ const FIELD_CASE: Rule = Rule {
 
 fn field_case(manifest: &Manifest, cx: &mut Context<'_>) {
     for (value, difference) in manifest.differences() {
-        if let Difference::Miscased { field } = difference {
+        if let Discrepancy::Miscased { field } = difference {
             let subject = subject(value);
             let message = format!("{subject} differs in case from the field `{field}`");
             cx.report(value.key(), message)

@@ -1,7 +1,7 @@
 //! What the CSV says about the rest of the bundle: its accounts, its package and its images.
 
 use crate::base::go::version::Version;
-use crate::kube::decode::Difference;
+use crate::kube::decode::Discrepancy;
 use crate::lint::rules::shared::bases::ERROR_UNLESS_CHART;
 use crate::lint::rules::shared::image_references::reference_fault;
 use crate::lint::rules::shared::prelude::*;
@@ -48,7 +48,7 @@ fn is_valid_account(object: &Manifest) -> bool {
         && object.api_version() == "v1"
         && !object
             .differences()
-            .any(|(_, found)| found.is_mismatch() || found == Difference::Converted)
+            .any(|(_, found)| found.is_mismatch() || found == Discrepancy::Converted)
 }
 
 pub(super) const RELEASE_NAME_MISMATCH: Rule = Rule {

@@ -1,7 +1,7 @@
 //! Reports files that do not parse, and values that do not have the type that Go expects.
 
 use crate::base::wording::quote;
-use crate::kube::decode::{self, Difference};
+use crate::kube::decode::{self, Discrepancy};
 use crate::lint::rule::Context;
 use crate::yaml::{Document, Node};
 
@@ -22,11 +22,11 @@ pub(crate) fn report_malformed(document: &Document, type_name: &'static str, cx:
 
 /// Reports the values of the wrong type among `differences`.
 pub(crate) fn report_mismatches<'a>(
-    differences: impl Iterator<Item = (Node<'a>, Difference)>,
+    differences: impl Iterator<Item = (Node<'a>, Discrepancy)>,
     cx: &mut Context<'_>,
 ) {
     for (node, difference) in differences {
-        let Difference::Mismatch { expected } = difference else {
+        let Discrepancy::Mismatch { expected } = difference else {
             continue;
         };
 
