@@ -1,93 +1,117 @@
-//! The README's commands, with a registry on loopback in place of the ones that it names.
+//! The manual: the README's commands work, and the links between pages lead somewhere.
+
+use std::fs;
+use std::path::Path;
 
 use crate::support::operator::{FIXTURE_IMAGE, image_at};
 use crate::support::registry::Registry;
 use crate::support::{BINARY, CSV, User, repository};
 
+/// The README's commands that build the program, which cannot be run from within a test.
+const BUILD_COMMANDS: [&str; 2] = ["cargo install --locked --path .", "make test"];
+
+/// A registry on loopback stands in for the ones that the README names.
 #[test]
 fn every_command_in_the_readme_works() {
-    let (user, registry) = (User::new(), Registry::plain());
-    let operator = format!("{}/acme/widget-operator:v1.2.0", registry.host);
+    let registry = Registry::plain();
+    let user = author_with_an_earlier_release(&registry.host);
+
+    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    let mut commands_run = 0;
+    for line in shell_lines(&readme) {
+        if BUILD_COMMANDS.iter().any(|start| line.starts_with(start)) {
+            continue;
+        }
+        assert!(line.starts_with("bundle "), "{line}");
+
+        let on_loopback = line
+            .replace("quay.io", &registry.host)
+            .replace("mirror.example", &registry.host);
+        user.shell(&on_loopback).ok();
+        commands_run += 1;
+    }
+    assert!(commands_run >= 6);
+}
+
+fn author_with_an_earlier_release(host: &str) -> User {
+    let user = User::new();
+    user.install("bundle", &format!("exec '{BINARY}' \"$@\""));
+    user.copy_fixture("fixtures/widget");
+
+    let operator = format!("{host}/acme/widget-operator:v1.2.0");
     image_at(&operator, "operator");
     user.write(CSV, user.read(CSV).replace(FIXTURE_IMAGE, &operator));
-    user.copy_fixture("fixtures/widget");
+
     user.copy_fixture("old");
-    let old = CSV.replace("bundle/", "old/");
-    user.write(
-        &old,
-        user.read(&old)
-            .replace("v1.1.0", "v1.0.0")
-            .replace("1.2.0", "1.1.0"),
-    );
+    let old_csv = CSV.replace("bundle/", "old/");
+    let one_version_back = user
+        .read(&old_csv)
+        .replace("v1.1.0", "v1.0.0")
+        .replace("1.2.0", "1.1.0");
+    user.write(&old_csv, one_version_back);
     user.run(&format!(
-        "build old --push -t {}/acme/widget-bundle:v1.1.0",
-        registry.host
+        "build old --push -t {host}/acme/widget-bundle:v1.1.0"
     ))
     .ok();
-    user.install("bundle", &format!("exec '{BINARY}' \"$@\""));
+    user
+}
 
-    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
-    let lines = readme
-        .split("```sh\n")
-        .skip(1)
-        .flat_map(|block| block.split("```").next().unwrap().lines());
-    let (own, others): (Vec<&str>, Vec<&str>) = lines.partition(|line| line.starts_with("bundle "));
-    // `.ci/run` runs these two.
-    assert!(
-        others
-            .iter()
-            .all(|line| line.starts_with("cargo install --locked --path .")
-                || line.starts_with("make test")),
-        "{others:?}"
-    );
-    assert!(own.len() >= 6);
-    for line in own {
-        user.shell(
-            &line
-                .replace("quay.io", &registry.host)
-                .replace("mirror.example", &registry.host),
-        )
-        .ok();
+fn shell_lines(page: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    for rest in page.split("```sh\n").skip(1) {
+        let (block, _) = rest.split_once("```").unwrap();
+        lines.extend(block.lines());
     }
+    lines
 }
 
 #[test]
 fn every_link_between_the_pages_leads_somewhere() {
-    let pages = std::fs::read_dir(repository("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    for page in pages.chain([repository("README.md")]) {
-        let text = std::fs::read_to_string(&page).unwrap();
-        let prose = text.split("```").step_by(2).collect::<String>();
-        for link in prose
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split(')').next())
-            .filter(|link| !link.contains("://"))
-        {
-            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() {
-                page.clone()
-            } else {
-                page.with_file_name(file)
-            };
-            let slug = |line: &str| {
-                line.trim_start_matches(['#', ' '])
-                    .to_lowercase()
-                    .replace(' ', "-")
-                    .replace([',', '?', '`'], "")
-            };
-            let has_anchor = || {
-                std::fs::read_to_string(&target)
-                    .unwrap()
-                    .lines()
-                    .any(|line| line.starts_with('#') && slug(line) == anchor)
-            };
-            assert!(
-                target.exists() && (anchor.is_empty() || has_anchor()),
-                "{}: {link}",
-                page.display()
-            );
+    let mut pages = vec![repository("README.md")];
+    for entry in fs::read_dir(repository("docs")).unwrap() {
+        pages.push(entry.unwrap().path());
+    }
+
+    for page in pages {
+        for link in relative_links(&fs::read_to_string(&page).unwrap()) {
+            assert!(leads_somewhere(&page, &link), "{}: {link}", page.display());
         }
     }
+}
+
+fn relative_links(page: &str) -> Vec<String> {
+    // Every second piece is a block of code.
+    let prose: String = page.split("```").step_by(2).collect();
+    prose
+        .split("](")
+        .skip(1)
+        .filter_map(|rest| rest.split(')').next())
+        .filter(|link| !link.contains("://"))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn leads_somewhere(page: &Path, link: &str) -> bool {
+    let Some((file, anchor)) = link.split_once('#') else {
+        return page.with_file_name(link).exists();
+    };
+
+    let target = if file.is_empty() {
+        page.to_owned()
+    } else {
+        page.with_file_name(file)
+    };
+    let Ok(text) = fs::read_to_string(target) else {
+        return false;
+    };
+    text.lines()
+        .any(|line| line.starts_with('#') && anchor_of(line) == anchor)
+}
+
+fn anchor_of(heading: &str) -> String {
+    heading
+        .trim_start_matches(['#', ' '])
+        .to_lowercase()
+        .replace(' ', "-")
+        .replace([',', '?', '`'], "")
 }

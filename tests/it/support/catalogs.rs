@@ -2,57 +2,80 @@
 
 use serde_json::{Value, json};
 
-use super::images::{Layer, Shelf};
+use super::images::{Layer, Shelf, sha256};
 use super::operator::image_at;
 
 pub(crate) const LABEL: &str = "operators.operatorframework.io.index.configs.v1";
 
-fn bundle(host: &str, package: &str, major: u32, more: &[Value]) -> Value {
-    let (image, version) = (
-        format!("{host}/{package}/bundle:v{major}"),
-        format!("{major}.0.0"),
-    );
-    let own = json!({"type": "olm.package", "value": {"packageName": package, "version": version}});
-    json!({
-        "schema": "olm.bundle", "package": package, "name": format!("{package}.v{major}"), "image": image,
-        "properties": Vec::from_iter([&own].into_iter().chain(more)),
-        "relatedImages": [{"name": "", "image": image}, {"name": "manager", "image": format!("{host}/{package}/operator:v{major}")}],
-    })
+fn package(name: &str) -> Value {
+    json!({"schema": "olm.package", "name": name, "defaultChannel": "stable"})
 }
 
 fn channel(package: &str, name: &str, entries: Value) -> Value {
     json!({"schema": "olm.channel", "package": package, "name": name, "entries": entries})
 }
 
+fn bundle(host: &str, package: &str, major: u32, more_properties: &[Value]) -> Value {
+    let image = format!("{host}/{package}/bundle:v{major}");
+    let manager = format!("{host}/{package}/operator:v{major}");
+
+    let version = json!({"packageName": package, "version": format!("{major}.0.0")});
+    let mut properties = vec![json!({"type": "olm.package", "value": version})];
+    properties.extend_from_slice(more_properties);
+
+    json!({
+        "schema": "olm.bundle",
+        "package": package,
+        "name": format!("{package}.v{major}"),
+        "image": image,
+        "properties": properties,
+        "relatedImages": [{"name": "", "image": image}, {"name": "manager", "image": manager}],
+    })
+}
+
 /// `app.v4` needs the package `db` below 2.0.0, and `db.v1` an API of `certs`.
 pub(crate) fn objects(host: &str) -> Vec<Value> {
     let api = json!({"group": "certs.example", "version": "v1", "kind": "Certificate"});
-    let needs_db = json!({"type": "olm.package.required", "value": {"packageName": "db", "versionRange": "<2.0.0"}});
-    let mut all = Vec::from_iter(
-        ["app", "db", "certs", "other"]
-            .map(|name| json!({"schema": "olm.package", "name": name, "defaultChannel": "stable"})),
-    );
-    all.extend([
-        channel("app", "stable", json!([{"name": "app.v1"}, {"name": "app.v2"}, {"name": "app.v3", "replaces": "app.v1", "skips": ["app.v2"]}])),
-        channel("app", "fast", json!([{"name": "app.v3"}, {"name": "app.v4", "replaces": "app.v3"}])),
-        channel("db", "stable", json!([{"name": "db.v1"}, {"name": "db.v2", "replaces": "db.v1"}])),
+    let needs_api = json!({"type": "olm.gvk.required", "value": api});
+    let provides_api = json!({"type": "olm.gvk", "value": api});
+    let needs_db = json!({
+        "type": "olm.package.required",
+        "value": {"packageName": "db", "versionRange": "<2.0.0"},
+    });
+
+    let app_stable = json!([
+        {"name": "app.v1"},
+        {"name": "app.v2"},
+        {"name": "app.v3", "replaces": "app.v1", "skips": ["app.v2"]},
+    ]);
+    let app_fast = json!([{"name": "app.v3"}, {"name": "app.v4", "replaces": "app.v3"}]);
+    let db_stable = json!([{"name": "db.v1"}, {"name": "db.v2", "replaces": "db.v1"}]);
+
+    vec![
+        package("app"),
+        package("db"),
+        package("certs"),
+        package("other"),
+        channel("app", "stable", app_stable),
+        channel("app", "fast", app_fast),
+        channel("db", "stable", db_stable),
         channel("certs", "stable", json!([{"name": "certs.v1"}])),
         channel("other", "stable", json!([{"name": "other.v1"}])),
         bundle(host, "app", 4, &[needs_db]),
-        bundle(host, "db", 1, &[json!({"type": "olm.gvk.required", "value": api})]),
-        bundle(host, "certs", 1, &[json!({"type": "olm.gvk", "value": api})]),
+        bundle(host, "db", 1, &[needs_api]),
+        bundle(host, "certs", 1, &[provides_api]),
         json!({"schema": "olm.deprecations", "package": "app", "entries": [
             {"reference": {"schema": "olm.bundle", "name": "app.v1"}, "message": "Old"},
             {"reference": {"schema": "olm.channel", "name": "fast"}, "message": "Ends soon"},
         ]}),
         json!({"schema": "acme.note", "package": "other"}),
         json!({"schema": "acme.note", "text": "For all"}),
-    ]);
-    all.extend(
-        [("app", 1), ("app", 2), ("app", 3), ("db", 2), ("other", 1)]
-            .map(|(package, major)| bundle(host, package, major, &[])),
-    );
-    all
+        bundle(host, "app", 1, &[]),
+        bundle(host, "app", 2, &[]),
+        bundle(host, "app", 3, &[]),
+        bundle(host, "db", 2, &[]),
+        bundle(host, "other", 1, &[]),
+    ]
 }
 
 pub(crate) fn as_text(objects: &[Value]) -> String {
@@ -62,27 +85,47 @@ pub(crate) fn as_text(objects: &[Value]) -> String {
         .collect()
 }
 
-/// A served catalog for two platforms, and the images that it names.
+/// Pushes a served catalog for two platforms, and the images that it names. Gives its reference.
 pub(crate) fn publish(host: &str, objects: &[Value]) -> String {
-    let related = objects
-        .iter()
-        .filter_map(|object| object["relatedImages"].as_array())
-        .flatten();
-    related
-        .filter_map(|entry| entry["image"].as_str())
-        .for_each(|image| _ = image_at(image, image));
+    for object in objects {
+        for related in object["relatedImages"].as_array().into_iter().flatten() {
+            if let Some(image) = related["image"].as_str() {
+                image_at(image, image);
+            }
+        }
+    }
+
     let reference = format!("{host}/acme/index:v4.19");
-    let images = ["amd64", "arm64"].map(|architecture| {
-        let settings = json!({"Labels": {LABEL: "/configs"}, "Entrypoint": ["/bin/opm"], "Cmd": ["serve", "/configs", "--cache-dir=/tmp/cache"]});
-        let layers = [
-            Layer::new().file("bin/opm", architecture).file("configs/earlier/catalog.json", "not a catalog").bytes(),
-            Layer::new().file("configs/all.json", &as_text(objects)).file("configs/.wh..wh..opq", "").file("tmp/cache/digest", "stale").bytes(),
-        ];
-        let root = json!({"type": "layers", "diff_ids": layers.each_ref().map(|layer| super::images::sha256(layer))});
-        Shelf::At(&reference).image_with(&json!({"os": "linux", "architecture": architecture, "config": settings, "rootfs": root}), &layers)
-    });
-    Shelf::At(&reference).index(&[(&images[0], "linux/amd64"), (&images[1], "linux/arm64")]);
+    let shelf = Shelf::At(&reference);
+    let amd64 = served_image(shelf, "amd64", objects);
+    let arm64 = served_image(shelf, "arm64", objects);
+    shelf.index(&[(&amd64, "linux/amd64"), (&arm64, "linux/arm64")]);
     reference
+}
+
+/// Its upper layer hides the base's catalog, and holds a cache that a filter makes stale.
+fn served_image(shelf: Shelf<'_>, architecture: &str, objects: &[Value]) -> Value {
+    let base = Layer::new()
+        .file("bin/opm", architecture)
+        .file("configs/earlier/catalog.json", "not a catalog")
+        .bytes();
+    let catalog = Layer::new()
+        .file("configs/all.json", &as_text(objects))
+        .file("configs/.wh..wh..opq", "")
+        .file("tmp/cache/digest", "stale")
+        .bytes();
+
+    let config = json!({
+        "os": "linux",
+        "architecture": architecture,
+        "config": {
+            "Labels": {LABEL: "/configs"},
+            "Entrypoint": ["/bin/opm"],
+            "Cmd": ["serve", "/configs", "--cache-dir=/tmp/cache"],
+        },
+        "rootfs": {"type": "layers", "diff_ids": [sha256(&base), sha256(&catalog)]},
+    });
+    shelf.image_with(&config, &[base, catalog])
 }
 
 /// Each object of a rendered catalog.

@@ -14,10 +14,13 @@ pub(crate) const CONFIG: &str = "application/vnd.oci.image.config.v1+json";
 pub(crate) const LAYER: &str = "application/vnd.oci.image.layer.v1.tar";
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {
-    digest(&SHA256, bytes)
+    let hash = digest(&SHA256, bytes);
+    let hex: String = hash
         .as_ref()
         .iter()
-        .fold("sha256:".into(), |text, byte| format!("{text}{byte:02x}"))
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    format!("sha256:{hex}")
 }
 
 pub(crate) fn descriptor(media_type: &str, bytes: &[u8]) -> Value {
@@ -33,17 +36,18 @@ impl Layer {
     }
 
     /// The files of one of the fixture's directories, with no entry for the directory.
-    pub(crate) fn fixture(self, directory: &str, mode: u32) -> Self {
-        let files = tree(&repository("fixtures/widget").join(directory));
-        files.iter().fold(self, |layer, (path, bytes)| {
-            layer.entry(
-                Path::new(".").join(directory).join(path).to_str().unwrap(),
+    pub(crate) fn fixture(mut self, directory: &str, mode: u32) -> Self {
+        for (path, bytes) in tree(&repository("fixtures/widget").join(directory)) {
+            let path = Path::new(".").join(directory).join(path);
+            self = self.entry(
+                path.to_str().unwrap(),
                 tar::EntryType::Regular,
                 mode,
                 "",
-                bytes,
-            )
-        })
+                &bytes,
+            );
+        }
+        self
     }
 
     pub(crate) fn whole_fixture() -> Self {
@@ -76,6 +80,7 @@ impl Layer {
         header.set_mode(mode);
         header.set_size(content.len() as u64);
         header.set_cksum();
+
         self.0.append(&header, content).unwrap();
         self
     }
@@ -94,106 +99,140 @@ pub(crate) fn fixture_labels() -> Value {
         .collect()
 }
 
-/// Where hand-made content goes: the repository `acme/widget` of a registry, or the user's layout `made/`.
+/// Where hand-made content goes.
 #[derive(Clone, Copy)]
 pub(crate) enum Shelf<'a> {
+    /// `acme/widget:v1` at this host.
     Registry(&'a str),
     /// `HOST/PATH:TAG`.
     At(&'a str),
+    /// The user's layout `made/`.
     Layout(&'a User),
 }
 
-impl<'a> Shelf<'a> {
-    /// The host, repository and tag.
-    fn place(self) -> (&'a str, &'a str, &'a str) {
-        match self {
-            Self::Registry(host) => (host, "acme/widget", "v1"),
-            Self::At(reference) => {
-                let (host, path) = reference.split_once('/').unwrap();
-                let (repository, tag) = path.split_once(':').unwrap();
-                (host, repository, tag)
-            }
-            Self::Layout(_) => unreachable!(),
-        }
-    }
-
+impl Shelf<'_> {
+    /// Stores a blob, and gives its descriptor.
     pub(crate) fn blob(self, media_type: &str, bytes: &[u8]) -> Value {
         match self {
-            Self::Registry(_) | Self::At(_) => {
-                let (host, repository, _) = self.place();
-                let opened =
-                    request(&format!("POST /v2/{repository}/blobs/uploads/")).send_to(host);
-                let closing = request(&format!(
-                    "PUT {}&digest={}",
-                    opened.header("location").unwrap(),
-                    sha256(bytes)
-                ));
-                assert_eq!(closing.with_body(bytes).send_to(host).line, "201");
+            Self::Registry(host) => Tagged::usual(host).put_blob(bytes),
+            Self::At(reference) => Tagged::parse(reference).put_blob(bytes),
+            Self::Layout(user) => {
+                let path = sha256(bytes).replace(':', "/");
+                user.write(format!("made/blobs/{path}"), bytes);
             }
-            Self::Layout(user) => user.write(
-                format!("made/blobs/{}", sha256(bytes).replace(':', "/")),
-                bytes,
-            ),
         }
         descriptor(media_type, bytes)
     }
 
     /// Stores a manifest under the tag, with white space that a careless copy would lose.
     pub(crate) fn manifest(self, manifest: &Value) -> Value {
-        let (media_type, bytes) = (
-            manifest["mediaType"].as_str().unwrap(),
-            format!(" {manifest:#}\n").into_bytes(),
-        );
+        let media_type = manifest["mediaType"].as_str().unwrap();
+        let bytes = format!(" {manifest:#}\n").into_bytes();
+
         match self {
-            Self::Registry(_) | Self::At(_) => {
-                let (host, repository, tag) = self.place();
-                let stored = request(&format!("PUT /v2/{repository}/manifests/{tag}"))
-                    .with("content-type", media_type)
-                    .with_body(&bytes[..])
-                    .send_to(host);
-                assert_eq!(
-                    stored.line,
-                    "201",
-                    "{}",
-                    String::from_utf8_lossy(&stored.body)
-                );
-            }
+            Self::Registry(host) => Tagged::usual(host).put_manifest(media_type, &bytes),
+            Self::At(reference) => Tagged::parse(reference).put_manifest(media_type, &bytes),
             Self::Layout(user) => {
+                let index =
+                    json!({"schemaVersion": 2, "manifests": [self.blob(media_type, &bytes)]});
                 user.write("made/oci-layout", r#"{"imageLayoutVersion": "1.0.0"}"#);
-                user.write(
-                    "made/index.json",
-                    json!({"schemaVersion": 2, "manifests": [self.blob(media_type, &bytes)]})
-                        .to_string(),
-                );
+                user.write("made/index.json", index.to_string());
             }
         }
         descriptor(media_type, &bytes)
     }
 
+    /// An image that states no platform.
     pub(crate) fn image(self, labels: &Value, layers: &[Vec<u8>]) -> Value {
         self.image_on("/", labels, layers)
     }
 
     pub(crate) fn image_on(self, platform: &str, labels: &Value, layers: &[Vec<u8>]) -> Value {
         let (os, architecture) = platform.split_once('/').unwrap();
-        let config = json!({"architecture": architecture, "os": os, "config": {"Labels": labels}, "rootfs": {"type": "layers"}});
+        let config = json!({
+            "architecture": architecture,
+            "os": os,
+            "config": {"Labels": labels},
+            "rootfs": {"type": "layers"},
+        });
         self.image_with(&config, layers)
     }
 
     pub(crate) fn image_with(self, config: &Value, layers: &[Vec<u8>]) -> Value {
         let layers: Vec<Value> = layers.iter().map(|layer| self.blob(LAYER, layer)).collect();
-        self.manifest(&json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": self.blob(CONFIG, config.to_string().as_bytes()), "layers": layers}))
+        let config = self.blob(CONFIG, config.to_string().as_bytes());
+        self.manifest(&json!({
+            "schemaVersion": 2,
+            "mediaType": MANIFEST,
+            "config": config,
+            "layers": layers,
+        }))
     }
 
     /// Each child with its platform as `os/architecture`, or `""` for none.
     pub(crate) fn index(self, children: &[(&Value, &str)]) -> Value {
-        let entries = children.iter().map(|&(child, platform)| {
+        let mut entries = Vec::new();
+        for &(child, platform) in children {
             let mut entry = child.clone();
             if let Some((os, architecture)) = platform.split_once('/') {
                 entry["platform"] = json!({"os": os, "architecture": architecture});
             }
-            entry
-        });
-        self.manifest(&json!({"schemaVersion": 2, "mediaType": INDEX, "manifests": entries.collect::<Vec<_>>()}))
+            entries.push(entry);
+        }
+        self.manifest(&json!({"schemaVersion": 2, "mediaType": INDEX, "manifests": entries}))
+    }
+}
+
+/// A tag in a registry.
+struct Tagged<'a> {
+    host: &'a str,
+    repository: &'a str,
+    tag: &'a str,
+}
+
+impl<'a> Tagged<'a> {
+    fn usual(host: &'a str) -> Self {
+        Self {
+            host,
+            repository: "acme/widget",
+            tag: "v1",
+        }
+    }
+
+    fn parse(reference: &'a str) -> Self {
+        let (host, path) = reference.split_once('/').unwrap();
+        let (repository, tag) = path.split_once(':').unwrap();
+        Self {
+            host,
+            repository,
+            tag,
+        }
+    }
+
+    fn put_blob(&self, bytes: &[u8]) {
+        let opened =
+            request(&format!("POST /v2/{}/blobs/uploads/", self.repository)).send_to(self.host);
+        let upload = opened.header("location").unwrap();
+
+        let closed = request(&format!("PUT {upload}&digest={}", sha256(bytes)))
+            .with_body(bytes)
+            .send_to(self.host);
+        assert_eq!(closed.line, "201");
+    }
+
+    fn put_manifest(&self, media_type: &str, bytes: &[u8]) {
+        let stored = request(&format!(
+            "PUT /v2/{}/manifests/{}",
+            self.repository, self.tag
+        ))
+        .with("content-type", media_type)
+        .with_body(bytes)
+        .send_to(self.host);
+        assert_eq!(
+            stored.line,
+            "201",
+            "{}",
+            String::from_utf8_lossy(&stored.body)
+        );
     }
 }

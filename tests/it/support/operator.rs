@@ -11,6 +11,7 @@ pub(crate) fn digest_of(descriptor: &Value) -> String {
     descriptor["digest"].as_str().unwrap().to_owned()
 }
 
+/// The tag that a mirror gives an image which is named by digest.
 pub(crate) fn keeper(digest: &str) -> String {
     format!("keep-{}", digest.replace(':', "-"))
 }
@@ -44,22 +45,20 @@ pub(crate) struct Operator {
 impl Operator {
     /// Rewrites the user's `bundle/` to name images at `host`, and pushes all of them.
     pub(crate) fn publish(user: &User, host: &str) -> Self {
-        let (manager, proxy) = (
-            format!("{host}/acme/manager:v1"),
-            format!("{host}/other/deep/proxy:v2"),
-        );
-        let platforms = [image_at(&manager, "amd64"), image_at(&manager, "arm64")];
-        Shelf::At(&manager).index(&[
-            (&platforms[0], "linux/amd64"),
-            (&platforms[1], "linux/arm64"),
-        ]);
+        let manager = format!("{host}/acme/manager:v1");
+        let amd64 = image_at(&manager, "amd64");
+        let arm64 = image_at(&manager, "arm64");
+        Shelf::At(&manager).index(&[(&amd64, "linux/amd64"), (&arm64, "linux/arm64")]);
+
+        let proxy = format!("{host}/other/deep/proxy:v2");
         image_at(&proxy, "proxy");
-        let setup = format!("{host}/acme/setup:v1");
-        let setup = format!("{setup}@{}", digest_of(&image_at(&setup, "setup")));
-        let database = format!(
-            "{host}/acme/db@{}",
-            digest_of(&image_at(&format!("{host}/acme/db:v1"), "db"))
-        );
+
+        let setup_image = image_at(&format!("{host}/acme/setup:v1"), "setup");
+        let setup = format!("{host}/acme/setup:v1@{}", digest_of(&setup_image));
+
+        let database_image = image_at(&format!("{host}/acme/db:v1"), "db");
+        let database = format!("{host}/acme/db@{}", digest_of(&database_image));
+
         user.write(CSV, user.read(CSV).replace(FIXTURE_IMAGE, &manager));
         user.edit(
             CSV,
@@ -74,6 +73,7 @@ impl Operator {
             "env: [{{name: RELATED_IMAGE_DB, value: '{database}'}}]\n                    ports:"
         );
         user.edit(CSV, "ports:", &variables);
+
         let bundle = format!("{host}/acme/bundle:v1.2.0");
         user.publish(&bundle);
         Self {

@@ -14,24 +14,17 @@ pub(crate) struct Authority {
 }
 
 pub(crate) fn parameters(names: &[&str], is_ca: bool) -> CertificateParams {
-    let mut parameters = CertificateParams::new(
-        names
-            .iter()
-            .map(|name| name.to_string())
-            .collect::<Vec<_>>(),
-    )
-    .unwrap();
-    parameters.distinguished_name.push(
-        DnType::CommonName,
-        if is_ca {
-            "test authority"
-        } else {
-            "test subject"
-        },
-    );
+    let names: Vec<String> = names.iter().map(|name| name.to_string()).collect();
+    let mut parameters = CertificateParams::new(names).unwrap();
+
+    let mut common_name = "test subject";
     if is_ca {
+        common_name = "test authority";
         parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     }
+    parameters
+        .distinguished_name
+        .push(DnType::CommonName, common_name);
     parameters
 }
 
@@ -45,7 +38,8 @@ pub(crate) fn self_signed(parameters: &CertificateParams) -> Identity {
 
 impl Authority {
     pub(crate) fn new() -> Self {
-        let (parameters, key) = (parameters(&[], true), KeyPair::generate().unwrap());
+        let parameters = parameters(&[], true);
+        let key = KeyPair::generate().unwrap();
         Self {
             certificate: parameters.self_signed(&key).unwrap().pem(),
             issuer: Issuer::new(parameters, key),

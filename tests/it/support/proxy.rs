@@ -1,11 +1,16 @@
-//! A scripted HTTP server. In front of a real registry it plays a vendor's quirks and the network's faults.
+//! A scripted HTTP server.
+//!
+//! In front of a real registry, it plays a vendor's quirks and the network's faults.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::registry::Registry;
+
+/// Where an endless body ends after all, should the client never stop reading.
+const ENDLESS_BYTES: usize = 1 << 30;
 
 /// A request or a response.
 #[derive(Clone, Debug, Default)]
@@ -116,14 +121,10 @@ impl Message {
             .clone()
             .with("host", self.header("host").unwrap_or(host))
             .with("content-length", self.body.len().to_string());
+        let head = request.head(&format!("{} HTTP/1.0", self.line));
         // The registry may answer, and hang up, without reading the body.
-        let _ = stream.write_all(
-            &[
-                request.head(&format!("{} HTTP/1.0", self.line)).as_bytes(),
-                &self.body,
-            ]
-            .concat(),
-        );
+        let _ = stream.write_all(&[head.as_bytes(), &self.body].concat());
+
         let mut reader = BufReader::new(stream);
         let Some(mut response) = read_head(&mut reader) else {
             return reply(502).ending(Ending::Silent);
@@ -172,10 +173,13 @@ impl Server {
             host: listener.local_addr().unwrap().to_string(),
             seen: Arc::default(),
         };
-        let (seen, script) = (server.seen.clone(), Arc::new(script));
+
+        let seen = server.seen.clone();
+        let script = Arc::new(script);
         thread::spawn(move || {
             for stream in listener.incoming().map_while(Result::ok) {
-                let (seen, script) = (seen.clone(), script.clone());
+                let seen = seen.clone();
+                let script = script.clone();
                 thread::spawn(move || serve(stream, &seen, &*script));
             }
         });
@@ -206,57 +210,64 @@ impl Server {
     }
 }
 
-/// One request for each connection. Errors mean that the client has gone, which tests provoke.
-fn serve(
-    mut stream: TcpStream,
-    seen: &Mutex<Vec<Message>>,
-    script: &dyn Fn(Message) -> Message,
-) -> Option<()> {
-    let mut reader = BufReader::new(stream.try_clone().ok()?);
-    // A TLS handshake is no request.
-    reader
-        .fill_buf()
-        .ok()?
-        .first()
-        .filter(|first| first.is_ascii_uppercase())?;
-    let mut request = read_head(&mut reader)?;
-    request.line = request.line.rsplit_once(" HTTP/")?.0.to_owned();
-    request.body = vec![
-        0;
-        request
-            .header("content-length")
-            .map_or(0, |length| length.parse().unwrap())
-    ];
-    reader.read_exact(&mut request.body).ok()?;
+/// Answers one request, and closes the connection.
+fn serve(stream: TcpStream, seen: &Mutex<Vec<Message>>, script: &dyn Fn(Message) -> Message) {
+    let Some(request) = read_request(&stream) else {
+        return;
+    };
     seen.lock().unwrap().push(request.clone());
-    let mut response = script(request).with("connection", "close");
+
+    let response = script(request).with("connection", "close");
+    // An error means that the client has gone, which tests provoke.
+    let _ = write_response(response, stream);
+}
+
+fn read_request(stream: &TcpStream) -> Option<Message> {
+    let mut reader = BufReader::new(stream);
+    // A TLS handshake is no request.
+    if !reader.fill_buf().ok()?.first()?.is_ascii_uppercase() {
+        return None;
+    }
+
+    let mut request = read_head(&mut reader)?;
+    let (line, _version) = request.line.rsplit_once(" HTTP/")?;
+    request.line = line.to_owned();
+
+    let length = request
+        .header("content-length")
+        .map_or(0, |length| length.parse().unwrap());
+    request.body = vec![0; length];
+    reader.read_exact(&mut request.body).ok()?;
+    Some(request)
+}
+
+fn write_response(mut response: Message, mut stream: TcpStream) -> io::Result<()> {
+    if response.ending == Ending::Silent {
+        return Ok(());
+    }
+
+    if response.ending == Ending::Endless {
+        response = response.without("content-length");
+    } else if response.header("content-length").is_none() {
+        let length = response.body.len();
+        response = response.with("content-length", length.to_string());
+    }
+    let head = response.head(&format!("HTTP/1.1 {} Scripted", response.line));
+    stream.write_all(head.as_bytes())?;
+
     match response.ending {
-        Ending::Silent => return None,
-        Ending::Endless => response = response.without("content-length"),
-        _ if response.header("content-length").is_none() => {
-            response = response
-                .clone()
-                .with("content-length", response.body.len().to_string())
+        Ending::Whole | Ending::Silent => stream.write_all(&response.body)?,
+        Ending::CutAfter(length) => stream.write_all(&response.body[..length])?,
+        Ending::StallAfter(length) => {
+            stream.write_all(&response.body[..length])?;
+            // This returns only when the client hangs up.
+            stream.read_to_end(&mut Vec::new())?;
         }
-        _ => {}
+        Ending::Endless => {
+            for _ in 0..ENDLESS_BYTES / response.body.len() {
+                stream.write_all(&response.body)?;
+            }
+        }
     }
-    stream
-        .write_all(
-            response
-                .head(&format!("HTTP/1.1 {} Scripted", response.line))
-                .as_bytes(),
-        )
-        .ok()?;
-    match response.ending {
-        Ending::CutAfter(length) => stream.write_all(&response.body[..length]).ok(),
-        Ending::StallAfter(length) => stream
-            .write_all(&response.body[..length])
-            .and_then(|()| reader.read_to_end(&mut Vec::new()))
-            .ok()
-            .map(drop),
-        Ending::Endless => (0..(1 << 30) / response.body.len())
-            .try_for_each(|_| stream.write_all(&response.body))
-            .ok(),
-        Ending::Whole | Ending::Silent => stream.write_all(&response.body).ok(),
-    }
+    Ok(())
 }

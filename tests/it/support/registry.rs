@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -52,37 +52,17 @@ impl Registry {
 
     pub(crate) fn start(options: &Options<'_>) -> Self {
         let directory = tempfile::tempdir().unwrap();
-        let file = |name: &str, content: &str| {
-            fs::write(directory.path().join(name), content).unwrap();
-            Value::from(directory.path().join(name).to_str())
-        };
-        let mut config = json!({
-            "version": "0.1",
-            "storage": {"filesystem": {"rootdirectory": directory.path().join("data")}, "delete": {"enabled": true}},
-            "http": {"addr": "127.0.0.1:0", "secret": "for tests"},
-            "compatibility": {"schema1": {"enabled": true}},
-            "validation": {"disabled": true},
-        });
-        if let Some(identity) = options.tls {
-            config["http"]["tls"] = json!({"certificate": file("tls.crt", &identity.certificate), "key": file("tls.key", &identity.key)});
-        }
-        if let Some(authority) = options.client_ca {
-            config["http"]["tls"]["clientcas"] = json!([file("clients.crt", authority)]);
-        }
-        if options.htpasswd {
-            config["auth"]["htpasswd"] = json!({"realm": "tests", "path": file("htpasswd", &format!("{USER}:{PASSWORD_HASH}\n"))});
-        }
-        if let Some(service) = options.tokens {
-            let roots = file("tokens.crt", &service.certificate);
-            config["auth"]["token"] = json!({"realm": service.realm(), "service": "tests", "issuer": "tests", "rootcertbundle": roots});
-        }
+        let config = configuration(options, directory.path()).to_string();
+        let config_file = written(directory.path(), "config.yml", &config);
+
         let log = File::create(directory.path().join("log")).unwrap();
         let mut command = Command::new(super::tool("docker-registry"));
         command
             .arg("serve")
-            .arg(file("config.yml", &config.to_string()).as_str().unwrap())
+            .arg(config_file)
             .stdout(log.try_clone().unwrap())
             .stderr(log);
+
         let mut registry = Self {
             host: String::new(),
             process: command.spawn().unwrap(),
@@ -96,17 +76,15 @@ impl Registry {
         let started = Instant::now();
         loop {
             let log = fs::read_to_string(self.directory.path().join("log")).unwrap();
-            if let Some((address, _)) = log
-                .split_once("listening on ")
-                .and_then(|(_, rest)| rest.split_once([',', '"']))
+            if let Some((_, rest)) = log.split_once("listening on ")
+                && let Some((address, _)) = rest.split_once([',', '"'])
             {
                 return address.to_owned();
             }
-            assert!(
-                self.process.try_wait().unwrap().is_none()
-                    && started.elapsed() < Duration::from_secs(60),
-                "no registry:\n{log}"
-            );
+
+            let is_running = self.process.try_wait().unwrap().is_none();
+            let has_time = started.elapsed() < Duration::from_secs(60);
+            assert!(is_running && has_time, "no registry:\n{log}");
             std::thread::sleep(Duration::from_millis(10));
         }
     }
@@ -122,19 +100,18 @@ impl Registry {
             .path()
             .join("data/docker/registry/v2/repositories")
             .join(prefix);
-        let files = if root.exists() {
-            super::tree(&root)
-        } else {
-            BTreeMap::new()
-        };
-        let tag = |(path, digest): (PathBuf, Vec<u8>)| {
-            let name = path
-                .to_str()?
-                .strip_suffix("/current/link")?
-                .replace("/_manifests/tags/", ":");
-            Some((name, String::from_utf8(digest).unwrap()))
-        };
-        files.into_iter().filter_map(tag).collect()
+        if !root.exists() {
+            return BTreeMap::new();
+        }
+
+        let mut tags = BTreeMap::new();
+        for (path, digest) in super::tree(&root) {
+            if let Some(name) = path.to_str().unwrap().strip_suffix("/current/link") {
+                let name = name.replace("/_manifests/tags/", ":");
+                tags.insert(name, String::from_utf8(digest).unwrap());
+            }
+        }
+        tags
     }
 
     /// Deletes what no tag leads to.
@@ -161,4 +138,48 @@ impl Drop for Registry {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+/// The files that it names are written into `directory`.
+fn configuration(options: &Options<'_>, directory: &Path) -> Value {
+    let mut config = json!({
+        "version": "0.1",
+        "storage": {
+            "filesystem": {"rootdirectory": directory.join("data")},
+            "delete": {"enabled": true},
+        },
+        "http": {"addr": "127.0.0.1:0", "secret": "for tests"},
+        "compatibility": {"schema1": {"enabled": true}},
+        "validation": {"disabled": true},
+    });
+
+    if let Some(identity) = options.tls {
+        config["http"]["tls"] = json!({
+            "certificate": written(directory, "tls.crt", &identity.certificate),
+            "key": written(directory, "tls.key", &identity.key),
+        });
+    }
+    if let Some(authority) = options.client_ca {
+        config["http"]["tls"]["clientcas"] = json!([written(directory, "clients.crt", authority)]);
+    }
+
+    if options.htpasswd {
+        let users = written(directory, "htpasswd", &format!("{USER}:{PASSWORD_HASH}\n"));
+        config["auth"]["htpasswd"] = json!({"realm": "tests", "path": users});
+    }
+    if let Some(service) = options.tokens {
+        config["auth"]["token"] = json!({
+            "realm": service.realm(),
+            "service": "tests",
+            "issuer": "tests",
+            "rootcertbundle": written(directory, "tokens.crt", &service.certificate),
+        });
+    }
+    config
+}
+
+fn written(directory: &Path, name: &str, content: &str) -> PathBuf {
+    let path = directory.join(name);
+    fs::write(&path, content).unwrap();
+    path
 }

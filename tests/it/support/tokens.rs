@@ -43,6 +43,7 @@ impl TokenService {
         .unwrap();
         let header =
             json!({"typ": "JWT", "alg": "ES256", "x5c": [STANDARD.encode(certificate.der())]});
+
         let server = Server::start(move |request| {
             script(request, &|request| answer(&request, &header, &signer))
         });
@@ -57,43 +58,71 @@ impl TokenService {
     }
 }
 
+enum Caller {
+    Anonymous,
+    Known,
+    Impostor,
+}
+
 fn answer(request: &Message, header: &Value, signer: &EcdsaKeyPair) -> Message {
-    let refresh_token = request.parameters("refresh_token").pop();
-    let is_known = match (request.header("authorization"), &refresh_token) {
-        (None, None) => false,
-        (Some(given), _)
-            if [basic(USER, PASSWORD), basic("<token>", REFRESH_TOKEN)]
-                .iter()
-                .any(|known| given == format!("Basic {known}")) =>
-        {
-            true
-        }
-        (_, Some(token)) if token.starts_with(REFRESH_TOKEN) => true,
-        _ => return reply(401).with_body(r#"{"details": "incorrect username or password"}"#),
-    };
+    let caller = caller_of(request);
+    if matches!(caller, Caller::Impostor) {
+        return reply(401).with_body(r#"{"details": "incorrect username or password"}"#);
+    }
+
     let scopes = request.parameters("scope").join(" ");
-    let grants = scopes
+    let grants: Vec<Value> = scopes
         .split(' ')
-        .filter_map(|scope| scope.strip_prefix("repository:")?.split_once(':'))
-        .map(|(name, actions)| {
-            let allowed: Vec<_> = actions
-                .split(',')
-                .filter(|action| is_known || (*action == "pull" && name.starts_with("public/")))
-                .collect();
-            json!({"type": "repository", "name": name, "actions": allowed})
-        });
+        .filter_map(|scope| grant(scope, &caller))
+        .collect();
     let now = SystemTime::now()
         .duration_since(UNIX_EPOCH)
         .unwrap()
         .as_secs();
-    let claims = json!({"iss": "tests", "aud": "tests", "nbf": now - 60, "exp": now + 600, "access": grants.collect::<Vec<_>>()});
+    let claims = json!({
+        "iss": "tests",
+        "aud": "tests",
+        "nbf": now - 60,
+        "exp": now + 600,
+        "access": grants,
+    });
+
     let signed = [header, &claims]
         .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()))
         .join(".");
-    let signature = URL_SAFE_NO_PAD.encode(
-        signer
-            .sign(&SystemRandom::new(), signed.as_bytes())
-            .unwrap(),
-    );
-    reply(200).with_body(json!({"token": format!("{signed}.{signature}")}).to_string())
+    let signature = signer
+        .sign(&SystemRandom::new(), signed.as_bytes())
+        .unwrap();
+    let token = format!("{signed}.{}", URL_SAFE_NO_PAD.encode(signature));
+    reply(200).with_body(json!({"token": token}).to_string())
+}
+
+fn caller_of(request: &Message) -> Caller {
+    let authorization = request.header("authorization");
+    let refresh_token = request.parameters("refresh_token").pop();
+    if authorization.is_none() && refresh_token.is_none() {
+        return Caller::Anonymous;
+    }
+
+    let logins = [basic(USER, PASSWORD), basic("<token>", REFRESH_TOKEN)];
+    let has_login = logins
+        .iter()
+        .any(|login| authorization == Some(&format!("Basic {login}")));
+    let has_token = refresh_token.is_some_and(|token| token.starts_with(REFRESH_TOKEN));
+    if has_login || has_token {
+        Caller::Known
+    } else {
+        Caller::Impostor
+    }
+}
+
+/// As much of a scope as the caller may have.
+fn grant(scope: &str, caller: &Caller) -> Option<Value> {
+    let (name, actions) = scope.strip_prefix("repository:")?.split_once(':')?;
+
+    let mut allowed: Vec<&str> = actions.split(',').collect();
+    if !matches!(caller, Caller::Known) {
+        allowed.retain(|action| *action == "pull" && name.starts_with("public/"));
+    }
+    Some(json!({"type": "repository", "name": name, "actions": allowed}))
 }
