@@ -23,21 +23,41 @@ class Cost(NamedTuple):
 
 
 def run(commands: list[list[str]]) -> Cost:
-    cpu, megabytes, started = 0.0, 0.0, time.perf_counter()
+    """The sum of the commands' times, and the most memory that one of them took."""
+    cpu = 0.0
+    megabytes = 0.0
+    started = time.perf_counter()
+
     for command in commands:
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in ((0, 1) if "validate" in command else (0,)):
+
+        is_invalid_bundle = process.returncode == 1 and "validate" in command
+        if process.returncode != 0 and not is_invalid_bundle:
             sys.exit(f"{command[:3]} exited with {process.returncode}")
-        cpu, megabytes = cpu + usage.ru_utime + usage.ru_stime, max(megabytes, usage.ru_maxrss / 1024)
+
+        cpu += usage.ru_utime + usage.ru_stime
+        megabytes = max(megabytes, usage.ru_maxrss / 1024)
+
     return Cost(cpu, time.perf_counter() - started, megabytes)
 
 
 def measure(rounds: int, *contenders: Commands) -> list[Cost]:
     """The median cost of each. They take turns, so that a busy moment is shared."""
-    samples = [[run(commands()) for commands in contenders] for _ in range(rounds)]
-    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*samples, strict=True)]
+    samples: list[list[Cost]] = [[] for _ in contenders]
+    for _ in range(rounds):
+        for costs, commands in zip(samples, contenders, strict=True):
+            costs.append(run(commands()))
+    return [median(costs) for costs in samples]
+
+
+def median(costs: list[Cost]) -> Cost:
+    return Cost(
+        cpu=statistics.median(cost.cpu for cost in costs),
+        wall=statistics.median(cost.wall for cost in costs),
+        megabytes=statistics.median(cost.megabytes for cost in costs),
+    )
 
 
 def row(work: str, ours: float, theirs: float, baseline: str, bar: float | None) -> None:
@@ -59,7 +79,8 @@ def distant(upstream: str) -> str:
         far_reader, far_writer = await asyncio.open_connection(*upstream.split(":"))
         await asyncio.gather(relay(reader, far_writer), relay(far_reader, writer), return_exceptions=True)
 
-    port, loop = free_port(), asyncio.new_event_loop()
+    port = free_port()
+    loop = asyncio.new_event_loop()
     loop.run_until_complete(asyncio.start_server(connected, "127.0.0.1", port))
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return f"127.0.0.1:{port}"

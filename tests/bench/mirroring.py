@@ -18,16 +18,20 @@ from servers import distribution
 
 def publish_operators(binary: str, near: str, far: str) -> tuple[list[str], list[str]]:
     """Gives the paths of 8 bundles and of their 24 images, which share a base layer."""
-    base, bundles = os.urandom(1 << 20), [f"operator{number}/bundle" for number in range(8)]
+    base = os.urandom(1 << 20)
+    bundles = [f"operator{number}/bundle" for number in range(8)]
     images: list[str] = []
+
     for number in range(8):
         own = [f"operator{number}/{name}" for name in ("manager", "operand", "proxy")]
         for repository in own:
             put_image(near, repository, "v1", [base, os.urandom(100 << 10)])
+
         csv = next(shutil.copytree("fixture", Path(f"operator{number}")).glob("manifests/*version.yaml"))
         text = csv.read_text().replace("registry.example/acme/widget-operator:v1.2.0", f"{far}/{own[0]}:v1")
         related = "".join(f"    - {{name: image{n}, image: '{far}/{own[n]}:v1'}}\n" for n in (1, 2))
         csv.write_text(text.replace("  relatedImages:\n", f"  relatedImages:\n{related}"))
+
         command = [binary, "build", f"operator{number}", "--push", "-t", f"{near}/operator{number}/bundle:v1"]
         subprocess.run(command, check=True, capture_output=True)
         images += own
@@ -36,7 +40,9 @@ def publish_operators(binary: str, near: str, far: str) -> tuple[list[str], list
 
 def side_by_side(binary: str) -> None:
     with distribution() as near_source, distribution() as near_target:
-        source, target, numbers = distant(near_source), distant(near_target), itertools.count()
+        source = distant(near_source)
+        target = distant(near_target)
+        numbers = itertools.count()
         bundles, images = publish_operators(binary, near_source, source)
         wanted = {path: ["v1"] for path in images + bundles}
 
@@ -57,7 +63,8 @@ def side_by_side(binary: str) -> None:
 
         def skopeo(is_first: bool) -> list[list[str]]:
             # It keeps only a name's last part, so each operator needs a prefix of its own.
-            run, commands = next(numbers) if is_first else "", []
+            run = next(numbers) if is_first else ""
+            commands = []
             for number in range(8):
                 own = {path: ["v1"] for path in wanted if path.startswith(f"operator{number}/")}
                 Path(f"sync{number}.yaml").write_text(json.dumps({source: {"tls-verify": False, "images": own}}))
@@ -91,6 +98,7 @@ def many_images(binary: str) -> None:
         list(pool.map(lambda n: put_image(source, f"many/{n}", "v1", [b"base", os.urandom(1000)]), range(2000)))
         for count in (200, 2000):
             Path(f"{count}.txt").write_text("".join(f"{source}/many/{n}:v1\n" for n in range(count)))
+
         few, many = measure(
             1,
             lambda: [[binary, "mirror", "200.txt", "--to", f"{target}/few", "--manifests-dir", "few.out"]],
@@ -101,37 +109,50 @@ def many_images(binary: str) -> None:
         print(f"  in {many.megabytes:.0f} MB")
 
 
+def write_large_catalog(published: Path, host: str) -> None:
+    """The published catalogs again and again under other package names, with one image that exists for all."""
+    Path("big/configs").mkdir(parents=True)
+    paths = list(published.glob("*/*"))
+    copies = math.ceil(500e6 / sum(path.stat().st_size for path in paths))
+
+    package_name = r"(?m)^(package: .*| +packageName: .*|name: .*(?=\nschema: olm.package))$"
+    for path, copy in itertools.product(paths, range(copies)):
+        text = re.sub(package_name, rf"\1-{copy}", path.read_text())
+        text = re.sub(r"(?m)^(- |  )?image: \S+$", rf"\1image: {host}/stand-in:v1", text)
+        Path(f"big/configs/{path.parent.name}-{copy}.yaml").write_text(text)
+
+
+def convert_to_json(binary: str) -> None:
+    with open("catalog.json", "w") as rendered:
+        subprocess.run([binary, "render", "big/configs"], stdout=rendered, check=True)
+    shutil.rmtree("big/configs")
+    Path("big/configs").mkdir()
+    Path("catalog.json").rename("big/configs/catalog.json")
+
+
+def measure_plan(binary: str, host: str, package: str, form: str) -> None:
+    image = f"{host}/catalog:{form}"
+    label = "operators.operatorframework.io.index.configs.v1=/configs"
+    subprocess.run(["tar", "-C", "big", "-cf", "big.tar", "configs"], check=True)
+    subprocess.run(["crane", "append", "-f", "big.tar", "-t", image], check=True, capture_output=True)
+    subprocess.run(["crane", "mutate", image, "--label", label], check=True, capture_output=True)
+
+    plan = [binary, "mirror", image, "--package", package, "--to", f"{host}/mirror", "--dry-run"]
+    ours, theirs = measure(1, lambda: [plan], lambda: [["gzip", "-6", "-c", "big.tar"]])
+
+    size = Path("big.tar").stat().st_size / 1e6
+    row(f"Plan from {size:.0f} MB of {form}", ours.wall, theirs.wall, "gzip -6", 2)
+    row("  its CPU time", ours.cpu, theirs.cpu, "gzip -6", None)
+    print(f"  in {ours.megabytes:.0f} MB (bar 300)", flush=True)
+
+
 def large_catalog(binary: str, published: Path) -> None:
-    """The published catalogs again and again under other package names, and one package whose images exist."""
+    package = f"{next(published.iterdir()).name}-0"
     with distribution() as host:
         put_image(host, "stand-in", "v1", [b"layer"])
-        Path("big/configs").mkdir(parents=True)
-        copies = math.ceil(500e6 / sum(path.stat().st_size for path in published.glob("*/*")))
-        for path, copy in itertools.product(published.glob("*/*"), range(copies)):
-            text = re.sub(
-                r"(?m)^(package: .*| +packageName: .*|name: .*(?=\nschema: olm.package))$",
-                rf"\1-{copy}",
-                path.read_text(),
-            )
-            text = re.sub(r"(?m)^(- |  )?image: \S+$", rf"\1image: {host}/stand-in:v1", text)
-            Path(f"big/configs/{path.parent.name}-{copy}.yaml").write_text(text)
-        wanted = ["--package", f"{next(published.iterdir()).name}-0", "--to", f"{host}/mirror", "--dry-run"]
-        for form in ("YAML", "JSON"):
-            if form == "JSON":
-                with open("catalog.json", "w") as rendered:
-                    subprocess.run([binary, "render", "big/configs"], stdout=rendered, check=True)
-                shutil.rmtree("big/configs")
-                Path("big/configs").mkdir()
-                Path("catalog.json").rename("big/configs/catalog.json")
-            subprocess.run(["tar", "-C", "big", "-cf", "big.tar", "configs"], check=True)
-            image, label = f"{host}/catalog:{form}", "operators.operatorframework.io.index.configs.v1=/configs"
-            subprocess.run(["crane", "append", "-f", "big.tar", "-t", image], check=True, capture_output=True)
-            subprocess.run(["crane", "mutate", image, "--label", label], check=True, capture_output=True)
-            ours, theirs = measure(
-                1, partial(list, [[binary, "mirror", image, *wanted]]), lambda: [["gzip", "-6", "-c", "big.tar"]]
-            )
-            size = Path("big.tar").stat().st_size / 1e6
-            row(f"Plan from {size:.0f} MB of {form}", ours.wall, theirs.wall, "gzip -6", 2)
-            row("  its CPU time", ours.cpu, theirs.cpu, "gzip -6", None)
-            print(f"  in {ours.megabytes:.0f} MB (bar 300)", flush=True)
+        write_large_catalog(published, host)
+        measure_plan(binary, host, package, "YAML")
+
+        convert_to_json(binary)
+        measure_plan(binary, host, package, "JSON")
         shutil.rmtree("big")

@@ -4,14 +4,14 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import chain
 from pathlib import Path
 
 BINARY = Path(sys.argv[1]).resolve()
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURE = ROOT / "fixtures/widget"
+
+# A group of checks yields, for each, what it checked and whether that held.
 Checks = Iterator[tuple[str, bool]]
 Finished = subprocess.CompletedProcess[str]
 
@@ -41,10 +41,16 @@ def score(*groups: Callable[[], Checks]) -> int:
             "DOCKER_CONFIG": directory,
             "KUBECACHEDIR": f"{directory}/cache",
         }
-        results: Counter[bool] = Counter()
-        for name, passed in chain.from_iterable(group() for group in groups):
-            results[passed] += 1
-            if not passed:
-                print(f"FAIL {name}", flush=True)
-    print(f"{results[True]} passed, {results[False]} failed")
-    return 1 if results[False] or not results[True] else 0
+
+        passed = 0
+        failed = 0
+        for group in groups:
+            for name, holds in group():
+                if holds:
+                    passed += 1
+                else:
+                    failed += 1
+                    print(f"FAIL {name}", flush=True)
+
+    print(f"{passed} passed, {failed} failed")
+    return 0 if passed and not failed else 1

@@ -24,9 +24,11 @@ def the_rules_agree(cluster: Cluster) -> Checks:
 def the_mirror_job_is_accepted() -> Checks:
     must("kubectl", "create", "namespace", "restricted")
     must("kubectl", "label", "namespace", "restricted", "pod-security.kubernetes.io/warn=restricted")
+
     strictly = ["--dry-run=server", "--validate=strict", "--warnings-as-errors", "-n", "restricted", "-o", "json"]
     applied = run("kubectl", "apply", "-f", ROOT / "deploy/mirror-job.yaml", *strictly)
     yield f"the mirror job {applied.stderr}", applied.returncode == 0
+
     job = json.loads(applied.stdout)["items"][1]["spec"]
     arguments = job["template"]["spec"]["containers"][0]["args"]
     yield "as many shards as completions", f"--shard=$(SHARD)/{job['completions']}" in arguments
@@ -36,11 +38,14 @@ def catalog_sources_are_accepted() -> Checks:
     entry = json.loads(must(BINARY, "render", FIXTURE))
     package = {"schema": "olm.package", "name": entry["package"], "defaultChannel": "a"}
     channel = {"schema": "olm.channel", "package": entry["package"], "name": "a", "entries": [{"name": entry["name"]}]}
+
     Path("3.catalog").mkdir()
     Path("3.catalog/all.json").write_text("".join(map(json.dumps, (package, channel, entry))))
+
     with distribution() as host:
         flags = ["--exclude", "registry.example", "--manifests-dir", "out", "--catalog-namespace", "default"]
         must(BINARY, "mirror", "./3.catalog", "--to", host, *flags)
+
     applied = run("kubectl", "apply", "-f", "out/catalog-source.yaml", "--dry-run=server", "--validate=strict")
     yield f"the CatalogSource {applied.stderr}", applied.returncode == 0
 
@@ -49,6 +54,7 @@ def on_a_cluster() -> Checks:
     with api_server() as cluster:
         must("kubectl", "create", "-f", OLM_CRDS)
         must("kubectl", "wait", "--for=condition=Established", "crd", "--all")
+
         yield from the_mirror_job_is_accepted()
         yield from catalog_sources_are_accepted()
         yield from upgrades_agree()

@@ -41,16 +41,19 @@ def images_get_the_findings_of_their_directories() -> Checks:
         for directory, image in zip(directories, images, strict=True):
             built = bundle("build", directory, "-t", image, "--no-validate")
             yield f"push {directory}", built.returncode == 0 and bundle("push", image).stdout == built.stdout
-        for directory, *both in zip(directories, findings(directories), findings(images), strict=True):
-            yield f"findings of {directory}", both[0] == both[1]
+
+        for directory, on_disk, in_image in zip(directories, findings(directories), findings(images), strict=True):
+            yield f"findings of {directory}", on_disk == in_image
 
 
-def the_first_script_works() -> Checks:
+def a_package_manifest_becomes_an_image() -> Checks:
     shutil.copytree(CORPUS / "packages/nexus-operator-m88i", "nexus")
     with distribution() as host:
-        image, placement = f"{host}/nexus:0.2.0", ["--package", "nexus-operator", "--channels", "alpha"]
+        image = f"{host}/nexus:0.2.0"
+        placement = ["--package", "nexus-operator", "--channels", "alpha"]
         yield "create", bundle("create", image, "-d", "nexus/0.2.0", *placement, "--overwrite").returncode == 0
         yield "push", bundle("push", image).returncode == 0
+
         validated = bundle("validate", image)
         yield "validate", validated.returncode == 0 and "warning[removed-api/v1-22]" in validated.stdout
 
@@ -61,13 +64,18 @@ def crane_agrees_as_a_registry_and_as_a_client() -> Checks:
     for number, form in enumerate(forms):
         # A registry for each, since this one shares blobs between repositories.
         with crane_registry() as host:
-            image, copy, out = f"{host}/ours:v1", f"{host}/theirs:v1", Path(f"out{number}")
+            image = f"{host}/ours:v1"
+            copy = f"{host}/theirs:v1"
+            out = Path(f"out{number}")
+
             digest = bundle("build", directory, "--push", "-t", image, form).stdout
             yield f"{form}: digest", subprocess.check_output(["crane", "digest", image], text=True) == digest
+
             with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(["crane", "export", image, "-"]))) as archive:
                 archive.extractall(out / "crane", filter="data")
             subprocess.run(["crane", "mutate", image, "--label", "a=b", "-t", copy], check=True, capture_output=True)
             bundle("unpack", copy, "-o", out / "ours")
+
             yield f"{form}: files", content(out / "crane") == content(out / "ours") == content(directory)
             yield f"{form}: findings", findings([copy]) == findings([directory])
 
@@ -76,9 +84,11 @@ def sarif_fits_its_schema() -> Checks:
     subprocess.run(["cargo", "info", "--quiet", "@".join(SARIF_CRATE)], check=True, stdout=subprocess.DEVNULL)
     home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
     schema = json.loads(next(home.glob(f"registry/src/*/{'-'.join(SARIF_CRATE)}/src/schema.json")).read_text())
+
     Path("empty é").mkdir()
     targets = [*newest_bundles(), "empty é", "absent"]
     log = json.loads(bundle("validate", *targets, "--select-optional", "name", "-o", "sarif").stdout)
+
     errors = [error.message[:200] for error in jsonschema.Draft7Validator(schema).iter_errors(log)]
     yield f"SARIF {errors[:3]}", not errors and len(log["runs"][0]["results"]) > 100
 
@@ -87,7 +97,7 @@ if __name__ == "__main__":
     sys.exit(
         score(
             images_get_the_findings_of_their_directories,
-            the_first_script_works,
+            a_package_manifest_becomes_an_image,
             crane_agrees_as_a_registry_and_as_a_client,
             sarif_fits_its_schema,
             lambda: published_catalogs_pass_and_mirror(CORPUS / "catalogs/v4.19"),

@@ -31,11 +31,16 @@ class Scene:
     def __init__(self, groups: int = 1, labels: Json | None = None, **group_spec: object) -> None:
         self.name = f"scene{next(NUMBERS)}"
         self.group = f"{self.name}.example"
-        for path in shutil.copytree(FIXTURE, Path(self.name)).glob("manifests/*"):
+
+        manifests = shutil.copytree(FIXTURE, Path(self.name)) / "manifests"
+        for path in manifests.iterdir():
             path.write_text(path.read_text().replace("acme.example", self.group))
-        self.csv, self.crd = (next(Path(self.name).glob(f"manifests/*{end}.yaml")) for end in ("version", "widgets"))
+        self.csv = next(manifests.glob("*version.yaml"))
+        self.crd = next(manifests.glob("*widgets.yaml"))
+
         namespace = self.manifest("Namespace", self.name, {"labels": labels})
-        self.create(namespace, *(self.manifest("OperatorGroup", f"g{n}", spec=group_spec) for n in range(groups)))
+        operator_groups = [self.manifest("OperatorGroup", f"g{n}", spec=group_spec) for n in range(groups)]
+        self.create(namespace, *operator_groups)
 
     def manifest(self, kind: str, name: str, metadata: Json | None = None, **fields: object) -> Json:
         api = f"{self.group}/v1" if kind == "Widget" else API_VERSIONS.get(kind, "v1")
@@ -68,6 +73,7 @@ class Scene:
         self.edit(self.csv, "containers:\n", f"{line}\n{' ' * 16}containers:\n")
 
     def ask(self, command: str, *flags: object, namespace: str = "") -> Any:  # noqa: ANN401
+        """The JSON that a command prints for this scene, with its exit status under `status`."""
         where = ["-n", namespace or self.name, f"--kubeconfig={self.reader}"]
         finished = bundle(command, self.name, "-o", "json", *where, *flags)
         return json.loads(finished.stdout) | {"status": finished.returncode}
@@ -77,12 +83,15 @@ class Scene:
 
     def expect(self, reason: str | None, *rules: str, by_hand: bool = False) -> tuple[str, bool]:
         """Whether preflight predicts this reason, with exactly these rules."""
-        report = self.ask("preflight", *["--by-hand"] * by_hand)
+        flags = ["--by-hand"] if by_hand else []
+        report = self.ask("preflight", *flags)
         result = report["bundles"][0]
+
         found = sorted(finding["rule"].removeprefix("cluster/") for finding in result["findings"])
         has_errors = any(finding["severity"] == "error" for finding in result["findings"])
         is_right = found == sorted(rules) and result.get("prediction", {}).get("reason") == reason
-        return f"{reason} {rules}: {report}", is_right and report["status"] == has_errors
+        expected_status = 1 if has_errors else 0
+        return f"{reason} {rules}: {report}", is_right and report["status"] == expected_status
 
     def mend(self, *flags: object) -> None:
         """Runs each command that preflight prints, as the administrator."""

@@ -41,6 +41,7 @@ def accepts(port: int) -> bool:
 
 @contextmanager
 def distribution() -> Iterator[str]:
+    """The registry of the distribution project. Gives its address."""
     port = free_port()
     with tempfile.TemporaryDirectory() as directory:
         config = Path(directory, "config.yml")
@@ -82,55 +83,78 @@ class Cluster(NamedTuple):
 def api_server() -> Iterator[Cluster]:
     """A kube-apiserver that has an etcd of its own, and no controllers. KUBECONFIG is set to its administrator's."""
     token = secrets.token_hex()
-    store_port, port, peer = free_port(), free_port(), f"http://127.0.0.1:{free_port()}"
-    store = f"http://127.0.0.1:{store_port}"
-    with tempfile.TemporaryDirectory() as directory:
-        key, tokens = Path(directory, "account.key"), Path(directory, "tokens.csv")
-        subprocess.run(["openssl", "genrsa", "-out", key, "2048"], check=True, capture_output=True)
-        groups = {"admin": "system:masters", "reader": "system:masters", "nobody": "nobody"}
-        tokens.write_text("".join(f"{token}{user},{user},{user},{group}\n" for user, group in groups.items()))
-        client = ["-keyout", f"{directory}/client.key", "-out", f"{directory}/client.crt"]
-        subject = ["-subj", "/O=system:masters/CN=reader", "-days", "1", "-newkey", "rsa:2048", "-nodes"]
-        subprocess.run(["openssl", "req", "-x509", *subject, *client], check=True, capture_output=True)
-        audited = {"level": "Metadata", "users": ["reader", "nobody"], "omitStages": ["RequestReceived"]}
-        policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [audited]}
-        Path(directory, "audit.json").write_text(json.dumps(policy))
-        etcd = [
-            "etcd",
-            f"--data-dir={directory}/etcd",
-            f"--listen-client-urls={store}",
-            f"--advertise-client-urls={store}",
-            f"--listen-peer-urls={peer}",
-            "--unsafe-no-fsync",
-        ]
-        server = [
-            "kube-apiserver",
-            f"--etcd-servers={store}",
-            "--bind-address=127.0.0.1",
-            "--advertise-address=127.0.0.1",
-            f"--secure-port={port}",
-            "--endpoint-reconciler-type=none",
-            f"--cert-dir={directory}/pki",
-            f"--token-auth-file={tokens}",
-            f"--client-ca-file={directory}/client.crt",
-            f"--audit-policy-file={directory}/audit.json",
-            f"--audit-log-path={directory}/audit.log",
-            "--authorization-mode=RBAC",
-            "--allow-privileged=true",
-            "--disable-admission-plugins=ServiceAccount",
-            "--service-cluster-ip-range=10.96.0.0/16",
-            "--service-account-issuer=https://127.0.0.1",
-            f"--service-account-key-file={key}",
-            f"--service-account-signing-key-file={key}",
-        ]
-        with serving(etcd, store_port), serving(server, port) as host:
-            cluster = Cluster(f"https://{host}", token, Path(directory))
+    store_port = free_port()
+    port = free_port()
+
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        write_logins(directory, token)
+        write_audit_policy(directory)
+
+        with (
+            serving(etcd_command(directory, store_port), store_port),
+            serving(api_server_command(directory, store_port, port), port) as host,
+        ):
+            cluster = Cluster(f"https://{host}", token, directory)
             os.environ["KUBECONFIG"] = str(cluster.kubeconfig("admin", {"token": f"{token}admin"}))
             wait_for(["kubectl", "get", "--raw", "/readyz"])
             yield cluster
 
 
+def write_logins(directory: Path, token: str) -> None:
+    """A token for each user, a client certificate for `reader`, and the key that signs accounts' tokens."""
+    groups = {"admin": "system:masters", "reader": "system:masters", "nobody": "nobody"}
+    lines = [f"{token}{user},{user},{user},{group}\n" for user, group in groups.items()]
+    (directory / "tokens.csv").write_text("".join(lines))
+
+    subject = ["-subj", "/O=system:masters/CN=reader", "-days", "1", "-newkey", "rsa:2048", "-nodes"]
+    files = ["-keyout", f"{directory}/client.key", "-out", f"{directory}/client.crt"]
+    subprocess.run(["openssl", "req", "-x509", *subject, *files], check=True, capture_output=True)
+    subprocess.run(["openssl", "genrsa", "-out", f"{directory}/account.key", "2048"], check=True, capture_output=True)
+
+
+def write_audit_policy(directory: Path) -> None:
+    audited = {"level": "Metadata", "users": ["reader", "nobody"], "omitStages": ["RequestReceived"]}
+    policy = {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [audited]}
+    (directory / "audit.json").write_text(json.dumps(policy))
+
+
+def etcd_command(directory: Path, port: int) -> list[str]:
+    return [
+        "etcd",
+        f"--data-dir={directory}/etcd",
+        f"--listen-client-urls=http://127.0.0.1:{port}",
+        f"--advertise-client-urls=http://127.0.0.1:{port}",
+        f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
+        "--unsafe-no-fsync",
+    ]
+
+
+def api_server_command(directory: Path, store_port: int, port: int) -> list[str]:
+    return [
+        "kube-apiserver",
+        f"--etcd-servers=http://127.0.0.1:{store_port}",
+        "--bind-address=127.0.0.1",
+        "--advertise-address=127.0.0.1",
+        f"--secure-port={port}",
+        "--endpoint-reconciler-type=none",
+        f"--cert-dir={directory}/pki",
+        f"--token-auth-file={directory}/tokens.csv",
+        f"--client-ca-file={directory}/client.crt",
+        f"--audit-policy-file={directory}/audit.json",
+        f"--audit-log-path={directory}/audit.log",
+        "--authorization-mode=RBAC",
+        "--allow-privileged=true",
+        "--disable-admission-plugins=ServiceAccount",
+        "--service-cluster-ip-range=10.96.0.0/16",
+        "--service-account-issuer=https://127.0.0.1",
+        f"--service-account-key-file={directory}/account.key",
+        f"--service-account-signing-key-file={directory}/account.key",
+    ]
+
+
 def wait_for(command: list[str]) -> None:
+    """Runs a command until it succeeds."""
     deadline = time.monotonic() + 120
     while (finished := subprocess.run(command, capture_output=True, text=True, check=False)).returncode != 0:
         if time.monotonic() > deadline:

@@ -3,7 +3,7 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from checks import FIXTURE, Checks, bundle, must, run
 from servers import wait_for
@@ -35,32 +35,42 @@ def binding(role: str) -> Json:
     return {"apiVersion": f"{RBAC}/v1", "kind": "RoleBinding", "roleRef": role_ref}
 
 
-PLAIN, LABEL = schema(SIZE), {"matchLabels": {"a": "1"}}
-SECRET, PRIORITY = (
-    {"apiVersion": "v1", "kind": "Secret"},
-    {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass"},
-)
-# The rule that must fire, if any, and the object before and after. A stored Widget has `size: 5`.
-REFUSED_UPDATES: list[tuple[str, Json, Json]] = [
-    ("stored-version-dropped", crd(PLAIN), crd(PLAIN, ("v2",))),
-    ("", crd(PLAIN), crd(PLAIN, ("v2", "v1"))),
-    ("scope-changed", crd(PLAIN), crd(PLAIN, scope="Cluster")),
-    ("kind-changed", crd(PLAIN), crd(PLAIN, kind="WidGet")),
-    ("selector-changed", deployment(LABEL), deployment({"matchLabels": {"a": "1", "b": "2"}})),
-    ("", deployment(LABEL), deployment(LABEL | {"matchExpressions": []})),
-    ("immutable-field-changed", binding("view"), binding("edit")),
-    ("immutable-field-changed", SECRET, SECRET | {"type": "acme.example/key"}),
-    ("", SECRET, SECRET | {"type": "Opaque"}),
-    ("immutable-field-changed", PRIORITY | {"value": 1}, PRIORITY | {"value": 2}),
+PLAIN = schema(SIZE)
+LABEL = {"matchLabels": {"a": "1"}}
+SECRET = {"apiVersion": "v1", "kind": "Secret"}
+PRIORITY = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass"}
+
+
+class Update(NamedTuple):
+    # The rule of the group `upgrade` that must fire, if any.
+    rule: str | None
+    old: Json
+    new: Json
+
+
+# The server must refuse those that have a rule.
+REFUSED_UPDATES: list[Update] = [
+    Update("stored-version-dropped", crd(PLAIN), crd(PLAIN, ("v2",))),
+    Update(None, crd(PLAIN), crd(PLAIN, ("v2", "v1"))),
+    Update("scope-changed", crd(PLAIN), crd(PLAIN, scope="Cluster")),
+    Update("kind-changed", crd(PLAIN), crd(PLAIN, kind="WidGet")),
+    Update("selector-changed", deployment(LABEL), deployment({"matchLabels": {"a": "1", "b": "2"}})),
+    Update(None, deployment(LABEL), deployment(LABEL | {"matchExpressions": []})),
+    Update("immutable-field-changed", binding("view"), binding("edit")),
+    Update("immutable-field-changed", SECRET, SECRET | {"type": "acme.example/key"}),
+    Update(None, SECRET, SECRET | {"type": "Opaque"}),
+    Update("immutable-field-changed", PRIORITY | {"value": 1}, PRIORITY | {"value": 2}),
 ]
-HARMED_OBJECTS: list[tuple[str, Json]] = [
+
+# The server takes each of these schemas. Those that have a rule harm a stored Widget with `size: 5`.
+NEW_SCHEMAS: list[tuple[str | None, Json]] = [
     ("field-required", schema(SIZE, required=["teeth"])),
-    ("", schema(SIZE, required=["teeth"], properties={"size": SIZE, "teeth": SIZE | {"default": 1}})),
+    (None, schema(SIZE, required=["teeth"], properties={"size": SIZE, "teeth": SIZE | {"default": 1}})),
     ("field-removed", schema(None)),
-    ("", schema(None, **{"x-kubernetes-preserve-unknown-fields": True})),
+    (None, schema(None, **{"x-kubernetes-preserve-unknown-fields": True})),
     ("field-type-changed", schema({"type": "string"})),
-    ("", schema({"type": "number"})),
-    ("", schema({"x-kubernetes-int-or-string": True})),
+    (None, schema({"type": "number"})),
+    (None, schema({"x-kubernetes-int-or-string": True})),
     ("field-narrowed", schema(SIZE | {"enum": [1, 2]})),
     ("field-narrowed", schema(SIZE | {"maximum": 4})),
     ("field-narrowed", schema(SIZE | {"x-kubernetes-validations": [{"rule": "self != 5"}]})),
@@ -83,29 +93,43 @@ def fired(case: str, old: Json, new: Json) -> list[str]:
         else:
             (directory / "changing.json").write_text(named(manifest, case))
         csv.write_text(text)
+
     report = json.loads(bundle("validate", f"{case}/1.2.0", "--previous", f"{case}/1.1.0", "-o", "json").stdout)
     rules = [finding["rule"] for finding in report["bundles"][0]["findings"]]
     return [rule.removeprefix("upgrade/") for rule in rules if rule.startswith("upgrade/")]
 
 
 def upgrades_agree() -> Checks:
-    cases = REFUSED_UPDATES + [(rule, crd(PLAIN), crd(holder)) for rule, holder in HARMED_OBJECTS]
-    must("kubectl", "create", "-f-", stdin="".join(named(old, f"case{n}") for n, (_, old, _) in enumerate(cases)))
+    refusals = {f"case{number}": update for number, update in enumerate(REFUSED_UPDATES)}
+    schemas = {
+        f"case{number}": Update(rule, crd(PLAIN), crd(holder))
+        for number, (rule, holder) in enumerate(NEW_SCHEMAS, start=len(refusals))
+    }
+    updates = refusals | schemas
+
+    must("kubectl", "create", "-f-", stdin="".join(named(update.old, case) for case, update in updates.items()))
     must("kubectl", "wait", "--for=condition=Established", "crd", "--all")
-    for number, (rule, old, new) in enumerate(cases):
-        case = f"case{number}"
-        yield f"{case}: we find {rule or 'nothing'}", fired(case, old, new) == ([rule] if rule else [])
-        updated = run("kubectl", "replace", "-f-", stdin=named(new, case))
-        if number < len(REFUSED_UPDATES):
-            is_refused = any(word in updated.stderr for word in ("immutable", "storedVersions", "change", "Forbidden"))
-            yield f"{case}: the server agrees: {updated.stderr}", is_refused if rule else updated.returncode == 0
+
+    for case, update in updates.items():
+        expected = [update.rule] if update.rule else []
+        yield f"{case}: we find {update.rule or 'nothing'}", fired(case, update.old, update.new) == expected
+
+        replaced = run("kubectl", "replace", "-f-", stdin=named(update.new, case))
+        if case in refusals and update.rule:
+            agrees = any(word in replaced.stderr for word in ("immutable", "storedVersions", "change", "Forbidden"))
         else:
-            yield f"{case}: the server takes the schema", updated.returncode == 0
-    for number, (rule, _, _) in list(enumerate(cases))[len(REFUSED_UPDATES) :]:
-        group = f"case{number}.example"
-        wait_for(["kubectl", "get", "--raw", f"/apis/{group}/v1/widgets"])
-        widget = {"apiVersion": f"{group}/v1", "kind": "Widget", "metadata": {"name": "w"}, "spec": {"size": 5}}
-        url = f"/apis/{group}/v1/namespaces/default/widgets?dryRun=All"
-        stored = run("kubectl", "create", "--raw", url, "-f-", stdin=json.dumps(widget))
-        survives = stored.returncode == 0 and json.loads(stored.stdout)["spec"].get("size") == 5
-        yield f"case{number}: the object's fate agrees: {stored.stderr}", survives == (not rule)
+            agrees = replaced.returncode == 0
+        yield f"{case}: the server agrees: {replaced.stderr}", agrees
+
+    for case, update in schemas.items():
+        yield f"{case}: the object's fate agrees", a_widget_survives(f"{case}.example") == (update.rule is None)
+
+
+def a_widget_survives(group: str) -> bool:
+    """Whether the group's present schema takes a Widget with `size: 5`, and keeps the field."""
+    wait_for(["kubectl", "get", "--raw", f"/apis/{group}/v1/widgets"])
+
+    widget = {"apiVersion": f"{group}/v1", "kind": "Widget", "metadata": {"name": "w"}, "spec": {"size": 5}}
+    url = f"/apis/{group}/v1/namespaces/default/widgets?dryRun=All"
+    stored = run("kubectl", "create", "--raw", url, "-f-", stdin=json.dumps(widget))
+    return stored.returncode == 0 and json.loads(stored.stdout)["spec"].get("size") == 5
