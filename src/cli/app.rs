@@ -1,4 +1,4 @@
-//! What every command gets: the flags resolved into settings, and a client whose runtime starts on first use.
+//! What every command gets: a terminal, and a session with the global flags as its settings.
 
 use super::flags::{GlobalFlags, UploadMethod};
 use super::terminal::Terminal;
@@ -10,6 +10,7 @@ use crate::oci::registry::credentials::{Credential, Secret};
 use crate::oci::registry::{Settings, UploadForm};
 use crate::workflow::session::Session;
 
+/// A command passes `session` to its workflow, and prints the result on `terminal`.
 pub(crate) struct App {
     pub(super) terminal: Terminal,
     pub(super) session: Session,
@@ -17,29 +18,21 @@ pub(crate) struct App {
 
 impl App {
     pub(super) fn new(flags: &GlobalFlags, terminal: Terminal) -> Result<Self> {
-        let mut limits = Limits::default();
-        flags
-            .limit
-            .iter()
-            .filter(|setting| !setting.is_empty())
-            .try_for_each(|setting| limits.set(setting))?;
+        let limits = limits(flags)?;
+        let credentials = given_values(&flags.creds)
+            .map(credential_for_host)
+            .collect::<Result<_>>()?;
         let observing = terminal.clone();
+
         let settings = Settings {
             use_http: flags.use_http,
             skip_tls_verify: flags.skip_tls_verify,
             ca_files: flags.ca_file.clone(),
             auth_file: flags.authfile.clone(),
-            credentials: flags
-                .creds
-                .iter()
-                .filter(|text| !text.is_empty())
-                .map(|text| credentials(text))
-                .collect::<Result<_>>()?,
+            credentials,
             retries: flags.retries,
             stall_timeout: flags.stall_timeout,
-            upload_form: flags
-                .chunk_size
-                .map_or(upload_form(flags.upload_with), UploadForm::Chunks),
+            upload_form: upload_form(flags),
             recent_bytes: 0,
             limits,
             observer: Observer::new(move |notice| observing.show(notice)),
@@ -59,8 +52,27 @@ impl std::ops::Deref for App {
     }
 }
 
-fn upload_form(method: UploadMethod) -> UploadForm {
-    match method {
+/// An environment variable that is set but empty gives its flag an empty value, which means none.
+fn given_values(values: &[String]) -> impl Iterator<Item = &str> {
+    values
+        .iter()
+        .map(String::as_str)
+        .filter(|value| !value.is_empty())
+}
+
+fn limits(flags: &GlobalFlags) -> Result<Limits> {
+    let mut limits = Limits::default();
+    for setting in given_values(&flags.limit) {
+        limits.set(setting)?;
+    }
+    Ok(limits)
+}
+
+fn upload_form(flags: &GlobalFlags) -> UploadForm {
+    if let Some(size) = flags.chunk_size {
+        return UploadForm::Chunks(size);
+    }
+    match flags.upload_with {
         UploadMethod::Put => UploadForm::Put,
         UploadMethod::Post => UploadForm::Post,
         UploadMethod::Patch => UploadForm::Patch,
@@ -68,19 +80,16 @@ fn upload_form(method: UploadMethod) -> UploadForm {
 }
 
 /// Parsed here and not by clap, whose error would repeat the password.
-fn credentials(text: &str) -> Result<(String, Credential)> {
-    let parts = text
-        .split_once('=')
-        .filter(|(host, _)| is_host(host))
-        .and_then(|(host, login)| Some((host, login.split_once(':')?)));
-    let (host, (user, password)) = parts.ok_or_else(|| {
-        Error::invalid("`--creds` is malformed").with_help("write HOST=USER:PASSWORD")
-    })?;
-    Ok((
-        canonical_host(host).to_owned(),
-        Credential::Password {
+fn credential_for_host(text: &str) -> Result<(String, Credential)> {
+    if let Some((host, login)) = text.split_once('=')
+        && is_host(host)
+        && let Some((user, password)) = login.split_once(':')
+    {
+        let credential = Credential::Password {
             user: user.to_owned(),
             password: Secret::new(password),
-        },
-    ))
+        };
+        return Ok((canonical_host(host).to_owned(), credential));
+    }
+    Err(Error::invalid("`--creds` is malformed").with_help("write HOST=USER:PASSWORD"))
 }

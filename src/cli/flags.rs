@@ -1,13 +1,21 @@
-//! Flags that several commands share.
+//! Flags that several commands share, and the parsers of their values.
+//!
+//! clap shows the doc comments of flags as help. It would show those of the types here too, so
+//! these have plain comments.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, ValueEnum};
 
+use crate::base::error::Result;
+use crate::base::limits::parse_amount;
 use crate::kube::names::Form;
 use crate::oci::overrides::Overrides;
 
+// The flags that every command takes.
 #[derive(Args)]
 pub(super) struct GlobalFlags {
     /// When to use colour
@@ -69,8 +77,15 @@ pub(super) struct GlobalFlags {
     )]
     pub(super) retries: u32,
     /// Give up on a connection that makes no progress for this long
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = seconds, help_heading = "Registries")]
-    pub(super) stall_timeout: std::time::Duration,
+    #[arg(
+        long,
+        global = true,
+        value_name = "SECONDS",
+        default_value = "30",
+        value_parser = seconds,
+        help_heading = "Registries"
+    )]
+    pub(super) stall_timeout: Duration,
     /// The request that carries a blob's content
     #[arg(
         long,
@@ -81,7 +96,14 @@ pub(super) struct GlobalFlags {
     )]
     pub(super) upload_with: UploadMethod,
     /// Upload blobs in chunks of this size, such as 1M
-    #[arg(long, global = true, value_name = "SIZE", conflicts_with = "upload_with", value_parser = size, help_heading = "Registries")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "SIZE",
+        conflicts_with = "upload_with",
+        value_parser = size,
+        help_heading = "Registries"
+    )]
     pub(super) chunk_size: Option<u64>,
 
     /// Change a limit on input, such as bundle-bytes=512M
@@ -104,21 +126,36 @@ pub(super) enum UploadMethod {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Output {
+pub(super) enum OutputFormat {
     Text,
     Json,
+}
+
+#[deprecated(note = "use OutputFormat")]
+pub(super) type Output = OutputFormat;
+
+// For results that people also paste into a page.
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum PageFormat {
+    Text,
+    Json,
+    Markdown,
 }
 
 #[derive(Args)]
 pub(super) struct OutputFlag {
     /// The form of the result
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Output,
+    output: OutputFormat,
 }
 
 impl OutputFlag {
+    pub(super) fn format(&self) -> OutputFormat {
+        self.output
+    }
+
     pub(super) fn is_json(&self) -> bool {
-        self.output == Output::Json
+        self.output == OutputFormat::Json
     }
 }
 
@@ -130,54 +167,67 @@ pub(super) struct OverrideFlag {
 }
 
 impl OverrideFlag {
-    pub(super) fn parse(&self) -> crate::base::error::Result<Overrides> {
+    pub(super) fn parse(&self) -> Result<Overrides> {
         Overrides::parse(&self.overrides)
     }
 }
 
+/// The value of a flag such as `--label team=gears`.
+#[derive(Clone)]
+pub(super) struct KeyValue {
+    key: String,
+    value: String,
+}
+
+pub(super) fn key_value(text: &str) -> Result<KeyValue, &'static str> {
+    match text.split_once('=') {
+        Some((key, value)) if !key.is_empty() => Ok(KeyValue {
+            key: key.to_owned(),
+            value: value.to_owned(),
+        }),
+        _ => Err("write KEY=VALUE"),
+    }
+}
+
+/// Of several values for a key, the last counts.
+pub(super) fn by_key(pairs: &[KeyValue]) -> BTreeMap<String, String> {
+    pairs
+        .iter()
+        .map(|pair| (pair.key.clone(), pair.value.clone()))
+        .collect()
+}
+
 pub(super) fn namespace(text: &str) -> Result<String, String> {
-    Form::Label
-        .fault(text)
-        .map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
+    match Form::Label.fault(text) {
+        Some(fault) => Err(format!("it {fault}")),
+        None => Ok(text.to_owned()),
+    }
 }
 
 /// For a `-o` that names a directory, where the other commands' names a format.
 pub(super) fn directory() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(|path| match path.as_os_str() == "json" {
-        true => Err("here it is a directory; write `--output json` for the format, or `./json`"),
-        false => Ok(path),
+    PathBufValueParser::new().try_map(|path| {
+        if path.as_os_str() == "json" {
+            return Err(
+                "here it is a directory; write `--output json` for the format, or `./json`",
+            );
+        }
+        Ok(path)
     })
 }
 
-pub(super) fn key_value(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text
-        .split_once('=')
-        .filter(|(key, _)| !key.is_empty())
-        .ok_or("write KEY=VALUE")?;
-    Ok((key.to_owned(), value.to_owned()))
-}
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    const ONE_DAY: f64 = 86_400.0;
 
-pub(super) fn seconds(text: &str) -> Result<std::time::Duration, &'static str> {
-    let seconds = text
-        .trim_end_matches('s')
-        .parse()
-        .ok()
-        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-    seconds
-        .map(std::time::Duration::from_secs_f64)
-        .ok_or("give a number of seconds above 0, and at most a day")
+    match text.trim_end_matches('s').parse() {
+        Ok(seconds) if seconds > 0.0 && seconds <= ONE_DAY => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("give a number of seconds above 0, and at most a day"),
+    }
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
-    crate::base::limits::parse_amount(text)
-        .filter(|&size| size > 0)
-        .ok_or("write it as 500000, 512K or 4M")
-}
-
-/// For results that people also paste into a page.
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum PageFormat {
-    Text,
-    Json,
-    Markdown,
+    match parse_amount(text) {
+        Some(size) if size > 0 => Ok(size),
+        _ => Err("write it as 500000, 512K or 4M"),
+    }
 }

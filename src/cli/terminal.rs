@@ -1,31 +1,30 @@
 //! Results go to stdout and all else to stderr, with colour and progress only on a terminal.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use console::Term;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::flags::GlobalFlags;
 use super::hints;
+use super::progress::Progress;
 use crate::base::error::{Error, Result};
-use crate::base::observer::{Measure, Notice};
-use crate::base::sync::lock;
+use crate::base::observer::Notice;
 use crate::base::wording::printable;
+use crate::cli::output::text::YELLOW;
 use crate::cli::output::wrap::wrapped;
 use crate::cli::output::{json, text};
 
+/// The width to fill where output does not go to a screen.
 const WIDTH_OF_A_LOG: usize = 140;
 
+/// All that a command prints goes through here. Clones share one progress bar.
 #[derive(Clone, Default)]
 pub(super) struct Terminal {
     pub(super) quiet: bool,
-    /// The bar on show, and what it counts.
-    bar: Arc<Mutex<Option<(ProgressBar, Measure)>>>,
+    progress: Progress,
 }
 
 impl Terminal {
@@ -35,9 +34,10 @@ impl Terminal {
             clap::ColorChoice::Never => ColorChoice::Never.write_global(),
             clap::ColorChoice::Auto => {}
         }
+
         let terminal = Self {
             quiet: flags.quiet,
-            bar: Arc::default(),
+            progress: Progress::default(),
         };
         if flags.verbose {
             terminal.show_requests();
@@ -57,7 +57,12 @@ impl Terminal {
     /// Writes a result that has no colours. A reader that has gone away is no failure.
     pub(super) fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-        match self.without_bar(|| write(&mut out).and_then(|()| out.flush())) {
+        let written = self.progress.hidden_during(|| {
+            write(&mut out)?;
+            out.flush()
+        });
+
+        match written {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
                 Err(Error::io("write the output", &cause))
             }
@@ -81,7 +86,8 @@ impl Terminal {
         let choice = AutoStream::choice(&io::stdout());
         self.print(|out| {
             let mut styled = AutoStream::new(Vec::new(), choice);
-            write(&mut styled).and_then(|()| out.write_all(&styled.into_inner()))
+            write(&mut styled)?;
+            out.write_all(&styled.into_inner())
         })
     }
 
@@ -91,15 +97,16 @@ impl Terminal {
 
     /// Writes to stderr. If that fails, there is nowhere left to say so.
     pub(super) fn tell(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-        let _ = self.without_bar(|| fitted(&Term::stderr(), write, &mut anstream::stderr().lock()));
+        let _ = self
+            .progress
+            .hidden_during(|| fitted(&Term::stderr(), write, &mut anstream::stderr().lock()));
     }
 
-    fn without_bar<T>(&self, work: impl FnOnce() -> T) -> T {
-        let bar = lock(&self.bar).clone();
-        match bar {
-            Some((bar, _)) => bar.suspend(work),
-            None => work(),
-        }
+    /// Writes another program's stderr to ours, as it is.
+    pub(super) fn pass_on(&self, bytes: &[u8]) {
+        let _ = self
+            .progress
+            .hidden_during(|| io::stderr().write_all(bytes));
     }
 
     pub(super) fn error(&self, error: &Error) {
@@ -108,14 +115,7 @@ impl Terminal {
 
     pub(super) fn warn(&self, message: &str) {
         if !self.quiet {
-            self.tell(|out| {
-                writeln!(
-                    out,
-                    "{0}warning{0:#}: {1}",
-                    text::YELLOW,
-                    printable(message)
-                )
-            });
+            self.tell(|out| writeln!(out, "{YELLOW}warning{YELLOW:#}: {}", printable(message)));
         }
     }
 
@@ -129,56 +129,21 @@ impl Terminal {
     pub(super) fn show(&self, notice: Notice<'_>) {
         match notice {
             Notice::Note(message) => self.note(message),
-            Notice::Warning {
-                message,
-                hint: None,
-            } => self.warn(message),
-            Notice::Warning {
-                message,
-                hint: Some(hint),
-            } => self.warn(&format!("{message}; {}", hints::words(hint))),
+            Notice::Warning { message, hint } => match hint {
+                Some(hint) => self.warn(&format!("{message}; {}", hints::words(hint))),
+                None => self.warn(message),
+            },
             Notice::Failure(error) => self.error(error),
-            Notice::StageBegan { verb, measure } => self.begin_bar(verb, measure),
-            Notice::ItemDone => {
-                if let Some((bar, _)) = &*lock(&self.bar) {
-                    bar.inc(1);
+            Notice::StageBegan { verb, measure } => {
+                if !self.quiet && io::stderr().is_terminal() {
+                    self.progress.begin(verb, measure);
                 }
             }
-            Notice::StageEnded => {
-                if let Some((bar, _)) = lock(&self.bar).take() {
-                    bar.finish_and_clear();
-                }
-            }
-            Notice::BytesPlanned(bytes) => {
-                if let Some((bar, Measure::Bytes)) = &*lock(&self.bar) {
-                    bar.inc_length(bytes);
-                }
-            }
-            Notice::BytesMoved(bytes) => {
-                if let Some((bar, Measure::Bytes)) = &*lock(&self.bar) {
-                    bar.inc(bytes);
-                }
-            }
+            Notice::ItemDone => self.progress.item_done(),
+            Notice::StageEnded => self.progress.end(),
+            Notice::BytesPlanned(bytes) => self.progress.bytes_planned(bytes),
+            Notice::BytesMoved(bytes) => self.progress.bytes_moved(bytes),
         }
-    }
-
-    fn begin_bar(&self, verb: &'static str, measure: Measure) {
-        if self.quiet || !io::stderr().is_terminal() {
-            return;
-        }
-
-        let (total, template) = match measure {
-            Measure::Bytes => (0, "{spinner} {msg} [{wide_bar}] {bytes}/{total_bytes}"),
-            Measure::Items { total } => (total as u64, "{spinner} {msg} [{wide_bar}] {pos}/{len}"),
-        };
-        let style = ProgressStyle::with_template(template)
-            .unwrap_or_else(|_| ProgressStyle::default_bar())
-            .progress_chars("=> ");
-        let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::stderr())
-            .with_style(style)
-            .with_message(verb);
-        bar.enable_steady_tick(Duration::from_millis(100));
-        *lock(&self.bar) = Some((bar, measure));
     }
 
     /// Prints each request as it is made. Our dependencies' own traces stay silent.
@@ -188,8 +153,11 @@ impl Terminal {
             .without_time()
             .with_level(false)
             .with_target(false)
-            .with_writer(move || RequestLog(terminal.clone()));
+            .with_writer(move || RequestLog {
+                terminal: terminal.clone(),
+            });
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::DEBUG);
+
         tracing_subscriber::registry()
             .with(format)
             .with(ours)
@@ -198,12 +166,14 @@ impl Terminal {
 }
 
 /// Takes one line of the log with each write, and shows it clear of the progress bar.
-struct RequestLog(Terminal);
+struct RequestLog {
+    terminal: Terminal,
+}
 
 impl Write for RequestLog {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         let text = String::from_utf8_lossy(line);
-        self.0
+        self.terminal
             .tell(|out| writeln!(out, "{}", printable(text.trim_end())));
         Ok(line.len())
     }
@@ -213,14 +183,16 @@ impl Write for RequestLog {
     }
 }
 
+/// The width of a stream, if it is a screen.
 fn columns(stream: &Term) -> Option<usize> {
-    stream
-        .size_checked()
-        .filter(|_| stream.is_term())
-        .map(|(_, columns)| columns.into())
+    if !stream.is_term() {
+        return None;
+    }
+    let (_rows, columns) = stream.size_checked()?;
+    Some(columns.into())
 }
 
-/// A pipe or a log gets each line whole.
+/// Wraps what is written to the width of `stream`. A pipe or a log gets each line whole.
 fn fitted(
     stream: &Term,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -229,7 +201,8 @@ fn fitted(
     let Some(width) = columns(stream) else {
         return write(out);
     };
+
     let mut text = Vec::new();
-    write(&mut text)
-        .and_then(|()| out.write_all(wrapped(&String::from_utf8_lossy(&text), width).as_bytes()))
+    write(&mut text)?;
+    out.write_all(wrapped(&String::from_utf8_lossy(&text), width).as_bytes())
 }

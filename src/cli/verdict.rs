@@ -1,17 +1,20 @@
 //! Prints the outcomes of `validate` and `preflight`, and gives their exit status.
 
 use std::collections::BTreeSet;
+use std::io::{self, Write};
 
 use clap::ValueEnum;
 
+use super::terminal::Terminal;
 use super::{App, ExitStatus};
 use crate::base::error::Result;
-use crate::cli::output::{Outcome, alpha1, github, json, junit, sarif, text};
+use crate::cli::output::{alpha1, github, json, junit, sarif, text};
 use crate::lint::rule::Optional;
 use crate::lint::validator::Validator;
+use crate::workflow::check::Outcome;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
+pub(super) enum ReportFormat {
     Text,
     Json,
     JsonAlpha1,
@@ -20,107 +23,116 @@ pub(super) enum Format {
     Junit,
 }
 
+#[deprecated(note = "use ReportFormat")]
+pub(super) type Format = ReportFormat;
+
+/// Prints the report on the outcomes that `validator` gave. The worst of them decides the status.
 pub(super) fn conclude(
     outcomes: &[Outcome],
     validator: &Validator,
-    format: Format,
+    format: ReportFormat,
     app: &App,
 ) -> Result<ExitStatus> {
-    outcomes
-        .iter()
-        .filter_map(|outcome| outcome.result.as_ref().err())
-        .for_each(|error| app.terminal.error(error));
-    let unused = unused_exceptions(validator, outcomes);
-    let only_catalogs = outcomes.iter().all(|outcome| {
-        outcome
-            .result
-            .as_ref()
-            .is_ok_and(|report| report.is_of_catalog)
-    });
-    let unselected: Vec<&str> = validator
-        .unselected()
-        .filter(|_| !only_catalogs)
-        .map(Optional::name)
-        .collect();
-    match format {
-        Format::Text => print_text(outcomes, &unselected, app)?,
-        Format::Json => app
-            .terminal
-            .print(|out| json::write(outcomes, &unselected, &unused, out))?,
-        other => app
-            .terminal
-            .print(|out| write_for_other_tools(other, outcomes, out))?,
+    let terminal = &app.terminal;
+    for outcome in outcomes {
+        if let Err(error) = &outcome.result {
+            terminal.error(error);
+        }
     }
-    unused.iter().for_each(|origin| {
-        app.terminal.warn(&format!(
+
+    let unselected = unselected_validators(validator, outcomes);
+    let unused = unused_exceptions(validator, outcomes);
+    match format {
+        ReportFormat::Text => print_text(outcomes, &unselected, terminal)?,
+        ReportFormat::Json => {
+            terminal.print(|out| json::write(outcomes, &unselected, &unused, out))?
+        }
+        other => terminal.print(|out| write_for_other_tools(other, outcomes, out))?,
+    }
+
+    for origin in unused {
+        terminal.warn(&format!(
             "{origin}: this exception matches no finding; remove it, or correct its file or object"
-        ))
-    });
-    let status = |outcome: &Outcome| match &outcome.result {
+        ));
+    }
+
+    let worst = outcomes.iter().map(status_of).max();
+    Ok(worst.unwrap_or(ExitStatus::Done))
+}
+
+/// Writes the formats that other tools define, and nothing for our own two.
+pub(super) fn write_for_other_tools(
+    format: ReportFormat,
+    outcomes: &[Outcome],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    match format {
+        ReportFormat::JsonAlpha1 => alpha1::write(outcomes, out),
+        ReportFormat::Sarif => sarif::write(outcomes, out),
+        ReportFormat::Github => github::write(outcomes, out),
+        ReportFormat::Junit => junit::write(outcomes, out),
+        ReportFormat::Text | ReportFormat::Json => Ok(()),
+    }
+}
+
+fn status_of(outcome: &Outcome) -> ExitStatus {
+    match &outcome.result {
         Ok(report) if report.passed() => ExitStatus::Done,
         Ok(_) => ExitStatus::Invalid,
         Err(_) => ExitStatus::Failed,
-    };
-    Ok(outcomes
-        .iter()
-        .map(status)
-        .max()
-        .unwrap_or(ExitStatus::Done))
-}
-
-pub(super) fn write_for_other_tools(
-    format: Format,
-    outcomes: &[Outcome],
-    out: &mut dyn std::io::Write,
-) -> std::io::Result<()> {
-    match format {
-        Format::JsonAlpha1 => alpha1::write(outcomes, out),
-        Format::Sarif => sarif::write(outcomes, out),
-        Format::Github => github::write(outcomes, out),
-        Format::Junit => junit::write(outcomes, out),
-        Format::Text | Format::Json => Ok(()),
     }
 }
 
-fn print_text(outcomes: &[Outcome], unselected: &[&str], app: &App) -> Result<()> {
-    let (width, quiet) = (app.terminal.width(), app.terminal.quiet);
+fn print_text(outcomes: &[Outcome], unselected: &[&str], terminal: &Terminal) -> Result<()> {
+    let width = terminal.width();
+
     // In pieces, so that the text of a large batch is never held whole.
     for piece in outcomes.chunks(64) {
-        app.terminal.print_styled(|out| {
-            let mut shown = piece.iter().filter(|outcome| !(quiet && outcome.passed()));
-            shown.try_for_each(|outcome| {
-                text::write_findings(outcome, width, out)
-                    .and_then(|()| text::write_verdict(outcome, out))
-            })
+        terminal.print_styled(|out| {
+            for outcome in piece {
+                if terminal.quiet && outcome.passed() {
+                    continue;
+                }
+                text::write_findings(outcome, width, out)?;
+                text::write_verdict(outcome, out)?;
+            }
+            Ok(())
         })?;
     }
-    if quiet {
-        Ok(())
-    } else {
-        app.terminal
-            .print_styled(|out| text::write_summary(outcomes, unselected, out))
+
+    if !terminal.quiet {
+        terminal.print_styled(|out| text::write_summary(outcomes, unselected, out))?;
     }
+    Ok(())
 }
 
-/// A target that could not be read might have needed any of them.
-fn unused_exceptions<'a>(validator: &'a Validator, outcomes: &[Outcome]) -> Vec<&'a str> {
-    let Some(reports) = outcomes
+/// The names of the optional validators that could have run, and did not.
+fn unselected_validators(validator: &Validator, outcomes: &[Outcome]) -> Vec<&'static str> {
+    let only_catalogs = outcomes
         .iter()
-        .map(|outcome| outcome.result.as_ref().ok())
-        .collect::<Option<Vec<_>>>()
-    else {
+        .all(|outcome| matches!(&outcome.result, Ok(report) if report.is_of_catalog));
+    if only_catalogs {
         return Vec::new();
-    };
-    let used: BTreeSet<usize> = reports
-        .iter()
-        .flat_map(|report| report.used_exceptions.iter().copied())
-        .collect();
-    let unused = validator
-        .exceptions
-        .iter()
-        .enumerate()
-        .filter(|(position, _)| !used.contains(position));
+    }
+    validator.unselected().map(Optional::name).collect()
+}
+
+/// Where each exception that matched no finding is written.
+fn unused_exceptions<'a>(validator: &'a Validator, outcomes: &[Outcome]) -> Vec<&'a str> {
+    let mut used: BTreeSet<usize> = BTreeSet::new();
+    for outcome in outcomes {
+        let Ok(report) = &outcome.result else {
+            // A target that could not be read might have needed any of them.
+            return Vec::new();
+        };
+        used.extend(&report.used_exceptions);
+    }
+
+    let mut unused = Vec::new();
+    for (position, exception) in validator.exceptions.iter().enumerate() {
+        if !used.contains(&position) {
+            unused.push(exception.origin.as_str());
+        }
+    }
     unused
-        .map(|(_, exception)| exception.origin.as_str())
-        .collect()
 }

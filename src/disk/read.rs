@@ -1,37 +1,43 @@
 //! Reads directories and text files.
 
-use std::fs;
+use std::fs::{self, DirEntry, File, FileType};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bytes::Bytes;
 
-use super::{TEMPORARY_PREFIX, is_portable};
+use super::paths::{TEMPORARY_PREFIX, has_yaml_ending, is_portable};
 use crate::base::error::{Error, Result, describe_io};
 use crate::base::files::{self, Entry, Files};
 use crate::base::limits::Limits;
 use crate::base::location::BYTE_ORDER_MARK;
 use crate::olm::bundle::{MANIFESTS, METADATA, Metadata};
 
-/// Reads the parts of a directory that make up a bundle, and nothing else: it may be a whole repository.
+/// The path of the root, among `Files`.
+const ROOT: &str = "";
+
+/// Reads the parts of a directory that make up a bundle, and nothing else: it may be a whole
+/// repository.
 pub(crate) fn read_bundle(directory: &Path, limits: Limits) -> Result<Files> {
-    let mut reader = Reader::new(directory, limits)?;
-    reader.tree(METADATA)?;
+    let mut reader = DirectoryReader::new(directory, limits)?;
+
+    reader.add_tree(METADATA)?;
     let mut metadata = Metadata::read(&reader.files)?;
     if metadata.loaded_annotations().is_none() {
         // Misplaced annotations, or a CSV in the root, explain what is wrong.
-        reader.level("", super::has_yaml_ending)?;
+        reader.add_children_named(ROOT, has_yaml_ending)?;
         metadata = Metadata::read(&reader.files)?;
     }
+
     for path in [
-        MANIFESTS.to_owned(),
-        metadata.manifests_directory(),
-        metadata.scorecard_directory(),
+        MANIFESTS,
+        &metadata.manifests_directory(),
+        &metadata.scorecard_directory(),
     ] {
-        if path.is_empty() {
-            reader.level("", |_| true)?
+        if path == ROOT {
+            reader.add_children(ROOT)?;
         } else {
-            reader.tree(&path)?
+            reader.add_tree(path)?;
         }
     }
     Ok(reader.files)
@@ -39,15 +45,15 @@ pub(crate) fn read_bundle(directory: &Path, limits: Limits) -> Result<Files> {
 
 /// Reads the entries directly in a directory.
 pub(crate) fn read_flat(directory: &Path, limits: Limits) -> Result<Files> {
-    let mut reader = Reader::new(directory, limits)?;
-    reader.level("", |_| true)?;
+    let mut reader = DirectoryReader::new(directory, limits)?;
+    reader.add_children(ROOT)?;
     Ok(reader.files)
 }
 
 /// Reads one file or tree of a directory; `""` is all of it.
 pub(crate) fn read_part(directory: &Path, path: &str, limits: Limits) -> Result<Files> {
-    let mut reader = Reader::new(directory, limits)?;
-    reader.tree(path)?;
+    let mut reader = DirectoryReader::new(directory, limits)?;
+    reader.add_tree(path)?;
     Ok(reader.files)
 }
 
@@ -60,148 +66,202 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 }
 
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map_err(|cause| Error::io(format_args!("read {}", path.display()), &cause))
+    fs::read(path).map_err(|cause| read_error(path, &cause))
 }
 
+/// The text without any byte-order mark. `None` if it is not UTF-8.
 pub(crate) fn decode_text(bytes: &[u8]) -> Option<String> {
-    str::from_utf8(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes))
-        .ok()
-        .filter(|text| !text.contains('\0'))
-        .map(str::to_owned)
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let text = str::from_utf8(bytes).ok()?;
+
+    // ASCII in UTF-16 is valid UTF-8, with a NUL beside each letter.
+    if text.contains('\0') {
+        return None;
+    }
+    Some(text.to_owned())
 }
 
-/// The names in a directory, sorted.
-pub(crate) fn list(directory: &Path) -> Result<Vec<fs::DirEntry>> {
-    let entries = fs::read_dir(directory).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries =
-        entries.map_err(|cause| Error::io(format_args!("read {}", directory.display()), &cause))?;
-    entries.sort_by_cached_key(fs::DirEntry::file_name);
+/// The entries of a directory, sorted by name.
+pub(crate) fn list(directory: &Path) -> Result<Vec<DirEntry>> {
+    let mut entries: Vec<DirEntry> = fs::read_dir(directory)
+        .and_then(Iterator::collect)
+        .map_err(|cause| read_error(directory, &cause))?;
+    entries.sort_by_cached_key(DirEntry::file_name);
     Ok(entries)
 }
 
-struct Reader<'a> {
+/// Gathers parts of one directory. What cannot be read there becomes an entry that says why.
+struct DirectoryReader<'a> {
     root: &'a Path,
     files: Files,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DirectoryReader<'a> {
     fn new(root: &'a Path, limits: Limits) -> Result<Self> {
-        match fs::metadata(root) {
-            Ok(found) if found.is_dir() => Ok(Self {
-                root,
-                files: Files::new(limits),
-            }),
-            Ok(_) => Err(
+        let found = fs::metadata(root).map_err(|cause| read_error(root, &cause))?;
+        if !found.is_dir() {
+            return Err(
                 Error::invalid(format!("{} is not a directory", root.display()))
                     .with_help("name the directory that holds manifests/ and metadata/"),
-            ),
-            Err(cause) => Err(Error::io(format_args!("read {}", root.display()), &cause)),
+            );
         }
+
+        Ok(Self {
+            root,
+            files: Files::new(limits),
+        })
     }
 
     /// Adds `path` and all below it, if it exists and no link leads to it.
-    fn tree(&mut self, path: &str) -> Result<()> {
-        let mut parents = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let is_directory = |path: &str| {
-            fs::symlink_metadata(self.root.join(path)).is_ok_and(|found| found.is_dir())
-        };
-        if files::clean(path).as_deref() != Some(path) || !is_portable(path) {
+    fn add_tree(&mut self, path: &str) -> Result<()> {
+        let is_plain = files::clean(path).as_deref() == Some(path) && is_portable(path);
+        if !is_plain {
             return Ok(());
         }
-        if let Some(link) = parents.find(|parent| !is_directory(parent)) {
-            let Ok(found) = fs::symlink_metadata(self.root.join(link)) else {
-                return Ok(());
-            };
-            return if self.root.join(path).exists() {
-                self.add(link, found.file_type())
-            } else {
-                Ok(())
-            };
+
+        if let Some(link) = self.first_parent_that_is_no_directory(path) {
+            // The link's own entry says why the path cannot be read.
+            if self.root.join(path).exists() {
+                self.add_if_present(link)?;
+            }
+            return Ok(());
         }
-        if !path.is_empty() {
-            let Ok(found) = fs::symlink_metadata(self.root.join(path)) else {
-                return Ok(());
-            };
-            self.add(path, found.file_type())?;
+
+        if path != ROOT {
+            self.add_if_present(path)?;
         }
-        let mut pending = Vec::from_iter(self.files.is_directory(path).then(|| path.to_owned()));
-        while let Some(directory) = pending.pop() {
-            self.level(&directory, |_| true)?;
-            let below = self
-                .files
-                .children(&directory)
-                .filter(|(_, entry)| **entry == Entry::Directory);
-            pending.extend(below.map(|(path, _)| path.to_owned()));
+        if self.files.is_directory(path) {
+            self.add_descendants(path)?;
         }
         Ok(())
     }
 
-    fn level(&mut self, directory: &str, wanted: fn(&str) -> bool) -> Result<()> {
-        for entry in list(&self.root.join(directory))? {
-            let name = entry.file_name();
-            let path = files::join(directory, &name.to_string_lossy());
-            match (name.to_str(), entry.file_type()) {
-                (Some(name), _) if !wanted(name) || name.starts_with(TEMPORARY_PREFIX) => {}
-                (Some(_), Ok(file_type)) => self.add(&path, file_type)?,
-                (Some(_), Err(cause)) => self.files.insert(&path, unreadable(&cause))?,
-                (None, _) => self.files.insert(
-                    &path,
-                    Entry::Unreadable("has a name that is not UTF-8".into()),
-                )?,
+    fn first_parent_that_is_no_directory<'p>(&self, path: &'p str) -> Option<&'p str> {
+        let mut parents = path.match_indices('/').map(|(end, _)| &path[..end]);
+        parents.find(|parent| !self.file_type(parent).is_some_and(|kind| kind.is_dir()))
+    }
+
+    /// A link is not followed. `None` if nothing is there.
+    fn file_type(&self, path: &str) -> Option<FileType> {
+        let found = fs::symlink_metadata(self.root.join(path)).ok()?;
+        Some(found.file_type())
+    }
+
+    fn add_if_present(&mut self, path: &str) -> Result<()> {
+        match self.file_type(path) {
+            Some(file_type) => self.add(path, file_type),
+            None => Ok(()),
+        }
+    }
+
+    fn add_descendants(&mut self, top: &str) -> Result<()> {
+        let mut pending = vec![top.to_owned()];
+        while let Some(directory) = pending.pop() {
+            self.add_children(&directory)?;
+
+            for (path, entry) in self.files.children(&directory) {
+                if *entry == Entry::Directory {
+                    pending.push(path.to_owned());
+                }
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, path: &str, file_type: fs::FileType) -> Result<()> {
+    fn add_children(&mut self, directory: &str) -> Result<()> {
+        self.add_children_named(directory, |_| true)
+    }
+
+    fn add_children_named(&mut self, directory: &str, is_wanted: fn(&str) -> bool) -> Result<()> {
+        for entry in list(&self.root.join(directory))? {
+            let name = entry.file_name();
+            let path = files::join(directory, &name.to_string_lossy());
+
+            let Some(name) = name.to_str() else {
+                self.files
+                    .insert(&path, unreadable("has a name that is not UTF-8"))?;
+                continue;
+            };
+            if !is_wanted(name) || name.starts_with(TEMPORARY_PREFIX) {
+                continue;
+            }
+
+            match entry.file_type() {
+                Ok(file_type) => self.add(&path, file_type)?,
+                Err(cause) => self.files.insert(&path, failed_to_read(&cause))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds one entry, unless it has been added.
+    fn add(&mut self, path: &str, file_type: FileType) -> Result<()> {
         if self.files.get(path).is_some() {
             return Ok(());
         }
-        let full = self.root.join(path);
-        let entry = if file_type.is_dir() {
-            Ok(Entry::Directory)
-        } else if file_type.is_file() {
-            self.content(&full)
-        } else if file_type.is_symlink() {
-            self.link_target(&full).map_or_else(
-                |why| Ok(Entry::Unreadable(why.into())),
-                |target| self.content(&target),
-            )
-        } else {
-            Ok(Entry::Unreadable("is not a regular file".into()))
-        };
-        entry
+
+        let on_disk = self.root.join(path);
+        self.read_entry(&on_disk, file_type)
             .and_then(|entry| self.files.insert(path, entry))
-            .map_err(|error| error.about(full.display()))
+            .map_err(|error| error.about(on_disk.display()))
     }
 
-    fn link_target(&self, link: &Path) -> Result<PathBuf, &'static str> {
-        let target = fs::canonicalize(link).map_err(|_| "is a link to nothing")?;
-        if !fs::canonicalize(self.root).is_ok_and(|root| target.starts_with(root)) {
-            Err("is a link that leads out of the bundle")
-        } else if target.is_file() {
-            Ok(target)
+    /// Fails only for a file that is beyond a limit.
+    fn read_entry(&self, path: &Path, file_type: FileType) -> Result<Entry> {
+        if file_type.is_dir() {
+            Ok(Entry::Directory)
+        } else if file_type.is_file() {
+            self.read_file(path)
+        } else if file_type.is_symlink() {
+            self.read_link(path)
         } else {
-            Err("is a link to something other than a file")
+            Ok(unreadable("is not a regular file"))
         }
     }
 
-    fn content(&self, path: &Path) -> Result<Entry> {
-        let (file, size) = match fs::File::open(path)
-            .and_then(|file| file.metadata().map(|found| (file, found.len())))
-        {
-            Ok(opened) => opened,
-            Err(cause) => return Ok(unreadable(&cause)),
+    /// A link is followed only to a file inside the root.
+    fn read_link(&self, link: &Path) -> Result<Entry> {
+        let Ok(target) = fs::canonicalize(link) else {
+            return Ok(unreadable("is a link to nothing"));
+        };
+
+        let is_inside = fs::canonicalize(self.root).is_ok_and(|root| target.starts_with(root));
+        if !is_inside {
+            return Ok(unreadable("is a link that leads out of the bundle"));
+        }
+        if !target.is_file() {
+            return Ok(unreadable("is a link to something other than a file"));
+        }
+        self.read_file(&target)
+    }
+
+    fn read_file(&self, path: &Path) -> Result<Entry> {
+        let file = match File::open(path) {
+            Ok(file) => file,
+            Err(cause) => return Ok(failed_to_read(&cause)),
+        };
+        let size = match file.metadata() {
+            Ok(found) => found.len(),
+            Err(cause) => return Ok(failed_to_read(&cause)),
         };
         self.files.check_room_for(size)?;
+
         let mut bytes = Vec::with_capacity(size as usize);
-        Ok(file.take(size).read_to_end(&mut bytes).map_or_else(
-            |cause| unreadable(&cause),
-            |_| Entry::File(Bytes::from(bytes)),
-        ))
+        match file.take(size).read_to_end(&mut bytes) {
+            Ok(_) => Ok(Entry::File(Bytes::from(bytes))),
+            Err(cause) => Ok(failed_to_read(&cause)),
+        }
     }
 }
 
-fn unreadable(cause: &io::Error) -> Entry {
+fn unreadable(why: &str) -> Entry {
+    Entry::Unreadable(why.to_owned())
+}
+
+fn failed_to_read(cause: &io::Error) -> Entry {
     Entry::Unreadable(format!("cannot be read ({})", describe_io(cause)))
+}
+
+fn read_error(path: &Path, cause: &io::Error) -> Error {
+    Error::io(format_args!("read {}", path.display()), cause)
 }

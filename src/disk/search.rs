@@ -1,9 +1,11 @@
-//! Tells bundles and the parts of package-manifest directories from other directories.
+//! Looks for the signs of bundles and of package-manifest directories.
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{list, read_flat, read_part};
+use super::paths::is_visible_yaml;
+use super::read::{list, read_flat, read_part, read_text};
 use crate::base::error::Result;
 use crate::base::limits::Limits;
 use crate::base::location::Source;
@@ -15,39 +17,62 @@ const LARGEST_PACKAGE_MANIFEST: u64 = 256 * 1024;
 
 /// The package manifests directly in a directory. There should be at most one.
 pub(crate) fn package_manifests(directory: &Path, limits: Limits) -> Result<Vec<PackageManifest>> {
-    let mut found = Vec::new();
+    let mut manifests = Vec::new();
     for entry in list(directory)? {
         let name = entry.file_name().to_string_lossy().into_owned();
-        let is_candidate = !name.starts_with('.') && super::has_yaml_ending(&name);
-        if is_candidate
-            && entry
-                .metadata()
-                .is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_PACKAGE_MANIFEST)
-            && let Some(bytes) = read_part(directory, &name, limits)?.file(&name)
-            && let source = Source::new(&name, bytes.clone())
-            && !source.mentions(CSV_KIND)
+        if is_visible_yaml(&name)
+            && is_small_file(&entry)
+            && let Some(manifest) = read_package_manifest(directory, &name, limits)?
         {
-            found.extend(PackageManifest::recognise(Document::parse(
-                Arc::new(source),
-                &limits,
-            )?));
+            manifests.push(manifest);
         }
     }
-    Ok(found)
+    Ok(manifests)
+}
+
+fn is_small_file(entry: &DirEntry) -> bool {
+    entry
+        .metadata()
+        .is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_PACKAGE_MANIFEST)
+}
+
+/// `None` if the file is something else.
+fn read_package_manifest(
+    directory: &Path,
+    name: &str,
+    limits: Limits,
+) -> Result<Option<PackageManifest>> {
+    let files = read_part(directory, name, limits)?;
+    let Some(bytes) = files.file(name) else {
+        return Ok(None);
+    };
+
+    let source = Source::new(name, bytes.clone());
+    if source.mentions(CSV_KIND) {
+        return Ok(None);
+    }
+
+    let document = Document::parse(Arc::new(source), &limits)?;
+    Ok(PackageManifest::recognise(document))
+}
+
+/// The entries of a directory whose names do not start with a dot.
+pub(crate) fn visible_entries(directory: &Path) -> Result<Vec<DirEntry>> {
+    let mut entries = list(directory)?;
+    entries.retain(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    Ok(entries)
 }
 
 /// The visible directories directly in `directory`. Links are not followed.
 pub(crate) fn subdirectories(directory: &Path) -> Result<Vec<PathBuf>> {
-    let visible = list(directory)?
+    let directories = visible_entries(directory)?
         .into_iter()
-        .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-    Ok(visible
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|entry| entry.path())
-        .collect())
+        .map(|entry| entry.path());
+    Ok(directories.collect())
 }
 
-/// The directories beside a package manifest, less those that `bundle create` writes there.
+/// The directories beside a package manifest, less those of a bundle that was created there.
 pub(crate) fn version_directories(package: &Path) -> Result<Vec<PathBuf>> {
     let mut directories = subdirectories(package)?;
     directories
@@ -57,58 +82,63 @@ pub(crate) fn version_directories(package: &Path) -> Result<Vec<PathBuf>> {
 
 /// Even a broken bundle counts, but not the `config/manifests` of a kustomize project.
 pub(crate) fn looks_like_bundle(directory: &Path) -> bool {
-    let is_csv = |entry: &std::fs::DirEntry| {
-        entry
-            .file_name()
-            .to_string_lossy()
-            .contains("clusterserviceversion")
+    if directory.join(annotations::FILE).exists() {
+        return true;
+    }
+
+    let Ok(manifests) = list(&directory.join(MANIFESTS)) else {
+        return false;
     };
-    directory.join(annotations::FILE).exists()
-        || list(&directory.join(MANIFESTS)).is_ok_and(|manifests| {
-            directory.join(METADATA).is_dir() || manifests.iter().any(is_csv)
-        })
+    directory.join(METADATA).is_dir() || manifests.iter().any(is_named_like_csv)
+}
+
+fn is_named_like_csv(entry: &DirEntry) -> bool {
+    entry
+        .file_name()
+        .to_string_lossy()
+        .contains("clusterserviceversion")
 }
 
 /// Whether a file directly in the directory is a CSV, or was meant to be one.
 pub(crate) fn holds_csv(directory: &Path, limits: Limits) -> Result<bool> {
     let files = read_flat(directory, limits)?;
-    let mut others = files
-        .iter()
-        .filter(|(path, _)| !path.ends_with(".md"))
-        .filter_map(|(path, _)| Some(Source::new(path, files.file(path)?.clone())));
-    Ok(others.any(|source| source.mentions(CSV_KIND)))
+    for (path, _) in files.iter() {
+        if !path.ends_with(".md")
+            && let Some(bytes) = files.file(path)
+            && Source::new(path, bytes.clone()).mentions(CSV_KIND)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
-/// Whether `path`, which need not exist yet, is `directory` or lies below it.
-pub(crate) fn is_within(path: &Path, directory: &Path) -> bool {
-    let resolve = |path: &Path| {
-        let path = std::path::absolute(path).ok()?;
-        path.ancestors().find_map(|part| {
-            Some(
-                part.canonicalize()
-                    .ok()?
-                    .join(path.strip_prefix(part).ok()?),
-            )
-        })
-    };
-    resolve(path)
-        .zip(resolve(directory))
-        .is_some_and(|(path, directory)| path.starts_with(directory))
-}
-
-/// Whether the files that OperatorHub's repositories keep with a bundle say that it links by version or in a catalog.
+/// Whether the files that OperatorHub's repositories keep with a bundle say that its upgrade edges
+/// do not come from the CSVs, but from the order of versions or from a catalog.
 pub(crate) fn is_linked_elsewhere(bundle: &Path, limits: Limits) -> bool {
     if bundle.join("release-config.yaml").exists() {
         return true;
     }
-    let text = super::read_text(&bundle.join("../ci.yaml")).unwrap_or_default();
-    Document::parse(Arc::new(Source::new("", text.into())), &limits).is_ok_and(|first| {
-        // The file usually starts with a comment and `---`.
-        let second = first.parse_following(&limits).ok().flatten();
-        let links = |root: Node<'_>| {
-            root.get("updateGraph").str().starts_with("semver")
-                || root.fields("fbc.enabled").is_true()
-        };
-        links(first.root()) || second.is_some_and(|second| links(second.root()))
-    })
+
+    let Ok(text) = read_text(&bundle.join("../ci.yaml")) else {
+        return false;
+    };
+    let source = Source::new("ci.yaml", text.into());
+    let Ok(first) = Document::parse(Arc::new(source), &limits) else {
+        return false;
+    };
+    if turns_off_csv_edges(first.root()) {
+        return true;
+    }
+
+    // The file usually starts with a comment and `---`.
+    match first.parse_following(&limits) {
+        Ok(Some(second)) => turns_off_csv_edges(second.root()),
+        _ => false,
+    }
+}
+
+fn turns_off_csv_edges(settings: Node<'_>) -> bool {
+    settings.get("updateGraph").str().starts_with("semver")
+        || settings.fields("fbc.enabled").is_true()
 }

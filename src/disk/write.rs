@@ -1,57 +1,20 @@
-//! Writes files whole or not at all.
+//! Writes files whole or not at all: first to a temporary file, which then takes their place.
 
-use std::fs;
+use std::fs::{self, DirBuilder, DirEntry};
 use std::io::{self, Write};
-use std::path::Path;
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
-use super::{TEMPORARY_PREFIX, is_portable, list};
+use super::paths::{TEMPORARY_PREFIX, directory_of, is_portable};
+use super::read::list;
 use crate::base::error::{Error, Result};
 use crate::base::files::{Entry, Files};
 
-/// Writes every file beside its place first, so that a full disk replaces none of them.
-pub(crate) fn write(files: &Files, root: &Path) -> Result<()> {
-    create_directories(root)?;
-    remove_leftovers(root);
-    let mut staged = Vec::new();
-    for (path, entry) in files.iter() {
-        let full = root.join(path);
-        let obstacle = match (entry, fs::symlink_metadata(&full)) {
-            _ if !is_portable(path) => Some("is not a valid name on this system"),
-            (Entry::Directory, Ok(found)) if found.is_symlink() => {
-                Some("is a link, and nothing is written through links")
-            }
-            (Entry::Directory, Ok(found)) if !found.is_dir() => {
-                Some("is a file, where a directory belongs")
-            }
-            (Entry::File(_), Ok(found)) if found.is_dir() => {
-                Some("is a directory, where a file belongs")
-            }
-            _ => None,
-        };
-        if let Some(obstacle) = obstacle {
-            return Err(Error::invalid(format!("{} {obstacle}", full.display()))
-                .with_help("move it away, or choose another directory"));
-        }
-        match entry {
-            Entry::Directory => {
-                create_directories(&full)?;
-                remove_leftovers(&full);
-            }
-            Entry::File(bytes) => {
-                staged.push((stage(&full, bytes, Access::Usual)?.into_temp_path(), full))
-            }
-            Entry::Unreadable(_) => {}
-        }
-    }
-    staged.into_iter().try_for_each(|(temporary, full)| {
-        temporary
-            .persist(&full)
-            .map_err(|failed| write_error(&full, &failed.error))
-    })
-}
-
+/// Who may read a new file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     /// As the user's umask allows.
@@ -59,31 +22,93 @@ pub(crate) enum Access {
     OwnerOnly,
 }
 
-/// Replaces a file whole or not at all.
-pub(crate) fn write_file(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
-    stage(path, bytes, access)?
-        .persist(path)
-        .map(drop)
-        .map_err(|failed| write_error(path, &failed.error))
+/// A file that is on disk, but not yet in its place. It is closed, since there may be thousands.
+struct StagedFile {
+    temporary: TempPath,
+    place: PathBuf,
 }
 
-/// Replaces a file that exists, whole or not at all. Its permissions stay, and so does a link that leads to it.
-pub(crate) fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
-    let failed = |cause: io::Error| write_error(path, &cause);
-    let real = path.canonicalize().map_err(failed)?;
-    let staged = stage(&real, bytes, Access::OwnerOnly)?;
-    fs::metadata(&real)
-        .and_then(|found| staged.as_file().set_permissions(found.permissions()))
-        .map_err(failed)?;
+/// Writes every file beside its place first, so that a full disk replaces none of them.
+pub(crate) fn write(files: &Files, root: &Path) -> Result<()> {
+    create_directories(root)?;
+    remove_leftovers(root);
+
+    let mut staged = Vec::new();
+    for (path, entry) in files.iter() {
+        let place = root.join(path);
+        if let Some(obstacle) = obstacle(path, entry, &place) {
+            return Err(Error::invalid(format!("{} {obstacle}", place.display()))
+                .with_help("move it away, or choose another directory"));
+        }
+
+        match entry {
+            Entry::Directory => {
+                create_directories(&place)?;
+                remove_leftovers(&place);
+            }
+            Entry::File(bytes) => {
+                let temporary = stage(&place, bytes, Access::Usual)?.into_temp_path();
+                staged.push(StagedFile { temporary, place });
+            }
+            Entry::Unreadable(_) => {}
+        }
+    }
+
+    for StagedFile { temporary, place } in staged {
+        temporary
+            .persist(&place)
+            .map_err(|failed| write_error(&place, &failed.error))?;
+    }
+    Ok(())
+}
+
+/// Why the entry at `path` cannot be written to `place`, in words that follow that place's name.
+fn obstacle(path: &str, entry: &Entry, place: &Path) -> Option<&'static str> {
+    if !is_portable(path) {
+        return Some("is not a valid name on this system");
+    }
+
+    let found = fs::symlink_metadata(place).ok()?;
+    match entry {
+        Entry::Directory if found.is_symlink() => {
+            Some("is a link, and nothing is written through links")
+        }
+        Entry::Directory if !found.is_dir() => Some("is a file, where a directory belongs"),
+        Entry::File(_) if found.is_dir() => Some("is a directory, where a file belongs"),
+        _ => None,
+    }
+}
+
+/// Replaces a file whole or not at all.
+pub(crate) fn write_file(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
+    let staged = stage(path, bytes, access)?;
     staged
-        .persist(&real)
-        .map(drop)
-        .map_err(|refused| failed(refused.error))
+        .persist(path)
+        .map_err(|failed| write_error(path, &failed.error))?;
+    Ok(())
+}
+
+/// Replaces a file that exists, whole or not at all. Its permissions stay, and so does a link that
+/// leads to it.
+pub(crate) fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
+    let real = path
+        .canonicalize()
+        .map_err(|cause| write_error(path, &cause))?;
+    let staged = stage(&real, bytes, Access::OwnerOnly)?;
+    take_place_of(&real, staged).map_err(|cause| write_error(path, &cause))
+}
+
+fn take_place_of(old: &Path, staged: NamedTempFile) -> io::Result<()> {
+    let permissions = fs::metadata(old)?.permissions();
+    staged.as_file().set_permissions(permissions)?;
+    staged.persist(old)?;
+    Ok(())
 }
 
 /// The content in a temporary file beside `path`, safely on disk.
 pub(crate) fn stage(path: &Path, bytes: &[u8], access: Access) -> Result<NamedTempFile> {
     let mut temporary = temporary_beside(path, access)?;
+
     let file = temporary.as_file_mut();
     file.write_all(bytes)
         .and_then(|()| file.sync_data())
@@ -93,65 +118,66 @@ pub(crate) fn stage(path: &Path, bytes: &[u8], access: Access) -> Result<NamedTe
 
 /// A file on the same file system as `path`, so that renaming it there is atomic.
 pub(crate) fn temporary_beside(path: &Path, access: Access) -> Result<NamedTempFile> {
-    let directory = path
-        .parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
     let mut builder = tempfile::Builder::new();
     builder.prefix(TEMPORARY_PREFIX);
+
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(
-        if access == Access::Usual {
-            0o666
-        } else {
-            0o600
-        },
-    ));
+    builder.permissions(fs::Permissions::from_mode(match access {
+        Access::Usual => 0o666,
+        Access::OwnerOnly => 0o600,
+    }));
     #[cfg(not(unix))]
     let _ = access;
+
     builder
-        .tempfile_in(directory)
+        .tempfile_in(directory_of(path))
         .map_err(|cause| write_error(path, &cause))
 }
 
-/// Removes the temporary files of processes that were killed long enough ago not to be confused with running ones.
+/// Removes the temporary files of processes that were killed. One that stays is only clutter, so
+/// this cannot fail.
 pub(crate) fn remove_leftovers(directory: &Path) {
-    const LONG_AGO: std::time::Duration = std::time::Duration::from_secs(600);
     for entry in list(directory).unwrap_or_default() {
-        let is_old = || {
-            entry
-                .metadata()
-                .and_then(|found| found.modified())
-                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LONG_AGO))
-        };
-        if entry
+        let is_temporary = entry
             .file_name()
             .to_string_lossy()
-            .starts_with(TEMPORARY_PREFIX)
-            && is_old()
-        {
-            // One that stays is only clutter.
+            .starts_with(TEMPORARY_PREFIX);
+        if is_temporary && is_abandoned(&entry) {
             let _ = fs::remove_file(entry.path());
         }
     }
 }
 
+/// Whether a file was last written too long ago to belong to a running process.
+fn is_abandoned(entry: &DirEntry) -> bool {
+    const LONG_AGO: Duration = Duration::from_secs(600);
+
+    let Ok(modified) = entry.metadata().and_then(|found| found.modified()) else {
+        return false;
+    };
+    modified.elapsed().is_ok_and(|age| age > LONG_AGO)
+}
+
 pub(crate) fn create_directories(path: &Path) -> Result<()> {
-    fs::create_dir_all(path)
-        .map_err(|cause| Error::io(format_args!("create {}", path.display()), &cause))
+    fs::create_dir_all(path).map_err(|cause| create_error(path, &cause))
 }
 
 /// Directories that are made here can be entered only by their owner.
 pub(crate) fn create_private_directories(path: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
+    let mut builder = DirBuilder::new();
+    builder.recursive(true);
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.mode(0o700);
+
     builder
-        .recursive(true)
         .create(path)
-        .map_err(|cause| Error::io(format_args!("create {}", path.display()), &cause))
+        .map_err(|cause| create_error(path, &cause))
 }
 
 pub(crate) fn write_error(path: &Path, cause: &io::Error) -> Error {
     Error::io(format_args!("write {}", path.display()), cause)
+}
+
+fn create_error(path: &Path, cause: &io::Error) -> Error {
+    Error::io(format_args!("create {}", path.display()), cause)
 }

@@ -1,8 +1,10 @@
 //! What the workflows of one run share: limits, a client, an observer, and threads.
 
 use std::sync::OnceLock;
+use std::{io, panic, thread};
 
-use tokio::runtime::Runtime;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use tokio::runtime::{self, Runtime};
 
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
@@ -15,6 +17,9 @@ use crate::oci::store::{Address, Resolved};
 use crate::olm::bundle::Bundle;
 use crate::workflow::input;
 
+pub(crate) use input::Loaded;
+
+/// Every workflow takes one of these, beside its own options.
 pub(crate) struct Session {
     pub(crate) limits: Limits,
     pub(crate) client: Client,
@@ -23,7 +28,14 @@ pub(crate) struct Session {
     runtime: OnceLock<Result<Runtime>>,
 }
 
-pub(crate) use input::Loaded;
+/// What the threads of a pool spend their time on.
+#[derive(Clone, Copy)]
+pub(crate) enum Workload {
+    /// Reading the disk and computing, which needs a core for each thread.
+    Local,
+    /// Mostly waiting for registries, which does not.
+    Network,
+}
 
 impl Session {
     pub(crate) fn new(settings: Settings) -> Self {
@@ -35,18 +47,12 @@ impl Session {
         }
     }
 
-    /// May be called from several threads at once.
+    /// Runs asynchronous work to its end. May be called from several threads at once.
     pub(crate) fn block_on<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let start = || {
-            tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .thread_stack_size(self.stack_size())
-                .build()
-        };
-        let runtime = self.runtime.get_or_init(|| {
-            start().map_err(|cause| Error::io("start the network runtime", &cause))
-        });
-        runtime.as_ref().map_err(Error::clone)?.block_on(work)
+        match self.runtime.get_or_init(|| self.start_runtime()) {
+            Ok(runtime) => runtime.block_on(work),
+            Err(error) => Err(error.clone()),
+        }
     }
 
     /// As `block_on`, with a progress bar for the bytes that move.
@@ -59,43 +65,119 @@ impl Session {
         self.block_on(work)
     }
 
-    /// Stores an image, and says so.
+    /// Writes an image to a registry or to disk, and says so.
+    ///
+    /// `names` are for a layout or an archive whose address has no name.
     pub(crate) fn store(
         &self,
         image: &Resolved,
         destination: &Address,
         names: &[Reference],
     ) -> Result<()> {
-        let is_registry = matches!(destination, Address::Registry(_));
-        let (doing, done) = if is_registry {
-            ("Pushing", "Pushed")
-        } else {
-            ("Storing", "Stored")
+        let (doing, done) = match destination {
+            Address::Registry(_) => ("Pushing", "Pushed"),
+            _ => ("Storing", "Stored"),
         };
-        self.transfer(doing, self.client.store(image, destination, names))?;
+
+        self.transfer(doing, self.client.write_image(image, destination, names))?;
         self.observer.note(&format!("{done} {destination}"));
         Ok(())
     }
 
-    /// Enough for a walk over the deepest document that the limits allow.
-    pub(crate) fn stack_size(&self) -> usize {
-        (2 << 20) + self.limits.get(Limit::YamlDepth) as usize * (8 << 10)
+    /// Parses a location to read from, which must exist if it is on disk.
+    pub(crate) fn source(&self, location: &str) -> Result<Address> {
+        let address = Address::parse_existing(location)?;
+        self.warn_of_short_name(location, &address);
+        Ok(address)
     }
 
-    /// Reads a location that must exist.
-    pub(crate) fn source(&self, text: &str) -> Result<Address> {
-        Address::parse_existing(text).inspect(|address| self.warn_of_short_name(text, address))
+    /// Warns if a location, as typed, is an image with no registry in its name.
+    pub(crate) fn warn_of_short_name(&self, location: &str, address: &Address) {
+        let (host, _) = split_host(location.trim_start_matches("docker://"));
+        if matches!(address, Address::Registry(_)) && host.is_none() {
+            self.observer.warn(&format!(
+                "`{location}` names no registry, so it means {address} here; \
+                 a cluster's nodes may look elsewhere"
+            ));
+        }
     }
 
-    /// Threads that wait for registries need no core of their own.
-    pub(crate) fn threads(&self, waits: bool, most: usize) -> Result<rayon::ThreadPool> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if waits { cores.max(8) } else { cores }.min(most);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
+    /// Warns of each override that applies to none of the images.
+    pub(crate) fn warn_of_unused<'a>(
+        &self,
+        overrides: &Overrides,
+        images: impl Iterator<Item = &'a Reference> + Clone,
+    ) {
+        for prefix in overrides.unused(images) {
+            self.observer
+                .warn(&format!("the override of `{prefix}` matches no image"));
+        }
+    }
+
+    /// Threads for this many tasks, with stacks that are large enough for the rules.
+    pub(crate) fn thread_pool(&self, workload: Workload, tasks: usize) -> Result<ThreadPool> {
+        const FEWEST_FOR_NETWORK: usize = 8;
+
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let useful = match workload {
+            Workload::Local => cores,
+            Workload::Network => cores.max(FEWEST_FOR_NETWORK),
+        };
+
+        ThreadPoolBuilder::new()
+            .num_threads(useful.min(tasks))
             .stack_size(self.stack_size())
-            .build();
-        pool.map_err(|cause| Error::io("start threads", &std::io::Error::other(cause)))
+            .build()
+            .map_err(|cause| Error::io("start threads", &io::Error::other(cause)))
+    }
+
+    /// Runs `work` on this thread if it can. Rules recurse over documents, so a raised depth limit
+    /// needs a larger stack than the main thread has.
+    pub(crate) fn with_enough_stack<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        if self.limits.get(Limit::YamlDepth) <= Limits::default().get(Limit::YamlDepth) {
+            return work();
+        }
+
+        thread::scope(|scope| {
+            let worker = thread::Builder::new()
+                .stack_size(self.stack_size())
+                .spawn_scoped(scope, work)
+                .map_err(|cause| Error::io("start a thread", &cause))?;
+            worker
+                .join()
+                .unwrap_or_else(|cause| panic::resume_unwind(cause))
+        })
+    }
+
+    /// Enough for a walk over the deepest document that the limits allow.
+    fn stack_size(&self) -> usize {
+        const BASE: usize = 2 << 20;
+        const PER_LEVEL: usize = 8 << 10;
+
+        BASE + self.limits.get(Limit::YamlDepth) as usize * PER_LEVEL
+    }
+
+    fn start_runtime(&self) -> Result<Runtime> {
+        runtime::Builder::new_current_thread()
+            .enable_all()
+            .thread_stack_size(self.stack_size())
+            .build()
+            .map_err(|cause| Error::io("start the network runtime", &cause))
+    }
+
+    #[deprecated(note = "use thread_pool(Workload::Network or Local, tasks)")]
+    pub(crate) fn threads(&self, waits: bool, most: usize) -> Result<ThreadPool> {
+        self.thread_pool(
+            if waits {
+                Workload::Network
+            } else {
+                Workload::Local
+            },
+            most,
+        )
     }
 
     #[deprecated(note = "use workflow::input::load(session, address)")]
@@ -111,27 +193,6 @@ impl Session {
     #[deprecated(note = "use workflow::input::load_bundle(session, location, earlier)")]
     pub(crate) fn bundle(&self, text: &str, earlier: Option<&Bundle>) -> Result<Bundle> {
         input::load_bundle(self, text, earlier)
-    }
-
-    pub(crate) fn warn_of_unused<'a>(
-        &self,
-        overrides: &Overrides,
-        images: impl Iterator<Item = &'a Reference> + Clone,
-    ) {
-        for prefix in overrides.unused(images) {
-            self.observer
-                .warn(&format!("the override of `{prefix}` matches no image"));
-        }
-    }
-
-    pub(crate) fn warn_of_short_name(&self, text: &str, address: &Address) {
-        if matches!(address, Address::Registry(_))
-            && split_host(text.trim_start_matches("docker://")).0.is_none()
-        {
-            self.observer.warn(&format!(
-                "`{text}` names no registry, so it means {address} here; a cluster's nodes may look elsewhere"
-            ));
-        }
     }
 }
 

@@ -347,3 +347,59 @@ fn a_link_above_the_scorecard_directory_stops_the_build() {
     user.run("build bundle -t a.example/b --no-validate")
         .fails("tests is a link that leads out of the bundle");
 }
+
+const CATALOG_LABEL: &str = "operators.operatorframework.io.index.configs.v1";
+
+#[test]
+fn a_catalog_is_not_taken_for_a_broken_bundle() {
+    let user = User::new();
+    user.write(
+        "catalog/gears/index.yaml",
+        "schema: olm.package\nname: gears\n",
+    );
+    for command in [
+        "build catalog --to oci:out",
+        "push catalog oci:out",
+        "create -g -d catalog",
+    ] {
+        user.run(command)
+            .fails("catalog is a catalog, and a bundle is needed here")
+            .never_shows("annotations.yaml");
+    }
+
+    let dockerfile =
+        format!("FROM scratch\nCOPY catalog /configs\nLABEL {CATALOG_LABEL}=/configs\n");
+    user.write("catalog.Dockerfile", dockerfile);
+    user.run("build -f catalog.Dockerfile --to oci:out")
+        .fails("catalog.Dockerfile makes a catalog");
+    user.run("build -f catalog.Dockerfile --to oci:out --no-validate")
+        .ok();
+
+    for command in [
+        "inspect oci:out",
+        "diff bundle oci:out",
+        "unpack oci:out -o files",
+    ] {
+        user.run(command)
+            .fails("oci:out is a catalog, and a bundle is needed here");
+    }
+}
+
+#[test]
+fn findings_are_told_even_if_storing_fails() {
+    let user = User::new();
+    user.edit(CSV, "  minKubeVersion: 1.21.0\n", "");
+    user.run("build --to nowhere")
+        .fails("names no place for an image")
+        .tells("csv/min-kube-version-missing");
+}
+
+#[test]
+fn push_advises_no_flag_that_it_lacks() {
+    let user = User::new();
+    user.edit(CSV, "supported: true", "supported: false");
+    user.run("push bundle oci:out")
+        .exits(1)
+        .tells("Nothing was pushed")
+        .never_shows("--no-validate");
+}

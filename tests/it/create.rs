@@ -216,3 +216,17 @@ fn a_version_directory_can_be_inspected() {
         "1.3.0"
     );
 }
+
+#[test]
+fn a_dockerfile_that_cannot_be_read_is_not_replaced() {
+    let user = User::new();
+    let latin_1 = b"FROM scratch\nLABEL team=g\xe9ars\n";
+    user.write("bundle.Dockerfile", latin_1);
+
+    user.run("create -g -d bundle/manifests")
+        .fails("bundle.Dockerfile is not UTF-8 text");
+    assert_eq!(
+        std::fs::read(user.path("bundle.Dockerfile")).unwrap(),
+        latin_1
+    );
+}

@@ -407,3 +407,200 @@ fn rules_are_listed_explained_and_documented() {
         "docs/rules.md is stale: run `make docs`"
     );
 }
+
+#[test]
+fn every_selector_counts() {
+    let user = user_with_faults();
+    for flags in [
+        "--select-optional name=capabilities --select-optional name=disconnected",
+        "--select-optional name=disconnected --select-optional name=capabilities",
+    ] {
+        user.run(&format!("validate bundle {flags}"))
+            .exits(1)
+            .prints("capabilities/unknown")
+            .prints("disconnected/");
+        user.run(&format!("build --to oci:out {flags}"))
+            .exits(1)
+            .tells("capabilities/unknown");
+    }
+    user.run("validate bundle --select-optional name=nothing --select-optional name=disconnected")
+        .fails("`name=nothing` matches no optional validator");
+}
+
+#[test]
+fn a_failure_has_the_format_whatever_the_arguments_are_called() {
+    let user = User::new();
+    for name in ["create", "unpack", "validate"] {
+        user.copy_fixture(name);
+    }
+
+    for arguments in [
+        "validate create --k8s-version x -o json",
+        "validate unpack --no-such-flag -qo json",
+        "validate -o text create --strict=1 --no-such-flag=1 -xyz --output json",
+        "--no-such-flag --root-ca create validate bundle --k8s-version -o json",
+    ] {
+        let report = user.run(arguments).exits(2).json();
+        assert_eq!(report["bundles"], json!([]), "{arguments}");
+    }
+    for arguments in [
+        "diff validate nowhere -o json",
+        "diff validate create unpack bundle -o json",
+        "store no-such-command -o json",
+    ] {
+        let report = user.run(arguments).exits(2).json();
+        assert!(report["error"].is_string(), "{arguments}");
+        assert!(report.get("bundles").is_none(), "{arguments}");
+    }
+    for arguments in [
+        "inspect -- -ojson",
+        "diff validate nowhere -o sarif",
+        "validate nowhere --allow x -o json -o text",
+        "create -ojson -d nowhere -g",
+    ] {
+        assert_eq!(user.run(arguments).exits(2).stdout, "", "{arguments}");
+    }
+}
+
+#[test]
+fn a_flat_version_is_judged_as_in_its_package() {
+    let user = user_with_package();
+    user.run("validate widgets/1.2.0").ok();
+    user.run("validate -r widgets/1.2.0").ok();
+    user.shell("cd widgets/1.2.0 && $BUNDLE validate .").ok();
+
+    user.edit("widgets/1.2.0/crd.yaml", "storage: true", "storage: false");
+    user.run("validate widgets/1.2.0")
+        .exits(1)
+        .prints("crd/storage-version-count")
+        .never_shows("annotations.yaml");
+
+    std::fs::remove_file(user.path("widgets/widgets.package.yaml")).unwrap();
+    user.run("validate widgets/1.2.0")
+        .exits(1)
+        .prints("load/annotations-not-found");
+}
+
+#[test]
+fn a_package_is_refused_with_its_versions_where_one_bundle_is_needed() {
+    let user = user_with_package();
+    for command in [
+        "inspect",
+        "footprint",
+        "diff bundle",
+        "validate bundle --previous",
+    ] {
+        user.run(&format!("{command} widgets"))
+            .fails("widgets is a package-manifest directory")
+            .tells("widgets/1.2.0, widgets/1.3.0");
+    }
+    for command in [
+        "build widgets --to oci:out",
+        "push widgets oci:out",
+        "create -g -d widgets",
+    ] {
+        user.run(command)
+            .fails("widgets is a package-manifest directory")
+            .tells("bundle create -d DIR");
+    }
+}
+
+/// The valid catalog of one package, with sorted keys and a large icon.
+fn catalog_of(package: &str) -> String {
+    let name = format!("{package}.v1.0.0");
+    let icon = json!({"base64data": "AAAA".repeat(50_000), "mediatype": "image/png"});
+    let version = json!({"packageName": package, "version": "1.0.0"});
+    let objects = [
+        json!({"schema": "olm.package", "name": package, "defaultChannel": "stable", "icon": icon}),
+        json!({"schema": "olm.channel", "package": package, "name": "stable", "entries": [{"name": name}]}),
+        json!({
+            "schema": "olm.bundle",
+            "package": package,
+            "name": name,
+            "image": "localhost/bundle:v1",
+            "properties": [{"type": "olm.package", "value": version}],
+        }),
+    ];
+    objects.map(|object| format!("{object}\n")).concat()
+}
+
+fn searched(user: &User, directory: &str) -> Vec<String> {
+    targets(&user.run(&format!("validate -r {directory} -o json")).json())
+}
+
+#[test]
+fn a_search_finds_catalogs_beside_bundles_and_inside_repositories() {
+    let user = User::new();
+    user.write("repo/Makefile", "all:\n");
+    user.write("repo/catalog/index.json", catalog_of("gears"));
+    user.write(
+        "repo/templates/basic.yaml",
+        "schema: olm.template.basic\nentries:\n- {schema: olm.bundle, image: localhost/bundle:v1}\n",
+    );
+    assert_eq!(searched(&user, "repo"), ["repo/catalog true"]);
+
+    user.copy_fixture("repo/bundle");
+    user.edit(
+        "repo/catalog/index.json",
+        r#""defaultChannel":"stable""#,
+        r#""defaultChannel":"x""#,
+    );
+    assert_eq!(
+        searched(&user, "repo"),
+        ["repo/bundle true", "repo/catalog false"]
+    );
+
+    user.write("repo/rendered.json", catalog_of("gears"));
+    user.run("validate -r repo")
+        .tells("the catalog files in repo are passed over");
+}
+
+#[test]
+fn a_directory_for_each_package_is_one_catalog() {
+    let user = User::new();
+    for release in ["v4.18", "v4.19"] {
+        user.write(format!("whole/{release}/catalog.json"), catalog_of("gears"));
+        for package in ["gears", "levers"] {
+            user.write(
+                format!("split/{release}/{package}/catalog.json"),
+                catalog_of(package),
+            );
+        }
+    }
+    assert_eq!(
+        searched(&user, "whole"),
+        ["whole/v4.18 true", "whole/v4.19 true"]
+    );
+    assert_eq!(
+        searched(&user, "split"),
+        ["split/v4.18 true", "split/v4.19 true"]
+    );
+
+    user.write("split/v4.18/springs/catalog.json", "{\"truncated");
+    user.write("split/v4.19/copy/catalog.json", catalog_of("gears"));
+    assert_eq!(
+        searched(&user, "split"),
+        ["split/v4.18 false", "split/v4.19 false"]
+    );
+
+    user.write("unnamed/a/catalog.json", catalog_of("gears"));
+    user.write("unnamed/b/catalog.json", catalog_of("levers"));
+    assert_eq!(searched(&user, "unnamed"), ["unnamed true"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn external_validators_run_for_each_of_many_bundles_and_cannot_flood() {
+    let user = User::new();
+    for number in 0..8 {
+        user.copy_fixture(&format!("tree/{number}"));
+    }
+    user.install("names", r#"printf '{"warnings": [{"detail": "%s"}]}' "$1""#);
+    user.install("floods", "exec yes");
+
+    let run = user.run("validate -r tree --alpha-select-external names -o json");
+    assert_eq!(run.ok().findings(), ["warning external/finding"]);
+    user.run("validate bundle --alpha-select-external floods")
+        .exits(1)
+        .prints("`floods` printed more than");
+}

@@ -4,4 +4,31 @@
 pub(crate) enum BuildHint {
     /// A catalog was named where one of its bundles is needed.
     NameBundleOfCatalog,
+    /// A catalog was named as what to build.
+    NameBundleDirectory,
+    /// A whole package was named as what to build.
+    CreateFromVersion,
+    /// What is being built is no bundle, so it cannot pass as one.
+    SkipValidation,
+    /// The image would be written into its own source.
+    OtherDestination,
+    /// A Dockerfile copies what is not in its context.
+    GiveContext,
+    /// The directory to make a bundle from is a bundle already.
+    BuildInstead,
+    /// The new bundle would be written into its own source.
+    OtherOutputDirectory,
+    /// The output directory holds another version's manifests.
+    OverwriteManifests,
+    /// The output directory's annotations have another value.
+    OverwriteAnnotation,
+    /// The default channel is not among the bundle's channels.
+    AddDefaultChannel,
+    MendPackageManifest,
+    GiveChannels,
+    GivePackage,
+    /// No Dockerfile can copy from this directory.
+    BuildWithoutDockerfile {
+        directory: String,
+    },
 }

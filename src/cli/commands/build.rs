@@ -1,16 +1,18 @@
-//! `bundle build`.
+//! `bundle build`. The work is in `workflow/build/pipeline.rs`.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::author;
 use crate::base::error::Result;
-use crate::cli::draft::{Draft, ImageFlags, parse_tag};
-use crate::cli::flags::{OutputFlag, key_value};
-use crate::cli::{App, ExitStatus, recipe};
+use crate::base::reference::Reference;
+use crate::cli::flags::{KeyValue, OutputFlag, by_key, key_value};
+use crate::cli::image_flags::{ImageFlags, parse_tag};
+use crate::cli::output::build::{self as output, NOTHING_BUILT};
+use crate::cli::{App, ExitStatus};
 use crate::oci::store::Address;
-use crate::olm::bundle::{MANIFESTS, annotations};
+use crate::olm::bundle::MANIFESTS;
+use crate::workflow::build::{self, BuildRequest, BuildSource, Membership};
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
@@ -31,7 +33,7 @@ pub(in crate::cli) struct Arguments {
     file: Option<PathBuf>,
     /// A value for an ARG of the Dockerfile
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_value, requires = "file")]
-    build_arg: Vec<(String, String)>,
+    build_arg: Vec<KeyValue>,
     /// Set the package in the image's annotations
     #[arg(long, value_name = "NAME")]
     package: Option<String>,
@@ -48,74 +50,63 @@ pub(in crate::cli) struct Arguments {
 }
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
-    let tags = arguments
-        .tag
-        .iter()
-        .map(|tag| parse_tag(tag))
-        .collect::<Result<Vec<_>>>()?;
-    let mut destinations = arguments
-        .to
-        .iter()
-        .map(|text| Address::parse(text))
-        .collect::<Result<Vec<_>>>()?;
-    if destinations.is_empty() {
-        destinations.extend(tags.iter().cloned().map(Address::Local));
-    }
-    destinations.extend(
-        tags.iter()
-            .filter(|_| arguments.push)
-            .cloned()
-            .map(Address::Registry),
-    );
-    let mut draft = match &arguments.file {
-        Some(file) => recipe::draft(
-            file,
-            arguments.directory.as_deref(),
-            &arguments.build_arg.iter().cloned().collect(),
-            app,
-        )?,
-        None => Draft::of_directory(
-            arguments
-                .directory
-                .as_deref()
-                .unwrap_or_else(|| default_directory()),
-            app,
-        )?,
+    let names = arguments.names()?;
+    let request = BuildRequest {
+        source: arguments.source(),
+        membership: Membership {
+            package: arguments.package.clone(),
+            channels: arguments.channels.clone(),
+            default_channel: arguments.default_channel.clone(),
+        },
+        image: arguments.image.options(),
+        destinations: arguments.destinations(&names)?,
+        names,
     };
-    destinations
-        .iter()
-        .try_for_each(|destination| draft.check_destination(destination))?;
-    let settings = [
-        (annotations::PACKAGE, &arguments.package),
-        (annotations::CHANNELS, &arguments.channels),
-        (annotations::DEFAULT_CHANNEL, &arguments.default_channel),
-    ];
-    let settings: Vec<(&str, String)> = settings
-        .into_iter()
-        .filter_map(|(key, value)| Some((key, value.clone()?)))
-        .collect();
-    if !settings.is_empty() {
-        author::annotations::set(&mut draft.files, &settings)?;
-        draft.labels.extend(
-            settings
-                .into_iter()
-                .map(|(key, value)| (key.to_owned(), value)),
-        );
-    }
-    draft.build(&arguments.image, app)?.deliver(
-        &destinations,
-        &tags,
-        arguments.output.is_json(),
-        app,
-    )
+
+    let built = build::build(&app.session, &request, &|outcome| {
+        output::tell_findings(outcome, NOTHING_BUILT, &app.terminal);
+    })?;
+
+    output::print_result(&built, arguments.output.format(), &app.terminal)
 }
 
-fn default_directory() -> &'static Path {
-    Path::new(
-        if Path::new("bundle").is_dir() && !Path::new(MANIFESTS).is_dir() {
-            "bundle"
-        } else {
-            "."
-        },
-    )
+impl Arguments {
+    fn names(&self) -> Result<Vec<Reference>> {
+        self.tag.iter().map(|tag| parse_tag(tag)).collect()
+    }
+
+    /// Each `--to`, or else the local store. Then, with `--push`, the registry of each name.
+    fn destinations(&self, names: &[Reference]) -> Result<Vec<Address>> {
+        let mut destinations = Vec::new();
+        for location in &self.to {
+            destinations.push(Address::parse(location)?);
+        }
+        if destinations.is_empty() {
+            destinations.extend(names.iter().cloned().map(Address::Local));
+        }
+        if self.push {
+            destinations.extend(names.iter().cloned().map(Address::Registry));
+        }
+        Ok(destinations)
+    }
+
+    fn source(&self) -> BuildSource {
+        let directory = self.directory.clone();
+        match &self.file {
+            Some(path) => BuildSource::Dockerfile {
+                path: path.clone(),
+                context: directory,
+                arguments: by_key(&self.build_arg),
+            },
+            None => BuildSource::Directory(directory.unwrap_or_else(default_directory)),
+        }
+    }
+}
+
+fn default_directory() -> PathBuf {
+    if Path::new("bundle").is_dir() && !Path::new(MANIFESTS).is_dir() {
+        PathBuf::from("bundle")
+    } else {
+        PathBuf::from(".")
+    }
 }

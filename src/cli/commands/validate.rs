@@ -1,21 +1,22 @@
 //! `bundle validate`.
 
+use std::env;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::error::Result;
-use crate::cli::batch::Batch;
-use crate::cli::external::Externals;
 use crate::cli::output::manual;
 use crate::cli::rule_flags::RuleFlags;
-use crate::cli::verdict::{Format, conclude};
-use crate::cli::{App, ExitStatus, flags, targets};
+use crate::cli::verdict::{ReportFormat, conclude};
+use crate::cli::{App, ExitStatus, flags};
 use crate::lint::rule::Optional;
 use crate::olm::bundle::Bundle;
-use crate::workflow::check::probe::Probe;
+use crate::workflow::check::{self, CheckRequest, ExternalValidators};
+use crate::workflow::input;
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
@@ -33,7 +34,7 @@ pub(in crate::cli) struct Arguments {
         default_value = "text",
         overrides_with = "output"
     )]
-    output: Format,
+    output: ReportFormat,
     /// Also check the upgrade from this earlier version
     #[arg(long, value_name = "TARGET")]
     previous: Option<String>,
@@ -60,63 +61,65 @@ pub(in crate::cli) struct Arguments {
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     if arguments.list_optional {
-        return list_optional(arguments.output, app).map(|()| ExitStatus::Done);
+        list_optional(arguments.output, app)?;
+        return Ok(ExitStatus::Done);
     }
+
     let mut validator = arguments.rules.validator(app)?;
-    validator
-        .options
-        .selected
-        .extend(arguments.check_images.then_some(Optional::Images));
-    let overrides = arguments.overrides.parse()?;
-    let probe = validator
-        .options
-        .asks_registries()
-        .then(|| Probe::new(&app.client, &overrides));
-    let previous = arguments
-        .previous
-        .as_deref()
-        .map(|target| previous_bundle(target, app))
-        .transpose()?;
-    let programs = arguments
-        .alpha_select_external
-        .iter()
-        .flat_map(std::env::split_paths)
-        .filter(|program| !program.as_os_str().is_empty());
-    let externals = Externals {
-        programs: programs.collect(),
-        timeout: arguments.external_timeout,
-    };
-    let batch = Batch {
+    if arguments.check_images {
+        validator.options.selected.push(Optional::Images);
+    }
+    let request = CheckRequest {
+        locations: &arguments.targets,
+        recursive: arguments.recursive,
         validator: &validator,
-        externals: &externals,
-        probe,
-        previous: previous.as_ref(),
-        app,
+        overrides: arguments.overrides.parse()?,
+        previous: arguments.previous_bundle(app)?,
+        externals: ExternalValidators {
+            programs: arguments.external_programs(),
+            timeout: arguments.external_timeout,
+            on_stderr: &|bytes| app.terminal.pass_on(bytes),
+        },
     };
-    let outcomes = batch.run(&targets::find(&arguments.targets, arguments.recursive, app))?;
-    batch
-        .probe
-        .iter()
-        .for_each(|probe| app.warn_of_unused(&overrides, probe.asked().iter()));
+
+    let outcomes = check::validate(&app.session, &request)?;
+
     conclude(&outcomes, &validator, arguments.output, app)
 }
 
-fn previous_bundle(target: &str, app: &App) -> Result<Bundle> {
-    let bundle = app
-        .bundle(target, None)
-        .map_err(|error| error.about("--previous"))?;
-    bundle
-        .readable_csv()
-        .map_err(|error| error.about(format_args!("--previous {target}")))?;
-    Ok(bundle)
+impl Arguments {
+    fn previous_bundle(&self, app: &App) -> Result<Option<Bundle>> {
+        let Some(location) = &self.previous else {
+            return Ok(None);
+        };
+
+        let bundle = input::load_bundle(&app.session, location, None)
+            .map_err(|error| error.about("--previous"))?;
+        bundle
+            .readable_csv()
+            .map_err(|error| error.about(format_args!("--previous {location}")))?;
+        Ok(Some(bundle))
+    }
+
+    fn external_programs(&self) -> Vec<PathBuf> {
+        self.alpha_select_external
+            .iter()
+            .flat_map(env::split_paths)
+            .filter(|program| !program.as_os_str().is_empty())
+            .collect()
+    }
 }
 
-fn list_optional(format: Format, app: &App) -> Result<()> {
-    if format != Format::Json {
-        return app.terminal.print_styled(manual::write_optional_validators);
+fn list_optional(format: ReportFormat, app: &App) -> Result<()> {
+    if format == ReportFormat::Json {
+        let validators = Optional::ALL.map(optional_as_json);
+        app.terminal.print_json(&json!({"validators": validators}))
+    } else {
+        app.terminal.print_styled(manual::write_optional_validators)
     }
-    let described = Optional::ALL.map(|optional| {
-        json!({"name": optional.name(), "labels": serde_json::Value::from_iter(optional.labels()), "description": optional.description()})
-    });
-    app.terminal.print_json(&json!({"validators": described}))
+}
+
+fn optional_as_json(optional: Optional) -> Value {
+    let labels: Value = optional.labels().into_iter().collect();
+    json!({"name": optional.name(), "labels": labels, "description": optional.description()})
 }

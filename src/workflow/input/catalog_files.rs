@@ -1,75 +1,150 @@
-//! Tells the files of a catalog from others, without parsing them.
+//! Tells the files of a catalog from others, by looking for words and without parsing them.
+//!
+//! What cannot be read is passed over here. Whoever then reads the directory reports it.
 
+use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use memchr::memmem;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::disk;
 use crate::olm::bundle::MANIFESTS;
 
-/// Whether one of the first files below a directory has an object of a catalog, and no bundle
-/// comes before it.
-///
-/// What cannot be read is passed over here. Whoever then reads the directory reports it.
+/// What the catalog files directly in one directory speak of.
+#[derive(Default)]
+pub(super) struct CatalogSigns {
+    /// The packages that their objects belong to, in lower case. There may be more.
+    pub(super) packages: BTreeSet<String>,
+    /// Whether one of the objects is a package's own, of the schema `olm.package`.
+    pub(super) declares_package: bool,
+}
+
+/// Whether one of the first files below a directory has an object of a catalog, and no bundle comes
+/// before it. This is for a directory that the user has named, so it looks closely.
 pub(super) fn holds_catalog(root: &Path) -> bool {
     const MOST_FILES: usize = 200;
+    // With sorted keys, `schema` follows the icon or the manifests.
+    const BYTES_AT_EACH_END: u64 = 8 << 20;
 
     if root.join(MANIFESTS).is_dir() {
         return false;
     }
 
-    let mut files_left = MOST_FILES;
-    let mut pending = vec![root.to_owned()];
-    while let Some(directory) = pending.pop() {
-        if disk::looks_like_bundle(&directory) {
+    let walk = WalkDir::new(root)
+        .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()))
+        .into_iter()
+        .filter_entry(|entry| !is_hidden_directory(entry));
+
+    let mut files_read = 0;
+    for entry in walk.flatten() {
+        let path = entry.path();
+        if entry.file_type().is_dir() && disk::looks_like_bundle(path) {
             return false;
         }
-
-        for entry in disk::list(&directory).unwrap_or_default() {
-            let path = entry.path();
-            if !path.is_file() {
-                continue;
-            }
-            if is_catalog_file(&path) {
-                return true;
-            }
-            files_left -= 1;
-            if files_left == 0 {
-                return false;
-            }
+        if !path.is_file() {
+            continue;
         }
 
-        let below = disk::subdirectories(&directory).unwrap_or_default();
-        pending.extend(below.into_iter().rev());
+        if FileSample::of(path, BYTES_AT_EACH_END).is_ok_and(|sample| sample.has_catalog_object()) {
+            return true;
+        }
+        files_read += 1;
+        if files_read == MOST_FILES {
+            break;
+        }
     }
     false
 }
 
-fn is_catalog_file(path: &Path) -> bool {
-    // With sorted keys, `schema` follows the icon or the manifests.
-    const MOST_BYTES: u64 = 16 << 20;
+/// `None` if no YAML or JSON file directly in the directory is a catalog's. This is for a search
+/// through a whole repository, so it only glances at each.
+pub(super) fn catalog_signs(directory: &Path) -> Option<CatalogSigns> {
+    // `schema` is the first key of the first object or, if keys are sorted, the last of the last.
+    const BYTES_AT_EACH_END: u64 = 32 << 10;
 
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes));
-    read.is_ok() && names_a_schema(&bytes)
+    let mut found: Option<CatalogSigns> = None;
+    for entry in disk::list(directory).ok()? {
+        let is_candidate = disk::is_visible_yaml(&entry.file_name().to_string_lossy())
+            && entry.file_type().is_ok_and(|kind| kind.is_file());
+        if is_candidate
+            && let Ok(sample) = FileSample::of(&entry.path(), BYTES_AT_EACH_END)
+            && sample.has_catalog_object()
+            && !sample.is_template()
+        {
+            let signs = found.get_or_insert_default();
+            signs.packages.extend(sample.packages());
+            signs.declares_package |= sample.declares_package();
+        }
+    }
+    found
 }
 
-fn names_a_schema(bytes: &[u8]) -> bool {
-    // Only ASCII without NULs, so that a catalog in UTF-16 or with curly quotes is told why it
-    // cannot be read.
-    let text: Vec<u8> = bytes
-        .iter()
-        .filter(|byte| byte.is_ascii() && !b"\0 \t\"'".contains(byte))
-        .map(u8::to_ascii_lowercase)
-        .collect();
+fn is_hidden_directory(entry: &DirEntry) -> bool {
+    entry.depth() > 0
+        && entry.file_type().is_dir()
+        && entry.file_name().to_string_lossy().starts_with('.')
+}
 
-    [
-        "schema:olm.package",
-        "schema:olm.channel",
-        "schema:olm.bundle",
-    ]
-    .iter()
-    .any(|schema| memmem::find(&text, schema.as_bytes()).is_some())
+/// The start and the end of a file, in lower case and without spaces and quotes, so that YAML and
+/// JSON look alike.
+struct FileSample {
+    text: Vec<u8>,
+}
+
+impl FileSample {
+    fn of(path: &Path, bytes_at_each_end: u64) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let length = file.metadata()?.len();
+
+        let mut text = Vec::new();
+        file.by_ref()
+            .take(bytes_at_each_end)
+            .read_to_end(&mut text)?;
+        if length > 2 * bytes_at_each_end {
+            file.seek(SeekFrom::Start(length - bytes_at_each_end))?;
+        }
+        file.take(bytes_at_each_end).read_to_end(&mut text)?;
+
+        // Only ASCII without NULs, so that a catalog in UTF-16 or with curly quotes is recognised,
+        // and then told why it cannot be read.
+        text.retain(|byte| byte.is_ascii() && !b"\0 \t\"'".contains(byte));
+        text.make_ascii_lowercase();
+        Ok(Self { text })
+    }
+
+    fn has_catalog_object(&self) -> bool {
+        self.mentions("schema:olm.package")
+            || self.mentions("schema:olm.channel")
+            || self.mentions("schema:olm.bundle")
+    }
+
+    /// A template holds a catalog's objects, but only in part.
+    fn is_template(&self) -> bool {
+        self.mentions("schema:olm.template")
+    }
+
+    fn declares_package(&self) -> bool {
+        // With sorted keys, a large icon comes between these two.
+        self.mentions("defaultchannel:") || self.mentions("schema:olm.package")
+    }
+
+    /// The value of each key `package`.
+    fn packages(&self) -> impl Iterator<Item = String> {
+        const KEY: &str = "package:";
+
+        memmem::find_iter(&self.text, KEY).map(|start| {
+            self.text[start + KEY.len()..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte))
+                .map(|&byte| char::from(byte))
+                .collect()
+        })
+    }
+
+    fn mentions(&self, words: &str) -> bool {
+        memmem::find(&self.text, words.as_bytes()).is_some()
+    }
 }

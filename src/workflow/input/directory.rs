@@ -27,11 +27,8 @@ pub(crate) enum DirectoryKind {
 
 /// For an ordinary bundle, this lists the directory and looks for one file.
 pub(crate) fn classify_directory(directory: &Path, limits: Limits) -> Result<DirectoryKind> {
-    if let Some(package) = read_package(directory, limits)? {
-        return Ok(DirectoryKind::Package(package));
-    }
-    if disk::looks_like_bundle(directory) {
-        return Ok(DirectoryKind::Bundle);
+    if let Some(kind) = bundle_or_package(directory, limits)? {
+        return Ok(kind);
     }
     if holds_catalog(directory) {
         return Ok(DirectoryKind::Catalog);
@@ -40,6 +37,17 @@ pub(crate) fn classify_directory(directory: &Path, limits: Limits) -> Result<Dir
         return Ok(DirectoryKind::FlatVersion);
     }
     Ok(DirectoryKind::Other)
+}
+
+/// The two kinds that can be told without looking far below the directory, or above it.
+pub(super) fn bundle_or_package(directory: &Path, limits: Limits) -> Result<Option<DirectoryKind>> {
+    if let Some(package) = read_package(directory, limits)? {
+        return Ok(Some(DirectoryKind::Package(package)));
+    }
+    if disk::looks_like_bundle(directory) {
+        return Ok(Some(DirectoryKind::Bundle));
+    }
+    Ok(None)
 }
 
 /// Reads the one bundle in a directory of this `kind`, or says what the directory is instead.
@@ -73,12 +81,14 @@ fn form_of_own_bundle(directory: &Path, package: &PackageContents) -> Option<Bun
     (first.form == BundleForm::BesideManifest).then_some(first.form)
 }
 
-pub(super) fn catalog_is_no_bundle(location: impl Display) -> Error {
+/// The error for a catalog where a bundle is needed.
+pub(crate) fn catalog_is_no_bundle(location: impl Display) -> Error {
     let message = format!("{location} is a catalog, and a bundle is needed here");
     Error::invalid(message).with_hint(BuildHint::NameBundleOfCatalog)
 }
 
-fn package_is_no_bundle(directory: &Path, package: &PackageContents) -> Error {
+/// The error for a whole package where one bundle is needed. It names the last few versions.
+pub(crate) fn package_is_no_bundle(directory: &Path, package: &PackageContents) -> Error {
     const MOST_SHOWN: usize = 5;
 
     let error = Error::invalid(format!(

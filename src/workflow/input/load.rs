@@ -1,23 +1,28 @@
 //! Loads what is at a location, be that a directory or an image.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use super::directory::{
     DirectoryKind, catalog_is_no_bundle, classify_directory, read_bundle_directory,
 };
 use super::image::{ImageKind, classify_image};
 use crate::base::error::Result;
+use crate::base::limits::Limits;
 use crate::base::reference::Digest;
-use crate::disk::catalog::{Reading, Stored};
+use crate::disk::catalog::Catalog;
 use crate::oci::catalog::CatalogImage;
 use crate::oci::client::Client;
 use crate::oci::store::{Address, blocking};
 use crate::olm::bundle::Bundle;
+use crate::olm::catalog::ReadDepth;
 use crate::workflow::session::Session;
 
 /// A bundle or a catalog, read and parsed.
 pub(crate) enum Loaded {
     /// Anything that is no catalog is loaded as a bundle, so that validation can say what it lacks.
     Bundle(Box<Bundle>),
-    Catalog(Stored),
+    Catalog(Catalog),
 }
 
 /// What was at a location.
@@ -37,11 +42,7 @@ pub(crate) fn load(session: &Session, address: &Address) -> Result<LoadedLocatio
 
     let limits = session.limits;
     let content = match classify_directory(directory, limits)? {
-        DirectoryKind::Catalog => Loaded::Catalog(Stored::from_directory(
-            directory,
-            Reading::Thorough,
-            limits,
-        )?),
+        DirectoryKind::Catalog => Loaded::Catalog(read_catalog_directory(directory, limits)?),
         kind => {
             let bundle = read_bundle_directory(directory, &kind, limits, None)?;
             Loaded::Bundle(Box::new(bundle))
@@ -68,20 +69,44 @@ pub(crate) fn load_bundle(
         return read_bundle_directory(directory, &kind, session.limits, earlier);
     }
 
-    session
-        .block_on(bundle_in_image(&session.client, &address))
-        .map_err(|error| error.about(&address))?
-        .ok_or_else(|| catalog_is_no_bundle(&address))
+    let client = &session.client;
+    let unpacked = session
+        .block_on(async {
+            let image = client.resolve_without_subject(&address).await?;
+            client.unpack_if_bundle(&image).await
+        })
+        .map_err(|error| error.about(&address))?;
+
+    refuse_catalog_image(&unpacked.info.labels, &address)?;
+    unpacked
+        .into_bundle()
+        .map_err(|error| error.about(&address))
+}
+
+/// Reads a directory that is known to hold a catalog.
+pub(crate) fn read_catalog_directory(directory: &Path, limits: Limits) -> Result<Catalog> {
+    Catalog::from_directory(directory, ReadDepth::Thorough, limits)
+}
+
+/// For work that needs a bundle: fails if the image at `address` has a catalog's labels.
+pub(crate) fn refuse_catalog_image(
+    labels: &BTreeMap<String, String>,
+    address: &Address,
+) -> Result<()> {
+    match classify_image(labels).map_err(|error| error.about(address))? {
+        ImageKind::Catalog => Err(catalog_is_no_bundle(address)),
+        ImageKind::Bundle | ImageKind::Other => Ok(()),
+    }
 }
 
 pub(crate) async fn load_image(client: &Client, address: &Address) -> Result<LoadedLocation> {
-    let image = client.find(address).await?;
+    let image = client.resolve_without_subject(address).await?;
     let digest = Some(image.root.digest().clone());
-    let unpacked = client.unpack(&image, true).await?;
+    let unpacked = client.unpack_if_bundle(&image).await?;
 
     let content = match classify_image(&unpacked.info.labels)? {
         ImageKind::Catalog => {
-            let (_, catalog) = CatalogImage::read(client, image, Reading::Thorough).await?;
+            let (_, catalog) = CatalogImage::read(client, image, ReadDepth::Thorough).await?;
             Loaded::Catalog(catalog)
         }
         ImageKind::Bundle | ImageKind::Other => {
@@ -90,15 +115,4 @@ pub(crate) async fn load_image(client: &Client, address: &Address) -> Result<Loa
         }
     };
     Ok(LoadedLocation { content, digest })
-}
-
-/// `None` for a catalog, whose files are not read.
-async fn bundle_in_image(client: &Client, address: &Address) -> Result<Option<Bundle>> {
-    let image = client.find(address).await?;
-    let unpacked = client.unpack(&image, true).await?;
-
-    if classify_image(&unpacked.info.labels)? == ImageKind::Catalog {
-        return Ok(None);
-    }
-    blocking(move || unpacked.into_bundle()).await.map(Some)
 }

@@ -111,7 +111,9 @@ fn objects_beside_manifest(directory: &Path, limits: Limits) -> Result<Files> {
 
     let mut objects = Files::new(limits);
     for (path, entry) in all.iter() {
-        let is_manifest = manifests.iter().any(|manifest| manifest.0.path() == path);
+        let is_manifest = manifests
+            .iter()
+            .any(|manifest| manifest.document().path() == path);
         if *entry != Entry::Directory && !is_manifest {
             objects.insert(path, entry.clone())?;
         }

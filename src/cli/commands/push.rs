@@ -1,0 +1,38 @@
+//! `bundle push`.
+
+use clap::Args;
+
+use crate::base::error::Result;
+use crate::cli::flags::OutputFlag;
+use crate::cli::output::build::{self, NOTHING_PUSHED};
+use crate::cli::output::transfer::print_copied;
+use crate::cli::{App, ExitStatus};
+use crate::workflow::transfer::{self, Pushed};
+
+#[derive(Args)]
+pub(in crate::cli) struct Arguments {
+    /// An image of the local store, or any location
+    #[arg(value_name = "REF")]
+    source: String,
+    /// Where to push it [default: REF]
+    #[arg(value_name = "DEST")]
+    destination: Option<String>,
+    #[command(flatten)]
+    output: OutputFlag,
+}
+
+pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
+    let destination = arguments.destination.as_deref();
+    let pushed = transfer::push(&app.session, &arguments.source, destination, &|outcome| {
+        build::tell_findings(outcome, NOTHING_PUSHED, &app.terminal);
+    })?;
+
+    let format = arguments.output.format();
+    match pushed {
+        Pushed::Directory(built) => build::print_result(&built, format, &app.terminal),
+        Pushed::Image(copied) => {
+            print_copied(&copied, format, &app.terminal)?;
+            Ok(ExitStatus::Done)
+        }
+    }
+}
