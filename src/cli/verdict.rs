@@ -1,17 +1,24 @@
-//! Prints the outcomes of `validate` and `preflight`, and gives their exit status.
+//! Ends each command that validates: prints the findings, and gives the exit status.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use clap::ValueEnum;
 
+use super::flags::OutputFormat;
 use super::terminal::Terminal;
 use super::{App, ExitStatus};
 use crate::base::error::Result;
-use crate::cli::output::{alpha1, github, json, junit, sarif, text};
+use crate::cli::output::{alpha1, build, github, json, junit, sarif, text};
 use crate::lint::rule::Optional;
 use crate::lint::validator::Validator;
+use crate::workflow::build::Built;
 use crate::workflow::check::Outcome;
+
+pub(super) const NOTHING_BUILT: &str =
+    "Nothing was built. Mend the errors, or pass `--no-validate`.";
+/// `push` has no flag that skips validation.
+pub(super) const NOTHING_PUSHED: &str = "Nothing was pushed. Mend the errors.";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum ReportFormat {
@@ -58,6 +65,30 @@ pub(super) fn conclude(
 
     let worst = outcomes.iter().map(status_of).max();
     Ok(worst.unwrap_or(ExitStatus::Done))
+}
+
+/// A build's findings go to stderr, since its result is the digest. `if_invalid` is the last word on
+/// a bundle that has errors.
+pub(super) fn tell_build_findings(outcome: &Outcome, if_invalid: &str, terminal: &Terminal) {
+    if terminal.quiet && outcome.passed() {
+        return;
+    }
+
+    terminal.tell(|out| text::write_findings(outcome, terminal.width(), out));
+    if !outcome.passed() {
+        terminal.tell(|out| text::write_verdict(outcome, out));
+        terminal.note(if_invalid);
+    }
+}
+
+/// Prints the result of a build, whose findings have been told.
+pub(super) fn conclude_build(
+    built: &Built,
+    format: OutputFormat,
+    terminal: &Terminal,
+) -> Result<ExitStatus> {
+    terminal.print(|out| build::write(built, format, out))?;
+    Ok(status_of(&built.validation))
 }
 
 /// Writes the formats that other tools define, and nothing for our own two.

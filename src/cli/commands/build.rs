@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::reference::Reference;
 use crate::cli::flags::{KeyValue, OutputFlag, by_key, key_value};
 use crate::cli::image_flags::{ImageFlags, parse_tag};
-use crate::cli::output::build::{self as output, NOTHING_BUILT};
+use crate::cli::verdict::{NOTHING_BUILT, conclude_build, tell_build_findings};
 use crate::cli::{App, ExitStatus};
 use crate::oci::store::Address;
 use crate::olm::bundle::MANIFESTS;
@@ -64,10 +64,10 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
     };
 
     let built = build::build(&app.session, &request, &|outcome| {
-        output::tell_findings(outcome, NOTHING_BUILT, &app.terminal);
+        tell_build_findings(outcome, NOTHING_BUILT, &app.terminal);
     })?;
 
-    output::print_result(&built, arguments.output.format(), &app.terminal)
+    conclude_build(&built, arguments.output.format(), &app.terminal)
 }
 
 impl Arguments {

@@ -7,7 +7,7 @@ use clap::Args;
 use crate::base::error::Result;
 use crate::cli::flags::{self, OutputFormat};
 use crate::cli::image_flags::{ImageFlags, parse_tag};
-use crate::cli::output::build::{self as output, NOTHING_BUILT};
+use crate::cli::verdict::{NOTHING_BUILT, conclude_build, tell_build_findings};
 use crate::cli::{App, ExitStatus};
 use crate::workflow::build::{self, CreateGoal, CreateRequest, Membership};
 
@@ -80,10 +80,10 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
     };
 
     let built = build::create(&app.session, &request, &|outcome| {
-        output::tell_findings(outcome, NOTHING_BUILT, &app.terminal);
+        tell_build_findings(outcome, NOTHING_BUILT, &app.terminal);
     })?;
 
-    output::print_result(&built, arguments.output, &app.terminal)
+    conclude_build(&built, arguments.output, &app.terminal)
 }
 
 impl Arguments {

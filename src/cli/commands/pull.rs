@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::cli::flags::OutputFlag;
-use crate::cli::output::transfer::print_copied;
+use crate::cli::output::transfer::write_copied;
 use crate::cli::{App, ExitStatus};
 use crate::workflow::transfer;
 
@@ -24,6 +24,8 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
     let destination = arguments.destination.as_deref();
     let copied = transfer::pull(&app.session, &arguments.source, destination)?;
 
-    print_copied(&copied, arguments.output.format(), &app.terminal)?;
+    let format = arguments.output.format();
+    app.terminal
+        .print(|out| write_copied(&copied, format, out))?;
     Ok(ExitStatus::Done)
 }

@@ -4,8 +4,8 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::cli::flags::OutputFlag;
-use crate::cli::output::build::{self, NOTHING_PUSHED};
-use crate::cli::output::transfer::print_copied;
+use crate::cli::output::transfer::write_copied;
+use crate::cli::verdict::{NOTHING_PUSHED, conclude_build, tell_build_findings};
 use crate::cli::{App, ExitStatus};
 use crate::workflow::transfer::{self, Pushed};
 
@@ -24,14 +24,15 @@ pub(in crate::cli) struct Arguments {
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     let destination = arguments.destination.as_deref();
     let pushed = transfer::push(&app.session, &arguments.source, destination, &|outcome| {
-        build::tell_findings(outcome, NOTHING_PUSHED, &app.terminal);
+        tell_build_findings(outcome, NOTHING_PUSHED, &app.terminal);
     })?;
 
     let format = arguments.output.format();
     match pushed {
-        Pushed::Directory(built) => build::print_result(&built, format, &app.terminal),
+        Pushed::Directory(built) => conclude_build(&built, format, &app.terminal),
         Pushed::Image(copied) => {
-            print_copied(&copied, format, &app.terminal)?;
+            app.terminal
+                .print(|out| write_copied(&copied, format, out))?;
             Ok(ExitStatus::Done)
         }
     }

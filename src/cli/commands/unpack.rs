@@ -6,7 +6,7 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::cli::flags::{self, OutputFormat};
-use crate::cli::output::transfer::print_unpacked;
+use crate::cli::output::transfer::write_unpacked;
 use crate::cli::{App, ExitStatus};
 use crate::workflow::transfer;
 
@@ -25,6 +25,7 @@ pub(in crate::cli) struct Arguments {
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     let written = transfer::unpack(&app.session, &arguments.image, &arguments.out)?;
 
-    print_unpacked(&written, arguments.output, &app.terminal)?;
+    app.terminal
+        .print(|out| write_unpacked(&written, arguments.output, out))?;
     Ok(ExitStatus::Done)
 }

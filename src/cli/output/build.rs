@@ -1,60 +1,41 @@
-//! What a build prints: its findings on stderr, and then the image's digest on stdout.
+//! The result of a build: the image's digest, and in JSON also the destinations and the findings.
+
+use std::io::{self, Write};
 
 use serde_json::json;
 
-use super::{json, text};
-use crate::base::error::Result;
-use crate::cli::ExitStatus;
+use super::json;
 use crate::cli::flags::OutputFormat;
-use crate::cli::terminal::Terminal;
 use crate::oci::store::Address;
 use crate::workflow::build::Built;
-use crate::workflow::check::Outcome;
 
-pub(in crate::cli) const NOTHING_BUILT: &str =
-    "Nothing was built. Mend the errors, or pass `--no-validate`.";
-/// `push` has no flag that skips validation.
-pub(in crate::cli) const NOTHING_PUSHED: &str = "Nothing was pushed. Mend the errors.";
-
-/// `if_invalid` is the last word on a bundle that has errors.
-pub(in crate::cli) fn tell_findings(outcome: &Outcome, if_invalid: &str, terminal: &Terminal) {
-    if terminal.quiet && outcome.passed() {
-        return;
-    }
-
-    terminal.tell(|out| text::write_findings(outcome, terminal.width(), out));
-    if !outcome.passed() {
-        terminal.tell(|out| text::write_verdict(outcome, out));
-        terminal.note(if_invalid);
+pub(in crate::cli) fn write(
+    built: &Built,
+    format: OutputFormat,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    match format {
+        OutputFormat::Text => write_text(built, out),
+        OutputFormat::Json => write_json(built, out),
     }
 }
 
-pub(in crate::cli) fn print_result(
-    built: &Built,
-    format: OutputFormat,
-    terminal: &Terminal,
-) -> Result<ExitStatus> {
-    match format {
-        OutputFormat::Json => {
-            let destinations: Vec<_> = built.stored_at.iter().map(Address::to_string).collect();
-            terminal.print_json(&json!({
-                "digest": built.digest,
-                "destinations": destinations,
-                "validation": json::bundle(&built.validation),
-            }))?;
-        }
-        OutputFormat::Text => {
-            if let Some(digest) = &built.digest
-                && !built.stored_at.is_empty()
-            {
-                terminal.print(|out| writeln!(out, "{digest}"))?;
-            }
-        }
+/// A digest is of use only if the image is stored somewhere.
+fn write_text(built: &Built, out: &mut dyn Write) -> io::Result<()> {
+    if let Some(digest) = &built.digest
+        && !built.stored_at.is_empty()
+    {
+        writeln!(out, "{digest}")?;
     }
+    Ok(())
+}
 
-    if built.validation.passed() {
-        Ok(ExitStatus::Done)
-    } else {
-        Ok(ExitStatus::Invalid)
-    }
+fn write_json(built: &Built, out: &mut dyn Write) -> io::Result<()> {
+    let destinations: Vec<_> = built.stored_at.iter().map(Address::to_string).collect();
+    let result = json!({
+        "digest": built.digest,
+        "destinations": destinations,
+        "validation": json::bundle(&built.validation),
+    });
+    json::write_value(&result, "  ", out)
 }

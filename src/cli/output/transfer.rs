@@ -1,37 +1,39 @@
 //! The results of `push`, `pull` and `unpack`.
 
+use std::io::{self, Write};
+
 use serde_json::json;
 
-use crate::base::error::Result;
+use super::json;
 use crate::cli::flags::OutputFormat;
-use crate::cli::terminal::Terminal;
 use crate::workflow::transfer::{CopiedImage, UnpackedFiles};
 
-pub(in crate::cli) fn print_copied(
+pub(in crate::cli) fn write_copied(
     copied: &CopiedImage,
     format: OutputFormat,
-    terminal: &Terminal,
-) -> Result<()> {
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let digest = copied.digest.to_string();
     match format {
-        OutputFormat::Text => terminal.print(|out| writeln!(out, "{}", copied.digest)),
-        OutputFormat::Json => terminal.print_json(&json!({
-            "digest": copied.digest.to_string(),
-            "destination": copied.destination.to_string(),
-        })),
+        OutputFormat::Text => writeln!(out, "{digest}"),
+        OutputFormat::Json => {
+            let result = json!({"digest": digest, "destination": copied.destination.to_string()});
+            json::write_value(&result, "  ", out)
+        }
     }
 }
 
-pub(in crate::cli) fn print_unpacked(
+pub(in crate::cli) fn write_unpacked(
     unpacked: &UnpackedFiles,
     format: OutputFormat,
-    terminal: &Terminal,
-) -> Result<()> {
+    out: &mut dyn Write,
+) -> io::Result<()> {
     match format {
         // The files are the result, and a note has told of them.
         OutputFormat::Text => Ok(()),
-        OutputFormat::Json => terminal.print_json(&json!({
-            "digest": unpacked.digest.to_string(),
-            "files": unpacked.paths,
-        })),
+        OutputFormat::Json => {
+            let result = json!({"digest": unpacked.digest.to_string(), "files": unpacked.paths});
+            json::write_value(&result, "  ", out)
+        }
     }
 }

@@ -75,7 +75,7 @@ struct Judged {
 
 /// The versions of one package among the targets. The two lists run in step.
 #[derive(Default)]
-struct PackageHistory<'a> {
+struct VersionsOfPackage<'a> {
     versions: Vec<&'a Summary>,
     reports: Vec<&'a mut Report>,
 }
@@ -243,7 +243,7 @@ impl<'a> Batch<'a> {
 
     /// Checks the bundles that name the same package against each other.
     fn check_histories(&self, results: &mut [Result<Judged>]) {
-        let mut histories: BTreeMap<&str, PackageHistory<'_>> = BTreeMap::new();
+        let mut histories: BTreeMap<&str, VersionsOfPackage<'_>> = BTreeMap::new();
         for judged in results.iter_mut().flatten() {
             if let Some(summary) = &judged.summary
                 && let Some(package) = &summary.package
