@@ -1,10 +1,92 @@
 //! Next steps in mirroring.
 
 #[derive(Clone, Debug)]
-pub(crate) enum MirrorHint {}
+pub(crate) enum MirrorHint {
+    /// Name the registry or directory that the images go to.
+    GiveDestination,
+    /// Leave the scheme out of the destination, and ask for plain HTTP in another way.
+    DropScheme,
+    /// Leave the images' paths more room below the prefix.
+    AllowMoreComponents,
+    /// Keep apart the repositories of different hosts.
+    KeepHost,
+    /// Keep apart the images that claim one tag.
+    SeparateClaimants,
+    /// Choose names and cluster files when the directory is imported.
+    NameOnImport,
+
+    /// Give an ImageSetConfiguration as such, and not as a list.
+    GiveAsImageSet,
+    /// Use a mirror directory in place of one of oc's own stores.
+    CarryInDirectory,
+    /// Use exclusions in place of an ImageSetConfiguration's `blockedImages`.
+    ExcludeBlockedImages,
+    /// Ask for an image that is no catalog as a plain image.
+    AddAsPlainImage,
+    AddImageAsSource,
+    AddBundleAsSource,
+    NarrowExclusions,
+
+    /// Mend the bundle that names something that is no image, or exclude that name.
+    MendBundleOrExclude,
+    /// Mend the failure of an image that is needed, or exclude that image.
+    MendNeedOrExclude,
+    /// Find a catalog's faults, or leave out the package that has them.
+    MendOrFilterCatalog,
+
+    /// Fill a mirror directory before it is imported, or import all of its shards.
+    CompleteImport,
+    /// Fill a mirror directory before it is verified, or say which shard's it is.
+    CompleteDirectory,
+    /// Do not let one selection's cluster files replace another's.
+    SeparateFileDirectories,
+    /// Name a mirror's record, or a mirror directory.
+    NameRecord,
+    RewriteRecord,
+    /// Run again, and ask the target for every blob.
+    Recheck,
+}
 
 impl MirrorHint {
     pub(super) fn for_programs(&self) -> Option<String> {
-        match *self {}
+        let words = match self {
+            Self::DropScheme => "leave it out; for plain HTTP, call `Client::use_http`",
+            Self::AllowMoreComponents => {
+                "allow more, shorten the prefix, or call `Mirror::single_repository`"
+            }
+            Self::KeepHost => "`Mirror::keep_host` keeps them apart",
+            Self::SeparateClaimants => {
+                "nothing was written; part them with `Mirror::keep_host` or a deeper path, or \
+                 exclude one"
+            }
+            Self::NameOnImport => "choose the names when you mirror it to a registry",
+            Self::AddAsPlainImage => "add other images with `Mirror::source`",
+            Self::AddImageAsSource => "if it is needed, add it as a source",
+            Self::AddBundleAsSource => "add the bundle as a source",
+            Self::NarrowExclusions => {
+                "narrow the exclusions; a bundle that they cover is not read, so its images are \
+                 left out too"
+            }
+            Self::MendBundleOrExclude => "mend the bundle, or exclude that image",
+            Self::MendNeedOrExclude => "mend that and mirror again, or exclude what failed",
+            Self::MendOrFilterCatalog => {
+                "nothing was copied; validating the catalog shows its faults, and a filter can \
+                 leave a broken package out"
+            }
+            Self::CompleteImport => {
+                "finish the run that made the directory; add the directories of all shards \
+                 together, or import each as its shard"
+            }
+            Self::GiveDestination
+            | Self::GiveAsImageSet
+            | Self::CarryInDirectory
+            | Self::ExcludeBlockedImages
+            | Self::CompleteDirectory
+            | Self::SeparateFileDirectories
+            | Self::NameRecord
+            | Self::RewriteRecord
+            | Self::Recheck => return None,
+        };
+        Some(words.to_owned())
     }
 }

@@ -3,5 +3,56 @@
 use crate::base::hint::MirrorHint;
 
 pub(super) fn words(hint: &MirrorHint) -> String {
-    match *hint {}
+    let words = match hint {
+        MirrorHint::GiveDestination => "add `--to HOST[/PREFIX]` or `--to oci:DIR`",
+        MirrorHint::DropScheme => "leave it out; for plain HTTP, pass `--dest-use-http`",
+        MirrorHint::AllowMoreComponents => {
+            "allow more, shorten the prefix, or pass `--single-repository`"
+        }
+        MirrorHint::KeepHost => "`--keep-host` keeps them apart",
+        MirrorHint::SeparateClaimants => {
+            "nothing was written; part them with `--keep-host` or a deeper path, leave out the \
+             tags of NAME:TAG@DIGEST with `--drop-pinned-tags`, or `--exclude` one"
+        }
+        MirrorHint::NameOnImport => {
+            "give the flags for names and cluster files when you mirror it to a registry"
+        }
+
+        MirrorHint::GiveAsImageSet => "give an ImageSetConfiguration with `--config`",
+        MirrorHint::CarryInDirectory => {
+            "map between registries; `--to oci:DIR` carries images on disk"
+        }
+        MirrorHint::ExcludeBlockedImages => "remove it, and pass `--exclude` for each image",
+        MirrorHint::AddAsPlainImage => "list other images under `additionalImages`",
+        MirrorHint::AddImageAsSource => "if it is needed, add it as a SOURCE",
+        MirrorHint::AddBundleAsSource => "add the bundle as a SOURCE",
+        MirrorHint::NarrowExclusions => {
+            "narrow `--exclude`; a bundle that it covers is not read, so its images are left out \
+             too"
+        }
+
+        MirrorHint::MendBundleOrExclude => {
+            "mend the bundle, or go without that image by `--exclude`"
+        }
+        MirrorHint::MendNeedOrExclude => {
+            "mend that and run the command again, or go without by `--exclude`"
+        }
+        MirrorHint::MendOrFilterCatalog => {
+            "nothing was copied; `bundle validate` shows the catalog's faults, and `--package` \
+             can leave a broken one out"
+        }
+
+        MirrorHint::CompleteImport => {
+            "finish the run that made the directory; name the directories of all shards together, \
+             or each with its `--shard`"
+        }
+        MirrorHint::CompleteDirectory => {
+            "finish the run that made it; if the directory is one shard's, pass that `--shard`"
+        }
+        MirrorHint::SeparateFileDirectories => "give each selection its own `--manifests-dir`",
+        MirrorHint::NameRecord => "name the record.json that `--manifests-dir` wrote, or oci:DIR",
+        MirrorHint::RewriteRecord => "write it again with `--manifests-dir`",
+        MirrorHint::Recheck => "run the mirror again, with `--recheck`",
+    };
+    words.to_owned()
 }

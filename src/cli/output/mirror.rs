@@ -1,362 +1,273 @@
 //! What `bundle mirror` tells people and scripts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::io::{self, Write};
 
 use indicatif::HumanBytes;
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::base::error::{Error, Result};
-use crate::base::wording::{count, first_few, list, printable};
-use crate::cli::commands::mirror::flags::Arguments;
-use crate::cli::{App, ExitStatus};
-use crate::workflow::mirror::formats::{Kind, RecordedImage, Use};
-use crate::workflow::mirror::{self, Job, Mirror, Plan, Selection};
+use crate::base::wording::{count, printable};
+use crate::cli::hints::one_line;
+use crate::workflow::mirror::formats::Mention;
+use crate::workflow::mirror::{
+    CatalogSummary, ImageOutcome, ImageStatus, ImageVerdict, MirrorReport, ReportKind,
+};
 
-pub(in crate::cli) struct Outcome<'a> {
-    pub(in crate::cli) selection: &'a Selection,
-    pub(in crate::cli) plan: &'a Plan<'a>,
-    pub(in crate::cli) statuses: Vec<mirror::Status>,
-    /// Only a dry run asks.
-    pub(in crate::cli) new_repositories: Option<Vec<String>>,
-    pub(in crate::cli) files: Vec<String>,
-}
+/// The width of the word that starts each line.
+const STATUS_WIDTH: usize = 9;
 
-#[derive(Serialize)]
-struct ImageEntry {
-    #[serde(flatten)]
-    image: RecordedImage,
-    status: &'static str,
-    bytes: u64,
-    error: Option<String>,
-}
-
-/// "a, b, c and 4 more", of the bundles.
-fn bundles<'a>(uses: impl IntoIterator<Item = &'a Use>) -> String {
-    let names: BTreeSet<&str> = uses.into_iter().map(|used| used.bundle.as_str()).collect();
-    list(first_few(names, 3), "and")
-}
-
-fn with_subject(subject: &str, error: &Error) -> Error {
-    if error.message().contains(subject) {
-        error.clone()
-    } else {
-        error.clone().about(subject)
+fn status_name(status: &ImageStatus) -> &'static str {
+    match status {
+        ImageStatus::Copied => "copied",
+        ImageStatus::Unchanged => "unchanged",
+        ImageStatus::Planned => "planned",
+        ImageStatus::Waiting => "waiting",
+        ImageStatus::OtherShard => "other-shard",
+        ImageStatus::Failed(_) => "failed",
     }
 }
 
-pub(in crate::cli) fn tell_selection(selection: &Selection, mirror: &Mirror, app: &App) {
-    let terminal = &app.terminal;
-    selection
-        .unread
-        .iter()
-        .for_each(|(subject, error)| terminal.error(&with_subject(subject, error)));
-    selection
-        .malformed
-        .values()
-        .for_each(|(error, uses)| terminal.error(&error.clone().about(bundles(uses))));
-    for (image, uses) in selection
-        .excluded
-        .iter()
-        .filter(|(_, uses)| !uses.is_empty())
-    {
-        terminal.warn(&format!(
-            "{image} is excluded, so {} cannot pull it from this mirror",
-            bundles(uses)
-        ));
+/// An image's status, where it goes, and how much of it crosses.
+pub(in crate::cli) fn image_line(image: &ImageOutcome) -> String {
+    let status = status_name(&image.status);
+    let source = &image.reference;
+    let destination = &image.record.destination;
+    let mut line = format!("{status:<STATUS_WIDTH$} {source} -> {destination}");
+
+    // The image's own tag says more than a keeper tag.
+    let tags = &image.record.tags;
+    let own_tag = tags.iter().find(|tag| Some(tag.as_str()) == source.tag());
+    if let Some(tag) = own_tag.or(tags.first()) {
+        line.push_str(&format!(":{tag}"));
     }
-    if !selection.unopened.is_empty() {
-        let names = list(first_few(&selection.unopened, 3), "and");
-        terminal.note(&format!(
-            "Excluded, with any image that only they need: {names}"
-        ));
+    if image.bytes > 0 {
+        line.push_str(&format!(" ({})", HumanBytes(image.bytes)));
     }
-    for (image, uses) in unlisted(selection) {
-        let places = uses
-            .iter()
-            .take(1)
-            .map(|used| format!("{} of {}", used.place, used.bundle));
-        terminal.warn(&format!(
-            "{image} looks like an image ({}), but is not among the bundle's and is not copied; if it is needed, add it as a SOURCE",
-            places.collect::<String>()
-        ));
-    }
-    for catalog in &selection.catalogs {
-        let (packages, bundles) = (
-            count(catalog.packages.len(), "package"),
-            count(catalog.bundles.len(), "bundle"),
-        );
-        let fate = if catalog.rebuilt {
-            "in a new image"
+    printable(&line).into_owned()
+}
+
+/// The line with each digest cut short, to fit a screen.
+pub(in crate::cli) fn with_short_digests(line: &str) -> String {
+    const FULL_LENGTH: usize = 64;
+    const SHORT_LENGTH: usize = 12;
+
+    let mut short = String::new();
+    for part in line.split_inclusive([':', '-', ' ']) {
+        let word = part.trim_end_matches(|character: char| !character.is_ascii_hexdigit());
+        if word.len() >= FULL_LENGTH && word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            short.push_str(&word[..SHORT_LENGTH]);
+            short.push('…');
+            short.push_str(&part[word.len()..]);
         } else {
-            "and the image keeps its digest"
-        };
-        terminal.note(&format!(
-            "{}: {packages} with {bundles}, {fate}",
-            catalog.source
-        ));
-        for extra in &catalog.dependencies {
-            terminal.note(&format!(
-                "Adding {} of {}, since {} needs {}",
-                extra.bundle, extra.package, extra.needed_by, extra.requirement
-            ));
-        }
-        catalog
-            .warnings
-            .iter()
-            .for_each(|warning| terminal.warn(warning));
-    }
-    for name in &selection.short_names {
-        terminal.warn(&format!(
-            "`{name}` names no registry, so it means Docker Hub here; a cluster's nodes may look elsewhere"
-        ));
-    }
-    for unused in selection.exclusions.iter().filter(|exclusion| {
-        !selection
-            .excluded
-            .keys()
-            .any(|image| exclusion.covers(image))
-    }) {
-        terminal.warn(&format!("the exclusion `{}` matches no image", unused.0));
-    }
-    app.warn_of_unused(&mirror.overrides, selection.sources.keys());
-}
-
-fn unlisted(selection: &Selection) -> impl Iterator<Item = (String, &BTreeSet<Use>)> {
-    let others = selection.lookalikes.iter().filter(|(image, _)| {
-        !selection
-            .sources
-            .contains_key(&(*image).clone().or_latest())
-    });
-    others.map(|(image, uses)| (image.to_string(), uses))
-}
-
-pub(in crate::cli) fn tell_plan(plan: &Plan<'_>, app: &App) {
-    let mut sources_of: BTreeMap<(&str, String), BTreeSet<&str>> = BTreeMap::new();
-    for job in &plan.jobs {
-        let (source, destination) = (&job.source.reference, job.placement.repository.name());
-        sources_of
-            .entry((source.repository(), destination))
-            .or_default()
-            .insert(source.host());
-        for (name, old) in job.moving_tags() {
-            let fate = match (job.placement.tags.is_empty(), job.source.notes.kind) {
-                (false, _) => "which is kept",
-                (true, Kind::Catalog) => {
-                    "so only this selection will be offered; choose all packages in one run, or give each a `targetTag`"
-                }
-                (true, _) => "which will no longer be imported",
-            };
-            app.terminal.warn(&format!(
-                "in {}, {name} moves away from {old}, {fate}",
-                job.record().destination
-            ));
+            short.push_str(part);
         }
     }
-    for ((path, destination), hosts) in sources_of.iter().filter(|(_, hosts)| hosts.len() > 1) {
-        app.terminal.warn(&format!(
-            "the repositories {path} of {} share {destination}; `--keep-host` keeps them apart",
-            list(hosts, "and")
-        ));
-    }
+    short
 }
 
-pub(in crate::cli) fn tell_job(
-    job: &Job<'_>,
-    status: &mirror::Status,
-    arguments: &Arguments,
-    app: &App,
-) {
-    let (source, uses) = (&job.source.reference, &job.source.notes.found_in);
-    if let mirror::Status::Failed(error) = status {
-        let needed = if uses.is_empty() {
-            String::new()
-        } else {
-            format!(", needed by {}", bundles(uses))
-        };
-        app.terminal
-            .error(&error.clone().about(format_args!("{source}{needed}")));
-    }
-    if !arguments.output.is_json() {
-        let record = job.record();
-        let tag = record
-            .tags
-            .iter()
-            .find(|tag| Some(tag.as_str()) == source.tag())
-            .or(record.tags.first());
-        let mut line = format!("{:<9} {source} -> {}", status.name(), record.destination);
-        line.extend(tag.map(|tag| format!(":{tag}")));
-        line.extend((job.bytes > 0).then(|| format!(" ({})", HumanBytes(job.bytes))));
-        let line = if app.terminal.is_screen() {
-            with_short_digests(&line)
-        } else {
-            line
-        };
-        // The summary meets the same fault, and reports it.
-        let _ = app
-            .terminal
-            .print_styled(|out| writeln!(out, "{}", printable(&line)));
-    }
-}
-
-fn with_short_digests(line: &str) -> String {
-    let shortened = |part: &str| match part
-        .trim_end_matches(|character: char| !character.is_ascii_hexdigit())
-    {
-        hex if hex.len() >= 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
-            format!("{}…{}", &hex[..12], &part[hex.len()..])
+/// What follows the images' lines: repositories to create, files, and the totals.
+pub(in crate::cli) fn write_summary(report: &MirrorReport, out: &mut dyn Write) -> io::Result<()> {
+    if let ReportKind::DryRun { new_repositories } = &report.kind {
+        for name in new_repositories {
+            writeln!(out, "{:<STATUS_WIDTH$} {name}", "create")?;
         }
-        _ => part.to_owned(),
-    };
-    line.split_inclusive([':', '-', ' '])
-        .map(shortened)
-        .collect()
-}
-
-impl Outcome<'_> {
-    pub(in crate::cli) fn print(&self, as_json: bool, app: &App) -> Result<ExitStatus> {
-        let Selection {
-            unread,
-            malformed,
-            excluded,
-            ..
-        } = self.selection;
-        let mut totals: BTreeMap<&str, usize> = BTreeMap::new();
-        self.statuses
-            .iter()
-            .for_each(|status| *totals.entry(status.name()).or_default() += 1);
-        let failed = totals.remove("failed").unwrap_or(0) + unread.len() + malformed.len();
-        let done = self.plan.jobs.iter().zip(&self.statuses);
-        let moved = done.filter(|(_, status)| {
-            matches!(status, mirror::Status::Copied | mirror::Status::Planned)
-        });
-        let bytes = moved.fold(0, |sum, (job, _)| job.bytes.saturating_add(sum));
-        if as_json {
-            app.terminal.print_json(&self.as_json(failed == 0, bytes))?;
-        } else {
-            app.terminal.print(|out| {
-                self.new_repositories
-                    .iter()
-                    .flatten()
-                    .try_for_each(|name| writeln!(out, "{:<9} {name}", "create"))?;
-                self.files
-                    .iter()
-                    .try_for_each(|path| writeln!(out, "{:<9} {}", "wrote", printable(path)))?;
-                let others = [("excluded", excluded.len()), ("failed", failed)]
-                    .into_iter()
-                    .filter(|(_, total)| *total > 0);
-                let totals = totals
-                    .into_iter()
-                    .chain(others)
-                    .map(|(name, total)| match name {
-                        "other-shard" => format!("{total} left to other shards"),
-                        "waiting" => format!("{total} waiting for other shards"),
-                        _ => format!("{total} {name}"),
-                    });
-                let verb = if self.new_repositories.is_some() {
-                    "to move"
-                } else {
-                    "moved"
-                };
-                let totals =
-                    Some(Vec::from_iter(totals).join(", ")).filter(|text| !text.is_empty());
-                writeln!(
-                    out,
-                    "{}; {} {verb}",
-                    totals.as_deref().unwrap_or("no images"),
-                    HumanBytes(bytes)
-                )
-            })?;
-        }
-        Ok(if failed == 0 {
-            ExitStatus::Done
-        } else {
-            ExitStatus::Failed
-        })
+    }
+    for path in &report.files.written {
+        let path = path.display().to_string();
+        writeln!(out, "{:<STATUS_WIDTH$} {}", "wrote", printable(&path))?;
     }
 
-    fn as_json(&self, passed: bool, bytes: u64) -> Value {
-        let image = |(job, status): (&Job<'_>, &mirror::Status)| ImageEntry {
-            image: job.record(),
-            status: status.name(),
-            bytes: job.bytes,
-            error: if let mirror::Status::Failed(error) = status {
-                Some(crate::cli::hints::one_line(error))
-            } else {
-                None
-            },
+    let totals = MirrorTotals::of(report).in_words();
+    let bytes = HumanBytes(report.bytes());
+    match report.kind {
+        ReportKind::Run => writeln!(out, "{totals}; {bytes} moved"),
+        ReportKind::DryRun { .. } => writeln!(out, "{totals}; {bytes} to move"),
+    }
+}
+
+/// How many images ended in each way.
+#[derive(Default)]
+struct MirrorTotals {
+    copied: usize,
+    other_shard: usize,
+    planned: usize,
+    unchanged: usize,
+    waiting: usize,
+    excluded: usize,
+    /// With the sources that could not be read, and the names that are no references.
+    failed: usize,
+}
+
+impl MirrorTotals {
+    fn of(report: &MirrorReport) -> Self {
+        let mut totals = Self {
+            excluded: report.selection.excluded.len(),
+            failed: report.selection.failures().count(),
+            ..Self::default()
         };
-        let Selection {
-            unread,
-            malformed,
-            excluded,
-            ..
-        } = self.selection;
-        let unread = unread.iter().map(
-            |(source, error)| json!({"source": source, "error": crate::cli::hints::one_line(error), "found_in": []}),
-        );
-        let malformed = malformed
-            .iter()
-            .map(|(source, (error, uses))| json!({"source": source, "error": crate::cli::hints::one_line(error), "found_in": uses}));
-        let found =
-            |(source, uses): (String, &BTreeSet<Use>)| json!({"source": source, "found_in": uses});
-        json!({
-            "passed": passed,
-            "dry_run": self.new_repositories.is_some(),
-            "bytes": bytes,
-            "images": Vec::from_iter(self.plan.jobs.iter().zip(&self.statuses).map(image)),
-            "catalogs": self.selection.catalogs,
-            "unreadable": Vec::from_iter(unread.chain(malformed)),
-            "excluded": Vec::from_iter(excluded.iter().map(|(source, uses)| found((source.clone(), uses)))),
-            "lookalikes": Vec::from_iter(unlisted(self.selection).map(found)),
-            "new_repositories": self.new_repositories,
-            "files": self.files,
-        })
+        for image in &report.images {
+            match image.status {
+                ImageStatus::Copied => totals.copied += 1,
+                ImageStatus::OtherShard => totals.other_shard += 1,
+                ImageStatus::Planned => totals.planned += 1,
+                ImageStatus::Unchanged => totals.unchanged += 1,
+                ImageStatus::Waiting => totals.waiting += 1,
+                ImageStatus::Failed(_) => totals.failed += 1,
+            }
+        }
+        totals
+    }
+
+    fn in_words(&self) -> String {
+        let mut phrases = Vec::new();
+        for (total, words) in [
+            (self.copied, "copied"),
+            (self.other_shard, "left to other shards"),
+            (self.planned, "planned"),
+            (self.unchanged, "unchanged"),
+            (self.waiting, "waiting for other shards"),
+            (self.excluded, "excluded"),
+            (self.failed, "failed"),
+        ] {
+            if total > 0 {
+                phrases.push(format!("{total} {words}"));
+            }
+        }
+
+        if phrases.is_empty() {
+            return "no images".to_owned();
+        }
+        phrases.join(", ")
     }
 }
 
-pub(in crate::cli) fn print_verdicts(
-    verdicts: &[(String, Result<()>)],
-    as_json: bool,
-    app: &App,
-) -> Result<ExitStatus> {
-    let faults: Vec<Error> = verdicts
-        .iter()
-        .filter_map(|(name, verdict)| Some(verdict.clone().err()?.about(name)))
+pub(in crate::cli) fn report_as_json(report: &MirrorReport) -> Value {
+    let selection = &report.selection;
+    let images: Vec<Value> = report.images.iter().map(image_as_json).collect();
+    let catalogs: Vec<Value> = selection.catalogs.iter().map(catalog_as_json).collect();
+
+    let excluded = selection.excluded.iter();
+    let excluded: Vec<Value> = excluded
+        .map(|(name, mentions)| left_out_as_json(name, mentions))
         .collect();
-    faults.iter().for_each(|fault| app.terminal.error(fault));
-    if as_json {
-        let entry = |(source, verdict): &(String, Result<()>)| {
-            let status = if verdict.is_ok() {
-                "verified"
-            } else {
-                "failed"
-            };
-            json!({"source": source, "status": status, "error": verdict.as_ref().err().map(crate::cli::hints::one_line)})
-        };
-        app.terminal
-            .print_json(&json!({"passed": faults.is_empty(), "images": Vec::from_iter(verdicts.iter().map(entry))}))?;
-    } else {
-        let (sound, failed) = (count(verdicts.len() - faults.len(), "image"), faults.len());
-        app.terminal
-            .print(|out| writeln!(out, "{sound} verified, {failed} failed"))?;
-    }
-    Ok(if faults.is_empty() {
-        ExitStatus::Done
-    } else {
-        ExitStatus::Failed
+    let lookalikes = selection.lookalikes.iter();
+    let lookalikes: Vec<Value> = lookalikes
+        .map(|(image, mentions)| left_out_as_json(&image.to_string(), mentions))
+        .collect();
+
+    let new_repositories = match &report.kind {
+        ReportKind::DryRun { new_repositories } => Some(new_repositories),
+        ReportKind::Run => None,
+    };
+    let written = report.files.written.iter();
+    let files: Vec<String> = written.map(|path| path.display().to_string()).collect();
+
+    json!({
+        "passed": report.passed(),
+        "dry_run": matches!(report.kind, ReportKind::DryRun { .. }),
+        "bytes": report.bytes(),
+        "images": images,
+        "catalogs": catalogs,
+        "unreadable": unreadable_as_json(report),
+        "excluded": excluded,
+        "lookalikes": lookalikes,
+        "new_repositories": new_repositories,
+        "files": files,
     })
+}
+
+/// The fields that the record has, and what came of the image.
+fn image_as_json(image: &ImageOutcome) -> Value {
+    let mut entry = json!(image.record);
+    entry["status"] = json!(status_name(&image.status));
+    entry["bytes"] = json!(image.bytes);
+    entry["error"] = json!(image.status.error().map(one_line));
+    entry
+}
+
+fn catalog_as_json(catalog: &CatalogSummary) -> Value {
+    let mut dependencies = Vec::new();
+    for dependency in &catalog.dependencies {
+        dependencies.push(json!({
+            "package": dependency.package,
+            "bundle": dependency.bundle,
+            "needed_by": dependency.needed_by,
+            "requirement": dependency.requirement,
+        }));
+    }
+
+    json!({
+        "source": catalog.source,
+        "rebuilt": catalog.is_rebuilt,
+        "packages": catalog.packages,
+        "bundles": catalog.bundles,
+        "dependencies": dependencies,
+        "warnings": catalog.warnings,
+    })
+}
+
+fn unreadable_as_json(report: &MirrorReport) -> Vec<Value> {
+    let mut entries = Vec::new();
+    for source in &report.selection.unread {
+        entries.push(json!({
+            "source": source.name,
+            "error": one_line(&source.error),
+            "found_in": [],
+        }));
+    }
+    for (name, malformed) in &report.selection.malformed {
+        entries.push(json!({
+            "source": name,
+            "error": one_line(&malformed.error),
+            "found_in": malformed.mentions,
+        }));
+    }
+    entries
+}
+
+fn left_out_as_json(name: &str, mentions: &BTreeSet<Mention>) -> Value {
+    json!({"source": name, "found_in": mentions})
+}
+
+/// The totals of `--verify`.
+pub(in crate::cli) fn write_verdicts(
+    verdicts: &[ImageVerdict],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let failed = verdicts.iter().filter(|it| it.fault.is_some()).count();
+    let sound = count(verdicts.len() - failed, "image");
+    writeln!(out, "{sound} verified, {failed} failed")
+}
+
+pub(in crate::cli) fn verdicts_as_json(verdicts: &[ImageVerdict]) -> Value {
+    let mut images = Vec::new();
+    for verdict in verdicts {
+        let status = match verdict.fault {
+            Some(_) => "failed",
+            None => "verified",
+        };
+        images.push(json!({
+            "source": verdict.source,
+            "status": status,
+            "error": verdict.fault.as_ref().map(one_line),
+        }));
+    }
+
+    let passed = verdicts.iter().all(|verdict| verdict.fault.is_none());
+    json!({"passed": passed, "images": images})
 }
 
 #[cfg(test)]
 mod tests {
+    use super::with_short_digests;
+
+    fn line(hex: &str) -> String {
+        format!("a.io/cafe@sha256:{hex} -> b.io/cafe:keep-sha256-{hex} (1 B)")
+    }
+
     #[test]
     fn only_digests_are_shortened() {
-        let line =
-            |hex: &str| format!("a.io/cafe@sha256:{hex} -> b.io/cafe:keep-sha256-{hex} (1 B)");
-        assert_eq!(
-            super::with_short_digests(&line(&"0123456789abcdef".repeat(4))),
-            line("0123456789ab…")
-        );
+        let full = line(&"0123456789abcdef".repeat(4));
+        assert_eq!(with_short_digests(&full), line("0123456789ab…"));
     }
 }

@@ -1,20 +1,19 @@
-//! cosign keeps all of an image's signatures as the layers of one manifest, to which both sides of a mirror may add.
+//! Joins the signatures that the source and the target have for one image.
+//!
+//! cosign keeps all of an image's signatures as the layers of one manifest, to which both sides of
+//! a mirror may add.
 
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-use crate::base::error::Result;
+use serde_json::{Map, Value, json};
+
+use crate::base::error::{Error, Result};
 use crate::disk::Spool;
 use crate::oci::client::Client;
 use crate::oci::image::{RawManifest, sha256};
-use crate::oci::store::{Overlay, Resolved, Store};
+use crate::oci::store::{Below, Resolved, Store};
 
-fn layers(manifest: &RawManifest) -> Vec<Value> {
-    manifest.json()["layers"]
-        .as_array()
-        .cloned()
-        .unwrap_or_default()
-}
-
+/// Whether `larger` has every signature of `smaller`.
 pub(super) fn has_all_of(larger: &RawManifest, smaller: &RawManifest) -> bool {
     let held = layers(larger);
     smaller.image().is_some() && layers(smaller).iter().all(|layer| held.contains(layer))
@@ -26,47 +25,88 @@ pub(super) async fn joined(
     target: &RawManifest,
     client: &Client,
 ) -> Result<Resolved> {
-    let Some(parts) = source
-        .root
-        .image()
-        .filter(|_| target.image().is_some() && !has_all_of(&source.root, target))
-    else {
+    let Some(parts) = source.root.image() else {
         return Ok(source);
     };
-    let mut all = layers(&source.root);
-    let own = Vec::from_iter(
-        layers(target)
-            .into_iter()
-            .filter(|layer| !all.contains(layer)),
-    );
-    all.extend(own);
+    if target.image().is_none() || has_all_of(&source.root, target) {
+        return Ok(source);
+    }
 
-    let mut config: serde_json::Map<_, _> =
-        serde_json::from_slice(&client.config(&source, parts).await?).unwrap_or_default();
-    // These layers are not compressed. Registries want a history entry for each layer, or none.
-    config.insert(
-        "rootfs".into(),
-        json!({"type": "layers", "diff_ids": Vec::from_iter(all.iter().map(|layer| &layer["digest"]))}),
-    );
-    config.remove("history");
-    let config = Value::from(config).to_string();
-    let spool = Spool::of(config.as_bytes())?;
+    let mut all_layers = layers(&source.root);
+    let mut only_at_target = layers(target);
+    only_at_target.retain(|layer| !all_layers.contains(layer));
+    all_layers.extend(only_at_target);
 
-    let (mut manifest, digest) = (source.root.json(), sha256(config.as_bytes()));
-    manifest["config"] = json!({"mediaType": parts.config.media_type, "digest": digest.to_string(), "size": config.len()});
-    manifest["layers"] = all.into();
-    let root = RawManifest::parse(
-        manifest.to_string().into(),
-        &source.root.descriptor.media_type,
-        None,
-    )?;
+    let original_config = client.config(&source, parts).await?;
+    let config = config_for(&all_layers, &original_config)?;
+    let config_digest = sha256(config.as_bytes());
+
+    let mut manifest = source.root.json();
+    manifest["layers"] = all_layers.into();
+    manifest["config"] = json!({
+        "mediaType": parts.config.media_type,
+        "digest": config_digest.to_string(),
+        "size": config.len(),
+    });
+    let media_type = &source.root.descriptor.media_type;
+    let root = RawManifest::parse(manifest.to_string().into(), media_type, None)?;
+
+    let new_blobs = BTreeMap::from([(config_digest, Spool::of(config.as_bytes())?)]);
     Ok(Resolved {
-        store: Store::Overlay(Overlay::new(
-            [(digest, spool)].into(),
-            Some(source.store),
-            false,
-        )),
+        store: Store::overlay(new_blobs, Below::Original(source.store)),
         root,
         tag: None,
     })
+}
+
+/// Each with its annotations, which hold the signature itself. An index has none.
+fn layers(manifest: &RawManifest) -> Vec<Value> {
+    match manifest.json()["layers"].take() {
+        Value::Array(layers) => layers,
+        _ => Vec::new(),
+    }
+}
+
+/// The original config, made to describe these layers.
+fn config_for(layers: &[Value], original: &[u8]) -> Result<String> {
+    let mut config: Map<String, Value> = serde_json::from_slice(original).map_err(|cause| {
+        let message = format!(
+            "its signatures cannot be joined to the target's, since their config is malformed \
+             ({cause})"
+        );
+        Error::corrupt(message)
+            .with_help("sign the image again")
+            .with_source(cause)
+    })?;
+
+    // These layers are not compressed, so their digests are their `diff_ids` too.
+    let diff_ids: Vec<&Value> = layers.iter().map(|layer| &layer["digest"]).collect();
+    let rootfs = json!({"type": "layers", "diff_ids": diff_ids});
+    config.insert("rootfs".into(), rootfs);
+    // Registries want a history entry for each layer, or none.
+    config.remove("history");
+
+    Ok(Value::from(config).to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::error::ErrorKind;
+
+    #[test]
+    fn a_config_keeps_its_own_fields_and_lists_every_layer() {
+        let layers = [json!({"digest": "a"}), json!({"digest": "b"})];
+        let config = config_for(&layers, br#"{"os": "", "history": [{}]}"#).unwrap();
+        assert_eq!(
+            config,
+            r#"{"os":"","rootfs":{"diff_ids":["a","b"],"type":"layers"}}"#
+        );
+    }
+
+    #[test]
+    fn a_malformed_config_is_not_taken_for_an_empty_one() {
+        let error = config_for(&[], b"not JSON").unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Corrupt);
+    }
 }

@@ -1,127 +1,170 @@
 //! Where a mirror is written: a registry, or a directory to carry across an air gap.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use super::directory;
-use super::selection::Selection;
+use super::context::MirrorContext;
+use super::directory::{self, NewEntry};
+use super::formats::Notes;
+use super::naming::{Naming, Placement};
+use super::options::{FileOutput, MirrorDestination};
 use crate::base::error::{Error, Result};
+use crate::base::hint::MirrorHint;
 use crate::base::reference::{Digest, Reference};
 use crate::base::sync::lock;
 use crate::disk;
-use crate::oci::client::Client;
-use crate::oci::image::{Descriptor, RawManifest};
-use crate::oci::registry::{Network, Repository};
+use crate::oci::image::RawManifest;
+use crate::oci::registry::{ManifestName, Repository};
 use crate::oci::store::attachments::Attachment;
 use crate::oci::store::{Layout, Store, blocking};
-use crate::workflow::mirror::formats::{Naming, Notes, Placement};
 
-pub(crate) enum Target {
-    Registry {
-        client: Client,
-        naming: Naming,
-        is_read_only: bool,
-    },
-    Directory(Directory),
-}
-
-pub(crate) struct Directory {
-    layout: Layout,
-    /// The index as it was when the run began.
-    names: BTreeMap<String, Digest>,
-    /// Written in one go, since writing the index for each image would take quadratic time.
-    added: Mutex<BTreeMap<String, (Descriptor, Option<Notes>)>>,
+/// The destination of a run, opened.
+pub(super) enum MirrorTarget {
+    /// The one that the prefix names, and any that a mapping does.
+    Registries,
+    Directory(Arc<TargetDirectory>),
 }
 
 /// One repository of the target, or the whole of a directory.
-pub(super) enum Slot<'a> {
+pub(super) enum TargetPlace {
     Registry(Repository),
-    Directory(&'a Directory),
+    Directory(Arc<TargetDirectory>),
 }
 
-impl Target {
+/// A mirror directory that is being written.
+pub(super) struct TargetDirectory {
+    layout: Layout,
+    /// The index as it was when the run began.
+    digests_by_name: BTreeMap<String, Digest>,
+    /// Written in one go, since writing the index for each image would take quadratic time.
+    added: Mutex<BTreeMap<String, NewEntry>>,
+}
+
+impl MirrorTarget {
     /// Writes nothing.
-    pub(crate) fn directory(root: &Path) -> Result<Self> {
+    pub(super) async fn open(context: &MirrorContext) -> Result<Self> {
+        let options = &context.options;
+        let MirrorDestination::Directory(root) = &options.destination else {
+            return Ok(Self::Registries);
+        };
+
+        let writes_files = matches!(options.file_output, FileOutput::Directory(_));
+        if writes_files || options.naming != Naming::default() {
+            context.observer().warn_with_hint(
+                "a directory keeps the original names",
+                MirrorHint::NameOnImport,
+            );
+        }
+
+        let path = root.clone();
+        let directory = blocking(move || TargetDirectory::open(&path))
+            .await
+            .map_err(|error| error.about(format_args!("oci:{}", root.display())))?;
+        Ok(Self::Directory(Arc::new(directory)))
+    }
+
+    /// Each repository that an image goes to. In a directory, that is its own.
+    pub(super) fn placements(
+        &self,
+        source: &Reference,
+        notes: &Notes,
+        context: &MirrorContext,
+    ) -> Result<Vec<Placement>> {
+        let options = &context.options;
+        match self {
+            Self::Registries => {
+                let prefix = options.destination.prefix();
+                options.naming.placements(source, &notes.mapped_to, prefix)
+            }
+            Self::Directory(_) => Ok(vec![Placement {
+                repository: source.to_repository(),
+                tags: Vec::new(),
+            }]),
+        }
+    }
+
+    pub(super) fn place(
+        &self,
+        placement: &Placement,
+        context: &MirrorContext,
+    ) -> Result<TargetPlace> {
+        if let Self::Directory(directory) = self {
+            return Ok(TargetPlace::Directory(Arc::clone(directory)));
+        }
+
+        let network = context.target_client.network();
+        let repository = if context.options.is_dry_run {
+            network.for_check(&placement.repository)?
+        } else {
+            network.for_push(&placement.repository)?
+        };
+        Ok(TargetPlace::Registry(repository))
+    }
+
+    /// Makes ready for writing. A directory notes which images it is meant to get.
+    pub(super) async fn prepare(&self, selected: BTreeSet<Reference>) -> Result<()> {
+        let Self::Directory(directory) = self else {
+            return Ok(());
+        };
+
+        let root = directory.layout.root().to_owned();
+        blocking(move || directory::create(&root, &selected))
+            .await
+            .map_err(|error| error.about(directory.layout.root().display()))
+    }
+
+    /// Makes the names that were written so far last.
+    pub(super) async fn commit(&self) -> Result<()> {
+        let Self::Directory(directory) = self else {
+            return Ok(());
+        };
+
+        let layout = directory.layout.clone();
+        let added = std::mem::take(&mut *lock(&directory.added));
+        blocking(move || directory::add(&layout, added))
+            .await
+            .map_err(|error| error.about(directory.layout.root().display()))
+    }
+}
+
+impl TargetDirectory {
+    /// The directory need not exist.
+    fn open(root: &Path) -> Result<Self> {
         if disk::looks_like_bundle(root) {
             return Err(Error::invalid("it is a bundle directory")
                 .with_help("name a new directory for the mirror"));
         }
         directory::FORMAT.check(root)?;
-        let layout = Layout::unchecked(root);
-        let names = layout
-            .index()?
-            .images()?
-            .into_iter()
-            .filter_map(|entry| Some((entry.name?, entry.descriptor.digest)));
-        Ok(Self::Directory(Directory {
-            names: names.collect(),
-            layout,
-            added: Mutex::default(),
-        }))
-    }
 
-    /// Each place that an image goes to. In a directory, that is its own name.
-    pub(super) fn slots(
-        &self,
-        source: &Reference,
-        notes: &Notes,
-    ) -> Result<Vec<(Slot<'_>, Placement)>> {
-        match self {
-            Self::Directory(directory) => {
-                let placement = Placement {
-                    repository: source.at(None, None),
-                    tags: Vec::new(),
-                };
-                Ok(vec![(Slot::Directory(directory), placement)])
-            }
-            Self::Registry {
-                client,
-                naming,
-                is_read_only,
-            } => {
-                let open = if *is_read_only {
-                    Network::for_check
-                } else {
-                    Network::for_push
-                };
-                let slot = |placement: Placement| {
-                    Ok((
-                        Slot::Registry(open(client.network(), &placement.repository)?),
-                        placement,
-                    ))
-                };
-                naming
-                    .placements(source, notes)?
-                    .into_iter()
-                    .map(slot)
-                    .collect()
+        let layout = Layout::unchecked(root);
+        let mut digests_by_name = BTreeMap::new();
+        for entry in layout.index()?.images()? {
+            if let Some(name) = entry.name {
+                digests_by_name.insert(name, entry.descriptor.digest);
             }
         }
-    }
 
-    pub(super) fn prepare(&self, selection: &Selection) -> Result<()> {
-        let Self::Directory(Directory { layout, .. }) = self else {
-            return Ok(());
-        };
-        directory::create(layout.root(), selection.names().iter())
-            .map_err(|error| error.about(layout.root().display()))
-    }
-
-    /// Makes the names that were written so far last.
-    pub(super) async fn commit(&self) -> Result<()> {
-        let Self::Directory(Directory { layout, added, .. }) = self else {
-            return Ok(());
-        };
-        let (layout, added) = (layout.clone(), std::mem::take(&mut *lock(added)));
-        blocking(move || {
-            directory::add(&layout, added).map_err(|error| error.about(layout.root().display()))
+        Ok(Self {
+            layout,
+            digests_by_name,
+            added: Mutex::default(),
         })
-        .await
+    }
+
+    /// A signature that was also selected as an image keeps its notes, whichever comes first.
+    fn add(&self, name: &str, manifest: &RawManifest, notes: Option<&Notes>) {
+        let mut added = lock(&self.added);
+        let earlier_notes = added.remove(name).and_then(|entry| entry.notes);
+        let entry = NewEntry {
+            descriptor: manifest.descriptor.clone(),
+            notes: notes.cloned().or(earlier_notes),
+        };
+        added.insert(name.to_owned(), entry);
     }
 }
 
-impl Slot<'_> {
+impl TargetPlace {
     pub(super) fn store(&self) -> Store {
         match self {
             Self::Registry(repository) => Store::Registry(repository.clone()),
@@ -129,42 +172,57 @@ impl Slot<'_> {
         }
     }
 
+    /// `None` for a directory.
+    pub(super) fn repository(&self) -> Option<&Repository> {
+        match self {
+            Self::Registry(repository) => Some(repository),
+            Self::Directory(_) => None,
+        }
+    }
+
+    /// Whether it needs plain HTTP or an unchecked certificate.
+    pub(super) fn is_insecure(&self) -> bool {
+        self.repository().is_some_and(Repository::is_insecure)
+    }
+
+    /// The repository's name, or `oci:DIR`.
     pub(super) fn describe(&self) -> String {
         match self {
-            Self::Registry(repository) => repository.reference().name(),
+            Self::Registry(repository) => repository.name(),
             Self::Directory(directory) => format!("oci:{}", directory.layout.root().display()),
         }
     }
 
     /// The names of an image here: tags in a registry, and whole references in a directory.
     pub(super) fn names(&self, source: &Reference, placement: &Placement) -> Vec<String> {
-        if let Self::Registry(_) = self {
-            placement.tags.clone()
-        } else {
-            vec![source.to_string()]
+        match self {
+            Self::Registry(_) => placement.tags.clone(),
+            Self::Directory(_) => vec![source.to_string()],
         }
     }
 
     /// `None` for a referrer in a registry, which its subject keeps alive.
     pub(super) fn name_of(&self, attachment: &Attachment, source: &Reference) -> Option<String> {
-        let Self::Directory(_) = self else {
+        if let Self::Registry(_) = self {
             return attachment.tag.clone();
+        }
+
+        let name = match &attachment.tag {
+            Some(tag) => source.at_tag(tag),
+            None => source.at_digest(attachment.manifest.digest()),
         };
-        let digest = attachment
-            .tag
-            .is_none()
-            .then(|| attachment.manifest.digest());
-        Some(source.at(attachment.tag.as_deref(), digest).to_string())
+        Some(name.to_string())
     }
 
-    pub(super) async fn current(&self, name: &str) -> Result<Option<Digest>> {
+    /// What a name points to here.
+    pub(super) async fn digest_of(&self, name: &str) -> Result<Option<Digest>> {
         match self {
-            Self::Registry(repository) => repository.current_digest(Some(name), None).await,
-            Self::Directory(directory) => Ok(directory.names.get(name).cloned()),
+            Self::Registry(repository) => repository.find_digest(ManifestName::Tag(name)).await,
+            Self::Directory(directory) => Ok(directory.digests_by_name.get(name).cloned()),
         }
     }
 
-    /// All that the manifest needs must be here already.
+    /// Stores a manifest under a name. All that it needs must be here already.
     pub(super) async fn put(
         &self,
         manifest: &RawManifest,
@@ -172,20 +230,14 @@ impl Slot<'_> {
         notes: Option<&Notes>,
     ) -> Result<()> {
         match self {
-            Self::Registry(repository) => repository
-                .put_manifest(manifest, Some(name))
-                .await
-                .map(drop),
+            Self::Registry(repository) => {
+                repository.put_manifest(manifest, Some(name)).await?;
+            }
             Self::Directory(directory) => {
                 self.store().put_manifest(manifest).await?;
-                let mut added = lock(&directory.added);
-                let known = added.remove(name).and_then(|(_, notes)| notes);
-                added.insert(
-                    name.to_owned(),
-                    (manifest.descriptor.clone(), notes.cloned().or(known)),
-                );
-                Ok(())
+                directory.add(name, manifest, notes);
             }
         }
+        Ok(())
     }
 }

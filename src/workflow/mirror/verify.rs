@@ -1,185 +1,268 @@
 //! Checks that a mirror is whole, without its sources.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{directory, in_parallel};
+use super::directory;
+use super::formats::{Record, RecordedAttachment, RecordedImage};
+use super::naming::Shard;
+use super::parallel::in_parallel;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::hint::MirrorHint;
 use crate::base::limits::Limits;
-use crate::base::reference::{Digest, Reference};
+use crate::base::reference::{Digest, Reference, is_tag};
 use crate::base::sync::lock;
+use crate::disk;
 use crate::oci::client::Client;
 use crate::oci::image::{Descriptor, RawManifest};
-use crate::oci::registry::Repository;
-use crate::oci::store::attachments::Shelved;
-use crate::oci::store::{self, Layout, Store};
-use crate::workflow::mirror::formats::{Record, RecordedAttachment, RecordedImage, Shard};
+use crate::oci::registry::{ManifestName, Repository};
+use crate::oci::store::attachments::LayoutAttachments;
+use crate::oci::store::{self, LayoutEntry, Store};
 
-/// An image's original name, and what is wrong with its copy.
-pub(crate) type Verdict = (String, Result<()>);
-
-struct Verifier<'a> {
-    limits: &'a Limits,
-    /// By repository.
-    sound_blobs: Mutex<BTreeSet<(String, Digest)>>,
+/// The mirror to check.
+pub(crate) enum VerifySubject {
+    /// The one that this record.json describes. Every tag, manifest and attachment is read, and
+    /// every blob asked for.
+    Record(PathBuf),
+    /// A mirror directory. Every byte is hashed. Of what it lacks, only the shard's share counts.
+    Directory { root: PathBuf, shard: Shard },
 }
 
-/// Every tag, manifest and attachment is read, and every blob asked for.
-pub(crate) async fn verify_record(record: &Record, client: &Client) -> Vec<Verdict> {
-    let verifier = Verifier {
-        limits: &client.settings().limits,
-        sound_blobs: Mutex::default(),
-    };
-    let verify = async |image: &RecordedImage| {
-        let repository = image
-            .destination
-            .parse()
-            .and_then(|name: Reference| client.network().for_check(&name));
-        let verdict = async { verifier.recorded_image(image, &repository?).await }.await;
-        (
-            image.source.clone(),
-            verdict.map_err(|error| error.about(format_args!("at {}", image.destination))),
-        )
-    };
-    in_parallel(record.images.iter().map(verify)).await
+/// Whether one image's copy is whole.
+pub(crate) struct ImageVerdict {
+    /// The image's original name.
+    pub(crate) source: String,
+    pub(crate) fault: Option<Error>,
 }
 
-/// Every byte is hashed. Of what the directory lacks, only the share of `shard` counts.
-pub(crate) async fn verify_directory(
-    root: &Path,
-    shard: Shard,
-    limits: &Limits,
-) -> Result<Vec<Verdict>> {
-    let layout = Layout::open(root)?;
-    directory::FORMAT.check(root)?;
-    let index = layout.index()?;
-    let absent = directory::absent(&index)?;
-    let (entries, store) = (index.images()?, Store::Layout(layout));
-    let verifier = Verifier {
-        limits,
-        sound_blobs: Mutex::default(),
-    };
-    let mut verdicts = Vec::new();
-    for entry in entries {
-        let manifest = store.manifest(&entry.descriptor, limits).await;
-        let is_attachment = entry.notes.is_none()
-            && manifest
-                .as_ref()
-                .is_ok_and(|found| Shelved::default().add(&entry, found));
-        let verdict = async { verifier.content(&store, &manifest?).await }.await;
-        if is_attachment && verdict.is_ok() {
-            continue;
+impl VerifySubject {
+    /// Reads `oci:DIR`, the path of a record, or that of the directory which holds one.
+    pub(crate) fn find(text: &str, shard: Shard) -> Result<Self> {
+        if let Some(root) = text.strip_prefix("oci:") {
+            let root = root.into();
+            return Ok(Self::Directory { root, shard });
         }
-        let mend = "copy the directory again; or remove that file from blobs/, and run the mirror that made it again";
-        let name = entry
-            .name
-            .unwrap_or_else(|| entry.descriptor.digest.to_string());
-        verdicts.push((name, verdict.map_err(|error| error.with_help(mend))));
+
+        let path = Path::new(text);
+        let inside = path.join(Record::FILE);
+        if inside.is_file() {
+            return Ok(Self::Record(inside));
+        }
+        if path.is_dir() {
+            return Err(Error::invalid(format!("{text} has no {}", Record::FILE))
+                .with_help("for a mirror directory, write oci:DIR"));
+        }
+        Ok(Self::Record(path.to_owned()))
     }
-    let never_written = Error::new(
-        ErrorKind::NotFound,
-        "it was selected for the directory, but never written",
-    )
-    .with_help("finish the run that made it; if the directory is one shard's, pass that `--shard`");
-    verdicts.extend(
-        absent
-            .iter()
-            .filter(|image| shard.owns(image))
-            .map(|image| (image.to_string(), Err(never_written.clone()))),
-    );
+}
+
+/// Gives a verdict on each image. `client` is for the mirror's registry.
+pub(crate) async fn verify(subject: &VerifySubject, client: &Client) -> Result<Vec<ImageVerdict>> {
+    let settings = client.settings();
+    let _stage = settings.observer.transfer_stage("Verifying");
+    let checker = ContentChecker {
+        limits: &settings.limits,
+        sound_blobs: Mutex::default(),
+    };
+
+    match subject {
+        VerifySubject::Record(path) => verify_record(path, client, &checker).await,
+        VerifySubject::Directory { root, shard } => verify_directory(root, *shard, &checker)
+            .await
+            .map_err(|error| error.about(format_args!("oci:{}", root.display()))),
+    }
+}
+
+async fn verify_record(
+    path: &Path,
+    client: &Client,
+    checker: &ContentChecker<'_>,
+) -> Result<Vec<ImageVerdict>> {
+    let text = disk::read_text(path)?;
+    let record = Record::parse(&text).map_err(|error| error.about(path.display()))?;
+
+    let images = record.images.iter();
+    let checks = images.map(|image| check_recorded_image(image, client, checker));
+    let outcomes = in_parallel(checks).await;
+
+    let mut verdicts = Vec::new();
+    for (image, outcome) in record.images.into_iter().zip(outcomes) {
+        let place = format!("at {}", image.destination);
+        verdicts.push(ImageVerdict {
+            source: image.source,
+            fault: outcome.err().map(|error| error.about(place)),
+        });
+    }
     Ok(verdicts)
 }
 
-impl Verifier<'_> {
-    async fn recorded_image(&self, image: &RecordedImage, repository: &Repository) -> Result<()> {
-        let store = Store::Registry(repository.clone());
-        let mut root = None;
-        for tag in &image.tags {
-            let found = tagged(repository, tag).await?;
-            if image
-                .digest
-                .as_ref()
-                .is_some_and(|digest| *digest != found.digest().to_string())
-            {
-                return Err(lacking(format!(
-                    "the tag {tag} points to another image, {}",
-                    found.digest()
-                )));
-            }
-            root = Some(found);
+async fn check_recorded_image(
+    image: &RecordedImage,
+    client: &Client,
+    checker: &ContentChecker<'_>,
+) -> Result<()> {
+    let destination: Reference = image.destination.parse()?;
+    let repository = client.network().for_check(&destination)?;
+    let store = Store::Registry(repository.clone());
+
+    let root = manifest_under_tags(image, &repository).await?;
+    checker.check(&store, &root).await?;
+
+    for attachment in &image.attachments {
+        let manifest = attachment_manifest(attachment, &repository).await?;
+        checker.check(&store, &manifest).await?;
+    }
+    Ok(())
+}
+
+/// The image's manifest, if each of its tags leads there.
+async fn manifest_under_tags(
+    image: &RecordedImage,
+    repository: &Repository,
+) -> Result<RawManifest> {
+    let mut root = None;
+    for tag in &image.tags {
+        let found = tagged(repository, tag).await?;
+        let digest = found.digest().to_string();
+        if image.digest.as_ref().is_some_and(|own| *own != digest) {
+            let message = format!("the tag {tag} points to another image, {digest}");
+            return Err(lacking(message));
         }
-        self.content(
-            &store,
-            &root.ok_or_else(|| Error::invalid("the record gives it no tag"))?,
-        )
-        .await?;
-        for RecordedAttachment {
-            digest,
-            subject,
-            tag,
-        } in &image.attachments
-        {
-            let parse = |digest: &str| Digest::parse(digest).map_err(Error::invalid);
-            let (digest, subject) = (parse(digest)?, parse(subject)?);
-            let manifest = match tag {
-                // More signatures may have joined it since.
-                Some(tag) => tagged(repository, tag).await?,
-                None if repository
-                    .referrers(&subject)
-                    .await?
-                    .iter()
-                    .any(|listed| listed.digest == digest) =>
-                {
-                    repository.manifest(None, Some(&digest)).await?
-                }
-                None => {
-                    return Err(lacking(format!(
-                        "{digest} is not among the referrers of {subject}"
-                    )));
-                }
-            };
-            self.content(&store, &manifest).await?;
-        }
-        Ok(())
+        root = Some(found);
+    }
+    root.ok_or_else(|| Error::invalid("the record gives it no tag"))
+}
+
+async fn attachment_manifest(
+    attachment: &RecordedAttachment,
+    repository: &Repository,
+) -> Result<RawManifest> {
+    let digest = parse_digest(&attachment.digest)?;
+    let subject = parse_digest(&attachment.subject)?;
+
+    if let Some(tag) = &attachment.tag {
+        // The digest is not compared, since more signatures may have joined it.
+        return tagged(repository, tag).await;
     }
 
-    async fn content(&self, store: &Store, root: &RawManifest) -> Result<()> {
-        let parts = store::parts(store, root, None, self.limits).await?;
-        let check = async |blob: &Descriptor| {
-            let key = (store.repository_name(), blob.digest.clone());
-            match store {
-                _ if lock(&self.sound_blobs).contains(&key) => {}
-                Store::Registry(_) if store.has_blob(blob).await? => {}
-                Store::Registry(_) => {
-                    return Err(lacking(format!("the blob {} is missing", blob.digest)));
-                }
-                _ => store.check_blob(blob).await?,
-            }
-            lock(&self.sound_blobs).insert(key);
-            Ok(())
-        };
-        in_parallel(parts.blobs.iter().map(check))
-            .await
-            .into_iter()
-            .collect()
+    let referrers = repository.referrers(&subject).await?;
+    if !referrers.iter().any(|listed| listed.digest == digest) {
+        let message = format!("{digest} is not among the referrers of {subject}");
+        return Err(lacking(message));
     }
+    repository.get_manifest(ManifestName::Digest(&digest)).await
+}
+
+fn parse_digest(text: &str) -> Result<Digest> {
+    Digest::parse(text).map_err(|cause| Error::invalid(cause.to_string()))
 }
 
 async fn tagged(repository: &Repository, tag: &str) -> Result<RawManifest> {
-    if !crate::base::reference::is_tag(tag) {
-        return Err(Error::invalid("the record has a malformed tag")
-            .with_help("write it again with `--manifests-dir`"));
+    if !is_tag(tag) {
+        let error = Error::invalid("the record has a malformed tag");
+        return Err(error.with_hint(MirrorHint::RewriteRecord));
     }
-    repository
-        .manifest(Some(tag), None)
-        .await
-        .map_err(|error| match error.kind() {
-            ErrorKind::NotFound => lacking(format!("the tag {tag} is missing")),
-            _ => error,
-        })
+
+    match repository.get_manifest(ManifestName::Tag(tag)).await {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            Err(lacking(format!("the tag {tag} is missing")).with_source(error))
+        }
+        outcome => outcome,
+    }
+}
+
+async fn verify_directory(
+    root: &Path,
+    shard: Shard,
+    checker: &ContentChecker<'_>,
+) -> Result<Vec<ImageVerdict>> {
+    let layout = directory::open(root).await?;
+    let absent = layout.absent_images()?;
+
+    let mut verdicts = Vec::new();
+    for entry in &layout.entries {
+        let fault = match check_entry(entry, &layout.store, checker).await {
+            // An attachment is only worth naming if it is damaged.
+            Ok(manifest) if is_attachment(entry, &manifest) => continue,
+            Ok(_) => None,
+            Err(error) => Some(error.with_help(
+                "copy the directory again; or remove that file from blobs/, and run the mirror \
+                 that made it again",
+            )),
+        };
+        let source = directory::label_of(entry);
+        verdicts.push(ImageVerdict { source, fault });
+    }
+
+    for image in absent.iter().filter(|image| shard.owns(image)) {
+        let message = "it was selected for the directory, but never written";
+        let error = Error::new(ErrorKind::NotFound, message);
+        verdicts.push(ImageVerdict {
+            source: image.to_string(),
+            fault: Some(error.with_hint(MirrorHint::CompleteDirectory)),
+        });
+    }
+    Ok(verdicts)
+}
+
+/// Returns the entry's manifest, if all of its content is sound.
+async fn check_entry(
+    entry: &LayoutEntry,
+    store: &Store,
+    checker: &ContentChecker<'_>,
+) -> Result<RawManifest> {
+    let manifest = store.manifest(&entry.descriptor, checker.limits).await?;
+    checker.check(store, &manifest).await?;
+    Ok(manifest)
+}
+
+/// A signature that was asked for by name has notes, and counts as an image.
+fn is_attachment(entry: &LayoutEntry, manifest: &RawManifest) -> bool {
+    entry.notes.is_none() && LayoutAttachments::default().add(entry, manifest)
+}
+
+/// Checks the manifests and blobs below a manifest, and remembers the blobs that are sound.
+struct ContentChecker<'a> {
+    limits: &'a Limits,
+    sound_blobs: Mutex<BTreeSet<SoundBlob>>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SoundBlob {
+    /// `None` in a directory.
+    repository: Option<String>,
+    digest: Digest,
+}
+
+impl ContentChecker<'_> {
+    async fn check(&self, store: &Store, root: &RawManifest) -> Result<()> {
+        let parts = store::parts(store, root, None, self.limits).await?;
+        let checks = parts.blobs.iter().map(|blob| self.check_blob(store, blob));
+        in_parallel(checks).await.into_iter().collect()
+    }
+
+    /// A registry is only asked for the blob. On disk, it is hashed.
+    async fn check_blob(&self, store: &Store, blob: &Descriptor) -> Result<()> {
+        let key = SoundBlob {
+            repository: store.repository().map(Repository::name),
+            digest: blob.digest.clone(),
+        };
+        if lock(&self.sound_blobs).contains(&key) {
+            return Ok(());
+        }
+
+        if store.repository().is_none() {
+            store.check_blob(blob).await?;
+        } else if !store.has_blob(blob).await? {
+            return Err(lacking(format!("the blob {} is missing", blob.digest)));
+        }
+
+        lock(&self.sound_blobs).insert(key);
+        Ok(())
+    }
 }
 
 fn lacking(message: String) -> Error {
-    Error::new(ErrorKind::NotFound, message).with_help("run the mirror again, with `--recheck`")
+    Error::new(ErrorKind::NotFound, message).with_hint(MirrorHint::Recheck)
 }

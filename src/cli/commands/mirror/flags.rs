@@ -1,52 +1,73 @@
-//! The flags of `bundle mirror`.
+//! The flags of `bundle mirror`, and the option that each one sets.
+//!
+//! To add a flag, give it a field in `Arguments` and one in `MirrorOptions`, and join the two in
+//! `to_options`. `MirrorOptions` says which step of the workflow acts on which option.
 
+use std::io::{self, Read};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use crate::base::error::Result;
-use crate::base::go::version::{self, Version};
-use crate::cli::App;
-use crate::cli::flags::{self, OutputFlag, OverrideFlag};
+use super::catalog_flags::CatalogFlags;
+use super::side_flags::SideFlags;
+use crate::base::error::{Error, Result};
+use crate::cli::flags::{OutputFlag, OverrideFlag};
+use crate::disk;
 use crate::kube::names::Form;
 use crate::oci::client::Client;
-use crate::olm::catalog::{ChannelFilter, Filter, PackageFilter, Versions};
-use crate::workflow::mirror::formats::{
-    CatalogRequest, KeeperTags, Naming, Paths, Shard, TagFilter, cluster_files,
+use crate::workflow::mirror::formats::cluster_files::ClusterFileOptions;
+use crate::workflow::mirror::naming::{
+    Exclusions, KeeperTags, Naming, PathScheme, Shard, TagFilter,
+};
+use crate::workflow::mirror::{
+    DEFAULT_LARGE_BLOBS_AT_ONCE, FileOutput, MirrorDestination, MirrorOptions, MirrorSource,
 };
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
-    /// Bundles, catalogs and other images, at any location; a file of them or a mapping.txt; `-` for stdin
+    /// Bundles, catalogs and other images, at any location; a file of them or a mapping.txt; `-`
+    /// for stdin
     #[arg(value_name = "SOURCE", required_unless_present_any = ["verify", "config"])]
-    pub(in crate::cli) sources: Vec<String>,
+    sources: Vec<String>,
     /// HOST[/PREFIX], or oci:DIR to carry across an air gap. The lines of a mapping keep their own
     #[arg(long, value_name = "DEST")]
-    pub(in crate::cli) to: Option<String>,
+    to: Option<String>,
     /// Say what would be copied, and write no image
     #[arg(long)]
-    pub(in crate::cli) dry_run: bool,
+    pub(super) dry_run: bool,
     /// Only check a mirror, without its sources: by its record.json, or as oci:DIR
-    #[arg(long, value_name = "RECORD", conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "recheck"])]
-    pub(in crate::cli) verify: Option<String>,
-    /// Ask for every blob of the images that the target has already, and copy those that it has lost
+    #[arg(
+        long,
+        value_name = "RECORD",
+        conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "recheck"]
+    )]
+    pub(super) verify: Option<String>,
+    /// Ask for every blob of the images that the target has already, and copy those that it has
+    /// lost
     #[arg(long)]
-    pub(in crate::cli) recheck: bool,
+    recheck: bool,
     /// Do one share of the work; I counts from 0
-    #[arg(long, value_name = "I/N")]
-    pub(in crate::cli) shard: Option<Shard>,
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    pub(super) shard: Option<Shard>,
     /// How many large blobs to move at a time
-    #[arg(short, long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=256))]
-    pub(in crate::cli) jobs: u16,
+    #[arg(
+        short,
+        long,
+        value_name = "N",
+        default_value_t = DEFAULT_LARGE_BLOBS_AT_ONCE,
+        value_parser = clap::value_parser!(u16).range(1..=256)
+    )]
+    jobs: u16,
     #[command(flatten)]
-    pub(in crate::cli) output: OutputFlag,
+    pub(super) output: OutputFlag,
 
     /// Leave out signatures, attestations and other referrers
     #[arg(long, help_heading = "Selection")]
-    pub(in crate::cli) no_attachments: bool,
+    no_attachments: bool,
     /// Copy only the named images, without looking into them
     #[arg(long, help_heading = "Selection")]
-    pub(in crate::cli) no_related: bool,
+    no_related: bool,
     /// Of each SOURCE with no tag, take the tags like this, such as 'v1.*'
     #[arg(long, value_name = "PATTERN", help_heading = "Selection")]
     tags: Vec<String>,
@@ -58,12 +79,12 @@ pub(in crate::cli) struct Arguments {
     tags_semver: Option<String>,
     /// Leave out a host, repository or image; `*` stands for any text
     #[arg(long, value_name = "PATTERN", help_heading = "Selection")]
-    pub(in crate::cli) exclude: Vec<String>,
+    exclude: Vec<String>,
     #[command(flatten)]
-    pub(in crate::cli) overrides: OverrideFlag,
+    overrides: OverrideFlag,
 
     #[command(flatten)]
-    pub(in crate::cli) catalogs: CatalogFlags,
+    catalogs: CatalogFlags,
 
     /// Put the source's host in the path
     #[arg(long, help_heading = "Names")]
@@ -86,16 +107,21 @@ pub(in crate::cli) struct Arguments {
         default_value = "keep",
         help_heading = "Names"
     )]
-    keeper_tags: KeeperTags,
+    keeper_tags: KeeperTagsFlag,
     /// Give NAME:TAG@DIGEST only that tag, and not TAG
     #[arg(long, help_heading = "Names")]
     drop_pinned_tags: bool,
 
     /// Write mirror sets, registries.conf, mapping.txt and record.json here
     #[arg(long, value_name = "DIR", help_heading = "Cluster files")]
-    pub(in crate::cli) manifests_dir: Option<PathBuf>,
+    manifests_dir: Option<PathBuf>,
     /// The start of the sets' names [default: from their content]
-    #[arg(long, requires = "manifests_dir", value_parser = object_name, help_heading = "Cluster files")]
+    #[arg(
+        long,
+        requires = "manifests_dir",
+        value_parser = parse_set_name,
+        help_heading = "Cluster files"
+    )]
     name: Option<String>,
     /// Also write an ImageContentSourcePolicy, for OpenShift before 4.13
     #[arg(long, requires = "manifests_dir", help_heading = "Cluster files")]
@@ -104,225 +130,128 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, requires = "manifests_dir", help_heading = "Cluster files")]
     never_contact_source: bool,
 
-    /// As --use-http, for the sources alone
-    #[arg(
-        long,
-        conflicts_with = "src_skip_tls_verify",
-        help_heading = "One side"
-    )]
-    src_use_http: bool,
-    /// As --skip-tls-verify, for the sources alone
-    #[arg(long, help_heading = "One side")]
-    src_skip_tls_verify: bool,
-    /// As --ca-file, for the sources alone
-    #[arg(long, value_name = "FILE", help_heading = "One side")]
-    src_ca_file: Vec<PathBuf>,
-    /// As --authfile, for the sources alone
-    #[arg(long, value_name = "FILE", help_heading = "One side")]
-    src_authfile: Option<PathBuf>,
-    /// As --use-http, for the destination alone
-    #[arg(
-        long,
-        conflicts_with = "dest_skip_tls_verify",
-        help_heading = "One side"
-    )]
-    dest_use_http: bool,
-    /// As --skip-tls-verify, for the destination alone
-    #[arg(long, help_heading = "One side")]
-    dest_skip_tls_verify: bool,
-    /// As --ca-file, for the destination alone
-    #[arg(long, value_name = "FILE", help_heading = "One side")]
-    dest_ca_file: Vec<PathBuf>,
-    /// As --authfile, for the destination alone
-    #[arg(long, value_name = "FILE", help_heading = "One side")]
-    dest_authfile: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub(in crate::cli) struct CatalogFlags {
-    /// Take the operators and additional images of an oc-mirror ImageSetConfiguration
-    #[arg(short, long, value_name = "FILE", conflicts_with_all = ["filter", "verify", "no_related"], help_heading = "Catalogs")]
-    pub(in crate::cli) config: Option<PathBuf>,
-    /// The namespace of the CatalogSources
-    #[arg(long, value_name = "NAME", default_value = "openshift-marketplace", value_parser = flags::namespace, help_heading = "Cluster files")]
-    pub(in crate::cli) catalog_namespace: String,
     #[command(flatten)]
-    filter: FilterFlags,
+    pub(super) sides: SideFlags,
 }
 
-#[derive(Args)]
-#[group(id = "filter")]
-struct FilterFlags {
-    /// Keep only these packages, and what they depend on
-    #[arg(
-        long,
-        value_name = "NAME",
-        value_delimiter = ',',
-        help_heading = "Catalogs"
-    )]
-    package: Vec<String>,
-    /// Keep only these channels
-    #[arg(
-        long,
-        value_name = "NAME",
-        value_delimiter = ',',
-        help_heading = "Catalogs"
-    )]
-    channel: Vec<String>,
-    /// Keep only this version and later ones
-    #[arg(long, value_name = "VERSION", value_parser = least, help_heading = "Catalogs")]
-    min_version: Option<Version>,
-    /// Keep only this version and earlier ones; 2.1 stands for all of 2.1.x
-    #[arg(long, value_name = "VERSION", value_parser = most, help_heading = "Catalogs")]
-    max_version: Option<Version>,
-    /// Keep only the newest bundle of each channel
-    #[arg(long, conflicts_with_all = ["min_version", "max_version"], help_heading = "Catalogs")]
-    heads_only: bool,
-    /// The default channel of a single --package, or of each one that loses its own
-    #[arg(long, value_name = "NAME", help_heading = "Catalogs")]
-    default_channel: Option<String>,
-    /// Name the dependencies that are missing, and do not add them
-    #[arg(long, help_heading = "Catalogs")]
-    no_dependencies: bool,
+/// The values of `--keeper-tags`.
+#[derive(Clone, Copy, ValueEnum)]
+enum KeeperTagsFlag {
+    /// keep-sha256-HEX
+    Keep,
+    /// A hash of the reference, as `oc adm catalog mirror` writes
+    Oc,
+    /// sha256-HEX, as oc-mirror writes; registries with no referrers API need that tag for
+    /// referrers
+    OcMirror,
 }
-
-impl CatalogFlags {
-    pub(in crate::cli) fn request(&self) -> CatalogRequest {
-        let flags = &self.filter;
-        let others = PackageFilter {
-            name: String::new(),
-            default_channel: flags.default_channel.clone(),
-            versions: Versions {
-                least: flags.min_version.clone(),
-                most: flags.max_version.clone(),
-            },
-            channels: flags
-                .channel
-                .iter()
-                .map(|name| ChannelFilter {
-                    name: name.clone(),
-                    ..ChannelFilter::default()
-                })
-                .collect(),
-        };
-        // What is said of a single package must fit it exactly.
-        let own = if flags.package.len() == 1 {
-            others.clone()
-        } else {
-            PackageFilter::default()
-        };
-        let packages = flags
-            .package
-            .iter()
-            .map(|name| PackageFilter {
-                name: name.clone(),
-                ..own.clone()
-            })
-            .collect();
-        let filter = Filter {
-            packages,
-            others,
-            heads_only: flags.heads_only,
-            skips_dependencies: flags.no_dependencies,
-        };
-        CatalogRequest {
-            filter,
-            ..CatalogRequest::default()
-        }
-    }
-}
-
-fn least(text: &str) -> Result<Version, &'static str> {
-    version::lenient(text).ok_or("write it as 1.2.0")
-}
-
-/// `2` stands for all of 2.x.
-fn most(text: &str) -> Result<Version, &'static str> {
-    let given = least(text)?;
-    Ok(match text.matches('.').count() {
-        0 => Version::new(given.major, u64::MAX, u64::MAX),
-        1 => Version::new(given.major, given.minor, u64::MAX),
-        _ => given,
-    })
-}
-
-/// Enough for the manifests, configs and bundle layers between looking into images and copying them.
-const RECENT_BYTES: usize = 24 << 20;
 
 impl Arguments {
-    pub(in crate::cli) fn source_client(&self, app: &App) -> Client {
-        side(
-            app,
-            self.src_use_http,
-            self.src_skip_tls_verify,
-            &self.src_ca_file,
-            &self.src_authfile,
-        )
-        .changed(|settings| settings.recent_bytes = RECENT_BYTES)
-    }
-
-    pub(in crate::cli) fn destination_client(&self, app: &App) -> Client {
-        side(
-            app,
-            self.dest_use_http,
-            self.dest_skip_tls_verify,
-            &self.dest_ca_file,
-            &self.dest_authfile,
-        )
-    }
-
-    pub(in crate::cli) fn tag_filter(&self) -> Result<Option<TagFilter>> {
-        TagFilter::new(
-            &self.tags,
-            self.tags_regex.as_deref(),
-            self.tags_semver.as_deref(),
-        )
-    }
-
-    pub(in crate::cli) fn naming(&self, prefix: Option<String>) -> Naming {
-        Naming {
-            prefix,
-            paths: match (self.single_repository, self.keep_host) {
-                (true, _) => Paths::Single,
-                (_, true) => Paths::WithHost,
-                _ => Paths::Source,
+    /// `client` has the settings that the global flags give both sides.
+    pub(super) fn to_options(&self, client: &Client) -> Result<MirrorOptions> {
+        Ok(MirrorOptions {
+            overrides: self.overrides.parse()?,
+            tag_filter: self.tag_filter()?,
+            sources: self.sources()?,
+            image_set_file: self.catalogs.config.clone(),
+            catalog_filter: self.catalogs.filter(),
+            exclusions: Exclusions {
+                patterns: self.exclude.clone(),
             },
-            most_components: self.max_components.unwrap_or(0),
-            keeper_tags: self.keeper_tags,
+            with_related: !self.no_related,
+            with_attachments: !self.no_attachments,
+            destination: self.destination()?,
+            destination_client: Some(self.sides.destination_client(client)),
+            naming: self.naming(),
+            shard: self.shard.unwrap_or(Shard::WHOLE),
+            is_dry_run: self.dry_run,
+            rechecks: self.recheck,
+            large_blobs_at_once: self.jobs,
+            file_output: match &self.manifests_dir {
+                Some(directory) => FileOutput::Directory(directory.clone()),
+                None => FileOutput::Nowhere,
+            },
+            cluster_files: ClusterFileOptions {
+                name: self.name.clone(),
+                with_icsp: self.icsp,
+                never_contact_source: self.never_contact_source,
+                catalog_namespace: self.catalogs.catalog_namespace.clone(),
+            },
+        })
+    }
+
+    fn sources(&self) -> Result<Vec<MirrorSource>> {
+        let mut sources = Vec::new();
+        for text in &self.sources {
+            if text == "-" {
+                sources.push(MirrorSource::List {
+                    name: "stdin".to_owned(),
+                    text: read_stdin()?,
+                });
+            } else {
+                sources.push(MirrorSource::Typed(text.clone()));
+            }
+        }
+        Ok(sources)
+    }
+
+    fn tag_filter(&self) -> Result<Option<TagFilter>> {
+        let expression = self.tags_regex.as_deref();
+        let range = self.tags_semver.as_deref();
+        TagFilter::new(&self.tags, expression, range)
+    }
+
+    fn destination(&self) -> Result<MirrorDestination> {
+        match &self.to {
+            Some(text) => MirrorDestination::parse(text),
+            None => Ok(MirrorDestination::AsMapped),
+        }
+    }
+
+    fn naming(&self) -> Naming {
+        let paths = if self.single_repository {
+            PathScheme::SingleRepository
+        } else if self.keep_host {
+            PathScheme::HostAndPath
+        } else {
+            PathScheme::SourcePath
+        };
+        let keeper_tags = match self.keeper_tags {
+            KeeperTagsFlag::Keep => KeeperTags::Keep,
+            KeeperTagsFlag::Oc => KeeperTags::Oc,
+            KeeperTagsFlag::OcMirror => KeeperTags::OcMirror,
+        };
+
+        Naming {
+            paths,
+            max_components: self.max_components.and_then(NonZeroUsize::new),
+            keeper_tags,
             drops_pinned_tags: self.drop_pinned_tags,
         }
     }
-
-    pub(in crate::cli) fn file_options(&self) -> cluster_files::Options {
-        cluster_files::Options {
-            name: self.name.clone(),
-            with_icsp: self.icsp,
-            never_contact_source: self.never_contact_source,
-        }
-    }
 }
 
-/// A side's own choice of transport replaces the one for both.
-fn side(
-    app: &App,
-    use_http: bool,
-    skip_tls_verify: bool,
-    ca_files: &[PathBuf],
-    auth_file: &Option<PathBuf>,
-) -> Client {
-    app.client.clone().changed(|settings| {
-        if use_http || skip_tls_verify {
-            (settings.use_http, settings.skip_tls_verify) = (use_http, skip_tls_verify);
-        }
-        settings.ca_files.extend_from_slice(ca_files);
-        settings.auth_file = auth_file.clone().or(settings.auth_file.take());
+fn read_stdin() -> Result<String> {
+    let mut bytes = Vec::new();
+    io::stdin()
+        .read_to_end(&mut bytes)
+        .map_err(|cause| Error::io("read stdin", &cause))?;
+
+    disk::decode_text(&bytes).ok_or_else(|| {
+        Error::invalid("stdin is not UTF-8 text").with_help("send UTF-8, not UTF-16")
     })
 }
 
-/// Each set's number is added to it.
-fn object_name(text: &str) -> Result<String, String> {
-    let fault = Form::Subdomain
-        .fault(text)
-        .or_else(|| Form::Subdomain.fault(&format!("{text}-999")));
-    fault.map_or_else(|| Ok(text.to_owned()), |fault| Err(format!("it {fault}")))
+fn parse_shard(text: &str) -> Result<Shard, &'static str> {
+    Shard::parse(text).ok_or("write I/N with I from 0 to N-1, as in 0/4")
+}
+
+/// The name must still be valid once a set's number is added to it.
+fn parse_set_name(text: &str) -> Result<String, String> {
+    for name in [text, &format!("{text}-999")] {
+        if let Some(fault) = Form::Subdomain.fault(name) {
+            return Err(format!("it {fault}"));
+        }
+    }
+    Ok(text.to_owned())
 }

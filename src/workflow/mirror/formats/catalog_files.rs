@@ -1,11 +1,16 @@
 //! The objects that offer a mirrored catalog to OLM v0 and to OLM v1.
 
-use super::cluster_files::File;
-use super::{Placement, path_part};
+use super::file::ClusterFile;
+use crate::base::error::Result;
 use crate::base::reference::Reference;
 use crate::oci::image::sha256;
-use crate::yaml::write::json::string;
+use crate::workflow::mirror::naming::{Placement, path_part};
 
+/// A longer name is cut, and ends in a hash.
+const LONGEST_NAME: usize = 50;
+const HASH_LENGTH: usize = 8;
+
+/// A catalog, and its place at the target.
 pub(crate) struct MirroredCatalog<'a> {
     pub(crate) source: &'a Reference,
     pub(crate) placement: &'a Placement,
@@ -13,71 +18,103 @@ pub(crate) struct MirroredCatalog<'a> {
     pub(crate) bare_directory: Option<&'a str>,
 }
 
-impl MirroredCatalog<'_> {
-    /// By tag where it has one of its own, so that the object need not change when the catalog does.
-    fn image(&self) -> Reference {
-        let Placement { repository, tags } = self.placement;
-        match self.source.digest() {
-            Some(digest) => repository.at(None, Some(digest)),
-            None => repository.at(tags.first().map(String::as_str), None),
+/// A file of CatalogSources, for OLM v0, and one of ClusterCatalogs, for OLM v1.
+pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Result<Vec<ClusterFile>> {
+    let mut catalog_sources = Vec::new();
+    let mut cluster_catalogs = Vec::new();
+    for catalog in catalogs {
+        let name = catalog.name_among(catalogs);
+        let image = catalog.image();
+
+        let mut catalog_source = format!(
+            "apiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSource\nmetadata:\n  \
+             name: \"{name}\"\n  namespace: \"{namespace}\"\nspec:\n  sourceType: grpc\n  \
+             image: \"{image}\"\n"
+        );
+        if let Some(path) = catalog.bare_directory {
+            catalog_source.push_str(&format!(
+                "  grpcPodConfig:\n    extractContent:\n      catalogDir: {}\n",
+                crate::yaml::write::json::string(path)
+            ));
         }
+        catalog_sources.push(catalog_source);
+        cluster_catalogs.push(format!(
+            "apiVersion: olm.operatorframework.io/v1\nkind: ClusterCatalog\nmetadata:\n  \
+             name: \"{name}\"\nspec:\n  source:\n    type: Image\n    image:\n      \
+             ref: \"{image}\"\n"
+        ));
     }
 
-    /// A Service gets the same name, so it must be a label that starts with a letter.
-    fn name(&self, is_unique: bool) -> String {
-        let image = self.image();
-        let version = image
-            .tag()
-            .or(image.digest().map(|digest| &digest.hex()[..12]))
-            .unwrap_or_default();
-        let last_part = image.repository().rsplit('/').next().unwrap_or_default();
-        let mut name = path_part(&format!("{last_part}-{version}").replace('.', "-"));
-        if !name.starts_with(|first: char| first.is_ascii_lowercase()) {
-            name.insert_str(0, "catalog-");
-        }
-        if name.len() > 50 || !is_unique {
-            name = format!(
-                "{}-{}",
-                name[..name.len().min(41)].trim_end_matches('-'),
-                &sha256(image.to_string().as_bytes()).hex()[..8]
-            );
-        }
-        name
+    Ok(vec![
+        file("catalog-source.yaml", &catalog_sources),
+        file("cluster-catalog.yaml", &cluster_catalogs),
+    ])
+}
+
+fn file(name: &'static str, objects: &[String]) -> ClusterFile {
+    ClusterFile {
+        is_empty: objects.is_empty(),
+        ..ClusterFile::new(name, objects.join("---\n"))
     }
 }
 
-pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Vec<File> {
-    let (mut sources, mut cluster_catalogs) = (Vec::new(), Vec::new());
-    for catalog in catalogs {
-        let is_unique = catalogs
-            .iter()
-            .filter(|other| other.name(true) == catalog.name(true))
-            .count()
-            == 1;
-        let (name, image) = (catalog.name(is_unique), catalog.image());
-        let extraction = catalog.bare_directory.map(|path| {
-            format!(
-                "  grpcPodConfig:\n    extractContent:\n      catalogDir: {}\n",
-                string(path)
-            )
-        });
-        sources.push(format!(
-            "apiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSource\nmetadata:\n  name: \"{name}\"\n  namespace: \"{namespace}\"\nspec:\n  sourceType: grpc\n  image: \"{image}\"\n{}",
-            extraction.unwrap_or_default()
-        ));
-        cluster_catalogs.push(format!(
-            "apiVersion: olm.operatorframework.io/v1\nkind: ClusterCatalog\nmetadata:\n  name: \"{name}\"\nspec:\n  source:\n    type: Image\n    image:\n      ref: \"{image}\"\n"
-        ));
+impl MirroredCatalog<'_> {
+    /// The copy's reference. It is by tag where the catalog has one of its own, so that the
+    /// objects need not change when the catalog does.
+    fn image(&self) -> Reference {
+        let Placement { repository, tags } = self.placement;
+        if let Some(digest) = self.source.digest() {
+            return repository.at_digest(digest);
+        }
+        match tags.first() {
+            Some(tag) => repository.at_tag(tag),
+            None => repository.clone(),
+        }
     }
-    let file = |name: &str, objects: Vec<String>| File {
-        name: name.to_owned(),
-        is_empty: objects.is_empty(),
-        text: objects.join("---\n"),
-    };
-    vec![
-        file("catalog-source.yaml", sources),
-        file("cluster-catalog.yaml", cluster_catalogs),
-    ]
+
+    /// The objects' name, which none of the other catalogs gets.
+    fn name_among(&self, catalogs: &[MirroredCatalog<'_>]) -> String {
+        let name = self.name();
+        let namesakes = catalogs.iter().filter(|other| other.name() == name);
+        if namesakes.count() > 1 {
+            return self.with_hash(&self.full_name());
+        }
+        name
+    }
+
+    /// A Service gets the same name, so it must be a label that starts with a letter.
+    fn name(&self) -> String {
+        let name = self.full_name();
+        if name.len() > LONGEST_NAME {
+            return self.with_hash(&name);
+        }
+        name
+    }
+
+    /// The last part of the repository, and then the tag or the start of the digest.
+    fn full_name(&self) -> String {
+        let image = self.image();
+        let last_part = image.repository().rsplit('/').next().unwrap_or_default();
+        let version = match image.digest() {
+            Some(digest) => &digest.hex()[..12],
+            None => image.tag().unwrap_or_default(),
+        };
+
+        let name = path_part(&format!("{last_part}-{version}").replace('.', "-"));
+        if name.starts_with(|first: char| first.is_ascii_lowercase()) {
+            name
+        } else {
+            format!("catalog-{name}")
+        }
+    }
+
+    /// As much of the name as leaves room for a hash of the copy's reference, and that hash.
+    fn with_hash(&self, name: &str) -> String {
+        let room = LONGEST_NAME - HASH_LENGTH - 1;
+        let start = name[..name.len().min(room)].trim_end_matches('-');
+        let digest = sha256(self.image().to_string().as_bytes());
+        format!("{start}-{}", &digest.hex()[..HASH_LENGTH])
+    }
 }
 
 #[cfg(test)]
@@ -87,25 +124,20 @@ mod tests {
 
     #[test]
     fn any_repository_gives_a_name_that_a_service_can_have() {
-        for source in [
-            "m.io/a/b/c/3scale_index:V4.19",
-            &format!("m.io/{}-x:{}", "a".repeat(40), "t".repeat(99)),
-        ] {
+        let long = format!("m.io/{}-x:{}", "a".repeat(40), "t".repeat(99));
+        for source in ["m.io/a/b/c/3scale_index:V4.19", &long] {
             let source: Reference = source.parse().unwrap();
             let placement = Placement {
-                repository: source.at(None, None),
+                repository: source.to_repository(),
                 tags: vec![source.tag().unwrap().into()],
             };
-            assert!(
-                Form::LetterLabel.accepts(
-                    &MirroredCatalog {
-                        source: &source,
-                        placement: &placement,
-                        bare_directory: None
-                    }
-                    .name(true)
-                )
-            );
+            let catalog = MirroredCatalog {
+                source: &source,
+                placement: &placement,
+                bare_directory: None,
+            };
+
+            assert!(Form::LetterLabel.accepts(&catalog.name()), "{source}");
         }
     }
 }

@@ -3,291 +3,324 @@
 use std::sync::Arc;
 
 use crate::base::error::{Error, Result};
-use crate::base::go::version;
+use crate::base::go::version::{self, Version};
+use crate::base::hint::MirrorHint;
 use crate::base::limits::Limits;
 use crate::base::location::Source;
-use crate::base::reference::{Reference, is_tag};
+use crate::base::reference::{Reference, is_tag, without_transport};
 use crate::base::wording::{closest, list, quote, stray_space_in};
-use crate::olm::catalog::{ChannelFilter, Filter, PackageFilter, Versions};
+use crate::olm::catalog::{CatalogFilter, ChannelFilter, PackageFilter, Versions};
 use crate::yaml::{Document, Node};
 
-pub(crate) const KIND: &str = "ImageSetConfiguration";
+const KIND: &str = "ImageSetConfiguration";
 const API_VERSION: &str = "mirror.openshift.io/v2alpha1";
 
-#[derive(Default)]
+// The keys that are read, at each level.
+const ROOT_KEYS: &[&str] = &["apiVersion", "kind", "metadata", "mirror"];
+const MIRROR_KEYS: &[&str] = &["operators", "additionalImages"];
+const IMAGE_KEYS: &[&str] = &["name"];
+const OPERATOR_KEYS: &[&str] = &[
+    "catalog",
+    "packages",
+    "full",
+    "targetCatalog",
+    "targetTag",
+    "skipDependencies",
+];
+const PACKAGE_KEYS: &[&str] = &[
+    "name",
+    "defaultChannel",
+    "minVersion",
+    "maxVersion",
+    "channels",
+];
+const CHANNEL_KEYS: &[&str] = &["name", "minVersion", "maxVersion"];
+
+/// What one configuration asks for.
 pub(crate) struct ImageSet {
-    /// Each with its location.
-    pub(crate) catalogs: Vec<(String, CatalogRequest)>,
+    pub(crate) catalogs: Vec<ImageSetCatalog>,
     pub(crate) images: Vec<Reference>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// One item of `mirror.operators`.
+pub(crate) struct ImageSetCatalog {
+    /// As it could stand on the command line.
+    pub(crate) location: String,
+    pub(crate) request: CatalogRequest,
+}
+
+/// Which part of a catalog is wanted, and under which name.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct CatalogRequest {
-    pub(crate) filter: Filter,
-    /// In place of the catalog's own path and tag.
+    pub(crate) filter: CatalogFilter,
+    /// In place of the catalog's own path.
     pub(crate) path: Option<String>,
+    /// In place of the catalog's own tag.
     pub(crate) tag: Option<String>,
 }
 
-fn refused<T>(node: Node<'_>, message: String, help: &str) -> Result<T> {
-    Err(Error::invalid(format!("{}: {message}", node.location())).with_help(help))
+impl From<CatalogFilter> for CatalogRequest {
+    fn from(filter: CatalogFilter) -> Self {
+        Self {
+            filter,
+            path: None,
+            tag: None,
+        }
+    }
+}
+
+impl ImageSet {
+    /// `path` is the file's, for messages.
+    pub(crate) fn parse(path: &str, text: String, limits: &Limits) -> Result<Self> {
+        let document = only_document(path, text, limits)?;
+        let root = document.root();
+        check_header(root)?;
+        check_keys(root, ROOT_KEYS)?;
+
+        let mirror = root.get("mirror");
+        check_keys(mirror, MIRROR_KEYS)?;
+
+        let mut images = Vec::new();
+        for item in items(mirror.get("additionalImages"), IMAGE_KEYS)? {
+            images.push(image(item)?);
+        }
+        let mut catalogs = Vec::new();
+        for item in items(mirror.get("operators"), OPERATOR_KEYS)? {
+            catalogs.push(catalog(item)?);
+        }
+
+        if catalogs.is_empty() && images.is_empty() {
+            return Err(refusal(mirror, "nothing is to be mirrored")
+                .with_help("add `mirror.operators` or `mirror.additionalImages`"));
+        }
+        Ok(Self { catalogs, images })
+    }
+}
+
+/// The file's one document, unless it could be read in more than one way.
+fn only_document(path: &str, text: String, limits: &Limits) -> Result<Document> {
+    let mut document = Document::parse(Arc::new(Source::new(path, text.into())), limits)?;
+    if let Some(following) = document.parse_following(limits)?
+        && document.root().is_null()
+    {
+        document = following;
+    }
+
+    let help = format!("give one {KIND} in YAML");
+    if let Some((at, message)) = document.syntax_error() {
+        return Err(Error::invalid(format!("{at}: {message}")).with_help(help));
+    }
+    if let Some(at) = document.following_content() {
+        return Err(Error::invalid(format!("{at}: this is a second document")).with_help(help));
+    }
+    if let Some(word) = document.stray_spaces().next() {
+        return Err(refusal(word, &stray_space_in(word.str())).with_help("type the line again"));
+    }
+    if let Some((_, later)) = document.repeated_keys().next() {
+        let message = format!("the key {} stands twice", quote(later.str()));
+        return Err(refusal(later, &message).with_help("join the two"));
+    }
+    Ok(document)
+}
+
+fn check_header(root: Node<'_>) -> Result<()> {
+    for (key, wanted) in [("kind", KIND), ("apiVersion", API_VERSION)] {
+        let found = root.get(key);
+        if found.str() != wanted {
+            let message = format!("the `{key}` is {}", quote(found.str()));
+            return Err(refusal(found, &message).with_help(format!("write `{key}: {wanted}`")));
+        }
+    }
+    Ok(())
+}
+
+fn image(item: Node<'_>) -> Result<Reference> {
+    let name = without_transport(required(item, "name")?);
+    match name.parse::<Reference>() {
+        Ok(reference) => Ok(reference.or_latest()),
+        Err(error) => Err(error.about(item.get("name").location())),
+    }
+}
+
+fn catalog(operator: Node<'_>) -> Result<ImageSetCatalog> {
+    let location = required(operator, "catalog")?.replacen("oci://", "oci:", 1);
+    let filter = catalog_filter(operator)?;
+
+    let path = optional(operator, "targetCatalog")?;
+    let tag = optional(operator, "targetTag")?;
+    if path.is_some_and(|path| !is_repository_path(path)) {
+        let node = operator.get("targetCatalog");
+        return Err(refusal(node, "this is not a repository's path")
+            .with_help("write it as team/catalog, with no host or tag"));
+    }
+    if tag.is_some_and(|tag| !is_tag(tag)) {
+        return Err(refusal(operator.get("targetTag"), "this is not a tag")
+            .with_help("use letters, digits, `_`, `.` and `-`"));
+    }
+
+    let request = CatalogRequest {
+        filter,
+        path: path.map(str::to_owned),
+        tag: tag.map(str::to_owned),
+    };
+    Ok(ImageSetCatalog { location, request })
+}
+
+fn is_repository_path(path: &str) -> bool {
+    !path.contains([':', '@']) && Reference::parse(&format!("localhost/{path}")).is_ok()
+}
+
+fn catalog_filter(operator: Node<'_>) -> Result<CatalogFilter> {
+    let mut filter = CatalogFilter {
+        heads_only: !boolean(operator, "full")?,
+        skips_dependencies: boolean(operator, "skipDependencies")?,
+        ..CatalogFilter::default()
+    };
+
+    for item in items(operator.get("packages"), PACKAGE_KEYS)? {
+        let package = package_filter(item)?;
+        check_package(&package, &filter, item.get("name"))?;
+        filter.packages.push(package);
+    }
+    Ok(filter)
+}
+
+fn package_filter(item: Node<'_>) -> Result<PackageFilter> {
+    let mut package = PackageFilter {
+        name: required(item, "name")?.to_owned(),
+        default_channel: optional(item, "defaultChannel")?.map(str::to_owned),
+        versions: versions(item)?,
+        channels: Vec::new(),
+    };
+
+    for channel in items(item.get("channels"), CHANNEL_KEYS)? {
+        package.channels.push(ChannelFilter {
+            name: required(channel, "name")?.to_owned(),
+            versions: versions(channel)?,
+        });
+    }
+    Ok(package)
+}
+
+/// Refuses a package that contradicts itself, or the filter that it is about to join.
+fn check_package(package: &PackageFilter, filter: &CatalogFilter, name: Node<'_>) -> Result<()> {
+    let is_repeated = filter.packages.iter().any(|it| it.name == package.name);
+    let has_own_range = package.versions.is_given();
+    let has_channel_range = package.channels.iter().any(|it| it.versions.is_given());
+
+    let subject = format!("the package {}", quote(&package.name));
+    if is_repeated {
+        let message = format!("{subject} stands twice");
+        return Err(refusal(name, &message).with_help("join the two entries"));
+    }
+    if has_own_range && has_channel_range {
+        let message = format!("{subject} has a range of versions, and so has one of its channels");
+        return Err(refusal(name, &message).with_help("keep one"));
+    }
+    if (has_own_range || has_channel_range) && !filter.heads_only {
+        let message = format!("{subject} has a range of versions, but `full` is set");
+        return Err(refusal(name, &message).with_help("remove one of the two"));
+    }
+    Ok(())
+}
+
+fn versions(owner: Node<'_>) -> Result<Versions> {
+    Ok(Versions {
+        least: bound(owner, "minVersion")?,
+        most: bound(owner, "maxVersion")?,
+    })
+}
+
+fn bound(owner: Node<'_>, key: &str) -> Result<Option<Version>> {
+    let Some(text) = optional(owner, key)? else {
+        return Ok(None);
+    };
+    let Some(version) = version::lenient(text) else {
+        let message = format!("{} is not a version", quote(text));
+        return Err(refusal(owner.get(key), &message).with_help("write it as 1.2.0"));
+    };
+    Ok(Some(version))
 }
 
 /// A key that is not read would be an order that is not carried out.
-fn only_keys(map: Node<'_>, known: &[&str]) -> Result<()> {
+fn check_keys(map: Node<'_>, known: &[&str]) -> Result<()> {
     if map.is_set() && !map.is_map() {
-        return refused(
-            map,
-            "this is not a mapping".into(),
-            &format!("give it the keys {}", list(known, "or")),
-        );
+        return Err(refusal(map, "this is not a mapping")
+            .with_help(format!("give it the keys {}", list(known, "or"))));
     }
-    let holds_something =
-        |value: Node<'_>| value.is_set() && (value.as_written().is_some() || !value.is_empty());
-    let Some((key, value)) = map
-        .entries()
-        .find(|(key, value)| !known.contains(key) && holds_something(*value))
-    else {
-        return Ok(());
-    };
-    let help = match (key, closest(key, known.iter().copied())) {
-        ("blockedImages", _) => "remove it, and pass `--exclude` for each image".to_owned(),
-        (_, Some(near)) => format!("did you mean `{near}`?"),
-        _ => format!(
+
+    for (key, value) in map.entries() {
+        if !known.contains(&key) && holds_something(value) {
+            return Err(unsupported(key, value, known));
+        }
+    }
+    Ok(())
+}
+
+fn holds_something(value: Node<'_>) -> bool {
+    value.is_set() && (value.as_written().is_some() || !value.is_empty())
+}
+
+fn unsupported(key: &str, value: Node<'_>, known: &[&str]) -> Error {
+    let message = format!("{} is not supported", quote(&value.path()));
+    let error = refusal(value.key(), &message);
+
+    if key == "blockedImages" {
+        return error.with_hint(MirrorHint::ExcludeBlockedImages);
+    }
+    match closest(key, known.iter().copied()) {
+        Some(near) => error.with_help(format!("did you mean `{near}`?")),
+        None => error.with_help(format!(
             "remove it, or leave that part to oc-mirror; the keys that are read here are {}",
             list(known, "and")
-        ),
-    };
-    refused(
-        value.key(),
-        format!("{} is not supported", quote(&value.path())),
-        &help,
-    )
+        )),
+    }
 }
 
+/// The items of a list, each a mapping with only these keys.
 fn items<'a>(list: Node<'a>, known: &[&str]) -> Result<Vec<Node<'a>>> {
     if list.is_set() && !list.is_list() {
-        return refused(
-            list,
-            format!("`{}` is not a list", list.path()),
-            "start each item with `- `",
-        );
+        let message = format!("`{}` is not a list", list.path());
+        return Err(refusal(list, &message).with_help("start each item with `- `"));
     }
-    list.items()
-        .map(|item| only_keys(item, known).map(|()| item))
-        .collect()
+
+    for item in list.items() {
+        check_keys(item, known)?;
+    }
+    Ok(list.items().collect())
 }
 
-/// As written, so that the channel 4.10 stays 4.10.
+/// A value as it is written, so that the channel 4.10 stays 4.10. An empty one is none.
 fn optional<'a>(owner: Node<'a>, key: &str) -> Result<Option<&'a str>> {
     let Some(value) = owner.get(key).set() else {
         return Ok(None);
     };
-    let text = value.as_written().map_or_else(
-        || refused(value, format!("`{key}` is not a string"), "give one value"),
-        Ok,
-    )?;
-    Ok(Some(text).filter(|text| !text.is_empty()))
+    match value.as_written() {
+        Some("") => Ok(None),
+        Some(text) => Ok(Some(text)),
+        None => {
+            let message = format!("`{key}` is not a string");
+            Err(refusal(value, &message).with_help("give one value"))
+        }
+    }
 }
 
 fn required<'a>(owner: Node<'a>, key: &str) -> Result<&'a str> {
-    optional(owner, key)?.map_or_else(
-        || refused(owner, format!("`{key}` is missing"), "add it"),
-        Ok,
-    )
+    optional(owner, key)?
+        .ok_or_else(|| refusal(owner, &format!("`{key}` is missing")).with_help("add it"))
 }
 
-fn flag(owner: Node<'_>, key: &str) -> Result<bool> {
+/// False if it is not given.
+fn boolean(owner: Node<'_>, key: &str) -> Result<bool> {
     let Some(value) = owner.get(key).set() else {
         return Ok(false);
     };
-    value.as_bool().map_or_else(
-        || {
-            refused(
-                value,
-                format!("`{key}` is not a boolean"),
-                "write true or false, with no quotes",
-            )
-        },
-        Ok,
-    )
-}
-
-fn versions(owner: Node<'_>) -> Result<Versions> {
-    let bound = |key| match optional(owner, key)?.map(|text| (text, version::lenient(text))) {
-        Some((text, None)) => refused(
-            owner.get(key),
-            format!("{} is not a version", quote(text)),
-            "write it as 1.2.0",
-        ),
-        parsed => Ok(parsed.and_then(|(_, version)| version)),
-    };
-    Ok(Versions {
-        least: bound("minVersion")?,
-        most: bound("maxVersion")?,
+    value.as_bool().ok_or_else(|| {
+        refusal(value, &format!("`{key}` is not a boolean"))
+            .with_help("write true or false, with no quotes")
     })
 }
 
-impl ImageSet {
-    pub(crate) fn parse(path: &str, text: String, limits: &Limits) -> Result<Self> {
-        let mut document = Document::parse(Arc::new(Source::new(path, text.into())), limits)?;
-        if let Some(hidden) = document
-            .parse_following(limits)?
-            .filter(|_| document.root().is_null())
-        {
-            document = hidden;
-        }
-        if let Some((at, message)) = document.syntax_error().or(document
-            .following_content()
-            .map(|at| (at, "this is a second document")))
-        {
-            return Err(Error::invalid(format!("{at}: {message}"))
-                .with_help(format!("give one {KIND} in YAML")));
-        }
-        let root = document.root();
-        if let Some(word) = document.stray_spaces().next() {
-            return refused(word, stray_space_in(word.str()), "type the line again");
-        }
-        if let Some((_, later)) = document.repeated_keys().next() {
-            return refused(
-                later,
-                format!("the key {} stands twice", quote(later.str())),
-                "join the two",
-            );
-        }
-        for (key, wanted) in [("kind", KIND), ("apiVersion", API_VERSION)] {
-            if root.get(key).str() != wanted {
-                return refused(
-                    root.get(key),
-                    format!("the `{key}` is {}", quote(root.get(key).str())),
-                    &format!("write `{key}: {wanted}`"),
-                );
-            }
-        }
-        only_keys(root, &["apiVersion", "kind", "metadata", "mirror"])?;
-        let (mirror, mut set) = (root.get("mirror"), Self::default());
-        only_keys(mirror, &["operators", "additionalImages"])?;
-        for image in items(mirror.get("additionalImages"), &["name"])? {
-            let reference = required(image, "name")?
-                .trim_start_matches("docker://")
-                .parse()
-                .map(Reference::or_latest);
-            set.images
-                .push(reference.map_err(|error| error.about(image.get("name").location()))?);
-        }
-        for operator in items(
-            mirror.get("operators"),
-            &[
-                "catalog",
-                "packages",
-                "full",
-                "targetCatalog",
-                "targetTag",
-                "skipDependencies",
-            ],
-        )? {
-            set.catalogs.push((
-                required(operator, "catalog")?.replacen("oci://", "oci:", 1),
-                catalog(operator)?,
-            ));
-        }
-        if set.catalogs.is_empty() && set.images.is_empty() {
-            return refused(
-                mirror,
-                "nothing is to be mirrored".into(),
-                "add `mirror.operators` or `mirror.additionalImages`",
-            );
-        }
-        Ok(set)
-    }
-}
-
-fn catalog(operator: Node<'_>) -> Result<CatalogRequest> {
-    let mut filter = Filter {
-        heads_only: !flag(operator, "full")?,
-        skips_dependencies: flag(operator, "skipDependencies")?,
-        ..Filter::default()
-    };
-    for package in items(
-        operator.get("packages"),
-        &[
-            "name",
-            "defaultChannel",
-            "minVersion",
-            "maxVersion",
-            "channels",
-        ],
-    )? {
-        let channel = |channel: Node<'_>| {
-            Ok(ChannelFilter {
-                name: required(channel, "name")?.to_owned(),
-                versions: versions(channel)?,
-            })
-        };
-        let own = PackageFilter {
-            name: required(package, "name")?.to_owned(),
-            default_channel: optional(package, "defaultChannel")?.map(str::to_owned),
-            versions: versions(package)?,
-            channels: items(
-                package.get("channels"),
-                &["name", "minVersion", "maxVersion"],
-            )?
-            .into_iter()
-            .map(channel)
-            .collect::<Result<_>>()?,
-        };
-        let (in_package, in_channel) = (
-            own.versions.is_given(),
-            own.channels
-                .iter()
-                .any(|channel| channel.versions.is_given()),
-        );
-        let fault = match () {
-            () if filter.packages.iter().any(|other| other.name == own.name) => {
-                Some(("stands twice", "join the two entries"))
-            }
-            () if in_package && in_channel => Some((
-                "has a range of versions, and so has one of its channels",
-                "keep one",
-            )),
-            () if (in_package || in_channel) && !filter.heads_only => Some((
-                "has a range of versions, but `full` is set",
-                "remove one of the two",
-            )),
-            () => None,
-        };
-        if let Some((fault, help)) = fault {
-            return refused(
-                package.get("name"),
-                format!("the package {} {fault}", quote(&own.name)),
-                help,
-            );
-        }
-        filter.packages.push(own);
-    }
-    let (path, tag) = (
-        optional(operator, "targetCatalog")?,
-        optional(operator, "targetTag")?,
-    );
-    if path.is_some_and(|path| {
-        path.contains([':', '@']) || Reference::parse(&format!("localhost/{path}")).is_err()
-    }) {
-        return refused(
-            operator.get("targetCatalog"),
-            "this is not a repository's path".into(),
-            "write it as team/catalog, with no host or tag",
-        );
-    }
-    if tag.is_some_and(|tag| !is_tag(tag)) {
-        return refused(
-            operator.get("targetTag"),
-            "this is not a tag".into(),
-            "use letters, digits, `_`, `.` and `-`",
-        );
-    }
-    Ok(CatalogRequest {
-        filter,
-        path: path.map(str::to_owned),
-        tag: tag.map(str::to_owned),
-    })
+fn refusal(node: Node<'_>, message: &str) -> Error {
+    Error::invalid(format!("{}: {message}", node.location()))
 }

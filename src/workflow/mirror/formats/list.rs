@@ -1,16 +1,21 @@
-//! A list of sources, one on each line, and the `mapping.txt` of `oc image mirror`. The two may be mixed.
+//! A list of sources, one on each line, and the `mapping.txt` of `oc image mirror`.
+//!
+//! One file may mix the two.
 
 use crate::base::error::{Error, Result};
+use crate::base::hint::MirrorHint;
 use crate::base::reference::Reference;
 use crate::base::wording::{CODE_FENCE, quote};
 
 /// No image's name starts so, which leaves the path free to have spaces.
 const PATH_STARTS: [&str; 5] = [".", "/", "oci:", "oci-archive:", "docker-archive:"];
 
+/// One thing that a list asks for.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Line {
-    /// As it could stand on the command line.
+pub(crate) enum ListEntry {
+    /// A location, as it could stand on the command line.
     Source(String),
+    /// `SOURCE=DESTINATION`.
     Mapping {
         source: Reference,
         destination: Reference,
@@ -18,75 +23,97 @@ pub(crate) enum Line {
 }
 
 /// `name` is the file's, for messages.
-pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<Line>> {
-    let mut lines = Vec::new();
-    for (number, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
-        let content = line.split('#').next().unwrap_or_default().trim();
-        lines.extend(
-            parse_line(content)
-                .map_err(|error| error.about(format_args!("{name}:{}", number + 1)))?,
-        );
+pub(crate) fn parse(name: &str, text: &str) -> Result<Vec<ListEntry>> {
+    let text = text.replace("\r\n", "\n");
+
+    let mut entries = Vec::new();
+    for (position, line) in text.split(['\n', '\r']).enumerate() {
+        let on_this_line = parse_line(without_comment(line).trim())
+            .map_err(|error| error.about(format_args!("{name}:{}", position + 1)))?;
+        entries.extend(on_this_line);
     }
-    Ok(lines)
+    Ok(entries)
 }
 
-fn parse_line(line: &str) -> Result<Vec<Line>> {
+fn without_comment(line: &str) -> &str {
+    line.split_once('#').map_or(line, |(content, _)| content)
+}
+
+/// A line of a mapping may hold several pairs.
+fn parse_line(line: &str) -> Result<Vec<ListEntry>> {
     let words: Vec<&str> = line.split_whitespace().collect();
-    let malformed = |cause: &str| {
-        Error::invalid(format!("{} {cause}", quote(line))).with_help(
-            "write one image on each line, or SOURCE=DESTINATION with no spaces around the `=`",
-        )
+    let Some(&first_word) = words.first() else {
+        return Ok(Vec::new());
     };
-    match words[..] {
-        [] => Ok(Vec::new()),
-        ["kind:" | "apiVersion:", ..] => Err(Error::invalid("this is YAML, not a list")
-            .with_help(format!("give an {} with `--config`", super::image_set::KIND))),
-        _ if line.starts_with(CODE_FENCE) => Err(malformed("is a code fence")),
-        _ if PATH_STARTS.iter().any(|start| line.starts_with(start)) => Ok(vec![Line::Source(line.to_owned())]),
-        _ if line.contains('=') => {
-            let pair = |word: &&str| {
-                let sides = word.split_once('=').filter(|(left, right)| !left.is_empty() && !right.is_empty());
-                sides.ok_or_else(|| malformed("is not a list of pairs")).and_then(|(left, right)| mapping(left, right))
-            };
-            words.iter().map(pair).collect()
+
+    if matches!(first_word, "kind:" | "apiVersion:") {
+        let error = Error::invalid("this is YAML, not a list");
+        return Err(error.with_hint(MirrorHint::GiveAsImageSet));
+    }
+    if line.starts_with(CODE_FENCE) {
+        return Err(malformed(line, "is a code fence"));
+    }
+
+    let is_path = PATH_STARTS.iter().any(|start| line.starts_with(start));
+    if !is_path && line.contains('=') {
+        return words.iter().map(|word| parse_pair(word, line)).collect();
+    }
+    // Two sources on one line would be read as an order to overwrite the second.
+    if !is_path && words.len() > 1 {
+        return Err(malformed(line, "has several words").with_help(
+            "write one image on each line, or SOURCE=DESTINATION with no spaces; start a path \
+             that has spaces with `./`",
+        ));
+    }
+    Ok(vec![ListEntry::Source(line.to_owned())])
+}
+
+fn parse_pair(word: &str, line: &str) -> Result<ListEntry> {
+    match word.split_once('=') {
+        Some((source, destination)) if !source.is_empty() && !destination.is_empty() => {
+            Ok(ListEntry::Mapping {
+                source: parse_side(source)?.or_latest(),
+                destination: parse_side(destination)?,
+            })
         }
-        [only] => Ok(vec![Line::Source(only.to_owned())]),
-        // Two sources on one line would be read as an order to overwrite the second.
-        _ => Err(malformed("has several words").with_help(
-            "write one image on each line, or SOURCE=DESTINATION with no spaces; start a path that has spaces with `./`",
-        )),
+        _ => Err(malformed(line, "is not a list of pairs")),
     }
 }
 
-fn mapping(source: &str, destination: &str) -> Result<Line> {
-    let reference = |text: &str| match text.split_once("://") {
-        Some(("docker", rest)) => rest.parse::<Reference>(),
-        Some(("file" | "s3", _)) => Err(Error::invalid(format!(
-            "{} is in a store of oc's own",
-            quote(text)
-        ))
-        .with_help("map between registries; `--to oci:DIR` carries images on disk")),
+fn parse_side(text: &str) -> Result<Reference> {
+    match text.split_once("://") {
+        Some(("docker", reference)) => reference.parse(),
+        Some(("file" | "s3", _)) => {
+            let message = format!("{} is in a store of oc's own", quote(text));
+            Err(Error::invalid(message).with_hint(MirrorHint::CarryInDirectory))
+        }
         _ => text.parse(),
-    };
-    Ok(Line::Mapping {
-        source: reference(source)?.or_latest(),
-        destination: reference(destination)?,
-    })
+    }
+}
+
+fn malformed(line: &str, fault: &str) -> Error {
+    Error::invalid(format!("{} {fault}", quote(line))).with_help(
+        "write one image on each line, or SOURCE=DESTINATION with no spaces around the `=`",
+    )
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn reads_sources_and_pairs_however_lines_end() {
-        let text = "# all\r\n\r\n q.io/a:v1\u{a0} # first\rdocker://q.io/b:v1=docker://m.io/b\tq.io/c=m.io/c:v2\n";
-        let pair = |source: &str, destination: &str| Line::Mapping {
+    fn pair(source: &str, destination: &str) -> ListEntry {
+        ListEntry::Mapping {
             source: source.parse().unwrap(),
             destination: destination.parse().unwrap(),
-        };
+        }
+    }
+
+    #[test]
+    fn reads_sources_and_pairs_however_lines_end() {
+        let text = "# all\r\n\r\n q.io/a:v1\u{a0} # first\r\
+                    docker://q.io/b:v1=docker://m.io/b\tq.io/c=m.io/c:v2\n";
         let expected = [
-            Line::Source("q.io/a:v1".into()),
+            ListEntry::Source("q.io/a:v1".into()),
             pair("q.io/b:v1", "m.io/b"),
             pair("q.io/c:latest", "m.io/c:v2"),
         ];
@@ -96,10 +123,8 @@ mod tests {
     #[test]
     fn a_path_is_the_whole_line() {
         for path in ["./mon opérateur", "/media/a=b", "oci:USB stick:v1"] {
-            assert_eq!(
-                parse("list", &format!("{path} # ours")).unwrap(),
-                [Line::Source(path.into())]
-            );
+            let entries = parse("list", &format!("{path} # ours")).unwrap();
+            assert_eq!(entries, [ListEntry::Source(path.into())]);
         }
     }
 
@@ -113,13 +138,8 @@ mod tests {
             "a.io/A=b.io/b",
             "```text",
         ] {
-            assert!(
-                parse("list", &format!("\n{line}"))
-                    .unwrap_err()
-                    .message()
-                    .starts_with("list:2: "),
-                "{line}"
-            );
+            let error = parse("list", &format!("\n{line}")).unwrap_err();
+            assert!(error.message().starts_with("list:2: "), "{line}");
         }
     }
 }

@@ -1,34 +1,42 @@
-//! What a mirror should hold. It says nothing of one run, so equal selections give equal bytes.
+//! `record.json`: what a mirror should hold.
+//!
+//! It says nothing of one run, so equal selections give equal bytes.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Use};
+use super::notes::{ImageRole, Mention};
 use crate::base::error::{Error, Result};
+use crate::base::hint::MirrorHint;
+use crate::base::wording::is_unsafe_to_show;
 
 const VERSION: u64 = 1;
 
+/// The whole file.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record {
     version: u64,
     pub(crate) images: Vec<RecordedImage>,
 }
 
+/// One image in one place at the target.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RecordedImage {
     pub(crate) source: String,
-    pub(crate) kind: Kind,
+    pub(crate) kind: ImageRole,
     /// Null for a tag that was not resolved.
     pub(crate) digest: Option<String>,
     /// A repository, or `oci:DIR`.
     pub(crate) destination: String,
     pub(crate) tags: Vec<String>,
-    pub(crate) found_in: Vec<Use>,
+    pub(crate) found_in: Vec<Mention>,
     pub(crate) attachments: Vec<RecordedAttachment>,
 }
 
+/// A signature, an attestation or another manifest that is about an image.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RecordedAttachment {
     pub(crate) digest: String,
+    /// The digest of the manifest that it is about.
     pub(crate) subject: String,
     /// Null for a referrer.
     pub(crate) tag: Option<String>,
@@ -45,22 +53,39 @@ impl Record {
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        let malformed = |cause: serde_json::Error| {
-            Error::invalid(format!("it is not a mirror's record ({cause})")).with_help(format!(
-                "name the {} that `--manifests-dir` wrote, or oci:DIR",
-                Self::FILE
-            ))
-        };
-        let whole: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
-        if let Some(version) = whole["version"]
-            .as_u64()
-            .filter(|version| *version > VERSION)
+        // The version is read first, since a later one may have any shape.
+        let whole: serde_json::Value = serde_json::from_str(text).map_err(not_a_record)?;
+        if let Some(version) = whole["version"].as_u64()
+            && version > VERSION
         {
-            return Err(Error::invalid(format!(
-                "it has format version {version}, and this program knows {VERSION}"
-            ))
-            .with_help("use a newer release"));
+            let message =
+                format!("it has format version {version}, and this program knows {VERSION}");
+            return Err(Error::invalid(message).with_help("use a newer release"));
         }
-        serde_json::from_value(whole).map_err(malformed)
+
+        serde_json::from_value(whole).map_err(not_a_record)
     }
+
+    /// Indented JSON. Bundles supply some of its words, so whatever could drive a terminal is
+    /// escaped.
+    pub(crate) fn to_text(&self) -> String {
+        let json = serde_json::to_string_pretty(self).expect("a record has only plain fields");
+
+        let mut text = String::with_capacity(json.len() + 1);
+        for character in json.chars() {
+            if is_unsafe_to_show(character) && character != '\n' {
+                text.push_str(&format!("\\u{:04x}", u32::from(character)));
+            } else {
+                text.push(character);
+            }
+        }
+        text.push('\n');
+        text
+    }
+}
+
+fn not_a_record(cause: serde_json::Error) -> Error {
+    Error::invalid(format!("it is not a mirror's record ({cause})"))
+        .with_hint(MirrorHint::NameRecord)
+        .with_source(cause)
 }

@@ -9,14 +9,13 @@ use crate::base::go::version;
 use crate::base::reference::{Reference, after_prefix};
 use crate::base::wording::quote;
 
-/// A tag must meet each test that is given.
-#[derive(Default)]
+/// Chooses among a repository's tags. A tag must meet each test that is given.
+#[derive(Debug)]
 pub(crate) struct TagFilter {
-    /// Of which one must match.
+    /// If there are any, one of them must match.
     patterns: Vec<WildMatch>,
     expression: Option<Regex>,
-    /// With whether it names a pre-release.
-    range: Option<(Range, bool)>,
+    range: Option<TagRange>,
 }
 
 impl TagFilter {
@@ -26,86 +25,127 @@ impl TagFilter {
         expression: Option<&str>,
         range: Option<&str>,
     ) -> Result<Option<Self>> {
-        let parse_range = |text: &str| match Range::parse(text).and_then(Range::unless_misread) {
-            Ok(range) => Ok((range, text.contains('-'))),
-            Err(cause) => Err(Error::invalid(format!(
-                "the range {} is malformed: {cause}",
-                quote(text)
-            ))
-            .with_help("write it as `>=1.2.0 <2.0.0` or `1.x`")),
-        };
-        let filter = Self {
-            patterns: patterns
-                .iter()
-                .map(|pattern| WildMatch::new(pattern))
-                .collect(),
-            expression: expression.map(regular_expression).transpose()?,
-            range: range.map(parse_range).transpose()?,
-        };
-        Ok((!patterns.is_empty() || expression.is_some() || range.is_some()).then_some(filter))
+        if patterns.is_empty() && expression.is_none() && range.is_none() {
+            return Ok(None);
+        }
+
+        Ok(Some(Self {
+            patterns: patterns.iter().map(|text| WildMatch::new(text)).collect(),
+            expression: expression.map(parse_expression).transpose()?,
+            range: range.map(TagRange::parse).transpose()?,
+        }))
     }
 
     pub(crate) fn accepts(&self, tag: &str) -> bool {
-        let is_in = |(range, takes_prereleases): &(Range, bool)| {
-            version::lenient(tag).is_some_and(|found| {
-                range.contains(&found) && (*takes_prereleases || found.pre.is_empty())
-            })
-        };
-        (self.patterns.is_empty() || self.patterns.iter().any(|pattern| pattern.matches(tag)))
-            && self
-                .expression
-                .as_ref()
-                .is_none_or(|expression| expression.is_match(tag))
-            && self.range.as_ref().is_none_or(is_in)
+        let fits_a_pattern = self.patterns.iter().any(|pattern| pattern.matches(tag));
+        if !self.patterns.is_empty() && !fits_a_pattern {
+            return false;
+        }
+        if let Some(expression) = &self.expression
+            && !expression.is_match(tag)
+        {
+            return false;
+        }
+        self.range.as_ref().is_none_or(|range| range.contains(tag))
     }
 }
 
-fn regular_expression(text: &str) -> Result<Regex> {
+fn parse_expression(text: &str) -> Result<Regex> {
     Regex::new(text).map_err(|cause| {
-        let cause = cause.to_string();
-        let cause = cause
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .trim_start_matches("error: ");
-        Error::invalid(format!(
-            "{} is not a regular expression: {cause}",
-            quote(text)
-        ))
-        .with_help("write `.*` for any text, and `\\.` for a dot")
+        // The lines before the last draw the expression, with a marker under the fault.
+        let explanation = cause.to_string();
+        let last_line = explanation.lines().last().unwrap_or_default();
+        let fault = last_line.trim_start_matches("error: ");
+
+        let message = format!("{} is not a regular expression: {fault}", quote(text));
+        Error::invalid(message)
+            .with_help("write `.*` for any text, and `\\.` for a dot")
+            .with_source(cause)
     })
 }
 
-/// A whole name with wildcards, or a prefix of whole parts.
-pub(crate) struct Exclusion(pub(crate) String);
+/// A range of versions, for tags that are versions.
+#[derive(Debug)]
+struct TagRange {
+    versions: Range,
+    /// Only a range that names a pre-release takes any.
+    takes_prereleases: bool,
+}
 
-impl Exclusion {
-    /// `written` need not be a valid reference.
-    pub(crate) fn covers(&self, written: &str) -> bool {
-        let parsed = Reference::parse(written).map(Reference::or_latest);
-        let mut spellings = parsed
-            .iter()
-            .flat_map(|full| [full.to_string(), full.name()])
-            .chain([written.to_owned()]);
-        spellings.any(|name| {
-            after_prefix(&name, &self.0).is_some() || WildMatch::new(&self.0).matches(&name)
+impl TagRange {
+    fn parse(text: &str) -> Result<Self> {
+        let versions = Range::parse(text)
+            .and_then(Range::unless_misread)
+            .map_err(|cause| {
+                Error::invalid(format!("the range {} is malformed: {cause}", quote(text)))
+                    .with_help("write it as `>=1.2.0 <2.0.0` or `1.x`")
+            })?;
+
+        Ok(Self {
+            versions,
+            takes_prereleases: text.contains('-'),
         })
     }
+
+    fn contains(&self, tag: &str) -> bool {
+        let Some(version) = version::lenient(tag) else {
+            return false;
+        };
+        self.versions.contains(&version) && (self.takes_prereleases || version.pre.is_empty())
+    }
+}
+
+/// The images to leave out. Each pattern is a whole name with wildcards, or a prefix of whole
+/// parts, such as a host.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exclusions {
+    pub(crate) patterns: Vec<String>,
+}
+
+impl Exclusions {
+    /// `image` is a name as it was written, and need not be a valid reference.
+    pub(crate) fn cover(&self, image: &str) -> bool {
+        self.patterns.iter().any(|pattern| covers(pattern, image))
+    }
+
+    /// The patterns that cover none of these images.
+    pub(crate) fn unused<'a>(&self, images: impl Iterator<Item = &'a String> + Clone) -> Vec<&str> {
+        self.patterns
+            .iter()
+            .map(String::as_str)
+            .filter(|pattern| !images.clone().any(|image| covers(pattern, image)))
+            .collect()
+    }
+}
+
+fn covers(pattern: &str, image: &str) -> bool {
+    let mut spellings = vec![image.to_owned()];
+    if let Ok(reference) = Reference::parse(image) {
+        spellings.push(reference.name());
+        spellings.push(reference.or_latest().to_string());
+    }
+
+    let wildcards = WildMatch::new(pattern);
+    spellings
+        .iter()
+        .any(|name| after_prefix(name, pattern).is_some() || wildcards.matches(name))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn chosen(patterns: &[String], expression: Option<&str>, range: Option<&str>) -> String {
+        let filter = TagFilter::new(patterns, expression, range).unwrap();
+        let filter = filter.unwrap();
+
+        let mut tags = vec!["latest", "v1.2.0", "1.10", "v1.3.0-rc.1", "v2.0.0"];
+        tags.retain(|tag| filter.accepts(tag));
+        tags.join(" ")
+    }
+
     #[test]
     fn tags_are_chosen_by_every_test_given() {
-        let chosen = |patterns: &[String], expression, range| {
-            let filter = TagFilter::new(patterns, expression, range)
-                .unwrap()
-                .unwrap();
-            let tags = ["latest", "v1.2.0", "1.10", "v1.3.0-rc.1", "v2.0.0"];
-            Vec::from_iter(tags.into_iter().filter(|tag| filter.accepts(tag))).join(" ")
-        };
         assert_eq!(
             chosen(&["v1*".into(), "latest".into()], None, None),
             "latest v1.2.0 v1.3.0-rc.1"
@@ -115,23 +155,23 @@ mod tests {
             chosen(&[], Some("^v"), Some(">=1.3.0-0")),
             "v1.3.0-rc.1 v2.0.0"
         );
-        assert!(
-            TagFilter::new(&[], None, Some("~1.x")).is_err()
-                && TagFilter::new(&[], Some("*"), None).is_err()
-        );
+    }
+
+    #[test]
+    fn a_malformed_test_is_refused() {
+        assert!(TagFilter::new(&[], None, Some("~1.x")).is_err());
+        assert!(TagFilter::new(&[], Some("*"), None).is_err());
     }
 
     #[test]
     fn an_exclusion_covers_whole_parts_or_a_pattern() {
-        let covers = |text: &str, image| Exclusion(text.into()).covers(image);
-        assert!(
-            covers("gcr.io", "gcr.io/a/b:v1")
-                && covers("gcr.io/a/b", "gcr.io/a/b:v1")
-                && covers("*/b", "gcr.io/a/b:v1")
-        );
-        assert!(covers("docker.io/library/redis", "redis:7") && covers("${IMG}", "${IMG}"));
-        assert!(
-            !covers("gcr.io/a/b", "gcr.io/a/bc:v1") && !covers("gcr.io/a/b:v1", "gcr.io/a/b:v10")
-        );
+        assert!(covers("gcr.io", "gcr.io/a/b:v1"));
+        assert!(covers("gcr.io/a/b", "gcr.io/a/b:v1"));
+        assert!(covers("*/b", "gcr.io/a/b:v1"));
+        assert!(covers("docker.io/library/redis", "redis:7"));
+        assert!(covers("${IMG}", "${IMG}"));
+
+        assert!(!covers("gcr.io/a/b", "gcr.io/a/bc:v1"));
+        assert!(!covers("gcr.io/a/b:v1", "gcr.io/a/b:v10"));
     }
 }

@@ -1,0 +1,114 @@
+//! What is known of a selected image besides its content.
+//!
+//! Mirror directories store these values as JSON, so fields only get added.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::reference::Reference;
+use crate::base::wording::{first_few, list};
+
+/// The part that an image plays in a mirror.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ImageRole {
+    #[default]
+    Image,
+    Bundle,
+    Catalog,
+}
+
+impl ImageRole {
+    /// Each kind comes after the kinds that it can need. Kinds compare in this order too.
+    pub(crate) const IN_ORDER_OF_WRITING: [Self; 3] = [Self::Image, Self::Bundle, Self::Catalog];
+}
+
+/// Where a bundle names an image.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Mention {
+    pub(crate) bundle: String,
+    /// In words, such as "variable RELATED_IMAGE_DB".
+    pub(crate) place: String,
+}
+
+impl Mention {
+    /// "a, b, c and 4 more", of the bundles that these mentions are in.
+    pub(crate) fn bundles(mentions: &BTreeSet<Self>) -> String {
+        let names: BTreeSet<&str> = mentions.iter().map(|it| it.bundle.as_str()).collect();
+        list(first_few(names, 3), "and")
+    }
+}
+
+/// All that is known of a selected image but its content.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    pub(crate) kind: ImageRole,
+    pub(crate) found_in: BTreeSet<Mention>,
+    /// What must be at the target before this image is.
+    #[serde(with = "as_text")]
+    pub(crate) needs: BTreeSet<Reference>,
+    /// The destinations that a mapping gave it.
+    #[serde(with = "as_text")]
+    pub(crate) mapped_to: BTreeSet<Reference>,
+    /// Whether no registry has it under its name, because that name comes from a path, or it is a
+    /// catalog that was filtered.
+    pub(crate) is_nameless: bool,
+    /// For a catalog whose image has no server: its directory there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) bare_directory: Option<String>,
+}
+
+impl Notes {
+    /// Adds what was learnt of the same image in another place.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.kind = self.kind.max(other.kind);
+        self.found_in.extend(other.found_in);
+        self.needs.extend(other.needs);
+        self.mapped_to.extend(other.mapped_to);
+        self.is_nameless |= other.is_nameless;
+        if other.bare_directory.is_some() {
+            self.bare_directory = other.bare_directory;
+        }
+    }
+
+    /// Keeps what an earlier run noted of the same name.
+    pub(crate) fn inherit(&mut self, earlier: Self) {
+        self.found_in.extend(earlier.found_in);
+
+        // Copying a bundle as a plain image does not make it one.
+        if earlier.kind > self.kind {
+            self.kind = earlier.kind;
+            self.needs = earlier.needs;
+            self.bare_directory = earlier.bare_directory;
+        }
+    }
+}
+
+/// `Reference` is public, and serde's traits must not become part of its interface.
+mod as_text {
+    use std::collections::BTreeSet;
+
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::base::reference::Reference;
+
+    pub(super) fn serialize<S: Serializer>(
+        set: &BTreeSet<Reference>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(set.iter().map(Reference::to_string))
+    }
+
+    pub(super) fn deserialize<'a, D: Deserializer<'a>>(
+        deserializer: D,
+    ) -> Result<BTreeSet<Reference>, D::Error> {
+        let texts = Vec::<String>::deserialize(deserializer)?;
+        texts
+            .iter()
+            .map(|text| Reference::parse(text).map_err(D::Error::custom))
+            .collect()
+    }
+}

@@ -1,0 +1,159 @@
+//! `MirrorPlan`: takes the steps of a mirror run in order.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::Arc;
+
+use super::context::MirrorContext;
+
+use super::job::{ImageOutcome, ImageStatus, Job};
+use super::report::{MirrorReport, ReportKind};
+use super::select::{self, SelectionSummary};
+use super::target::MirrorTarget;
+use super::{files, place, survey, transfer};
+use crate::base::error::{Error, Result};
+use crate::base::reference::Reference;
+use crate::oci::store::blocking;
+
+/// What a [`Mirror`](crate::Mirror) would copy. A dry run is a plan that is not run.
+///
+/// It holds what the registries answered when it was made, so run it soon.
+#[must_use = "nothing is copied until the plan is run"]
+pub struct MirrorPlan {
+    context: Arc<MirrorContext>,
+    target: MirrorTarget,
+    selection: SelectionSummary,
+    /// In the order of the images' names.
+    jobs: Vec<Job>,
+    /// What would come of each job, if all went well from here on.
+    forecast: Vec<ImageStatus>,
+    ignores_prefix: bool,
+}
+
+impl MirrorPlan {
+    pub(super) async fn new(context: MirrorContext) -> Result<Self> {
+        let context = Arc::new(context);
+
+        let shared = Arc::clone(&context);
+        let requests = blocking(move || select::read_requests(&shared)).await?;
+        let ignores_prefix =
+            context.options.destination.prefix().is_some() && requests.are_all_mapped();
+
+        let target = MirrorTarget::open(&context).await?;
+        let selection = select::select(requests, &context).await?;
+
+        let mut jobs = place::jobs_for(selection.images, &target, &context).await?;
+        survey::survey(&mut jobs, &context).await;
+        place::warn_of_surprises(&jobs, &context);
+
+        Ok(Self {
+            forecast: transfer::forecast(&jobs),
+            context,
+            target,
+            selection: selection.summary,
+            jobs,
+            ignores_prefix,
+        })
+    }
+
+    /// The images that running would copy, by their original names.
+    pub fn to_copy(&self) -> impl Iterator<Item = &Reference> {
+        self.planned_jobs().map(|job| &job.image.reference)
+    }
+
+    /// How many bytes running would move. A layer that several images share counts once.
+    pub fn bytes(&self) -> u64 {
+        let sizes = self.planned_jobs().map(|job| job.bytes);
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    /// Each source or image that is already known to fail, with the reason.
+    ///
+    /// Running copies the rest, and its report has these failures too.
+    pub fn failures(&self) -> impl Iterator<Item = (&str, &Error)> {
+        let images = std::iter::zip(&self.jobs, &self.forecast)
+            .filter_map(|(job, status)| Some((job.image.name.as_str(), status.error()?)));
+        self.selection.failures().chain(images)
+    }
+
+    /// Copies the images, then the bundles whose images are all there, and then the catalogs.
+    ///
+    /// **`Ok` does not mean that every image has arrived.** One that fails does not stop the
+    /// others, so ask the report whether it [`passed`](MirrorReport::passed). `Err` means that the
+    /// destination as a whole could not be written.
+    pub async fn run(self) -> Result<MirrorReport> {
+        self.run_telling(&|_| {}).await
+    }
+
+    /// As `run`, calling `on_each` as soon as an image is done.
+    pub(crate) async fn run_telling(self, on_each: &transfer::OnEach<'_>) -> Result<MirrorReport> {
+        let statuses = {
+            let _stage = self.context.observer().transfer_stage("Copying");
+            self.target.prepare(self.selected_names()).await?;
+            let statuses = transfer::run(&self.jobs, &self.context, on_each).await;
+            self.target.commit().await?;
+            statuses
+        };
+        self.into_report(ReportKind::Run, statuses).await
+    }
+
+    /// The report of a dry run. No image is written, but the cluster files are.
+    pub(crate) async fn preview(self, on_each: &transfer::OnEach<'_>) -> Result<MirrorReport> {
+        let new_repositories = survey::new_repositories(&self.jobs).await?;
+        transfer::tell_forecast(&self.jobs, &self.forecast, &self.context, on_each);
+
+        let statuses = self.forecast.clone();
+        let kind = ReportKind::DryRun { new_repositories };
+        self.into_report(kind, statuses).await
+    }
+
+    /// Whether a prefix was given in vain, because a mapping gives every image its destination.
+    pub(crate) fn ignores_prefix(&self) -> bool {
+        self.ignores_prefix
+    }
+
+    fn planned_jobs(&self) -> impl Iterator<Item = &Job> {
+        std::iter::zip(&self.jobs, &self.forecast)
+            .filter(|(_, status)| matches!(status, ImageStatus::Planned))
+            .map(|(job, _)| job)
+    }
+
+    /// Every image, with the sources in registries that could not be read.
+    fn selected_names(&self) -> BTreeSet<Reference> {
+        let unread = self.selection.unread.iter();
+        let unread_images = unread.filter_map(|source| source.image.as_ref());
+        let images = self.jobs.iter().map(|job| &job.image.reference);
+        images.chain(unread_images).cloned().collect()
+    }
+
+    async fn into_report(
+        self,
+        kind: ReportKind,
+        statuses: Vec<ImageStatus>,
+    ) -> Result<MirrorReport> {
+        blocking(move || {
+            let files = files::produce(&self.jobs, &self.selection, &self.context)?;
+            let images: Vec<ImageOutcome> = std::iter::zip(&self.jobs, statuses)
+                .map(|(job, status)| job.outcome(status))
+                .collect();
+
+            Ok(MirrorReport {
+                kind,
+                selection: self.selection,
+                images,
+                files,
+            })
+        })
+        .await
+    }
+}
+
+impl fmt::Debug for MirrorPlan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("MirrorPlan")
+            .field("to_copy", &self.to_copy().count())
+            .field("bytes", &self.bytes())
+            .field("failures", &self.failures().count())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,99 @@
+//! Tells the user what failed while selecting, what is left out, and what may not be meant.
+
+use super::selection::Selection;
+use super::summary::CatalogSummary;
+use crate::base::hint::MirrorHint;
+use crate::base::observer::Observer;
+use crate::base::wording::{count, first_few, list};
+use crate::workflow::mirror::context::MirrorContext;
+use crate::workflow::mirror::formats::Mention;
+
+pub(super) fn tell(selection: &Selection, context: &MirrorContext) {
+    let observer = context.observer();
+
+    tell_failures(selection, observer);
+    tell_left_out(selection, observer);
+    for catalog in &selection.summary.catalogs {
+        tell_catalog(catalog, observer);
+    }
+    for name in &selection.short_names {
+        observer.warn(&format!(
+            "`{name}` names no registry, so it means Docker Hub here; a cluster's nodes may look \
+             elsewhere"
+        ));
+    }
+    warn_of_unused_options(selection, context);
+}
+
+fn tell_failures(selection: &Selection, observer: &Observer) {
+    for source in &selection.summary.unread {
+        observer.failure(&source.error_with_subject());
+    }
+    for name in selection.summary.malformed.values() {
+        let bundles = Mention::bundles(&name.mentions);
+        observer.failure(&name.error.clone().about(bundles));
+    }
+}
+
+fn tell_left_out(selection: &Selection, observer: &Observer) {
+    for (image, mentions) in &selection.summary.excluded {
+        if !mentions.is_empty() {
+            let bundles = Mention::bundles(mentions);
+            observer.warn(&format!(
+                "{image} is excluded, so {bundles} cannot pull it from this mirror"
+            ));
+        }
+    }
+
+    if !selection.unopened.is_empty() {
+        let names = list(first_few(&selection.unopened, 3), "and");
+        observer.note(&format!(
+            "Excluded, with any image that only they need: {names}"
+        ));
+    }
+
+    for (image, mentions) in &selection.summary.lookalikes {
+        if let Some(Mention { bundle, place }) = mentions.first() {
+            let message = format!(
+                "{image} looks like an image ({place} of {bundle}), but is not among the bundle's \
+                 and is not copied"
+            );
+            observer.warn_with_hint(&message, MirrorHint::AddImageAsSource);
+        }
+    }
+}
+
+fn tell_catalog(catalog: &CatalogSummary, observer: &Observer) {
+    let source = &catalog.source;
+    let packages = count(catalog.packages.len(), "package");
+    let bundles = count(catalog.bundles.len(), "bundle");
+    let fate = if catalog.is_rebuilt {
+        "in a new image"
+    } else {
+        "and the image keeps its digest"
+    };
+    observer.note(&format!("{source}: {packages} with {bundles}, {fate}"));
+
+    for extra in &catalog.dependencies {
+        observer.note(&format!(
+            "Adding {} of {}, since {} needs {}",
+            extra.bundle, extra.package, extra.needed_by, extra.requirement
+        ));
+    }
+    for warning in &catalog.warnings {
+        observer.warn(warning);
+    }
+}
+
+/// An exclusion or an override that matches nothing is likely to be mistyped.
+fn warn_of_unused_options(selection: &Selection, context: &MirrorContext) {
+    let options = &context.options;
+    let observer = context.observer();
+
+    for pattern in options.exclusions.unused(selection.summary.excluded.keys()) {
+        observer.warn(&format!("the exclusion `{pattern}` matches no image"));
+    }
+    for prefix in options.overrides.unused(selection.images.keys()) {
+        observer.warn(&format!("the override of `{prefix}` matches no image"));
+    }
+}

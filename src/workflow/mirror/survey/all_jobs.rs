@@ -1,0 +1,128 @@
+//! Surveys every job, and works out what they come to together.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::one_job::Surveyor;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::observer::Stage;
+use crate::oci::registry::{ManifestName, Repository};
+use crate::oci::store;
+use crate::workflow::mirror::context::MirrorContext;
+use crate::workflow::mirror::job::Job;
+use crate::workflow::mirror::parallel::in_parallel;
+
+/// Reading one of the target's manifests to find blobs for mounting pays if this much might be
+/// spared.
+const BYTES_WORTH_A_REQUEST: u64 = 16 << 10;
+
+/// Fills in each job's `work` and `bytes`.
+pub(crate) async fn survey(jobs: &mut [Job], context: &MirrorContext) {
+    let stage = context.observer().counted_stage("Comparing", jobs.len());
+    let surveyor = Surveyor::new(context);
+    let surveys = jobs
+        .iter_mut()
+        .map(|job| survey_job(job, &surveyor, &stage));
+    in_parallel(surveys).await;
+
+    let bytes = count_bytes(jobs);
+    find_blobs_to_mount(jobs, bytes, context).await;
+    count_bytes(jobs);
+}
+
+async fn survey_job(job: &mut Job, surveyor: &Surveyor<'_>, stage: &Stage<'_>) {
+    if job.is_own {
+        job.work = Some(surveyor.work_for(job).await);
+    } else if surveyor.context.options.makes_cluster_files() {
+        // The record covers other shards' images too.
+        job.work = Some(surveyor.record_only(job).await);
+    }
+    stage.item_done();
+}
+
+/// Sets each job's `bytes`, and returns their sum. A blob crosses to each registry once.
+fn count_bytes(jobs: &mut [Job]) -> u64 {
+    let mut counted = BTreeSet::new();
+    let mut total: u64 = 0;
+    for job in jobs {
+        let repository = job.place.repository();
+        let host = repository.map(|repository| repository.host_name().to_owned());
+
+        let mut bytes: u64 = 0;
+        for blob in job.writes().iter().flat_map(|write| &write.parts.blobs) {
+            let can_mount = repository.is_some_and(|it| it.can_mount(&blob.digest));
+            if !can_mount && counted.insert((host.clone(), blob.digest.clone())) {
+                bytes = bytes.saturating_add(blob.size);
+            }
+        }
+
+        job.bytes = bytes;
+        total = total.saturating_add(bytes);
+    }
+    total
+}
+
+/// A new image often shares layers with one that an earlier run brought. A registry can mount
+/// those from the other repository, so that they need not cross again.
+async fn find_blobs_to_mount(jobs: &[Job], bytes_to_move: u64, context: &MirrorContext) {
+    let worth_reading = usize::try_from(bytes_to_move / BYTES_WORTH_A_REQUEST);
+    let offers = jobs
+        .iter()
+        .filter(|job| is_there_already(job))
+        .take(worth_reading.unwrap_or(usize::MAX))
+        .map(|job| offer_blobs(job, context));
+
+    // Where this fails, the blobs are uploaded, so nothing is lost but time.
+    in_parallel(offers).await;
+}
+
+fn is_there_already(job: &Job) -> bool {
+    job.is_own && matches!(&job.work, Some(Ok(work)) if work.writes.is_empty())
+}
+
+/// Notes that the job's repository has the image's blobs.
+async fn offer_blobs(job: &Job, context: &MirrorContext) -> Result<()> {
+    let Some(repository) = job.place.repository() else {
+        return Ok(());
+    };
+    let Some(digest) = job.image.known_digest() else {
+        return Ok(());
+    };
+
+    let root = repository
+        .get_manifest(ManifestName::Digest(digest))
+        .await?;
+    let parts = store::parts(&job.place.store(), &root, None, context.limits()).await?;
+    for blob in &parts.blobs {
+        repository.offer_for_mounting(&blob.digest);
+    }
+    Ok(())
+}
+
+/// The target's repositories that would be written to and have no tag. Some registries want them
+/// made beforehand.
+pub(crate) async fn new_repositories(jobs: &[Job]) -> Result<Vec<String>> {
+    let written: BTreeMap<String, &Repository> = jobs
+        .iter()
+        .filter(|job| !job.writes().is_empty())
+        .filter_map(|job| job.place.repository())
+        .map(|repository| (repository.name(), repository))
+        .collect();
+    let answers = in_parallel(written.values().copied().map(is_new)).await;
+
+    let mut names = Vec::new();
+    for (name, answer) in written.into_keys().zip(answers) {
+        if answer.map_err(|error| error.about(&name))? {
+            names.push(name);
+        }
+    }
+    Ok(names)
+}
+
+async fn is_new(repository: &Repository) -> Result<bool> {
+    match repository.list_tags().await {
+        Ok(tags) => Ok(tags.is_empty()),
+        // Many registries do not tell a missing repository from a private one.
+        Err(error) if error.kind() == ErrorKind::Denied => Ok(true),
+        Err(error) => Err(error),
+    }
+}

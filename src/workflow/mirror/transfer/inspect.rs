@@ -1,0 +1,122 @@
+//! Warns of what only shows once an image is fetched for copying.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use crate::base::hint::MirrorHint;
+use crate::base::reference::Reference;
+use crate::base::sync::lock;
+use crate::base::wording::list;
+use crate::oci::store::Resolved;
+use crate::workflow::mirror::context::MirrorContext;
+use crate::workflow::mirror::formats::ImageRole;
+use crate::workflow::mirror::image::ImageOrigin;
+use crate::workflow::mirror::job::{Job, ManifestWrite};
+use crate::workflow::mirror::select::BundleNeeds;
+
+const QUAY_EXPIRY_LABEL: &str = "quay.expires-after";
+
+/// Compares bundles with their catalog entries.
+pub(super) struct Inspector<'a> {
+    context: &'a MirrorContext,
+    selected: BTreeSet<&'a Reference>,
+    /// A bundle that goes to several places is looked at once.
+    inspected: Mutex<BTreeSet<Reference>>,
+}
+
+impl<'a> Inspector<'a> {
+    pub(super) fn new(jobs: &'a [Job], context: &'a MirrorContext) -> Self {
+        Self {
+            context,
+            selected: jobs.iter().map(|job| &job.image.reference).collect(),
+            inspected: Mutex::default(),
+        }
+    }
+
+    /// A catalog's entry may list fewer images than its bundle runs, and only now is the bundle
+    /// fetched.
+    pub(super) async fn warn_of_unlisted(&self, job: &Job, content: &Resolved) {
+        let bundle = &job.image.reference;
+        let is_known_by_entry =
+            job.role() == ImageRole::Bundle && matches!(job.image.origin, ImageOrigin::Registry);
+        if !is_known_by_entry || !lock(&self.inspected).insert(bundle.clone()) {
+            return;
+        }
+
+        let observer = self.context.observer();
+        let needs = match BundleNeeds::of_image(content, &self.context.source_client).await {
+            Ok(needs) => needs,
+            Err(error) => {
+                observer.warn(&format!(
+                    "{bundle} cannot be read as a bundle, so it may run images that its catalog \
+                     entry does not list: {}",
+                    error.message()
+                ));
+                return;
+            }
+        };
+
+        let unlisted = self.unlisted(job, needs);
+        if !unlisted.is_empty() {
+            let message = format!(
+                "{bundle} runs {}, which its catalog entry does not list and which is not copied",
+                list(unlisted, "and")
+            );
+            observer.warn_with_hint(&message, MirrorHint::AddBundleAsSource);
+        }
+    }
+
+    /// The images that a bundle runs, and that are neither selected nor excluded.
+    fn unlisted(&self, job: &Job, needs: BundleNeeds) -> BTreeSet<String> {
+        let listed = job.image.notes.needs.iter().cloned();
+        let listed: BTreeSet<Reference> = listed.map(Reference::essence).collect();
+
+        let mut unlisted = BTreeSet::new();
+        for needed in needs.images {
+            if let Ok(image) = Reference::parse(&needed.written)
+                && !self.context.options.exclusions.cover(&needed.written)
+                && !self.selected.contains(&image)
+                && !listed.contains(&image.essence())
+            {
+                unlisted.insert(needed.written);
+            }
+        }
+        unlisted
+    }
+}
+
+/// Quay removes an image after the time that its label gives, wherever it came from.
+pub(super) async fn warn_of_expiry(
+    job: &Job,
+    content: &Resolved,
+    write: &ManifestWrite,
+    context: &MirrorContext,
+) {
+    if job.place.repository().is_none() {
+        return;
+    }
+
+    let children = &write.parts.manifests;
+    let first_child = children.iter().find_map(|child| child.image());
+    let Some(parts) = first_child.or(write.manifest.image()) else {
+        return;
+    };
+    // Only a config that must be read anyway is looked at.
+    if !write.parts.blobs.contains(&parts.config) {
+        return;
+    }
+
+    // A config that cannot be fetched fails the copy, and one that does not parse has no label
+    // for Quay either.
+    let client = &context.source_client;
+    if let Ok(labels) = client.labels(content, parts).await
+        && let Some(period) = labels.get(QUAY_EXPIRY_LABEL)
+        && !period.is_empty()
+    {
+        client.network().warn_once(&format!(
+            "{} has the label {QUAY_EXPIRY_LABEL}={period}, so a Quay registry removes its copy \
+             after that time",
+            job.image.reference
+        ));
+    }
+}
