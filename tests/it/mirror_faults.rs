@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::mirror::{published, statuses};
 use crate::support::images::{Layer, Shelf, sha256};
 use crate::support::operator::{Operator, base_layer, image_at};
-use crate::support::proxy::{Ending, Server, reply};
+use crate::support::proxy::{Ending, Server, reply, request};
 use crate::support::registry::Registry;
 use crate::support::{BINARY, CSV, User, tree};
 
@@ -102,6 +102,14 @@ fn damaged_content_is_not_passed_on_and_an_expiring_image_is_named() {
     assert!(target.tags("").is_empty());
 }
 
+/// This asks the registry and does not read its files, since those still move while it finishes
+/// the uploads of a client that was killed.
+fn has_bundle_tag(registry: &Registry, prefix: &str) -> bool {
+    let question = request(&format!("GET /v2/{prefix}/acme/bundle/tags/list"));
+    let answer = question.send_to(&registry.host);
+    String::from_utf8_lossy(&answer.body).contains("\"v1.2.0\"")
+}
+
 #[test]
 fn a_killed_run_leaves_no_broken_name_and_the_next_finishes_it() {
     let (user, source, target) = (User::new(), Registry::plain(), Registry::plain());
@@ -140,18 +148,15 @@ fn a_killed_run_leaves_no_broken_name_and_the_next_finishes_it() {
             .unwrap();
         wait.recv().unwrap();
         child.kill().and_then(|()| child.wait()).unwrap();
-        assert!(
-            !target
-                .tags(&format!("cut{blobs}"))
-                .contains_key("acme/bundle:v1.2.0")
-                || to == "oci:usb"
-        );
         if to == "oci:usb" {
             user.run("mirror --verify oci:usb")
                 .fails("but never written");
+        } else {
+            assert!(!has_bundle_tag(&target, &format!("cut{blobs}")));
         }
         allowed.store(usize::MAX, Ordering::SeqCst);
         user.run(&format!("mirror {bundle} --to {to}")).ok();
+        assert!(has_bundle_tag(&target, &format!("cut{blobs}")));
         wait.try_iter().for_each(drop);
     }
     user.run(&format!("mirror oci:usb --to {}/carried", target.host))
