@@ -106,8 +106,21 @@ impl Network {
     }
 
     /// The repository itself, and none of its mirrors, with no right to write.
+    #[deprecated(
+        note = "use for_dry_run for a destination that is only surveyed, else for_reading"
+    )]
     pub(crate) fn for_check(&self, reference: &Reference) -> Result<Repository> {
         Ok(self.repository(self.conf()?.for_push(reference)?, "pull"))
+    }
+
+    /// The repository itself, and none of its mirrors, to read what it holds.
+    pub(crate) fn for_reading(&self, reference: &Reference) -> Result<Repository> {
+        Ok(self.repository(self.conf()?.for_push(reference)?, "pull"))
+    }
+
+    /// A destination that is looked at as a push would, but with no right to write.
+    pub(crate) fn for_dry_run(&self, reference: &Reference) -> Result<Repository> {
+        self.for_reading(reference)
     }
 
     /// Checks that a registry takes the credentials that it would be sent.
