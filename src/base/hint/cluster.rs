@@ -1,4 +1,10 @@
 //! Next steps in reading clusters and comparing versions.
 
 #[derive(Clone, Debug)]
-pub(crate) enum ClusterHint {}
+pub(crate) enum ClusterHint {
+    /// No kubeconfig was found.
+    #[cfg(feature = "cluster")]
+    NameKubeconfig,
+    /// A manifest of one of two versions does not decode.
+    MendUnreadableFile,
+}

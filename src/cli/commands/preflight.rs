@@ -1,17 +1,13 @@
-//! `bundle preflight`.
+//! `bundle preflight`: whether a bundle would install on one cluster.
 
 use clap::Args;
 
 use crate::base::error::Result;
 use crate::cli::cluster_flags::ClusterFlags;
-use crate::cli::output::Outcome;
 use crate::cli::rule_flags::RuleFlags;
 use crate::cli::verdict::{Format, conclude};
 use crate::cli::{App, ExitStatus, flags};
-use crate::lint::report::Report;
-use crate::lint::validator::Validator;
-use crate::oci::store::Address;
-use crate::olm::install::Install;
+use crate::workflow::cluster::{self, PreflightOptions};
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
@@ -41,40 +37,18 @@ pub(in crate::cli) struct Arguments {
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     let validator = arguments.rules.validator(app)?;
     if arguments.rules.k8s_version.is_some() {
-        app.terminal
-            .warn("`--k8s-version` counts only if the cluster does not tell its version; `bundle validate` takes any");
+        app.terminal.warn(
+            "`--k8s-version` counts only if the cluster does not tell its version; \
+             `bundle validate` takes any",
+        );
     }
-    let origins = match Address::parse(&arguments.target) {
-        Ok(Address::Directory(directory)) => vec![(String::new(), directory)],
-        _ => Vec::new(),
-    };
-    let outcome = Outcome {
-        target: arguments.target.clone(),
-        origins,
-        result: check(arguments, &validator, app),
-    };
-    conclude(&[outcome], &validator, arguments.output, app)
-}
 
-fn check(arguments: &Arguments, validator: &Validator, app: &App) -> Result<Report> {
-    let (bundle, kubectl) = (
-        app.bundle(&arguments.target, None)?,
-        arguments.cluster.kubectl(),
-    );
-    let Some(csv) = bundle.csv() else {
-        return Ok(validator.validate(&bundle));
+    let options = PreflightOptions {
+        target: arguments.target.clone(),
+        namespace: arguments.namespace.clone(),
+        by_hand: arguments.by_hand,
+        cluster: arguments.cluster.access(),
     };
-    let Arguments {
-        namespace, by_hand, ..
-    } = arguments;
-    arguments.cluster.read(&bundle, app, |facts| {
-        validator.preflight(&Install {
-            bundle: &bundle,
-            csv,
-            facts,
-            namespace,
-            by_hand: *by_hand,
-            kubectl: &kubectl,
-        })
-    })
+    let outcome = cluster::preflight(&app.session, &validator, &options);
+    conclude(&[outcome], &validator, arguments.output, app)
 }

@@ -3,5 +3,12 @@
 use crate::base::hint::ClusterHint;
 
 pub(super) fn words(hint: &ClusterHint) -> String {
-    match *hint {}
+    let words = match hint {
+        #[cfg(feature = "cluster")]
+        ClusterHint::NameKubeconfig => "set KUBECONFIG, or pass `--kubeconfig FILE`",
+        ClusterHint::MendUnreadableFile => {
+            "`bundle validate` says why; mend or remove the file, in a copy if it is published"
+        }
+    };
+    words.to_owned()
 }

@@ -1,18 +1,126 @@
-//! `bundle diff` as text, JSON and Markdown.
+//! What `bundle diff` prints: text, JSON or Markdown.
 
 use std::io::{self, Write};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::json::write_value;
 use super::text::{BOLD, GREEN, RED, YELLOW};
 use crate::base::wording::{count, printable};
-use crate::olm::upgrade::{Change, Kind, Section};
+use crate::olm::upgrade::{Change, ChangeKind, Section};
+use crate::workflow::cluster::Diff;
 
 /// Descriptions and icons run to many kilobytes. JSON has them whole.
 const LONGEST_VALUE: usize = 160;
 /// A comment on GitHub ends at 65,536 characters.
 const MOST_MARKDOWN_BYTES_OF_A_SECTION: usize = 5000;
+
+pub(crate) fn write_text(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    let old = printable(&diff.old_name);
+    let new = printable(&diff.new_name);
+    writeln!(out, "{BOLD}{old} -> {new}{BOLD:#}")?;
+
+    for section in sections(diff) {
+        writeln!(out, "\n{BOLD}{}{BOLD:#}", title(section[0].section))?;
+        for change in section {
+            let mark = if change.is_risky { '!' } else { ' ' };
+            let sign = match change.kind {
+                ChangeKind::Added => format!("{GREEN}+{GREEN:#}"),
+                ChangeKind::Removed => format!("{RED}-{RED:#}"),
+                ChangeKind::Changed => format!("{YELLOW}~{YELLOW:#}"),
+            };
+            let text = line(change, |text| printable(text).into_owned());
+            writeln!(out, "{RED}{mark}{RED:#} {sign} {text}")?;
+        }
+    }
+    writeln!(out, "\n{}", summary(&diff.changes))
+}
+
+pub(crate) fn write_json(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    let changes: Vec<Value> = diff.changes.iter().map(as_json).collect();
+    let whole = json!({"old": diff.old_name, "new": diff.new_name, "changes": changes});
+    write_value(&whole, "  ", out)
+}
+
+fn as_json(change: &Change) -> Value {
+    json!({
+        "section": change.section,
+        "kind": change.kind,
+        "subject": change.subject,
+        "old": change.old,
+        "new": change.new,
+        "detail": change.detail,
+        "risky": change.is_risky,
+    })
+}
+
+pub(crate) fn write_markdown(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "## {} to {}",
+        code(&diff.old_name),
+        code(&diff.new_name)
+    )?;
+    writeln!(out, "\n{}.", summary(&diff.changes))?;
+
+    for section in sections(diff) {
+        writeln!(out, "\n### {}\n", title(section[0].section))?;
+        write_markdown_items(section, out)?;
+    }
+    Ok(())
+}
+
+/// As many of a section's changes as there is room for, the risky ones first.
+fn write_markdown_items(section: &[Change], out: &mut dyn Write) -> io::Result<()> {
+    let mut changes: Vec<&Change> = section.iter().collect();
+    changes.sort_by_key(|change| !change.is_risky);
+
+    let mut bytes = 0;
+    for (position, change) in changes.iter().enumerate() {
+        let item = markdown_item(change);
+        bytes += item.len();
+        if bytes > MOST_MARKDOWN_BYTES_OF_A_SECTION {
+            let rest = changes.len() - position;
+            return writeln!(out, "- And {rest} more, which the text and JSON forms list");
+        }
+        writeln!(out, "{item}")?;
+    }
+    Ok(())
+}
+
+fn markdown_item(change: &Change) -> String {
+    let verb = match change.kind {
+        ChangeKind::Added => "Added",
+        ChangeKind::Removed => "Removed",
+        ChangeKind::Changed => "Changed",
+    };
+    let text = line(change, code);
+
+    if change.is_risky {
+        format!("- **(!) {verb}** {text}")
+    } else {
+        format!("- {verb} {text}")
+    }
+}
+
+/// A code span, inside which nothing is markup.
+fn code(text: &str) -> String {
+    let runs_of_backticks = text.split(|character| character != '`');
+    let longest_run = runs_of_backticks.map(str::len).max().unwrap_or_default();
+
+    let fence = "`".repeat(longest_run + 1);
+    let space = if longest_run > 0 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
+    format!("{fence}{space}{}{space}{fence}", printable(text))
+}
+
+/// The changes of each section that has any.
+fn sections(diff: &Diff) -> impl Iterator<Item = &[Change]> {
+    diff.changes.chunk_by(|a, b| a.section == b.section)
+}
 
 fn title(section: Section) -> &'static str {
     match section {
@@ -33,140 +141,33 @@ fn title(section: Section) -> &'static str {
 
 /// One line, in which `show` has wrapped each piece of the bundles' text.
 fn line(change: &Change, show: impl Fn(&str) -> String) -> String {
-    let is_short = |text: &&String| text.len() <= LONGEST_VALUE && !text.contains('\n');
-    let values: Vec<&String> = [&change.old, &change.new].into_iter().flatten().collect();
     let subject = show(&change.subject);
-    match &change.detail {
-        Some(detail) => format!("{subject} {}", show(detail)),
-        None if values.is_empty() || !values.iter().all(is_short) => subject,
-        None => format!(
-            "{subject}: {}",
-            Vec::from_iter(values.iter().map(|value| show(value))).join(" -> ")
-        ),
+    if let Some(detail) = &change.detail {
+        return format!("{subject} {}", show(detail));
     }
+
+    let values: Vec<&String> = change.old.iter().chain(&change.new).collect();
+    if values.is_empty() || !values.iter().all(|value| fits_in_line(value)) {
+        return subject;
+    }
+    let shown: Vec<String> = values.into_iter().map(|value| show(value)).collect();
+    format!("{subject}: {}", shown.join(" -> "))
+}
+
+fn fits_in_line(value: &str) -> bool {
+    value.len() <= LONGEST_VALUE && !value.contains('\n')
 }
 
 fn summary(changes: &[Change]) -> String {
-    match (
-        changes.len(),
-        changes.iter().filter(|change| change.is_risky).count(),
-    ) {
-        (0, _) => "No changes".into(),
-        (all, 0) => count(all, "change"),
-        (all, risky) => format!("{}, {risky} to review (!)", count(all, "change")),
+    if changes.is_empty() {
+        return "No changes".to_owned();
     }
-}
 
-pub(crate) fn write_text(
-    [old, new]: [&str; 2],
-    changes: &[Change],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    writeln!(
-        out,
-        "{BOLD}{} -> {}{BOLD:#}",
-        printable(old),
-        printable(new)
-    )?;
-    for section in changes.chunk_by(|a, b| a.section == b.section) {
-        writeln!(out, "\n{BOLD}{}{BOLD:#}", title(section[0].section))?;
-        for change in section {
-            let (style, sign) = match change.kind {
-                Kind::Added => (GREEN, '+'),
-                Kind::Removed => (RED, '-'),
-                Kind::Changed => (YELLOW, '~'),
-            };
-            let (mark, text) = (
-                if change.is_risky { '!' } else { ' ' },
-                line(change, |text| printable(text).into_owned()),
-            );
-            writeln!(out, "{RED}{mark}{RED:#} {style}{sign}{style:#} {text}")?;
-        }
+    let all = count(changes.len(), "change");
+    match changes.iter().filter(|change| change.is_risky).count() {
+        0 => all,
+        risky => format!("{all}, {risky} to review (!)"),
     }
-    writeln!(out, "\n{}", summary(changes))
-}
-
-pub(crate) fn write_json(
-    [old, new]: [&str; 2],
-    changes: &[Change],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let entry = |Change {
-                     section,
-                     kind,
-                     subject,
-                     old,
-                     new,
-                     detail,
-                     is_risky,
-                 }: &Change| json!({"section": section, "kind": kind, "subject": subject, "old": old, "new": new, "detail": detail, "risky": is_risky});
-    write_value(
-        &json!({"old": old, "new": new, "changes": Vec::from_iter(changes.iter().map(entry))}),
-        "  ",
-        out,
-    )
-}
-
-/// A code span, inside which nothing is markup.
-fn code(text: &str) -> String {
-    let longest_run = text
-        .split(|character| character != '`')
-        .map(str::len)
-        .max()
-        .unwrap_or_default();
-    let (fence, space) = (
-        "`".repeat(longest_run + 1),
-        if longest_run > 0 || text.is_empty() {
-            " "
-        } else {
-            ""
-        },
-    );
-    format!("{fence}{space}{}{space}{fence}", printable(text))
-}
-
-pub(crate) fn write_markdown(
-    [old, new]: [&str; 2],
-    changes: &[Change],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    writeln!(
-        out,
-        "## {} to {}\n\n{}.",
-        code(old),
-        code(new),
-        summary(changes)
-    )?;
-    for section in changes.chunk_by(|a, b| a.section == b.section) {
-        writeln!(out, "\n### {}\n", title(section[0].section))?;
-        let (mut room, mut risky_first) =
-            (MOST_MARKDOWN_BYTES_OF_A_SECTION, Vec::from_iter(section));
-        risky_first.sort_by_key(|change| !change.is_risky);
-        for (position, change) in risky_first.iter().enumerate() {
-            let verb = match change.kind {
-                Kind::Added => "Added",
-                Kind::Removed => "Removed",
-                Kind::Changed => "Changed",
-            };
-            let verb = if change.is_risky {
-                format!("**(!) {verb}**")
-            } else {
-                verb.to_owned()
-            };
-            let text = format!("- {verb} {}", line(change, code));
-            let Some(left) = room.checked_sub(text.len()) else {
-                writeln!(
-                    out,
-                    "- And {} more, which the text and JSON forms list",
-                    section.len() - position
-                )?;
-                break;
-            };
-            room = left;
-            writeln!(out, "{text}")?;
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::manifest::{CRD_KIND, CRD_V1, CRD_V1BETA1};
 use super::{Api, Manifest};
-use crate::kube::schema::Analysis;
+use crate::kube::schema::{Analysis, StatusSubresource};
 use crate::yaml::Node;
 
 /// A view of a manifest as a CRD.
@@ -217,7 +217,12 @@ impl<'a> Crd<'a> {
             // A schema that all versions share is held once, to the demands of all of them.
             let has_status =
                 entry_has_status(version) || (any_has_status && self.all_versions_have(schema));
-            analysis.add(schema, has_status);
+            let status = if has_status {
+                StatusSubresource::Enabled
+            } else {
+                StatusSubresource::Disabled
+            };
+            analysis.add_schema(schema, status);
         }
         analysis
     }

@@ -9,8 +9,8 @@ use crate::base::error::Result;
 use crate::base::limits::Limits;
 use crate::base::location::{Location, Source};
 use crate::base::wording::quote;
-use crate::kube::decode::{self, Difference};
-use crate::kube::metadata::{Metadata, View};
+use crate::kube::decode::{self, Discrepancy};
+use crate::kube::metadata::{ObjectMetadata, View};
 use crate::kube::schema::Analysis;
 use crate::kube::split_api_version;
 use crate::yaml::{Document, Node, NodeId};
@@ -44,7 +44,7 @@ pub(crate) struct Manifest {
     /// Empty unless the document is an object.
     kind: String,
     api_version: String,
-    differences: OnceLock<Vec<(NodeId, Difference)>>,
+    differences: OnceLock<Vec<(NodeId, Discrepancy)>>,
     pub(super) size: StoredSize,
     pub(super) schemas: OnceLock<Analysis>,
 }
@@ -91,12 +91,12 @@ impl Manifest {
         &self.api_version
     }
 
-    pub(crate) fn metadata(&self) -> Metadata<'_> {
+    pub(crate) fn metadata(&self) -> ObjectMetadata<'_> {
         let view = match self.kind() {
             CSV_KIND | CRD_KIND => View::Typed,
             _ => View::Untyped,
         };
-        Metadata::of(self.root(), view)
+        ObjectMetadata::of(self.root(), view)
     }
 
     /// Why the file is neither an object nor null.
@@ -145,7 +145,7 @@ impl Manifest {
     }
 
     /// Each place where the object differs from its Go type.
-    pub(crate) fn differences(&self) -> impl Iterator<Item = (Node<'_>, Difference)> {
+    pub(crate) fn differences(&self) -> impl Iterator<Item = (Node<'_>, Discrepancy)> {
         let found = self.differences.get_or_init(|| match self.type_name() {
             Some(name) => decode::decode(self.root(), name),
             None => Vec::new(),

@@ -1,11 +1,12 @@
-//! Holds stored custom resources to a new schema one at a time, as OLM does before it updates a CRD.
+//! Holds stored custom resources to a new schema one at a time, as OLM does before it updates a
+//! CRD.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::answers::{name_of, namespace_of};
+use super::objects::{name_of, namespace_of};
 use crate::base::limits::Limits;
 use crate::base::location::Source;
 use crate::base::wording::is_unsafe_to_show;
@@ -14,6 +15,7 @@ use crate::yaml::{Document, Node};
 
 const MOST_EXAMPLES: usize = 3;
 
+/// A tally of the objects that a schema refuses. There may be too many to keep.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Misfits {
     pub(crate) checked: usize,
@@ -25,30 +27,43 @@ pub(crate) struct Misfits {
 }
 
 impl Misfits {
+    /// Checks one more object.
     pub(crate) fn add(&mut self, object: &Value, schema: Node<'_>, limits: &Limits) {
-        // YAML takes no control character that JSON leaves as it is.
-        let mut json = String::new();
-        for character in object.to_string().chars() {
-            if is_unsafe_to_show(character) {
-                json += &format!("\\u{:04x}", u32::from(character))
-            } else {
-                json.push(character)
-            }
-        }
-        let document = Document::parse(Arc::new(Source::new("", json.into())), limits)
-            .ok()
-            .filter(|parsed| parsed.root().is_map());
-        let Some(document) = document else {
-            return self.unread += 1;
+        let Some(document) = as_document(object, limits) else {
+            self.unread += 1;
+            return;
         };
         self.checked += 1;
-        if let Some((_, fault)) = schema::stored_faults(document.root(), schema).first() {
-            let name = [namespace_of(object), name_of(object)].join("/");
-            self.failed += 1;
-            self.examples.extend(
-                (self.failed <= MOST_EXAMPLES)
-                    .then(|| format!("{}: {fault}", name.trim_start_matches('/'))),
-            );
+
+        let faults = schema::faults_of_stored(document.root(), schema);
+        let Some(fault) = faults.first() else {
+            return;
+        };
+        self.failed += 1;
+
+        if self.examples.len() < MOST_EXAMPLES {
+            let name = name_of(object);
+            self.examples.push(match namespace_of(object) {
+                Some(namespace) => format!("{namespace}/{name}: {}", fault.message),
+                None => format!("{name}: {}", fault.message),
+            });
         }
     }
+}
+
+/// The object as the tree that schemas judge; `None` if it cannot be read as one.
+fn as_document(object: &Value, limits: &Limits) -> Option<Document> {
+    // YAML takes no control character that JSON leaves as it is.
+    let mut json = String::new();
+    for character in object.to_string().chars() {
+        if is_unsafe_to_show(character) {
+            json += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            json.push(character);
+        }
+    }
+
+    let source = Arc::new(Source::new("", json.into()));
+    let document = Document::parse(source, limits).ok()?;
+    document.root().is_map().then_some(document)
 }

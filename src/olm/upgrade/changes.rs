@@ -2,62 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::tables::{self, Cell, Table, names};
-use super::values::{differences, plain};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::fields::FieldChange;
+use super::tables::{self, Cell, Table};
+use super::values::{ValueDifference, ValueStep, differences, dotted, plain};
 use super::{Effect, Side, Upgrade};
-use crate::kube::rbac::{self};
+use crate::kube::rbac;
 use crate::olm::bundle::images::RELATED_IMAGE_PREFIX;
+use crate::olm::bundle::{Grant, Manifest, scope_in_words};
 use crate::yaml::Node;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Section {
-    Release,
-    Channels,
-    InstallModes,
-    Apis,
-    Fields,
-    Permissions,
-    Images,
-    Dependencies,
-    Deployments,
-    Webhooks,
-    Objects,
-    Listing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
-    Added,
-    Removed,
-    Changed,
-}
-
-pub(crate) struct Change {
-    pub(crate) section: Section,
-    pub(crate) kind: Kind,
-    pub(crate) subject: String,
-    pub(crate) old: Option<String>,
-    pub(crate) new: Option<String>,
-    /// For a schema's field: what happens to it, in words.
-    pub(crate) detail: Option<String>,
-    /// Whether it can break those who run the old version, or gives the operator more power.
-    pub(crate) is_risky: bool,
-}
-
-/// What tools stamp anew on each run.
-fn is_churn(key: &str) -> bool {
-    matches!(
-        key,
-        "createdAt"
-            | "creationTimestamp"
-            | "operators.operatorframework.io/builder"
-            | "controller-gen.kubebuilder.io/version"
-    )
-}
-
-/// The CSV's fields that another section shows.
+/// The CSV's fields that a section other than the listing shows.
 const SHOWN_ELSEWHERE: [&str; 16] = [
     "metadata.name",
     "metadata.namespace",
@@ -77,208 +34,317 @@ const SHOWN_ELSEWHERE: [&str; 16] = [
     "status",
 ];
 
-#[derive(Default)]
-struct Changes(Vec<Change>);
+/// The fields that decide what a pod may do on its node and in the cluster.
+const CONFINING_FIELDS: [&str; 6] = [
+    "securityContext",
+    "hostPID",
+    "hostIPC",
+    "hostNetwork",
+    "hostPath",
+    "serviceAccountName",
+];
+
+/// A heading under which changes are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Section {
+    Release,
+    Channels,
+    InstallModes,
+    Apis,
+    /// The fields of the CRDs' schemas.
+    Fields,
+    Permissions,
+    Images,
+    Dependencies,
+    Deployments,
+    Webhooks,
+    /// The manifests that are neither CSV nor CRD.
+    Objects,
+    /// The rest of the CSV, which is what catalogs show to people.
+    Listing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ChangeKind {
+    Added,
+    Removed,
+    Changed,
+}
+
+impl ChangeKind {
+    fn between<T>(old: Option<T>, new: Option<T>) -> Self {
+        match (old, new) {
+            (None, _) => Self::Added,
+            (_, None) => Self::Removed,
+            _ => Self::Changed,
+        }
+    }
+}
+
+/// One line of a diff.
+pub(crate) struct Change {
+    pub(crate) section: Section,
+    pub(crate) kind: ChangeKind,
+    pub(crate) subject: String,
+    pub(crate) old: Option<String>,
+    pub(crate) new: Option<String>,
+    /// For a schema's field: what happens to it, in words.
+    pub(crate) detail: Option<String>,
+    /// Whether it can break those who run the old version, or gives the operator more power.
+    pub(crate) is_risky: bool,
+}
+
+impl Change {
+    /// A change that shows no values, and is not risky.
+    fn new(section: Section, kind: ChangeKind, subject: String) -> Self {
+        Self {
+            section,
+            kind,
+            subject,
+            old: None,
+            new: None,
+            detail: None,
+            is_risky: false,
+        }
+    }
+
+    /// Sets the values to show. An empty one shows nothing.
+    fn with_values(self, old: Option<String>, new: Option<String>) -> Self {
+        Self {
+            old: old.filter(|text| !text.is_empty()),
+            new: new.filter(|text| !text.is_empty()),
+            ..self
+        }
+    }
+
+    fn risky_if(self, is_risky: bool) -> Self {
+        Self { is_risky, ..self }
+    }
+
+    fn of_field(field: &FieldChange<'_>) -> Self {
+        let kind = match field.effect {
+            Effect::Added => ChangeKind::Added,
+            Effect::Removed => ChangeKind::Removed,
+            _ => ChangeKind::Changed,
+        };
+        let subject = format!("{} {} {}", field.crd.kind(), field.version, field.path);
+
+        Self {
+            detail: Some(field.detail.clone()),
+            is_risky: field.effect.is_risky(),
+            ..Self::new(Section::Fields, kind, subject.trim_end().to_owned())
+        }
+    }
+
+    /// `None` if the two values are the same JSON.
+    fn of_value(section: Section, difference: &ValueDifference<'_>) -> Option<Self> {
+        let ValueDifference { path, old, new } = difference;
+
+        // Examples are JSON in a string, and tools indent it anew.
+        if let Some(list) = old.and_then(json_list_in)
+            && Some(list) == new.and_then(json_list_in)
+        {
+            return None;
+        }
+
+        let change = Self::new(section, ChangeKind::between(*old, *new), subject_of(path));
+        Some(change.with_values(old.map(plain), new.map(plain)))
+    }
+}
 
 impl Upgrade<'_> {
     /// In the order of the sections.
     pub(crate) fn changes(&self) -> Vec<Change> {
-        let mut changes = Changes::default();
-        let mut compare = |section, table: fn(Side<'_>) -> Table| {
-            changes.of_tables(section, &table(self.old), &table(self.new))
-        };
-        compare(Section::Release, tables::release);
-        compare(Section::Channels, tables::channels);
-        compare(Section::InstallModes, tables::install_modes);
-        compare(Section::Apis, tables::apis);
-        compare(Section::Images, tables::images);
-        compare(Section::Dependencies, tables::dependencies);
-        changes.0.extend(self.fields.iter().map(|field| {
-            Change {
-                section: Section::Fields,
-                kind: match field.effect {
-                    Effect::Added => Kind::Added,
-                    Effect::Removed => Kind::Removed,
-                    _ => Kind::Changed,
-                },
-                subject: format!("{} {} {}", field.crd.kind(), field.version, field.path)
-                    .trim_end()
-                    .to_owned(),
-                old: None,
-                new: None,
-                detail: Some(field.detail.clone()),
-                is_risky: !matches!(field.effect, Effect::Added | Effect::Harmless),
+        let mut changes = Vec::new();
+        changes.extend(self.table_changes(Section::Release, tables::release));
+        changes.extend(self.table_changes(Section::Channels, tables::channels));
+        changes.extend(self.table_changes(Section::InstallModes, tables::install_modes));
+        changes.extend(self.table_changes(Section::Apis, tables::apis));
+        changes.extend(self.fields.iter().map(Change::of_field));
+        changes.extend(self.permission_changes());
+        changes.extend(self.table_changes(Section::Images, tables::images));
+        changes.extend(self.table_changes(Section::Dependencies, tables::dependencies));
+        changes.extend(self.deployment_changes());
+        changes.extend(self.webhook_changes());
+        changes.extend(self.object_changes());
+        changes.extend(self.listing_changes());
+        changes
+    }
+
+    fn table_changes(&self, section: Section, table_of: fn(Side<'_>) -> Table) -> Vec<Change> {
+        let old_table = table_of(self.old);
+        let new_table = table_of(self.new);
+        let names: BTreeSet<&String> = old_table.keys().chain(new_table.keys()).collect();
+
+        let mut changes = Vec::new();
+        for name in names {
+            let old = old_table.get(name);
+            let new = new_table.get(name);
+            let comes_or_goes_with_crd = old.xor(new).is_some_and(Cell::belongs_to_crd);
+            if old == new || comes_or_goes_with_crd {
+                continue;
             }
-        }));
-        changes.of_permissions(self);
-        let (old, new) = (self.old.csv, self.new.csv);
-        let is_image = |key: &str, path: &str| {
-            key == "image" || (key == "value" && path.contains(&format!("[{RELATED_IMAGE_PREFIX}")))
-        };
-        let deployments = "install.spec.deployments";
-        changes.of_values(
-            Section::Deployments,
-            "",
-            old.spec(deployments),
-            new.spec(deployments),
-            &is_image,
-        );
-        changes.of_values(
-            Section::Webhooks,
-            "",
-            old.spec("webhookdefinitions"),
-            new.spec("webhookdefinitions"),
-            &|_, _| false,
-        );
-        changes.of_objects(self);
-        changes.of_values(Section::Listing, "", old.root(), new.root(), &|_, path| {
-            SHOWN_ELSEWHERE.contains(&path)
-        });
-        changes.0.sort_by_key(|change| change.section);
-        changes.0
-    }
-}
 
-impl Changes {
-    fn add(
-        &mut self,
-        section: Section,
-        subject: String,
-        [old, new]: [Option<String>; 2],
-        is_risky: bool,
-    ) {
-        let kind = match (&old, &new) {
-            (None, _) => Kind::Added,
-            (_, None) => Kind::Removed,
-            _ => Kind::Changed,
-        };
-        let [old, new] = [old, new].map(|value| value.filter(|text| !text.is_empty()));
-        self.0.push(Change {
-            section,
-            kind,
-            subject,
-            old,
-            new,
-            detail: None,
-            is_risky,
-        });
+            let change = Change::new(section, ChangeKind::between(old, new), name.clone())
+                .with_values(old.and_then(Cell::text), new.and_then(Cell::text))
+                .risky_if(tables::is_risky(old, new));
+            changes.push(change);
+        }
+        changes
     }
 
-    fn of_tables(&mut self, section: Section, old: &Table, new: &Table) {
-        for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-            let (was, is) = (old.get(name), new.get(name));
-            if was != is && !was.xor(is).is_some_and(Cell::belongs_to_crd) {
-                self.add(
-                    section,
-                    name.clone(),
-                    [was, is].map(|cell| cell.map(Cell::text)),
-                    tables::is_risky(was, is),
-                );
+    fn permission_changes(&self) -> Vec<Change> {
+        let old = self.old.bundle.grants();
+        let new = self.new.bundle.grants();
+
+        let mut changes = Vec::new();
+        for is_cluster_wide in [true, false] {
+            for gained in rights_beyond(&new, &old, is_cluster_wide) {
+                let change = Change::new(Section::Permissions, ChangeKind::Added, gained);
+                changes.push(change.risky_if(true));
+            }
+            for lost in rights_beyond(&old, &new, is_cluster_wide) {
+                changes.push(Change::new(Section::Permissions, ChangeKind::Removed, lost));
             }
         }
+        changes
     }
 
-    fn of_values(
-        &mut self,
-        section: Section,
-        owner: &str,
-        old: Node<'_>,
-        new: Node<'_>,
-        ignores: &dyn Fn(&str, &str) -> bool,
-    ) {
-        for (path, old, new) in
-            differences(old, new, &|key, path| is_churn(key) || ignores(key, path))
-        {
-            let path = path
-                .strip_prefix('[')
-                .map_or_else(|| path.clone(), |rest| rest.replacen(']', "", 1));
-            let subject = format!("{owner}{}", path.replace(".spec.template.spec.", " "));
-            // Examples are JSON in a string, and tools indent it anew.
-            let as_json = |value: Option<Node<'_>>| {
-                serde_json::from_str::<serde_json::Value>(value?.as_str()?)
-                    .ok()
-                    .filter(|json| json.is_array())
-            };
-            if as_json(old).is_none() || as_json(old) != as_json(new) {
-                let is_risky = section == Section::Deployments && is_sensitive(&path);
-                self.add(section, subject, [old.map(plain), new.map(plain)], is_risky);
+    fn deployment_changes(&self) -> Vec<Change> {
+        let old = self.old.csv.spec("install.spec.deployments");
+        let new = self.new.csv.spec("install.spec.deployments");
+
+        let mut changes = Vec::new();
+        for difference in differences(old, new, is_image) {
+            if let Some(change) = Change::of_value(Section::Deployments, &difference) {
+                changes.push(change.risky_if(is_sensitive(&difference.path)));
             }
         }
+        changes
     }
 
-    fn of_permissions(&mut self, upgrade: &Upgrade<'_>) {
-        let (old, new) = (upgrade.old.bundle.grants(), upgrade.new.bundle.grants());
-        for (is_cluster_wide, scope) in [(true, "cluster-wide"), (false, "in the namespace")] {
-            for (own, others, is_new) in [(&new, &old, true), (&old, &new, false)] {
-                let in_scope = own
-                    .iter()
-                    .filter(|grant| grant.is_cluster_wide == is_cluster_wide);
-                for line in
-                    rbac::describe(&rbac::joined(in_scope.map(|grant| grant.beyond(others))))
-                {
-                    self.add(
-                        Section::Permissions,
-                        format!("{line}, {scope}"),
-                        [!is_new, is_new].map(|has| has.then(String::new)),
-                        is_new,
-                    );
+    fn webhook_changes(&self) -> Vec<Change> {
+        let old = self.old.csv.spec("webhookdefinitions");
+        let new = self.new.csv.spec("webhookdefinitions");
+        value_changes(Section::Webhooks, &differences(old, new, |_| false))
+    }
+
+    /// The objects that come and go, and then the changes within those that stay.
+    fn object_changes(&self) -> Vec<Change> {
+        let old_objects = objects_by_title(self.old);
+        let new_objects = objects_by_title(self.new);
+        let titles: BTreeSet<&String> = old_objects.keys().chain(new_objects.keys()).collect();
+
+        let mut changes = Vec::new();
+        let mut within = Vec::new();
+        for title in titles {
+            match (old_objects.get(title), new_objects.get(title)) {
+                (Some(old), Some(new)) => within.extend(changes_within(title, old, new)),
+                (old, new) => {
+                    let kind = ChangeKind::between(old, new);
+                    changes.push(Change::new(Section::Objects, kind, title.clone()));
                 }
             }
         }
+        changes.extend(within);
+        changes
     }
 
-    fn of_objects<'a>(&mut self, upgrade: &Upgrade<'a>) {
-        let objects = |side: Side<'a>| -> BTreeMap<String, Node<'a>> {
-            side.bundle
-                .objects()
-                .map(|object| {
-                    (
-                        format!("{} {}", object.kind(), object.metadata().name()),
-                        object.root(),
-                    )
-                })
-                .collect()
-        };
-        let (old, new) = (objects(upgrade.old), objects(upgrade.new));
-        self.of_tables(
-            Section::Objects,
-            &names(old.keys(), Cell::Plain),
-            &names(new.keys(), Cell::Plain),
-        );
-        for (name, after) in &new {
-            let Some(before) = old.get(name) else {
-                continue;
-            };
-            let first = self.0.len();
-            self.of_values(
-                Section::Objects,
-                &format!("{name} "),
-                *before,
-                *after,
-                &|_, path| path == "status",
-            );
-            // A diff is pasted into pull requests.
-            if name.starts_with("Secret ") {
-                self.0[first..]
-                    .iter_mut()
-                    .for_each(|change| (change.old, change.new) = (None, None));
-            }
+    fn listing_changes(&self) -> Vec<Change> {
+        let found = differences(self.old.csv.root(), self.new.csv.root(), is_shown_elsewhere);
+        value_changes(Section::Listing, &found)
+    }
+}
+
+fn value_changes(section: Section, differences: &[ValueDifference<'_>]) -> Vec<Change> {
+    differences
+        .iter()
+        .filter_map(|difference| Change::of_value(section, difference))
+        .collect()
+}
+
+/// One line for each subject on which `grants`, within one scope, give more than `others`.
+fn rights_beyond(grants: &[Grant<'_>], others: &[Grant<'_>], is_cluster_wide: bool) -> Vec<String> {
+    let in_scope = grants
+        .iter()
+        .filter(|grant| grant.is_cluster_wide == is_cluster_wide);
+    let rights = rbac::joined(in_scope.map(|grant| grant.beyond(others)));
+
+    let scope = scope_in_words(is_cluster_wide);
+    rbac::describe(&rights)
+        .into_iter()
+        .map(|line| format!("{line}, {scope}"))
+        .collect()
+}
+
+/// By kind and name, as in "Service metrics".
+fn objects_by_title(side: Side<'_>) -> BTreeMap<String, &Manifest> {
+    let mut objects = BTreeMap::new();
+    for object in side.bundle.objects() {
+        let title = format!("{} {}", object.kind(), object.metadata().name());
+        objects.insert(title, object);
+    }
+    objects
+}
+
+fn changes_within(title: &str, old: &Manifest, new: &Manifest) -> Vec<Change> {
+    let found = differences(old.root(), new.root(), is_status);
+    let mut changes = value_changes(Section::Objects, &found);
+
+    for change in &mut changes {
+        change.subject = format!("{title} {}", change.subject);
+        // A diff is pasted into pull requests.
+        if new.kind() == "Secret" {
+            change.old = None;
+            change.new = None;
         }
+    }
+    changes
+}
+
+/// A path for people: a deployment or webhook goes by its bare name, and the long way to a pod's
+/// spec is left out.
+fn subject_of(path: &[ValueStep<'_>]) -> String {
+    let mut steps = path.to_vec();
+    if let Some(&ValueStep::Item(name)) = path.first() {
+        steps[0] = ValueStep::Key(name);
+    }
+    dotted(&steps).replace(".spec.template.spec.", " ")
+}
+
+/// The list that a string holds as JSON.
+fn json_list_in(value: Node<'_>) -> Option<Vec<Value>> {
+    serde_json::from_str(value.as_str()?).ok()
+}
+
+fn is_status(path: &[ValueStep<'_>]) -> bool {
+    path == [ValueStep::Key("status")]
+}
+
+fn is_shown_elsewhere(path: &[ValueStep<'_>]) -> bool {
+    SHOWN_ELSEWHERE.contains(&dotted(path).as_str())
+}
+
+/// Whether a deployment's field names an image, which has a section of its own.
+fn is_image(path: &[ValueStep<'_>]) -> bool {
+    match path {
+        [.., ValueStep::Key("image")] => true,
+        [.., ValueStep::Item(variable), ValueStep::Key("value")] => {
+            variable.starts_with(RELATED_IMAGE_PREFIX)
+        }
+        _ => false,
     }
 }
 
 /// Whether a deployment's field cannot change, or decides what its pods may do on the node.
-fn is_sensitive(path: &str) -> bool {
-    let confines = |key| {
-        matches!(
-            key,
-            "securityContext"
-                | "hostPID"
-                | "hostIPC"
-                | "hostNetwork"
-                | "hostPath"
-                | "serviceAccountName"
-        )
-    };
-    path.contains(".spec.selector.") || path.split(['.', '[']).any(confines)
+fn is_sensitive(path: &[ValueStep<'_>]) -> bool {
+    use ValueStep::Key;
+
+    let is_in_selector = matches!(path, [_, Key("spec"), Key("selector"), _, ..]);
+    let confines = path
+        .iter()
+        .any(|step| matches!(step, Key(key) if CONFINING_FIELDS.contains(key)));
+    is_in_selector || confines
 }

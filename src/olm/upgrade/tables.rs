@@ -7,195 +7,194 @@ use crate::base::go::version;
 use crate::olm::bundle::{Api, Crd, annotations};
 use crate::yaml::Node;
 
+/// The traits of one section, by the names that a diff shows.
 pub(super) type Table = BTreeMap<String, Cell>;
 
-/// The text is empty for what has only a name.
+/// The value of one trait. A trait such as a channel has only its name.
 #[derive(PartialEq, Eq)]
 pub(super) enum Cell {
+    /// No change to it is risky.
     Plain(String),
     /// Users may rely on it being there.
-    Offered(String),
+    Offered(Option<String>),
     /// The cluster must have it.
-    Needed(String),
+    Needed(Option<String>),
     /// The least version that the cluster must have.
     Floor(String),
-    /// The last three are a CRD's, and come and go with it.
-    Setting(String),
-    Immutable(String),
-    Offers(BTreeSet<String>),
+    /// A setting of a CRD that may change.
+    CrdSetting(Option<String>),
+    /// A setting of a CRD that the API server lets nobody change.
+    CrdImmutable(String),
+    /// What a CRD offers. Users may rely on each item.
+    CrdOffers(BTreeSet<String>),
 }
 
 impl Cell {
-    pub(super) fn text(&self) -> String {
+    pub(super) fn text(&self) -> Option<String> {
         match self {
-            Self::Offers(items) if items.is_empty() => "none".into(),
-            Self::Offers(items) => Vec::from_iter(items.iter().map(String::as_str)).join(", "),
-            Self::Plain(text)
-            | Self::Offered(text)
-            | Self::Needed(text)
-            | Self::Floor(text)
-            | Self::Setting(text)
-            | Self::Immutable(text) => text.clone(),
+            Self::Plain(text) | Self::Floor(text) | Self::CrdImmutable(text) => Some(text.clone()),
+            Self::Offered(text) | Self::Needed(text) | Self::CrdSetting(text) => text.clone(),
+            Self::CrdOffers(items) if items.is_empty() => Some("none".to_owned()),
+            Self::CrdOffers(items) => Some(joined(items)),
         }
     }
 
+    /// Such a trait comes and goes with its CRD, which is news enough.
     pub(super) fn belongs_to_crd(&self) -> bool {
         matches!(
             self,
-            Self::Setting(_) | Self::Immutable(_) | Self::Offers(_)
+            Self::CrdSetting(_) | Self::CrdImmutable(_) | Self::CrdOffers(_)
         )
     }
 }
 
-/// The two differ.
+/// Whether the step between two cells that differ can break those who run the old version.
 pub(super) fn is_risky(old: Option<&Cell>, new: Option<&Cell>) -> bool {
     match (old, new) {
         (Some(Cell::Offered(_)), None)
         | (None, Some(Cell::Needed(_)))
-        | (Some(Cell::Immutable(_)), Some(_)) => true,
-        (Some(Cell::Offers(was)), Some(Cell::Offers(is))) => !was.is_subset(is),
-        (was, Some(Cell::Floor(is))) => {
-            version::lenient(is) > was.and_then(|was| version::lenient(&was.text()))
+        | (Some(Cell::CrdImmutable(_)), Some(_)) => true,
+        (Some(Cell::CrdOffers(was)), Some(Cell::CrdOffers(is))) => !was.is_subset(is),
+        (Some(Cell::Floor(was)), Some(Cell::Floor(is))) => {
+            version::lenient(is) > version::lenient(was)
         }
+        (None, Some(Cell::Floor(is))) => version::lenient(is).is_some(),
         _ => false,
     }
 }
 
-pub(super) fn names(
-    items: impl IntoIterator<Item = impl ToString>,
-    cell: fn(String) -> Cell,
-) -> Table {
-    items
-        .into_iter()
-        .map(|name| (name.to_string(), cell(String::new())))
-        .collect()
-}
-
 pub(super) fn release(Side { bundle, csv }: Side<'_>) -> Table {
-    let fields = ["version", "release", "replaces"].map(|field| (field, csv.spec(field).text()));
     let skips: BTreeSet<_> = csv.spec("skips").items().map(Node::text).collect();
-    let openshift = bundle
-        .annotations()
-        .and_then(|found| found.value(annotations::OPENSHIFT_VERSIONS));
-    let others = [
-        ("package", bundle.package().unwrap_or_default().into()),
+    let texts = [
         ("name", csv.name().text()),
-        ("skips", Vec::from_iter(skips).join(", ").into()),
+        ("version", csv.spec("version").text()),
+        ("release", csv.spec("release").text()),
+        ("replaces", csv.spec("replaces").text()),
+        ("skips", joined(&skips).into()),
         ("skipRange", csv.annotations().get("olm.skipRange").text()),
-        ("OpenShift versions", openshift.unwrap_or_default().into()),
     ];
-    let plain = fields
-        .into_iter()
-        .chain(others)
-        .map(|(name, value)| (name, Cell::Plain(value.into_owned())));
-    let all = plain.chain([(
-        "minKubeVersion",
-        Cell::Floor(csv.spec("minKubeVersion").text().into_owned()),
-    )]);
-    all.filter(|(_, cell)| !cell.text().is_empty())
-        .map(|(name, cell)| (name.to_owned(), cell))
-        .collect()
+
+    let mut table = Table::new();
+    for (name, text) in texts {
+        if !text.is_empty() {
+            table.insert(name.into(), Cell::Plain(text.into()));
+        }
+    }
+
+    for (name, key) in [
+        ("package", annotations::PACKAGE),
+        ("OpenShift versions", annotations::OPENSHIFT_VERSIONS),
+    ] {
+        if let Some(text) = bundle.annotations().and_then(|all| all.value(key)) {
+            table.insert(name.into(), Cell::Plain(text.into()));
+        }
+    }
+
+    let floor = csv.spec("minKubeVersion").text();
+    if !floor.is_empty() {
+        table.insert("minKubeVersion".into(), Cell::Floor(floor.into()));
+    }
+    table
 }
 
 pub(super) fn channels(Side { bundle, .. }: Side<'_>) -> Table {
-    let mut table = names(bundle.channels(), Cell::Offered);
-    let default = bundle
-        .annotations()
-        .and_then(|found| found.value(annotations::DEFAULT_CHANNEL));
-    table
-        .extend(default.map(|name| ("default channel".to_owned(), Cell::Offered(name.to_owned()))));
+    let mut table = offered(bundle.channels());
+
+    let annotations = bundle.annotations();
+    if let Some(name) = annotations.and_then(|all| all.value(annotations::DEFAULT_CHANNEL)) {
+        table.insert("default channel".into(), Cell::Offered(Some(name.into())));
+    }
     table
 }
 
 pub(super) fn install_modes(Side { csv, .. }: Side<'_>) -> Table {
-    names(csv.install_modes(), Cell::Offered)
+    offered(csv.install_modes())
 }
 
 pub(super) fn apis(side: Side<'_>) -> Table {
-    names(side.served_apis().keys(), Cell::Offered)
-        .into_iter()
-        .chain(side.bundle.crds().flat_map(of_crd))
-        .collect()
-}
-
-fn of_crd(crd: Crd<'_>) -> Table {
-    let name = crd.name().text();
-    let short_names = crd
-        .spec("names.shortNames")
-        .items()
-        .map(|short| short.str().to_owned());
-    let mut table = Table::from([
-        (
-            format!("scope of {name}"),
-            Cell::Immutable(crd.scope().into_owned()),
-        ),
-        (
-            format!("storage version of {name}"),
-            Cell::Setting(crd.storage_version().unwrap_or_default().into_owned()),
-        ),
-        (
-            format!("conversion of {name}"),
-            Cell::Setting(crd.conversion().strategy.into_owned()),
-        ),
-        (
-            format!("short names of {name}"),
-            Cell::Offers(short_names.collect()),
-        ),
-    ]);
-    for version in crd.version_names().map(Node::text) {
-        let subresources = crd
-            .subresources(&version)
-            .names()
-            .into_iter()
-            .map(str::to_owned);
-        table.insert(
-            format!("subresources of {name} {version}"),
-            Cell::Offers(subresources.collect()),
-        );
+    let mut table = offered(side.served_apis());
+    for crd in side.bundle.crds() {
+        add_crd(crd, &mut table);
     }
     table
 }
 
-pub(super) fn images(Side { csv, .. }: Side<'_>) -> Table {
-    let mut places: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for used in csv.images() {
-        places
-            .entry(used.place())
-            .or_default()
-            .insert(used.reference.into_owned());
+fn add_crd(crd: Crd<'_>, table: &mut Table) {
+    let name = crd.name().text();
+
+    let scope = Cell::CrdImmutable(crd.scope().into());
+    table.insert(format!("scope of {name}"), scope);
+
+    let storage = Cell::CrdSetting(crd.storage_version().map(String::from));
+    table.insert(format!("storage version of {name}"), storage);
+
+    let conversion = Cell::CrdSetting(Some(crd.conversion().strategy.into()));
+    table.insert(format!("conversion of {name}"), conversion);
+
+    let short_names = crd_offers(crd.spec("names.shortNames").items().map(Node::str));
+    table.insert(format!("short names of {name}"), short_names);
+
+    for version in crd.version_names().map(Node::text) {
+        let subresources = crd_offers(crd.subresources(&version).names());
+        table.insert(format!("subresources of {name} {version}"), subresources);
     }
-    places
+}
+
+pub(super) fn images(Side { csv, .. }: Side<'_>) -> Table {
+    let mut by_place: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
+    for used in csv.images() {
+        let images = by_place.entry(used.place()).or_default();
+        images.insert(used.reference);
+    }
+
+    by_place
         .into_iter()
-        .map(|(place, images)| (place, Cell::Plain(Vec::from_iter(images).join(", "))))
+        .map(|(place, images)| (place, Cell::Plain(joined(&images))))
         .collect()
 }
 
 pub(super) fn dependencies(Side { bundle, csv }: Side<'_>) -> Table {
-    let declared = bundle
-        .metadata()
-        .dependencies()
+    let mut table = Table::new();
+    for api in csv.required_apis() {
+        table.insert(api.to_string(), Cell::Needed(None));
+    }
+
+    let Some(declared) = bundle.metadata().dependencies() else {
+        return table;
+    };
+    for entry in declared.items() {
+        let value = entry.field("value");
+        match &*entry.field("type").text() {
+            "olm.package" => {
+                let name = format!("package {}", value.field("packageName").text());
+                let range = value.field("version").text();
+                table.insert(name, Cell::Needed(Some(range.into())));
+            }
+            "olm.gvk" => {
+                table.insert(Api::of_fields(value).to_string(), Cell::Needed(None));
+            }
+            other => {
+                let name = format!("{other} {}", serde_json::json!(value));
+                table.insert(name, Cell::Needed(None));
+            }
+        }
+    }
+    table
+}
+
+/// A table of traits that have only their names.
+fn offered(names: impl IntoIterator<Item = impl ToString>) -> Table {
+    names
         .into_iter()
-        .flat_map(Node::items)
-        .map(|entry| {
-            let value = entry.field("value");
-            let (name, range) = match &*entry.field("type").text() {
-                "olm.package" => (
-                    format!("package {}", value.field("packageName").text()),
-                    value.field("version").text(),
-                ),
-                "olm.gvk" => (Api::of_fields(value).to_string(), "".into()),
-                other => (
-                    format!(
-                        "{other} {}",
-                        serde_json::to_value(value).unwrap_or_default()
-                    ),
-                    "".into(),
-                ),
-            };
-            (name, Cell::Needed(range.into_owned()))
-        });
-    names(csv.required_apis(), Cell::Needed)
-        .into_iter()
-        .chain(declared)
+        .map(|name| (name.to_string(), Cell::Offered(None)))
         .collect()
+}
+
+fn crd_offers<'a>(items: impl IntoIterator<Item = &'a str>) -> Cell {
+    Cell::CrdOffers(items.into_iter().map(str::to_owned).collect())
+}
+
+fn joined(items: &BTreeSet<impl AsRef<str>>) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    items.join(", ")
 }

@@ -1,38 +1,17 @@
-//! Changes to a CRD's schema that can invalidate or lose the objects which the previous version stored.
+//! Changes to a CRD's schema that can invalidate or lose the objects which the previous version
+//! stored.
 
-use super::objects::{UNCHANGED, UPGRADE_WARNING};
+use super::common::{UNCHANGED, UPGRADE_WARNING};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::upgrade::{Effect, Upgrade};
 
-pub(crate) const RULES: &[Rule] = &[FIELD_REQUIRED, FIELD_REMOVED, FIELD_RETYPED, FIELD_NARROWED];
+pub(super) const RULES: &[Rule] = &[FIELD_REQUIRED, FIELD_REMOVED, FIELD_RETYPED, FIELD_NARROWED];
 
 const INVALIDATES: Rule = Rule {
-    reason: "OLM holds every stored object to the new schema, and fails the install plan if one does not fit.",
+    reason: "OLM holds every stored object to the new schema, and fails the install plan if one \
+             does not fit.",
     ..UPGRADE_WARNING
 };
-
-fn report(upgrade: &Upgrade<'_>, effect: Effect, cx: &mut Context<'_>) {
-    for change in upgrade
-        .fields
-        .iter()
-        .filter(|change| change.effect == effect)
-    {
-        let field = if change.path.is_empty() {
-            "the root".into()
-        } else {
-            format!("`{}`", change.path)
-        };
-        cx.report(
-            change.node,
-            format!(
-                "in {} {}, {field} {}",
-                change.crd.kind(),
-                change.version,
-                change.detail
-            ),
-        );
-    }
-}
 
 const FIELD_REQUIRED: Rule = Rule {
     id: "upgrade/field-required",
@@ -73,7 +52,8 @@ const WITH_MODES: Edit = Edit::Previous(&[SCHEMA.set(
 const FIELD_REMOVED: Rule = Rule {
     id: "upgrade/field-removed",
     summary: "A field leaves the schema",
-    reason: "The API server prunes it from every stored object, and the value is gone for good at the next write.",
+    reason: "The API server prunes it from every stored object, and the value is gone for good \
+             at the next write.",
     help: "keep the field in this API version, and drop it in a new one",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Removed, cx)),
     fails: &[
@@ -107,7 +87,8 @@ const FIELD_RETYPED: Rule = Rule {
 
 const FIELD_NARROWED: Rule = Rule {
     id: "upgrade/field-narrowed",
-    summary: "A field takes fewer values: by its enum, bounds, pattern, format, list type or CEL rules",
+    summary: "A field takes fewer values: by its enum, bounds, pattern, format, list type or \
+              CEL rules",
     help: "keep accepting the old values in this API version",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Narrowed, cx)),
     fails: &[
@@ -159,3 +140,21 @@ const FIELD_NARROWED: Rule = Rule {
     ],
     ..INVALIDATES
 };
+
+/// Reports each change to a field that has this effect.
+fn report(upgrade: &Upgrade<'_>, effect: Effect, cx: &mut Context<'_>) {
+    for change in &upgrade.fields {
+        if change.effect != effect {
+            continue;
+        }
+
+        let kind = change.crd.kind();
+        let field = if change.path.is_empty() {
+            "the root".to_owned()
+        } else {
+            format!("`{}`", change.path)
+        };
+        let message = format!("in {kind} {}, {field} {}", change.version, change.detail);
+        cx.report(change.node, message);
+    }
+}

@@ -1,0 +1,298 @@
+//! What an install creates, and which step of an uninstall takes each thing away.
+
+use std::collections::BTreeSet;
+
+use crate::kube::split_api_version;
+use crate::olm::bundle::{Api, Bundle, CRD_KIND, CSV_KIND, Crd, Csv, Manifest, PermissionEntry};
+use crate::olm::install::paths::{API_SERVICES, OLM_V1, OLM_V2};
+use crate::olm::install::{CRDS, OLM, RBAC};
+use crate::yaml::Node;
+
+const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+
+/// What must be deleted for an object to go, in the order of an uninstall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum RemovedWith {
+    Subscription,
+    Csv,
+    Crd,
+    /// It stays until someone deletes it by name.
+    Nothing,
+}
+
+/// An object that an install creates, or several whose names only the cluster knows.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FootprintItem {
+    pub(crate) removed_with: RemovedWith,
+    pub(crate) kind: String,
+    pub(crate) group: String,
+    /// `None` for what has none, and for what may be in any.
+    pub(crate) namespace: Option<String>,
+    /// `None` for objects whose names only the cluster knows.
+    pub(crate) name: Option<String>,
+    /// Whether it is one of the users' custom resources.
+    pub(crate) is_data: bool,
+    /// Whether it is a copy of the CSV, which OLM puts into each namespace that the operator
+    /// watches.
+    pub(crate) is_copy: bool,
+    pub(crate) finalizers: Vec<String>,
+    /// Why the cluster would not say whether it is there.
+    pub(crate) unknown: Option<String>,
+    /// What kubectl calls its type.
+    pub(super) resource: String,
+    pub(super) version: String,
+    pub(super) found_by: FoundBy,
+}
+
+/// How to find an item's objects on a cluster.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum FoundBy {
+    Name,
+    /// By this selector, in any namespace.
+    Labels(String),
+    /// Every object of the kind, in its namespace or in all.
+    Kind,
+    /// By the package or the CSV that its `spec` names.
+    Spec,
+}
+
+impl FootprintItem {
+    /// An item with no namespace and no name.
+    pub(super) fn new(removed_with: RemovedWith, api: &str, kind: &str) -> Self {
+        let (group, version) = split_api_version(api);
+        let resource = format!("{}.{group}", kind.to_lowercase());
+
+        Self {
+            removed_with,
+            kind: kind.to_owned(),
+            group: group.to_owned(),
+            namespace: None,
+            name: None,
+            is_data: false,
+            is_copy: false,
+            finalizers: Vec::new(),
+            unknown: None,
+            resource: resource.trim_end_matches('.').to_owned(),
+            version: version.to_owned(),
+            found_by: FoundBy::Name,
+        }
+    }
+
+    fn inside(mut self, namespace: &str) -> Self {
+        self.namespace = Some(namespace.to_owned());
+        self
+    }
+
+    fn named(mut self, name: &str) -> Self {
+        self.name = Some(name.to_owned());
+        self
+    }
+
+    pub(super) fn found_by(mut self, found_by: FoundBy) -> Self {
+        self.found_by = found_by;
+        self
+    }
+
+    /// Whether it is the operator's CSV itself, and no copy.
+    pub(super) fn is_own_csv(&self) -> bool {
+        self.kind == CSV_KIND && !self.is_copy
+    }
+}
+
+/// What an install in `namespace` creates, going by the bundle alone.
+pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<FootprintItem> {
+    let mut expected = ExpectedItems {
+        csv,
+        namespace,
+        items: BTreeSet::new(),
+    };
+
+    expected.add_subscription(bundle.package().unwrap_or_default());
+    expected.add_csv();
+    for entry in csv.permission_entries() {
+        expected.add_permission(entry);
+    }
+    for webhook in csv.webhooks() {
+        expected.add_webhook(webhook);
+    }
+    for service in csv.owned_api_services() {
+        expected.add_api_service(service);
+    }
+    for object in bundle.objects() {
+        expected.add_shipped_object(object);
+    }
+    for crd in bundle.crds() {
+        expected.add_crd(crd);
+    }
+    for entry in csv.owned_crds() {
+        expected.add_roles_for_crd(entry);
+    }
+
+    expected.items.into_iter().collect()
+}
+
+/// Gathers the items of one install.
+struct ExpectedItems<'a> {
+    csv: Csv<'a>,
+    namespace: &'a str,
+    items: BTreeSet<FootprintItem>,
+}
+
+impl ExpectedItems<'_> {
+    /// An object in the install's namespace that goes with the CSV.
+    fn add_owned(&mut self, api: &str, kind: &str, name: &str) {
+        let item = FootprintItem::new(RemovedWith::Csv, api, kind);
+        self.items.insert(item.inside(self.namespace).named(name));
+    }
+
+    /// Objects that go with the CSV, and are known only by its labels.
+    fn add_labelled(&mut self, api: &str, kind: &str) {
+        let csv = self.csv.name().text();
+        let labels = format!("olm.owner={csv},olm.owner.namespace={}", self.namespace);
+
+        let item = FootprintItem::new(RemovedWith::Csv, api, kind);
+        self.items.insert(item.found_by(FoundBy::Labels(labels)));
+    }
+
+    /// What asks for the install, and OLM's record of it.
+    fn add_subscription(&mut self, package: &str) {
+        let namespace = self.namespace;
+        self.items.extend([
+            FootprintItem::new(RemovedWith::Subscription, OLM, "Subscription")
+                .inside(namespace)
+                .named(package)
+                .found_by(FoundBy::Spec),
+            FootprintItem::new(RemovedWith::Subscription, OLM, "InstallPlan")
+                .inside(namespace)
+                .found_by(FoundBy::Spec),
+            FootprintItem::new(RemovedWith::Nothing, OLM_V1, "Operator")
+                .named(&format!("{package}.{namespace}")),
+            FootprintItem::new(RemovedWith::Nothing, OLM_V1, "OperatorGroup")
+                .inside(namespace)
+                .found_by(FoundBy::Kind),
+        ]);
+    }
+
+    /// The CSV, with its copies, its condition and its deployments.
+    fn add_csv(&mut self) {
+        let name = self.csv.name().text();
+        self.add_owned(OLM, CSV_KIND, &name);
+        self.add_owned(OLM_V2, "OperatorCondition", &name);
+
+        self.items.insert(FootprintItem {
+            is_copy: true,
+            found_by: FoundBy::Labels(format!("olm.copiedFrom={}", self.namespace)),
+            ..FootprintItem::new(RemovedWith::Csv, OLM, CSV_KIND).named(&name)
+        });
+
+        for deployment in self.csv.deployments() {
+            self.add_owned("apps/v1", "Deployment", &deployment.field("name").text());
+        }
+    }
+
+    fn add_permission(&mut self, entry: PermissionEntry<'_>) {
+        let account = entry.account().text();
+        if account != "default" {
+            self.add_owned("v1", "ServiceAccount", &account);
+        }
+
+        // For all namespaces, OLM lifts a namespace's permissions to the cluster.
+        if entry.is_cluster_wide || self.csv.supports_install_mode("AllNamespaces") {
+            self.add_labelled(RBAC, "ClusterRole");
+            self.add_labelled(RBAC, "ClusterRoleBinding");
+        }
+        if !entry.is_cluster_wide {
+            self.add_labelled(RBAC, "Role");
+            self.add_labelled(RBAC, "RoleBinding");
+        }
+    }
+
+    fn add_webhook(&mut self, webhook: Node<'_>) {
+        self.add_server(webhook);
+
+        let kind = match webhook.field("type").str() {
+            "ValidatingAdmissionWebhook" => "ValidatingWebhookConfiguration",
+            "MutatingAdmissionWebhook" => "MutatingWebhookConfiguration",
+            _ => return,
+        };
+        self.add_labelled(ADMISSION, kind);
+    }
+
+    fn add_api_service(&mut self, service: Node<'_>) {
+        self.add_server(service);
+
+        let api = Api::of_fields(service);
+        let name = format!("{}.{}", api.version, api.group);
+        let item = FootprintItem::new(RemovedWith::Csv, API_SERVICES, "APIService");
+        self.items.insert(item.named(&name));
+    }
+
+    /// What lets the API server call the deployment behind a webhook or an API service.
+    fn add_server(&mut self, entry: Node<'_>) {
+        let deployment = entry.field("deploymentName").text().replace('.', "-");
+        let service = format!("{deployment}-service");
+        let certificate = format!("{service}-cert");
+
+        self.add_owned("v1", "Service", &service);
+        self.add_owned("v1", "Secret", &certificate);
+        self.add_owned(RBAC, "Role", &certificate);
+        self.add_owned(RBAC, "RoleBinding", &certificate);
+        self.items.extend([
+            FootprintItem::new(RemovedWith::Csv, RBAC, "ClusterRoleBinding")
+                .named(&format!("{service}-system:auth-delegator")),
+            FootprintItem::new(RemovedWith::Nothing, RBAC, "RoleBinding")
+                .inside("kube-system")
+                .named(&format!("{service}-auth-reader")),
+        ]);
+    }
+
+    fn add_shipped_object(&mut self, object: &Manifest) {
+        let kind = object.kind();
+        let is_cluster_wide = ["ClusterRole", "PriorityClass", "Console"]
+            .iter()
+            .any(|start| kind.starts_with(start));
+
+        // OLM makes the CSV the owner of no account, role or binding that is shipped, nor of
+        // anything outside the namespace.
+        let is_left = is_cluster_wide || matches!(kind, "ServiceAccount" | "Role" | "RoleBinding");
+        let removed_with = if is_left {
+            RemovedWith::Nothing
+        } else {
+            RemovedWith::Csv
+        };
+
+        let mut item = FootprintItem::new(removed_with, object.sent_as(), kind);
+        if !is_cluster_wide {
+            item = item.inside(self.namespace);
+        }
+        self.items.insert(item.named(&object.metadata().name()));
+    }
+
+    /// A CRD, and the custom resources that users create of it.
+    fn add_crd(&mut self, crd: Crd<'_>) {
+        let name = crd.name().text();
+        let definition = FootprintItem::new(RemovedWith::Crd, CRDS, CRD_KIND);
+        self.items.insert(definition.named(&name));
+
+        let version = crd.storage_version().unwrap_or_default();
+        let api = format!("{}/{version}", crd.group());
+        self.items.insert(FootprintItem {
+            is_data: true,
+            resource: name.into_owned(),
+            found_by: FoundBy::Kind,
+            ..FootprintItem::new(RemovedWith::Crd, &api, &crd.kind())
+        });
+    }
+
+    /// The roles with which OLM lets users reach an owned CRD's objects.
+    fn add_roles_for_crd(&mut self, entry: Node<'_>) {
+        let crd = entry.field("name").text();
+        let version = entry.field("version").text();
+
+        for access in ["admin", "edit", "view", "crdview"] {
+            let role = FootprintItem::new(RemovedWith::Crd, RBAC, "ClusterRole");
+            self.items
+                .insert(role.named(&format!("{crd}-{version}-{access}")));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The commands for a clean uninstall, in the safe order.
+
+use std::collections::BTreeSet;
+
+use super::footprint::{FootprintItem, RemovedWith};
+use crate::olm::bundle::CRD_KIND;
+use crate::olm::install::shell::word;
+
+/// Stands for the namespace where none is given.
+pub(crate) const ANY_NAMESPACE: &str = "${NAMESPACE}";
+
+/// How much of the uninstall it is safe to give commands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SafeExtent {
+    All,
+    WithoutCrds,
+    Nothing,
+}
+
+/// One line for a shell.
+pub(crate) struct UninstallCommand {
+    pub(crate) purpose: &'static str,
+    pub(crate) command: String,
+    pub(crate) destroys_data: bool,
+}
+
+/// What one run of commands deletes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum UninstallStage {
+    CustomResources,
+    Subscription,
+    Csv,
+    Leftovers,
+    Crds,
+    OperatorRecord,
+}
+
+impl UninstallStage {
+    const IN_ORDER: [Self; 6] = [
+        Self::CustomResources,
+        Self::Subscription,
+        Self::Csv,
+        Self::Leftovers,
+        Self::Crds,
+        // OLM makes the Operator object again for as long as anything has its label.
+        Self::OperatorRecord,
+    ];
+
+    fn purpose(self) -> &'static str {
+        match self {
+            Self::CustomResources => {
+                "The custom resources, while the operator still runs to clear their finalizers"
+            }
+            Self::Subscription => {
+                "The Subscription, so that OLM does not install the operator again"
+            }
+            Self::Csv => "The CSV, which stops the operator",
+            Self::Leftovers => "What nothing else removes",
+            Self::Crds => "The CRDs, with any custom resource that is left",
+            Self::OperatorRecord => "The record that OLM keeps of the operator",
+        }
+    }
+
+    fn destroys_data(self) -> bool {
+        matches!(self, Self::CustomResources | Self::Crds)
+    }
+
+    fn is_within(self, extent: SafeExtent) -> bool {
+        match extent {
+            SafeExtent::All => true,
+            SafeExtent::WithoutCrds => !self.destroys_data(),
+            SafeExtent::Nothing => false,
+        }
+    }
+
+    fn deletes(self, item: &FootprintItem) -> bool {
+        match self {
+            Self::CustomResources => item.is_data,
+            Self::Subscription => item.kind == "Subscription",
+            Self::Csv => item.is_own_csv(),
+            Self::Leftovers => {
+                item.removed_with == RemovedWith::Nothing
+                    && item.kind != "Operator"
+                    && !belongs_to_group(item)
+            }
+            Self::Crds => item.kind == CRD_KIND,
+            Self::OperatorRecord => item.kind == "Operator" && !item.is_data,
+        }
+    }
+}
+
+/// The OperatorGroup always stays, since OLM did not create it.
+pub(crate) fn commands(
+    items: &[FootprintItem],
+    kubectl: &str,
+    extent: SafeExtent,
+) -> Vec<UninstallCommand> {
+    let mut commands = Vec::new();
+    for stage in UninstallStage::IN_ORDER {
+        if !stage.is_within(extent) {
+            continue;
+        }
+        for command in lines_of(stage, items, kubectl) {
+            commands.push(UninstallCommand {
+                purpose: stage.purpose(),
+                command,
+                destroys_data: stage.destroys_data(),
+            });
+        }
+    }
+    commands
+}
+
+fn lines_of(stage: UninstallStage, items: &[FootprintItem], kubectl: &str) -> BTreeSet<String> {
+    let mut lines = BTreeSet::new();
+    for item in items.iter().filter(|item| stage.deletes(item)) {
+        let resource = word(&item.resource);
+
+        if stage == UninstallStage::CustomResources {
+            lines.insert(format!(
+                "{kubectl} delete --all --all-namespaces -- {resource}"
+            ));
+        } else if let Some(name) = &item.name {
+            let mut flags = "--ignore-not-found".to_owned();
+            if let Some(namespace) = &item.namespace {
+                flags += &format!(" -n {}", word_with_namespace(namespace));
+            }
+            let name = word_with_namespace(name);
+            lines.insert(format!("{kubectl} delete {flags} -- {resource} {name}"));
+        }
+    }
+    lines
+}
+
+/// Whether it is the OperatorGroup, or one of the roles that OLM makes for that.
+fn belongs_to_group(item: &FootprintItem) -> bool {
+    let name = item.name.as_deref();
+    item.kind == "OperatorGroup" || name.is_some_and(|name| name.starts_with("olm.og."))
+}
+
+/// A word that may end in [`ANY_NAMESPACE`]. The shell fills that in, or stops if it is not set.
+fn word_with_namespace(text: &str) -> String {
+    const VARIABLE: &str = "\"${NAMESPACE:?}\"";
+
+    match text.strip_suffix(ANY_NAMESPACE) {
+        Some("") => VARIABLE.to_owned(),
+        Some(start) => format!("{}{VARIABLE}", word(start)),
+        None => word(text),
+    }
+}
