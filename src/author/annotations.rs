@@ -10,7 +10,7 @@ use crate::base::location::Source;
 use crate::olm::bundle::Metadata;
 use crate::olm::bundle::annotations::{self, Annotations, as_typed};
 use crate::yaml::edit::{self, Editor};
-use crate::yaml::{Document, write};
+use crate::yaml::{Document, Node, write};
 
 /// What every `registry+v1` bundle has.
 const FIXED_ANNOTATIONS: [(&str, &str); 3] = [
@@ -90,18 +90,30 @@ fn edit_in_place(existing: Annotations<'_>, wanted: &BTreeMap<String, String>) -
             continue;
         }
 
+        let has_place = if edit::is_flow(map) {
+            old.is_present()
+        } else {
+            !is_left_empty(old)
+        };
+        if !has_place {
+            return None;
+        }
+
         let value = one_line(value).ok()?;
-        if !old.is_present() && !edit::is_flow(map) {
-            editor.insert(map, &one_line(key).ok()?, &value).ok()?;
-        } else if old.is_present() && !old.span_in_file().is_empty() {
+        if old.is_present() {
             editor.set(old, &value).ok()?;
         } else {
-            return None;
+            editor.insert(map, &one_line(key).ok()?, &value).ok()?;
         }
     }
 
     let edited = editor.finish(&Limits::default()).ok()?;
     (labels_in(&edited)? == *wanted).then_some(edited)
+}
+
+/// Whether a key has nothing after its colon.
+fn is_left_empty(value: Node<'_>) -> bool {
+    value.is_present() && value.span_in_file().is_empty()
 }
 
 /// The editor compares values. Labels are values as typed, in which `4.10` is not `4.1`.
@@ -159,6 +171,13 @@ mod tests {
     #[test]
     fn a_file_that_cannot_be_spliced_keeps_its_keys() {
         assert!(after(Some("annotations: {team: 4.10}"), "a,b").contains("  team: \"4.10\"\n"));
+    }
+
+    #[test]
+    fn a_file_in_flow_style_that_has_every_key_is_edited_in_place() {
+        let text = "annotations: {B.channels.v1: , B.mediatype.v1: registry+v1, \
+                    B.manifests.v1: manifests/, B.metadata.v1: metadata/}";
+        assert_eq!(after(Some(text), "a"), text.replace(": ,", ": a,"));
     }
 
     #[test]

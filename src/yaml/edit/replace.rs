@@ -38,9 +38,11 @@ fn fits_style_of(written: &[u8], text: &str) -> bool {
 pub(super) fn value(node: Node<'_>, yaml: &str) -> Splice {
     let span = layout::span(node);
 
-    // A block starts on a line of its own, and an empty value touches its colon.
-    if layout::is_block(node) || span.is_empty() {
-        let range = layout::gap_start(node)..layout::content_end(node);
+    // A block starts on a line of its own, and an empty value may touch its colon or dash.
+    let gap_start = layout::gap_start(node);
+    let lacks_space = span.is_empty() && gap_start == span.start;
+    if layout::is_block(node) || lacks_space {
+        let range = gap_start..layout::content_end(node);
         return Splice::replace(range, format!(" {yaml}"));
     }
     Splice::replace(span, yaml)

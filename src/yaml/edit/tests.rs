@@ -68,6 +68,7 @@ fn any_value_can_be_set() {
     for (text, expected) in [
         ("a: 'x' # why\n", "a: [1] # why\n"),
         ("a:\nb: 2\n", "a: [1]\nb: 2\n"),
+        ("{a: , b: 2}", "{a: [1], b: 2}"),
         ("a:\n- x\n- z\n# next\nb: 2\n", "a: [1]\n# next\nb: 2\n"),
         ("{\"a\": {\"b\": 2}}", "{\"a\": [1]}"),
     ] {
