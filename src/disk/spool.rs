@@ -1,4 +1,5 @@
-//! Bytes that may be too many for memory. A few megabytes stay there, and more go to a file that has no name.
+//! Bytes that may be too many for memory. A few megabytes stay there, and more go to a file that
+//! has no name.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -9,53 +10,74 @@ use tempfile::SpooledTempFile;
 use crate::base::error::{Error, ErrorKind, Result, describe_io};
 use crate::base::sync::lock;
 
-const IN_MEMORY: usize = 8 << 20;
+const MOST_BYTES_IN_MEMORY: usize = 8 << 20;
 
 /// Clones share the bytes. Writing appends.
 #[derive(Clone)]
-pub(crate) struct Spool(Arc<Mutex<(SpooledTempFile, u64)>>);
+pub(crate) struct Spool {
+    shared: Arc<Mutex<SpoolFile>>,
+}
+
+/// Readers and writers share the file's position, so each seeks before it uses the file.
+struct SpoolFile {
+    file: SpooledTempFile,
+    length: u64,
+}
 
 impl Default for Spool {
     fn default() -> Self {
-        Self(Arc::new(Mutex::new((SpooledTempFile::new(IN_MEMORY), 0))))
+        let empty = SpoolFile {
+            file: SpooledTempFile::new(MOST_BYTES_IN_MEMORY),
+            length: 0,
+        };
+        Self {
+            shared: Arc::new(Mutex::new(empty)),
+        }
     }
 }
 
 impl Spool {
     pub(crate) fn of(bytes: &[u8]) -> Result<Self> {
         let mut spool = Self::default();
-        spool
-            .write_all(bytes)
-            .map_err(|cause| Self::error(&cause))?;
+        spool.append(bytes)?;
         Ok(spool)
     }
 
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.write_all(bytes).map_err(|cause| Self::error(&cause))
+    }
+
     pub(crate) fn len(&self) -> u64 {
-        lock(&self.0).1
+        lock(&self.shared).length
     }
 
     pub(crate) fn reader(&self, range: Range<u64>) -> SpoolReader {
         SpoolReader {
             spool: self.clone(),
-            range,
+            unread: range,
         }
     }
 
+    /// The error for a spool that could not be read or written.
     pub(crate) fn error(cause: &io::Error) -> Error {
+        let words = describe_io(cause);
         Error::new(
             ErrorKind::Io,
-            format!("cannot use a temporary file: {}", describe_io(cause)),
+            format!("cannot use a temporary file: {words}"),
         )
         .with_help("set TMPDIR to a directory with room for the catalog")
+        .with_source(io::Error::new(cause.kind(), words))
     }
 }
 
 impl Write for Spool {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let (file, length) = &mut *lock(&self.0);
+        let SpoolFile { file, length } = &mut *lock(&self.shared);
         file.seek(SeekFrom::Start(*length))?;
-        file.write(bytes)
-            .inspect(|written| *length += *written as u64)
+
+        let written = file.write(bytes)?;
+        *length += written as u64;
+        Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -63,17 +85,20 @@ impl Write for Spool {
     }
 }
 
+/// Reads one range of a spool.
 pub(crate) struct SpoolReader {
     spool: Spool,
-    range: Range<u64>,
+    unread: Range<u64>,
 }
 
 impl Read for SpoolReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (file, _) = &mut *lock(&self.spool.0);
-        file.seek(SeekFrom::Start(self.range.start))?;
-        file.take(self.range.end.saturating_sub(self.range.start))
-            .read(buffer)
-            .inspect(|read| self.range.start += *read as u64)
+        let file = &mut lock(&self.spool.shared).file;
+        file.seek(SeekFrom::Start(self.unread.start))?;
+
+        let left = self.unread.end.saturating_sub(self.unread.start);
+        let read = file.take(left).read(buffer)?;
+        self.unread.start += read as u64;
+        Ok(read)
     }
 }

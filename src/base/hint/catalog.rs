@@ -14,6 +14,10 @@ pub(crate) enum CatalogHint {
     BuildToPin,
     /// Name an image for the bundle, so that its manifests can leave its entry.
     NameImage,
+    /// Pin the bundle, which lists each image that it uses among the related ones.
+    PinToRelate,
+    /// Ask for JSON, since an object cannot be written as YAML.
+    UseJson,
 }
 
 impl CatalogHint {
@@ -24,7 +28,11 @@ impl CatalogHint {
                 Some(format!("keep that channel, or make {kept} the default"))
             }
             Self::SeeEachFault => Some("validating it shows each fault and its remedy".to_owned()),
-            Self::SeeContents | Self::BuildToPin | Self::NameImage => None,
+            Self::SeeContents
+            | Self::BuildToPin
+            | Self::NameImage
+            | Self::PinToRelate
+            | Self::UseJson => None,
         }
     }
 }

@@ -15,6 +15,8 @@ pub(super) fn words(hint: &CatalogHint) -> String {
         CatalogHint::BuildToPin => {
             "build it with `bundle build -t REF`, and render local:REF".to_owned()
         }
+        CatalogHint::PinToRelate => "`bundle pin` adds it".to_owned(),
+        CatalogHint::UseJson => "use `-o json`".to_owned(),
         CatalogHint::NameImage => "name one with `--alpha-image-ref-template`".to_owned(),
     }
 }

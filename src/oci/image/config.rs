@@ -1,4 +1,4 @@
-//! An image's config.
+//! An image's config: the JSON that holds its labels and platform, and lists its layers.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,8 @@ use crate::base::error::{Error, Result};
 use crate::base::go::time::format_timestamp;
 use crate::base::reference::Digest;
 
+/// The config of an image with one layer, whose uncompressed archive has the digest `layer`.
+///
 /// Some registries refuse a config without a platform, or without a history entry for each layer.
 pub(super) fn write(
     labels: &BTreeMap<String, String>,
@@ -20,6 +22,7 @@ pub(super) fn write(
     if let Some(user) = user {
         settings["User"] = user.into();
     }
+
     // Keys are in sorted order, so the bytes do not depend on how `serde_json` is built.
     let config = json!({
         "architecture": "amd64",
@@ -32,28 +35,41 @@ pub(super) fn write(
     config.to_string().into_bytes()
 }
 
-pub(crate) fn read_labels(config: &[u8]) -> Result<BTreeMap<String, String>> {
-    let malformed = |cause: &str| {
-        Error::corrupt(format!("the image's config {cause}")).with_help("build the image again")
-    };
-    let config: Value = serde_json::from_slice(config).map_err(|_| malformed("is not JSON"))?;
-    let labels = config["config"]["Labels"].as_object().into_iter().flatten();
-    labels
-        .map(|(key, value)| match value {
-            Value::String(_) | Value::Null => {
-                Ok((key.clone(), value.as_str().unwrap_or_default().to_owned()))
-            }
-            _ => Err(malformed("has a label that is not a string")),
-        })
-        .collect()
+/// The config as untyped JSON, so that no field is lost if it is written again.
+pub(crate) fn parse_config(config: &[u8]) -> Result<Value> {
+    serde_json::from_slice(config).map_err(|cause| malformed("is not JSON").with_source(cause))
 }
 
-/// As `os/architecture`.
+pub(crate) fn read_labels(config: &[u8]) -> Result<BTreeMap<String, String>> {
+    labels_of(&parse_config(config)?)
+}
+
+pub(crate) fn labels_of(config: &Value) -> Result<BTreeMap<String, String>> {
+    let mut labels = BTreeMap::new();
+    let Some(written) = config["config"]["Labels"].as_object() else {
+        return Ok(labels);
+    };
+
+    for (key, value) in written {
+        let text = match value {
+            Value::String(text) => text.clone(),
+            // Go reads null as an empty string.
+            Value::Null => String::new(),
+            _ => return Err(malformed("has a label that is not a string")),
+        };
+        labels.insert(key.clone(), text);
+    }
+    Ok(labels)
+}
+
+/// The platform as `os/architecture`; `None` if the config does not tell it.
 pub(crate) fn read_platform(config: &[u8]) -> Option<String> {
-    let config: Value = serde_json::from_slice(config).ok()?;
-    Some(format!(
-        "{}/{}",
-        config["os"].as_str()?,
-        config["architecture"].as_str()?
-    ))
+    let config = parse_config(config).ok()?;
+    let os = config["os"].as_str()?;
+    let architecture = config["architecture"].as_str()?;
+    Some(format!("{os}/{architecture}"))
+}
+
+fn malformed(fault: &str) -> Error {
+    Error::corrupt(format!("the image's config {fault}")).with_help("build the image again")
 }

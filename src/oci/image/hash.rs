@@ -7,6 +7,7 @@ use sha2::{Digest as _, Sha256, Sha384, Sha512};
 use crate::base::error::{Error, Result};
 use crate::base::reference::{Algorithm, Digest};
 
+/// The state of a digest that is being computed.
 enum Hasher {
     Sha256(Sha256),
     Sha384(Sha384),
@@ -50,37 +51,46 @@ pub(crate) fn sha256(bytes: &[u8]) -> Digest {
 }
 
 /// Computes the SHA-256 digest of what is written through it.
-pub(crate) struct Hashing<W>(W, Hasher);
+pub(crate) struct Hashing<W> {
+    writer: W,
+    hasher: Hasher,
+}
 
 impl<W> Hashing<W> {
     pub(crate) fn new(writer: W) -> Self {
-        Self(writer, Hasher::new(Algorithm::Sha256))
+        Self {
+            writer,
+            hasher: Hasher::new(Algorithm::Sha256),
+        }
     }
 
+    /// The inner writer, and the digest of all that was written.
     pub(crate) fn finish(mut self) -> (W, Digest) {
-        (self.0, self.1.finish())
+        (self.writer, self.hasher.finish())
     }
 }
 
 impl<W: Write> Write for Hashing<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0
-            .write(bytes)
-            .inspect(|written| self.1.update(&bytes[..*written]))
+        let written = self.writer.write(bytes)?;
+        self.hasher.update(&bytes[..written]);
+        Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.writer.flush()
     }
 }
 
-/// Checks content as it passes. The digest is checked before the last piece is handed on, so that whoever stops at
-/// the declared size has still seen verified bytes.
+/// Checks content as it passes.
+///
+/// The digest is checked before the last piece is handed on, so that whoever stops at the declared
+/// size has still seen verified bytes.
 pub(crate) struct DigestVerifier {
     hasher: Hasher,
     expected: Digest,
     remaining: u64,
-    verified: bool,
+    is_verified: bool,
 }
 
 impl DigestVerifier {
@@ -89,38 +99,44 @@ impl DigestVerifier {
             hasher: Hasher::new(expected.algorithm()),
             expected: expected.clone(),
             remaining: size,
-            verified: false,
+            is_verified: false,
         }
     }
 
     pub(crate) fn update(&mut self, piece: &[u8]) -> Result<()> {
-        self.remaining = self
-            .remaining
-            .checked_sub(piece.len() as u64)
-            .ok_or_else(|| self.fault("is longer than its manifest says"))?;
+        let Some(remaining) = self.remaining.checked_sub(piece.len() as u64) else {
+            return Err(self.fault("is longer than its manifest says"));
+        };
+        self.remaining = remaining;
         self.hasher.update(piece);
-        if self.remaining == 0 {
-            self.finish()
-        } else {
-            Ok(())
+
+        if remaining == 0 {
+            self.finish()?;
         }
+        Ok(())
     }
 
+    /// Fails unless the whole content has passed. It may be called more than once.
     pub(crate) fn finish(&mut self) -> Result<()> {
+        if self.is_verified {
+            return Ok(());
+        }
         if self.remaining > 0 {
             return Err(self.fault("is shorter than its manifest says"));
         }
-        self.verified = self.verified || self.hasher.finish() == self.expected;
-        if self.verified {
-            Ok(())
-        } else {
-            Err(self.fault("does not match its digest"))
+        if self.hasher.finish() != self.expected {
+            return Err(self.fault("does not match its digest"));
         }
+
+        self.is_verified = true;
+        Ok(())
     }
 
     fn fault(&self, cause: &str) -> Error {
-        Error::corrupt(format!("the content of {} {cause}", self.expected))
-            .with_help("it was damaged in storage or on the way; if this repeats, build or push the image again")
+        Error::corrupt(format!("the content of {} {cause}", self.expected)).with_help(
+            "it was damaged in storage or on the way; \
+             if this repeats, build or push the image again",
+        )
     }
 }
 
@@ -130,9 +146,9 @@ mod tests {
 
     fn verify(algorithm: Algorithm, pieces: &[&str]) -> Result<()> {
         let mut verifier = DigestVerifier::new(&digest_of(algorithm, b"abc"), 3);
-        pieces
-            .iter()
-            .try_for_each(|piece| verifier.update(piece.as_bytes()))?;
+        for piece in pieces {
+            verifier.update(piece.as_bytes())?;
+        }
         verifier.finish()
     }
 
@@ -142,6 +158,7 @@ mod tests {
             sha256(b"abc").hex(),
             "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
         );
+
         for algorithm in Algorithm::ALL {
             verify(algorithm, &["a", "", "bc", ""]).unwrap();
             for wrong in [&["ab"][..], &["abd"], &["abc", "d"], &[]] {

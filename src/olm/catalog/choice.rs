@@ -1,10 +1,14 @@
-//! The part of a catalog that is kept.
+//! The part of a catalog that is kept, by name, and how a channel's part is held together.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ChannelEntry, Content, Object, Packages, graph_of};
+use serde::Serialize;
 
-/// The names that are kept.
+use super::object::{Channel, ChannelEntry, Content, Object};
+use super::outline::{ChannelGraph, Package, Packages};
+use crate::olm::graph::Graph;
+
+/// The names that a filter keeps.
 #[derive(Clone, Default)]
 pub(crate) struct Choice {
     pub(crate) packages: BTreeMap<String, KeptPackage>,
@@ -15,12 +19,12 @@ pub(crate) struct Choice {
 #[derive(Clone, Default)]
 pub(crate) struct KeptPackage {
     pub(crate) default_channel: Option<String>,
-    /// Each with its entries.
+    /// Each with the names of its entries.
     pub(crate) channels: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// A bundle that was not asked for, and why it came.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Dependency {
     pub(crate) package: String,
     pub(crate) bundle: String,
@@ -28,108 +32,125 @@ pub(crate) struct Dependency {
     pub(crate) requirement: String,
 }
 
-impl KeptPackage {
-    pub(crate) fn has_bundle(&self, name: &str) -> bool {
-        self.channels.values().any(|entries| entries.contains(name))
-    }
-}
-
 impl Choice {
+    /// Objects of no package are always kept.
     pub(crate) fn keeps(&self, object: &Object) -> bool {
-        let Some(kept) = self.packages.get(&object.package) else {
-            return object.package.is_empty();
+        let Some(package) = &object.package else {
+            return true;
         };
-        match object.content {
-            Content::Channel { .. } => kept.channels.contains_key(&object.name.text),
-            Content::Bundle(_) => kept.has_bundle(&object.name.text),
-            _ => true,
+        let Some(kept) = self.packages.get(package) else {
+            return false;
+        };
+
+        match &object.content {
+            Content::Channel(channel) => kept.channels.contains_key(&channel.name.text),
+            Content::Bundle(bundle) => kept.has_bundle(&bundle.name.text),
+            Content::Package(_) | Content::Deprecations { .. } | Content::Other { .. } => true,
         }
     }
 
     /// Whether the catalog that is left is the one that was given.
     pub(crate) fn is_all_of(&self, packages: &Packages<'_>) -> bool {
-        packages.iter().all(|(name, package)| {
-            let has_all = |kept: &KeptPackage, channel: &Object| {
-                kept.channels
-                    .get(&channel.name.text)
-                    .is_some_and(|entries| entries.len() == channel.entries().len())
-            };
-            self.packages.get(*name).is_some_and(|kept| {
-                kept.default_channel.as_deref() == package.default_channel()
-                    && package
-                        .channels
-                        .values()
-                        .all(|channel| has_all(kept, channel))
-            })
+        packages.iter().all(|(&name, package)| {
+            let kept = self.packages.get(name);
+            kept.is_some_and(|kept| kept.is_all_of(package))
         })
     }
 }
 
-/// The wanted entries of a channel, with the stretch of its head's `replaces` chain that joins them.
+impl KeptPackage {
+    pub(crate) fn has_bundle(&self, name: &str) -> bool {
+        self.channels.values().any(|entries| entries.contains(name))
+    }
+
+    fn is_all_of(&self, package: &Package<'_>) -> bool {
+        self.default_channel.as_deref() == package.default_channel()
+            && package.channels.iter().all(|(&name, channel)| {
+                let kept = self.channels.get(name);
+                kept.is_some_and(|entries| entries.len() == channel.entries.len())
+            })
+    }
+}
+
+/// The names of the wanted entries of a channel, and of the stretch of its head's `replaces`
+/// chain that joins them. Without that stretch, the channel would have several heads.
 pub(super) fn connected(
-    channel: &Object,
+    package: &str,
+    channel: &Channel,
     is_wanted: impl Fn(&ChannelEntry) -> bool,
     warnings: &mut BTreeSet<String>,
 ) -> BTreeSet<String> {
-    let entries = channel.entries();
-    let ((graph, heads), name) = (graph_of(entries), |entry: usize| {
-        entries[entry].name.text.clone()
-    });
-    let wanted: BTreeSet<usize> = (0..entries.len())
-        .filter(|&entry| is_wanted(&entries[entry]))
+    let wanted: BTreeSet<usize> = (0..channel.entries.len())
+        .filter(|&entry| is_wanted(&channel.entries[entry]))
         .collect();
-    let chain = heads
-        .first()
-        .filter(|_| heads.len() == 1)
-        .map(|&head| graph.chain(head))
-        .unwrap_or_default();
-    // How far down the chain each wanted entry hangs: where it is, or else at the last link that skips it.
-    let mut depths: BTreeMap<usize, usize> = BTreeMap::new();
-    depths.extend(
-        chain
-            .iter()
-            .enumerate()
-            .flat_map(|(depth, &link)| graph.below(link).map(move |entry| (entry, depth))),
-    );
-    depths.extend(chain.iter().enumerate().map(|(depth, &link)| (link, depth)));
-    let hanging = wanted.iter().filter_map(|entry| depths.get(entry).copied());
-    let Some((top, bottom)) = hanging
-        .clone()
-        .min()
-        .zip(hanging.max())
-        .filter(|_| wanted.len() > 1)
-    else {
-        return wanted.into_iter().map(name).collect();
-    };
-    let mut kept: BTreeSet<usize> = chain[top..=bottom].iter().copied().collect();
-    let mut pending = Vec::from_iter(kept.clone());
-    while let Some(entry) = pending.pop() {
-        let is_attached = |below: &usize| {
-            depths.contains_key(below) || entries[entry].skips.contains(&entries[*below].name.text)
-        };
-        pending.extend(
-            graph.below(entry).filter(|below| {
-                wanted.contains(below) && is_attached(below) && kept.insert(*below)
-            }),
-        );
+    if wanted.len() <= 1 {
+        return names_of(channel, wanted);
     }
-    let place = format!("the channel {} of {}", channel.name.text, channel.package);
-    warnings.extend(kept.difference(&wanted).map(|&link| {
-        let role = if link == chain[top] {
-            "; it is the head, so a new Subscription installs it"
-        } else {
-            ""
-        };
-        format!(
-            "{} is kept too, since {place} would fall apart without it{role}",
-            name(link)
-        )
-    }));
-    warnings.extend(wanted.difference(&kept).map(|&lost| {
-        format!(
-            "{} is left out of {place}, since nothing that is kept leads to it",
-            name(lost)
-        )
-    }));
-    kept.into_iter().map(name).collect()
+
+    let upgrades = ChannelGraph::of(channel);
+    let Some(head) = upgrades.only_head() else {
+        return names_of(channel, wanted);
+    };
+    let chain = upgrades.graph.chain(head);
+    let depths = depths_on(&chain, &upgrades.graph);
+    let wanted_depths = wanted.iter().filter_map(|entry| depths.get(entry));
+    let (Some(&top), Some(&bottom)) = (wanted_depths.clone().min(), wanted_depths.max()) else {
+        return names_of(channel, wanted);
+    };
+
+    // The stretch itself, and each wanted entry that hangs from something kept.
+    let mut pending = chain[top..=bottom].to_vec();
+    let mut kept: BTreeSet<usize> = pending.iter().copied().collect();
+    while let Some(entry) = pending.pop() {
+        let skips = &channel.entries[entry].skips;
+        for below in upgrades.graph.below(entry) {
+            let is_attached =
+                depths.contains_key(&below) || skips.contains(&channel.entries[below].name.text);
+            if wanted.contains(&below) && is_attached && kept.insert(below) {
+                pending.push(below);
+            }
+        }
+    }
+
+    let place = format!("the channel {} of {package}", channel.name.text);
+    for &link in kept.difference(&wanted) {
+        let name = channel.entry_name(link);
+        let mut warning = format!("{name} is kept too, since {place} would fall apart without it");
+        if link == chain[top] {
+            warning.push_str("; it is the head, so a new Subscription installs it");
+        }
+        warnings.insert(warning);
+    }
+    for &lost in wanted.difference(&kept) {
+        let name = channel.entry_name(lost);
+        warnings.insert(format!(
+            "{name} is left out of {place}, since nothing that is kept leads to it"
+        ));
+    }
+
+    names_of(channel, kept)
+}
+
+/// How far down the chain each entry hangs: where it is, or else at the last link that skips it.
+fn depths_on(chain: &[usize], graph: &Graph) -> BTreeMap<usize, usize> {
+    let mut depths = BTreeMap::new();
+    for (depth, &link) in chain.iter().enumerate() {
+        for entry in graph.below(link) {
+            depths.insert(entry, depth);
+        }
+    }
+    for (depth, &link) in chain.iter().enumerate() {
+        depths.insert(link, depth);
+    }
+    depths
+}
+
+pub(super) fn names_of(
+    channel: &Channel,
+    entries: impl IntoIterator<Item = usize>,
+) -> BTreeSet<String> {
+    entries
+        .into_iter()
+        .map(|entry| channel.entry_name(entry).to_owned())
+        .collect()
 }

@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::choice::{Choice, KeptPackage, connected};
+use super::choice::{Choice, KeptPackage, connected, names_of};
 use super::dependencies;
 use super::filter::{CatalogFilter, ChannelFilter, PackageFilter, Versions};
-use super::object::{ChannelEntry, Object};
-use super::{ChannelGraph, Package, Packages};
+use super::object::{Channel, ChannelEntry};
+use super::outline::{ChannelGraph, Package, Packages};
 use crate::base::error::{Error, Result};
-use crate::base::go::version::Version;
 use crate::base::hint::CatalogHint;
 use crate::base::wording::{closest, list, quote};
 
 /// What a filter asks of one package.
 struct Terms<'a> {
+    package_name: &'a str,
     /// All, if there is none.
     channels: &'a [ChannelFilter],
     versions: &'a Versions,
@@ -66,15 +66,17 @@ impl CatalogFilter {
         self.packages.is_empty() || self.named(package).is_some()
     }
 
-    fn terms_for(&self, package: &str) -> Terms<'_> {
+    fn terms_for<'a>(&'a self, package: &'a str) -> Terms<'a> {
         match self.named(package) {
             Some(named) if named.has_terms() => Terms {
+                package_name: package,
                 channels: &named.channels,
                 versions: &named.versions,
                 default_channel: named.default_channel.as_deref(),
                 are_its_own: true,
             },
             _ => Terms {
+                package_name: package,
                 channels: &self.channels,
                 versions: &self.versions,
                 default_channel: self.default_channel.as_deref(),
@@ -136,7 +138,12 @@ impl CatalogFilter {
             };
 
             if versions.is_given() {
-                let entries = entries_in_range(channel, package, versions, warnings);
+                let entries = connected(
+                    terms.package_name,
+                    channel,
+                    |entry| is_in_range(entry, package, versions),
+                    warnings,
+                );
                 if !entries.is_empty() {
                     channels.insert(name.to_owned(), entries);
                 }
@@ -154,22 +161,15 @@ impl CatalogFilter {
         }))
     }
 
-    fn entries_without_range(&self, channel: &Object) -> BTreeSet<String> {
-        let entries = channel.entries();
+    fn entries_without_range(&self, channel: &Channel) -> BTreeSet<String> {
         if self.heads_only {
-            let heads = ChannelGraph::of(entries).heads;
+            let heads = ChannelGraph::of(channel).heads;
             // A channel with no head stays whole, so that validation names its fault.
             if !heads.is_empty() {
-                return heads
-                    .into_iter()
-                    .map(|head| entries[head].name.text.clone())
-                    .collect();
+                return names_of(channel, heads);
             }
         }
-        entries
-            .iter()
-            .map(|entry| entry.name.text.clone())
-            .collect()
+        names_of(channel, 0..channel.entries.len())
     }
 }
 
@@ -220,22 +220,10 @@ impl Terms<'_> {
     }
 }
 
-fn entries_in_range(
-    channel: &Object,
-    package: &Package<'_>,
-    versions: &Versions,
-    warnings: &mut BTreeSet<String>,
-) -> BTreeSet<String> {
-    connected(
-        channel,
-        |entry| version_of(entry, package).is_some_and(|version| versions.contains(version)),
-        warnings,
-    )
-}
-
-fn version_of<'a>(entry: &ChannelEntry, package: &Package<'a>) -> Option<&'a Version> {
-    let bundle = package.bundles.get(entry.name.text.as_str())?;
-    bundle.facts()?.version()
+fn is_in_range(entry: &ChannelEntry, package: &Package<'_>, versions: &Versions) -> bool {
+    let bundle = package.bundles.get(entry.name.text.as_str());
+    let version = bundle.and_then(|bundle| bundle.version());
+    version.is_some_and(|version| versions.contains(version))
 }
 
 /// The error for a name that is not among the known ones. `lack` leads up to the name.

@@ -1,122 +1,206 @@
-//! Adds to a choice the bundles that its bundles need.
+//! Finds what the bundles of a choice need of other bundles, and adds it or names it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use super::choice::{Choice, Dependency, connected};
-use super::{Object, Packages, Requirement, graph_of};
+use super::object::{CatalogBundle, Channel};
+use super::outline::{ChannelGraph, Package, Packages};
+use super::requirement::Requirement;
 
-/// Without `adds`, what is missing is only named.
-pub(super) fn follow(packages: &Packages<'_>, choice: &mut Choice, adds: bool) {
-    let all = || {
-        packages
-            .values()
-            .flat_map(|package| package.bundles.values().copied())
-    };
-    let mut kept: Vec<&Object> = all().filter(|bundle| choice.keeps(bundle)).collect();
-    let (mut done, mut settled) = (0, BTreeSet::new());
-    while let Some(&bundle) = kept.get(done) {
-        done += 1;
-        for (requirement, _) in bundle.facts().iter().flat_map(|facts| &facts.requires) {
-            if !settled.insert((&bundle.package, requirement.to_string()))
-                || kept.iter().any(|other| requirement.is_met_by(other))
-            {
-                continue;
-            }
-            let needs = format!("{} needs {requirement}", bundle.name.text);
-            let Some((channel, provider)) = best_provider(packages, choice, requirement) else {
-                let why = if requirement.is_opaque() {
-                    "which cannot be followed; add what meets it"
-                } else {
-                    "which the catalog does not have"
-                };
-                choice.warnings.insert(format!("{needs}, {why}"));
+/// Adds the bundles that the chosen ones need, and those that these need in turn.
+pub(super) fn add_missing(packages: &Packages<'_>, choice: &mut Choice) {
+    let mut unmet = UnmetNeeds::new(packages, choice);
+    while let Some(need) = unmet.take_next() {
+        let Some(provider) = provider_or_warning(packages, choice, &need) else {
+            continue;
+        };
+
+        for bundle in keep_provider(&provider, choice) {
+            unmet.add(bundle);
+        }
+        choice.dependencies.push(Dependency {
+            package: provider.package_name.to_owned(),
+            bundle: provider.bundle.name.text.clone(),
+            needed_by: need.bundle.name.text.clone(),
+            requirement: need.requirement.to_string(),
+        });
+    }
+}
+
+/// Warns of the bundles that the chosen ones need, and adds none.
+pub(super) fn name_missing(packages: &Packages<'_>, choice: &mut Choice) {
+    let mut unmet = UnmetNeeds::new(packages, choice);
+    while let Some(need) = unmet.take_next() {
+        if let Some(provider) = provider_or_warning(packages, choice, &need) {
+            choice.warnings.insert(format!(
+                "{}, which {} would meet, but dependencies are not followed",
+                need.in_words(),
+                provider.bundle.name.text
+            ));
+        }
+    }
+}
+
+struct BundleNeed<'a> {
+    bundle: &'a CatalogBundle,
+    requirement: &'a Requirement,
+}
+
+impl BundleNeed<'_> {
+    fn in_words(&self) -> String {
+        format!("{} needs {}", self.bundle.name.text, self.requirement)
+    }
+}
+
+/// A queue of the requirements that no kept bundle meets.
+#[derive(Default)]
+struct UnmetNeeds<'a> {
+    kept: Vec<&'a CatalogBundle>,
+    pending: VecDeque<BundleNeed<'a>>,
+    /// A requirement is looked at once for each package, however many of its bundles state it.
+    seen: BTreeSet<(Option<&'a str>, String)>,
+}
+
+impl<'a> UnmetNeeds<'a> {
+    fn new(packages: &Packages<'a>, choice: &Choice) -> Self {
+        let mut unmet = Self::default();
+        for (&package_name, package) in packages {
+            let Some(kept) = choice.packages.get(package_name) else {
                 continue;
             };
-            if !adds {
-                choice.warnings.insert(format!(
-                    "{needs}, which {} would meet, but dependencies are not followed",
-                    provider.name.text
-                ));
-                continue;
+            for (name, bundle) in &package.bundles {
+                if kept.has_bundle(name) {
+                    unmet.add(bundle);
+                }
             }
-            let package = &packages[&*provider.package];
-            let own = choice.packages.entry(provider.package.clone()).or_default();
-            let lacked: Vec<&Object> = package
-                .bundles
-                .values()
-                .copied()
-                .filter(|other| !own.has_bundle(&other.name.text))
-                .collect();
-            if own.channels.is_empty() {
-                own.default_channel = Some(channel.name.text.clone());
+        }
+        unmet
+    }
+
+    fn add(&mut self, bundle: &'a CatalogBundle) {
+        self.kept.push(bundle);
+        for need in &bundle.requires {
+            let requirement = &need.requirement;
+            let key = (bundle.package.as_deref(), requirement.to_string());
+            if self.seen.insert(key) {
+                self.pending.push_back(BundleNeed {
+                    bundle,
+                    requirement,
+                });
             }
-            let entries = own.channels.entry(channel.name.text.clone()).or_default();
-            entries.insert(provider.name.text.clone());
-            *entries = connected(
-                channel,
-                |entry| entries.contains(&entry.name.text),
-                &mut choice.warnings,
-            );
-            kept.extend(
-                lacked
-                    .into_iter()
-                    .filter(|other| own.has_bundle(&other.name.text)),
-            );
-            choice.dependencies.push(Dependency {
-                package: provider.package.clone(),
-                bundle: provider.name.text.clone(),
-                needed_by: bundle.name.text.clone(),
-                requirement: requirement.to_string(),
-            });
+        }
+    }
+
+    fn take_next(&mut self) -> Option<BundleNeed<'a>> {
+        loop {
+            let need = self.pending.pop_front()?;
+            if !self.kept.iter().any(|kept| kept.meets(need.requirement)) {
+                return Some(need);
+            }
         }
     }
 }
 
-/// The channel and the bundle, as OLM would choose: the default channel first, and from its head down. Among packages,
-/// one that is kept already comes first, and then one that provides it at its head.
-fn best_provider<'a>(
-    packages: &Packages<'a>,
-    choice: &Choice,
-    requirement: &Requirement,
-) -> Option<(&'a Object, &'a Object)> {
-    let mut candidates = Vec::new();
-    for (name, package) in packages.iter().filter(|(_, package)| {
-        package
-            .bundles
-            .values()
-            .any(|bundle| requirement.is_met_by(bundle))
-    }) {
-        for channel in package.channels.values() {
-            let (graph, heads) = graph_of(channel.entries());
-            let chain = heads
-                .first()
-                .map(|&head| graph.chain(head))
-                .unwrap_or_default();
-            let entries = chain.into_iter().chain(0..channel.entries().len());
-            let mut bundles = entries
-                .filter_map(|entry| package.bundles.get(&*channel.entries()[entry].name.text))
-                .enumerate();
-            if let Some((depth, bundle)) = bundles.find(|(_, bundle)| requirement.is_met_by(bundle))
-            {
-                let order = (
-                    !choice.packages.contains_key(*name),
-                    Some(channel.name.text.as_str()) != package.default_channel(),
-                    depth > 0,
-                );
-                candidates.push((order, *channel, *bundle));
-            }
-        }
-    }
-    candidates
+/// A bundle that meets a requirement, and the channel to take it from.
+struct Provider<'a> {
+    package_name: &'a str,
+    package: &'a Package<'a>,
+    channel: &'a Channel,
+    bundle: &'a CatalogBundle,
+    is_head: bool,
+}
+
+/// The bundle that OLM would choose. If there is none, the choice gets a warning.
+fn provider_or_warning<'a>(
+    packages: &'a Packages<'a>,
+    choice: &mut Choice,
+    need: &BundleNeed<'_>,
+) -> Option<Provider<'a>> {
+    // A package that is kept already comes first, then a default channel, then a channel's head.
+    let best = providers(packages, need.requirement)
         .into_iter()
-        .min_by_key(|(order, ..)| *order)
-        .map(|(_, channel, bundle)| (channel, bundle))
+        .min_by_key(|provider| {
+            let is_kept = choice.packages.contains_key(provider.package_name);
+            let channel = provider.channel.name.text.as_str();
+            let is_default = provider.package.default_channel() == Some(channel);
+            (!is_kept, !is_default, !provider.is_head)
+        });
+
+    if best.is_none() {
+        let why = if need.requirement.is_opaque() {
+            "which cannot be followed; add what meets it"
+        } else {
+            "which the catalog does not have"
+        };
+        let warning = format!("{}, {why}", need.in_words());
+        choice.warnings.insert(warning);
+    }
+    best
 }
 
-pub(super) fn add_missing(packages: &Packages<'_>, choice: &mut Choice) {
-    follow(packages, choice, true);
+/// Of each channel, the first bundle from its head down that meets the requirement.
+fn providers<'a>(packages: &'a Packages<'a>, requirement: &Requirement) -> Vec<Provider<'a>> {
+    let mut providers = Vec::new();
+    for (&package_name, package) in packages {
+        let mut bundles = package.bundles.values();
+        if !bundles.any(|bundle| bundle.meets(requirement)) {
+            continue;
+        }
+
+        for &channel in package.channels.values() {
+            let bundles = bundles_from_head(package, channel);
+            if let Some(depth) = bundles.iter().position(|bundle| bundle.meets(requirement)) {
+                providers.push(Provider {
+                    package_name,
+                    package,
+                    channel,
+                    bundle: bundles[depth],
+                    is_head: depth == 0,
+                });
+            }
+        }
+    }
+    providers
 }
 
-pub(super) fn name_missing(packages: &Packages<'_>, choice: &mut Choice) {
-    follow(packages, choice, false);
+/// The bundles on the head's `replaces` chain, and after them all of the channel's.
+fn bundles_from_head<'a>(package: &Package<'a>, channel: &Channel) -> Vec<&'a CatalogBundle> {
+    let upgrades = ChannelGraph::of(channel);
+    let mut entries = match upgrades.heads.first() {
+        Some(&head) => upgrades.graph.chain(head),
+        None => Vec::new(),
+    };
+    entries.extend(0..channel.entries.len());
+
+    entries
+        .into_iter()
+        .filter_map(|entry| package.bundles.get(channel.entry_name(entry)).copied())
+        .collect()
+}
+
+/// Adds a provider to the choice. Returns it, with the bundles that came to keep its channel whole.
+fn keep_provider<'a>(provider: &Provider<'a>, choice: &mut Choice) -> Vec<&'a CatalogBundle> {
+    let package_name = provider.package_name;
+    let channel_name = &provider.channel.name.text;
+
+    let kept = choice.packages.entry(package_name.to_owned()).or_default();
+    if kept.channels.is_empty() {
+        kept.default_channel = Some(channel_name.clone());
+    }
+    let before = kept.clone();
+
+    let entries = kept.channels.entry(channel_name.clone()).or_default();
+    entries.insert(provider.bundle.name.text.clone());
+    *entries = connected(
+        package_name,
+        provider.channel,
+        |entry| entries.contains(&entry.name.text),
+        &mut choice.warnings,
+    );
+
+    let bundles = provider.package.bundles.iter();
+    bundles
+        .filter(|(name, _)| kept.has_bundle(name) && !before.has_bundle(name))
+        .map(|(_, &bundle)| bundle)
+        .collect()
 }

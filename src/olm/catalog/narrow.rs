@@ -1,53 +1,83 @@
 //! Cuts a catalog's outline down to a choice.
 
-use super::{CatalogOutline, Choice, Content, Object};
+use super::choice::{Choice, KeptPackage};
+use super::names::schema;
+use super::object::{Content, Deprecation, Object, ObjectFault};
+use super::outline::CatalogOutline;
 
 impl CatalogOutline {
+    /// The objects that a choice keeps, as they will be written, and their faults.
     pub(crate) fn narrowed(&self, choice: &Choice) -> Self {
-        let objects = self
-            .objects
-            .iter()
-            .filter_map(|object| narrow(object, choice));
-        let faults = self
-            .faults
-            .iter()
-            .filter(|fault| match choice.packages.get(&fault.package) {
-                Some(kept) => fault.bundle.is_empty() || kept.has_bundle(&fault.bundle),
-                None => fault.package.is_empty(),
-            });
+        let objects = self.objects.iter();
+        let faults = self.faults.iter();
         Self {
-            objects: objects.collect(),
-            faults: faults.cloned().collect(),
+            objects: objects
+                .filter_map(|object| narrow(object, choice))
+                .collect(),
+            faults: faults
+                .filter(|fault| concerns(fault, choice))
+                .cloned()
+                .collect(),
         }
     }
 }
 
+/// `None` if nothing is left of the object.
 fn narrow(object: &Object, choice: &Choice) -> Option<Object> {
     if !choice.keeps(object) {
         return None;
     }
-    let mut object = object.clone();
-    let Some(kept) = choice.packages.get(&object.package) else {
-        return Some(object);
+    let mut narrowed = object.clone();
+    let Some(package) = &object.package else {
+        return Some(narrowed);
     };
-    match &mut object.content {
-        Content::Package { default_channel } => {
-            default_channel.text = kept.default_channel.clone().unwrap_or_default()
+    let kept = choice.packages.get(package)?;
+
+    narrowed.is_narrowed = true;
+    match &mut narrowed.content {
+        Content::Package(declaration) => {
+            if let Some(declared) = &mut declaration.default_channel
+                && let Some(chosen) = &kept.default_channel
+            {
+                declared.text.clone_from(chosen);
+            }
         }
-        Content::Channel { entries } => {
-            entries.retain(|entry| kept.channels[&object.name.text].contains(&entry.name.text))
+        Content::Channel(channel) => {
+            let names = kept.channels.get(&channel.name.text)?;
+            channel
+                .entries
+                .retain(|entry| names.contains(&entry.name.text));
         }
-        Content::Deprecations { references } => {
-            references.retain(|(schema, name)| match schema.as_str() {
-                "olm.bundle" => kept.has_bundle(&name.text),
-                "olm.channel" => kept.channels.contains_key(&name.text),
-                _ => true,
-            });
-            if references.is_empty() {
+        Content::Deprecations { entries, .. } => {
+            entries.retain(|deprecation| still_applies(deprecation, kept));
+            if entries.is_empty() {
                 return None;
             }
         }
-        _ => {}
+        Content::Bundle(_) | Content::Other { .. } => {}
     }
-    Some(object)
+    Some(narrowed)
+}
+
+fn still_applies(deprecation: &Deprecation, kept: &KeptPackage) -> bool {
+    let name = deprecation.name.as_deref();
+    match deprecation.schema.as_deref() {
+        Some(schema::BUNDLE) => name.is_some_and(|name| kept.has_bundle(name)),
+        Some(schema::CHANNEL) => name.is_some_and(|name| kept.channels.contains_key(name)),
+        _ => true,
+    }
+}
+
+fn concerns(fault: &ObjectFault, choice: &Choice) -> bool {
+    // A piece that does not parse could have been of any package.
+    let Some(package) = &fault.package else {
+        return true;
+    };
+    let Some(kept) = choice.packages.get(package) else {
+        return false;
+    };
+    fault
+        .bundle
+        .as_ref()
+        .is_none_or(|name| kept.has_bundle(name))
 }

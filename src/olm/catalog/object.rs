@@ -1,120 +1,257 @@
-//! What is kept of one object of a catalog.
+//! What is kept of one object of a catalog, and of what is wrong with it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Extent, Requirement};
+use super::requirement::Requirement;
+use crate::base::go::version::Version;
 use crate::base::location::Location;
 use crate::olm::bundle::{Api, Rank};
 
-/// A string, and where it stands.
+/// A string that is not empty, and where it stands.
 #[derive(Clone)]
-pub(crate) struct Text {
+pub(crate) struct LocatedText {
     pub(crate) text: String,
     pub(crate) at: Location,
 }
 
+impl LocatedText {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.text
+    }
+}
+
+/// One JSON object or YAML document of a catalog.
 #[derive(Clone)]
 pub(crate) struct Object {
-    /// For a package, its own name. Empty if there is none.
-    pub(crate) package: String,
-    pub(crate) name: Text,
+    /// The package that it belongs to. For a package, its own name.
+    pub(crate) package: Option<String>,
     pub(crate) content: Content,
-    pub(crate) extent: Extent,
+    pub(crate) extent: ObjectExtent,
+    /// Whether a filter has been applied, so that `content` overrules the text in the file.
+    pub(super) is_narrowed: bool,
 }
 
+/// Where an object's text is, among the catalog's files.
+#[derive(Clone)]
+pub(crate) struct ObjectExtent {
+    /// The file's position in the list of whoever read the catalog.
+    pub(crate) file: usize,
+    pub(crate) bytes: Range<u64>,
+    pub(crate) lines_before: usize,
+    pub(crate) is_json: bool,
+}
+
+/// An object's fields, by its `schema`.
 #[derive(Clone)]
 pub(crate) enum Content {
-    Package {
-        default_channel: Text,
-    },
-    Channel {
-        entries: Vec<ChannelEntry>,
-    },
-    Bundle(Arc<BundleFacts>),
-    /// The schema and name of each thing that is deprecated.
+    Package(PackageDeclaration),
+    Channel(Channel),
+    Bundle(Arc<CatalogBundle>),
     Deprecations {
-        references: Vec<(String, Text)>,
+        at: Location,
+        entries: Vec<Deprecation>,
     },
+    /// An object that OLM passes over.
     Other {
-        schema: Text,
+        schema: LocatedText,
     },
 }
 
+/// An `olm.package`.
+#[derive(Clone)]
+pub(crate) struct PackageDeclaration {
+    pub(crate) name: LocatedText,
+    pub(crate) default_channel: Option<LocatedText>,
+}
+
+/// An `olm.channel`.
+#[derive(Clone)]
+pub(crate) struct Channel {
+    pub(crate) name: LocatedText,
+    pub(crate) entries: Vec<ChannelEntry>,
+}
+
+/// A bundle's place in a channel.
 #[derive(Clone)]
 pub(crate) struct ChannelEntry {
-    pub(crate) name: Text,
-    pub(crate) replaces: String,
+    /// Its position in the list as that is written.
+    pub(super) position: usize,
+    pub(crate) name: LocatedText,
+    pub(crate) replaces: Option<String>,
     pub(crate) skips: Vec<String>,
 }
 
-#[derive(Default)]
-pub(crate) struct BundleFacts {
-    pub(crate) image: String,
-    /// Each with its name.
-    pub(crate) related_images: Vec<(String, String)>,
-    pub(crate) related: Vec<super::RelatedImage>,
+/// An `olm.bundle`, without its descriptions and manifests.
+pub(crate) struct CatalogBundle {
+    pub(crate) name: LocatedText,
+    pub(crate) package: Option<String>,
+    pub(crate) image: Option<String>,
+    pub(crate) related_images: Vec<RelatedImage>,
     pub(crate) rank: Option<Rank>,
     pub(crate) provides: Vec<Api>,
-    pub(crate) requires: Vec<(Requirement, Location)>,
+    pub(crate) requires: Vec<Need>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FaultKind {
-    Syntax,
-    Field,
-    Image,
-    Space,
+/// An image that a bundle's operator uses.
+pub(crate) struct RelatedImage {
+    pub(crate) name: Option<String>,
+    pub(crate) image: String,
+}
+
+/// A requirement, and the property that states it.
+pub(crate) struct Need {
+    pub(crate) requirement: Requirement,
+    pub(crate) at: Location,
+}
+
+/// A reference to a deprecated package, channel or bundle.
+#[derive(Clone)]
+pub(crate) struct Deprecation {
+    /// Its position in the list as that is written.
+    pub(super) position: usize,
+    pub(crate) schema: Option<String>,
+    pub(crate) name: Option<String>,
+    pub(crate) at: Location,
 }
 
 /// What is wrong with one object by itself.
 #[derive(Clone)]
-pub(crate) struct Fault {
+pub(crate) struct ObjectFault {
     pub(crate) kind: FaultKind,
     pub(crate) at: Location,
     pub(crate) message: String,
-    /// The object's package, and its name if it is a bundle. Both are empty if the fault leaves no object.
-    pub(crate) package: String,
-    pub(crate) bundle: String,
-    pub(crate) loses_object: bool,
+    /// The object's package.
+    pub(super) package: Option<String>,
+    /// The object's name, if it is a bundle.
+    pub(super) bundle: Option<String>,
+    /// Whether the piece could not be read as an object at all.
+    pub(super) loses_object: bool,
+}
+
+/// Each kind is reported by one rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    /// The text does not parse, or is no object.
+    Syntax,
+    /// A field is missing or malformed.
+    Field,
+    /// An image's name is no reference.
+    Image,
+    /// A word has a no-break or zero-width space.
+    Space,
+}
+
+/// Sorts objects as opm writes them: by package, then by schema, then by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct ObjectOrder<'a> {
+    /// Objects of no package come last.
+    has_no_package: bool,
+    package: Option<&'a str>,
+    within_package: OrderWithinPackage<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum OrderWithinPackage<'a> {
+    Package,
+    Channel { name: &'a str },
+    Bundle { name: &'a str },
+    Other { schema: &'a str },
+    Deprecations,
+}
+
+impl<'a> ObjectOrder<'a> {
+    pub(super) fn of_bundle(package: &'a str, name: &'a str) -> Self {
+        Self {
+            has_no_package: false,
+            package: Some(package),
+            within_package: OrderWithinPackage::Bundle { name },
+        }
+    }
 }
 
 impl Object {
-    #[deprecated(note = "use CatalogOutline::bundle_images")]
-    pub(crate) fn bundle(&self) -> Option<&BundleFacts> {
-        self.facts()
-    }
-
-    pub(crate) fn facts(&self) -> Option<&BundleFacts> {
-        if let Content::Bundle(facts) = &self.content {
-            Some(facts)
-        } else {
-            None
+    /// Where a finding about the whole object points.
+    pub(crate) fn location(&self) -> &Location {
+        match &self.content {
+            Content::Package(package) => &package.name.at,
+            Content::Channel(channel) => &channel.name.at,
+            Content::Bundle(bundle) => &bundle.name.at,
+            Content::Deprecations { at, .. } => at,
+            Content::Other { schema } => &schema.at,
         }
     }
 
-    pub(crate) fn entries(&self) -> &[ChannelEntry] {
-        if let Content::Channel { entries } = &self.content {
-            entries
-        } else {
-            &[]
+    pub(crate) fn as_bundle(&self) -> Option<&CatalogBundle> {
+        match &self.content {
+            Content::Bundle(bundle) => Some(bundle),
+            _ => None,
         }
     }
 
-    /// The order in which opm writes objects.
-    pub(crate) fn order(&self) -> (bool, &str, u8, &str) {
-        let (rank, name) = match &self.content {
-            Content::Package { .. } => (0, ""),
-            Content::Channel { .. } => (1, &*self.name.text),
-            Content::Bundle(_) => (2, &*self.name.text),
-            Content::Other { schema } => (3, &*schema.text),
-            Content::Deprecations { .. } => (4, ""),
+    /// Whether its schema is one of OLM's.
+    pub(crate) fn is_read_by_olm(&self) -> bool {
+        !matches!(self.content, Content::Other { .. })
+    }
+
+    pub(crate) fn order(&self) -> ObjectOrder<'_> {
+        let within_package = match &self.content {
+            Content::Package(_) => OrderWithinPackage::Package,
+            Content::Channel(channel) => OrderWithinPackage::Channel {
+                name: &channel.name.text,
+            },
+            Content::Bundle(bundle) => OrderWithinPackage::Bundle {
+                name: &bundle.name.text,
+            },
+            Content::Other { schema } => OrderWithinPackage::Other {
+                schema: &schema.text,
+            },
+            Content::Deprecations { .. } => OrderWithinPackage::Deprecations,
         };
-        (self.package.is_empty(), &self.package, rank, name)
+        ObjectOrder {
+            has_no_package: self.package.is_none(),
+            package: self.package.as_deref(),
+            within_package,
+        }
     }
 }
 
-impl BundleFacts {
-    pub(crate) fn version(&self) -> Option<&crate::base::go::version::Version> {
+impl ObjectFault {
+    /// A fault of a piece that is not yet known to be an object.
+    pub(super) fn new(kind: FaultKind, at: Location, message: String) -> Self {
+        Self {
+            kind,
+            at,
+            message,
+            package: None,
+            bundle: None,
+            loses_object: true,
+        }
+    }
+}
+
+impl Channel {
+    /// The name of the entry at this index.
+    pub(crate) fn entry_name(&self, entry: usize) -> &str {
+        &self.entries[entry].name.text
+    }
+}
+
+impl CatalogBundle {
+    pub(crate) fn version(&self) -> Option<&Version> {
         self.rank.as_ref().map(|(version, _)| version)
+    }
+
+    pub(crate) fn meets(&self, requirement: &Requirement) -> bool {
+        match requirement {
+            Requirement::Package { name, range, .. } => {
+                self.package.as_ref() == Some(name)
+                    && self.version().is_some_and(|own| range.contains(own))
+            }
+            Requirement::Api(api) => self.provides.contains(api),
+            Requirement::Any(options) => options.iter().any(|option| self.meets(option)),
+            Requirement::Except { wanted, denied } => self.meets(wanted) && !self.meets(denied),
+            Requirement::Cel | Requirement::Nested => false,
+        }
     }
 }

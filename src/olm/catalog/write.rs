@@ -1,22 +1,27 @@
-//! An object of a catalog as compact JSON in opm's order of keys: as it is, filtered, or migrated.
+//! Writes an object of a catalog as JSON, with its keys in opm's order.
+//!
+//! The outline has only some of an object's fields, so its text is parsed again. What a filter or
+//! a migration changes is replaced, and the rest passes through.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
-use serde_json::{Value, from_str};
 
-use super::csv_metadata::csv_metadata;
-use super::{Choice, Content, Object, entry};
+use super::csv_metadata::CsvMetadata;
+use super::names::property;
+use super::object::{Content, Object};
 use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
 use crate::base::location::Source;
 use crate::olm::bundle::{CSV_KIND, Csv, Manifest};
-use crate::yaml::Document;
-use crate::yaml::write::json::{self, Fields};
+use crate::yaml::write::json::{self, Sorted, Verbatim};
+use crate::yaml::{Document, Node};
 
-/// Any other key follows these.
+/// opm's order of keys. Any other key follows these.
 const KEYS: [&str; 18] = [
     "schema",
     "name",
@@ -38,160 +43,6 @@ const KEYS: [&str; 18] = [
     "mediatype",
 ];
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Changes<'a> {
-    pub(crate) choice: Option<&'a Choice>,
-    /// Whether bundles' manifests give way to their CSV's metadata.
-    pub(crate) migrates: bool,
-}
-
-/// `bytes` is the object's text. `None` if the choice leaves nothing of it.
-#[deprecated(note = "use `Object::to_json` on the objects of `CatalogOutline::narrowed`")]
-pub(crate) fn object(
-    object: &Object,
-    bytes: Vec<u8>,
-    changes: Changes<'_>,
-    limits: &Limits,
-) -> Result<Option<String>> {
-    let text = match object.extent.is_json {
-        true => json::compact(&String::from_utf8_lossy(&bytes)),
-        false => json::of_node(
-            Document::parse(
-                Arc::new(Source::new(object.name.at.file(), bytes.into())),
-                limits,
-            )?
-            .root(),
-        ),
-    };
-    let changed = |_| {
-        Error::corrupt(format!(
-            "{} changed while it was read",
-            object.name.at.file()
-        ))
-        .with_help("run the command again")
-    };
-    let mut fields: Fields = from_str(&text).map_err(changed)?;
-    let mut set = |key: &str, change: &dyn Fn(&str) -> String| {
-        let value = fields
-            .iter_mut()
-            .find(|(other, _)| other.eq_ignore_ascii_case(key))
-            .map(|(_, value)| value);
-        value
-            .into_iter()
-            .try_for_each(|value| {
-                RawValue::from_string(change(value.get())).map(|new| *value = new)
-            })
-            .map_err(changed)
-    };
-    match (
-        &object.content,
-        changes
-            .choice
-            .and_then(|choice| choice.packages.get(&object.package)),
-    ) {
-        (Content::Other { .. }, _) => return Ok(Some(text)),
-        (Content::Package { .. }, Some(kept)) => set("defaultChannel", &|_| {
-            json::string(kept.default_channel.as_deref().unwrap_or_default())
-        })?,
-        (Content::Channel { entries }, Some(kept)) => {
-            let is_kept = |position: usize| {
-                let name = entries.get(position).map(|entry| &entry.name.text);
-                name.is_none_or(|name| {
-                    kept.channels
-                        .get(&object.name.text)
-                        .is_some_and(|kept| kept.contains(name))
-                })
-            };
-            set("entries", &|list| retain(list, is_kept))?;
-        }
-        (Content::Deprecations { references }, Some(kept)) => {
-            let is_kept = |position: usize| match references
-                .get(position)
-                .map(|(schema, name)| (&**schema, &name.text))
-            {
-                Some(("olm.bundle", name)) => kept.has_bundle(name),
-                Some(("olm.channel", name)) => kept.channels.contains_key(name),
-                _ => true,
-            };
-            if !(0..references.len()).any(is_kept) {
-                return Ok(None);
-            }
-            set("entries", &|list| retain(list, is_kept))?;
-        }
-        (Content::Bundle(facts), _) if changes.migrates && !facts.image.is_empty() => {
-            set("properties", &|list| migrated(list, limits))?
-        }
-        _ => {}
-    }
-    Ok(Some(in_order(&fields)))
-}
-
-fn items(list: &str) -> Vec<&RawValue> {
-    from_str(list).unwrap_or_default()
-}
-
-fn retain(list: &str, is_kept: impl Fn(usize) -> bool) -> String {
-    json::array(
-        items(list)
-            .into_iter()
-            .enumerate()
-            .filter(|(position, _)| is_kept(*position))
-            .map(|(_, item)| item.get().to_owned()),
-    )
-}
-
-/// The properties stay as they are if none holds a CSV.
-fn migrated(list: &str, limits: &Limits) -> String {
-    let typed = items(list).into_iter().map(|item| {
-        (
-            from_str::<Value>(item.get()).unwrap_or_default(),
-            item.get().to_owned(),
-        )
-    });
-    let (objects, others): (Vec<_>, Vec<_>) =
-        typed.partition(|(property, _)| property["type"] == entry::OBJECT);
-    let decoded = objects.iter().filter_map(|(property, _)| {
-        BASE64_STANDARD
-            .decode(property["value"]["data"].as_str()?)
-            .ok()
-    });
-    let mut candidates =
-        decoded.filter(|bytes| memchr::memmem::find(bytes, CSV_KIND.as_bytes()).is_some());
-    let Some(csv) = candidates.find_map(|bytes| {
-        Manifest::parse("", bytes.into(), limits)
-            .ok()
-            .filter(|found| found.kind() == CSV_KIND)
-    }) else {
-        return list.to_owned();
-    };
-    let has_metadata = others
-        .iter()
-        .any(|(property, _)| property["type"] == entry::METADATA);
-    let metadata =
-        (!has_metadata).then(|| entry::property(entry::METADATA, csv_metadata(Csv::new(&csv))));
-    json::array(others.into_iter().map(|(_, text)| text).chain(metadata))
-}
-
-fn in_order(fields: &Fields) -> String {
-    let mut sorted = Vec::from_iter(fields);
-    sorted.sort_by_key(|(key, _)| {
-        KEYS.iter()
-            .position(|known| known == key)
-            .unwrap_or(KEYS.len())
-    });
-    let nested = |value: &RawValue| {
-        from_str(value.get()).map_or_else(|_| value.get().to_owned(), |fields| in_order(&fields))
-    };
-    json::object(sorted.into_iter().map(|(key, value)| match &**key {
-        "entries" | "properties" | "relatedImages" if value.get().starts_with('[') => (
-            &**key,
-            json::array(items(value.get()).into_iter().map(nested)),
-        ),
-        "icon" | "reference" => (&**key, nested(value)),
-        _ => (&**key, value.get().to_owned()),
-    }))
-}
-
 /// The form in which an entry describes its bundle.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Migration {
@@ -202,18 +53,271 @@ pub(crate) enum Migration {
 }
 
 impl Object {
-    /// Compact JSON. `text` is the piece that the object was read from.
+    /// The object with no white space. `text` is the piece that it was read from.
     pub(crate) fn to_json(
         &self,
         text: Vec<u8>,
         migration: Migration,
         limits: &Limits,
     ) -> Result<Box<RawValue>> {
-        let changes = Changes {
-            choice: None,
-            migrates: migration == Migration::CsvMetadata,
+        let parsed = self.parse_again(text, limits)?;
+        Ok(json::to_raw(&self.arrange(&parsed, migration, limits)?))
+    }
+
+    /// As `to_json`, indented and with a final line break.
+    pub(crate) fn to_indented_json(
+        &self,
+        text: Vec<u8>,
+        migration: Migration,
+        limits: &Limits,
+    ) -> Result<String> {
+        let parsed = self.parse_again(text, limits)?;
+        Ok(json::indented(&self.arrange(&parsed, migration, limits)?))
+    }
+
+    fn parse_again(&self, text: Vec<u8>, limits: &Limits) -> Result<ParsedText> {
+        if !self.extent.is_json {
+            let source = Source::new(self.location().file(), text.into());
+            return Ok(ParsedText::Yaml(Document::parse(Arc::new(source), limits)?));
+        }
+        match serde_json::from_slice(&text) {
+            Ok(raw) => Ok(ParsedText::Json(raw)),
+            Err(cause) => Err(self.changed_on_disk().with_source(cause)),
+        }
+    }
+
+    fn changed_on_disk(&self) -> Error {
+        let file = self.location().file();
+        Error::corrupt(format!("{file} changed while it was read"))
+            .with_help("run the command again")
+    }
+
+    /// The object as it is to be written.
+    fn arrange<'a>(
+        &self,
+        parsed: &'a ParsedText,
+        migration: Migration,
+        limits: &Limits,
+    ) -> Result<Fragment<'a>> {
+        let root = match parsed {
+            ParsedText::Yaml(document) => Fragment::Yaml(document.root()),
+            ParsedText::Json(raw) => Fragment::Json(raw),
         };
-        let json = object(self, text, changes, limits)?.unwrap_or_default();
-        RawValue::from_string(json).map_err(|cause| Error::corrupt(cause.to_string()))
+        let mut fields = root.fields().ok_or_else(|| self.changed_on_disk())?;
+        if !self.is_read_by_olm() {
+            return Ok(root);
+        }
+
+        if self.is_narrowed {
+            narrow(&mut fields, &self.content);
+        }
+        // Without an image, the manifests are all that OLM can install from.
+        let has_image = self
+            .as_bundle()
+            .is_some_and(|bundle| bundle.image.is_some());
+        if migration == Migration::CsvMetadata
+            && has_image
+            && let Some(properties) = field_mut(&mut fields, "properties")
+        {
+            migrate(properties, limits)?;
+        }
+        Ok(in_opm_order(fields))
+    }
+}
+
+enum ParsedText {
+    Yaml(Document),
+    Json(Box<RawValue>),
+}
+
+/// A part of an object, opened only as far as it is changed.
+#[derive(Clone)]
+enum Fragment<'a> {
+    Yaml(Node<'a>),
+    Json(&'a RawValue),
+    /// A value that the text does not have.
+    New(Box<RawValue>),
+    List(Vec<Fragment<'a>>),
+    Map(Vec<(String, Fragment<'a>)>),
+}
+
+type FragmentFields<'a> = BTreeMap<String, Fragment<'a>>;
+
+impl<'a> Fragment<'a> {
+    /// The fields of a mapping in the text.
+    fn fields(&self) -> Option<FragmentFields<'a>> {
+        match *self {
+            Self::Yaml(node) if node.is_map() => {
+                let entries = node.entries();
+                let fields = entries.map(|(key, value)| (key.to_owned(), Self::Yaml(value)));
+                Some(fields.collect())
+            }
+            Self::Json(raw) => {
+                let entries = json::fields_of(raw)?.into_iter();
+                let fields = entries.map(|(key, value)| (key, Self::Json(value)));
+                Some(fields.collect())
+            }
+            _ => None,
+        }
+    }
+
+    fn items(&self) -> Option<Vec<Self>> {
+        match self {
+            Self::Yaml(node) if node.is_list() => Some(node.items().map(Self::Yaml).collect()),
+            Self::Json(raw) => Some(json::items_of(raw)?.into_iter().map(Self::Json).collect()),
+            Self::List(items) => Some(items.clone()),
+            _ => None,
+        }
+    }
+
+    fn get(&self, key: &str) -> Option<Self> {
+        self.fields()?.remove(key)
+    }
+
+    /// The string under a key.
+    fn string_at(&self, key: &str) -> Option<String> {
+        match self.get(key)? {
+            Self::Yaml(node) => node.as_str().map(str::to_owned),
+            Self::Json(raw) => serde_json::from_str(raw.get()).ok(),
+            _ => None,
+        }
+    }
+}
+
+impl Serialize for Fragment<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Yaml(node) => Sorted(*node).serialize(serializer),
+            Self::Json(raw) => Verbatim::new(raw).serialize(serializer),
+            Self::New(raw) => Verbatim::new(raw).serialize(serializer),
+            Self::List(items) => serializer.collect_seq(items),
+            Self::Map(fields) => {
+                serializer.collect_map(fields.iter().map(|(key, value)| (key, value)))
+            }
+        }
+    }
+}
+
+/// Keys match in any case, as in Go.
+fn field_mut<'f, 'a>(
+    fields: &'f mut FragmentFields<'a>,
+    name: &str,
+) -> Option<&'f mut Fragment<'a>> {
+    let mut fields = fields.iter_mut();
+    let (_, value) = fields.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+    Some(value)
+}
+
+/// Makes the fields say what a filter has left of the content.
+fn narrow(fields: &mut FragmentFields<'_>, content: &Content) {
+    match content {
+        Content::Package(package) => {
+            if let Some(chosen) = &package.default_channel
+                && let Some(written) = field_mut(fields, "defaultChannel")
+            {
+                *written = Fragment::New(json::to_raw(&chosen.text));
+            }
+        }
+        Content::Channel(channel) => {
+            let kept = channel.entries.iter().map(|entry| entry.position);
+            retain_entries(fields, &kept.collect());
+        }
+        Content::Deprecations { entries, .. } => {
+            let kept = entries.iter().map(|entry| entry.position);
+            retain_entries(fields, &kept.collect());
+        }
+        Content::Bundle(_) | Content::Other { .. } => {}
+    }
+}
+
+fn retain_entries(fields: &mut FragmentFields<'_>, positions: &BTreeSet<usize>) {
+    if let Some(entries) = field_mut(fields, "entries")
+        && let Some(items) = entries.items()
+    {
+        let kept = positions.iter().filter_map(|&position| items.get(position));
+        *entries = Fragment::List(kept.cloned().collect());
+    }
+}
+
+/// Replaces the manifests among a bundle's properties with the CSV's metadata. The properties stay
+/// as they are if none holds a CSV.
+fn migrate(properties: &mut Fragment<'_>, limits: &Limits) -> Result<()> {
+    let Some(all) = properties.items() else {
+        return Ok(());
+    };
+    let (objects, mut others): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|item| has_type(item, property::OBJECT));
+    let Some(csv) = find_csv(&objects, limits)? else {
+        return Ok(());
+    };
+
+    let has_metadata = others
+        .iter()
+        .any(|item| has_type(item, property::CSV_METADATA));
+    if !has_metadata {
+        let type_name = json::to_raw(&property::CSV_METADATA);
+        let value = json::to_raw(&CsvMetadata::of(Csv::new(&csv)));
+        others.push(Fragment::Map(vec![
+            ("type".to_owned(), Fragment::New(type_name)),
+            ("value".to_owned(), Fragment::New(value)),
+        ]));
+    }
+    *properties = Fragment::List(others);
+    Ok(())
+}
+
+fn has_type(property: &Fragment<'_>, wanted: &str) -> bool {
+    property.string_at("type").as_deref() == Some(wanted)
+}
+
+fn find_csv(objects: &[Fragment<'_>], limits: &Limits) -> Result<Option<Manifest>> {
+    for bytes in objects.iter().filter_map(decoded_manifest) {
+        // Searching is far cheaper than parsing each CRD.
+        if memchr::memmem::find(&bytes, CSV_KIND.as_bytes()).is_none() {
+            continue;
+        }
+        let manifest = Manifest::parse(property::OBJECT, bytes.into(), limits)?;
+        if manifest.kind() == CSV_KIND {
+            return Ok(Some(manifest));
+        }
+    }
+    Ok(None)
+}
+
+/// `None` for a malformed property, which validation reports.
+fn decoded_manifest(property: &Fragment<'_>) -> Option<Vec<u8>> {
+    let data = property.get("value")?.string_at("data")?;
+    BASE64_STANDARD.decode(data).ok()
+}
+
+/// Orders the keys of a mapping that opm has a type for, and of those inside it that have one too.
+fn in_opm_order(fields: FragmentFields<'_>) -> Fragment<'_> {
+    let mut ordered: Vec<_> = fields.into_iter().collect();
+    ordered.sort_by_key(|(key, _)| {
+        let position = KEYS.iter().position(|known| known == key);
+        position.unwrap_or(KEYS.len())
+    });
+
+    for (key, value) in &mut ordered {
+        match key.as_str() {
+            "entries" | "properties" | "relatedImages" => {
+                if let Some(mut items) = value.items() {
+                    for item in &mut items {
+                        order_if_mapping(item);
+                    }
+                    *value = Fragment::List(items);
+                }
+            }
+            "icon" | "reference" => order_if_mapping(value),
+            _ => {}
+        }
+    }
+    Fragment::Map(ordered)
+}
+
+fn order_if_mapping(value: &mut Fragment<'_>) {
+    if let Some(fields) = value.fields() {
+        *value = in_opm_order(fields);
     }
 }

@@ -1,138 +1,214 @@
-//! JSON as text, byte for byte as Go writes it. Text keeps what a parsed value loses: `4.10`, and the order of keys.
+//! Writes JSON byte for byte as Go does, since catalogs are held to the output of opm.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::fmt;
+use std::io::{self, Write};
 
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
 use serde_json::value::RawValue;
 
 use crate::yaml::{Node, NodeKind};
 
-/// An object's fields, each as JSON.
-pub(crate) type Fields = BTreeMap<String, Box<RawValue>>;
+/// A value with no white space.
+pub(crate) fn compact(value: &impl Serialize) -> String {
+    written_with(value, CompactFormatter)
+}
 
+/// A value indented by four spaces, with a final line break.
+pub(crate) fn indented(value: &impl Serialize) -> String {
+    written_with(value, PrettyFormatter::with_indent(b"    ")) + "\n"
+}
+
+/// As [`compact`], for use inside another value.
+pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
+    RawValue::from_string(compact(value)).expect("serde_json writes JSON")
+}
+
+#[deprecated(note = "use `compact(&text)`")]
 pub(crate) fn string(text: &str) -> String {
-    serde_json::Value::from(text)
-        .to_string()
-        .replace('\u{2028}', "\\u2028")
-        .replace('\u{2029}', "\\u2029")
+    compact(&text)
 }
 
-pub(crate) fn object<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    format!(
-        "{{{}}}",
-        Vec::from_iter(
-            fields
-                .into_iter()
-                .map(|(key, value)| format!("{}:{value}", string(key)))
-        )
-        .join(",")
-    )
+fn written_with(value: &impl Serialize, layout: impl Formatter) -> String {
+    let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), GoFormatter { layout });
+    value
+        .serialize(&mut serializer)
+        .expect("every key is a string, and writing to memory cannot fail");
+    String::from_utf8(serializer.into_inner()).expect("serde_json writes UTF-8")
 }
 
-pub(crate) fn array(items: impl IntoIterator<Item = String>) -> String {
-    format!("[{}]", Vec::from_iter(items).join(","))
-}
-
-/// Compact, with sorted keys.
-pub(crate) fn of_node(node: Node<'_>) -> String {
-    let mut text = String::new();
-    write_node(node, &mut text);
-    text
-}
-
-fn write_node(node: Node<'_>, text: &mut String) {
-    match node.kind() {
-        Some(NodeKind::Map) => {
-            let mut entries = Vec::from_iter(node.entries());
-            entries.sort_by_key(|(key, _)| *key);
-            text.push('{');
-            for (position, (key, value)) in entries.into_iter().enumerate() {
-                text.extend([if position > 0 { "," } else { "" }, &string(key), ":"]);
-                write_node(value, text);
-            }
-            text.push('}');
-        }
-        Some(NodeKind::List) => {
-            text.push('[');
-            for (position, item) in node.items().enumerate() {
-                text.extend((position > 0).then_some(','));
-                write_node(item, text);
-            }
-            text.push(']');
-        }
-        Some(NodeKind::String) => text.push_str(&string(node.str())),
-        Some(NodeKind::Bool) => text.push_str(if node.is_true() { "true" } else { "false" }),
-        // Writing to a string cannot fail.
-        _ => {
-            _ = match (
-                node.as_i64(),
-                node.as_f64().filter(|number| number.is_finite()),
-            ) {
-                (Some(whole), _) => write!(text, "{whole}"),
-                (_, Some(number)) if number.abs() >= 1e21 => {
-                    write!(text, "{}", format!("{number:e}").replace('e', "e+"))
-                }
-                (_, Some(number)) if number.abs() < 1e-6 => write!(text, "{number:e}"),
-                (_, Some(number)) => write!(text, "{number}"),
-                _ => write!(text, "null"),
-            }
-        }
-    }
-}
-
-/// These characters stand only inside strings.
+/// Escapes what Go's `json.Marshal` escapes for HTML. These characters stand only inside strings.
 pub(crate) fn with_html_escapes(json: &str) -> String {
     json.replace('<', "\\u003c")
         .replace('>', "\\u003e")
         .replace('&', "\\u0026")
 }
 
-/// Valid JSON in pieces, without white space: each string whole, and any other character alone.
-fn tokens(json: &str) -> impl Iterator<Item = &str> {
-    let mut rest = json;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start();
-        let mut end = rest.chars().next()?.len_utf8();
-        while rest.starts_with('"') {
-            end += memchr::memchr2(b'"', b'\\', rest.as_bytes().get(end..)?)? + 1;
-            if rest.as_bytes()[end - 1] == b'"' {
-                break;
+/// A node as Go writes it after decoding it with no type: keys are sorted, and `1.0` is `1`.
+pub(crate) struct Sorted<'a>(pub(crate) Node<'a>);
+
+impl Serialize for Sorted<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(node) = *self;
+        match node.kind() {
+            Some(NodeKind::Map) => {
+                let mut entries: Vec<_> = node.entries().collect();
+                entries.sort_by_key(|(key, _)| *key);
+                serializer.collect_map(entries.into_iter().map(|(key, value)| (key, Self(value))))
             }
-            end += 1;
-        }
-        let token;
-        (token, rest) = rest.split_at(end);
-        Some(token)
-    })
-}
-
-pub(crate) fn compact(json: &str) -> String {
-    tokens(json).collect()
-}
-
-/// By four spaces, with a final newline.
-pub(crate) fn indented(json: &str) -> String {
-    let (mut text, mut depth, mut has_opened) =
-        (String::with_capacity(json.len() * 2), 0_usize, false);
-    let new_line = |text: &mut String, depth| {
-        text.extend(["\n"].into_iter().chain(std::iter::repeat_n("    ", depth)))
-    };
-    for token in tokens(json) {
-        let closes = matches!(token, "}" | "]");
-        depth = depth.saturating_sub(closes.into());
-        if has_opened != closes {
-            new_line(&mut text, depth);
-        }
-        text.push_str(token);
-        has_opened = matches!(token, "{" | "[");
-        depth += usize::from(has_opened);
-        match token {
-            "," => new_line(&mut text, depth),
-            ":" => text.push(' '),
-            _ => {}
+            Some(NodeKind::List) => serializer.collect_seq(node.items().map(Self)),
+            Some(NodeKind::Integer | NodeKind::Float) => match node.as_i64() {
+                Some(whole) => whole.serialize(serializer),
+                None => node.as_f64().serialize(serializer),
+            },
+            Some(NodeKind::String | NodeKind::Bool | NodeKind::Null) | None => {
+                node.serialize(serializer)
+            }
         }
     }
-    text + "\n"
+}
+
+/// JSON text that takes on the spacing of what is written around it.
+///
+/// It keeps what a parsed value loses: the order of keys, a string's escapes, and `4.10`.
+pub(crate) struct Verbatim<'a> {
+    text: &'a RawValue,
+    depth: usize,
+}
+
+impl<'a> Verbatim<'a> {
+    /// Anything deeper keeps its own spacing, so that no text can exhaust the stack.
+    const DEEPEST: usize = 256;
+
+    pub(crate) fn new(text: &'a RawValue) -> Self {
+        Self { text, depth: 0 }
+    }
+
+    fn child(&self, text: &'a RawValue) -> Self {
+        Self {
+            text,
+            depth: self.depth + 1,
+        }
+    }
+}
+
+impl Serialize for Verbatim<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.depth < Self::DEEPEST {
+            if let Some(fields) = fields_of(self.text) {
+                let fields = fields.iter().map(|(key, value)| (key, self.child(value)));
+                return serializer.collect_map(fields);
+            }
+            if let Some(items) = items_of(self.text) {
+                return serializer.collect_seq(items.iter().map(|item| self.child(item)));
+            }
+        }
+        self.text.serialize(serializer)
+    }
+}
+
+/// An object's keys and values in the order of the text; `None` for any other value.
+pub(crate) fn fields_of(text: &RawValue) -> Option<Vec<(String, &RawValue)>> {
+    if !text.get().starts_with('{') {
+        return None;
+    }
+    let mut deserializer = serde_json::Deserializer::from_str(text.get());
+    deserializer.deserialize_map(FieldsVisitor).ok()
+}
+
+/// A list's items; `None` for any other value.
+pub(crate) fn items_of(text: &RawValue) -> Option<Vec<&RawValue>> {
+    if !text.get().starts_with('[') {
+        return None;
+    }
+    Vec::deserialize(text).ok()
+}
+
+struct FieldsVisitor;
+
+impl<'a> Visitor<'a> for FieldsVisitor {
+    type Value = Vec<(String, &'a RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut fields = Vec::new();
+        while let Some(field) = map.next_entry()? {
+            fields.push(field);
+        }
+        Ok(fields)
+    }
+}
+
+/// Go's numbers and escapes, with the white space of another formatter.
+struct GoFormatter<F> {
+    layout: F,
+}
+
+impl<F: Formatter> Formatter for GoFormatter<F> {
+    fn write_f64<W: ?Sized + Write>(&mut self, out: &mut W, number: f64) -> io::Result<()> {
+        if number.abs() >= 1e21 {
+            out.write_all(format!("{number:e}").replace('e', "e+").as_bytes())
+        } else if number.abs() < 1e-6 {
+            write!(out, "{number:e}")
+        } else {
+            write!(out, "{number}")
+        }
+    }
+
+    /// Go escapes the line and paragraph separators, which JavaScript does not allow in a string.
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        if fragment.is_ascii() {
+            return out.write_all(fragment.as_bytes());
+        }
+        let escaped = fragment
+            .replace('\u{2028}', "\\u2028")
+            .replace('\u{2029}', "\\u2029");
+        out.write_all(escaped.as_bytes())
+    }
+
+    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.layout.begin_array(out)
+    }
+
+    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.layout.end_array(out)
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        self.layout.begin_array_value(out, first)
+    }
+
+    fn end_array_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.layout.end_array_value(out)
+    }
+
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.layout.begin_object(out)
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.layout.end_object(out)
+    }
+
+    fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        self.layout.begin_object_key(out, first)
+    }
+
+    fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.layout.begin_object_value(out)
+    }
+
+    fn end_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.layout.end_object_value(out)
+    }
 }
 
 #[cfg(test)]
@@ -140,21 +216,41 @@ mod tests {
     use super::*;
     use crate::yaml::Document;
 
+    fn verbatim(text: &str) -> Verbatim<'_> {
+        Verbatim::new(serde_json::from_str(text).unwrap())
+    }
+
     #[test]
     fn numbers_keys_and_escapes_are_gos() {
-        let node = Document::of(
+        let document = Document::of(
             "{b: [1.0, 1e21, 1e-7, 0.5, 18446744073709551615, ~, on], a: \"<\\L\\e\"}",
         );
+        let written = with_html_escapes(&compact(&Sorted(document.root())));
+
         let expected =
             r#"{"a":"\u003c\u2028\u001b","b":[1,1e+21,1e-7,0.5,18446744073709552000,null,true]}"#;
-        assert_eq!(with_html_escapes(&of_node(node.root())), expected);
+        assert_eq!(written, expected);
     }
 
     #[test]
     fn spacing_changes_and_nothing_else() {
         let text =
             "{\n    \"z\": [\n        4.10,\n        {}\n    ],\n    \"a\": \"{ \\\" é\\\\\"\n}\n";
-        assert_eq!(compact(text), r#"{"z":[4.10,{}],"a":"{ \" é\\"}"#);
-        assert_eq!(indented(&compact(text)), text);
+        let compacted = compact(&verbatim(text));
+
+        assert_eq!(compacted, r#"{"z":[4.10,{}],"a":"{ \" é\\"}"#);
+        assert_eq!(indented(&verbatim(&compacted)), text);
+    }
+
+    #[test]
+    fn a_strings_escapes_stay() {
+        let text = r#"["\u003e\/\ud83d\ude00"]"#;
+        assert_eq!(compact(&verbatim(text)), text);
+    }
+
+    #[test]
+    fn no_depth_exhausts_the_stack() {
+        let text = "[".repeat(20_000) + &"]".repeat(20_000);
+        assert_eq!(compact(&verbatim(&text)), text);
     }
 }

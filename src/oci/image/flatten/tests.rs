@@ -1,37 +1,30 @@
+//! Layers, whiteouts and links, as a bundle's files show them.
+
 use std::io::Write;
 
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
+use tar::EntryType;
 
 use super::*;
 use crate::ErrorKind;
 
-/// Entries are `dir/`, `file=content`, `link->target` and `hard=>target`. Names are written raw, however hostile.
+/// An archive of entries that are written as `dir/`, `file=content`, `link->target` and
+/// `hard=>target`.
 pub(crate) fn layer<S: AsRef<str>>(entries: &[S]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for entry in entries.iter().map(S::as_ref) {
-        let forms = [
-            ("->", EntryType::Symlink),
-            ("=>", EntryType::Link),
-            ("=", EntryType::Regular),
-        ];
-        let found = forms
-            .into_iter()
-            .find_map(|(mark, kind)| Some((entry.split_once(mark)?, kind)));
-        let ((name, rest), kind) = found.unwrap_or(((entry, ""), EntryType::Directory));
-        let (content, target) = if kind == EntryType::Regular {
-            (rest, "")
+        let mut content = "";
+        let mut header = if let Some((name, target)) = entry.split_once("->") {
+            link_header(EntryType::Symlink, name, target)
+        } else if let Some((name, target)) = entry.split_once("=>") {
+            link_header(EntryType::Link, name, target)
+        } else if let Some((name, text)) = entry.split_once('=') {
+            content = text;
+            header(EntryType::Regular, name)
         } else {
-            ("", rest)
+            header(EntryType::Directory, entry)
         };
-        let mut header = tar::Header::new_gnu();
-        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
-        header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
-        header.set_entry_type(kind);
-        header.set_mode(if name.contains("private") {
-            0o700
-        } else {
-            0o755
-        });
+
         header.set_size(content.len() as u64);
         header.set_cksum();
         archive.append(&header, content.as_bytes()).unwrap();
@@ -39,12 +32,35 @@ pub(crate) fn layer<S: AsRef<str>>(entries: &[S]) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
+/// The name is written raw, however hostile. One with `private` in it is for its owner alone.
+fn header(entry_type: EntryType, name: &str) -> tar::Header {
+    let mode = if name.contains("private") {
+        0o700
+    } else {
+        0o755
+    };
+
+    let mut header = tar::Header::new_gnu();
+    header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+    header.set_entry_type(entry_type);
+    header.set_mode(mode);
+    header
+}
+
+fn link_header(entry_type: EntryType, name: &str, target: &str) -> tar::Header {
+    let mut header = header(entry_type, name);
+    header.as_old_mut().linkname[..target.len()].copy_from_slice(target.as_bytes());
+    header
+}
+
+/// The files in the notation of `layer`, with `!` after one that cannot be read.
 fn flatten(layers: &[Vec<u8>], limits: Limits) -> Result<String> {
     let mut flattener = Flattener::new(limits);
-    layers
-        .iter()
-        .try_for_each(|layer| flattener.apply(&layer[..]))?;
-    let (files, _) = flattener.finish()?;
+    for layer in layers {
+        flattener.apply(&layer[..])?;
+    }
+
+    let files = flattener.into_files()?.files;
     let shown = files.iter().map(|(path, entry)| match entry {
         Entry::File(bytes) => format!("{path}={}", String::from_utf8_lossy(bytes)),
         Entry::Directory => format!("{path}/"),
@@ -54,13 +70,8 @@ fn flatten(layers: &[Vec<u8>], limits: Limits) -> Result<String> {
 }
 
 fn result_of(layers: &[&[&str]]) -> Result<String> {
-    flatten(
-        &layers
-            .iter()
-            .map(|entries| layer(entries))
-            .collect::<Vec<_>>(),
-        Limits::default(),
-    )
+    let archives: Vec<_> = layers.iter().map(|entries| layer(entries)).collect();
+    flatten(&archives, Limits::default())
 }
 
 #[test]
@@ -129,7 +140,7 @@ fn notes_what_others_cannot_read() {
         .apply(&layer(&["private-dir/", "private-file=1", "public=1"])[..])
         .unwrap();
     assert_eq!(
-        flattener.finish().unwrap().1,
+        flattener.into_files().unwrap().private_paths,
         [
             ("private-dir".to_owned(), 0o700),
             ("private-file".to_owned(), 0o700)
@@ -143,12 +154,16 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    compress_to_vec(bytes, CompressionLevel::Fastest)
+}
+
 #[test]
 fn reads_every_gzip_member_and_zstd_frame() {
     let plain = layer(&["a=1", "b=2"]);
     let (head, tail) = plain.split_at(700);
-    let zstd = |bytes| compress_to_vec(bytes, CompressionLevel::Fastest);
     let skippable = b"\x50\x2a\x4d\x18\x02\0\0\0xx".to_vec();
+
     for layer in [
         [gzip(head), gzip(tail)].concat(),
         [skippable.clone(), zstd(head), skippable, zstd(tail)].concat(),
@@ -160,32 +175,23 @@ fn reads_every_gzip_member_and_zstd_frame() {
 #[test]
 fn a_cut_archive_is_an_error_and_not_a_short_file() {
     let whole = layer(&[format!("a={}", "x".repeat(2000))]);
-    assert_eq!(
-        flatten(&[whole[..1024].to_vec()], Limits::default())
-            .unwrap_err()
-            .kind(),
-        ErrorKind::Corrupt
-    );
+    let error = flatten(&[whole[..1024].to_vec()], Limits::default()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Corrupt);
 }
 
 #[test]
 fn limits_count_all_layers_and_all_copies() {
     let mut limits = Limits::default();
-    ["bundle-bytes=10", "files=6"]
-        .iter()
-        .for_each(|setting| limits.set(setting).unwrap());
+    limits.set("bundle-bytes=10").unwrap();
+    limits.set("files=6").unwrap();
+
     for (layers, limit) in [
         (vec![layer(&["a=123456"]); 2], "bundle-bytes"),
         (vec![layer(&["a=123456", "b->a"])], "bundle-bytes"),
         (vec![layer(&["a=", "b="]); 4], "files"),
         (vec![layer(&["a/b/c/d/e/f/g="])], "files"),
     ] {
-        assert!(
-            flatten(&layers, limits)
-                .unwrap_err()
-                .message()
-                .contains(limit),
-            "{limit}"
-        );
+        let error = flatten(&layers, limits).unwrap_err();
+        assert!(error.message().contains(limit), "{limit}");
     }
 }

@@ -1,0 +1,122 @@
+//! The upgrades within a channel: they lead from every entry to one head, and never in a circle.
+
+use std::collections::BTreeSet;
+
+use super::defaults::CATALOG_ERROR;
+use crate::lint::rules::shared::prelude::*;
+use crate::olm::catalog::{CatalogOutline, Channel, ChannelGraph, Packages};
+
+pub(super) const RULES: &[Rule] = &[CHANNEL_CYCLE, CHANNEL_HEADS, ENTRY_STRANDED];
+
+fn channels<'a>(packages: &Packages<'a>) -> impl Iterator<Item = &'a Channel> {
+    packages
+        .values()
+        .flat_map(|package| package.channels.values().copied())
+}
+
+const CHANNEL_CYCLE: Rule = Rule {
+    id: "catalog/channel-cycle",
+    summary: "Entries of a channel replace or skip each other in a circle",
+    help: "let each entry replace or skip older ones only",
+    check: Check::Catalog(channel_cycle),
+    fails: &[
+        &[Edit::Catalog(
+            "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1, \
+             replaces: widget.v2}, {name: widget.v2, replaces: widget.v1}]}",
+        )],
+        &[Edit::Catalog(
+            "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1, \
+             skips: [widget.v1]}]}",
+        )],
+    ],
+    ..CATALOG_ERROR
+};
+
+fn channel_cycle(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
+    for channel in channels(packages) {
+        let upgrades = ChannelGraph::of(channel);
+        let cycles = upgrades.graph.cycles();
+
+        for cycle in &cycles {
+            let start = &channel.entries[cycle[0]].name;
+            let mut names: Vec<&str> = cycle
+                .iter()
+                .map(|&entry| channel.entry_name(entry))
+                .collect();
+            names.push(&start.text);
+            cx.report(start.at.clone(), names.join(" replaces "));
+        }
+
+        // Then the circle has a `skips` in it.
+        if upgrades.heads.is_empty() && cycles.is_empty() && !channel.entries.is_empty() {
+            cx.report(
+                channel.name.at.clone(),
+                "every entry is replaced or skipped by another, so the channel has no head",
+            );
+        }
+    }
+}
+
+const CHANNEL_HEADS: Rule = Rule {
+    id: "catalog/channel-heads",
+    summary: "A channel has several heads",
+    help: "let the newest entry replace or skip the others; a `skipRange` does not count",
+    check: Check::Catalog(channel_heads),
+    fails: &[&[Edit::Catalog(
+        "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1}, \
+         {name: widget.v2, skipRange: '<2.0.0'}]}",
+    )]],
+    ..CATALOG_ERROR
+};
+
+fn channel_heads(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
+    for channel in channels(packages) {
+        let heads = ChannelGraph::of(channel).heads;
+        // An entry that stands twice looks like a second head, and has its own rule.
+        if heads.len() <= 1 || !duplicates(&channel.entries, |entry| &entry.name.text).is_empty() {
+            continue;
+        }
+
+        let names: BTreeSet<&str> = heads.iter().map(|&head| channel.entry_name(head)).collect();
+        let message = format!("nothing replaces or skips {}", list(names, "and"));
+        cx.report(channel.name.at.clone(), message);
+    }
+}
+
+const ENTRY_STRANDED: Rule = Rule {
+    id: "catalog/entry-stranded",
+    summary: "An entry is neither on the `replaces` chain of its channel's head, nor skipped",
+    help: "let an entry on that chain replace or skip it",
+    check: Check::Catalog(entry_stranded),
+    fails: &[&[Edit::Catalog(
+        "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1}, \
+         {name: widget.v2, replaces: widget.v1}, {name: widget.v3, skips: [widget.v2]}]}",
+    )]],
+    ..CATALOG_ERROR
+};
+
+fn entry_stranded(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
+    for channel in channels(packages) {
+        let upgrades = ChannelGraph::of(channel);
+        let Some(head) = upgrades.only_head() else {
+            continue;
+        };
+        if !upgrades.graph.cycles().is_empty() {
+            continue;
+        }
+
+        let chain = upgrades.graph.chain(head);
+        let mut reached: BTreeSet<&str> =
+            chain.iter().map(|&link| channel.entry_name(link)).collect();
+        for entry in &channel.entries {
+            reached.extend(entry.skips.iter().map(String::as_str));
+        }
+
+        for entry in &channel.entries {
+            if !reached.contains(entry.name.as_str()) {
+                let message = format!("no upgrade leads from here to {}", channel.entry_name(head));
+                cx.report(entry.name.at.clone(), message);
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Parses one piece of a catalog, as JSON or as YAML.
+
+use std::sync::Arc;
+
+use super::json::JsonTree;
+use super::reader::ObjectReader;
+use super::schemas::read_object;
+use super::skim::without_bulk;
+use super::spanned::Spanned;
+use crate::base::error::Result;
+use crate::base::go::json;
+use crate::base::limits::{Limit, Limits};
+use crate::base::location::{Location, Source};
+use crate::base::wording::pasting_advice;
+use crate::olm::catalog::object::{FaultKind, Object, ObjectExtent, ObjectFault};
+use crate::olm::catalog::split::Piece;
+use crate::yaml::{Document, NodeKind};
+
+/// How closely objects are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ReadDepth {
+    Thorough,
+    /// Enough to choose some, which are then read again. The bulky properties of YAML in block
+    /// style are passed over, and a fault in them is not found.
+    Skimming,
+}
+
+/// What one piece holds.
+#[derive(Default)]
+pub(crate) struct PieceContents {
+    /// `None` if the piece is empty, or too broken to be an object.
+    pub(crate) object: Option<Object>,
+    pub(crate) faults: Vec<ObjectFault>,
+}
+
+/// Reads a piece of the file at `path`, which is number `file` of the catalog's. Fails only at a
+/// limit.
+pub(crate) fn read_piece(
+    path: &str,
+    file: usize,
+    piece: Piece,
+    depth: ReadDepth,
+    limits: &Limits,
+) -> Result<PieceContents> {
+    let length = piece.bytes.len() as u64;
+    limits
+        .check(Limit::BundleBytes, length)
+        .map_err(|error| error.about(format_args!("an object of {path}")))?;
+    let extent = ObjectExtent {
+        file,
+        bytes: piece.offset..piece.offset + length,
+        lines_before: piece.lines_before,
+        is_json: piece.is_json,
+    };
+
+    if depth == ReadDepth::Skimming && !piece.is_json {
+        let source = Source::part(path, without_bulk(&piece.bytes).into(), piece.lines_before);
+        let skimmed = read_yaml(source, extent.clone(), limits)?;
+        // A fault may come from skimming itself, so only the whole text can confirm it.
+        if skimmed.object.is_some() && skimmed.faults.is_empty() {
+            return Ok(skimmed);
+        }
+    }
+
+    let source = Source::part(path, piece.bytes.into(), piece.lines_before);
+    if piece.is_json {
+        Ok(read_json(&source, extent))
+    } else {
+        read_yaml(source, extent, limits)
+    }
+}
+
+fn read_json(source: &Source, extent: ObjectExtent) -> PieceContents {
+    let bytes = source.bytes();
+    let text = bytes.trim_ascii();
+    if text.is_empty() {
+        return PieceContents::default();
+    }
+
+    match serde_json::from_slice::<JsonTree<'_>>(bytes) {
+        Ok(tree) => read_root(Spanned::json_root(&tree, text), source, extent),
+        Err(error) => {
+            let (offset, cause) = json::fault(bytes, &error);
+            let at = source.locate(offset..offset + 1);
+            let cause = pasting_advice(&at.text()).unwrap_or(&cause);
+            unparsable(at, format!("this is not JSON: {cause}"))
+        }
+    }
+}
+
+fn read_yaml(source: Source, extent: ObjectExtent, limits: &Limits) -> Result<PieceContents> {
+    let document = Document::parse(Arc::new(source), limits)?;
+    if let Some((at, message)) = document.syntax_error() {
+        return Ok(unparsable(at, message));
+    }
+    if let Some(at) = document.following_content() {
+        let message = "this is lost, since no `---` line starts its document";
+        return Ok(unparsable(at, message));
+    }
+
+    let root = Spanned::Yaml(document.root());
+    Ok(read_root(root, document.source(), extent))
+}
+
+fn read_root(root: Spanned<'_>, source: &Source, extent: ObjectExtent) -> PieceContents {
+    match root.kind() {
+        NodeKind::Map => {}
+        NodeKind::Null => return PieceContents::default(),
+        _ => return unparsable(root.locate(source), "this is not an object with a `schema`"),
+    }
+
+    let mut reader = ObjectReader::new(source);
+    let object = read_object(&mut reader, root, extent);
+
+    let mut faults = reader.into_faults();
+    if let Some(object) = &object {
+        for fault in &mut faults {
+            fault.package.clone_from(&object.package);
+            fault.bundle = object.as_bundle().map(|bundle| bundle.name.text.clone());
+            fault.loses_object = false;
+        }
+    }
+    PieceContents { object, faults }
+}
+
+fn unparsable(at: Location, message: impl Into<String>) -> PieceContents {
+    PieceContents {
+        object: None,
+        faults: vec![ObjectFault::new(FaultKind::Syntax, at, message.into())],
+    }
+}

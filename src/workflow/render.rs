@@ -1,1 +1,0 @@
-//! Reads bundles and catalogs as catalog objects.
