@@ -44,11 +44,17 @@ pub(super) fn report_refusal(
     ExitStatus::Failed
 }
 
-/// The first paragraph of clap's message, without its tips and its usage.
+/// The first paragraph of clap's message as one line, without its tips and its usage.
 fn summary_of(refusal: &clap::Error) -> String {
     let text = refusal.to_string();
     let paragraph = text.split("\n\n").next().unwrap_or_default();
-    paragraph.trim_start_matches("error: ").to_owned()
+
+    let lines: Vec<&str> = paragraph
+        .trim_start_matches("error: ")
+        .lines()
+        .map(str::trim)
+        .collect();
+    lines.join(" ")
 }
 
 fn print_for_scripts(message: &str, matches: &ArgMatches, terminal: &Terminal) -> Result<()> {

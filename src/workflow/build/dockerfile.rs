@@ -131,11 +131,11 @@ fn copy(
         let message = format!("`{written}` is not in the build context {context}");
         return Err(Error::new(ErrorKind::NotFound, message).with_hint(BuildHint::GiveContext));
     };
-    let on_disk = source.root.join(source.path);
     if source.path != written {
-        let instead = on_disk.display();
         session.observer.warn(&format!(
-            "`{written}` does not exist, so `{instead}` is copied instead"
+            "`{written}` does not exist in the build context {}, so its `{}` is copied instead",
+            source.root.display(),
+            source.path
         ));
     }
 
@@ -145,7 +145,7 @@ fn copy(
     } else {
         copy_file(&found, source.path, step, &mut draft.files)?
     };
-    draft.origins.push((part, on_disk));
+    draft.origins.push((part, source.root.join(source.path)));
     Ok(())
 }
 
