@@ -20,7 +20,7 @@ pub(super) struct RuleFlags {
     /// The version of the target cluster, such as 1.34
     #[arg(long, value_name = "VERSION")]
     pub(super) k8s_version: Option<String>,
-    /// Optional validators, by label selector, such as suite=operatorframework
+    /// Optional validators, by label selector, such as suite=operatorframework; may be repeated
     #[arg(long, value_name = "SELECTOR")]
     select_optional: Vec<String>,
     /// Values for optional validators: k8s-version, index-path

@@ -67,8 +67,8 @@ pub(super) fn conclude(
     Ok(worst.unwrap_or(ExitStatus::Done))
 }
 
-/// A build's findings go to stderr, since its result is the digest. `if_invalid` is the last word on
-/// a bundle that has errors.
+/// A build's findings go to stderr, since its result is the digest. `if_invalid` is the last word
+/// on a bundle that has errors.
 pub(super) fn tell_build_findings(outcome: &Outcome, if_invalid: &str, terminal: &Terminal) {
     if terminal.quiet && outcome.passed() {
         return;

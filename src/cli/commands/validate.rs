@@ -23,7 +23,7 @@ pub(in crate::cli) struct Arguments {
     /// Bundles, catalogs and package-manifest directories, on disk or at any image location
     #[arg(value_name = "TARGET", required_unless_present = "list_optional")]
     targets: Vec<String>,
-    /// Validate every bundle and package below each directory
+    /// Validate every bundle, package and catalog below each directory
     #[arg(short, long)]
     recursive: bool,
     /// The form of the report

@@ -113,7 +113,7 @@ impl TreeSearch<'_> {
 }
 
 /// Whether `parent` is one catalog with a directory for each package. The other case is a directory
-/// of whole catalogs, such as one for each version of OpenShift, or a repository with a catalog in it.
+/// of whole catalogs, such as one for each version of OpenShift, or a repository that has one.
 fn are_one_catalog(parts: &[CatalogPart], parent: &Path) -> Result<bool> {
     if parts.is_empty() {
         return Ok(false);
@@ -122,7 +122,7 @@ fn are_one_catalog(parts: &[CatalogPart], parent: &Path) -> Result<bool> {
         return Ok(true);
     }
 
-    // A README or a broken package does not undo a catalog, but a repository is mostly other things.
+    // A catalog may have a README or a broken package, but a repository is mostly other things.
     let others = disk::visible_entries(parent)?
         .len()
         .saturating_sub(parts.len());

@@ -101,7 +101,7 @@ impl<'a> CreateDirectories<'a> {
         Err(Error::invalid(message).with_hint(BuildHint::OverwriteManifests))
     }
 
-    /// Where the new bundle's files are on disk: the manifests in the source, the rest in the output.
+    /// Where the new bundle's files are: the manifests in the source, and the rest in the output.
     pub(super) fn origins(&self) -> Vec<(String, PathBuf)> {
         let mut origins = vec![(String::new(), self.output.clone())];
         for (name, _) in self.version.files().iter() {

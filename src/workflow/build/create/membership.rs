@@ -12,8 +12,8 @@ use crate::disk;
 use crate::olm::bundle::{Bundle, Metadata, PackageManifest, Summary, annotations};
 use crate::workflow::build::draft::Membership;
 
-/// Each value comes from the request, else the package manifest, else the existing annotations, else
-/// operator-sdk's default.
+/// Each value comes from the request, else the package manifest, else the existing annotations,
+/// else operator-sdk's default.
 pub(super) fn decide(
     request: &CreateRequest,
     existing: &Metadata,

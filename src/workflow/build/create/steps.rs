@@ -1,4 +1,4 @@
-//! The steps of `create`: gather the bundle's files, validate them, write them, and store the image.
+//! The steps of `create`: gather the files, validate them, write them, and store the image.
 
 use std::path::{Path, PathBuf};
 
