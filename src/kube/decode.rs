@@ -157,7 +157,7 @@ pub(crate) fn fits(node: Node<'_>, type_name: &'static str) -> bool {
     !differences(node, type_name).any(|(_, discrepancy)| discrepancy.is_mismatch())
 }
 
-/// As [`differences`], with ids in place of nodes, so that the result can be kept with its document.
+/// As [`differences`], with ids in place of nodes, so that a document can keep the result.
 pub(crate) fn decode(node: Node<'_>, type_name: &'static str) -> Vec<(NodeId, Discrepancy)> {
     let mut decoder = Decoder {
         schema: Struct::named("Schema"),

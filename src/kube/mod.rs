@@ -1,4 +1,4 @@
-//! What the Kubernetes API server knows: its types, its name forms and its removed APIs.
+//! What the Kubernetes API server does with an object, worked out without a server.
 
 pub(crate) mod cel;
 pub(crate) mod decode;
@@ -14,7 +14,8 @@ pub(crate) mod types;
 
 use crate::yaml::Node;
 
-/// The group and version of an `apiVersion`. The core group is `""`.
+/// The group and version of an `apiVersion`. The core group's name is `""`. As in Go, a text with
+/// two slashes has neither.
 pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
     match api_version.split_once('/') {
         Some((_, version)) if version.contains('/') => ("", ""),
@@ -25,7 +26,6 @@ pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
 
 /// A pod's containers, then its init containers.
 pub(crate) fn containers_of(pod: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
-    pod.field("containers")
-        .items()
-        .chain(pod.field("initContainers").items())
+    let containers = pod.field("containers").items();
+    containers.chain(pod.field("initContainers").items())
 }

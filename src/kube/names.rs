@@ -1,15 +1,20 @@
 //! The forms that Kubernetes requires of names.
 
+/// A form of name: its alphabet and its greatest length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
+    /// Labels joined by dots (RFC 1123). Most objects have such a name.
     Subdomain,
+    /// One part of a domain name (RFC 1123), such as a namespace's or a container's name.
     Label,
     PortName,
     /// A key of a ConfigMap or a Secret.
     DataKey,
-    /// An RFC 1035 label.
+    /// A label that starts with a letter (RFC 1035).
     LetterLabel,
+    /// The value of one of an object's `labels`.
     LabelValue,
+    /// A name, perhaps after a subdomain and a `/`: the key of a label or an annotation.
     QualifiedName,
 }
 
@@ -20,79 +25,102 @@ impl Form {
 
     /// What is wrong, to follow the name in a sentence.
     pub(crate) fn fault(self, text: &str) -> Option<String> {
-        let (valid, longest, form) = match self {
-            Self::Subdomain => (
-                text.split('.').all(is_label),
-                253,
-                "lower-case letters, digits, `-` and `.`, with a letter or digit at each end and around each dot",
-            ),
-            Self::Label => (
-                is_label(text),
-                63,
-                "lower-case letters, digits and `-`, with a letter or digit at each end",
-            ),
-            Self::PortName => (
-                is_label(text)
-                    && !text.contains("--")
-                    && text.contains(|character: char| character.is_ascii_lowercase()),
-                15,
-                "lower-case letters, digits and single `-`, and at least one letter",
-            ),
-            Self::DataKey => (
-                !matches!(text, "" | ".")
-                    && !text.starts_with("..")
-                    && text
-                        .bytes()
-                        .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)),
-                253,
-                "letters, digits, `-`, `_` and `.`",
-            ),
-            Self::LetterLabel => (
-                is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase()),
-                63,
-                "lower-case letters, digits and `-`, start with a letter and end with a letter or digit",
-            ),
-            Self::LabelValue => (
-                text.is_empty() || is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_."),
-                63,
-                "letters, digits, `-`, `_` and `.`, with a letter or digit at each end",
-            ),
+        let spelling = match self {
+            Self::Subdomain => &SUBDOMAIN,
+            Self::Label => &LABEL,
+            Self::PortName => &PORT_NAME,
+            Self::DataKey => &DATA_KEY,
+            Self::LetterLabel => &LETTER_LABEL,
+            Self::LabelValue => &LABEL_VALUE,
             Self::QualifiedName => return qualified_name_fault(text),
         };
-        if !valid {
-            Some(if text.is_empty() {
-                "is empty".into()
-            } else {
-                format!("must hold only {form}")
-            })
-        } else {
-            (text.len() > longest).then(|| {
-                format!(
-                    "is {} characters long, where the most is {longest}",
-                    text.len()
-                )
-            })
-        }
+        spelling.fault(text)
     }
 }
 
+/// The demands of a form that has no parts.
+struct NameSpelling {
+    is_well_formed: fn(&str) -> bool,
+    longest: usize,
+    /// Follows "must hold only".
+    described: &'static str,
+}
+
+impl NameSpelling {
+    fn fault(&self, text: &str) -> Option<String> {
+        if !(self.is_well_formed)(text) {
+            if text.is_empty() {
+                return Some("is empty".into());
+            }
+            return Some(format!("must hold only {}", self.described));
+        }
+
+        let length = text.len();
+        let longest = self.longest;
+        if length > longest {
+            return Some(format!(
+                "is {length} characters long, where the most is {longest}"
+            ));
+        }
+        None
+    }
+}
+
+const SUBDOMAIN: NameSpelling = NameSpelling {
+    is_well_formed: |text| text.split('.').all(is_label),
+    longest: 253,
+    described: "lower-case letters, digits, `-` and `.`, with a letter or digit at each end and \
+                around each dot",
+};
+
+const LABEL: NameSpelling = NameSpelling {
+    is_well_formed: is_label,
+    longest: 63,
+    described: "lower-case letters, digits and `-`, with a letter or digit at each end",
+};
+
+const PORT_NAME: NameSpelling = NameSpelling {
+    is_well_formed: is_port_name,
+    longest: 15,
+    described: "lower-case letters, digits and single `-`, and at least one letter",
+};
+
+const DATA_KEY: NameSpelling = NameSpelling {
+    is_well_formed: is_data_key,
+    longest: 253,
+    described: "letters, digits, `-`, `_` and `.`",
+};
+
+const LETTER_LABEL: NameSpelling = NameSpelling {
+    is_well_formed: is_letter_label,
+    longest: 63,
+    described: "lower-case letters, digits and `-`, start with a letter and end with a letter or \
+                digit",
+};
+
+const LABEL_VALUE: NameSpelling = NameSpelling {
+    is_well_formed: is_label_value,
+    longest: 63,
+    described: "letters, digits, `-`, `_` and `.`, with a letter or digit at each end",
+};
+
 fn qualified_name_fault(text: &str) -> Option<String> {
-    let (prefix, name) = text
-        .split_once('/')
-        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
-    if let Some(fault) = prefix.and_then(|prefix| Form::Subdomain.fault(prefix)) {
+    let Some((prefix, name)) = text.split_once('/') else {
+        return unprefixed_name_fault(text);
+    };
+    if let Some(fault) = SUBDOMAIN.fault(prefix) {
         return Some(format!("has a prefix that {fault}"));
     }
-    let fault = if name.is_empty() {
-        Some("is empty".into())
-    } else {
-        Form::LabelValue.fault(name)
-    }?;
-    Some(if prefix.is_some() {
-        format!("has a name after its `/` that {fault}")
-    } else {
-        fault
-    })
+
+    let fault = unprefixed_name_fault(name)?;
+    Some(format!("has a name after its `/` that {fault}"))
+}
+
+fn unprefixed_name_fault(name: &str) -> Option<String> {
+    if name.is_empty() {
+        return Some("is empty".into());
+    }
+    LABEL_VALUE.fault(name)
 }
 
 fn is_label(text: &str) -> bool {
@@ -103,51 +131,79 @@ fn is_label(text: &str) -> bool {
     )
 }
 
-/// Non-empty, of `plain` bytes, with `inner` ones allowed away from the ends.
-fn is_word(text: &str, plain: fn(u8) -> bool, inner: &[u8]) -> bool {
-    let bytes = text.as_bytes();
-    [bytes.first(), bytes.last()]
-        .into_iter()
-        .all(|end| end.is_some_and(|&byte| plain(byte)))
-        && bytes
-            .iter()
-            .all(|&byte| plain(byte) || inner.contains(&byte))
+fn is_letter_label(text: &str) -> bool {
+    is_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase())
+}
+
+fn is_port_name(text: &str) -> bool {
+    let has_letter = text.bytes().any(|byte| byte.is_ascii_lowercase());
+    is_label(text) && has_letter && !text.contains("--")
+}
+
+fn is_label_value(text: &str) -> bool {
+    text.is_empty() || is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_.")
+}
+
+/// A key becomes the name of a file, so it cannot name a directory.
+fn is_data_key(text: &str) -> bool {
+    if matches!(text, "" | ".") || text.starts_with("..") {
+        return false;
+    }
+    text.bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+/// Non-empty, of plain bytes, with `inner` ones allowed away from the ends.
+fn is_word(text: &str, is_plain: fn(u8) -> bool, inner: &[u8]) -> bool {
+    text.bytes().next().is_some_and(is_plain)
+        && text.bytes().next_back().is_some_and(is_plain)
+        && text
+            .bytes()
+            .all(|byte| is_plain(byte) || inner.contains(&byte))
 }
 
 /// Go's `unicode.IsPrint`, less its table of unassigned characters.
 pub(crate) fn is_printable(text: &str) -> bool {
-    let is_format = |character| matches!(character, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}');
-    text.chars().all(|character| {
-        character == ' '
-            || !(character.is_control() || character.is_whitespace() || is_format(character))
+    text.chars().all(|character| match character {
+        ' ' => true,
+        // Invisible characters that only steer formatting.
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}' => false,
+        _ => !character.is_control() && !character.is_whitespace(),
     })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Form::*;
+    use super::Form;
+
+    #[track_caller]
+    fn assert_tells_apart(form: Form, good: &[&str], bad: &[&str]) {
+        for text in good {
+            assert!(form.accepts(text), "{form:?} {text}");
+        }
+        for text in bad {
+            assert!(!form.accepts(text), "{form:?} {text}");
+        }
+    }
 
     #[test]
     fn each_form_has_its_own_alphabet_and_length() {
         let long = "a".repeat(64);
-        for (form, good, bad) in [
-            (
-                Subdomain,
-                &["a", "1.b-c", &long][..],
-                &["", "A", "a..b", "a.-b", "a+b"][..],
-            ),
-            (LetterLabel, &["v1", "a-b"], &["", "1a", "a.b", "a-", &long]),
-            (LabelValue, &["", "A_b.c"], &["-a", "a b", "é", &long]),
-            (
-                QualifiedName,
-                &["A", "a.io/B_c"],
-                &["", "/a", "a/", "A.io/b", "a/b/c"],
-            ),
-        ] {
-            good.iter()
-                .for_each(|text| assert!(form.accepts(text), "{form:?} {text}"));
-            bad.iter()
-                .for_each(|text| assert!(!form.accepts(text), "{form:?} {text}"));
-        }
+        assert_tells_apart(
+            Form::Subdomain,
+            &["a", "1.b-c", &long],
+            &["", "A", "a..b", "a.-b", "a+b"],
+        );
+        assert_tells_apart(
+            Form::LetterLabel,
+            &["v1", "a-b"],
+            &["", "1a", "a.b", "a-", &long],
+        );
+        assert_tells_apart(Form::LabelValue, &["", "A_b.c"], &["-a", "a b", "é", &long]);
+        assert_tells_apart(
+            Form::QualifiedName,
+            &["A", "a.io/B_c"],
+            &["", "/a", "a/", "A.io/b", "a/b/c"],
+        );
     }
 }

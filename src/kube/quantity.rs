@@ -1,14 +1,21 @@
 //! Resource quantities such as `64Mi` and `10m`.
 
-/// A quantity in billionths, the finest that Kubernetes keeps. It saturates far beyond any real amount.
+/// Further digits after the point are dropped.
+const MOST_DECIMALS: usize = 18;
+
+/// An amount of a resource. It saturates far beyond any real amount.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Quantity(i128);
+pub(crate) struct Quantity {
+    /// Kubernetes keeps nothing finer.
+    billionths: i128,
+}
 
 impl Quantity {
     pub(crate) fn is_negative(self) -> bool {
-        self.0 < 0
+        self.billionths < 0
     }
 
+    /// Reads a sign, a decimal number and a suffix.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let number_length = unsigned
@@ -19,43 +26,82 @@ impl Quantity {
         if text.is_empty() || fraction.contains('.') {
             return None;
         }
-        let (power_of_two, power_of_ten) = scale(suffix)?;
-        let fraction = &fraction[..fraction.len().min(18)];
-        let digits = whole.bytes().chain(fraction.bytes());
-        let mantissa = digits.fold(0_i128, |sum, digit| {
-            sum.saturating_mul(10).saturating_add((digit - b'0').into())
-        });
-        let magnitude = mantissa.saturating_mul(1 << power_of_two).unsigned_abs();
-        let exponent = i64::from(power_of_ten) + 9 - fraction.len() as i64;
-        let factor = 10_u128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
-        let billionths = if exponent < 0 {
-            magnitude.div_ceil(factor)
+
+        let magnitude = to_billionths(whole, fraction, Multiplier::of(suffix)?);
+        let billionths = if text.starts_with('-') {
+            -magnitude
         } else {
-            magnitude.saturating_mul(factor)
+            magnitude
         };
-        let billionths = i128::try_from(billionths).unwrap_or(i128::MAX);
-        Some(Self(if text.starts_with('-') {
-            -billionths
-        } else {
-            billionths
-        }))
+        Some(Self { billionths })
     }
 }
 
-/// The powers of two and of ten that a suffix stands for.
-fn scale(suffix: &str) -> Option<(u32, i32)> {
-    if let Some(position) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
-        .iter()
-        .position(|known| *known == suffix)
-    {
-        return Some((10 * (position as u32 + 1), 0));
+/// The value of `whole.fraction` times the multiplier, rounded up.
+fn to_billionths(whole: &str, fraction: &str, multiplier: Multiplier) -> i128 {
+    let fraction = &fraction[..fraction.len().min(MOST_DECIMALS)];
+    let mut mantissa = 0_i128;
+    for digit in whole.bytes().chain(fraction.bytes()) {
+        mantissa = mantissa
+            .saturating_mul(10)
+            .saturating_add((digit - b'0').into());
     }
-    match ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
-        .iter()
-        .position(|known| *known == suffix)
-    {
-        Some(position) => Some((0, 3 * position as i32 - 9)),
-        None => Some((0, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)),
+    let mantissa = mantissa
+        .saturating_mul(1 << multiplier.power_of_two)
+        .unsigned_abs();
+
+    let exponent = i64::from(multiplier.power_of_ten) + 9 - fraction.len() as i64;
+    let factor = 10_u128.saturating_pow(exponent.unsigned_abs().min(40) as u32);
+    let billionths = if exponent < 0 {
+        mantissa.div_ceil(factor)
+    } else {
+        mantissa.saturating_mul(factor)
+    };
+    i128::try_from(billionths).unwrap_or(i128::MAX)
+}
+
+/// What a suffix stands for.
+#[derive(Clone, Copy)]
+struct Multiplier {
+    power_of_two: u32,
+    power_of_ten: i32,
+}
+
+impl Multiplier {
+    fn of(suffix: &str) -> Option<Self> {
+        Some(match suffix {
+            "Ki" => Self::binary(10),
+            "Mi" => Self::binary(20),
+            "Gi" => Self::binary(30),
+            "Ti" => Self::binary(40),
+            "Pi" => Self::binary(50),
+            "Ei" => Self::binary(60),
+            "n" => Self::decimal(-9),
+            "u" => Self::decimal(-6),
+            "m" => Self::decimal(-3),
+            "" => Self::decimal(0),
+            "k" => Self::decimal(3),
+            "M" => Self::decimal(6),
+            "G" => Self::decimal(9),
+            "T" => Self::decimal(12),
+            "P" => Self::decimal(15),
+            "E" => Self::decimal(18),
+            _ => Self::decimal(suffix.strip_prefix(['e', 'E'])?.parse().ok()?),
+        })
+    }
+
+    fn binary(power_of_two: u32) -> Self {
+        Self {
+            power_of_two,
+            power_of_ten: 0,
+        }
+    }
+
+    fn decimal(power_of_ten: i32) -> Self {
+        Self {
+            power_of_two: 0,
+            power_of_ten,
+        }
     }
 }
 
@@ -63,15 +109,23 @@ fn scale(suffix: &str) -> Option<(u32, i32)> {
 mod tests {
     use super::Quantity;
 
+    fn parse(text: &str) -> Quantity {
+        Quantity::parse(text).unwrap()
+    }
+
     #[test]
     fn compares_across_suffixes() {
-        let parse = |text| Quantity::parse(text).unwrap();
         assert_eq!(parse("0.1"), parse("100m"));
         assert_eq!(parse("1.5Ki"), parse("1536"));
         assert_eq!(parse("1e3"), parse("+1k"));
-        assert!(
-            parse("1G") < parse("1Gi") && parse("-1n") < parse("0") && parse("1e99") > parse("8Ei")
-        );
+
+        assert!(parse("1G") < parse("1Gi"));
+        assert!(parse("-1n") < parse("0"));
+        assert!(parse("1e99") > parse("8Ei"));
+    }
+
+    #[test]
+    fn refuses_malformed_quantities() {
         for text in ["", "64MB", "1K", "1.1.M", "1 Gi", "1e", "1mi", "ten"] {
             assert_eq!(Quantity::parse(text), None, "{text}");
         }

@@ -1,4 +1,5 @@
-//! Policy rules, and whether some of them grant what another asks for.
+//! The policy rules of role-based access control (RBAC), and whether some of them grant what
+//! another asks for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -8,6 +9,7 @@ use crate::yaml::Node;
 /// A rule of a few hundred words could stand for billions.
 const MOST_RIGHTS_OF_A_RULE: usize = 100_000;
 
+/// One of a role's `rules`. It grants each of its verbs on each of its resources and URLs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct PolicyRule {
@@ -22,93 +24,30 @@ pub(crate) struct PolicyRule {
     pub(crate) verbs: Vec<String>,
 }
 
+/// What a verb acts on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Subject<'a> {
+pub(crate) enum AccessTarget<'a> {
     Resource {
         group: &'a str,
         resource: &'a str,
+        /// `None` for all objects of the resource.
         name: Option<&'a str>,
     },
     Url(&'a str),
 }
 
-/// The verbs for each subject.
-pub(crate) type Rights<'a> = BTreeMap<Subject<'a>, BTreeSet<&'a str>>;
+/// The verbs for each target.
+pub(crate) type Rights<'a> = BTreeMap<AccessTarget<'a>, BTreeSet<&'a str>>;
 
 impl PolicyRule {
     pub(crate) fn of(rule: Node<'_>) -> Self {
-        let texts = |field| {
-            rule.field(field)
-                .items()
-                .map(|item| item.text().into_owned())
-                .collect()
-        };
         Self {
-            api_groups: texts("apiGroups"),
-            resources: texts("resources"),
-            resource_names: texts("resourceNames"),
-            non_resource_urls: texts("nonResourceURLs"),
-            verbs: texts("verbs"),
+            api_groups: texts(rule.field("apiGroups")),
+            resources: texts(rule.field("resources")),
+            resource_names: texts(rule.field("resourceNames")),
+            non_resource_urls: texts(rule.field("nonResourceURLs")),
+            verbs: texts(rule.field("verbs")),
         }
-    }
-
-    fn rights(&self) -> impl Iterator<Item = (Subject<'_>, &str)> {
-        let names = || {
-            self.resource_names
-                .iter()
-                .map(|name| Some(name.as_str()))
-                .chain(self.resource_names.is_empty().then_some(None))
-        };
-        let pairs = self
-            .api_groups
-            .iter()
-            .flat_map(|group| self.resources.iter().map(move |resource| (group, resource)));
-        let resources = pairs.flat_map(move |(group, resource)| {
-            names().map(move |name| Subject::Resource {
-                group,
-                resource,
-                name,
-            })
-        });
-        let subjects = resources.chain(self.non_resource_urls.iter().map(|url| Subject::Url(url)));
-        let subjects = subjects.take(MOST_RIGHTS_OF_A_RULE);
-        subjects
-            .flat_map(|subject| self.verbs.iter().map(move |verb| (subject, verb.as_str())))
-            .take(MOST_RIGHTS_OF_A_RULE)
-    }
-
-    /// A `*` that is asked for is an ordinary word, so only a granted `*` covers it.
-    fn grants(&self, subject: Subject<'_>, verb: &str) -> bool {
-        let has = |granted: &[String], wanted: &str| {
-            granted.iter().any(|word| word == "*" || word == wanted)
-        };
-        let covers_subject = || match subject {
-            Subject::Url(url) => self.non_resource_urls.iter().any(|granted| {
-                granted == url
-                    || granted
-                        .strip_suffix('*')
-                        .is_some_and(|start| url.starts_with(start))
-            }),
-            Subject::Resource {
-                group,
-                resource,
-                name,
-            } => {
-                let of_any = |granted: &String| {
-                    granted
-                        .strip_prefix('*')
-                        .is_some_and(|part| part.starts_with('/') && resource.ends_with(part))
-                };
-                has(&self.api_groups, group)
-                    && (has(&self.resources, resource) || self.resources.iter().any(of_any))
-                    && (self.resource_names.is_empty()
-                        || self
-                            .resource_names
-                            .iter()
-                            .any(|granted| Some(granted.as_str()) == name))
-            }
-        };
-        has(&self.verbs, verb) && covers_subject()
     }
 
     /// What this rule asks for and none of `granted` gives.
@@ -117,54 +56,154 @@ impl PolicyRule {
         granted: impl Iterator<Item = &'a Self> + Clone,
     ) -> Rights<'_> {
         let mut lacking = Rights::new();
-        if !granted.clone().any(|other| other == self) {
-            for (subject, verb) in self
-                .rights()
-                .filter(|&(subject, verb)| !granted.clone().any(|rule| rule.grants(subject, verb)))
-            {
-                lacking.entry(subject).or_default().insert(verb);
+        if granted.clone().any(|other| other == self) {
+            return lacking;
+        }
+
+        for (target, verb) in self.rights() {
+            if !granted.clone().any(|rule| rule.grants(target, verb)) {
+                lacking.entry(target).or_default().insert(verb);
             }
         }
         lacking
     }
+
+    /// Each target with each verb.
+    fn rights(&self) -> impl Iterator<Item = (AccessTarget<'_>, &str)> {
+        self.targets()
+            .take(MOST_RIGHTS_OF_A_RULE)
+            .flat_map(|target| self.verbs.iter().map(move |verb| (target, verb.as_str())))
+            .take(MOST_RIGHTS_OF_A_RULE)
+    }
+
+    fn targets(&self) -> impl Iterator<Item = AccessTarget<'_>> {
+        let resources = self.api_groups.iter().flat_map(move |group| {
+            self.resources
+                .iter()
+                .flat_map(move |resource| self.targets_in(group, resource))
+        });
+        let urls = self
+            .non_resource_urls
+            .iter()
+            .map(|url| AccessTarget::Url(url));
+        resources.chain(urls)
+    }
+
+    /// The named objects of one resource or, if the rule names none, the whole of it.
+    fn targets_in<'a>(
+        &'a self,
+        group: &'a str,
+        resource: &'a str,
+    ) -> impl Iterator<Item = AccessTarget<'a>> {
+        let names = self.resource_names.iter().map(|name| Some(name.as_str()));
+        let whole = self.resource_names.is_empty().then_some(None);
+        names.chain(whole).map(move |name| AccessTarget::Resource {
+            group,
+            resource,
+            name,
+        })
+    }
+
+    fn grants(&self, target: AccessTarget<'_>, verb: &str) -> bool {
+        if !covers(&self.verbs, verb) {
+            return false;
+        }
+        match target {
+            AccessTarget::Url(url) => self.covers_url(url),
+            AccessTarget::Resource {
+                group,
+                resource,
+                name,
+            } => {
+                covers(&self.api_groups, group)
+                    && self.covers_resource(resource)
+                    && self.covers_name(name)
+            }
+        }
+    }
+
+    fn covers_url(&self, url: &str) -> bool {
+        self.non_resource_urls
+            .iter()
+            .any(|granted| match granted.strip_suffix('*') {
+                Some(start) => url.starts_with(start),
+                None => granted == url,
+            })
+    }
+
+    /// `*/scale` covers that subresource of every resource.
+    fn covers_resource(&self, resource: &str) -> bool {
+        let mut subresources = self
+            .resources
+            .iter()
+            .filter_map(|granted| granted.strip_prefix('*'))
+            .filter(|ending| ending.starts_with('/'));
+        covers(&self.resources, resource) || subresources.any(|ending| resource.ends_with(ending))
+    }
+
+    fn covers_name(&self, name: Option<&str>) -> bool {
+        let names = &self.resource_names;
+        names.is_empty() || names.iter().any(|granted| Some(granted.as_str()) == name)
+    }
+
+    /// The rule that grants these verbs on one target.
+    fn granting(target: AccessTarget<'_>, verbs: &BTreeSet<&str>) -> Self {
+        let mut rule = Self {
+            verbs: verbs.iter().copied().map(str::to_owned).collect(),
+            ..Self::default()
+        };
+        match target {
+            AccessTarget::Url(url) => rule.non_resource_urls.push(url.to_owned()),
+            AccessTarget::Resource {
+                group,
+                resource,
+                name,
+            } => {
+                rule.api_groups.push(group.to_owned());
+                rule.resources.push(resource.to_owned());
+                if let Some(name) = name {
+                    rule.resource_names.push(name.to_owned());
+                }
+            }
+        }
+        rule
+    }
+
+    /// Whether the two differ only in their resources or URLs.
+    fn can_merge_with(&self, other: &Self) -> bool {
+        self.api_groups == other.api_groups
+            && self.resource_names == other.resource_names
+            && self.verbs == other.verbs
+    }
 }
 
+fn texts(list: Node<'_>) -> Vec<String> {
+    list.items().map(|item| item.text().into_owned()).collect()
+}
+
+/// A `*` that is asked for is an ordinary word, so only a granted `*` covers it.
+fn covers(granted: &[String], wanted: &str) -> bool {
+    granted.iter().any(|word| word == "*" || word == wanted)
+}
+
+/// The union of several sets of rights.
 pub(crate) fn joined<'a>(parts: impl Iterator<Item = Rights<'a>>) -> Rights<'a> {
     let mut all = Rights::new();
-    parts
-        .flatten()
-        .for_each(|(subject, verbs)| all.entry(subject).or_default().extend(verbs));
+    for (target, verbs) in parts.flatten() {
+        all.entry(target).or_default().extend(verbs);
+    }
     all
 }
 
 /// Rules that grant exactly these rights.
 pub(crate) fn rules_for(rights: &Rights<'_>) -> Vec<PolicyRule> {
     let mut rules: Vec<PolicyRule> = Vec::new();
-    for (subject, verbs) in rights {
-        let mut rule = PolicyRule {
-            verbs: verbs.iter().map(|verb| (*verb).to_owned()).collect(),
-            ..PolicyRule::default()
-        };
-        match *subject {
-            Subject::Url(url) => rule.non_resource_urls.push(url.to_owned()),
-            Subject::Resource {
-                group,
-                resource,
-                name,
-            } => {
-                (rule.api_groups, rule.resources) =
-                    (vec![group.to_owned()], vec![resource.to_owned()]);
-                rule.resource_names.extend(name.map(str::to_owned));
-            }
-        }
-        let is_alike = |other: &&mut PolicyRule| {
-            (&other.api_groups, &other.resource_names, &other.verbs)
-                == (&rule.api_groups, &rule.resource_names, &rule.verbs)
-        };
-        match rules.iter_mut().find(is_alike) {
+    for (target, verbs) in rights {
+        let rule = PolicyRule::granting(*target, verbs);
+        match rules.iter_mut().find(|other| other.can_merge_with(&rule)) {
             Some(alike) => {
-                alike.resources.append(&mut rule.resources);
-                alike.non_resource_urls.append(&mut rule.non_resource_urls);
+                alike.resources.extend(rule.resources);
+                alike.non_resource_urls.extend(rule.non_resource_urls);
             }
             None => rules.push(rule),
         }
@@ -172,20 +211,17 @@ pub(crate) fn rules_for(rights: &Rights<'_>) -> Vec<PolicyRule> {
     rules
 }
 
-/// One line for each subject, as in "get, list on apps/deployments".
+/// One line for each target, as in "get, list on apps/deployments".
 pub(crate) fn describe(rights: &Rights<'_>) -> Vec<String> {
-    rights
-        .iter()
-        .map(|(subject, verbs)| {
-            format!(
-                "{} on {subject}",
-                Vec::from_iter(verbs.iter().copied()).join(", ")
-            )
-        })
-        .collect()
+    let mut lines = Vec::new();
+    for (target, verbs) in rights {
+        let verbs: Vec<&str> = verbs.iter().copied().collect();
+        lines.push(format!("{} on {target}", verbs.join(", ")));
+    }
+    lines
 }
 
-impl fmt::Display for Subject<'_> {
+impl fmt::Display for AccessTarget<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Url(url) => f.write_str(url),
@@ -194,12 +230,14 @@ impl fmt::Display for Subject<'_> {
                 resource,
                 name,
             } => {
-                write!(
-                    f,
-                    "{group}{}{resource}",
-                    if group.is_empty() { "" } else { "/" }
-                )?;
-                name.iter().try_for_each(|name| write!(f, " named {name}"))
+                if !group.is_empty() {
+                    write!(f, "{group}/")?;
+                }
+                f.write_str(resource)?;
+                if let Some(name) = name {
+                    write!(f, " named {name}")?;
+                }
+                Ok(())
             }
         }
     }
@@ -210,17 +248,21 @@ mod tests {
     use super::*;
     use crate::yaml::Document;
 
+    fn rule(text: &str) -> PolicyRule {
+        PolicyRule::of(Document::of(text).root())
+    }
+
     #[test]
     fn wildcards_cover_words_and_nothing_else_covers_wildcards() {
-        let rule = |text: &str| PolicyRule::of(Document::of(text).root());
         let granted = [
             rule("{apiGroups: [''], resources: [pods, '*/scale'], verbs: [get, list]}"),
             rule("{apiGroups: [apps], resources: ['*'], resourceNames: [a], verbs: ['*']}"),
             rule("{nonResourceURLs: ['/metrics/*'], verbs: [get]}"),
         ];
-        for (asked, lacking) in [
+        for (asked, expected) in [
             (
-                "{apiGroups: [''], resources: [pods, sets/scale], resourceNames: [x], verbs: [get]}",
+                "{apiGroups: [''], resources: [pods, sets/scale], resourceNames: [x], verbs: \
+                 [get]}",
                 "",
             ),
             (
@@ -240,10 +282,8 @@ mod tests {
                 "get on /metrics",
             ),
         ] {
-            assert_eq!(
-                describe(&rule(asked).uncovered(granted.iter())).join("; "),
-                lacking
-            );
+            let lacking = describe(&rule(asked).uncovered(granted.iter()));
+            assert_eq!(lacking.join("; "), expected);
         }
     }
 }

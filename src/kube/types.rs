@@ -1,7 +1,16 @@
-//! The Go types that manifests are decoded into.
+//! The Go types that manifests are decoded into, read from the tables in `types/`.
 //!
-//! Each line of the tables in `types/` is a type's name and its fields, as `name:shape`. A shape is a scalar's name,
-//! a type's name, `[shape]` for a list or `{shape}` for a map. `^` marks a field of an embedded struct.
+//! A line of a table is a comment, which starts with `#`, or a struct: its name, then its fields.
+//!
+//! ```text
+//! Crd ^apiVersion:string ^kind:string metadata:ObjectMeta spec:CrdSpec status:CrdStatus
+//! ```
+//!
+//! A field is `name:shape`, and `^` marks one that comes from an embedded struct. A shape is
+//!
+//! - a word in lower case, such as `string`, that [`Shape::named`] knows;
+//! - the name of a struct in any of the tables;
+//! - `[shape]` for a list, or `{shape}` for a map with strings as keys.
 
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
@@ -12,25 +21,26 @@ const TABLES: [&str; 3] = [
     include_str!("types/crd.txt"),
 ];
 
-static TYPES: LazyLock<BTreeMap<&str, Struct>> = LazyLock::new(|| {
-    let lines = TABLES
-        .iter()
-        .flat_map(|table| table.lines())
-        .filter(|line| !line.starts_with('#'));
-    let definitions = lines.map(|line| line.split_once(' ').unwrap_or((line, "")));
-    definitions
-        .map(|(name, definition)| {
-            (
-                name,
-                Struct {
-                    definition,
-                    fields: OnceLock::new(),
-                },
-            )
-        })
-        .collect()
-});
+static STRUCTS: LazyLock<BTreeMap<&str, Struct>> = LazyLock::new(read_tables);
 
+fn read_tables() -> BTreeMap<&'static str, Struct> {
+    let mut structs = BTreeMap::new();
+    for line in struct_lines() {
+        let (name, definition) = line.split_once(' ').unwrap_or((line, ""));
+        let fields = OnceLock::new();
+        structs.insert(name, Struct { definition, fields });
+    }
+    structs
+}
+
+fn struct_lines() -> impl Iterator<Item = &'static str> {
+    TABLES
+        .into_iter()
+        .flat_map(str::lines)
+        .filter(|line| !line.starts_with('#'))
+}
+
+/// The Go type of a value, as far as it decides what YAML fits.
 pub(crate) enum Shape {
     Any,
     String,
@@ -42,7 +52,9 @@ pub(crate) enum Shape {
     Quantity,
     IntOrString,
     Time,
+    /// A CSV's semantic version.
     Version,
+    /// A CSV's release, which orders builds of one version.
     Release,
     /// A schema or a list of them; anything else is ignored.
     Schemas,
@@ -54,51 +66,16 @@ pub(crate) enum Shape {
     Struct(&'static Struct),
 }
 
-/// Its fields are read from the table on first use, since a bundle meets few of the types.
-pub(crate) struct Struct {
-    definition: &'static str,
-    fields: OnceLock<Vec<Field>>,
-}
-
-pub(crate) struct Field {
-    pub(crate) name: &'static str,
-    pub(crate) shape: Shape,
-    pub(crate) inlined: bool,
-}
-
-impl Struct {
-    pub(crate) fn named(name: &str) -> &'static Self {
-        &TYPES[name]
-    }
-
-    pub(crate) fn fields(&self) -> &[Field] {
-        self.fields.get_or_init(|| {
-            let fields = self
-                .definition
-                .split(' ')
-                .filter_map(|field| field.split_once(':'));
-            fields
-                .map(|(name, shape)| Field {
-                    name: name.trim_start_matches('^'),
-                    shape: Shape::named(shape),
-                    inlined: name.starts_with('^'),
-                })
-                .collect()
-        })
-    }
-}
-
-pub(crate) fn has_field(type_name: &str, field: &str) -> bool {
-    TYPES[type_name]
-        .fields()
-        .iter()
-        .any(|known| known.name == field)
-}
-
 impl Shape {
-    /// Names come from this crate alone, and a test resolves all that the tables hold.
+    /// Reads a shape as the tables write it.
     pub(crate) fn named(name: &'static str) -> Self {
-        let inner = || Box::new(Self::named(&name[1..name.len() - 1]));
+        if let Some(item) = enclosed(name, '[', ']') {
+            return Self::List(Box::new(Self::named(item)));
+        }
+        if let Some(value) = enclosed(name, '{', '}') {
+            return Self::Map(Box::new(Self::named(value)));
+        }
+
         match name {
             "any" => Self::Any,
             "string" => Self::String,
@@ -115,10 +92,55 @@ impl Shape {
             "schemas" => Self::Schemas,
             "schemaorbool" => Self::SchemaOrBool,
             "schemaorstrings" => Self::SchemaOrStrings,
-            _ if name.starts_with('[') => Self::List(inner()),
-            _ if name.starts_with('{') => Self::Map(inner()),
-            _ => Self::Struct(&TYPES[name]),
+            _ => Self::Struct(Struct::named(name)),
         }
+    }
+}
+
+fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
+    text.strip_prefix(open)?.strip_suffix(close)
+}
+
+/// A Go struct. Its fields are read on first use, since a bundle meets few of the types.
+pub(crate) struct Struct {
+    /// Its line of the table, less the name.
+    definition: &'static str,
+    fields: OnceLock<Vec<Field>>,
+}
+
+impl Struct {
+    /// Panics on an unknown name. Names come from this crate alone, and a test resolves all that
+    /// the tables hold.
+    pub(crate) fn named(name: &str) -> &'static Self {
+        &STRUCTS[name]
+    }
+
+    pub(crate) fn fields(&self) -> &[Field] {
+        self.fields
+            .get_or_init(|| self.definition.split(' ').filter_map(Field::read).collect())
+    }
+
+    pub(crate) fn has_field(&self, name: &str) -> bool {
+        self.fields().iter().any(|field| field.name == name)
+    }
+}
+
+/// A field of a Go struct, under its name in JSON.
+pub(crate) struct Field {
+    pub(crate) name: &'static str,
+    pub(crate) shape: Shape,
+    /// Whether it comes from an embedded struct.
+    pub(crate) inlined: bool,
+}
+
+impl Field {
+    fn read(word: &'static str) -> Option<Self> {
+        let (name, shape) = word.split_once(':')?;
+        Some(Self {
+            name: name.trim_start_matches('^'),
+            shape: Shape::named(shape),
+            inlined: name.starts_with('^'),
+        })
     }
 }
 
@@ -128,16 +150,11 @@ mod tests {
 
     #[test]
     fn every_type_is_defined_once_and_resolves() {
-        let lines = TABLES
-            .iter()
-            .flat_map(|table| table.lines())
-            .filter(|line| !line.starts_with('#'));
-        assert_eq!(lines.count(), TYPES.len());
-        for definition in TYPES.values() {
-            assert_eq!(
-                definition.fields().len(),
-                definition.definition.split_whitespace().count()
-            );
+        assert_eq!(struct_lines().count(), STRUCTS.len());
+
+        for known in STRUCTS.values() {
+            let words = known.definition.split_whitespace().count();
+            assert_eq!(known.fields().len(), words);
         }
     }
 }

@@ -1,102 +1,184 @@
-//! The functions that an expression may call.
+//! The functions that an expression may call, read from `standard.txt` and `kubernetes.txt`.
 //!
-//! A line of a table is `NAMES = ARGUMENTS -> RESULT`, perhaps with `for TYPES` to repeat it for each `T`. A name
-//! with a leading dot is a method of its first argument. `A` to `C` are type parameters, and `list:A` is a list of A.
-//! A line `since N` dates the lines after it.
+//! A line of a table is `NAMES = ARGUMENTS -> RESULT`, perhaps followed by `for TYPES`:
+//!
+//! ```text
+//! size .size = T -> int for string bytes list:A map:A:B
+//! ```
+//!
+//! - Each of the names gets the signature. One with a leading dot is a method of its first
+//!   argument. Operators have the parser's names, such as `_+_` and `@in`.
+//! - `for` repeats the line with each of its types in place of `T`. So the line above gives eight
+//!   overloads.
+//! - A type's arguments follow it after colons: `list:A` is `list(A)`.
+//! - `A`, `B` and `C` are type parameters. Each stands for one type throughout a call.
+//!
+//! A line `since N` says that the lines after it need Kubernetes 1.N. Any other line is a comment.
 
 use std::collections::BTreeMap;
+use std::str::Split;
 use std::sync::{LazyLock, OnceLock};
 
-use super::types::Type;
+use super::types::{self, Bindings, Type};
 
 const STANDARD: &str = include_str!("standard.txt");
 
+/// The functions of an `olm.constraint` rule.
 pub(super) static CONSTRAINT: LazyLock<Library> =
     LazyLock::new(|| Library::new(&[STANDARD, "semver_compare = dyn dyn -> int"]));
 
+/// The functions of a CRD's rule.
 pub(super) static KUBERNETES: LazyLock<Library> =
     LazyLock::new(|| Library::new(&[STANDARD, include_str!("kubernetes.txt")]));
 
-pub(super) struct Overload {
-    /// The first minor version of Kubernetes that takes it in a new CRD.
-    pub(super) since: u64,
-    pub(super) name: &'static str,
-    pub(super) is_method: bool,
-    pub(super) arguments: Vec<Type>,
-    pub(super) result: Type,
+/// A function, and the first minor version of Kubernetes that takes it in a new CRD.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DatedFunction {
+    pub(crate) name: &'static str,
+    pub(crate) since: u64,
 }
 
-pub(super) struct Library(BTreeMap<&'static str, Function>);
+/// How a call is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum CallStyle {
+    /// `size(a)`
+    Function,
+    /// `a.size()`
+    Method,
+}
 
-/// Its signatures are read on first use, since a bundle calls few of the functions.
-#[derive(Default)]
-struct Function {
-    /// The version, the name as the table has it, and the rest of the line.
-    lines: Vec<(u64, &'static str, &'static str)>,
-    overloads: OnceLock<Vec<Overload>>,
+/// One signature of a function.
+pub(super) struct Overload {
+    pub(super) name: &'static str,
+    /// As in [`DatedFunction`]. `None`, which sorts first, if every version with CEL has it.
+    pub(super) since: Option<u64>,
+    style: CallStyle,
+    arguments: Vec<Type>,
+    result: Type,
+}
+
+impl Overload {
+    /// The type of a call with these operands, if this overload takes them.
+    pub(super) fn result_for(&self, style: CallStyle, given: &[Type]) -> Option<Type> {
+        if self.style != style || self.arguments.len() != given.len() {
+            return None;
+        }
+
+        let mut bindings = Bindings::default();
+        if !types::accept_all(&self.arguments, given, &mut bindings) {
+            return None;
+        }
+        Some(self.result.substituted(&bindings))
+    }
+}
+
+/// The functions of some tables, by name.
+pub(super) struct Library {
+    functions: BTreeMap<&'static str, Function>,
 }
 
 impl Library {
     fn new(tables: &[&'static str]) -> Self {
         let mut functions: BTreeMap<_, Function> = BTreeMap::new();
-        let mut since = 0;
+        let mut since = None;
+
         for line in tables.iter().flat_map(|table| table.lines()) {
-            since = line
-                .strip_prefix("since ")
-                .and_then(|minor| minor.parse().ok())
-                .unwrap_or(since);
-            let Some((names, signature)) = line.split_once(" = ") else {
-                continue;
-            };
-            for name in names.split(' ') {
-                functions
-                    .entry(name.trim_start_matches('.'))
-                    .or_default()
-                    .lines
-                    .push((since, name, signature));
+            if let Some(minor) = line.strip_prefix("since ") {
+                since = minor.parse().ok();
+            } else if let Some((names, signature)) = line.split_once(" = ") {
+                for written in names.split(' ') {
+                    let (name, style) = match written.strip_prefix('.') {
+                        Some(name) => (name, CallStyle::Method),
+                        None => (written, CallStyle::Function),
+                    };
+                    let line = SignatureLine {
+                        name,
+                        style,
+                        since,
+                        signature,
+                    };
+                    functions.entry(name).or_default().lines.push(line);
+                }
             }
         }
-        Self(functions)
+        Self { functions }
     }
 
+    /// Empty if there is no such function.
     pub(super) fn overloads(&self, name: &str) -> &[Overload] {
-        self.0.get(name).map_or(&[], |function| {
-            function.overloads.get_or_init(|| {
-                function
-                    .lines
-                    .iter()
-                    .copied()
-                    .flat_map(read_overloads)
-                    .collect()
-            })
+        self.functions.get(name).map_or(&[], Function::overloads)
+    }
+}
+
+/// Its signatures are read on first use, since a bundle calls few of the functions.
+#[derive(Default)]
+struct Function {
+    lines: Vec<SignatureLine>,
+    overloads: OnceLock<Vec<Overload>>,
+}
+
+impl Function {
+    fn overloads(&self) -> &[Overload] {
+        self.overloads.get_or_init(|| {
+            self.lines
+                .iter()
+                .flat_map(SignatureLine::overloads)
+                .collect()
         })
     }
 }
 
-fn read_overloads(
-    (since, name, signature): (u64, &'static str, &'static str),
-) -> impl Iterator<Item = Overload> {
-    let (signature, choices) = signature.split_once(" for ").unwrap_or((signature, "T"));
-    choices.split(' ').map(move |choice| {
-        let words = signature.split(' ').filter(|word| *word != "->");
-        let mut arguments: Vec<Type> = words
-            .map(|word| read_type(&mut word.split(':'), choice))
+/// What a line of a table says about one of its names.
+struct SignatureLine {
+    name: &'static str,
+    style: CallStyle,
+    since: Option<u64>,
+    /// The text after ` = `.
+    signature: &'static str,
+}
+
+impl SignatureLine {
+    fn overloads(&self) -> Vec<Overload> {
+        let Some((signature, choices)) = self.signature.split_once(" for ") else {
+            return vec![self.overload(self.signature, &Type::Dyn)];
+        };
+        choices
+            .split(' ')
+            .map(|choice| self.overload(signature, &read_type(choice, &Type::Dyn)))
+            .collect()
+    }
+
+    /// Reads `ARGUMENTS -> RESULT`, with `choice` in place of `T`.
+    fn overload(&self, signature: &'static str, choice: &Type) -> Overload {
+        let mut arguments: Vec<Type> = signature
+            .split(' ')
+            .filter(|word| *word != "->")
+            .map(|word| read_type(word, choice))
             .collect();
         let result = arguments.pop().unwrap_or(Type::Dyn);
+
         Overload {
-            since,
-            name: name.trim_start_matches('.'),
-            is_method: name.starts_with('.'),
+            name: self.name,
+            since: self.since,
+            style: self.style,
             arguments,
             result,
         }
-    })
+    }
 }
 
-fn read_type(words: &mut std::str::Split<'static, char>, choice: &'static str) -> Type {
-    match words.next().unwrap_or("dyn") {
-        "T" => read_type(&mut choice.split(':'), "dyn"),
-        name @ ("A" | "B" | "C") => Type::Parameter(name.as_bytes()[0] - b'A'),
+/// Reads a word such as `map:string:T`, with `choice` in place of `T`.
+fn read_type(word: &'static str, choice: &Type) -> Type {
+    take_type(&mut word.split(':'), choice)
+}
+
+/// Takes a type's name, and then as many types as it has arguments. Missing ones are `dyn`.
+fn take_type(parts: &mut Split<'static, char>, choice: &Type) -> Type {
+    match parts.next().unwrap_or("dyn") {
+        "T" => choice.clone(),
+        "A" => Type::Parameter(0),
+        "B" => Type::Parameter(1),
+        "C" => Type::Parameter(2),
         "dyn" => Type::Dyn,
         "null_type" => Type::Null,
         "bool" => Type::Bool,
@@ -105,15 +187,15 @@ fn read_type(words: &mut std::str::Split<'static, char>, choice: &'static str) -
         "double" => Type::Double,
         "string" => Type::String,
         "bytes" => Type::Bytes,
-        "map" => Type::map(read_type(words, choice), read_type(words, choice)),
-        name @ ("list" | "type" | "optional") => Type::named(name, [read_type(words, choice)]),
+        "map" => Type::map(take_type(parts, choice), take_type(parts, choice)),
+        name @ ("list" | "type" | "optional") => Type::named(name, [take_type(parts, choice)]),
         name => Type::named(name, []),
     }
 }
 
 /// The type that an identifier such as `int` names.
-pub(super) fn type_named(name: &str) -> Option<Type> {
-    let known = [
+pub(super) fn type_named(identifier: &str) -> Option<Type> {
+    const BUILT_IN: [&str; 10] = [
         "bool",
         "bytes",
         "double",
@@ -125,10 +207,10 @@ pub(super) fn type_named(name: &str) -> Option<Type> {
         "type",
         "uint",
     ];
-    let name = match name {
+    let word = match identifier {
         "google.protobuf.Duration" => "duration",
         "google.protobuf.Timestamp" => "timestamp",
-        _ => known.into_iter().find(|known| *known == name)?,
+        _ => BUILT_IN.into_iter().find(|known| *known == identifier)?,
     };
-    Some(read_type(&mut name.split(':'), "dyn"))
+    Some(read_type(word, &Type::Dyn))
 }

@@ -1,4 +1,4 @@
-//! Runs a CRD's rule on a value. What the interpreter lacks leaves the rule undecided, never failed.
+//! Runs a CRD's rule on a value. What the interpreter lacks leaves it undecided, never broken.
 
 use std::sync::{Arc, LazyLock};
 
@@ -6,6 +6,7 @@ use ::cel::extractors::This;
 use ::cel::objects::{Opaque, OptionalValue};
 use ::cel::{Context, Env, ExecutionError, Value};
 
+use super::{CelSyntax, OldSelf, parse, uses_old_self};
 use crate::base::go::pattern;
 
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
@@ -15,50 +16,68 @@ static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     Arc::new(environment)
 });
 
-#[derive(Debug, PartialEq, Eq)]
-struct Unsupported;
-
-impl Opaque for Unsupported {
-    fn runtime_type_name(&self) -> &str {
-        "unsupported"
-    }
+/// What running a rule showed.
+pub(crate) enum RuleVerdict {
+    Holds,
+    Broken,
+    /// With the reason that there is no answer.
+    Undecided(String),
 }
 
-/// Stands for a time or a duration, which the interpreter is built without.
-pub(crate) fn unsupported_value() -> Value {
-    Value::Opaque(Arc::new(Unsupported))
-}
-
-fn matches(This(text): This<Arc<String>>, written: Arc<String>) -> Result<bool, ExecutionError> {
-    pattern::is_match(&written, &text)
-        .ok_or_else(|| ExecutionError::function_error("matches", "the pattern is too large"))
-}
-
-/// A rule about changes holds on creation, unless it asks to run then too. The error says why there is no answer.
-pub(crate) fn holds_on_create(
+/// Runs a rule as the server does when a value is created. `own` makes `self`, if it is needed.
+pub(crate) fn run_on_create(
     source: &str,
     own: impl FnOnce() -> Value,
-    old_is_optional: bool,
-) -> Result<bool, String> {
-    let expression = super::parse(source, true).map_err(|refusal| refusal.to_string())?;
-    if !old_is_optional && expression.references().has_variable("oldSelf") {
-        return Ok(true);
+    old_self: OldSelf,
+) -> RuleVerdict {
+    let expression = match parse(source, CelSyntax::WithOptionals) {
+        Ok(expression) => expression,
+        Err(refusal) => return RuleVerdict::Undecided(refusal.to_string()),
+    };
+    // A rule about changes holds on creation, unless it asks to run then too.
+    if old_self == OldSelf::Required && uses_old_self(&expression) {
+        return RuleVerdict::Holds;
     }
+
     let mut context = Context::with_env(ENVIRONMENT.clone());
+    // Without the function, rules that need it are undecided.
     let _ = context.add_function("matches", matches);
     context.add_variable_from_value("self", own());
     context.add_variable_from_value("oldSelf", Value::Opaque(Arc::new(OptionalValue::none())));
+
     match context.resolve(&expression) {
-        Ok(Value::Bool(holds)) => Ok(holds),
+        Ok(Value::Bool(true)) => RuleVerdict::Holds,
+        Ok(Value::Bool(false)) => RuleVerdict::Broken,
         // The server refuses the value for these as well.
         Err(
             ExecutionError::NoSuchKey(_)
             | ExecutionError::DivisionByZero(_)
             | ExecutionError::IndexOutOfBounds(_),
-        ) => Ok(false),
+        ) => RuleVerdict::Broken,
         Err(ExecutionError::UndeclaredReference(name)) => {
-            Err(format!("`{name}` cannot be run offline"))
+            RuleVerdict::Undecided(format!("`{name}` cannot be run offline"))
         }
-        _ => Err("the rule cannot be run offline".into()),
+        _ => RuleVerdict::Undecided("the rule cannot be run offline".into()),
+    }
+}
+
+/// CEL's `matches`, with Go's regular expressions.
+fn matches(This(text): This<Arc<String>>, written: Arc<String>) -> Result<bool, ExecutionError> {
+    pattern::is_match(&written, &text)
+        .ok_or_else(|| ExecutionError::function_error("matches", "the pattern is too large"))
+}
+
+/// Stands for a time or a duration, which the interpreter is built without. No operator takes this
+/// value, so a rule that uses it is undecided.
+pub(crate) fn unsupported_value() -> Value {
+    Value::Opaque(Arc::new(UnsupportedValue))
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct UnsupportedValue;
+
+impl Opaque for UnsupportedValue {
+    fn runtime_type_name(&self) -> &str {
+        "unsupported"
     }
 }

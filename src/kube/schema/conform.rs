@@ -1,112 +1,99 @@
-//! Holds a value to a schema, CEL aside.
+//! Holds a value to a schema's keywords, CEL aside.
 
 use super::formats;
 use super::instance::Instance;
-use super::keywords::{Schema, is_on};
+use super::keywords::{Schema, items_of};
 use crate::base::go::pattern;
 use crate::base::wording::quote;
-use crate::kube::metadata::FaultPair;
+use crate::kube::metadata::Fault;
 use crate::yaml::{Node, NodeKind};
 
-/// Less is asked of a default than of a resource: neither unique list items, nor the type of an int-or-string
-/// that has no CEL rule.
-pub(crate) fn faults<'a>(
+/// Comparing each pair of items is quadratic, and no example has so long a list.
+const MOST_ITEMS_COMPARED: usize = 2000;
+
+const INT_OR_STRING: &str = "integer or string";
+
+/// What a value is checked as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ValueRole {
+    Resource,
+    /// Less is asked of a default than of a resource: neither unique list items, nor the type of an
+    /// int-or-string that has no CEL rule.
+    Default,
+}
+
+pub(super) fn faults<'a>(
     instance: &Instance<'a>,
     schema: Node<'a>,
-    is_resource: bool,
-) -> Vec<FaultPair<'a>> {
-    let mut check = Check {
+    role: ValueRole,
+) -> Vec<Fault<'a>> {
+    let mut conformance = Conformance {
+        role,
         faults: Vec::new(),
-        is_resource,
     };
-    check.value(instance, schema);
-    check.faults
+    conformance.value(instance, schema);
+    conformance.faults
 }
 
-struct Check<'a> {
-    faults: Vec<FaultPair<'a>>,
-    is_resource: bool,
+/// One walk over a value and its schema, side by side.
+struct Conformance<'a> {
+    role: ValueRole,
+    faults: Vec<Fault<'a>>,
 }
 
-fn same(a: &Instance<'_>, b: &Instance<'_>) -> bool {
-    if a.value.is_map() && b.value.is_map() {
-        a.fields.len() == b.fields.len()
-            && a.fields
-                .iter()
-                .all(|(name, field)| b.field(name).is_some_and(|other| same(field, other)))
-    } else {
-        a.value.same_value(b.value)
-    }
+/// The keywords that bound a count, and what is counted.
+struct CountKeywords {
+    least: &'static str,
+    most: &'static str,
+    unit: &'static str,
 }
 
-impl<'a> Check<'a> {
+const LENGTH: CountKeywords = CountKeywords {
+    least: "minLength",
+    most: "maxLength",
+    unit: "characters",
+};
+const ITEMS: CountKeywords = CountKeywords {
+    least: "minItems",
+    most: "maxItems",
+    unit: "items",
+};
+const FIELDS: CountKeywords = CountKeywords {
+    least: "minProperties",
+    most: "maxProperties",
+    unit: "fields",
+};
+
+impl<'a> Conformance<'a> {
+    /// `what` follows the value's path in a sentence.
     fn fault(&mut self, instance: &Instance<'a>, what: &str) {
-        let path = instance.place.path();
-        // An example's path starts with its position in the list.
-        let path = if path.starts_with('[') {
-            path.split_once("].").map_or("", |(_, rest)| rest)
-        } else {
-            path.rsplit_once(".default")
-                .map_or(&*path, |(_, rest)| rest.trim_start_matches('.'))
+        let message = match path_in_value(&instance.place.path()) {
+            Some(path) => format!("`{path}` {what}"),
+            None => format!("it {what}"),
         };
-        self.faults.push((
-            instance.place,
-            if path.is_empty() {
-                format!("it {what}")
-            } else {
-                format!("`{path}` {what}")
-            },
-        ));
+        self.faults.push(Fault::new(instance.place, message));
     }
 
-    fn value(&mut self, instance: &Instance<'a>, node: Node<'a>) {
-        let (schema, value) = (Schema::of(node), instance.value);
-        let wanted =
-            if is_on(schema.int_or_string) && (self.is_resource || schema.validations.is_some()) {
-                "integer or string"
-            } else {
-                schema.type_name()
-            };
-        let fits = match value.kind() {
-            None | Some(NodeKind::Null) => is_on(schema.nullable),
-            Some(NodeKind::String | NodeKind::List)
-                if formats::hides_type(node.get("format").str(), wanted) =>
-            {
-                true
-            }
-            Some(NodeKind::Bool) => wanted == "boolean",
-            Some(NodeKind::Integer | NodeKind::Float) => {
-                wanted == "number" || (wanted.starts_with("integer") && value.as_i64().is_some())
-            }
-            Some(NodeKind::String) => wanted.ends_with("string"),
-            Some(NodeKind::List) => wanted == "array",
-            Some(NodeKind::Map) => wanted == "object",
-        };
-        if !fits && !wanted.is_empty() {
-            return self.fault(
-                instance,
-                &format!(
-                    "is {}, but must be of type {wanted}",
-                    value.kind().map_or("null", NodeKind::described)
-                ),
-            );
-        }
-        let choices = node.get("enum").items();
-        if choices.len() > 0
-            && !choices
-                .clone()
-                .any(|choice| value.is_set() && choice.same_value(value))
+    fn value(&mut self, instance: &Instance<'a>, schema: Node<'a>) {
+        let schema = Schema::of(schema);
+        let kind = instance.value.kind();
+
+        if let Some(wanted) = self.wanted_type(&schema)
+            && !has_type(instance.value, wanted, &schema)
         {
-            let names: Vec<&str> = choices.filter_map(Node::as_written).collect();
+            let found = kind.map_or("null", NodeKind::described);
             self.fault(
                 instance,
-                &format!("must be one of {}", quote(&names.join(", "))),
+                &format!("is {found}, but must be of type {wanted}"),
             );
+            return;
         }
-        match value.kind() {
+
+        self.choice(instance, &schema);
+        match kind {
             None | Some(NodeKind::Null) => return,
             Some(NodeKind::Bool) => {}
-            Some(NodeKind::Integer | NodeKind::Float) => self.number(instance, node),
+            Some(NodeKind::Integer | NodeKind::Float) => self.number(instance, schema.node),
             Some(NodeKind::String) => self.string(instance, &schema),
             Some(NodeKind::List) => self.list(instance, &schema),
             Some(NodeKind::Map) => self.object(instance, &schema),
@@ -114,23 +101,49 @@ impl<'a> Check<'a> {
         self.junctors(instance, &schema);
     }
 
-    fn number(&mut self, instance: &Instance<'a>, schema: Node<'a>) {
-        let number = instance.value.as_f64().unwrap_or_default();
-        for (keyword, exclusive, sign) in [
-            ("minimum", "exclusiveMinimum", 1.0),
-            ("maximum", "exclusiveMaximum", -1.0),
-        ] {
-            if let Some(bound) = schema.get(keyword).as_f64().filter(|&bound| {
-                sign * number < sign * bound || (number == bound && schema.get(exclusive).is_true())
-            }) {
-                self.fault(instance, &format!("is beyond its {keyword}, {bound}"));
-            }
+    fn wanted_type(&self, schema: &Schema<'a>) -> Option<&'a str> {
+        let is_enforced = self.role == ValueRole::Resource || schema.validations.is_some();
+        if schema.is_int_or_string() && is_enforced {
+            return Some(INT_OR_STRING);
         }
-        let is_whole = |quotient: f64| (quotient - quotient.round()).abs() <= 1e-9 * quotient.abs();
-        if let Some(factor) = schema
-            .get("multipleOf")
-            .as_f64()
-            .filter(|&factor| factor <= 0.0 || !is_whole(number / factor))
+        schema.type_name()
+    }
+
+    /// The keyword `enum`. A null is never among the choices.
+    fn choice(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
+        let value = instance.value;
+        let choices = schema.node.get("enum").items();
+        let is_listed = value.is_set() && choices.clone().any(|choice| choice.same_value(value));
+        if choices.len() == 0 || is_listed {
+            return;
+        }
+
+        let names: Vec<&str> = choices.filter_map(Node::as_written).collect();
+        self.fault(
+            instance,
+            &format!("must be one of {}", quote(&names.join(", "))),
+        );
+    }
+
+    fn number(&mut self, instance: &Instance<'a>, schema: Node<'a>) {
+        let Some(number) = instance.value.as_f64() else {
+            return;
+        };
+
+        if let Some(bound) = schema.get("minimum").as_f64()
+            && (number < bound || (number == bound && schema.get("exclusiveMinimum").is_true()))
+        {
+            self.fault(instance, &format!("is beyond its minimum, {bound}"));
+        }
+
+        if let Some(bound) = schema.get("maximum").as_f64()
+            && (number > bound || (number == bound && schema.get("exclusiveMaximum").is_true()))
+        {
+            self.fault(instance, &format!("is beyond its maximum, {bound}"));
+        }
+
+        if let Some(factor) = schema.get("multipleOf").as_f64()
+            && !is_multiple(number, factor)
         {
             self.fault(instance, &format!("is not a multiple of {factor}"));
         }
@@ -139,143 +152,200 @@ impl<'a> Check<'a> {
     fn count(
         &mut self,
         instance: &Instance<'a>,
-        schema: Node<'a>,
+        schema: &Schema<'a>,
         count: usize,
-        [least, most, unit]: [&str; 3],
+        keywords: &CountKeywords,
     ) {
-        let broken = [(least, 1), (most, -1)]
-            .into_iter()
-            .find_map(|(keyword, sign)| {
-                schema
-                    .get(keyword)
-                    .as_i64()
-                    .filter(|&bound| sign * (count as i128) < sign * i128::from(bound))
-                    .map(|bound| (keyword, bound))
-            });
-        if let Some((keyword, bound)) = broken {
+        let CountKeywords { least, most, unit } = keywords;
+        let count = i64::try_from(count).unwrap_or(i64::MAX);
+
+        if let Some(bound) = schema.node.get(least).as_i64()
+            && count < bound
+        {
             self.fault(
                 instance,
-                &format!("has {count} {unit}, and its `{keyword}` is {bound}"),
+                &format!("has {count} {unit}, and its `{least}` is {bound}"),
+            );
+        } else if let Some(bound) = schema.node.get(most).as_i64()
+            && count > bound
+        {
+            self.fault(
+                instance,
+                &format!("has {count} {unit}, and its `{most}` is {bound}"),
             );
         }
     }
 
     fn string(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
-        let (text, format) = (instance.value.str(), schema.node.get("format").str());
-        self.count(
-            instance,
-            schema.node,
-            text.chars().count(),
-            ["minLength", "maxLength", "characters"],
-        );
-        if let Some(written) = schema
-            .pattern
-            .map(Node::str)
-            .filter(|written| pattern::is_match(written, text) == Some(false))
+        let text = instance.value.str();
+        self.count(instance, schema, text.chars().count(), &LENGTH);
+
+        if let Some(written) = schema.pattern.map(Node::str)
+            && pattern::is_match(written, text) == Some(false)
         {
             self.fault(instance, &format!("does not match {}", quote(written)));
         }
-        if !formats::accepts(format, text) {
+
+        if let Some(format) = schema.format()
+            && !formats::accepts(format, text)
+        {
             self.fault(instance, &format!("is not of the format `{format}`"));
         }
     }
 
     fn list(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
-        self.count(
-            instance,
-            schema.node,
-            instance.items.len(),
-            ["minItems", "maxItems", "items"],
-        );
-        schema.item_schema().into_iter().for_each(|items| {
-            instance
-                .items
-                .iter()
-                .for_each(|item| self.value(item, items))
-        });
-        let same_key = |a: &Instance<'_>, b: &Instance<'_>, key: Node<'_>| match (
-            a.field(key.str()),
-            b.field(key.str()),
-        ) {
-            (Some(a), Some(b)) => same(a, b),
-            (a, b) => a.is_none() && b.is_none(),
-        };
-        let is_repeat = |a: &Instance<'_>, b: &Instance<'_>| match schema.map_keys {
-            Some(keys) => keys.items().all(|key| same_key(a, b, key)),
-            None => same(a, b),
-        };
-        // Comparing each pair is quadratic, and no example has so long a list.
-        let unique = instance
-            .items
-            .iter()
-            .enumerate()
-            .take(2000)
-            .filter(|_| matches!(schema.list_type.map(Node::str), Some("set" | "map")));
-        if let Some((_, repeat)) = unique
-            .filter(|_| self.is_resource)
-            .find(|(position, item)| {
-                instance.items[..*position]
-                    .iter()
-                    .any(|earlier| is_repeat(earlier, item))
-            })
+        self.count(instance, schema, instance.items.len(), &ITEMS);
+
+        if let Some(item_schema) = schema.item_schema() {
+            for item in &instance.items {
+                self.value(item, item_schema);
+            }
+        }
+
+        if self.role == ValueRole::Resource
+            && matches!(schema.list_type_name(), Some("set" | "map"))
+            && let Some(repeat) = first_repeat(&instance.items, schema.list_map_keys)
         {
             self.fault(repeat, "repeats an earlier item");
         }
     }
 
     fn object(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
-        self.count(
-            instance,
-            schema.node,
-            instance.fields.len(),
-            ["minProperties", "maxProperties", "fields"],
-        );
-        let of_resource = ["apiVersion", "kind"]
-            .into_iter()
-            .filter(|_| is_on(schema.embedded));
-        for name in schema
-            .required
-            .into_iter()
-            .flat_map(Node::items)
-            .map(Node::str)
-            .chain(of_resource)
-            .filter(|name| instance.field(name).is_none())
-        {
-            self.fault(
-                instance,
-                &format!("lacks the required field {}", quote(name)),
-            );
+        self.count(instance, schema, instance.fields.len(), &FIELDS);
+
+        for name in items_of(schema.required) {
+            self.require(instance, name.str());
         }
-        for (name, field) in &instance.fields {
-            match schema.property(name).or(schema.value_schema()) {
-                Some(declared) => self.value(field, declared),
-                None if schema.additional.and_then(Node::as_bool) == Some(false) => {
-                    self.fault(field, "is not allowed")
-                }
-                None => {}
+        if schema.is_embedded_resource() {
+            self.require(instance, "apiVersion");
+            self.require(instance, "kind");
+        }
+
+        let is_closed = schema.additional_properties.and_then(Node::as_bool) == Some(false);
+        for field in &instance.fields {
+            if let Some(declared) = schema.field_schema(field.name) {
+                self.value(&field.instance, declared);
+            } else if is_closed {
+                self.fault(&field.instance, "is not allowed");
             }
         }
     }
 
+    fn require(&mut self, object: &Instance<'a>, name: &str) {
+        if object.field(name).is_none() {
+            self.fault(object, &format!("lacks the required field {}", quote(name)));
+        }
+    }
+
     fn junctors(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
-        schema
-            .all_of
-            .into_iter()
-            .flat_map(Node::items)
-            .for_each(|inner| self.value(instance, inner));
-        let holds = |inner: &Node<'a>| faults(instance, *inner, false).is_empty();
-        let matches = |list: Option<Node<'a>>| {
-            list.filter(|list| !list.is_empty())
-                .map(|list| list.items().filter(holds).count())
-        };
-        if matches(schema.any_of) == Some(0) {
+        for inner in items_of(schema.all_of) {
+            self.value(instance, inner);
+        }
+
+        if count_fitting(instance, schema.any_of) == Some(0) {
             self.fault(instance, "fits none of the schemas in `anyOf`");
         }
-        if let Some(count) = matches(schema.one_of).filter(|&count| count != 1) {
+
+        if let Some(count) = count_fitting(instance, schema.one_of)
+            && count != 1
+        {
             self.fault(instance, &format!("fits {count} of the schemas in `oneOf`"));
         }
-        if schema.not.as_ref().is_some_and(holds) {
+
+        if schema
+            .not
+            .is_some_and(|inner| fits_junctor(instance, inner))
+        {
             self.fault(instance, "fits the schema in `not`");
         }
     }
+}
+
+/// How many of a junctor's schemas a value fits. `None` if there are no schemas.
+fn count_fitting<'a>(instance: &Instance<'a>, schemas: Option<Node<'a>>) -> Option<usize> {
+    let schemas = schemas.filter(|schemas| !schemas.is_empty())?;
+    let fitting = schemas
+        .items()
+        .filter(|inner| fits_junctor(instance, *inner));
+    Some(fitting.count())
+}
+
+/// What a resource is held to beyond a default cannot be stated inside a junctor.
+fn fits_junctor<'a>(instance: &Instance<'a>, junctor: Node<'a>) -> bool {
+    faults(instance, junctor, ValueRole::Default).is_empty()
+}
+
+fn has_type(value: Node<'_>, wanted: &str, schema: &Schema<'_>) -> bool {
+    let is_hidden = || {
+        schema
+            .format()
+            .is_some_and(|format| formats::hides_type(format, wanted))
+    };
+    match value.kind() {
+        None | Some(NodeKind::Null) => schema.is_nullable(),
+        Some(NodeKind::Bool) => wanted == "boolean",
+        Some(NodeKind::Integer | NodeKind::Float) => match wanted {
+            "number" => true,
+            "integer" | INT_OR_STRING => value.as_i64().is_some(),
+            _ => false,
+        },
+        Some(NodeKind::String) => matches!(wanted, "string" | INT_OR_STRING) || is_hidden(),
+        Some(NodeKind::List) => wanted == "array" || is_hidden(),
+        Some(NodeKind::Map) => wanted == "object",
+    }
+}
+
+/// With some room for rounding, as on the server.
+fn is_multiple(number: f64, factor: f64) -> bool {
+    let quotient = number / factor;
+    factor > 0.0 && (quotient - quotient.round()).abs() <= 1e-9 * quotient.abs()
+}
+
+/// The first item that equals an earlier one: in the fields named by `keys`, or else as a whole.
+fn first_repeat<'i, 'a>(
+    items: &'i [Instance<'a>],
+    keys: Option<Node<'_>>,
+) -> Option<&'i Instance<'a>> {
+    for (position, item) in items.iter().enumerate().take(MOST_ITEMS_COMPARED) {
+        let is_repeat = items[..position].iter().any(|earlier| match keys {
+            Some(keys) => keys.items().all(|key| same_field(earlier, item, key.str())),
+            None => same(earlier, item),
+        });
+        if is_repeat {
+            return Some(item);
+        }
+    }
+    None
+}
+
+fn same(left: &Instance<'_>, right: &Instance<'_>) -> bool {
+    if !left.value.is_map() || !right.value.is_map() {
+        return left.value.same_value(right.value);
+    }
+    left.fields.len() == right.fields.len()
+        && left.fields.iter().all(|field| {
+            let other = right.field(field.name);
+            other.is_some_and(|other| same(&field.instance, other))
+        })
+}
+
+fn same_field(left: &Instance<'_>, right: &Instance<'_>, name: &str) -> bool {
+    match (left.field(name), right.field(name)) {
+        (Some(left), Some(right)) => same(left, right),
+        (None, None) => true,
+        _ => false,
+    }
+}
+
+/// The part of a node's path that lies within the example or the default. `None` for the whole.
+fn path_in_value(path: &str) -> Option<&str> {
+    let inner = if path.starts_with('[') {
+        // An example's path starts with its position in the list.
+        path.split_once("].")?.1
+    } else if let Some((_, in_default)) = path.rsplit_once(".default") {
+        in_default.trim_start_matches('.')
+    } else {
+        path
+    };
+    (!inner.is_empty()).then_some(inner)
 }

@@ -1,130 +1,117 @@
-//! A value as the API server has it just before validation: pruned, without stray nulls, and with defaults.
+//! A value as the API server has it just before validation: without the fields that its schema
+//! lacks ("pruned"), without stray nulls, and with defaults.
 
-use super::keywords::{Schema, is_on};
+use super::keywords::Schema;
 use crate::yaml::Node;
 
-pub(crate) struct Instance<'a> {
-    /// The value as written, or the schema's default.
-    pub(crate) value: Node<'a>,
+/// A value after that preparation.
+pub(super) struct Instance<'a> {
+    /// The value as written, or the schema's default. Its children are in `items` and `fields`.
+    pub(super) value: Node<'a>,
     /// Where a finding points: at the value or, for a default, at what it was put into.
-    pub(crate) place: Node<'a>,
-    pub(crate) items: Vec<Instance<'a>>,
-    pub(crate) fields: Vec<(&'a str, Instance<'a>)>,
+    pub(super) place: Node<'a>,
+    pub(super) items: Vec<Instance<'a>>,
+    pub(super) fields: Vec<InstanceField<'a>>,
 }
 
-pub(crate) struct Preparation<'a> {
-    /// A default is itself checked without its children's defaults.
-    pub(crate) applies_defaults: bool,
-    pub(crate) pruned: Vec<Node<'a>>,
+pub(super) struct InstanceField<'a> {
+    pub(super) name: &'a str,
+    pub(super) instance: Instance<'a>,
 }
 
-impl<'a> Instance<'a> {
-    pub(crate) fn field(&self, name: &str) -> Option<&Self> {
-        self.fields
-            .iter()
-            .find(|(key, _)| *key == name)
-            .map(|(_, field)| field)
+impl Instance<'_> {
+    pub(super) fn field(&self, name: &str) -> Option<&Self> {
+        let field = self.fields.iter().find(|field| field.name == name)?;
+        Some(&field.instance)
     }
+}
+
+/// Whether a value is a whole resource, which has `apiVersion`, `kind` and `metadata` whatever its
+/// schema says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ValueLevel {
+    Resource,
+    Inner,
+}
+
+/// What a value takes over from those above it.
+#[derive(Clone, Copy)]
+struct Inherited<'a> {
+    level: ValueLevel,
+    /// Within a default: the written value that it was put into.
+    put_into: Option<Node<'a>>,
+    /// Nothing is pruned at this level.
+    keeps_unknown: bool,
+}
+
+/// Makes instances, and remembers what it pruned.
+pub(super) struct Preparation<'a> {
+    applies_defaults: bool,
+    /// Only written fields, not those of defaults.
+    pub(super) pruned: Vec<Node<'a>>,
 }
 
 impl<'a> Preparation<'a> {
-    pub(crate) fn prepare(
+    /// As for a resource that is being created.
+    pub(super) fn with_defaults() -> Self {
+        Self {
+            applies_defaults: true,
+            pruned: Vec::new(),
+        }
+    }
+
+    /// Only prunes.
+    pub(super) fn without_defaults() -> Self {
+        Self {
+            applies_defaults: false,
+            pruned: Vec::new(),
+        }
+    }
+
+    pub(super) fn prepare(
         &mut self,
         value: Node<'a>,
         schema: Node<'a>,
-        is_resource: bool,
+        level: ValueLevel,
     ) -> Instance<'a> {
-        self.value(value, None, Some(schema), is_resource, false)
+        let inherited = Inherited {
+            level,
+            put_into: None,
+            keeps_unknown: false,
+        };
+        self.value(value, Some(schema), inherited)
     }
 
-    /// `put_into` is set within a default. With `keeps_unknown`, nothing is pruned at this level.
     fn value(
         &mut self,
-        value: Node<'a>,
-        put_into: Option<Node<'a>>,
+        mut value: Node<'a>,
         schema: Option<Node<'a>>,
-        is_resource: bool,
-        keeps_unknown: bool,
+        mut inherited: Inherited<'a>,
     ) -> Instance<'a> {
         let schema = schema.map(Schema::of);
-        let place = put_into.unwrap_or(value);
-        if let Some(default) = schema
-            .as_ref()
-            .filter(|schema| {
-                self.applies_defaults
-                    && !value.is_set()
-                    && !(value.is_null() && is_on(schema.nullable))
-            })
-            .and_then(|schema| schema.default)
-        {
-            return self.value(
-                default,
-                Some(place),
-                schema.map(|schema| schema.node),
-                is_resource,
-                keeps_unknown,
-            );
-        }
-        let keeps_unknown = keeps_unknown
-            || schema
-                .as_ref()
-                .is_some_and(|schema| is_on(schema.preserves));
-        let item_schema = schema.as_ref().and_then(Schema::item_schema);
-        let items = value
-            .items()
-            .map(|item| self.value(item, put_into, item_schema, false, keeps_unknown))
-            .collect();
-        let mut fields = Vec::new();
-        for (name, field) in value.entries() {
-            let declared = schema
-                .as_ref()
-                .and_then(|schema| schema.property(name).or(schema.value_schema()));
-            let is_own = (is_resource
-                || schema.as_ref().is_some_and(|schema| is_on(schema.embedded)))
-                && matches!(name, "apiVersion" | "kind" | "metadata");
-            let is_dropped_null = |declared: Node<'_>| {
-                field.is_null()
-                    && !declared.get("nullable").is_true()
-                    && !declared.get("default").is_set()
-            };
-            if self.applies_defaults && declared.is_some_and(is_dropped_null) {
-                continue;
+        let schema = schema.as_ref();
+        let place = inherited.put_into.unwrap_or(value);
+
+        if let Some(schema) = schema {
+            if let Some(default) = self.default_in_place_of(value, schema) {
+                value = default;
+                inherited.put_into = Some(place);
             }
-            if declared.is_some()
-                || is_own
-                || keeps_unknown
-                || schema
-                    .as_ref()
-                    .is_some_and(|schema| schema.additional.is_some())
-            {
-                fields.push((
-                    name,
-                    self.value(
-                        field,
-                        put_into,
-                        declared,
-                        false,
-                        is_own || (keeps_unknown && declared.is_none()),
-                    ),
-                ));
-            } else {
-                self.pruned.extend(put_into.is_none().then_some(field));
+            if schema.preserves_unknown_fields() {
+                inherited.keeps_unknown = true;
+            }
+            if schema.is_embedded_resource() {
+                inherited.level = ValueLevel::Resource;
             }
         }
-        for (name, property) in schema
-            .iter()
-            .filter(|_| value.is_map())
-            .flat_map(Schema::properties)
+
+        let items = self.items(value, schema, inherited);
+        let mut fields = self.written_fields(value, schema, inherited);
+        if let Some(schema) = schema
+            && self.applies_defaults
+            && value.is_map()
         {
-            if self.applies_defaults
-                && !value.get(name).is_present()
-                && let Some(default) = property.get("default").set()
-            {
-                fields.push((
-                    name,
-                    self.value(default, Some(place), Some(property), false, false),
-                ));
-            }
+            self.add_defaulted_fields(value, schema, place, &mut fields);
         }
         Instance {
             value,
@@ -133,4 +120,90 @@ impl<'a> Preparation<'a> {
             fields,
         }
     }
+
+    /// A null gives way to the default, unless the schema allows nulls.
+    fn default_in_place_of(&self, value: Node<'a>, schema: &Schema<'a>) -> Option<Node<'a>> {
+        let stays = value.is_set() || (value.is_null() && schema.is_nullable());
+        if stays || !self.applies_defaults {
+            return None;
+        }
+        schema.default
+    }
+
+    fn items(
+        &mut self,
+        list: Node<'a>,
+        schema: Option<&Schema<'a>>,
+        inherited: Inherited<'a>,
+    ) -> Vec<Instance<'a>> {
+        let item_schema = schema.and_then(Schema::item_schema);
+        let of_item = Inherited {
+            level: ValueLevel::Inner,
+            ..inherited
+        };
+        list.items()
+            .map(|item| self.value(item, item_schema, of_item))
+            .collect()
+    }
+
+    fn written_fields(
+        &mut self,
+        object: Node<'a>,
+        schema: Option<&Schema<'a>>,
+        inherited: Inherited<'a>,
+    ) -> Vec<InstanceField<'a>> {
+        let takes_any_key = schema.is_some_and(|schema| schema.additional_properties.is_some());
+        let mut fields = Vec::new();
+
+        for (name, value) in object.entries() {
+            let declared = schema.and_then(|schema| schema.field_schema(name));
+            if self.applies_defaults && value.is_null() && declared.is_some_and(drops_null) {
+                continue;
+            }
+
+            let is_built_in = inherited.level == ValueLevel::Resource
+                && matches!(name, "apiVersion" | "kind" | "metadata");
+            let is_kept_whole = is_built_in || (inherited.keeps_unknown && declared.is_none());
+
+            if declared.is_some() || is_kept_whole || takes_any_key {
+                let of_field = Inherited {
+                    level: ValueLevel::Inner,
+                    put_into: inherited.put_into,
+                    keeps_unknown: is_kept_whole,
+                };
+                let instance = self.value(value, declared, of_field);
+                fields.push(InstanceField { name, instance });
+            } else if inherited.put_into.is_none() {
+                self.pruned.push(value);
+            }
+        }
+        fields
+    }
+
+    fn add_defaulted_fields(
+        &mut self,
+        object: Node<'a>,
+        schema: &Schema<'a>,
+        place: Node<'a>,
+        fields: &mut Vec<InstanceField<'a>>,
+    ) {
+        let of_default = Inherited {
+            level: ValueLevel::Inner,
+            put_into: Some(place),
+            keeps_unknown: false,
+        };
+        for (name, property) in schema.properties() {
+            if !object.get(name).is_present()
+                && let Some(default) = property.get("default").set()
+            {
+                let instance = self.value(default, Some(property), of_default);
+                fields.push(InstanceField { name, instance });
+            }
+        }
+    }
+}
+
+/// Whether a null field with this schema counts as absent.
+fn drops_null(schema: Node<'_>) -> bool {
+    !schema.get("nullable").is_true() && !schema.get("default").is_set()
 }

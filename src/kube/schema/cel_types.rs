@@ -1,0 +1,210 @@
+//! A schema as CEL sees it: its type, its fields' names and the greatest size of its values.
+
+use super::keywords::Schema;
+use crate::kube::cel::{Declarations, DeclaredField, Type};
+use crate::yaml::{Node, NodeId};
+
+/// The most bytes in a request, which bound whatever a schema leaves unbounded.
+const MOST_REQUEST_BYTES: u64 = 3 * 1024 * 1024;
+
+/// What is left of a request inside the quotes or brackets around a value.
+const ROOM: u64 = MOST_REQUEST_BYTES - 2;
+
+const RESERVED_WORDS: [&str; 21] = [
+    "true",
+    "false",
+    "null",
+    "in",
+    "as",
+    "break",
+    "const",
+    "continue",
+    "else",
+    "for",
+    "function",
+    "if",
+    "import",
+    "let",
+    "loop",
+    "package",
+    "namespace",
+    "return",
+    "var",
+    "void",
+    "while",
+];
+
+/// The spellings under which a rule can select a property.
+pub(super) fn spellings(name: &str) -> impl Iterator<Item = String> {
+    let escaped = name
+        .replace("__", "__underscores__")
+        .replace('.', "__dot__")
+        .replace('-', "__dash__")
+        .replace('/', "__slash__");
+    let reserved = RESERVED_WORDS
+        .contains(&name)
+        .then(|| format!("__{name}__"));
+    [escaped].into_iter().chain(reserved)
+}
+
+/// `None` if the schema has no type that CEL can use.
+pub(super) fn type_of(node: Node<'_>) -> Option<Type> {
+    let schema = Schema::of(node);
+    if schema.is_int_or_string() {
+        return Some(Type::Dyn);
+    }
+
+    Some(match schema.type_name()? {
+        "array" => Type::list(type_of(schema.item_schema()?)?),
+        "object" => match schema.value_schema() {
+            Some(values) => Type::map(Type::String, type_of(values)?),
+            None => Type::Object(node.id()),
+        },
+        "string" => match schema.format() {
+            Some("byte") => Type::Bytes,
+            Some("duration") => Type::named("duration", []),
+            Some("date" | "date-time") => Type::named("timestamp", []),
+            _ => Type::String,
+        },
+        "boolean" => Type::Bool,
+        "integer" => Type::Int,
+        "number" => Type::Double,
+        _ => return None,
+    })
+}
+
+/// How often a value, with a comma after it, fits into one request.
+pub(super) fn most_occurrences(node: Node<'_>) -> u64 {
+    MOST_REQUEST_BYTES / (least_size(node) + 1)
+}
+
+/// The fewest bytes of JSON that a value takes, as the server counts them.
+fn least_size(node: Node<'_>) -> u64 {
+    let schema = Schema::of(node);
+    if schema.is_int_or_string() {
+        return 1;
+    }
+
+    match (schema.type_name(), schema.format()) {
+        (Some("object"), _) if schema.value_schema().is_none() => least_object_size(&schema),
+        (Some("string"), Some("duration")) => 3,
+        (Some("string"), Some("date")) => 12,
+        (Some("string"), Some("date-time")) => 21,
+        (Some("boolean"), _) => 4,
+        (Some("integer" | "number"), _) => 1,
+        // Two quotes, brackets or braces.
+        _ => 2,
+    }
+}
+
+/// Two braces, and each field that has to be written.
+fn least_object_size(schema: &Schema<'_>) -> u64 {
+    let mut size = 2;
+    for (name, property) in schema.properties() {
+        let is_needed = schema.requires(name) && !property.get("default").is_set();
+        if is_needed && type_of(property).is_some() {
+            // With two quotes, a colon and a comma.
+            size += name.len() as u64 + least_size(property) + 4;
+        }
+    }
+    size
+}
+
+/// `maxLength` in bytes: it counts characters, which take up to four.
+fn most_bytes(schema: &Schema<'_>) -> Option<u64> {
+    Some(schema.upper_bound("maxLength")?.saturating_mul(4))
+}
+
+fn greatest_string_size(schema: &Schema<'_>) -> u64 {
+    let bound = match schema.format() {
+        Some("byte") => schema.upper_bound("maxLength"),
+        Some("duration" | "date-time") => Some(32),
+        Some("date") => Some(12),
+        _ => most_bytes(schema).or_else(|| longest_choice(schema)),
+    };
+    bound.unwrap_or(ROOM)
+}
+
+fn longest_choice(schema: &Schema<'_>) -> Option<u64> {
+    let choices = schema.node.get("enum").items();
+    choices.map(|choice| choice.str().len() as u64).max()
+}
+
+fn element_of<'a>(collection: &Schema<'a>) -> Option<Node<'a>> {
+    collection.item_schema().or(collection.value_schema())
+}
+
+/// The property that a rule means by this name.
+fn property_spelled<'a>(schema: &Schema<'a>, name: &str) -> Option<Node<'a>> {
+    if let Some(property) = schema.property(name) {
+        return Some(property);
+    }
+    let (_, property) = schema
+        .properties()
+        .find(|(key, _)| spellings(key).any(|spelling| spelling == name))?;
+    Some(property)
+}
+
+/// Answers the checker's questions about the schemas under one root.
+pub(super) struct SchemaDeclarations<'a> {
+    pub(super) root: Node<'a>,
+}
+
+impl<'a> SchemaDeclarations<'a> {
+    fn schema(&self, id: NodeId) -> Schema<'a> {
+        Schema::of(self.root.with_id(id))
+    }
+}
+
+impl Declarations for SchemaDeclarations<'_> {
+    fn field(&self, object: NodeId, name: &str) -> Option<DeclaredField> {
+        let schema = self.schema(object);
+        let is_resource = object == self.root.id() || schema.is_embedded_resource();
+
+        Some(match name {
+            "apiVersion" | "kind" if is_resource => DeclaredField {
+                field_type: Type::String,
+                schema: None,
+            },
+            "metadata" if is_resource => DeclaredField {
+                field_type: Type::named("metadata", []),
+                schema: None,
+            },
+            _ => {
+                let property = property_spelled(&schema, name)?;
+                DeclaredField {
+                    field_type: type_of(property)?,
+                    schema: Some(property.id()),
+                }
+            }
+        })
+    }
+
+    fn element(&self, collection: NodeId) -> Option<NodeId> {
+        element_of(&self.schema(collection)).map(Node::id)
+    }
+
+    fn is_list(&self, value: NodeId) -> bool {
+        self.schema(value).has_type("array")
+    }
+
+    fn greatest_size(&self, value: NodeId) -> u64 {
+        let schema = self.schema(value);
+        if schema.is_int_or_string() {
+            return most_bytes(&schema).unwrap_or(ROOM);
+        }
+
+        match (schema.type_name(), element_of(&schema)) {
+            // Each item has a comma after it.
+            (Some("array"), Some(item)) => schema
+                .upper_bound("maxItems")
+                .unwrap_or_else(|| ROOM / (least_size(item) + 1)),
+            // The server allows six bytes for each key and its punctuation.
+            (Some("object"), Some(value)) => schema
+                .upper_bound("maxProperties")
+                .unwrap_or_else(|| ROOM / (least_size(value) + 6)),
+            (Some("string"), _) => greatest_string_size(&schema),
+            _ => 0,
+        }
+    }
+}
