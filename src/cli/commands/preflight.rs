@@ -5,7 +5,7 @@ use clap::Args;
 use crate::base::error::Result;
 use crate::cli::cluster_flags::ClusterFlags;
 use crate::cli::rule_flags::RuleFlags;
-use crate::cli::verdict::{Format, conclude};
+use crate::cli::verdict::{ReportFormat, conclude};
 use crate::cli::{App, ExitStatus, flags};
 use crate::workflow::cluster::{self, PreflightOptions};
 
@@ -29,7 +29,7 @@ pub(in crate::cli) struct Arguments {
         default_value = "text",
         overrides_with = "output"
     )]
-    output: Format,
+    output: ReportFormat,
     #[command(flatten)]
     rules: RuleFlags,
 }

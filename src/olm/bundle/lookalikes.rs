@@ -118,13 +118,17 @@ mod tests {
 kind: ClusterServiceVersion
 metadata:
   labels: {app.kubernetes.io/name: a}
-  annotations: {containerImage: h.io/a:v0, alm-examples: '[{"image": "h.io/example:v1", "apiVersion": "h.io/v1"}]'}
+  annotations:
+    containerImage: h.io/a:v0
+    alm-examples: '[{"image": "h.io/example:v1", "apiVersion": "h.io/v1"}]'
 spec:
   description: Try h.io/prose:v1 or https://h.io/page:v1
   install: {spec: {deployments: [{spec: {template: {spec: {containers: [{
-    image: "h.io/a:v1", args: ["--sidecar=h.io/arg:v1", "--listen=0.0.0.0:8080", "--self=h.io/a:v1"],
+    image: "h.io/a:v1",
+    args: ["--sidecar=h.io/arg:v1", "--listen=0.0.0.0:8080", "--self=h.io/a:v1"],
     env: [{name: CACHE_IMAGE, value: "redis:7"}, {name: CACHE, value: "redis:6379"},
-      {name: RELATED_IMAGE_POLICY, value: Always}, {name: RELATED_IMAGE_DB, value: "h.io/db:v1"}]}]}}}}]}}
+      {name: RELATED_IMAGE_POLICY, value: Always},
+      {name: RELATED_IMAGE_DB, value: "h.io/db:v1"}]}]}}}}]}}
 "#;
         let bundle = Bundle::from_files([("manifests/csv.yaml", csv)]).unwrap();
 

@@ -9,7 +9,9 @@ use crate::yaml::{Document, Node};
 
 /// The file that names a package and the head of each of its channels.
 #[derive(Debug)]
-pub(crate) struct PackageManifest(#[deprecated(note = "use `document()`")] pub(crate) Document);
+pub(crate) struct PackageManifest {
+    document: Document,
+}
 
 impl PackageManifest {
     /// Any one of its three fields makes a document a package manifest. So does its name, if it
@@ -21,15 +23,15 @@ impl PackageManifest {
         } else {
             document.path().contains("package") && document.source().mentions("packageName")
         };
-        is_package_manifest.then_some(Self(document))
+        is_package_manifest.then_some(Self { document })
     }
 
     pub(crate) fn document(&self) -> &Document {
-        &self.0
+        &self.document
     }
 
     pub(crate) fn field(&self, name: &str) -> Node<'_> {
-        self.document().root().field(name)
+        self.document.root().field(name)
     }
 
     pub(crate) fn channels(&self) -> impl ExactSizeIterator<Item = Node<'_>> + Clone {
