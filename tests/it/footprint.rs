@@ -73,3 +73,14 @@ fn the_commands_are_in_the_safe_order_and_a_name_is_only_a_name() {
     assert!(user.shell("sh uninstall.sh").stdout.is_empty() && !user.path("hit").exists());
     assert!(text.contains(":\n(\n: \"${NAMESPACE:?") && text.ends_with("\n)\n"));
 }
+
+#[test]
+fn no_name_is_made_up_for_a_bundle_that_names_no_package() {
+    let user = User::new();
+    user.write("bundle/metadata/annotations.yaml", "annotations: {}");
+
+    let text = user.run("footprint bundle").ok().stdout;
+    assert!(text.contains("Subscription ${NAMESPACE}/(named on the cluster)"));
+    assert!(text.contains("Operator (named on the cluster)"));
+    assert!(!text.contains("-- subscription.") && !text.contains("-- operator."));
+}

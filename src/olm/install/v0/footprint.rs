@@ -107,7 +107,7 @@ pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<Fo
         items: BTreeSet::new(),
     };
 
-    expected.add_subscription(bundle.package().unwrap_or_default());
+    expected.add_subscription(bundle.package());
     expected.add_csv();
     for entry in csv.permission_entries() {
         expected.add_permission(entry);
@@ -155,18 +155,21 @@ impl ExpectedItems<'_> {
     }
 
     /// What asks for the install, and OLM's record of it.
-    fn add_subscription(&mut self, package: &str) {
+    fn add_subscription(&mut self, package: Option<&str>) {
         let namespace = self.namespace;
+        let mut subscription = FootprintItem::new(RemovedWith::Subscription, OLM, "Subscription");
+        let mut record = FootprintItem::new(RemovedWith::Nothing, OLM_V1, "Operator");
+        if let Some(package) = package {
+            subscription = subscription.named(package);
+            record = record.named(&format!("{package}.{namespace}"));
+        }
+
         self.items.extend([
-            FootprintItem::new(RemovedWith::Subscription, OLM, "Subscription")
-                .inside(namespace)
-                .named(package)
-                .found_by(FoundBy::Spec),
+            subscription.inside(namespace).found_by(FoundBy::Spec),
             FootprintItem::new(RemovedWith::Subscription, OLM, "InstallPlan")
                 .inside(namespace)
                 .found_by(FoundBy::Spec),
-            FootprintItem::new(RemovedWith::Nothing, OLM_V1, "Operator")
-                .named(&format!("{package}.{namespace}")),
+            record,
             FootprintItem::new(RemovedWith::Nothing, OLM_V1, "OperatorGroup")
                 .inside(namespace)
                 .found_by(FoundBy::Kind),
