@@ -101,7 +101,7 @@ const LOOKALIKE: Rule = Rule {
 
 fn lookalike(bundle: &Bundle, cx: &mut Context<'_>) {
     for (image, node) in bundle.lookalike_images() {
-        let message = format!("{image} looks like an image, but is not among the bundle's");
+        let message = format!("{image} looks like an image, but the CSV does not list it");
         cx.report(node, message);
     }
 }

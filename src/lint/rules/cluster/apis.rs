@@ -82,7 +82,10 @@ fn stored_version_dropped(install: &Install<'_>, cx: &mut Context<'_>) -> Known<
     check_each_update(install, |crd, live| {
         for stored in items(&live["status"]["storedVersions"]).iter().map(text) {
             if !crd.has_version(stored) {
-                let message = format!("the cluster has stored {} as {stored}", name_of(live));
+                let name = name_of(live);
+                let stored = quote(stored);
+                let message =
+                    format!("the cluster has stored {name} as {stored}, which this CRD lacks");
                 cx.report(crd.spec("versions"), message);
             }
         }

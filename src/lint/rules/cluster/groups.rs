@@ -54,7 +54,7 @@ const GROUP_MULTIPLE: Rule = Rule {
 fn group_multiple(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
     let groups = install.groups()?;
     if groups.len() > 1 {
-        let names = list(groups.iter().map(name_of), "and");
+        let names = list(groups.iter().map(name_of).map(quote), "and");
         cx.report(
             None,
             format!("the namespace has the OperatorGroups {names}"),
@@ -81,9 +81,11 @@ fn group_empty(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         && let Reach::Only(targets) = install.reach(group)?
         && targets.is_empty()
     {
-        let name = name_of(group);
+        let name = quote(name_of(group));
         let selector = &group["spec"]["selector"];
-        let message = format!("no namespace matches {selector} of the OperatorGroup {name}");
+        let message = format!(
+            "the OperatorGroup {name} has the selector {selector}, which matches no namespace"
+        );
         cx.report(None, message);
     }
     Ok(())
@@ -141,7 +143,7 @@ fn mode_unsupported(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         Reach::All => "all namespaces".to_owned(),
         // OLM fails on a group with no targets before it looks at the modes.
         Reach::Only(targets) if targets.is_empty() => return Ok(()),
-        Reach::Only(targets) => list(targets, "and"),
+        Reach::Only(targets) => list(targets.iter().map(|name| quote(name)), "and"),
     };
 
     let unsupported = install.unsupported_modes(&reach);
@@ -149,7 +151,7 @@ fn mode_unsupported(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         return Ok(());
     }
 
-    let name = shell::word(name_of(group));
+    let name = quote(name_of(group));
     let modes = list(unsupported, "and");
     let message = format!("the OperatorGroup {name} targets {targets}, which needs {modes}");
 
@@ -157,8 +159,9 @@ fn mode_unsupported(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
     let patch = json!({"spec": {"selector": null, "targetNamespaces": fitting}});
     let help = format!(
         "use another namespace or, if no other operator there minds, run: \
-         {} patch operatorgroup {name} -n {} --type merge -p {}",
+         {} patch operatorgroup {} -n {} --type merge -p {}",
         install.kubectl,
+        shell::word(name_of(group)),
         install.namespace,
         shell::word(&patch.to_string())
     );
@@ -200,7 +203,8 @@ fn api_conflict(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         if let Some(first) = shared.first()
             && install.overlap(own, other)?
         {
-            let name = name_of(other);
+            let name = quote(name_of(other));
+            let namespace = quote(namespace);
             let apis = list(shared.iter().map(|api| &api.name), "and");
             let message = format!("the OperatorGroup {name} in {namespace} provides {apis}");
             cx.report(first.node, message);
@@ -234,7 +238,7 @@ fn static_group(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
 
     for api in provided_apis(install.csv) {
         if !group::provides(own, &api.name) {
-            let name = name_of(own);
+            let name = quote(name_of(own));
             let message = format!("the static OperatorGroup {name} does not list {}", api.name);
             cx.report(api.node, message);
         }

@@ -43,8 +43,11 @@ fn not_upgradeable(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         if let Some(condition) = install.upgradeable_condition(name)?
             && condition["status"] == "False"
         {
-            let why = quote(text(&condition["message"]));
-            let message = format!("{name} has Upgradeable=False: {why}");
+            let mut message = format!("{name} has Upgradeable=False");
+            let why = text(&condition["message"]);
+            if !why.is_empty() {
+                message += &format!(": {}", quote(why));
+            }
             cx.report(install.csv.spec("replaces"), message);
         }
     }

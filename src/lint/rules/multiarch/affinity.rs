@@ -103,7 +103,8 @@ fn affinity_incomplete(csv: Csv<'_>, facts: &ImageFacts, cx: &mut Context<'_>) {
         if !left_out.is_empty() {
             let name = image.node.text();
             let left_out = list(left_out, "and");
-            let message = format!("{name} is built for {left_out}, where the pod may not run");
+            let message =
+                format!("{name} is built for {left_out}, which the pod's affinity rules out");
             cx.report(image.node, message);
         }
     }

@@ -35,7 +35,7 @@ fn tool_invalid(_: &Bundle, cx: &mut Context<'_>) {
         return;
     };
     if !matches!(&*tool.to_lowercase(), "docker" | "podman" | "none") {
-        cx.report(None, format!("{} is no container tool", quote(tool)));
+        cx.report(None, format!("{} is not a container tool", quote(tool)));
     }
 }
 
@@ -182,7 +182,7 @@ fn image_lacks(axis: Axis, csv: Csv<'_>, facts: &ImageFacts, cx: &mut Context<'_
         if !wanted.is_subset(&built) {
             let name = image.node.text();
             let lacking = list(wanted.difference(&built), "or");
-            let message = format!("{name} is not built for {lacking}, as the operator is");
+            let message = format!("{name} is not built for {lacking}, though the operator is");
             cx.report(image.node, message);
         }
     }

@@ -165,7 +165,7 @@ fn channel_left(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context<'_>) {
 
     if !old_channels.iter().any(|name| new_channels.contains(name)) {
         let names = list(old_channels.into_iter().map(quote), "and");
-        let message = format!("the previous version is only in {names}");
+        let message = format!("the previous version is in {names}, and this one is not");
         cx.report(annotation(new.bundle, annotations::CHANNELS), message);
     }
 }

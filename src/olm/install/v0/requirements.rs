@@ -281,8 +281,8 @@ impl<'a> Install<'a> {
         let rights = rbac::describe(&lacking).join("; ");
         let mut message = format!("the service account {account} lacks, {scope}: {rights}");
         if !granted.group_bindings.is_empty() {
-            let bindings = list(granted.group_bindings, "or");
-            message += &format!(" (OLM does not count {bindings}, which binds a group)");
+            let bindings = list(granted.group_bindings.into_iter().map(quote), "or");
+            message += &format!("; OLM does not count the binding {bindings}, which is to a group");
         }
 
         Ok(Some(Shortfall {
