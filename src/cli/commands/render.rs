@@ -6,7 +6,9 @@ use crate::base::error::Result;
 use crate::cli::output::render::{NothingRendered, write_objects};
 use crate::cli::{App, ExitStatus};
 use crate::olm::catalog::write::Migration;
-use crate::workflow::render::{ImageTemplate, ObjectSyntax, RenderFailure, RenderOptions, render};
+use crate::workflow::render::{
+    ImageTemplate, ObjectSyntax, RenderFailure, RenderOptions, RenderOutcome, render,
+};
 
 /// opm's name for the migration.
 const CSV_METADATA_LEVEL: &str = "bundle-object-to-csv-metadata";
@@ -64,7 +66,10 @@ impl Arguments {
 }
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
-    let (rendering, failures) = render(&app.session, &arguments.options())?;
+    let RenderOutcome {
+        rendering,
+        failures,
+    } = render(&app.session, &arguments.options())?;
 
     if arguments.output == Some(RenderFormat::Json)
         && let Some(first) = failures.first()

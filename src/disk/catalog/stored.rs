@@ -56,7 +56,7 @@ impl fmt::Debug for Catalog {
 }
 
 impl Catalog {
-    /// Loads every JSON and YAML file below `directory`, but for those that an `.indexignore` lists.
+    /// Loads every file below `directory` as JSON or YAML, unless an `.indexignore` lists it.
     ///
     /// Fails if a file cannot be read or is beyond a limit, but not because the catalog is invalid.
     pub fn from_dir(directory: impl AsRef<Path>) -> Result<Self> {

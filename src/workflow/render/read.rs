@@ -28,6 +28,12 @@ pub(crate) struct RenderOptions {
     pub(crate) pins: bool,
 }
 
+pub(crate) struct RenderOutcome {
+    pub(crate) rendering: Rendering,
+    /// In the order of the targets.
+    pub(crate) failures: Vec<RenderFailure>,
+}
+
 /// Why a target was not rendered.
 pub(crate) enum RenderFailure {
     /// The bundle or catalog has a fault.
@@ -47,10 +53,7 @@ impl RenderFailure {
 /// Reads all targets at once. One that fails does not stop the others.
 ///
 /// The observer is told of warnings and failures in the order of the targets.
-pub(crate) fn render(
-    session: &Session,
-    options: &RenderOptions,
-) -> Result<(Rendering, Vec<RenderFailure>)> {
+pub(crate) fn render(session: &Session, options: &RenderOptions) -> Result<RenderOutcome> {
     let targets = &options.targets;
     let workload = if targets.iter().all(|target| Path::new(target).is_dir()) {
         Workload::Local
@@ -87,7 +90,10 @@ pub(crate) fn render(
             }
         }
     }
-    Ok((rendering, failures))
+    Ok(RenderOutcome {
+        rendering,
+        failures,
+    })
 }
 
 fn read_target(
@@ -100,8 +106,8 @@ fn read_target(
 
     let rendered = match loaded.content {
         Loaded::Catalog(catalog) => {
-            let is_whole = catalog.outline().refuse_lost_objects();
-            is_whole.map(|()| RenderedTarget::Catalog(catalog))
+            let checked = catalog.outline().refuse_lost_objects();
+            checked.map(|()| RenderedTarget::Catalog(catalog))
         }
         Loaded::Bundle(bundle) => {
             let digest = loaded.digest.as_ref();

@@ -28,16 +28,21 @@ pub(super) fn read_object(
     }
 
     let schema = reader.required_text(root, "schema", "the object")?;
-    let (package, content) = match schema.text.as_str() {
+    let SchemaFields { package, content } = match schema.text.as_str() {
         schema::PACKAGE => {
             let declaration = read_package(reader, root)?;
-            let name = declaration.name.text.clone();
-            (Some(name), Content::Package(declaration))
+            SchemaFields {
+                package: Some(declaration.name.text.clone()),
+                content: Content::Package(declaration),
+            }
         }
         schema::CHANNEL => read_channel(reader, root)?,
         schema::BUNDLE => {
             let bundle = read_bundle(reader, root)?;
-            (bundle.package.clone(), Content::Bundle(Arc::new(bundle)))
+            SchemaFields {
+                package: bundle.package.clone(),
+                content: Content::Bundle(Arc::new(bundle)),
+            }
         }
         schema::DEPRECATIONS => read_deprecations(reader, root),
         _ => read_other(reader, root, schema),
@@ -51,8 +56,11 @@ pub(super) fn read_object(
     })
 }
 
-/// An object's package, and its other fields.
-type PackageAndContent = (Option<String>, Content);
+/// What is read of an object once its schema is known.
+struct SchemaFields {
+    package: Option<String>,
+    content: Content,
+}
 
 /// opm refuses keys that differ only in case.
 fn check_key_cases(reader: &mut ObjectReader<'_>, root: Spanned<'_>) {
@@ -107,7 +115,7 @@ fn read_package(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> Option<Pack
     })
 }
 
-fn read_channel(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> Option<PackageAndContent> {
+fn read_channel(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> Option<SchemaFields> {
     let name = reader.required_text(root, "name", "the channel");
     let subject = subject_of("the channel", name.as_ref().map(LocatedText::as_str));
     let package = reader.required_string(root, "package", &subject);
@@ -130,7 +138,10 @@ fn read_channel(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> Option<Pack
         name: name?,
         entries,
     };
-    Some((package, Content::Channel(channel)))
+    Some(SchemaFields {
+        package,
+        content: Content::Channel(channel),
+    })
 }
 
 fn read_channel_entry(
@@ -168,7 +179,7 @@ fn read_channel_entry(
     })
 }
 
-fn read_deprecations(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> PackageAndContent {
+fn read_deprecations(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> SchemaFields {
     const NOUN: &str = "the list of deprecations";
     const REFERENCE: &str = "a deprecation's reference";
 
@@ -191,7 +202,10 @@ fn read_deprecations(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> Packag
     }
 
     let at = reader.locate(root.field("name"));
-    (package, Content::Deprecations { at, entries })
+    SchemaFields {
+        package,
+        content: Content::Deprecations { at, entries },
+    }
 }
 
 /// Whatever its schema, opm reads an object's `name` and `package` as strings.
@@ -199,9 +213,12 @@ fn read_other(
     reader: &mut ObjectReader<'_>,
     root: Spanned<'_>,
     schema: LocatedText,
-) -> PackageAndContent {
+) -> SchemaFields {
     let name = reader.optional_string(root, "name", "the object");
     let subject = subject_of("the object", name.as_deref());
     let package = reader.optional_string(root, "package", &subject);
-    (package, Content::Other { schema })
+    SchemaFields {
+        package,
+        content: Content::Other { schema },
+    }
 }
