@@ -1,14 +1,17 @@
-//! `bundle render`, and `bundle validate` on catalogs.
+//! `bundle render`, `bundle validate` on catalogs, and the library's catalogs.
+
+use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use olm_bundle::{Bundle, Catalog, CatalogFilter, Client, ErrorKind, Reference, Validator};
 use serde_json::{Value, json};
 
 use crate::support::catalogs::{as_text, objects, parse, publish};
 use crate::support::images::Shelf;
 use crate::support::operator::FIXTURE_IMAGE;
 use crate::support::registry::Registry;
-use crate::support::{ANNOTATIONS, CSV, SERVICE, User};
+use crate::support::{ANNOTATIONS, CSV, Run, SERVICE, User};
 
 fn types(entry: &Value) -> String {
     Vec::from_iter(
@@ -242,4 +245,237 @@ fn a_catalogs_findings_point_at_their_lines() {
         .exits(1)
         .prints("json/all:2:")
         .prints("this is not JSON");
+}
+
+#[test]
+fn a_finding_points_at_its_property_and_not_at_the_first_of_that_type() {
+    let user = User::new();
+    let lines = [
+        "schema: olm.bundle",
+        "package: widget",
+        "name: widget.v1",
+        "image: localhost/widget:v1",
+        "properties:",
+        "- type: olm.gvk",
+        "  value: {group: a.example, kind: Good, version: v1}",
+        "- type: olm.gvk",
+        "  value: {group: a.example, version: v1}",
+        "- type: olm.package",
+        "  value: {packageName: widget, version: 1.0.0}",
+    ];
+    user.write("catalog/all.yaml", lines.join("\n"));
+
+    user.run("validate catalog")
+        .exits(1)
+        .prints("has no `kind`")
+        .prints("all.yaml:8:");
+}
+
+#[test]
+fn a_package_manifest_directory_is_named_as_one() {
+    let user = User::new();
+    user.write("package/1.2.0/widget.csv.yaml", user.read(CSV));
+    user.write(
+        "package/widget.package.yaml",
+        "packageName: widget-operator\n\
+         channels: [{name: stable, currentCSV: widget-operator.v1.2.0}]\n",
+    );
+
+    user.run("render package")
+        .fails("is a package-manifest directory")
+        .tells("package/1.2.0")
+        .never_shows("no ClusterServiceVersion");
+}
+
+#[test]
+fn validation_explains_each_bundle_that_has_no_entry() {
+    for (path, old, new) in [
+        (SERVICE, "kind: Service", "kind: [Service"),
+        (SERVICE, "kind: Service", "kind: ClusterServiceVersion"),
+        (ANNOTATIONS, "v1: widget-operator", "v1: ''"),
+        (
+            CSV,
+            "    categories:",
+            "    certified: false\n    categories:",
+        ),
+        (CSV, "name: widgets.acme.example", "name: widgets"),
+        (CSV, "name: widgets.acme", "name: gadgets.acme"),
+    ] {
+        let user = User::new();
+        user.edit(path, old, new);
+        let bundle = Bundle::from_dir(user.path("bundle")).unwrap();
+
+        assert!(bundle.catalog_entry("localhost/a:v1").is_err(), "{new}");
+        assert!(!Validator::new().validate(&bundle).passed(), "{new}");
+    }
+}
+
+/// Writes the small catalog into the directory `catalog`, and loads it.
+fn load_catalog(user: &User) -> Catalog {
+    user.write("catalog/all.json", as_text(&objects("registry.example")));
+    Catalog::from_dir(user.path("catalog")).unwrap()
+}
+
+fn json_of(catalog: &Catalog) -> String {
+    let mut bytes = Vec::new();
+    catalog.write_json(&mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn bundle_names(rendered: &str) -> Vec<String> {
+    parse(rendered)
+        .iter()
+        .filter(|object| object["schema"] == "olm.bundle")
+        .map(|bundle| bundle["name"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn the_library_writes_what_render_prints() {
+    let user = User::new();
+    let catalog = load_catalog(&user);
+    assert!(catalog.packages().eq(["app", "certs", "db", "other"]));
+    assert!(Validator::new().validate_catalog(&catalog).passed());
+    assert_eq!(json_of(&catalog), user.run("render catalog").ok().stdout);
+
+    let image = "registry.example/acme/widget-bundle:v1.2.0";
+    let bundle = Bundle::from_dir(user.path("bundle")).unwrap();
+    let rendered = user.run(&format!("render bundle --alpha-image-ref-template {image}"));
+    assert_eq!(bundle.catalog_entry(image).unwrap(), rendered.ok().stdout);
+    assert!(bundle.catalog_entry("no reference").is_err());
+}
+
+#[test]
+fn a_filtered_catalog_is_valid_and_can_be_filtered_again() {
+    let user = User::new();
+    let catalog = load_catalog(&user);
+
+    let recent = CatalogFilter::new()
+        .package("app")
+        .min_version("2")
+        .unwrap();
+    let recent = catalog.filter(&recent).unwrap();
+    assert!(Validator::new().validate_catalog(&recent).passed());
+    assert_eq!(
+        bundle_names(&json_of(&recent)),
+        ["app.v2", "app.v3", "app.v4", "certs.v1", "db.v1"]
+    );
+
+    let fast = CatalogFilter::new()
+        .package("app")
+        .channel("fast")
+        .default_channel("fast")
+        .max_version("3")
+        .unwrap();
+    let written = json_of(&recent.filter(&fast).unwrap());
+    let objects = parse(&written);
+    assert_eq!(bundle_names(&written), ["app.v3"]);
+    assert_eq!(objects[0]["defaultChannel"], "fast");
+    assert_eq!(objects[1]["entries"], json!([{"name": "app.v3"}]));
+    assert!(written.contains("Ends soon") && !written.contains("Old"));
+
+    user.write("filtered/all.json", written);
+    user.run("validate filtered").ok();
+}
+
+#[test]
+fn a_filters_errors_name_no_flag() {
+    let catalog = load_catalog(&User::new());
+    let app = CatalogFilter::new().package("app");
+
+    for (filter, expected) in [
+        (
+            CatalogFilter::new().package("cert"),
+            "it has no package `cert`; did you mean `certs`?",
+        ),
+        (
+            app.clone().channel("fast"),
+            "the package app: the filter leaves nothing of its default channel, `stable`; \
+             keep that channel, or make `fast` the default",
+        ),
+        (
+            app.min_version("9").unwrap(),
+            "no bundle of the package app is in those channels and versions",
+        ),
+    ] {
+        let error = catalog.filter(&filter).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidInput);
+        assert_eq!(error.to_string(), expected);
+    }
+    assert!(CatalogFilter::new().max_version("soon").is_err());
+}
+
+#[test]
+fn a_broken_catalog_loads_but_is_not_written() {
+    let user = User::new();
+    user.write("catalog/README.md", "# Our catalog\nRead this first.\n");
+    let catalog = load_catalog(&user);
+
+    let report = Validator::new().validate_catalog(&catalog);
+    let finding = &report.findings()[0];
+    assert_eq!(finding.rule(), "catalog/unparsable");
+    assert_eq!(finding.location().unwrap().to_string(), "README.md:2:1");
+
+    let mut written = Vec::new();
+    assert!(catalog.write_json(&mut written).is_err());
+    assert!(written.is_empty());
+
+    let missing = Catalog::from_dir(user.path("nowhere")).unwrap_err();
+    assert_eq!(missing.kind(), ErrorKind::NotFound);
+    assert!(Catalog::from_dir(user.path("catalog/all.json")).is_err());
+}
+
+/// Pulls from a spawned task, which takes a future that is `Send`.
+fn pull_catalog(user: &User, reference: &str) -> Result<Catalog, olm_bundle::Error> {
+    let reference: Reference = reference.parse().unwrap();
+    let client = Client::new().auth_file(user.path("auth.json"));
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
+
+    let task = runtime.spawn(async move { client.pull_catalog(&reference).await });
+    runtime.block_on(task).unwrap()
+}
+
+#[test]
+fn a_client_pulls_a_catalog_and_takes_nothing_else_for_one() {
+    let user = User::new();
+    let registry = Registry::plain();
+    let reference = publish(&registry.host, &objects(&registry.host));
+
+    let catalog = pull_catalog(&user, &reference).unwrap();
+    let rendered = user.run(&format!("render {reference}")).ok();
+    assert_eq!(json_of(&catalog), rendered.stdout);
+
+    let other = registry.image("v1");
+    user.publish(&other);
+    let error = pull_catalog(&user, &other).unwrap_err();
+    assert!(error.to_string().contains("it is not a catalog's image"));
+
+    let shelf = Shelf::Registry(&registry.host);
+    shelf.manifest(&json!({
+        "schemaVersion": 2,
+        "mediaType": "application/vnd.oci.image.manifest.v1+json",
+        "config": shelf.blob("application/vnd.oci.image.config.v1+json", b"{"),
+        "layers": [],
+    }));
+    let error = pull_catalog(&user, &other).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Corrupt);
+}
+
+#[test]
+fn the_example_prints_the_heads_of_a_package() {
+    let user = User::new();
+    load_catalog(&user);
+
+    // `cargo test` builds the examples beside the binary.
+    let name = format!("examples/catalog{}", std::env::consts::EXE_SUFFIX);
+    let example = Path::new(env!("CARGO_BIN_EXE_bundle")).with_file_name(name);
+    let run = Run::of(user.command(example).arg("catalog")).ok();
+
+    assert_eq!(
+        bundle_names(&run.stdout),
+        ["app.v3", "app.v4", "certs.v1", "db.v1"]
+    );
 }

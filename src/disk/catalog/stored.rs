@@ -16,6 +16,8 @@ use super::ignore_files::without_ignored;
 use super::read::read_outline;
 use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
+use crate::lint::report::Report;
+use crate::lint::validator::{Subject, Validator};
 use crate::olm::catalog::split::Piece;
 use crate::olm::catalog::write::Migration;
 use crate::olm::catalog::{
@@ -170,4 +172,13 @@ impl Catalog {
 
 fn unwritable(cause: io::Error) -> Error {
     Error::io("write the catalog", &cause)
+}
+
+impl Validator {
+    /// Checks a catalog with the rules of the group `catalog`. Requires the feature `catalog`.
+    ///
+    /// The bundles that it names are not pulled, so their contents are not checked.
+    pub fn validate_catalog(&self, catalog: &Catalog) -> Report {
+        self.run(&Subject::catalog(catalog.outline()))
+    }
 }

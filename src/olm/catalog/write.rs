@@ -78,7 +78,8 @@ impl Object {
     fn parse_again(&self, text: Vec<u8>, limits: &Limits) -> Result<ParsedText> {
         if !self.extent.is_json {
             let source = Source::new(self.location().file(), text.into());
-            return Ok(ParsedText::Yaml(Document::parse(Arc::new(source), limits)?));
+            let document = Document::parse(Arc::new(source), limits)?;
+            return Ok(ParsedText::Yaml(Box::new(document)));
         }
         match serde_json::from_slice(&text) {
             Ok(raw) => Ok(ParsedText::Json(raw)),
@@ -126,7 +127,7 @@ impl Object {
 }
 
 enum ParsedText {
-    Yaml(Document),
+    Yaml(Box<Document>),
     Json(Box<RawValue>),
 }
 
