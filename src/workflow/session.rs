@@ -9,15 +9,11 @@ use tokio::runtime::{self, Runtime};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::base::observer::Observer;
-use crate::base::reference::{Digest, Reference, split_host};
+use crate::base::reference::{Reference, split_host};
 use crate::oci::client::Client;
 use crate::oci::overrides::Overrides;
 use crate::oci::registry::Settings;
 use crate::oci::store::{Address, Resolved};
-use crate::olm::bundle::Bundle;
-use crate::workflow::input;
-
-pub(crate) use input::Loaded;
 
 /// Every workflow takes one of these, beside its own options.
 pub(crate) struct Session {
@@ -166,33 +162,6 @@ impl Session {
             .thread_stack_size(self.stack_size())
             .build()
             .map_err(|cause| Error::io("start the network runtime", &cause))
-    }
-
-    #[deprecated(note = "use thread_pool(Workload::Network or Local, tasks)")]
-    pub(crate) fn threads(&self, waits: bool, most: usize) -> Result<ThreadPool> {
-        self.thread_pool(
-            if waits {
-                Workload::Network
-            } else {
-                Workload::Local
-            },
-            most,
-        )
-    }
-
-    #[deprecated(note = "use workflow::input::load(session, address)")]
-    pub(crate) async fn load(&self, address: &Address) -> Result<(Loaded, Digest)> {
-        let loaded = input::load_image(&self.client, address).await;
-        let loaded = loaded.map_err(|error| error.about(address))?;
-        Ok((
-            loaded.content,
-            loaded.digest.expect("an image has a digest"),
-        ))
-    }
-
-    #[deprecated(note = "use workflow::input::load_bundle(session, location, earlier)")]
-    pub(crate) fn bundle(&self, text: &str, earlier: Option<&Bundle>) -> Result<Bundle> {
-        input::load_bundle(self, text, earlier)
     }
 }
 

@@ -99,7 +99,7 @@ pub(crate) fn refuse_catalog_image(
     }
 }
 
-pub(crate) async fn load_image(client: &Client, address: &Address) -> Result<LoadedLocation> {
+async fn load_image(client: &Client, address: &Address) -> Result<LoadedLocation> {
     let image = client.resolve_without_subject(address).await?;
     let digest = Some(image.root.digest().clone());
     let unpacked = client.unpack_if_bundle(&image).await?;
