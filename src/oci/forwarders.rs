@@ -4,7 +4,7 @@
 
 use super::client::Client;
 use super::image::RawManifest;
-use super::registry::{ManifestName, Repository};
+use super::registry::{ManifestName, Network, Repository};
 use super::store::attachments::{Attachment, AttachmentFinder, LayoutAttachments};
 use super::store::{Address, LayoutEntry, Resolved, Store};
 use crate::base::error::Result;
@@ -77,6 +77,15 @@ impl Client {
         names: &[Reference],
     ) -> Result<()> {
         self.write_image(image, address, names).await
+    }
+}
+
+impl Network {
+    #[deprecated(
+        note = "use for_dry_run for a destination that is only surveyed, else for_reading"
+    )]
+    pub(crate) fn for_check(&self, reference: &Reference) -> Result<Repository> {
+        self.for_dry_run(reference)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Where Docker and podman keep their files.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use crate::base::error::Result;
-use crate::disk::path_in;
+use crate::disk::{self, path_in};
 
 pub(super) fn in_home(path: &str) -> Option<PathBuf> {
     Some(env::home_dir()?.join(path))
@@ -12,50 +12,55 @@ pub(super) fn in_home(path: &str) -> Option<PathBuf> {
 
 /// A file or directory of the user's podman configuration.
 pub(super) fn in_containers_config(name: &str) -> Option<PathBuf> {
-    Some(
-        path_in("XDG_CONFIG_HOME")
-            .or_else(|| in_home(".config"))?
-            .join("containers")
-            .join(name),
-    )
+    let config = path_in("XDG_CONFIG_HOME").or_else(|| in_home(".config"))?;
+    Some(config.join("containers").join(name))
 }
 
 /// Where `podman login` writes.
+#[cfg(target_os = "linux")]
 pub(super) fn runtime_auth_file() -> Option<PathBuf> {
-    #[cfg(target_os = "linux")]
-    return path_in("XDG_RUNTIME_DIR")
-        .map(|directory| directory.join("containers/auth.json"))
-        .or_else(|| {
-            let user = std::os::unix::fs::MetadataExt::uid(&std::fs::metadata("/proc/self").ok()?);
-            Some(format!("/run/containers/{user}/auth.json").into())
-        });
-    #[cfg(not(target_os = "linux"))]
+    use std::os::unix::fs::MetadataExt;
+
+    if let Some(directory) = path_in("XDG_RUNTIME_DIR") {
+        return Some(directory.join("containers/auth.json"));
+    }
+    let user = fs::metadata("/proc/self").ok()?.uid();
+    Some(format!("/run/containers/{user}/auth.json").into())
+}
+
+/// Where `podman login` writes.
+#[cfg(not(target_os = "linux"))]
+pub(super) fn runtime_auth_file() -> Option<PathBuf> {
     in_home(".config/containers/auth.json")
 }
 
+/// Where `docker login` writes.
 pub(super) fn docker_config_file() -> Option<PathBuf> {
-    Some(
-        path_in("DOCKER_CONFIG")
-            .or_else(|| in_home(".docker"))?
-            .join("config.json"),
-    )
+    let directory = path_in("DOCKER_CONFIG").or_else(|| in_home(".docker"))?;
+    Some(directory.join("config.json"))
 }
 
-pub(super) fn certificate_directories(host: &str) -> impl Iterator<Item = PathBuf> {
-    let system = ["/etc/containers/certs.d", "/etc/docker/certs.d"].map(PathBuf::from);
-    in_containers_config("certs.d")
+/// A host's files with one extension in the `certs.d` directories, the user's first.
+pub(super) fn certificate_files(host: &str, extension: &str) -> Vec<PathBuf> {
+    let directories = [
+        in_containers_config("certs.d"),
+        Some("/etc/containers/certs.d".into()),
+        Some("/etc/docker/certs.d".into()),
+    ];
+
+    directories
         .into_iter()
-        .chain(system)
-        .map(move |directory| directory.join(host))
+        .flatten()
+        .flat_map(|directory| files_ending_in(&directory.join(host), extension))
+        .collect()
 }
 
-/// The files of a directory that end in `.extension`, in name order. A directory that cannot be read has none.
+/// A directory's files with one extension, in name order. One that cannot be read has none.
 pub(super) fn files_ending_in(directory: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = crate::disk::list(directory)
-        .unwrap_or_default()
+    let entries = disk::list(directory).unwrap_or_default();
+    entries
         .into_iter()
-        .map(|entry| entry.path());
-    paths
+        .map(|entry| entry.path())
         .filter(|path| path.extension().is_some_and(|found| found == extension))
         .collect()
 }
@@ -63,8 +68,8 @@ pub(super) fn files_ending_in(directory: &Path, extension: &str) -> Vec<PathBuf>
 /// A configuration file's text; `None` if the file does not exist.
 pub(super) fn read_if_present(path: &Path) -> Result<Option<String>> {
     // A directory that we may not enter is another user's, and holds nothing of ours.
-    if std::fs::metadata(path).is_err() {
+    if fs::metadata(path).is_err() {
         return Ok(None);
     }
-    crate::disk::read_text(path).map(Some)
+    disk::read_text(path).map(Some)
 }

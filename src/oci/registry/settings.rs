@@ -1,12 +1,13 @@
-//! What the user may choose about how registries are reached, and what they are told meanwhile.
+//! What the user may choose about how registries are reached, and who is told of progress.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::credentials::Credential;
+use super::secret::Credential;
 use crate::base::limits::Limits;
 use crate::base::observer::Observer;
 
+/// The requests that a blob is uploaded with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum UploadForm {
     /// POST, then one PUT with the content.
@@ -20,15 +21,18 @@ pub(crate) enum UploadForm {
     Chunks(u64),
 }
 
+/// The choices that hold for every request of one client.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub(crate) use_http: bool,
     pub(crate) skip_tls_verify: bool,
+    /// Certificates that are trusted beside those of the system.
     pub(crate) ca_files: Vec<PathBuf>,
     /// If set, the only file that credentials are looked up in.
     pub(crate) auth_file: Option<PathBuf>,
     /// Credentials by host, which come before any file.
     pub(crate) credentials: Vec<(String, Credential)>,
+    /// How often a request is repeated after a failure that may pass.
     pub(crate) retries: u32,
     /// How long a connection may make no progress. A transfer as a whole has no limit.
     pub(crate) stall_timeout: Duration,
