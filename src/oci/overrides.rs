@@ -1,81 +1,110 @@
 //! Where to read images that have moved, or are not yet where their public names say.
 
 use crate::base::error::{Error, Result};
-use crate::base::reference::{Reference, after_prefix, canonical_host, is_host, split_host};
+use crate::base::reference::{
+    Reference, after_prefix, canonical_host, is_host, split_host, without_transport,
+};
 use crate::base::wording::quote;
 
-/// Pairs of prefixes: the public name's, and the one to read from.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Overrides(Vec<(String, String)>);
+pub(crate) struct Overrides(Vec<PrefixOverride>);
+
+/// Each side is a host, a repository or a whole reference.
+#[derive(Clone, Debug)]
+struct PrefixOverride {
+    /// The start of the public names that it applies to.
+    public: String,
+    /// What takes the place of that start.
+    actual: String,
+}
 
 impl Overrides {
     /// Each is `NAME=OTHER`.
     pub(crate) fn parse(pairs: &[String]) -> Result<Self> {
-        let parse = |pair: &String| {
-            let sides = pair
-                .split_once('=')
-                .and_then(|(name, other)| prefix(name).zip(prefix(other)));
-            sides.ok_or_else(|| {
-                Error::invalid(format!("the override {} is malformed", quote(pair))).with_help(
-                    "write NAME=OTHER, each a host, a repository or a whole reference, as in gcr.io/kubebuilder=quay.io/brancz",
-                )
-            })
-        };
-        pairs.iter().map(parse).collect::<Result<_>>().map(Self)
+        let mut overrides = Vec::new();
+        for pair in pairs {
+            overrides.push(PrefixOverride::parse(pair).ok_or_else(|| malformed(pair))?);
+        }
+        Ok(Self(overrides))
     }
 
-    /// The longest prefix wins. A digest always stays, since other content would not be the image that is named.
+    /// Where to read an image. The longest prefix wins.
     pub(crate) fn apply(&self, public: &Reference) -> Result<Reference> {
         let name = public.to_string();
         let matches = self
             .0
             .iter()
-            .filter_map(|(prefix, other)| Some((other, after_prefix(&name, prefix)?)));
-        let Some((other, rest)) = matches.min_by_key(|(_, rest)| rest.len()) else {
+            .filter_map(|each| Some((each, after_prefix(&name, &each.public)?)));
+        let Some((longest, rest)) = matches.min_by_key(|(_, rest)| rest.len()) else {
             return Ok(public.clone());
         };
-        let has_version = other.contains('/')
-            && Reference::parse(other).is_ok_and(|other| other != other.at(None, None));
-        let moved: Reference = if has_version && !rest.starts_with('/') {
-            other.parse()?
-        } else {
-            format!("{other}{rest}").parse()?
-        };
-        let tag = moved
-            .tag()
-            .or(public.tag().filter(|_| moved.digest().is_none()));
-        Ok(moved.at(tag, public.digest().or(moved.digest())))
+
+        let mut moved = longest.followed_by(rest)?;
+        if moved.is_repository()
+            && let Some(tag) = public.tag()
+        {
+            moved = moved.at_tag(tag);
+        }
+        // A digest always stays, since other content would not be the image that is named.
+        if let Some(digest) = public.digest() {
+            moved = moved.with_digest(digest);
+        }
+        Ok(moved)
     }
 
     /// The prefixes that none of these names has.
-    pub(crate) fn unused<'a>(
-        &self,
-        names: impl Iterator<Item = &'a Reference> + Clone,
-    ) -> Vec<&str> {
-        let is_used = |prefix: &str| {
-            names
-                .clone()
-                .any(|name| after_prefix(&name.to_string(), prefix).is_some())
-        };
-        self.0
-            .iter()
-            .map(|(prefix, _)| prefix.as_str())
-            .filter(|prefix| !is_used(prefix))
-            .collect()
+    pub(crate) fn unused<'a>(&self, names: impl Iterator<Item = &'a Reference>) -> Vec<&str> {
+        let mut unused: Vec<&str> = self.0.iter().map(|each| each.public.as_str()).collect();
+        for name in names {
+            unused.retain(|prefix| after_prefix(&name.to_string(), prefix).is_none());
+        }
+        unused
     }
 }
 
-/// As references are displayed: with a host, and that in its one spelling.
-fn prefix(text: &str) -> Option<String> {
-    let text = text.trim_start_matches("docker://").trim_end_matches('/');
-    if is_host(text) && split_host(&format!("{text}/")).0.is_some() {
+impl PrefixOverride {
+    fn parse(pair: &str) -> Option<Self> {
+        let (public, actual) = pair.split_once('=')?;
+        Some(Self {
+            public: parse_prefix(public)?,
+            actual: parse_prefix(actual)?,
+        })
+    }
+
+    /// The actual prefix, and then the `rest` of a public name.
+    fn followed_by(&self, rest: &str) -> Result<Reference> {
+        // A tag or digest of its own replaces the public name's.
+        if self.actual.contains('/')
+            && !rest.starts_with('/')
+            && let Ok(whole) = Reference::parse(&self.actual)
+            && !whole.is_repository()
+        {
+            return Ok(whole);
+        }
+        format!("{}{rest}", self.actual).parse()
+    }
+}
+
+/// Spells a prefix as references are displayed: with a host, and that in its one spelling.
+fn parse_prefix(text: &str) -> Option<String> {
+    let text = without_transport(text).trim_end_matches('/');
+    let is_host_alone = is_host(text) && split_host(&format!("{text}/")).0.is_some();
+    if is_host_alone {
         return Some(canonical_host(text).to_owned());
     }
+
     let reference = Reference::parse(text).ok()?;
-    Some(match split_host(text) {
-        (Some(host), path) => format!("{}/{path}", canonical_host(host)),
-        (None, _) => reference.to_string(),
-    })
+    match split_host(text) {
+        (Some(host), path) => Some(format!("{}/{path}", canonical_host(host))),
+        (None, _) => Some(reference.to_string()),
+    }
+}
+
+fn malformed(pair: &str) -> Error {
+    Error::invalid(format!("the override {} is malformed", quote(pair))).with_help(
+        "write NAME=OTHER, each a host, a repository or a whole reference, as in \
+         gcr.io/kubebuilder=quay.io/brancz",
+    )
 }
 
 #[cfg(test)]
@@ -93,6 +122,7 @@ mod tests {
         ];
         let overrides = Overrides::parse(&pairs.map(String::from)).unwrap();
         let digest = format!("@sha256:{}", "a".repeat(64));
+
         for (public, read) in [
             ("g.io/a:v1", "h.io:1/g/a:v1"),
             ("g.io/k/proxy:v1", "q.io/b/proxy:v1"),
@@ -105,18 +135,15 @@ mod tests {
             ("redis:7", "q.io/redis:7"),
             ("g.io:1/a:v1", "g.io:1/a:v1"),
         ] {
-            assert_eq!(
-                overrides
-                    .apply(&public.parse().unwrap())
-                    .unwrap()
-                    .to_string(),
-                read
-            );
+            let moved = overrides.apply(&public.parse().unwrap()).unwrap();
+            assert_eq!(moved.to_string(), read);
         }
-        assert!(
-            ["g.io", "=g.io", "g.io/A=q.io"]
-                .iter()
-                .all(|pair| Overrides::parse(&[(*pair).into()]).is_err())
-        );
+    }
+
+    #[test]
+    fn an_override_needs_two_well_formed_sides() {
+        for pair in ["g.io", "=g.io", "g.io/A=q.io"] {
+            assert!(Overrides::parse(&[pair.to_owned()]).is_err(), "{pair}");
+        }
     }
 }

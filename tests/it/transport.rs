@@ -2,11 +2,14 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use olm_bundle::{Bundle, Client, Event, Image};
 
 use crate::credentials::{DOCKER, auths, right};
 use crate::support::User;
+use crate::support::operator::image_at;
 use crate::support::pki::{self, Authority, Identity};
 use crate::support::proxy::Server;
 use crate::support::registry::{Options, Registry};
@@ -231,4 +234,71 @@ fn mirrors_are_tried_in_order_with_their_own_credentials_and_never_pushed_to() {
     user.run(&format!("push {}", origin.image("v2")))
         .fails("is blocked by")
         .tells("20-block.conf");
+}
+
+#[test]
+fn tags_are_listed_at_a_registrys_location() {
+    let user = User::new();
+    let registry = Registry::plain();
+    image_at(&registry.image("v1"), "content");
+    let moved_from = Server::start(|_| reply(404));
+    let old = &moved_from.host;
+    let new = &registry.host;
+    user.write(
+        CONF,
+        format!("[[registry]]\nprefix = '{old}'\nlocation = '{new}'\n"),
+    );
+
+    user.run(&format!("mirror {old}/acme/widget --tags v* --to oci:out"))
+        .ok();
+    assert!(moved_from.take().is_empty());
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.enable_all().build().unwrap().block_on(work)
+}
+
+#[test]
+fn a_program_hears_of_warnings_and_progress() {
+    let user = User::new();
+    let registry = Registry::plain();
+    let proxy = Server::before(&registry, |request, forward| {
+        forward(request).with("warning", "299 - \"moving soon\"")
+    });
+    let image = Image::build(&Bundle::from_dir(user.path("bundle")).unwrap()).unwrap();
+
+    let (sender, events) = mpsc::channel();
+    let client = Client::new()
+        .on_event(move |event| sender.send(event).unwrap())
+        .use_http();
+    block_on(client.push(&image, &proxy.image("v1").parse().unwrap())).unwrap();
+
+    let mut warnings = Vec::new();
+    let mut planned = 0;
+    let mut moved = 0;
+    for event in events.try_iter() {
+        match event {
+            Event::Warning { message, .. } => warnings.push(message),
+            Event::BytesPlanned { bytes, .. } => planned += bytes,
+            Event::BytesMoved { bytes, .. } => moved += bytes,
+            other => panic!("{other:?}"),
+        }
+    }
+    assert_eq!(warnings, [format!("{} says: moving soon", proxy.host)]);
+    assert!(planned > 0);
+    assert_eq!(moved, planned);
+}
+
+#[test]
+fn a_program_is_told_of_methods_and_gets_the_cause_without_its_url() {
+    let registry = serving(&Authority::new().issue("127.0.0.1"));
+    let reference = registry.image("v1").parse().unwrap();
+
+    let error = block_on(Client::new().pull(&reference)).unwrap_err();
+    let text = error.to_string();
+    assert!(text.contains("`Client::ca_file`"), "{text}");
+
+    let cause = format!("{:?}", std::error::Error::source(&error).unwrap());
+    assert!(!cause.contains("/manifests/"), "{cause}");
 }

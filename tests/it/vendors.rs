@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::credentials::{DOCKER, auths, right};
 use crate::support::User;
 use crate::support::images::{CONFIG, LAYER, Layer, MANIFEST, Shelf, descriptor, fixture_labels};
+use crate::support::operator::image_at;
 use crate::support::proxy::{Ending, Message, Server, reply};
 use crate::support::registry::{PASSWORD, Registry, USER};
 use crate::support::tokens::basic;
@@ -468,4 +469,87 @@ fn a_sha512_digest_is_verified_and_announced() {
             .iter()
             .any(|request| request.is("POST", "?digest-algorithm=sha512"))
     );
+}
+
+/// A registry with `acme/widget:v1` and a signature under cosign's tag, which is returned too.
+fn registry_with_signature(user: &User) -> (Registry, String) {
+    let registry = Registry::plain();
+    let digest = user.publish(&registry.image("v1"));
+    let tag = format!("{}.sig", digest.replace(':', "-"));
+    image_at(&registry.image(&tag), "signature");
+    (registry, tag)
+}
+
+#[test]
+fn a_signature_is_found_where_head_is_refused() {
+    let user = User::new();
+    let (registry, tag) = registry_with_signature(&user);
+    let proxy = Server::before(&registry, |request, forward| {
+        if request.is("HEAD", "") {
+            reply(405)
+        } else {
+            forward(request)
+        }
+    });
+
+    let image = proxy.image("v1");
+    user.run(&format!(
+        "mirror {image} --exclude registry.example/* --to oci:out"
+    ))
+    .ok();
+    assert!(user.read("out/index.json").contains(&tag));
+}
+
+#[test]
+fn a_signature_that_the_registry_will_not_speak_of_is_not_taken_for_absent() {
+    let user = User::new();
+    let (registry, tag) = registry_with_signature(&user);
+    let proxy = Server::before(&registry, |request, forward| {
+        if request.target().ends_with(".sig") {
+            reply(403)
+        } else {
+            forward(request)
+        }
+    });
+
+    let image = proxy.image("v1");
+    user.run(&format!(
+        "mirror {image} --exclude registry.example/* --to oci:out"
+    ))
+    .tells(&tag)
+    .fails("answered 403");
+}
+
+#[test]
+fn a_push_is_tried_where_every_question_is_refused() {
+    let user = user_with_large_layer();
+    let registry = Registry::plain();
+    let proxy = Server::before(&registry, |request, forward| {
+        if request.is("HEAD", "") || request.is("GET", "") {
+            reply(403)
+        } else {
+            forward(request)
+        }
+    });
+
+    user.publish(&proxy.image("v1"));
+    user.run(&format!("validate {}", registry.image("v1"))).ok();
+}
+
+#[test]
+fn a_blob_is_not_sent_again_where_head_is_refused() {
+    let user = user_with_large_layer();
+    let registry = Registry::plain();
+    user.publish(&registry.image("v1"));
+    let proxy = Server::before(&registry, |request, forward| {
+        if request.is("HEAD", "") {
+            reply(405)
+        } else {
+            forward(request)
+        }
+    });
+
+    user.publish(&proxy.image("v2"));
+    let requests = proxy.take();
+    assert!(requests.iter().all(|request| request.body.len() < 1 << 20));
 }

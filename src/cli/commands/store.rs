@@ -1,22 +1,18 @@
-//! `bundle store`.
+//! `bundle store`: lists, removes and prunes the images in the local store.
 
 use clap::{Args, Subcommand};
-use indicatif::HumanBytes;
-use serde_json::json;
 
 use crate::base::error::Result;
 use crate::base::reference::Reference;
-use crate::base::wording::{count, printable};
-use crate::cli::flags::Output;
-use crate::cli::{App, ExitStatus};
-use crate::oci::image::{Contents, total_size};
-use crate::oci::store::Store;
-use crate::oci::store::local::{self, LocalStore};
+use crate::cli::flags::OutputFormat;
+use crate::cli::output::store as output;
+use crate::cli::{App, ExitStatus, hints};
+use crate::oci::store::local::{self, LocalStore, PruneScope};
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<StoreAction>,
     /// The form of the result
     #[arg(
         short,
@@ -25,11 +21,11 @@ pub(in crate::cli) struct Arguments {
         value_name = "FORMAT",
         default_value = "text"
     )]
-    output: Output,
+    output: OutputFormat,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum StoreAction {
     /// List the images (the default)
     #[command(visible_alias = "ls")]
     List,
@@ -49,133 +45,76 @@ enum Action {
 }
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
-    let as_json = arguments.output == Output::Json;
+    let format = arguments.output;
     match &arguments.action {
-        None | Some(Action::List) => list(as_json, app),
-        Some(Action::Remove { names }) => remove(names, as_json, app),
-        Some(Action::Prune { all }) => prune(*all, as_json, app),
+        None | Some(StoreAction::List) => list(format, app),
+        Some(StoreAction::Remove { names }) => remove(names, format, app),
+        Some(StoreAction::Prune { all: true }) => prune(PruneScope::Everything, format, app),
+        Some(StoreAction::Prune { all: false }) => prune(PruneScope::Unused, format, app),
     }
 }
 
-fn list(as_json: bool, app: &App) -> Result<ExitStatus> {
-    let mut rows = Vec::new();
-    if let Some(store) = LocalStore::open()? {
-        for image in store.images()? {
-            let manifest = app
-                .block_on(Store::Layout(store.0.clone()).manifest(&image.descriptor, &app.limits));
-            let (size, note) = match manifest.map(|manifest| manifest.contents) {
-                Ok(Contents::Image(parts)) => (
-                    Some(total_size(parts.layers.iter().chain([&parts.config]))),
-                    "",
-                ),
-                Ok(Contents::Index(_)) => (None, "index"),
-                Err(_) => (None, "damaged"),
-            };
-            rows.push((
-                image.name.unwrap_or_default(),
-                image.descriptor.digest.to_string(),
-                size,
-                note,
-            ));
+fn list(format: OutputFormat, app: &App) -> Result<ExitStatus> {
+    let listing = app.session.block_on(local::list(&app.session.limits))?;
+
+    match format {
+        OutputFormat::Json => app.terminal.print_json(&output::listing_json(&listing))?,
+        OutputFormat::Text => {
+            app.terminal
+                .print(|out| output::write_listing(out, &listing))?;
+            app.terminal.note(&output::listing_summary(&listing));
         }
     }
-    let directory = local::directory()?;
-    if as_json {
-        let images: Vec<_> = rows
-            .iter()
-            .map(|(name, digest, size, _)| json!({"name": name, "digest": digest, "size": size}))
-            .collect();
-        return app
-            .terminal
-            .print_json(&json!({"directory": directory.to_string_lossy(), "images": images}))
-            .map(|()| ExitStatus::Done);
-    }
-    let width = rows
-        .iter()
-        .map(|(name, ..)| name.len())
-        .max()
-        .unwrap_or_default();
-    app.terminal.print(|out| {
-        rows.iter().try_for_each(|(name, digest, size, note)| {
-            writeln!(
-                out,
-                "{:width$}  {digest}  {}",
-                printable(name),
-                size.map_or((*note).to_owned(), |size| HumanBytes(size).to_string())
-            )
-        })
-    })?;
-    app.terminal.note(&format!(
-        "{} in {}",
-        count(rows.len(), "image"),
-        directory.display()
-    ));
     Ok(ExitStatus::Done)
 }
 
-fn remove(names: &[String], as_json: bool, app: &App) -> Result<ExitStatus> {
+/// A name that cannot be removed does not keep the others.
+fn remove(names: &[String], format: OutputFormat, app: &App) -> Result<ExitStatus> {
     let store = LocalStore::open()?;
-    let (mut removed, mut errors) = (Vec::new(), Vec::new());
+    let mut removed = Vec::new();
+    let mut errors = Vec::new();
+
     for name in names {
-        let outcome = name
-            .trim_start_matches("local:")
-            .parse()
-            .map(Reference::or_latest)
-            .and_then(|reference| {
-                let images = store
-                    .as_ref()
-                    .map(|store| store.remove(Some(&reference)))
-                    .transpose()?;
-                images.filter(|images| !images.is_empty()).ok_or_else(|| {
-                    local::not_stored(&reference)
-                        .about(&reference)
-                        .with_help("`bundle store ls` lists what is there")
-                })
-            });
-        match outcome {
-            Ok(images) => removed.extend(
-                images
-                    .into_iter()
-                    .filter_map(|image| image.name)
-                    .inspect(|name| app.terminal.note(&format!("Removed {name}"))),
-            ),
+        match remove_one(store.as_ref(), name) {
+            Ok(stored_names) => {
+                for stored_name in stored_names {
+                    app.terminal.note(&format!("Removed {stored_name}"));
+                    removed.push(stored_name);
+                }
+            }
             Err(error) => {
                 app.terminal.error(&error);
-                errors.push(crate::cli::hints::one_line(&error));
+                errors.push(hints::one_line(&error));
             }
         }
     }
-    if as_json {
+
+    if format == OutputFormat::Json {
         app.terminal
-            .print_json(&json!({"removed": removed, "errors": errors}))?;
+            .print_json(&output::removal_json(&removed, &errors))?;
     }
-    Ok(if errors.is_empty() {
-        ExitStatus::Done
+    if errors.is_empty() {
+        Ok(ExitStatus::Done)
     } else {
-        ExitStatus::Failed
-    })
+        Ok(ExitStatus::Failed)
+    }
 }
 
-fn prune(all: bool, as_json: bool, app: &App) -> Result<ExitStatus> {
-    let (mut files, mut bytes) = (0, 0);
-    if let Some(store) = LocalStore::open_alone()? {
-        if all {
-            store.remove(None)?;
-        }
-        local::Pruned { files, bytes } = app.block_on(store.prune(&app.limits))?;
-    }
-    if as_json {
-        app.terminal
-            .print_json(&json!({"deleted_files": files, "freed_bytes": bytes}))?;
-    } else {
-        app.terminal.print(|out| {
-            writeln!(
-                out,
-                "Deleted {}, {}",
-                count(files, "file"),
-                HumanBytes(bytes)
-            )
-        })?;
+fn remove_one(store: Option<&LocalStore>, name: &str) -> Result<Vec<String>> {
+    let reference: Reference = name.trim_start_matches("local:").parse()?;
+    local::remove(store, &reference.or_latest())
+}
+
+fn prune(scope: PruneScope, format: OutputFormat, app: &App) -> Result<ExitStatus> {
+    let pruned = app
+        .session
+        .block_on(local::prune(scope, &app.session.limits))?;
+
+    match format {
+        OutputFormat::Json => app.terminal.print_json(&output::pruned_json(&pruned))?,
+        OutputFormat::Text => app
+            .terminal
+            .print(|out| output::write_pruned(out, &pruned))?,
     }
     Ok(ExitStatus::Done)
 }

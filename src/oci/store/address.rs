@@ -1,4 +1,4 @@
-//! The places that a command line can name.
+//! The places that a location, as users write it, can name.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,19 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::reference::{Reference, split_host};
 
+/// A layout or an archive has its path, and perhaps the name of one image in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Address {
     Directory(PathBuf),
+    /// `REF` or `docker://REF`
     Registry(Reference),
+    /// `local:REF`
     Local(Reference),
+    /// `oci:DIR[:NAME]`
     Layout(PathBuf, Option<String>),
+    /// `oci-archive:FILE[:NAME]`
     OciArchive(PathBuf, Option<String>),
+    /// `docker-archive:FILE[:NAME]`
     DockerArchive(PathBuf, Option<String>),
 }
 
@@ -23,75 +29,99 @@ impl Address {
             return Err(Error::invalid("a location is empty")
                 .with_help("check the variable that it came from"));
         }
-        let Some(prefixed) = Self::parse_prefixed(text) else {
-            return if is_path(text) {
-                Ok(Self::Directory(text.into()))
-            } else {
-                Ok(Self::Registry(text.parse::<Reference>()?.or_latest()))
-            };
-        };
-        prefixed
+        if let Some(reference) = text.strip_prefix("docker://") {
+            return parse_reference(reference).map(Self::Registry);
+        }
+
+        match text.split_once(':') {
+            Some(("local", rest)) => parse_reference(rest).map(Self::Local),
+            Some((prefix @ "oci", rest)) => parse_on_disk(prefix, rest, Self::Layout),
+            Some((prefix @ "oci-archive", rest)) => parse_on_disk(prefix, rest, Self::OciArchive),
+            Some((prefix @ "docker-archive", rest)) => {
+                parse_on_disk(prefix, rest, Self::DockerArchive)
+            }
+            _ if is_path(text) => Ok(Self::Directory(text.into())),
+            _ => parse_reference(text).map(Self::Registry),
+        }
     }
 
     /// A place to read from.
     pub(crate) fn parse_existing(text: &str) -> Result<Self> {
-        match Self::parse(text)? {
-            Self::Directory(path) if path.is_file() => Err(Error::invalid(format!("{text} is a file, not a bundle"))
-                .with_help("name the directory of the bundle or catalog; for an archive, write oci-archive:FILE or docker-archive:FILE")),
-            Self::Directory(path) if path.try_exists().is_ok_and(|exists| !exists) => {
-                Err(Error::new(ErrorKind::NotFound, format!("{text} does not exist"))
-                    .with_help("check the path; an image needs a registry host, a tag or a digest, as in quay.io/acme/widget-bundle:v1.2.0"))
-            }
-            address => Ok(address),
-        }
-    }
-
-    fn parse_prefixed(text: &str) -> Option<Result<Self>> {
-        let (prefix, rest) = text.split_once(':')?;
-        let reference = |text: &str| text.parse().map(Reference::or_latest);
-        let on_disk = |make: fn(PathBuf, Option<String>) -> Self| match split_name(rest) {
-            ("", _) => Err(Error::invalid(format!("`{text}` names no path"))
-                .with_help(format!("write {prefix}:PATH"))),
-            (path, name) => Ok(make(path.into(), name.map(str::to_owned))),
+        let address = Self::parse(text)?;
+        let Self::Directory(path) = &address else {
+            return Ok(address);
         };
-        Some(match prefix {
-            "docker" => reference(rest.strip_prefix("//")?).map(Self::Registry),
-            "local" => reference(rest).map(Self::Local),
-            "oci" => on_disk(Self::Layout),
-            "oci-archive" => on_disk(Self::OciArchive),
-            "docker-archive" => on_disk(Self::DockerArchive),
-            _ => return None,
-        })
+
+        if path.is_file() {
+            return Err(
+                Error::invalid(format!("{text} is a file, not a bundle")).with_help(
+                    "name the directory of the bundle or catalog; for an archive, write \
+                 oci-archive:FILE or docker-archive:FILE",
+                ),
+            );
+        }
+        if path.try_exists().is_ok_and(|exists| !exists) {
+            let message = format!("{text} does not exist");
+            return Err(Error::new(ErrorKind::NotFound, message).with_help(
+                "check the path; an image needs a registry host, a tag or a digest, as in \
+                 quay.io/acme/widget-bundle:v1.2.0",
+            ));
+        }
+        Ok(address)
+    }
+}
+
+fn parse_reference(text: &str) -> Result<Reference> {
+    text.parse().map(Reference::or_latest)
+}
+
+/// `rest` is `PATH[:NAME]`, and `variant` the kind of address that `prefix` stands for.
+fn parse_on_disk(
+    prefix: &str,
+    rest: &str,
+    variant: fn(PathBuf, Option<String>) -> Address,
+) -> Result<Address> {
+    let (path, name) = split_name(rest);
+    if path.is_empty() {
+        let message = format!("`{prefix}:{rest}` names no path");
+        return Err(Error::invalid(message).with_help(format!("write {prefix}:PATH")));
+    }
+    Ok(variant(path.into(), name.map(str::to_owned)))
+}
+
+/// The name follows the first colon, so that it may hold colons itself. A Windows drive's is not
+/// that colon.
+fn split_name(text: &str) -> (&str, Option<&str>) {
+    let has_drive = cfg!(windows) && text.as_bytes().get(1) == Some(&b':');
+    let drive_length = if has_drive { 2 } else { 0 };
+    let Some((after_drive, name)) = text[drive_length..].split_once(':') else {
+        return (text, None);
+    };
+
+    let path = &text[..drive_length + after_drive.len()];
+    if name.is_empty() {
+        (path, None)
+    } else {
+        (path, Some(name))
     }
 }
 
 fn is_path(text: &str) -> bool {
-    let first = text.split('/').next().unwrap_or(text);
-    let looks_like_reference = split_host(text).0.is_some() || text.contains([':', '@']);
     let path = Path::new(text);
     let looks_like_path =
         text.starts_with(['.', '/', '~']) || path.is_absolute() || text.contains('\\');
-    // `1.2.0/manifests` has the form of a host and a repository, but not if `1.2.0` is a directory here.
-    path.exists()
-        || looks_like_path
-        || !looks_like_reference
-        || (!text.contains([':', '@']) && Path::new(first).is_dir())
-}
-
-/// The name follows the first colon, so that it may hold colons itself. A Windows drive's is not that colon.
-fn split_name(text: &str) -> (&str, Option<&str>) {
-    let skipped = if cfg!(windows) && text.as_bytes().get(1) == Some(&b':') {
-        2
-    } else {
-        0
-    };
-    match text[skipped..].split_once(':') {
-        Some((path, name)) => (
-            &text[..skipped + path.len()],
-            Some(name).filter(|name| !name.is_empty()),
-        ),
-        None => (text, None),
+    if looks_like_path || path.exists() {
+        return true;
     }
+
+    let has_port_tag_or_digest = text.contains([':', '@']);
+    if has_port_tag_or_digest {
+        return false;
+    }
+
+    // `1.2.0/manifests` has the form of a host and a repository, unless `1.2.0` is a directory.
+    let (host, _) = split_host(text);
+    host.is_none_or(|host| Path::new(host).is_dir())
 }
 
 impl fmt::Display for Address {
@@ -104,8 +134,12 @@ impl fmt::Display for Address {
             Self::OciArchive(path, name) => ("oci-archive", path, name),
             Self::DockerArchive(path, name) => ("docker-archive", path, name),
         };
+
         write!(f, "{prefix}:{}", path.display())?;
-        name.iter().try_for_each(|name| write!(f, ":{name}"))
+        if let Some(name) = name {
+            write!(f, ":{name}")?;
+        }
+        Ok(())
     }
 }
 

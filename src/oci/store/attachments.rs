@@ -1,10 +1,10 @@
-//! Finds what is attached to an image: cosign's tags, and the manifests that name it as their subject.
+//! Finds what is attached to an image, such as signatures: under cosign's tags, and as referrers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{try_join, try_join_all};
 
-use super::Store;
+use super::backend::Store;
 use super::index::LayoutEntry;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::limits::{Limit, Limits};
@@ -12,10 +12,10 @@ use crate::base::reference::{Digest, Reference};
 use crate::oci::image::{Descriptor, RawManifest};
 use crate::oci::registry::{ManifestName, Repository};
 
-pub(crate) use crate::oci::forwarders::{Finder, Shelved};
-
+/// cosign's tags are the subject's digest with one of these.
 const COSIGN_SUFFIXES: [&str; 3] = [".sig", ".att", ".sbom"];
 
+/// A manifest that says something about another, its subject.
 #[derive(Clone)]
 pub(crate) struct Attachment {
     pub(crate) manifest: RawManifest,
@@ -24,9 +24,17 @@ pub(crate) struct Attachment {
     pub(crate) tag: Option<String>,
 }
 
-/// The attachments among a layout's entries, by subject. Each has the repository of its name, if that has one.
+/// The attachments among a layout's entries.
 #[derive(Default)]
-pub(crate) struct LayoutAttachments(BTreeMap<Digest, Vec<(Option<String>, Attachment)>>);
+pub(crate) struct LayoutAttachments {
+    by_subject: BTreeMap<Digest, Vec<AttachmentEntry>>,
+}
+
+struct AttachmentEntry {
+    /// The repository of the entry's name, if that has one.
+    repository: Option<String>,
+    attachment: Attachment,
+}
 
 /// Where to look for attachments.
 #[derive(Clone, Copy)]
@@ -41,125 +49,161 @@ pub(crate) enum AttachmentFinder<'a> {
 
 /// Whether a tag is one that tools derive from another image's digest.
 pub(crate) fn is_attachment_tag(tag: &str) -> bool {
-    subject_of_tag(tag).is_some() || Digest::parse(&tag.replacen('-', ":", 1)).is_ok()
+    subject_of_cosign_tag(tag).is_some() || digest_spelled_by(tag).is_some()
 }
 
 /// Whether cosign adds a layer under this tag each time, where it replaces an SBOM.
 pub(crate) fn is_cumulative_tag(tag: &str) -> bool {
-    subject_of_tag(tag).is_some() && !tag.ends_with(".sbom")
+    subject_of_cosign_tag(tag).is_some() && !tag.ends_with(".sbom")
 }
 
-fn subject_of_tag(tag: &str) -> Option<Digest> {
+fn subject_of_cosign_tag(tag: &str) -> Option<Digest> {
     let stem = COSIGN_SUFFIXES
         .iter()
         .find_map(|suffix| tag.strip_suffix(suffix))?;
-    Digest::parse(&stem.replacen('-', ":", 1)).ok()
+    digest_spelled_by(stem)
+}
+
+fn digest_spelled_by(tag: &str) -> Option<Digest> {
+    Digest::parse(&tag.replacen('-', ":", 1)).ok()
 }
 
 impl LayoutAttachments {
     /// Returns whether the entry is an attachment.
     pub(crate) fn add(&mut self, entry: &LayoutEntry, manifest: &RawManifest) -> bool {
-        let tagged = entry
-            .tag()
-            .and_then(|tag| Some((subject_of_tag(&tag)?, Some(tag))));
-        let Some((subject, tag)) = tagged.or_else(|| Some((manifest.subject()?, None))) else {
+        let Some(attachment) = attachment_in(entry, manifest) else {
             return false;
         };
+
         let repository = entry.reference().as_ref().map(Reference::name);
-        let attachment = Attachment {
-            manifest: manifest.clone(),
-            subject: subject.clone(),
-            tag,
-        };
-        self.0
-            .entry(subject)
-            .or_default()
-            .push((repository, attachment));
+        let of_subject = self
+            .by_subject
+            .entry(attachment.subject.clone())
+            .or_default();
+        of_subject.push(AttachmentEntry {
+            repository,
+            attachment,
+        });
         true
+    }
+
+    fn on(&self, subject: &Digest, repository: &str) -> Vec<Attachment> {
+        let entries = self.by_subject.get(subject).into_iter().flatten();
+        entries
+            .filter(|entry| {
+                entry
+                    .repository
+                    .as_ref()
+                    .is_none_or(|name| name == repository)
+            })
+            .map(|entry| entry.attachment.clone())
+            .collect()
     }
 }
 
+fn attachment_in(entry: &LayoutEntry, manifest: &RawManifest) -> Option<Attachment> {
+    if let Some(tag) = entry.tag()
+        && let Some(subject) = subject_of_cosign_tag(&tag)
+    {
+        return Some(Attachment {
+            manifest: manifest.clone(),
+            subject,
+            tag: Some(tag),
+        });
+    }
+
+    let subject = manifest.subject()?;
+    Some(Attachment {
+        manifest: manifest.clone(),
+        subject,
+        tag: None,
+    })
+}
+
 impl AttachmentFinder<'_> {
-    /// All that is attached to an image, to its children or to those attachments. Each comes after its subject.
+    /// All that is attached to an image, to its children or to those attachments. Each comes after
+    /// its subject.
     pub(crate) async fn find(
         self,
         store: &Store,
         root: &RawManifest,
         limits: &Limits,
     ) -> Result<Vec<Attachment>> {
-        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-        let mut holders = vec![root.clone()];
-        while !holders.is_empty() {
-            let children = || holders.iter().flat_map(RawManifest::children);
-            let nested =
-                children().filter(|child| child.is_index() && !seen.contains(&child.digest));
-            let nested: Vec<&Descriptor> = nested.collect();
-            let digests = holders
-                .iter()
-                .map(RawManifest::digest)
-                .chain(children().map(|child| &child.digest));
-            let subjects: Vec<&Digest> = digests
-                .filter(|&digest| seen.insert(digest.clone()))
-                .collect();
+        let mut found = Vec::new();
+        let mut seen = BTreeSet::new();
+        let mut round = vec![root.clone()];
+
+        while !round.is_empty() {
+            let mut index_reads = Vec::new();
+            for child in round.iter().flat_map(RawManifest::children) {
+                if child.is_index() && !seen.contains(&child.digest) {
+                    index_reads.push(store.manifest(child, limits));
+                }
+            }
+
+            let mut searches = Vec::new();
+            for subject in with_children(&round) {
+                if seen.insert(subject.clone()) {
+                    searches.push(self.directly_on(subject, limits));
+                }
+            }
             limits.check(Limit::Manifests, seen.len() as u64)?;
-            let (attached, nested) = try_join(
-                try_join_all(
-                    subjects
-                        .into_iter()
-                        .map(|subject| self.directly_on(subject, limits)),
-                ),
-                try_join_all(
-                    nested
-                        .into_iter()
-                        .map(|index| store.manifest(index, limits)),
-                ),
-            )
-            .await?;
-            let attached: Vec<Attachment> = attached.into_iter().flatten().collect();
-            holders = nested
-                .into_iter()
-                .chain(attached.iter().map(|found| found.manifest.clone()))
-                .collect();
-            found.extend(attached);
+
+            let (attached, indexes) =
+                try_join(try_join_all(searches), try_join_all(index_reads)).await?;
+            round = indexes;
+            for attachment in attached.into_iter().flatten() {
+                round.push(attachment.manifest.clone());
+                found.push(attachment);
+            }
         }
         Ok(found)
     }
 
     async fn directly_on(self, subject: &Digest, limits: &Limits) -> Result<Vec<Attachment>> {
-        let mut found: Vec<Attachment> = match self {
+        let mut found = match self {
             Self::Layout {
-                attachments: shelved,
+                attachments,
                 repository,
-            } => {
-                let all = shelved.0.get(subject).into_iter().flatten();
-                let own =
-                    all.filter(|(name, _)| name.as_ref().is_none_or(|name| name == repository));
-                own.map(|(_, attachment)| attachment.clone()).collect()
-            }
-            Self::Registry(repository) => {
-                let tagged =
-                    try_join_all(COSIGN_SUFFIXES.map(|suffix| tagged(repository, subject, suffix)));
-                let (tagged, referring) =
-                    try_join(tagged, referring(repository, subject, limits)).await?;
-                tagged.into_iter().chain(referring).flatten().collect()
-            }
+            } => attachments.on(subject, repository),
+            Self::Registry(repository) => in_registry(repository, subject, limits).await?,
         };
-        let order = |found: &Attachment| (found.tag.clone(), found.manifest.digest().clone());
-        found.sort_by_cached_key(order);
-        found.dedup_by_key(|found| order(found));
+
+        found.sort_by_cached_key(|found| (found.tag.clone(), found.manifest.digest().clone()));
+        found.dedup_by(|a, b| a.tag == b.tag && a.manifest.digest() == b.manifest.digest());
         Ok(found)
     }
 }
 
-async fn tagged(
+/// The digests of the manifests, then those of their children.
+fn with_children(manifests: &[RawManifest]) -> Vec<&Digest> {
+    let own = manifests.iter().map(RawManifest::digest);
+    let children = manifests.iter().flat_map(RawManifest::children);
+    own.chain(children.map(|child| &child.digest)).collect()
+}
+
+async fn in_registry(
+    repository: &Repository,
+    subject: &Digest,
+    limits: &Limits,
+) -> Result<Vec<Attachment>> {
+    let by_tag = COSIGN_SUFFIXES.map(|suffix| under_cosign_tag(repository, subject, suffix));
+    let (tagged, referring) =
+        try_join(try_join_all(by_tag), referrers(repository, subject, limits)).await?;
+    Ok(tagged.into_iter().flatten().chain(referring).collect())
+}
+
+async fn under_cosign_tag(
     repository: &Repository,
     subject: &Digest,
     suffix: &str,
 ) -> Result<Option<Attachment>> {
     let tag = format!("{}{suffix}", subject.as_tag());
-    let Some(digest) = repository.find_digest(ManifestName::Tag(&tag)).await? else {
+    let current = repository.find_digest(ManifestName::Tag(&tag)).await;
+    let Some(digest) = current.map_err(|error| error.about(&tag))? else {
         return Ok(None);
     };
+
     let manifest = repository
         .get_manifest(ManifestName::Digest(&digest))
         .await
@@ -171,28 +215,43 @@ async fn tagged(
     }))
 }
 
-async fn referring(
+async fn referrers(
     repository: &Repository,
     subject: &Digest,
     limits: &Limits,
-) -> Result<Vec<Option<Attachment>>> {
+) -> Result<Vec<Attachment>> {
     let listed = repository.referrers(subject).await?;
     limits.check(Limit::Manifests, listed.len() as u64)?;
-    let checked = async |entry: &Descriptor| match repository
-        .get_manifest(ManifestName::Digest(&entry.digest))
+
+    let reads: Vec<_> = listed
+        .iter()
+        .map(|entry| true_referrer(repository, entry, subject))
+        .collect();
+    Ok(try_join_all(reads).await?.into_iter().flatten().collect())
+}
+
+/// `None` unless the listed manifest exists and names `subject` itself.
+async fn true_referrer(
+    repository: &Repository,
+    listed: &Descriptor,
+    subject: &Digest,
+) -> Result<Option<Attachment>> {
+    let manifest = match repository
+        .get_manifest(ManifestName::Digest(&listed.digest))
         .await
     {
+        Ok(manifest) => manifest,
         // A fallback list outlives the referrers that are deleted.
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error.about(format_args!("the referrer {}", entry.digest))),
-        Ok(manifest) => {
-            let refers = manifest.subject().as_ref() == Some(subject);
-            Ok(refers.then(|| Attachment {
-                manifest,
-                subject: subject.clone(),
-                tag: None,
-            }))
-        }
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error.about(format_args!("the referrer {}", listed.digest))),
     };
-    try_join_all(listed.iter().map(checked)).await
+
+    if manifest.subject().as_ref() != Some(subject) {
+        return Ok(None);
+    }
+    Ok(Some(Attachment {
+        manifest,
+        subject: subject.clone(),
+        tag: None,
+    }))
 }

@@ -1,29 +1,35 @@
-//! A layout's `index.json`. Whatever other tools put in it is kept.
+//! A layout's `index.json`, which gives images their names.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use oci_client::manifest::OCI_IMAGE_INDEX_MEDIA_TYPE;
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::reference::Reference;
+use crate::base::reference::{Reference, is_tag};
 use crate::base::wording::quote;
 use crate::oci::image::Descriptor;
 
 const NAME: &str = "org.opencontainers.image.ref.name";
 /// Docker and containerd keep the full name here, and only the tag under the other key.
 const FULL_NAME: &str = "io.containerd.image.name";
-
 const NOTES: &str = "olm-bundle.mirror";
 const SELECTION: &str = "olm-bundle.selection";
 
+/// How many names an error offers to choose from.
+pub(super) const MOST_NAMES_OFFERED: usize = 10;
+
+/// It is held as plain JSON, so that whatever other tools put in it is kept.
 pub(crate) struct Index {
-    rest: Value,
     entries: Vec<Value>,
+    /// Every field but the entries.
+    rest: Value,
 }
 
+/// One image in a layout's index.
 #[derive(Clone, Debug)]
 pub(crate) struct LayoutEntry {
+    /// A tag or a whole reference.
     pub(crate) name: Option<String>,
     pub(crate) descriptor: Descriptor,
     /// What a mirror directory knows about the image, as JSON.
@@ -33,43 +39,57 @@ pub(crate) struct LayoutEntry {
 impl LayoutEntry {
     /// The name, if it is a whole reference.
     pub(crate) fn reference(&self) -> Option<Reference> {
-        Reference::parse(self.name.as_deref().filter(|name| name.contains('/'))?).ok()
+        let name = self.name.as_deref().filter(|name| name.contains('/'))?;
+        Reference::parse(name).ok()
     }
 
     /// The name as a tag, or its tag if it is a whole reference.
     pub(crate) fn tag(&self) -> Option<String> {
         let name = self.name.as_deref()?;
-        if crate::base::reference::is_tag(name) {
-            Some(name.to_owned())
-        } else {
-            Reference::parse(name).ok()?.tag().map(str::to_owned)
+        if is_tag(name) {
+            return Some(name.to_owned());
         }
+        Reference::parse(name).ok()?.tag().map(str::to_owned)
+    }
+
+    fn from_json(entry: &Value) -> Result<Self> {
+        let media_type = entry["mediaType"].as_str().unwrap_or_default();
+        let digest = entry["digest"].as_str().ok_or_else(malformed)?;
+        let size = entry["size"].as_i64().ok_or_else(malformed)?;
+        let descriptor = Descriptor::checked(media_type.to_owned(), digest, size)
+            .map_err(|cause| malformed().with_source(cause))?;
+
+        Ok(Self {
+            name: name_of(entry).map(str::to_owned),
+            descriptor,
+            notes: entry["annotations"][NOTES].as_str().map(str::to_owned),
+        })
     }
 }
 
 impl Default for Index {
     fn default() -> Self {
         Self {
-            rest: json!({"schemaVersion": 2, "mediaType": OCI_IMAGE_INDEX_MEDIA_TYPE}),
             entries: Vec::new(),
+            rest: json!({"schemaVersion": 2, "mediaType": OCI_IMAGE_INDEX_MEDIA_TYPE}),
         }
     }
 }
 
 impl Index {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
-        let mut rest = serde_json::from_slice::<Value>(bytes)
-            .ok()
-            .filter(Value::is_object)
-            .ok_or_else(malformed)?;
-        match rest["manifests"].take() {
-            Value::Array(entries) => Ok(Self { rest, entries }),
-            Value::Null => Ok(Self {
-                rest,
-                entries: Vec::new(),
-            }),
-            _ => Err(malformed()),
+        let mut rest: Value =
+            serde_json::from_slice(bytes).map_err(|cause| malformed().with_source(cause))?;
+        if !rest.is_object() {
+            return Err(malformed());
         }
+
+        let entries = match rest["manifests"].take() {
+            Value::Array(entries) => entries,
+            Value::Null => Vec::new(),
+            _ => return Err(malformed()),
+        };
+        Ok(Self { entries, rest })
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
@@ -79,103 +99,88 @@ impl Index {
     }
 
     pub(crate) fn images(&self) -> Result<Vec<LayoutEntry>> {
-        self.entries.iter().map(named).collect()
+        self.entries.iter().map(LayoutEntry::from_json).collect()
     }
 
     /// The image with this name or digest; with neither, the only one.
     pub(crate) fn find(&self, wanted: Option<&str>) -> Result<LayoutEntry> {
-        let is_wanted = |entry: &&Value| {
-            wanted.is_none_or(|wanted| {
-                [
-                    &entry["annotations"][NAME],
-                    &entry["annotations"][FULL_NAME],
-                    &entry["digest"],
-                ]
-                .contains(&&wanted.into())
-            })
-        };
-        let matching: Vec<&Value> = self.entries.iter().filter(is_wanted).collect();
-        if let Some(first) = matching.first().filter(|first| {
-            matching
-                .iter()
-                .all(|other| other["digest"] == first["digest"])
-        }) {
-            return named(first);
-        }
-        let names: Vec<&str> = self
+        let matching: Vec<&Value> = self
             .entries
             .iter()
-            .filter_map(|entry| {
-                entry["annotations"][NAME]
-                    .as_str()
-                    .or(entry["digest"].as_str())
-            })
-            .take(10)
+            .filter(|entry| wanted.is_none_or(|wanted| answers_to(entry, wanted)))
             .collect();
-        let error = match (wanted, matching.len()) {
-            (Some(wanted), 0) => Error::new(
-                ErrorKind::NotFound,
-                format!("no image there is named {}", quote(wanted)),
-            ),
-            (None, 0) => {
-                return Err(Error::new(ErrorKind::NotFound, "it holds no image")
-                    .with_help("build or pull one into it"));
-            }
-            (_, several) => Error::invalid(format!("{several} images there fit")),
+
+        let Some(first) = matching.first() else {
+            return Err(self.not_found(wanted));
         };
-        Err(error.with_help(format!("add a colon and one of: {}", names.join(", "))))
+        if matching
+            .iter()
+            .any(|other| other["digest"] != first["digest"])
+        {
+            let error = Error::invalid(format!("{} images there fit", matching.len()));
+            return Err(error.with_help(self.offer_of_names()));
+        }
+        LayoutEntry::from_json(first)
     }
 
+    /// Points a name at an image. An image without a name is listed once.
     pub(super) fn set(&mut self, name: Option<&str>, descriptor: &Descriptor) {
-        let digest = descriptor.digest.to_string();
-        self.entries.retain(|entry| {
-            entry["annotations"][NAME].as_str() != name
-                || (name.is_none() && entry["digest"] != *digest)
-        });
         let mut entry = descriptor.to_json();
-        if let Some(name) = name {
-            entry["annotations"] = json!({NAME: name});
+        match name {
+            Some(name) => {
+                self.entries.retain(|old| name_of(old) != Some(name));
+                entry["annotations"] = json!({NAME: name});
+            }
+            None => self
+                .entries
+                .retain(|old| name_of(old).is_some() || old["digest"] != entry["digest"]),
         }
         self.entries.push(entry);
     }
 
     /// Replaces the entries of these names, in one pass, and leaves all in name order.
-    #[deprecated(note = "use replace_entries")]
-    pub(crate) fn set_all(&mut self, images: &BTreeMap<String, (Descriptor, Option<String>)>) {
-        let name = |entry: &Value| entry["annotations"][NAME].as_str().map(str::to_owned);
+    pub(crate) fn replace_entries(&mut self, images: &[LayoutEntry]) {
+        let names: BTreeSet<&str> = images
+            .iter()
+            .filter_map(|image| image.name.as_deref())
+            .collect();
         self.entries
-            .retain(|entry| name(entry).is_none_or(|name| !images.contains_key(&name)));
+            .retain(|old| name_of(old).is_none_or(|name| !names.contains(name)));
+
+        for image in images {
+            let mut entry = image.descriptor.to_json();
+            if let Some(name) = &image.name {
+                entry["annotations"][NAME] = name.as_str().into();
+            }
+            if let Some(notes) = &image.notes {
+                entry["annotations"][NOTES] = notes.as_str().into();
+            }
+            self.entries.push(entry);
+        }
         self.entries
-            .extend(images.iter().map(|(name, (descriptor, notes))| {
-                let mut entry = descriptor.to_json();
-                entry["annotations"] = json!({NAME: name});
-                notes
-                    .iter()
-                    .for_each(|notes| entry["annotations"][NOTES] = notes.as_str().into());
-                entry
-            }));
-        self.entries.sort_by_cached_key(name);
+            .sort_by_cached_key(|entry| name_of(entry).map(str::to_owned));
     }
 
-    /// Replaces the entries of these names, and leaves all in name order.
-    pub(crate) fn replace_entries(&mut self, entries: &[LayoutEntry]) {
-        let mut images = BTreeMap::new();
-        for entry in entries {
-            if let Some(name) = entry.name.clone() {
-                images.insert(name, (entry.descriptor.clone(), entry.notes.clone()));
+    /// Returns the entries that were removed. A malformed one is never meant.
+    pub(super) fn remove(&mut self, is_meant: impl Fn(&LayoutEntry) -> bool) -> Vec<LayoutEntry> {
+        let mut removed = Vec::new();
+        for entry in std::mem::take(&mut self.entries) {
+            match LayoutEntry::from_json(&entry) {
+                Ok(image) if is_meant(&image) => removed.push(image),
+                _ => self.entries.push(entry),
             }
         }
-        self.set_all(&images);
+        removed
     }
 
     /// The names that the last mirror run meant to store, whether or not it did.
     pub(crate) fn selection(&self) -> Result<Vec<Reference>> {
-        let names = self.rest["annotations"][SELECTION]
-            .as_str()
-            .unwrap_or_default()
-            .split_whitespace();
+        let Some(names) = self.rest["annotations"][SELECTION].as_str() else {
+            return Ok(Vec::new());
+        };
         names
-            .map(|name| Reference::parse(name).map_err(|_| malformed()))
+            .split_whitespace()
+            .map(|name| Reference::parse(name).map_err(|cause| malformed().with_source(cause)))
             .collect()
     }
 
@@ -183,32 +188,37 @@ impl Index {
         if !self.rest["annotations"].is_object() {
             self.rest["annotations"] = json!({});
         }
-        self.rest["annotations"][SELECTION] = Vec::from_iter(names.map(Reference::to_string))
-            .join(" ")
-            .into();
+        let names: Vec<String> = names.map(Reference::to_string).collect();
+        self.rest["annotations"][SELECTION] = names.join(" ").into();
     }
 
-    /// Returns the entries that were removed.
-    pub(super) fn remove(&mut self, is_meant: impl Fn(&LayoutEntry) -> bool) -> Vec<LayoutEntry> {
-        self.entries
-            .extract_if(.., |entry| named(entry).is_ok_and(|image| is_meant(&image)))
-            .filter_map(|entry| named(&entry).ok())
-            .collect()
+    fn not_found(&self, wanted: Option<&str>) -> Error {
+        let Some(wanted) = wanted else {
+            return Error::new(ErrorKind::NotFound, "it holds no image")
+                .with_help("build or pull one into it");
+        };
+        let message = format!("no image there is named {}", quote(wanted));
+        Error::new(ErrorKind::NotFound, message).with_help(self.offer_of_names())
+    }
+
+    fn offer_of_names(&self) -> String {
+        let names: Vec<&str> = self
+            .entries
+            .iter()
+            .filter_map(|entry| name_of(entry).or(entry["digest"].as_str()))
+            .take(MOST_NAMES_OFFERED)
+            .collect();
+        format!("add a colon and one of: {}", names.join(", "))
     }
 }
 
-fn named(entry: &Value) -> Result<LayoutEntry> {
-    let text = |field: &str| entry[field].as_str().unwrap_or_default();
-    let descriptor = Descriptor::checked(
-        text("mediaType").to_owned(),
-        text("digest"),
-        entry["size"].as_i64().unwrap_or(-1),
-    );
-    Ok(LayoutEntry {
-        name: entry["annotations"][NAME].as_str().map(str::to_owned),
-        descriptor: descriptor.map_err(|_| malformed())?,
-        notes: entry["annotations"][NOTES].as_str().map(str::to_owned),
-    })
+fn name_of(entry: &Value) -> Option<&str> {
+    entry["annotations"][NAME].as_str()
+}
+
+fn answers_to(entry: &Value, wanted: &str) -> bool {
+    let annotations = &entry["annotations"];
+    annotations[NAME] == wanted || annotations[FULL_NAME] == wanted || entry["digest"] == wanted
 }
 
 fn malformed() -> Error {

@@ -1,23 +1,32 @@
-//! An OCI image layout in a directory. Files appear whole by renaming, and `index.json` changes under a lock.
+//! An OCI image layout: a directory of blobs named by digest, and an `index.json` of names.
+//!
+//! Files appear whole by renaming, and `index.json` changes under a lock.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bytes::BytesMut;
+use bytes::{Bytes, BytesMut};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
+use super::blocking::blocking;
 use super::index::Index;
+use super::pieces::{missing_blob, verified};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::reference::Digest;
 use crate::disk::{self, Access};
-use crate::oci::registry::BlobStream;
+use crate::oci::image::{Descriptor, RawManifest};
+use crate::oci::registry::{BlobStream, OpenBlob};
 
+/// The file that makes a directory a layout.
 pub(super) const MARKER: &str = "oci-layout";
 pub(super) const MARKER_CONTENT: &[u8] = br#"{"imageLayoutVersion":"1.0.0"}"#;
 pub(super) const INDEX: &str = "index.json";
+
+const PIECE: usize = 256 << 10;
+const QUICK_TO_HASH: u64 = 16 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Layout {
@@ -26,21 +35,24 @@ pub(crate) struct Layout {
     _lease: Option<Arc<File>>,
 }
 
-pub(super) fn blob_path(digest: &Digest) -> String {
-    format!("blobs/{}/{}", digest.algorithm().name(), digest.hex())
+#[derive(Clone, Copy)]
+pub(super) enum LockMode {
+    Shared,
+    Exclusive,
 }
 
 impl Layout {
     pub(crate) fn open(root: &Path) -> Result<Self> {
-        if !root.join(MARKER).is_file() {
-            let cause = if root.exists() {
-                "it is not an OCI layout, having no `oci-layout` file"
-            } else {
-                "it does not exist"
-            };
-            return Err(Error::new(ErrorKind::NotFound, cause).with_help("check the path"));
+        if root.join(MARKER).is_file() {
+            return Ok(Self::unchecked(root));
         }
-        Ok(Self::unchecked(root))
+
+        let fault = if root.exists() {
+            "it is not an OCI layout, having no `oci-layout` file"
+        } else {
+            "it does not exist"
+        };
+        Err(Error::new(ErrorKind::NotFound, fault).with_help("check the path"))
     }
 
     /// For reading a layout that may not exist yet, and so holds nothing.
@@ -51,6 +63,7 @@ impl Layout {
         }
     }
 
+    /// Opens a layout for writing, and makes it if there is none.
     pub(crate) fn create(root: &Path) -> Result<Self> {
         disk::create_directories(root)?;
         if root.join(INDEX).exists() && !root.join(MARKER).exists() {
@@ -59,6 +72,7 @@ impl Layout {
                     .with_help("choose another directory"),
             );
         }
+
         create_once(&root.join(MARKER), MARKER_CONTENT)?;
         create_once(&root.join(INDEX), &Index::default().to_bytes())?;
         disk::remove_leftovers(root);
@@ -85,80 +99,159 @@ impl Layout {
         }
     }
 
-    /// The marker file is never replaced, so it serves as the lock, which ends with its process however that ends.
+    /// Reads, changes and writes the index, while other processes wait.
     pub(crate) fn update_index<T>(
         &self,
         change: impl FnOnce(&mut Index) -> Result<T>,
     ) -> Result<T> {
-        let _lock = locked(&self.root.join(MARKER), File::lock)?;
+        // The marker is never replaced, so it serves as the lock, which ends with its process
+        // however that ends.
+        let _lock = locked(&self.root.join(MARKER), LockMode::Exclusive)?;
+
         let mut index = self.index()?;
         let outcome = change(&mut index)?;
         disk::write_file(&self.root.join(INDEX), &index.to_bytes(), Access::Usual)?;
         Ok(outcome)
     }
 
-    pub(super) fn size_of(&self, digest: &Digest) -> Option<u64> {
-        Some(fs::metadata(self.root.join(blob_path(digest))).ok()?.len())
-    }
+    pub(super) async fn add_to_index(
+        &self,
+        descriptor: &Descriptor,
+        name: Option<&str>,
+    ) -> Result<()> {
+        let layout = self.clone();
+        let descriptor = descriptor.clone();
+        let name = name.map(str::to_owned);
 
-    pub(super) fn read(&self, digest: &Digest) -> BlobStream {
-        let (path, digest) = (self.root.join(blob_path(digest)), digest.clone());
-        let pieces = |file| {
-            stream::try_unfold(file, |mut file: tokio::fs::File| async move {
-                let mut piece = BytesMut::with_capacity(256 << 10);
-                Ok((file.read_buf(&mut piece).await? > 0).then(|| (piece.freeze(), file)))
+        blocking(move || {
+            layout.update_index(|index| {
+                index.set(name.as_deref(), &descriptor);
+                Ok(())
             })
-        };
-        let content = stream::once(tokio::fs::File::open(path.clone()))
-            .map_ok(pieces)
-            .try_flatten();
-        let explained = content.map_err(move |cause: io::Error| match cause.kind() {
-            io::ErrorKind::NotFound => super::missing(&digest),
-            _ => Error::io(format_args!("read {}", path.display()), &cause),
-        });
-        explained.boxed()
+        })
+        .await
     }
 
-    /// The temporary file is in the root, since everything under `blobs/` must be named by its digest.
-    pub(super) async fn write(&self, digest: &Digest, mut pieces: BlobStream) -> Result<()> {
-        let path = self.root.join(blob_path(digest));
-        let failed = |cause: io::Error| disk::write_error(&path, &cause);
-        disk::create_directories(path.parent().unwrap_or(&self.root))?;
-        let (file, temporary) =
-            disk::temporary_beside(&self.root.join(INDEX), Access::Usual)?.into_parts();
-        let mut file = tokio::fs::File::from_std(file);
-        while let Some(piece) = pieces.try_next().await? {
-            file.write_all(&piece).await.map_err(failed)?;
-        }
-        file.flush().await.map_err(failed)?;
-        file.sync_data().await.map_err(failed)?;
-        drop(file);
-        temporary
-            .persist(&path)
-            .map_err(|refused| failed(refused.error))
+    pub(super) fn blob_file(&self, digest: &Digest) -> PathBuf {
+        self.root.join(blob_path(digest))
     }
+
+    pub(super) fn read_blob(&self, blob: &Descriptor) -> BlobStream {
+        let path = self.blob_file(&blob.digest);
+        let digest = blob.digest.clone();
+
+        let pieces = stream::once(tokio::fs::File::open(path.clone()))
+            .map_ok(|file| stream::try_unfold(file, next_piece))
+            .try_flatten()
+            .map_err(move |cause| match cause.kind() {
+                io::ErrorKind::NotFound => missing_blob(&digest),
+                _ => Error::io(format_args!("read {}", path.display()), &cause),
+            });
+        verified(pieces.boxed(), blob)
+    }
+
+    /// Small blobs are hashed again, so that building or pulling once more mends a damaged one.
+    pub(super) async fn holds_intact(&self, blob: &Descriptor) -> bool {
+        let metadata = fs::metadata(self.blob_file(&blob.digest));
+        if !metadata.is_ok_and(|found| found.len() == blob.size) {
+            return false;
+        }
+        if blob.size > QUICK_TO_HASH {
+            return true;
+        }
+
+        let mut pieces = self.read_blob(blob);
+        while let Some(piece) = pieces.next().await {
+            if piece.is_err() {
+                return false;
+            }
+        }
+        true
+    }
+
+    pub(super) async fn put_manifest(&self, manifest: &RawManifest) -> Result<()> {
+        let open = || stream::iter([Ok(manifest.bytes.clone())]).boxed();
+        self.put_blob(&manifest.descriptor, &open).await
+    }
+
+    /// Stores a blob unless it is here already.
+    pub(super) async fn put_blob(&self, blob: &Descriptor, open: OpenBlob<'_>) -> Result<()> {
+        if self.holds_intact(blob).await {
+            return Ok(());
+        }
+
+        let path = self.blob_file(&blob.digest);
+        disk::create_directories(path.parent().unwrap_or(&self.root))?;
+        // It is in the root, since everything under `blobs/` must be named by its digest.
+        let temporary = disk::temporary_beside(&self.root.join(INDEX), Access::Usual)?;
+        let (file, temporary_path) = temporary.into_parts();
+
+        write_pieces(open(), file, &path).await?;
+        temporary_path
+            .persist(&path)
+            .map_err(|refused| disk::write_error(&path, &refused.error))
+    }
+}
+
+/// A blob's path from the root of a layout.
+pub(super) fn blob_path(digest: &Digest) -> String {
+    format!("blobs/{}/{}", digest.algorithm().name(), digest.hex())
+}
+
+async fn next_piece(mut file: tokio::fs::File) -> io::Result<Option<(Bytes, tokio::fs::File)>> {
+    let mut piece = BytesMut::with_capacity(PIECE);
+    if file.read_buf(&mut piece).await? == 0 {
+        return Ok(None);
+    }
+    Ok(Some((piece.freeze(), file)))
+}
+
+/// Writes through to the disk, and closes the file. Errors name it as `path`.
+async fn write_pieces(mut pieces: BlobStream, file: File, path: &Path) -> Result<()> {
+    let mut file = tokio::fs::File::from_std(file);
+    while let Some(piece) = pieces.try_next().await? {
+        file.write_all(&piece)
+            .await
+            .map_err(|cause| disk::write_error(path, &cause))?;
+    }
+
+    file.flush()
+        .await
+        .map_err(|cause| disk::write_error(path, &cause))?;
+    file.sync_data()
+        .await
+        .map_err(|cause| disk::write_error(path, &cause))
 }
 
 /// Creates a file whole, unless it exists or another process gets there first.
-pub(crate) fn create_once(path: &Path, content: &[u8]) -> Result<()> {
+pub(super) fn create_once(path: &Path, content: &[u8]) -> Result<()> {
     if path.exists() {
         return Ok(());
     }
-    match disk::stage(path, content, Access::Usual)?.persist_noclobber(path) {
-        Err(refused) if refused.error.kind() != io::ErrorKind::AlreadyExists => {
-            Err(disk::write_error(path, &refused.error))
-        }
-        _ => Ok(()),
+
+    let staged = disk::stage(path, content, Access::Usual)?;
+    match staged.persist_noclobber(path) {
+        Ok(_) => Ok(()),
+        Err(refused) if refused.error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        Err(refused) => Err(disk::write_error(path, &refused.error)),
     }
 }
 
-pub(super) fn locked(path: &Path, take: fn(&File) -> io::Result<()>) -> Result<File> {
-    // NFS grants an exclusive lock only on a file that is open for writing; a read-only store still gives shared ones.
-    let file = File::options()
-        .read(true)
-        .write(true)
-        .open(path)
-        .or_else(|_| File::open(path));
-    file.and_then(|file| take(&file).map(|()| file))
+/// Waits for a lock on a file, which lasts until the result is dropped.
+pub(super) fn locked(path: &Path, mode: LockMode) -> Result<File> {
+    open_and_lock(path, mode)
         .map_err(|cause| Error::io(format_args!("lock {}", path.display()), &cause))
+}
+
+fn open_and_lock(path: &Path, mode: LockMode) -> io::Result<File> {
+    // NFS grants an exclusive lock only on a file that is open for writing. A read-only store
+    // still gives shared ones.
+    let writable = File::options().read(true).write(true).open(path);
+    let file = writable.or_else(|_| File::open(path))?;
+
+    match mode {
+        LockMode::Shared => file.lock_shared()?,
+        LockMode::Exclusive => file.lock()?,
+    }
+    Ok(file)
 }

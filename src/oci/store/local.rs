@@ -1,18 +1,22 @@
 //! The local store: an OCI layout whose images are named by their full references.
+//!
+//! The functions `list`, `remove` and `prune` are the work of the commands with those names.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::{env, fs};
 
+use super::backend::Store;
+use super::format::FormatFile;
 use super::index::LayoutEntry;
-use super::layout::{self, Layout};
-use super::{FormatFile, Store, copy};
+use super::layout::{self, Layout, LockMode};
+use super::parts::parts;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::hint::RegistryHint;
 use crate::base::limits::Limits;
-use crate::base::reference::{Algorithm, Reference};
+use crate::base::reference::{Algorithm, Digest, Reference};
 use crate::disk::{self, TEMPORARY_PREFIX, path_in};
-use crate::oci::image::Descriptor;
+use crate::oci::image::{Descriptor, total_size};
 
 /// Every command holds a shared lock on this file, and pruning an exclusive one.
 const FORMAT: FormatFile = FormatFile {
@@ -20,195 +24,278 @@ const FORMAT: FormatFile = FormatFile {
     version: 1,
 };
 
-pub(crate) fn directory() -> Result<PathBuf> {
-    let usual = || match env::consts::OS {
-        "windows" => path_in("LOCALAPPDATA"),
-        "macos" => Some(env::home_dir()?.join("Library/Application Support")),
-        _ => Some(env::home_dir()?.join(".local/share")),
-    };
-    let in_data_directory = || {
-        Some(
-            path_in("XDG_DATA_HOME")
-                .or_else(usual)?
-                .join("olm-bundle")
-                .join("store"),
-        )
-    };
-    path_in("OLM_BUNDLE_STORE")
-        .or_else(in_data_directory)
-        .ok_or_else(|| {
-            Error::invalid("there is no home directory to keep the local store in")
-                .with_help("set OLM_BUNDLE_STORE to a directory")
-        })
+/// The local store, open and locked.
+pub(crate) struct LocalStore {
+    pub(crate) layout: Layout,
 }
 
-pub(crate) struct LocalStore(pub(crate) Layout);
+/// What the store holds, in name order.
+pub(crate) struct StoreListing {
+    pub(crate) directory: PathBuf,
+    pub(crate) images: Vec<ListedImage>,
+}
 
+pub(crate) struct ListedImage {
+    pub(crate) name: Option<String>,
+    pub(crate) digest: Digest,
+    pub(crate) content: ListedContent,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum ListedContent {
+    Image {
+        size: u64,
+    },
+    Index,
+    /// Its manifest cannot be read.
+    Damaged,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PruneScope {
+    /// The content that no name leads to.
+    Unused,
+    Everything,
+}
+
+/// What pruning deleted.
+#[derive(Default)]
 pub(crate) struct Pruned {
     pub(crate) files: usize,
     pub(crate) bytes: u64,
 }
 
+pub(crate) async fn list(limits: &Limits) -> Result<StoreListing> {
+    let mut images = Vec::new();
+    if let Some(store) = LocalStore::open()? {
+        for entry in store.entries()? {
+            let content = store.content_of(&entry.descriptor, limits).await;
+            images.push(ListedImage {
+                name: entry.name,
+                digest: entry.descriptor.digest,
+                content,
+            });
+        }
+    }
+    Ok(StoreListing {
+        directory: directory()?,
+        images,
+    })
+}
+
+/// Removes the names that fit a reference, and returns them. Their content stays until `prune`.
+pub(crate) fn remove(store: Option<&LocalStore>, reference: &Reference) -> Result<Vec<String>> {
+    let removed = match store {
+        Some(store) => store.remove_entries(|entry| is_named_by(entry, reference))?,
+        None => Vec::new(),
+    };
+    if removed.is_empty() {
+        return Err(not_stored(reference)
+            .about(reference)
+            .with_hint(RegistryHint::ListStore));
+    }
+    Ok(removed.into_iter().filter_map(|entry| entry.name).collect())
+}
+
+/// Waits until no other command uses the store, and keeps them out meanwhile.
+pub(crate) async fn prune(scope: PruneScope, limits: &Limits) -> Result<Pruned> {
+    let Some(store) = LocalStore::open_if_present(LockMode::Exclusive)? else {
+        return Ok(Pruned::default());
+    };
+    if scope == PruneScope::Everything {
+        store.remove_entries(|_| true)?;
+    }
+
+    let needed = store.needed_files(limits).await?;
+    let mut pruned = Pruned::default();
+    for path in store.files_other_than(&needed)? {
+        let size = fs::symlink_metadata(&path).map_or(0, |found| found.len());
+        fs::remove_file(&path)
+            .map_err(|cause| Error::io(format_args!("remove {}", path.display()), &cause))?;
+        pruned.files += 1;
+        pruned.bytes += size;
+    }
+    Ok(pruned)
+}
+
 impl LocalStore {
     /// `None` if nothing has been stored yet.
     pub(crate) fn open() -> Result<Option<Self>> {
-        Self::open_with(File::lock_shared)
+        Self::open_if_present(LockMode::Shared)
     }
 
-    /// Waits until no other command uses the store, and keeps them out.
-    pub(crate) fn open_alone() -> Result<Option<Self>> {
-        Self::open_with(File::lock)
-    }
-
-    fn open_with(lock: fn(&File) -> io::Result<()>) -> Result<Option<Self>> {
-        let root = directory()?;
-        root.join(layout::MARKER)
-            .exists()
-            .then(|| Self::at(&root, lock))
-            .transpose()
-    }
-
+    /// Opens the store for writing, and makes it if there is none.
     pub(crate) fn create() -> Result<Self> {
         let root = directory()?;
-        let writable = |error: Error| {
+        disk::create_directories(&root).map_err(|error| {
             error.with_help(
                 "make room there, or set OLM_BUNDLE_STORE to a directory that can be written",
             )
-        };
-        disk::create_directories(&root).map_err(writable)?;
-        Self::at(&root, File::lock_shared)
+        })?;
+        Self::open_at(&root, LockMode::Shared)
     }
 
-    fn at(root: &Path, lock: fn(&File) -> io::Result<()>) -> Result<Self> {
+    pub(crate) fn find(&self, reference: &Reference) -> Result<Option<Descriptor>> {
+        let mut entries = self.entries()?.into_iter();
+        let found = entries.find(|entry| is_named_by(entry, reference));
+        Ok(found.map(|entry| entry.descriptor))
+    }
+
+    fn open_if_present(mode: LockMode) -> Result<Option<Self>> {
+        let root = directory()?;
+        if !root.join(layout::MARKER).exists() {
+            return Ok(None);
+        }
+        Self::open_at(&root, mode).map(Some)
+    }
+
+    fn open_at(root: &Path, mode: LockMode) -> Result<Self> {
         FORMAT.create(root)?;
         FORMAT.check(root).map_err(|error| {
             error.with_help("use a newer release, or set OLM_BUNDLE_STORE to another directory")
         })?;
-        let lease = layout::locked(&root.join(FORMAT.name), lock)?;
-        Ok(Self(Layout::create(root)?.with_lease(lease)))
+
+        let lease = layout::locked(&root.join(FORMAT.name), mode)?;
+        let layout = Layout::create(root)?.with_lease(lease);
+        Ok(Self { layout })
     }
 
-    pub(crate) fn images(&self) -> Result<Vec<LayoutEntry>> {
-        let images = self.0.index().and_then(|index| index.images());
-        let mut images = images.map_err(|error| {
-            error.about(format_args!(
-                "the local store at {}",
-                self.0.root().display()
-            ))
-        })?;
-        images.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(images)
+    /// In name order.
+    fn entries(&self) -> Result<Vec<LayoutEntry>> {
+        let root = self.layout.root().display();
+        let entries = self.layout.index().and_then(|index| index.images());
+
+        let mut entries =
+            entries.map_err(|error| error.about(format_args!("the local store at {root}")))?;
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
     }
 
-    pub(crate) fn find(&self, reference: &Reference) -> Result<Option<Descriptor>> {
-        Ok(self
-            .images()?
-            .into_iter()
-            .find(|image| is_named_by(image, reference))
-            .map(|image| image.descriptor))
+    fn remove_entries(&self, is_meant: impl Fn(&LayoutEntry) -> bool) -> Result<Vec<LayoutEntry>> {
+        self.layout.update_index(|index| Ok(index.remove(is_meant)))
     }
 
-    /// Removes names. Their content stays until the store is pruned.
-    pub(crate) fn remove(&self, reference: Option<&Reference>) -> Result<Vec<LayoutEntry>> {
-        self.0.update_index(|index| {
-            Ok(index
-                .remove(|image| reference.is_none_or(|reference| is_named_by(image, reference))))
-        })
-    }
+    async fn content_of(&self, root: &Descriptor, limits: &Limits) -> ListedContent {
+        let store = Store::Layout(self.layout.clone());
+        let Ok(manifest) = store.manifest(root, limits).await else {
+            return ListedContent::Damaged;
+        };
 
-    /// Deletes what no name leads to. The store must have been opened alone.
-    pub(crate) async fn prune(&self, limits: &Limits) -> Result<Pruned> {
-        let store = Store::Layout(self.0.clone());
-        let mut needed = BTreeSet::new();
-        for image in self.images()? {
-            // What a damaged image needs is unknown, so nothing is deleted until it is gone.
-            let name = image
-                .name
-                .unwrap_or_else(|| image.descriptor.digest.to_string());
-            let parts = async {
-                copy::parts(
-                    &store,
-                    &store.manifest(&image.descriptor, limits).await?,
-                    None,
-                    limits,
-                )
-                .await
-            };
-            let parts = parts.await.map_err(|error| {
-                error
-                    .about(&name)
-                    .with_help(format!("run `bundle store rm {name}`, and prune again"))
-            })?;
-            let digests = parts
-                .blobs
-                .iter()
-                .chain(parts.manifests.iter().map(|manifest| &manifest.descriptor))
-                .chain([&image.descriptor]);
-            needed.extend(
-                digests.map(|descriptor| self.0.root().join(layout::blob_path(&descriptor.digest))),
-            );
+        match manifest.image() {
+            Some(image) => {
+                let size = total_size(image.layers.iter().chain([&image.config]));
+                ListedContent::Image { size }
+            }
+            None => ListedContent::Index,
         }
-        let mut unneeded = disk::list(self.0.root())?;
-        unneeded.retain(|entry| {
-            entry
+    }
+
+    /// The files that some name leads to.
+    async fn needed_files(&self, limits: &Limits) -> Result<BTreeSet<PathBuf>> {
+        let mut needed = BTreeSet::new();
+        for entry in self.entries()? {
+            match self.files_of(&entry.descriptor, limits).await {
+                Ok(files) => needed.extend(files),
+                // What a damaged image needs is unknown, so nothing is deleted until it is gone.
+                Err(error) => {
+                    let name = entry
+                        .name
+                        .unwrap_or_else(|| entry.descriptor.digest.to_string());
+                    return Err(error
+                        .about(&name)
+                        .with_hint(RegistryHint::RemoveDamagedImage { name }));
+                }
+            }
+        }
+        Ok(needed)
+    }
+
+    async fn files_of(&self, root: &Descriptor, limits: &Limits) -> Result<Vec<PathBuf>> {
+        let store = Store::Layout(self.layout.clone());
+        let manifest = store.manifest(root, limits).await?;
+        let parts = parts(&store, &manifest, None, limits).await?;
+
+        let mut digests = vec![&root.digest];
+        digests.extend(parts.blobs.iter().map(|blob| &blob.digest));
+        digests.extend(parts.manifests.iter().map(|child| child.digest()));
+        Ok(digests
+            .into_iter()
+            .map(|digest| self.layout.blob_file(digest))
+            .collect())
+    }
+
+    /// The blobs that are not needed, and the temporary files that killed commands left.
+    fn files_other_than(&self, needed: &BTreeSet<PathBuf>) -> Result<Vec<PathBuf>> {
+        let root = self.layout.root();
+        let mut files = Vec::new();
+
+        for entry in disk::list(root)? {
+            if entry
                 .file_name()
                 .to_string_lossy()
                 .starts_with(TEMPORARY_PREFIX)
-        });
-        for directory in
-            Algorithm::ALL.map(|algorithm| self.0.root().join("blobs").join(algorithm.name()))
-        {
-            if directory.is_dir() {
-                unneeded.extend(
-                    disk::list(&directory)?
-                        .into_iter()
-                        .filter(|entry| !needed.contains(&entry.path())),
-                );
+            {
+                files.push(entry.path());
             }
         }
-        let bytes = unneeded
-            .iter()
-            .filter_map(|entry| entry.metadata().ok())
-            .map(|found| found.len())
-            .sum();
-        for path in unneeded.iter().map(fs::DirEntry::path) {
-            fs::remove_file(&path)
-                .map_err(|cause| Error::io(format_args!("remove {}", path.display()), &cause))?;
+        for algorithm in Algorithm::ALL {
+            let directory = root.join("blobs").join(algorithm.name());
+            if directory.is_dir() {
+                files.extend(disk::list(&directory)?.iter().map(|entry| entry.path()));
+            }
         }
-        Ok(Pruned {
-            files: unneeded.len(),
-            bytes,
-        })
-    }
-}
 
-/// A digest finds its image under any tag of the same repository.
-fn is_named_by(image: &LayoutEntry, reference: &Reference) -> bool {
-    let Some(stored) = image
-        .name
-        .as_deref()
-        .and_then(|name| Reference::parse(name).ok())
-    else {
-        return false;
-    };
-    stored.name() == reference.name()
-        && reference
-            .digest()
-            .map_or(stored.tag() == reference.tag(), |digest| {
-                *digest == image.descriptor.digest
-            })
+        files.retain(|path| !needed.contains(path));
+        Ok(files)
+    }
 }
 
 /// The name that an image is stored under: its tag if it has one, else its digest.
 pub(crate) fn name_for(reference: &Reference) -> String {
-    reference.tag().map_or_else(
-        || reference.to_string(),
-        |tag| format!("{}:{tag}", reference.name()),
-    )
+    match reference.tag() {
+        Some(tag) => format!("{}:{tag}", reference.name()),
+        None => reference.to_string(),
+    }
 }
 
 pub(crate) fn not_stored(reference: &Reference) -> Error {
-    Error::new(ErrorKind::NotFound, "it is not in the local store").with_help(format!(
-        "build it with `bundle build -t {reference}`; `bundle store ls` lists what is there"
-    ))
+    let reference = reference.to_string();
+    Error::new(ErrorKind::NotFound, "it is not in the local store")
+        .with_hint(RegistryHint::BuildIntoStore { reference })
+}
+
+/// A digest finds its image under any tag of the same repository.
+fn is_named_by(entry: &LayoutEntry, reference: &Reference) -> bool {
+    let Some(Ok(stored)) = entry.name.as_deref().map(Reference::parse) else {
+        return false;
+    };
+    if stored.name() != reference.name() {
+        return false;
+    }
+
+    match reference.digest() {
+        Some(digest) => *digest == entry.descriptor.digest,
+        None => stored.tag() == reference.tag(),
+    }
+}
+
+fn directory() -> Result<PathBuf> {
+    if let Some(chosen) = path_in("OLM_BUNDLE_STORE") {
+        return Ok(chosen);
+    }
+    match path_in("XDG_DATA_HOME").or_else(usual_data_directory) {
+        Some(data) => Ok(data.join("olm-bundle").join("store")),
+        None => Err(
+            Error::invalid("there is no home directory to keep the local store in")
+                .with_help("set OLM_BUNDLE_STORE to a directory"),
+        ),
+    }
+}
+
+fn usual_data_directory() -> Option<PathBuf> {
+    match env::consts::OS {
+        "windows" => path_in("LOCALAPPDATA"),
+        "macos" => Some(env::home_dir()?.join("Library/Application Support")),
+        _ => Some(env::home_dir()?.join(".local/share")),
+    }
 }

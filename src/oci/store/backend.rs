@@ -1,0 +1,231 @@
+//! One interface to whatever holds images. Every byte read is checked against its digest.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::held::HeldBlob;
+use super::layout::Layout;
+use super::meter::Meter;
+use super::pieces::{collect, missing_blob, verified};
+use crate::base::error::{Error, Result};
+use crate::base::limits::{Limit, Limits};
+use crate::base::reference::Digest;
+use crate::disk::Spool;
+use crate::oci::image::{Descriptor, Image, RawManifest};
+use crate::oci::registry::{BlobStream, ManifestName, Repository};
+
+/// Blobs and manifests by digest.
+#[derive(Clone)]
+pub(crate) enum Store {
+    Registry(Repository),
+    Layout(Layout),
+    /// Only for reading.
+    Overlay(Arc<Overlay>),
+}
+
+/// Content that this process holds, in front of the store that has the rest.
+pub(crate) struct Overlay {
+    held: BTreeMap<Digest, HeldBlob>,
+    below: Below,
+}
+
+/// What lies below an overlay.
+pub(crate) enum Below {
+    Nothing,
+    /// The store that has this very image, and so its signatures too.
+    SameImage(Store),
+    /// The store of an image that this one was made from, and shares blobs with.
+    Original(Store),
+}
+
+/// An image whose name has been resolved, once, and the store that holds it.
+#[derive(Clone)]
+pub(crate) struct Resolved {
+    pub(crate) store: Store,
+    /// The manifest or index that the name leads to.
+    pub(crate) root: RawManifest,
+    /// The tag that it was found under, as the name for a copy that is given none.
+    pub(crate) tag: Option<String>,
+}
+
+impl From<&Image> for Resolved {
+    fn from(image: &Image) -> Self {
+        let blobs = image
+            .blobs
+            .iter()
+            .map(|(descriptor, bytes)| (descriptor.digest.clone(), bytes.clone()));
+        Self {
+            store: Store::in_memory(blobs),
+            root: image.manifest.clone(),
+            tag: None,
+        }
+    }
+}
+
+impl Overlay {
+    /// The store to ask for a blob that is not held here.
+    fn defers_to(&self, digest: &Digest) -> Option<&Store> {
+        if self.held.contains_key(digest) {
+            return None;
+        }
+        match &self.below {
+            Below::Nothing => None,
+            Below::SameImage(store) | Below::Original(store) => Some(store),
+        }
+    }
+
+    fn blob(&self, blob: &Descriptor) -> BlobStream {
+        if let Some(below) = self.defers_to(&blob.digest) {
+            return below.blob(blob);
+        }
+        match self.held.get(&blob.digest) {
+            Some(held) => verified(held.pieces(), blob),
+            None => stream::iter([Err(missing_blob(&blob.digest))]).boxed(),
+        }
+    }
+}
+
+impl Store {
+    /// A store that has `own`, and asks `below` for everything else.
+    pub(crate) fn overlay(own: BTreeMap<Digest, Spool>, below: Below) -> Self {
+        let held = own
+            .into_iter()
+            .map(|(digest, spool)| (digest, HeldBlob::Spooled(spool)))
+            .collect();
+        Self::Overlay(Arc::new(Overlay { held, below }))
+    }
+
+    /// A store that has these blobs and no others.
+    pub(super) fn in_memory(blobs: impl Iterator<Item = (Digest, Bytes)>) -> Self {
+        let held = blobs
+            .map(|(digest, bytes)| (digest, HeldBlob::InMemory(bytes)))
+            .collect();
+        Self::Overlay(Arc::new(Overlay {
+            held,
+            below: Below::Nothing,
+        }))
+    }
+
+    /// The repository that has this store's image, if it is in a registry.
+    pub(crate) fn repository(&self) -> Option<&Repository> {
+        match self {
+            Self::Registry(repository) => Some(repository),
+            Self::Layout(_) => None,
+            Self::Overlay(overlay) => match &overlay.below {
+                Below::SameImage(store) => store.repository(),
+                Below::Nothing | Below::Original(_) => None,
+            },
+        }
+    }
+
+    /// A blob's content. The stream ends in an error unless it has the right size and digest.
+    pub(crate) fn blob(&self, blob: &Descriptor) -> BlobStream {
+        match self {
+            Self::Registry(repository) => verified(repository.download(blob), blob),
+            Self::Layout(layout) => layout.read_blob(blob),
+            Self::Overlay(overlay) => overlay.blob(blob),
+        }
+    }
+
+    /// Reads a blob to its end, to hold it to its digest.
+    pub(crate) async fn check_blob(&self, blob: &Descriptor) -> Result<()> {
+        let mut pieces = self.blob(blob);
+        while pieces.try_next().await?.is_some() {}
+        Ok(())
+    }
+
+    pub(crate) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
+        match self {
+            Self::Registry(repository) => repository.has_blob(blob).await,
+            Self::Layout(layout) => Ok(layout.holds_intact(blob).await),
+            Self::Overlay(_) => Ok(self.check_blob(blob).await.is_ok()),
+        }
+    }
+
+    pub(crate) async fn manifest(
+        &self,
+        descriptor: &Descriptor,
+        limits: &Limits,
+    ) -> Result<RawManifest> {
+        let digest = &descriptor.digest;
+        limits
+            .check(Limit::ManifestBytes, descriptor.size)
+            .map_err(|error| error.about("the manifest"))?;
+
+        // A registry keeps manifests apart from blobs. The other stores do not.
+        if let Self::Registry(repository) = self.holder_of(digest) {
+            return repository.get_manifest(ManifestName::Digest(digest)).await;
+        }
+        let bytes = collect(self.blob(descriptor)).await?;
+        RawManifest::parse(bytes, &descriptor.media_type, Some(digest))
+    }
+
+    /// Whether a manifest is known to be here with all that it needs, and under `tag` if one is
+    /// given. Only a registry vouches for that.
+    pub(crate) async fn has_complete(&self, digest: &Digest, tag: Option<&str>) -> Result<bool> {
+        let Self::Registry(repository) = self else {
+            return Ok(false);
+        };
+        let name = ManifestName::tag_or_digest(tag, digest);
+        let current = repository.find_digest(name).await?;
+        Ok(current.as_ref() == Some(digest))
+    }
+
+    /// Stores a blob unless it is here already.
+    pub(super) async fn put_blob(
+        &self,
+        blob: &Descriptor,
+        source: &Self,
+        meter: &Meter,
+    ) -> Result<()> {
+        let open = || meter.watch(source.blob(blob));
+        match self {
+            Self::Registry(repository) => {
+                repository.put_blob(blob, &open, source.repository()).await
+            }
+            Self::Layout(layout) => layout.put_blob(blob, &open).await,
+            Self::Overlay(_) => Err(read_only()),
+        }
+    }
+
+    /// Stores a manifest that another leads to, and that needs no name of its own.
+    pub(crate) async fn put_manifest(&self, manifest: &RawManifest) -> Result<()> {
+        match self {
+            Self::Registry(_) => self.put_root(manifest, None).await,
+            Self::Layout(layout) => layout.put_manifest(manifest).await,
+            Self::Overlay(_) => Err(read_only()),
+        }
+    }
+
+    /// Stores a top-level manifest. It is the last step, so a name never leads to half an image.
+    pub(crate) async fn put_root(&self, manifest: &RawManifest, name: Option<&str>) -> Result<()> {
+        match self {
+            Self::Registry(repository) => {
+                repository.put_manifest(manifest, name).await?;
+                Ok(())
+            }
+            Self::Layout(layout) => {
+                layout.put_manifest(manifest).await?;
+                layout.add_to_index(&manifest.descriptor, name).await
+            }
+            Self::Overlay(_) => Err(read_only()),
+        }
+    }
+
+    /// The store that answers for a digest: this one, or one below it.
+    fn holder_of(&self, digest: &Digest) -> &Self {
+        if let Self::Overlay(overlay) = self
+            && let Some(below) = overlay.defers_to(digest)
+        {
+            return below.holder_of(digest);
+        }
+        self
+    }
+}
+
+fn read_only() -> Error {
+    Error::invalid("an image that is being read cannot be written to")
+}

@@ -1,0 +1,93 @@
+//! Finds the blobs and child manifests that an image consists of.
+
+use std::collections::BTreeSet;
+
+use super::backend::Store;
+use crate::base::error::Result;
+use crate::base::limits::{Limit, Limits};
+use crate::base::reference::Digest;
+use crate::oci::image::{Descriptor, RawManifest};
+
+/// All that a manifest leads to, each once.
+#[derive(Default)]
+pub(crate) struct Parts {
+    pub(crate) blobs: Vec<Descriptor>,
+    /// Children before their parents, and without the root.
+    pub(crate) manifests: Vec<RawManifest>,
+}
+
+/// A manifest on the way down from the root.
+struct OpenManifest {
+    manifest: RawManifest,
+    children_done: usize,
+}
+
+impl OpenManifest {
+    fn new(manifest: RawManifest) -> Self {
+        Self {
+            manifest,
+            children_done: 0,
+        }
+    }
+
+    fn next_child(&mut self) -> Option<Descriptor> {
+        let child = self.manifest.children().nth(self.children_done)?.clone();
+        self.children_done += 1;
+        Some(child)
+    }
+}
+
+/// Leaves out the manifests that `destination` has, and all below them.
+pub(crate) async fn parts(
+    source: &Store,
+    root: &RawManifest,
+    destination: Option<&Store>,
+    limits: &Limits,
+) -> Result<Parts> {
+    let mut parts = Parts::default();
+    let mut seen = BTreeSet::new();
+    let mut manifests_seen = 0;
+    let mut route = vec![OpenManifest::new(root.clone())];
+
+    while let Some(mut open) = route.pop() {
+        let Some(child) = open.next_child() else {
+            parts.add_blobs_of(&open.manifest, &mut seen);
+            let is_root = route.is_empty();
+            if !is_root {
+                parts.manifests.push(open.manifest);
+            }
+            continue;
+        };
+        route.push(open);
+
+        if !seen.insert(child.digest.clone()) {
+            continue;
+        }
+        manifests_seen += 1;
+        limits.check(Limit::Manifests, manifests_seen)?;
+        limits.check(Limit::IndexDepth, route.len() as u64)?;
+
+        if let Some(destination) = destination
+            && destination.has_complete(&child.digest, None).await?
+        {
+            continue;
+        }
+        let manifest = source.manifest(&child, limits).await?;
+        route.push(OpenManifest::new(manifest));
+    }
+    Ok(parts)
+}
+
+impl Parts {
+    /// Foreign layers lie outside any store, and stay there.
+    fn add_blobs_of(&mut self, manifest: &RawManifest, seen: &mut BTreeSet<Digest>) {
+        let Some(image) = manifest.image() else {
+            return;
+        };
+        for blob in image.layers.iter().chain([&image.config]) {
+            if !blob.is_foreign() && seen.insert(blob.digest.clone()) {
+                self.blobs.push(blob.clone());
+            }
+        }
+    }
+}
