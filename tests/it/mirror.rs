@@ -117,10 +117,10 @@ fn the_cluster_files_are_stable_and_hold_the_whole_selection() {
     }
     let entry = |name| {
         format!(
-            "    - source: \"{from}/acme/{name}\"\n      mirrors:\n        - \"{to}/acme/{name}\"\n      mirrorSourcePolicy: NeverContactSource\n"
+            "  - source: {from}/acme/{name}\n    mirrors:\n    - {to}/acme/{name}\n    mirrorSourcePolicy: NeverContactSource\n"
         )
     };
-    let head = "apiVersion: config.openshift.io/v1\nkind: ImageDigestMirrorSet\nmetadata:\n  name: \"acme-0\"\nspec:\n  imageDigestMirrors:\n";
+    let head = "apiVersion: config.openshift.io/v1\nkind: ImageDigestMirrorSet\nmetadata:\n  name: acme-0\nspec:\n  imageDigestMirrors:\n";
     assert_eq!(
         user.read("first/idms.yaml"),
         format!("{head}{}{}", entry("db"), entry("setup"))

@@ -136,7 +136,7 @@ fn a_filtered_catalog_is_rebuilt_for_each_platform_without_its_cache() {
         user.shell(&format!("gzip -dc {content} | sha256sum"))
             .prints(&config["rootfs"]["diff_ids"][3].as_str().unwrap()[7..]);
     }
-    assert!(user.read("out/catalog-source.yaml").ends_with(&format!("name: \"index-v4-19\"\n  namespace: \"openshift-marketplace\"\nspec:\n  sourceType: grpc\n  image: \"{copy}\"\n")));
+    assert!(user.read("out/catalog-source.yaml").ends_with(&format!("name: index-v4-19\n  namespace: openshift-marketplace\nspec:\n  sourceType: grpc\n  image: {copy}\n")));
     assert!(
         user.read("out/cluster-catalog.yaml").contains(&copy)
             && !user.read("out/mapping.txt").contains("index")
@@ -196,7 +196,7 @@ fn a_whole_catalog_keeps_its_digest_and_signature_and_a_broken_one_stops_the_run
         .ok();
     assert!(
         user.read("out/catalog-source.yaml")
-            .ends_with("extractContent:\n      catalogDir: \"/configs\"\n")
+            .ends_with("extractContent:\n      catalogDir: /configs\n")
     );
 }
 

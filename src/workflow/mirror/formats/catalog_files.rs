@@ -1,6 +1,9 @@
 //! The objects that offer a mirrored catalog to OLM v0 and to OLM v1.
 
-use super::file::ClusterFile;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::file::{ClusterFile, ClusterObject, ObjectName};
 use crate::base::error::Result;
 use crate::base::reference::Reference;
 use crate::oci::image::sha256;
@@ -24,37 +27,82 @@ pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Result<V
     let mut cluster_catalogs = Vec::new();
     for catalog in catalogs {
         let name = catalog.name_among(catalogs);
-        let image = catalog.image();
-
-        let mut catalog_source = format!(
-            "apiVersion: operators.coreos.com/v1alpha1\nkind: CatalogSource\nmetadata:\n  \
-             name: \"{name}\"\n  namespace: \"{namespace}\"\nspec:\n  sourceType: grpc\n  \
-             image: \"{image}\"\n"
-        );
-        if let Some(path) = catalog.bare_directory {
-            catalog_source.push_str(&format!(
-                "  grpcPodConfig:\n    extractContent:\n      catalogDir: {}\n",
-                crate::yaml::write::json::string(path)
-            ));
-        }
-        catalog_sources.push(catalog_source);
-        cluster_catalogs.push(format!(
-            "apiVersion: olm.operatorframework.io/v1\nkind: ClusterCatalog\nmetadata:\n  \
-             name: \"{name}\"\nspec:\n  source:\n    type: Image\n    image:\n      \
-             ref: \"{image}\"\n"
-        ));
+        catalog_sources.push(catalog_source(catalog, &name, namespace));
+        cluster_catalogs.push(cluster_catalog(catalog, &name));
     }
 
     Ok(vec![
-        file("catalog-source.yaml", &catalog_sources),
-        file("cluster-catalog.yaml", &cluster_catalogs),
+        ClusterFile::of_objects("catalog-source.yaml", &catalog_sources)?,
+        ClusterFile::of_objects("cluster-catalog.yaml", &cluster_catalogs)?,
     ])
 }
 
-fn file(name: &'static str, objects: &[String]) -> ClusterFile {
-    ClusterFile {
-        is_empty: objects.is_empty(),
-        ..ClusterFile::new(name, objects.join("---\n"))
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CatalogSourceSpec {
+    source_type: &'static str,
+    image: String,
+    /// Has OLM bring its own server, for an image that has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grpc_pod_config: Option<Value>,
+}
+
+fn catalog_source(
+    catalog: &MirroredCatalog<'_>,
+    name: &str,
+    namespace: &str,
+) -> ClusterObject<CatalogSourceSpec> {
+    let grpc_pod_config = catalog
+        .bare_directory
+        .map(|path| json!({"extractContent": {"catalogDir": path}}));
+
+    ClusterObject {
+        api_version: "operators.coreos.com/v1alpha1",
+        kind: "CatalogSource",
+        metadata: ObjectName {
+            name: name.to_owned(),
+            namespace: Some(namespace.to_owned()),
+        },
+        spec: CatalogSourceSpec {
+            source_type: "grpc",
+            image: catalog.image().to_string(),
+            grpc_pod_config,
+        },
+    }
+}
+
+#[derive(Serialize)]
+struct ClusterCatalogSpec {
+    source: ClusterCatalogSource,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type")]
+enum ClusterCatalogSource {
+    Image { image: ClusterCatalogImage },
+}
+
+#[derive(Serialize)]
+struct ClusterCatalogImage {
+    #[serde(rename = "ref")]
+    reference: String,
+}
+
+fn cluster_catalog(catalog: &MirroredCatalog<'_>, name: &str) -> ClusterObject<ClusterCatalogSpec> {
+    let image = ClusterCatalogImage {
+        reference: catalog.image().to_string(),
+    };
+
+    ClusterObject {
+        api_version: "olm.operatorframework.io/v1",
+        kind: "ClusterCatalog",
+        metadata: ObjectName {
+            name: name.to_owned(),
+            namespace: None,
+        },
+        spec: ClusterCatalogSpec {
+            source: ClusterCatalogSource::Image { image },
+        },
     }
 }
 

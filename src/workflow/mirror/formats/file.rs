@@ -1,5 +1,10 @@
 //! One of the files that point clusters and container tools at a mirror.
 
+use serde::Serialize;
+
+use crate::base::error::Result;
+use crate::yaml::write::to_yaml;
+
 /// A cluster file's name and content.
 pub(crate) struct ClusterFile {
     pub(crate) name: &'static str,
@@ -8,6 +13,24 @@ pub(crate) struct ClusterFile {
     pub(crate) is_empty: bool,
     /// Whether the options ask for this kind of file.
     pub(crate) is_asked_for: bool,
+}
+
+/// An object to apply to a cluster.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ClusterObject<Spec> {
+    pub(super) api_version: &'static str,
+    pub(super) kind: &'static str,
+    pub(super) metadata: ObjectName,
+    pub(super) spec: Spec,
+}
+
+/// As much of an object's metadata as these files have.
+#[derive(Serialize)]
+pub(super) struct ObjectName {
+    pub(super) name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) namespace: Option<String>,
 }
 
 impl ClusterFile {
@@ -19,6 +42,18 @@ impl ClusterFile {
             is_empty: false,
             is_asked_for: true,
         }
+    }
+
+    /// A YAML document for each object.
+    pub(super) fn of_objects(
+        name: &'static str,
+        objects: &[ClusterObject<impl Serialize>],
+    ) -> Result<Self> {
+        let documents: Vec<String> = objects.iter().map(to_yaml).collect::<Result<_>>()?;
+        Ok(Self {
+            is_empty: objects.is_empty(),
+            ..Self::new(name, documents.join("---\n"))
+        })
     }
 
     /// A file that is not wanted is only worth writing over an earlier one, which would otherwise

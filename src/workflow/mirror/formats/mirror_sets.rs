@@ -1,8 +1,10 @@
 //! OpenShift's mirror sets: the objects that make a cluster's nodes pull from a mirror.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use super::file::ClusterFile;
+use super::file::{ClusterFile, ClusterObject, ObjectName};
 use super::routes::{Route, Routes};
 use crate::base::error::Result;
 
@@ -73,28 +75,20 @@ impl SetKind {
 
         let mut sets = Vec::new();
         for (number, entries) in split_by_size(entries).into_iter().enumerate() {
-            let mut text = format!(
-                "apiVersion: {}\nkind: {}\nmetadata:\n  name: \"{name}-{number}\"\nspec:\n  {}:",
-                self.api_version, self.kind, self.list_field
-            );
-            text.push_str(if is_empty { " []\n" } else { "\n" });
-            for entry in entries {
-                text.push_str(&format!("    - source: \"{}\"\n", entry.source));
-                text.push_str("      mirrors:\n");
-                for mirror in entry.mirrors {
-                    text.push_str(&format!("        - \"{mirror}\"\n"));
-                }
-                if entry.mirror_source_policy.is_some() {
-                    text.push_str("      mirrorSourcePolicy: NeverContactSource\n");
-                }
-            }
-            sets.push(text);
+            sets.push(ClusterObject {
+                api_version: self.api_version,
+                kind: self.kind,
+                metadata: ObjectName {
+                    name: format!("{name}-{number}"),
+                    namespace: None,
+                },
+                spec: BTreeMap::from([(self.list_field, entries)]),
+            });
         }
 
-        Ok(ClusterFile {
-            is_empty,
-            ..ClusterFile::new(self.file_name, sets.join("---\n"))
-        })
+        let mut file = ClusterFile::of_objects(self.file_name, &sets)?;
+        file.is_empty = is_empty;
+        Ok(file)
     }
 
     fn entries<'a>(&self, routes: &'a Routes, policy: Option<SourcePolicy>) -> Vec<SetEntry<'a>> {
