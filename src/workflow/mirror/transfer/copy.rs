@@ -39,6 +39,11 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
+    /// Tells what was saved up until all jobs were done.
+    pub(super) fn finish(self) {
+        self.inspector.warn_of_unreadable();
+    }
+
     async fn write_image(&self, job: &Job, write: &ManifestWrite) -> Result<()> {
         let content = job.image.content(self.context).await?;
         warn_of_expiry(job, content, write, self.context).await;

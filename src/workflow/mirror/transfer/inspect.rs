@@ -1,12 +1,13 @@
 //! Warns of what only shows once an image is fetched for copying.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
+use crate::base::error::Error;
 use crate::base::hint::MirrorHint;
 use crate::base::reference::Reference;
 use crate::base::sync::lock;
-use crate::base::wording::list;
+use crate::base::wording::{count, list};
 use crate::oci::store::Resolved;
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::ImageRole;
@@ -22,6 +23,8 @@ pub(super) struct Inspector<'a> {
     selected: BTreeSet<&'a Reference>,
     /// A bundle that goes to several places is looked at once.
     inspected: Mutex<BTreeSet<Reference>>,
+    /// The bundles that could not be compared, and why.
+    unreadable: Mutex<BTreeMap<Reference, Error>>,
 }
 
 impl<'a> Inspector<'a> {
@@ -30,6 +33,7 @@ impl<'a> Inspector<'a> {
             context,
             selected: jobs.iter().map(|job| &job.image.reference).collect(),
             inspected: Mutex::default(),
+            unreadable: Mutex::default(),
         }
     }
 
@@ -43,15 +47,10 @@ impl<'a> Inspector<'a> {
             return;
         }
 
-        let observer = self.context.observer();
         let needs = match BundleNeeds::of_image(content, &self.context.source_client).await {
             Ok(needs) => needs,
             Err(error) => {
-                observer.warn(&format!(
-                    "{bundle} cannot be read as a bundle, so it may run images that its catalog \
-                     entry does not list: {}",
-                    error.message()
-                ));
+                lock(&self.unreadable).insert(bundle.clone(), error);
                 return;
             }
         };
@@ -62,7 +61,21 @@ impl<'a> Inspector<'a> {
                 "{bundle} runs {}, which its catalog entry does not list and which is not copied",
                 list(unlisted, "and")
             );
+            let observer = self.context.observer();
             observer.warn_with_hint(&message, MirrorHint::AddBundleAsSource);
+        }
+    }
+
+    /// One warning for all, so that it does not depend on the order in which they were fetched.
+    pub(super) fn warn_of_unreadable(&self) {
+        let unreadable = lock(&self.unreadable);
+        if let Some((first, error)) = unreadable.first_key_value() {
+            self.context.observer().warn(&format!(
+                "{} could not be read, and may run images that the catalog does not list; \
+                 {first}: {}",
+                count(unreadable.len(), "bundle"),
+                error.message()
+            ));
         }
     }
 

@@ -48,6 +48,8 @@ pub(crate) async fn run(
             board.statuses[position] = status;
         }
     }
+
+    copier.finish();
     board.statuses
 }
 
