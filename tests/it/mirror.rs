@@ -1,5 +1,7 @@
 //! `bundle mirror` between two real registries.
 
+mod library;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};

@@ -95,7 +95,7 @@ impl MirrorTarget {
 
         let network = context.target_client.network();
         let repository = if context.options.is_dry_run {
-            network.for_check(&placement.repository)?
+            network.for_dry_run(&placement.repository)?
         } else {
             network.for_push(&placement.repository)?
         };

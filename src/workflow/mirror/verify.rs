@@ -103,7 +103,7 @@ async fn check_recorded_image(
     checker: &ContentChecker<'_>,
 ) -> Result<()> {
     let destination: Reference = image.destination.parse()?;
-    let repository = client.network().for_check(&destination)?;
+    let repository = client.network().for_reading(&destination)?;
     let store = Store::Registry(repository.clone());
 
     let root = manifest_under_tags(image, &repository).await?;

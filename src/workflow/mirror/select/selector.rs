@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use futures_util::{StreamExt, stream};
-
 use super::catalog::{self, CatalogInput};
 use super::look_into::{FoundSource, look_into};
 use super::named::{NamedImage, named_after};
@@ -24,6 +22,7 @@ use crate::workflow::input::{DirectoryKind, classify_directory, read_bundle_dire
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::{CatalogRequest, Notes};
 use crate::workflow::mirror::image::ImageOrigin;
+use crate::workflow::mirror::parallel::in_parallel;
 
 /// Goes through the requests one by one. Looking into images is left for later, when it can be
 /// done for many at a time.
@@ -87,8 +86,7 @@ async fn gather(requests: &[SourceRequest], context: &MirrorContext) -> Result<S
     }
 
     let pending = selector.pending.into_iter();
-    let reads = stream::iter(pending.map(|image| read(image, context)));
-    let looked_into: Vec<_> = reads.buffered(32).collect().await;
+    let looked_into = in_parallel(pending.map(|image| read(image, context))).await;
 
     let mut selection = selector.selection;
     for outcome in selector.found.into_iter().map(Ok).chain(looked_into) {
