@@ -6,23 +6,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The edges that one version declares, by name.
 pub(crate) struct Edges<'a> {
-    pub(crate) name: &'a str,
-    #[deprecated(note = "use `Edges::new`, which takes an `Option`")]
-    pub(crate) replaces: &'a str,
-    pub(crate) skips: &'a [String],
+    name: &'a str,
+    replaces: Option<&'a str>,
+    skips: &'a [String],
 }
 
 impl<'a> Edges<'a> {
     pub(crate) fn new(name: &'a str, replaces: Option<&'a str>, skips: &'a [String]) -> Self {
         Self {
             name,
-            replaces: replaces.unwrap_or_default(),
+            replaces,
             skips,
         }
-    }
-
-    fn replaces(&self) -> Option<&'a str> {
-        Some(self.replaces).filter(|name| !name.is_empty())
     }
 }
 
@@ -44,7 +39,7 @@ impl Graph {
         let mut replaces = Vec::with_capacity(nodes.len());
         let mut skips = Vec::with_capacity(nodes.len());
         for node in nodes {
-            let replaced = node.replaces().and_then(|name| positions.get(name));
+            let replaced = node.replaces.and_then(|name| positions.get(name));
             replaces.push(replaced.copied());
 
             let skipped = node.skips.iter().filter_map(|name| positions.get(&**name));

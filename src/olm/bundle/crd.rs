@@ -180,11 +180,6 @@ impl<'a> Crd<'a> {
         own
     }
 
-    #[deprecated(note = "use `crd.subresources(version_name).has_status`")]
-    pub(crate) fn has_status(version: Node<'_>) -> bool {
-        entry_has_status(version)
-    }
-
     /// Whether this is one of its APIs, served or not.
     pub(crate) fn defines(self, api: &Api) -> bool {
         self.group() == api.group && self.kind() == api.kind && self.has_version(&api.version)

@@ -136,12 +136,6 @@ impl<'a> Csv<'a> {
             .chain(cluster_wide.map(PermissionEntry::cluster_wide))
     }
 
-    #[deprecated(note = "use `permission_entries`, whose items have named fields")]
-    pub(crate) fn permissions(self) -> impl Iterator<Item = (Node<'a>, bool)> + Clone {
-        self.permission_entries()
-            .map(|entry| (entry.node, entry.is_cluster_wide))
-    }
-
     /// The rules of all permissions, of either scope.
     pub(crate) fn policy_rules(self) -> impl Iterator<Item = Node<'a>> {
         self.permission_entries()

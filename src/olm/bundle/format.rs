@@ -39,11 +39,6 @@ impl Bundle {
             BundleFormat::Plain
         }
     }
-
-    #[deprecated(note = "use `format_of`, which gives a `BundleFormat`")]
-    pub(crate) fn media_type_of(&self, directory: &str) -> &'static str {
-        self.format_of(directory).media_type()
-    }
 }
 
 fn is_chart_file(manifest: &Manifest) -> bool {
