@@ -26,7 +26,7 @@ use crate::olm::bundle::{Csv, Manifest};
 use crate::olm::catalog::split::Pieces;
 use crate::olm::catalog::write::Migration;
 use crate::olm::catalog::{CatalogFilter, CatalogOutline, ReadDepth, Versions};
-use crate::olm::install::footprint;
+use crate::olm::install::v0::footprint;
 use crate::olm::upgrade::{Side, Upgrade};
 use crate::workflow::mirror::formats::{ImageSet, list};
 use crate::yaml::{Document, Node};

@@ -1,4 +1,5 @@
-//! Validates Operator Lifecycle Manager bundles and, with the `registry` feature, builds, pushes and pulls their images.
+//! Validates Operator Lifecycle Manager bundles and catalogs. With the features below, it also
+//! builds, pushes, pulls and mirrors their images.
 //!
 //! ```
 //! use olm_bundle::{Bundle, Validator};
@@ -14,7 +15,10 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | none | Validation of directories and in-memory files, with no async runtime and no network stack |
-//! | `registry` | `Client`, `Image` and `Reference`, on tokio |
+//! | `catalog` | `Catalog` and `CatalogFilter`, also with no network stack |
+//! | `registry` | `Client`, `Event`, `Image` and `Reference`, on tokio |
+//! | `mirror` | `Mirror`, `MirrorPlan` and `MirrorReport`, with the two features above |
+//! | `aws-lc` | TLS through aws-lc in place of ring |
 //! | `cli` (default) | The `bundle` binary |
 //! | `cluster` (default) | Lets that binary read clusters |
 
@@ -56,19 +60,25 @@ mod promise;
 
 pub use base::error::{Error, ErrorKind};
 pub use base::location::Location;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::run as run_command_line;
-#[cfg(feature = "catalog")]
-pub use disk::catalog::exports::*;
 pub use lint::report::{Finding, Report, Severity};
 pub use lint::rule::Rule;
 pub use lint::rules::rules;
 pub use lint::validator::Validator;
 pub use olm::bundle::Bundle;
-#[cfg(feature = "mirror")]
-pub use workflow::mirror::exports::*;
+
+#[cfg(feature = "catalog")]
+pub use {disk::catalog::Catalog, olm::catalog::CatalogFilter};
+
 #[cfg(feature = "registry")]
 pub use {
-    base::reference::Reference, oci::client::Client, oci::client::exports::*, oci::image::Image,
+    base::reference::Reference,
+    oci::client::{Client, Event},
+    oci::image::Image,
 };
+
+#[cfg(feature = "mirror")]
+pub use workflow::mirror::{Mirror, MirrorPlan, MirrorReport};
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::run as run_command_line;

@@ -220,15 +220,6 @@ impl Reference {
         self
     }
 
-    #[deprecated(note = "use is_repository, to_repository, at_tag, at_digest or with_digest")]
-    pub(crate) fn at(&self, tag: Option<&str>, digest: Option<&Digest>) -> Self {
-        Self {
-            tag: tag.map(str::to_owned),
-            digest: digest.cloned(),
-            ..self.to_repository()
-        }
-    }
-
     /// What decides the content: the digest if there is one, and else the tag.
     pub(crate) fn essence(mut self) -> Self {
         if self.digest.is_some() {

@@ -44,14 +44,6 @@ impl App {
     }
 }
 
-impl std::ops::Deref for App {
-    type Target = Session;
-
-    fn deref(&self) -> &Session {
-        &self.session
-    }
-}
-
 /// An environment variable that is set but empty gives its flag an empty value, which means none.
 fn given_values(values: &[String]) -> impl Iterator<Item = &str> {
     values

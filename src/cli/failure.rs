@@ -71,6 +71,7 @@ fn print_for_scripts(message: &str, matches: &ArgMatches, terminal: &Terminal) -
             let outcome = Outcome {
                 target: "validate".into(),
                 origins: Vec::new(),
+                is_catalog: false,
                 result: Err(Error::invalid(message)),
             };
             terminal.print(|out| verdict::write_for_other_tools(format, &[outcome], out))

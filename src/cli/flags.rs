@@ -131,9 +131,6 @@ pub(super) enum OutputFormat {
     Json,
 }
 
-#[deprecated(note = "use OutputFormat")]
-pub(super) type Output = OutputFormat;
-
 // For results that people also paste into a page.
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum PageFormat {

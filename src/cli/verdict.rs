@@ -30,9 +30,6 @@ pub(super) enum ReportFormat {
     Junit,
 }
 
-#[deprecated(note = "use ReportFormat")]
-pub(super) type Format = ReportFormat;
-
 /// Prints the report on the outcomes that `validator` gave. The worst of them decides the status.
 pub(super) fn conclude(
     outcomes: &[Outcome],
@@ -139,10 +136,8 @@ fn print_text(outcomes: &[Outcome], unselected: &[&str], terminal: &Terminal) ->
 
 /// The names of the optional validators that could have run, and did not.
 fn unselected_validators(validator: &Validator, outcomes: &[Outcome]) -> Vec<&'static str> {
-    let only_catalogs = outcomes
-        .iter()
-        .all(|outcome| matches!(&outcome.result, Ok(report) if report.is_of_catalog));
-    if only_catalogs {
+    // No optional validator applies to a catalog.
+    if outcomes.iter().all(|outcome| outcome.is_catalog) {
         return Vec::new();
     }
     validator.unselected().map(Optional::name).collect()

@@ -11,9 +11,6 @@ use crate::base::go::{time, version};
 use crate::base::wording::closest;
 use crate::yaml::{Node, NodeId, NodeKind, same_ignoring_case};
 
-#[deprecated(note = "use `Discrepancy`")]
-pub(crate) type Difference = Discrepancy;
-
 /// How a value, or its key, differs from what the Go type has at that place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Discrepancy {
@@ -59,11 +56,6 @@ impl Expected {
             self,
             Self::String | Self::IntOrString | Self::Version | Self::Release
         )
-    }
-
-    #[deprecated(note = "use `asks_for_string`")]
-    pub(crate) fn contains(self, words: &str) -> bool {
-        self.to_string().contains(words)
     }
 
     /// What a shape expects of a value that the decoder does not descend into. `None` if it takes

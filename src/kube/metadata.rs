@@ -52,9 +52,6 @@ impl View {
     }
 }
 
-#[deprecated(note = "use `ObjectMetadata`")]
-pub(crate) type Metadata<'a> = ObjectMetadata<'a>;
-
 /// An object's `metadata`, as one kind of reader sees it.
 #[derive(Clone, Copy)]
 pub(crate) struct ObjectMetadata<'a> {

@@ -115,16 +115,6 @@ impl SecurityLevel {
     }
 }
 
-#[deprecated(note = "use `SecurityLevel::named` and `SecurityLevel::violations`")]
-pub(crate) fn violations<'a>(template: Node<'a>, level: &str) -> Vec<(Node<'a>, String)> {
-    let faults =
-        SecurityLevel::named(level).map_or_else(Vec::new, |level| level.violations(template));
-    faults
-        .into_iter()
-        .map(|fault| (fault.node, fault.message))
-        .collect()
-}
-
 fn baseline_violations(template: Node<'_>) -> Vec<Fault<'_>> {
     let pod = template.field("spec");
     let mut found = Vec::new();

@@ -60,7 +60,6 @@ struct WrittenException {
 /// Checked settings. Flags are applied on top of them.
 #[derive(Debug, Default)]
 pub(crate) struct Config {
-    pub(crate) is_operator_sdk_profile: bool,
     pub(crate) profile: Profile,
     pub(crate) k8s_version: Option<String>,
     pub(crate) select_optional: Option<String>,
@@ -91,10 +90,8 @@ impl Config {
             exceptions.push(reader.exception(exception)?);
         }
 
-        let profile = profile.unwrap_or_default();
         Ok(Self {
-            is_operator_sdk_profile: profile == Profile::OperatorSdk,
-            profile,
+            profile: profile.unwrap_or_default(),
             k8s_version,
             select_optional,
             optional_values: written.optional_values,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::base::location::Location;
-use crate::olm::install::prediction::{Fate, Prediction};
+use crate::olm::install::v0::prediction::{Fate, Prediction};
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,13 +86,18 @@ impl Finding {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
     pub(crate) findings: Vec<Finding>,
-    pub(crate) not_run: Vec<(&'static str, String)>,
+    not_run: Vec<NotRun>,
     /// The positions of the validator's exceptions that removed a finding.
     pub(crate) used_exceptions: Vec<usize>,
     /// Only from `preflight`.
     pub(crate) prediction: Option<Prediction>,
-    /// No optional validator applies to a catalog.
-    pub(crate) is_of_catalog: bool,
+}
+
+/// A selected check that could not be decided.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct NotRun {
+    rule: &'static str,
+    reason: String,
 }
 
 impl Report {
@@ -111,7 +116,7 @@ impl Report {
     pub fn not_run(&self) -> impl Iterator<Item = (&str, &str)> {
         self.not_run
             .iter()
-            .map(|(rule, reason)| (*rule, reason.as_str()))
+            .map(|check| (check.rule, check.reason.as_str()))
     }
 
     /// By place, and errors first. Findings that tie stay in the order of their rules.
@@ -124,7 +129,10 @@ impl Report {
     }
 
     pub(crate) fn note_not_run(&mut self, rule: &'static str, reason: impl Into<String>) {
-        let entry = (rule, reason.into());
+        let entry = NotRun {
+            rule,
+            reason: reason.into(),
+        };
         if !self.not_run.contains(&entry) {
             self.not_run.push(entry);
         }

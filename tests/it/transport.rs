@@ -11,7 +11,7 @@ use crate::credentials::{DOCKER, auths, right};
 use crate::support::User;
 use crate::support::operator::image_at;
 use crate::support::pki::{self, Authority, Identity};
-use crate::support::proxy::Server;
+use crate::support::proxy::{Server, reply};
 use crate::support::registry::{Options, Registry};
 
 const CONF: &str = ".config/containers/registries.conf";

@@ -17,6 +17,11 @@ pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()>
         for finding in outcome.findings() {
             write_finding(finding, outcome, out)?;
         }
+        for (rule, reason) in outcome.not_run() {
+            let title = property(rule);
+            let text = data(&format!("{}: not run: {reason}", outcome.target));
+            writeln!(out, "::notice title={title}::{text}")?;
+        }
     }
     Ok(())
 }

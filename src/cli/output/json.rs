@@ -185,19 +185,18 @@ impl Write for Escaping<'_> {
 mod tests {
     use super::*;
     use crate::lint::report::Report;
-    use crate::olm::install::prediction::Fate;
+    use crate::olm::install::v0::prediction::Fate;
 
     /// The other fields are held by `tests/it/promises.rs`, which has no cluster.
     #[test]
     fn no_field_of_a_prediction_goes_away() {
         let written = |fate: Fate| {
-            let report = Report {
-                prediction: Some(fate.prediction()),
-                ..Report::default()
-            };
+            let mut report = Report::default();
+            report.prediction = Some(fate.prediction());
             let outcome = Outcome {
                 target: String::new(),
                 origins: Vec::new(),
+                is_catalog: false,
                 result: Ok(report),
             };
             serde_json::to_value(bundle(&outcome)).unwrap()["prediction"].to_string()

@@ -14,7 +14,7 @@ use crate::base::location::Location;
 use crate::base::wording::{count, printable};
 use crate::cli::hints;
 use crate::lint::report::{Finding, Report, Severity};
-use crate::olm::install::prediction::Prediction;
+use crate::olm::install::v0::prediction::Prediction;
 use crate::workflow::check::Outcome;
 
 pub(crate) const RED: Style = AnsiColor::BrightRed.on_default().bold();

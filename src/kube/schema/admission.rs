@@ -48,9 +48,3 @@ pub(crate) fn faults_of_stored<'a>(resource: Node<'a>, schema: Node<'a>) -> Vec<
     let instance = Preparation::without_defaults().prepare(resource, schema, ValueLevel::Resource);
     conform::faults(&instance, schema, ValueRole::Resource)
 }
-
-#[deprecated(note = "use `faults_of_stored`")]
-pub(crate) fn stored_faults<'a>(resource: Node<'a>, schema: Node<'a>) -> Vec<(Node<'a>, String)> {
-    let faults = faults_of_stored(resource, schema).into_iter();
-    faults.map(|fault| (fault.node, fault.message)).collect()
-}

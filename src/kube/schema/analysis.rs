@@ -82,16 +82,6 @@ impl Analysis {
         }
     }
 
-    #[deprecated(note = "use `add_schema`")]
-    pub(crate) fn add(&mut self, root: Node<'_>, has_status: bool) {
-        let status = if has_status {
-            StatusSubresource::Enabled
-        } else {
-            StatusSubresource::Disabled
-        };
-        self.add_schema(root, status);
-    }
-
     /// Whether nothing was found for which every API server refuses the CRD.
     pub(crate) fn is_sound(&self) -> bool {
         let has_invalid_expression = self

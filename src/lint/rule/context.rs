@@ -3,7 +3,7 @@
 use super::{Options, Profile, Rule};
 use crate::base::location::Location;
 use crate::lint::report::{Finding, RelatedPlace, Report, Severity};
-use crate::olm::install::prediction::Fate;
+use crate::olm::install::v0::prediction::Fate;
 use crate::yaml::Node;
 
 /// The `cx` of every check. It reports findings in the name of the rule that is running.

@@ -24,8 +24,16 @@ pub(crate) struct Options {
     pub(crate) container_tool: Option<String>,
     /// A list in place of OperatorHub's categories, or why it could not be read.
     pub(crate) categories: Option<Result<Vec<String>, String>>,
-    /// The path given as `index-path`, with the file's text or why it could not be read.
-    pub(crate) index_file: Option<(String, Result<String, String>)>,
+    /// The optional value `index-path`.
+    pub(crate) index_file: Option<IndexFile>,
+}
+
+/// A Dockerfile outside the bundle, whose labels the rules `community/*` read.
+#[derive(Clone, Debug)]
+pub(crate) struct IndexFile {
+    pub(crate) path: String,
+    /// Or why it could not be read.
+    pub(crate) text: Result<String, String>,
 }
 
 impl Options {

@@ -2,6 +2,7 @@
 
 use super::shared::prelude::*;
 use crate::base::location::Location;
+use crate::olm::bundle::PrivatePath;
 use crate::olm::bundle::{ImageInfo, MANIFESTS, METADATA, annotations};
 
 pub(super) const RULES: &[Rule] = &[
@@ -151,7 +152,7 @@ const FILE_UNREADABLE: Rule = Rule {
 };
 
 fn file_unreadable(bundle: &Bundle, image: &ImageInfo, cx: &mut Context<'_>) {
-    for (path, mode) in &image.private_paths {
+    for PrivatePath { path, mode } in &image.private_paths {
         let is_unpacked = matches!(path.split('/').next(), Some(MANIFESTS | METADATA));
         if !is_unpacked {
             continue;

@@ -163,10 +163,11 @@ fn yaml_beyond_the_limits_is_left_undecided() {
 }
 
 #[test]
-fn operator_sdk_leaves_out_its_checks_of_the_csv_and_the_bundle_for_a_chart() {
+fn operator_sdk_leaves_out_its_checks_of_manifests_for_a_chart() {
     for rule in super::rules() {
-        if matches!(rule.group(), "bundle" | "csv") && rule.is_in_operator_sdk() {
-            assert!(rule.skips_charts, "{}", rule.id);
+        if rule.is_in_operator_sdk() {
+            let reads_manifests = matches!(rule.group(), "bundle" | "crd" | "csv" | "object");
+            assert_eq!(rule.skips_charts, reads_manifests, "{}", rule.id);
         }
     }
 }

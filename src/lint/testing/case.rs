@@ -14,9 +14,11 @@ use crate::lint::facts::{
     DockerfileLabel, ExternalRun, Facts, ImageFact, ImageFacts, PackageDirectory,
 };
 use crate::lint::report::Report;
+use crate::lint::rule::IndexFile;
 use crate::lint::rule::Rule;
 use crate::lint::rule::example::{CSV, CSV_ANNOTATIONS, EXTRA, Edit, Part};
 use crate::lint::validator::{Subject, Validator};
+use crate::olm::bundle::PrivatePath;
 use crate::olm::bundle::{Bundle, ImageInfo, PackageManifest, Summary};
 use crate::olm::catalog::CatalogOutline;
 use crate::olm::install::{Answers, Install};
@@ -106,7 +108,10 @@ impl Case {
             Edit::ContainerTool(tool) => options.container_tool = Some(tool.into()),
             Edit::IndexFile(text) => {
                 let text = text.map(str::to_owned).ok_or(ABSENT.to_owned());
-                options.index_file = Some(("Dockerfile".into(), text));
+                options.index_file = Some(IndexFile {
+                    path: "Dockerfile".into(),
+                    text,
+                });
             }
             Edit::Categories(names) => {
                 options.categories = Some(names.map(owned).ok_or(ABSENT.to_owned()));
@@ -207,7 +212,10 @@ impl Case {
                 Edit::Label(key, None) => {
                     image.labels.remove(key);
                 }
-                Edit::Mode(path, mode) => image.private_paths.push((path.into(), mode)),
+                Edit::Mode(path, mode) => image.private_paths.push(PrivatePath {
+                    path: path.into(),
+                    mode,
+                }),
                 Edit::Index(platforms) => image.index_platforms = Some(owned(platforms)),
                 Edit::Artifact(media_type) => image.artifact_type = Some(media_type.into()),
                 _ => {}

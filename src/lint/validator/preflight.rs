@@ -7,7 +7,7 @@ use super::{Subject, Validator};
 use crate::lint::facts::Facts;
 use crate::lint::report::{Report, Severity};
 use crate::olm::install::Install;
-use crate::olm::install::prediction::Prediction;
+use crate::olm::install::v0::prediction::Prediction;
 
 impl Validator {
     /// Puts to the install's `Answers` every question that `preflight` will, as far as the answers

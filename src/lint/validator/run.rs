@@ -10,10 +10,7 @@ use crate::olm::bundle::{BundleFormat, Summary};
 impl Validator {
     /// Runs the chosen rules on a subject.
     pub(crate) fn run(&self, subject: &Subject<'_>) -> Report {
-        let mut report = Report {
-            is_of_catalog: matches!(subject, Subject::Catalog { .. }),
-            ..Report::default()
-        };
+        let mut report = Report::default();
         self.run_rules(subject, &mut report);
         self.finish(report, subject)
     }
@@ -43,8 +40,7 @@ impl Validator {
     pub(super) fn run_rules(&self, subject: &Subject<'_>, report: &mut Report) {
         let is_chart = self.takes_for_chart(subject);
         for rule in rules() {
-            let skips_charts = matches!(rule.group(), "object" | "bundle" | "csv" | "crd");
-            if !self.selects(rule) || (is_chart && skips_charts) {
+            if !self.selects(rule) || (is_chart && rule.skips_charts) {
                 continue;
             }
             subject.apply(rule.check, &mut Context::new(rule, &self.options, report));

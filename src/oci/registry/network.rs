@@ -87,11 +87,6 @@ impl Network {
         self.as_named(reference, Purpose::Read)
     }
 
-    #[deprecated(note = "use for_dry_run for a dry run's destination, else for_reading")]
-    pub(crate) fn for_check(&self, reference: &Reference) -> Result<Repository> {
-        self.for_dry_run(reference)
-    }
-
     /// Checks that a registry takes the credentials that it would be sent.
     pub(crate) async fn check_login(&self, host_name: &str) -> Result<()> {
         let host = self.host(host_name, self.conf()?.security_of(host_name));

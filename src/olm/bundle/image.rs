@@ -12,8 +12,14 @@ pub(crate) struct ImageInfo {
     pub(crate) index_platforms: Option<Vec<String>>,
     /// The config's media type, if it is not that of a container image.
     pub(crate) artifact_type: Option<String>,
-    /// Each file or directory that other users cannot read, with its mode.
-    pub(crate) private_paths: Vec<(String, u32)>,
+    pub(crate) private_paths: Vec<PrivatePath>,
+}
+
+/// A file or directory that other users cannot read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct PrivatePath {
+    pub(crate) path: String,
+    pub(crate) mode: u32,
 }
 
 impl ImageInfo {

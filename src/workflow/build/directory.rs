@@ -10,6 +10,7 @@ use crate::base::limits::Limits;
 use crate::disk;
 use crate::lint::facts::DockerfileLabel;
 use crate::olm::bundle::MANIFESTS;
+use crate::workflow::check::FileOrigin;
 use crate::workflow::input::{self, DirectoryKind};
 
 pub(super) fn read(directory: &Path, limits: Limits) -> Result<Draft> {
@@ -20,7 +21,7 @@ pub(super) fn read(directory: &Path, limits: Limits) -> Result<Draft> {
 
     let mut draft = Draft {
         name: directory.display().to_string(),
-        origins: vec![(String::new(), directory.to_owned())],
+        origins: vec![FileOrigin::of_bundle(directory)],
         files,
         ..Draft::default()
     };
@@ -73,7 +74,10 @@ fn note_dockerfile_beside(directory: &Path, limits: Limits, draft: &mut Draft) -
     let from_bundle = format!("../{name}");
     let labels = labels_in(&parent, &name, &from_bundle, limits)?;
     draft.unused_labels.extend(labels);
-    draft.origins.push((from_bundle, path));
+    draft.origins.push(FileOrigin {
+        part: from_bundle,
+        on_disk: path,
+    });
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::{self, Entry, Files};
 use crate::base::hint::BuildHint;
 use crate::disk;
+use crate::workflow::check::FileOrigin;
 use crate::workflow::session::Session;
 
 /// The directories that `COPY` takes files from.
@@ -145,7 +146,10 @@ fn copy(
     } else {
         copy_file(&found, source.path, step, &mut draft.files)?
     };
-    draft.origins.push((part, source.root.join(source.path)));
+    draft.origins.push(FileOrigin {
+        part,
+        on_disk: source.root.join(source.path),
+    });
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use crate::base::hint::BuildHint;
 use crate::lint::facts::DockerfileLabel;
 use crate::oci::store::Address;
 use crate::olm::bundle::{MANIFESTS, METADATA, annotations};
+use crate::workflow::check::FileOrigin;
 use crate::{author, disk};
 
 /// An image before it is validated.
@@ -17,7 +18,7 @@ pub(super) struct Draft {
     /// What messages call it: the directory or the Dockerfile.
     pub(super) name: String,
     /// Where its files are on disk, so that findings can point there.
-    pub(super) origins: Vec<(String, PathBuf)>,
+    pub(super) origins: Vec<FileOrigin>,
     pub(super) files: Files,
     pub(super) included: IncludedFiles,
     /// Beside those from the annotations.
@@ -99,13 +100,13 @@ impl Draft {
 
     fn paths_read(&self) -> Vec<PathBuf> {
         let mut paths = Vec::new();
-        for (part, origin) in &self.origins {
-            if part.is_empty() {
+        for origin in &self.origins {
+            if origin.part.is_empty() {
                 // The bundle's root may be a whole repository, with room for other things.
-                paths.push(origin.join(MANIFESTS));
-                paths.push(origin.join(METADATA));
+                paths.push(origin.on_disk.join(MANIFESTS));
+                paths.push(origin.on_disk.join(METADATA));
             } else {
-                paths.push(origin.clone());
+                paths.push(origin.on_disk.clone());
             }
         }
         paths

@@ -91,6 +91,7 @@ impl Draft {
             outcome: Outcome {
                 target: self.name,
                 origins: self.origins,
+                is_catalog: false,
                 result: Ok(report),
             },
             bundle,

@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::external::ExternalValidators;
-use super::outcome::Outcome;
+use super::outcome::{FileOrigin, Outcome};
 use super::probe::ImageProbe;
 use super::targets::{self, CheckTarget, TargetKind};
 use crate::base::error::{Error, Result};
@@ -71,6 +71,7 @@ struct Judged {
     report: Report,
     /// Only a bundle whose CSV can be read has one.
     summary: Option<Summary>,
+    is_catalog: bool,
 }
 
 /// The versions of one package among the targets. The two lists run in step.
@@ -160,6 +161,7 @@ impl<'a> Batch<'a> {
         Ok(Judged {
             report: request.validator.run(&Subject::bundle(bundle, facts)),
             summary: self.summarise(bundle, target),
+            is_catalog: false,
         })
     }
 
@@ -191,22 +193,23 @@ impl<'a> Batch<'a> {
         // Whatever else the user asked for applies to bundles alone, and must not seem to pass.
         if self.probe.is_some() {
             let reason = "`bundle mirror --dry-run` asks for a catalog's images";
-            report.not_run.push(("registry/*", reason.into()));
+            report.note_not_run("registry/*", reason);
         }
         for optional in &validator.options.selected {
             if *optional != Optional::Images {
                 let reason = "it judges bundles, not a catalog";
-                report.not_run.push((optional.name(), reason.into()));
+                report.note_not_run(optional.name(), reason);
             }
         }
         if self.request.previous.is_some() {
             let reason = "a catalog is not compared with a bundle";
-            report.not_run.push(("upgrade/*", reason.into()));
+            report.note_not_run("upgrade/*", reason);
         }
 
         Judged {
             report,
             summary: None,
+            is_catalog: true,
         }
     }
 
@@ -236,7 +239,7 @@ impl<'a> Batch<'a> {
             };
             results[position] = Ok(Judged {
                 report: self.request.validator.run(&Subject::Package(&package)),
-                summary: None,
+                ..Judged::default()
             });
         }
     }
@@ -279,12 +282,13 @@ fn summary_in_package(
 
 fn outcome(target: CheckTarget, result: Result<Judged>) -> Outcome {
     let origins = match target.directory() {
-        Some(directory) => vec![(String::new(), directory.to_owned())],
+        Some(directory) => vec![FileOrigin::of_bundle(directory)],
         None => Vec::new(),
     };
     Outcome {
         target: target.name,
         origins,
+        is_catalog: result.as_ref().is_ok_and(|judged| judged.is_catalog),
         result: result.map(|judged| judged.report),
     }
 }

@@ -9,9 +9,26 @@ use crate::lint::report::{Finding, Report};
 pub(crate) struct Outcome {
     /// The argument as typed, or the path found under it.
     pub(crate) target: String,
-    /// For each part of the bundle that is on disk: its path in the bundle (`""` for all), and where it is.
-    pub(crate) origins: Vec<(String, PathBuf)>,
+    /// Where its files are on disk. An image has none.
+    pub(crate) origins: Vec<FileOrigin>,
+    pub(crate) is_catalog: bool,
     pub(crate) result: Result<Report>,
+}
+
+/// Where a part of a bundle is on disk, so that findings can point there.
+pub(crate) struct FileOrigin {
+    /// The part's path in the bundle. The empty path is the whole bundle.
+    pub(crate) part: String,
+    pub(crate) on_disk: PathBuf,
+}
+
+impl FileOrigin {
+    pub(crate) fn of_bundle(directory: &Path) -> Self {
+        Self {
+            part: String::new(),
+            on_disk: directory.to_owned(),
+        }
+    }
 }
 
 impl Outcome {
@@ -45,9 +62,9 @@ impl Outcome {
     /// parts. A file in an image has none.
     pub(crate) fn path_on_disk(&self, file: &str) -> Option<String> {
         // A later origin is narrower, or has replaced the files of an earlier one.
-        for (part, origin) in self.origins.iter().rev() {
-            if let Ok(inside) = Path::new(file).strip_prefix(part) {
-                return Some(shown_path(&origin.join(inside)));
+        for origin in self.origins.iter().rev() {
+            if let Ok(inside) = Path::new(file).strip_prefix(&origin.part) {
+                return Some(shown_path(&origin.on_disk.join(inside)));
             }
         }
         None

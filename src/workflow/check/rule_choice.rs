@@ -11,6 +11,7 @@ use crate::base::observer::Observer;
 use crate::base::wording::quote;
 use crate::disk;
 use crate::lint::config::{self, Config};
+use crate::lint::rule::IndexFile;
 use crate::lint::rule::Profile;
 use crate::lint::validator::{Level, Pattern, Validator};
 use crate::yaml::same_ignoring_case;
@@ -125,7 +126,10 @@ impl RuleChoice {
             (None, None) => None,
         };
         if let Some(path) = index_path {
-            options.index_file = Some((path.display().to_string(), read_for_rule(&path)));
+            options.index_file = Some(IndexFile {
+                path: path.display().to_string(),
+                text: read_for_rule(&path),
+            });
         }
         if let Some(path) = disk::path_in("OPERATOR_BUNDLE_CATEGORIES") {
             options.categories = Some(read_categories(&path));

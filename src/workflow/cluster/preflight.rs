@@ -6,7 +6,7 @@ use crate::lint::report::Report;
 use crate::lint::validator::Validator;
 use crate::oci::store::Address;
 use crate::olm::install::{Answers, Install};
-use crate::workflow::check::Outcome;
+use crate::workflow::check::{FileOrigin, Outcome};
 use crate::workflow::input;
 use crate::workflow::session::Session;
 
@@ -27,12 +27,13 @@ pub(crate) fn preflight(
 ) -> Outcome {
     let mut origins = Vec::new();
     if let Ok(Address::Directory(directory)) = Address::parse(&options.target) {
-        origins.push((String::new(), directory));
+        origins.push(FileOrigin::of_bundle(&directory));
     }
 
     Outcome {
         target: options.target.clone(),
         origins,
+        is_catalog: false,
         result: check(session, validator, options),
     }
 }

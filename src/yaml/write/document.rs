@@ -16,14 +16,6 @@ pub(crate) fn to_document(value: &impl Serialize) -> Result<String> {
     Ok(format!("---\n{}", to_yaml(value)?))
 }
 
-#[deprecated(note = "use to_document with a value; its error has no help, so add your own hint")]
-pub(crate) fn document(json: &str) -> Result<String> {
-    serde_json::from_str::<serde_json::Value>(json)
-        .map_err(unwritable)
-        .and_then(|value| to_document(&value))
-        .map_err(|error| error.with_help("use `-o json`"))
-}
-
 fn unwritable(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::invalid(format!("an object cannot be written as YAML: {cause}")).with_source(cause)
 }

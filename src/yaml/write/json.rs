@@ -25,11 +25,6 @@ pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
     RawValue::from_string(compact(value)).expect("serde_json writes JSON")
 }
 
-#[deprecated(note = "use `compact(&text)`")]
-pub(crate) fn string(text: &str) -> String {
-    compact(&text)
-}
-
 fn written_with(value: &impl Serialize, layout: impl Formatter) -> String {
     let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), GoFormatter { layout });
     value

@@ -4,6 +4,7 @@ use super::has_apis_removed_in_4_9;
 use crate::base::go::version;
 use crate::base::location::Source;
 use crate::lint::report::Severity;
+use crate::lint::rule::IndexFile;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::BETA_CRD;
 use crate::olm::bundle::annotations::OPENSHIFT_VERSIONS;
@@ -57,7 +58,8 @@ pub(super) const INDEX_PATH_UNREADABLE: Rule = Rule {
 
 fn index_path_unreadable(bundle: &Bundle, cx: &mut Context<'_>) {
     if has_apis_removed_in_4_9(bundle)
-        && let Some((_, Err(cause))) = &cx.options.index_file
+        && let Some(file) = &cx.options.index_file
+        && let Err(cause) = &file.text
     {
         cx.report(None, format!("index-path: {cause}"));
     }
@@ -130,7 +132,11 @@ enum LabelFault {
 
 /// Reports the message if the bundle needs the label, and the label has this fault.
 fn report_if(bundle: &Bundle, fault: LabelFault, message: &str, cx: &mut Context<'_>) {
-    let Some((path, Ok(dockerfile))) = &cx.options.index_file else {
+    let Some(IndexFile {
+        path,
+        text: Ok(dockerfile),
+    }) = &cx.options.index_file
+    else {
         return;
     };
     if !has_apis_removed_in_4_9(bundle) || label_fault(dockerfile) != Some(fault) {

@@ -1,7 +1,7 @@
 //! The bases of rules whose faults a cluster refuses, by what the user would see there.
 
 use crate::lint::rule::{Rule, When};
-use crate::olm::install::prediction::Fate;
+use crate::olm::install::v0::prediction::Fate;
 
 pub(crate) const PLAN_FAILS: Rule = Rule {
     reason: "The API server refuses the object. The install plan fails after a minute of \

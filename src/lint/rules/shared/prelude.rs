@@ -12,25 +12,5 @@ pub(crate) use crate::kube::names::Form;
 pub(crate) use crate::lint::rule::example::*;
 pub(crate) use crate::lint::rule::{Check, Context, Optional, Rule, When};
 pub(crate) use crate::olm::bundle::{Bundle, Crd, Csv, Manifest};
-pub(crate) use crate::olm::install::prediction::Fate;
+pub(crate) use crate::olm::install::v0::prediction::Fate;
 pub(crate) use crate::yaml::Node;
-
-#[deprecated(note = "use `duplicates`, which gives `Duplicate { first, again }`")]
-pub(crate) fn repeats<T: Copy, K: Ord>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(T) -> K,
-) -> Vec<(T, T)> {
-    duplicates(items, key)
-        .into_iter()
-        .map(|Duplicate { first, again }| (again, first))
-        .collect()
-}
-
-#[deprecated(note = "use `check_label_term(cx, term)` or `check_node_term(cx, term)`")]
-pub(crate) fn check_term(term: Node<'_>, is_about_nodes: bool, cx: &mut Context<'_>) {
-    if is_about_nodes {
-        check_node_term(cx, term);
-    } else {
-        check_label_term(cx, term);
-    }
-}

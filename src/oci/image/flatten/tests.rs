@@ -142,8 +142,14 @@ fn notes_what_others_cannot_read() {
     assert_eq!(
         flattener.into_files().unwrap().private_paths,
         [
-            ("private-dir".to_owned(), 0o700),
-            ("private-file".to_owned(), 0o700)
+            PrivatePath {
+                path: "private-dir".into(),
+                mode: 0o700
+            },
+            PrivatePath {
+                path: "private-file".into(),
+                mode: 0o700
+            }
         ]
     );
 }

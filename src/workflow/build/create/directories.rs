@@ -10,6 +10,7 @@ use crate::base::hint::BuildHint;
 use crate::disk;
 use crate::olm::bundle::{Bundle, CSV_KIND, MANIFESTS, Manifest, Metadata};
 use crate::workflow::build::directory::refuse_catalog_or_package;
+use crate::workflow::check::FileOrigin;
 use crate::workflow::session::Session;
 
 /// The source and the output, as they were before anything was written.
@@ -102,10 +103,13 @@ impl<'a> CreateDirectories<'a> {
     }
 
     /// Where the new bundle's files are: the manifests in the source, and the rest in the output.
-    pub(super) fn origins(&self) -> Vec<(String, PathBuf)> {
-        let mut origins = vec![(String::new(), self.output.clone())];
+    pub(super) fn origins(&self) -> Vec<FileOrigin> {
+        let mut origins = vec![FileOrigin::of_bundle(&self.output)];
         for (name, _) in self.version.files().iter() {
-            origins.push((files::join(MANIFESTS, name), self.source.join(name)));
+            origins.push(FileOrigin {
+                part: files::join(MANIFESTS, name),
+                on_disk: self.source.join(name),
+            });
         }
         origins
     }
