@@ -10,7 +10,8 @@ fn main() -> Result<ExitCode, Error> {
     let validator = Validator::new()
         .k8s_version("1.34")?
         .select_optional("suite=operatorframework")?;
-    let mut all_passed = true;
+
+    let mut status = ExitCode::SUCCESS;
     for directory in std::env::args().skip(1) {
         let report = validator.validate(&Bundle::from_dir(&directory)?);
         for finding in report.findings() {
@@ -25,15 +26,13 @@ fn main() -> Result<ExitCode, Error> {
                 finding.message()
             );
         }
-        println!(
-            "{directory}: {}",
-            if report.passed() { "passed" } else { "failed" }
-        );
-        all_passed &= report.passed();
+
+        if report.passed() {
+            println!("{directory}: passed");
+        } else {
+            println!("{directory}: failed");
+            status = ExitCode::FAILURE;
+        }
     }
-    Ok(if all_passed {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(status)
 }
