@@ -21,7 +21,7 @@ use crate::lint::validator::{Subject, Validator};
 use crate::olm::catalog::split::Piece;
 use crate::olm::catalog::write::Migration;
 use crate::olm::catalog::{
-    CatalogFilter, CatalogOutline, Choice, FaultKind, Object, ObjectFault, ReadDepth, read_piece,
+    CatalogFault, CatalogFilter, CatalogOutline, Choice, FaultKind, Object, ReadDepth, read_piece,
 };
 
 /// A file-based catalog: the packages, channels and bundles that OLM offers on a cluster.
@@ -140,7 +140,7 @@ impl Catalog {
     }
 
     /// Reads the objects again thoroughly, for a fault that skimming has passed over.
-    pub(crate) fn first_skimmed_fault(&self) -> Result<Option<ObjectFault>> {
+    pub(crate) fn first_skimmed_fault(&self) -> Result<Option<CatalogFault>> {
         let objects = self.outline.objects.par_iter();
         objects
             .filter(|object| !object.extent.is_json)
@@ -149,7 +149,7 @@ impl Catalog {
     }
 
     /// The first fault in an object's whole text that keeps opm from serving it.
-    fn refused_fault_in(&self, object: &Object) -> Result<Option<ObjectFault>> {
+    fn refused_fault_in(&self, object: &Object) -> Result<Option<CatalogFault>> {
         let extent = &object.extent;
         let piece = Piece {
             bytes: self.text_of(object)?,

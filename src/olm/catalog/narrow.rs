@@ -2,7 +2,7 @@
 
 use super::choice::{Choice, KeptPackage};
 use super::names::schema;
-use super::object::{Content, Deprecation, Object, ObjectFault};
+use super::object::{CatalogFault, Content, Deprecation, Object};
 use super::outline::CatalogOutline;
 
 impl CatalogOutline {
@@ -68,7 +68,7 @@ fn still_applies(deprecation: &Deprecation, kept: &KeptPackage) -> bool {
     }
 }
 
-fn concerns(fault: &ObjectFault, choice: &Choice) -> bool {
+fn concerns(fault: &CatalogFault, choice: &Choice) -> bool {
     // A piece that does not parse could have been of any package.
     let Some(package) = &fault.package else {
         return true;

@@ -117,7 +117,7 @@ pub(crate) struct Deprecation {
 
 /// What is wrong with one object by itself.
 #[derive(Clone)]
-pub(crate) struct ObjectFault {
+pub(crate) struct CatalogFault {
     pub(crate) kind: FaultKind,
     pub(crate) at: Location,
     pub(crate) message: String,
@@ -216,7 +216,7 @@ impl Object {
     }
 }
 
-impl ObjectFault {
+impl CatalogFault {
     /// A fault of a piece that is not yet known to be an object.
     pub(super) fn new(kind: FaultKind, at: Location, message: String) -> Self {
         Self {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::object::{
-    CatalogBundle, Channel, Content, Object, ObjectFault, PackageDeclaration, RelatedImage,
+    CatalogBundle, CatalogFault, Channel, Content, Object, PackageDeclaration, RelatedImage,
 };
 use super::read::PieceContents;
 use crate::base::error::{Error, Result};
@@ -17,7 +17,7 @@ use crate::olm::graph::{Edges, Graph};
 #[derive(Default)]
 pub(crate) struct CatalogOutline {
     pub(crate) objects: Vec<Object>,
-    pub(crate) faults: Vec<ObjectFault>,
+    pub(crate) faults: Vec<CatalogFault>,
 }
 
 /// A package's objects, by name. Of two with one name, the first.

@@ -64,7 +64,7 @@ impl Axis {
     }
 
     /// The values that some manager's image is built for.
-    pub(super) fn of_managers<'a>(self, images: &[InspectedImage<'a>]) -> BTreeSet<&'a str> {
+    pub(super) fn of_managers<'a>(self, images: &[ImageWithPlatforms<'a>]) -> BTreeSet<&'a str> {
         let managers = images.iter().filter(|image| image.is_manager);
         let platforms = managers.filter_map(|image| image.platforms).flatten();
         platforms.map(|platform| self.of(platform)).collect()
@@ -72,7 +72,7 @@ impl Axis {
 }
 
 /// An image of the CSV, with what its registry says of it.
-pub(super) struct InspectedImage<'a> {
+pub(super) struct ImageWithPlatforms<'a> {
     pub(super) node: Node<'a>,
     /// `None` for one that is only related.
     pub(super) pod: Option<Node<'a>>,
@@ -81,7 +81,7 @@ pub(super) struct InspectedImage<'a> {
     pub(super) platforms: Option<&'a BTreeSet<String>>,
 }
 
-impl<'a> InspectedImage<'a> {
+impl<'a> ImageWithPlatforms<'a> {
     fn new(node: Node<'a>, pod: Option<Node<'a>>, facts: &'a ImageFacts) -> Self {
         let platforms = match facts.get(&*node.text()) {
             Some(ImageFact::Found(platforms)) if !platforms.is_empty() => Some(platforms),
@@ -97,17 +97,17 @@ impl<'a> InspectedImage<'a> {
 }
 
 /// Every image of the CSV, with repeats.
-pub(super) fn all_images<'a>(csv: Csv<'a>, facts: &'a ImageFacts) -> Vec<InspectedImage<'a>> {
+pub(super) fn all_images<'a>(csv: Csv<'a>, facts: &'a ImageFacts) -> Vec<ImageWithPlatforms<'a>> {
     let mut found = Vec::new();
     for pod in csv.pods() {
         for container in pod.field("containers").items() {
-            found.push(InspectedImage {
+            found.push(ImageWithPlatforms {
                 is_manager: is_manager(container, pod),
-                ..InspectedImage::new(container.field("image"), Some(pod), facts)
+                ..ImageWithPlatforms::new(container.field("image"), Some(pod), facts)
             });
         }
         for container in pod.field("initContainers").items() {
-            found.push(InspectedImage::new(
+            found.push(ImageWithPlatforms::new(
                 container.field("image"),
                 Some(pod),
                 facts,
@@ -117,14 +117,17 @@ pub(super) fn all_images<'a>(csv: Csv<'a>, facts: &'a ImageFacts) -> Vec<Inspect
 
     for used in csv.images() {
         if matches!(used.role, Role::Related | Role::Environment) {
-            found.push(InspectedImage::new(used.node, None, facts));
+            found.push(ImageWithPlatforms::new(used.node, None, facts));
         }
     }
     found
 }
 
 /// Each image once, and as a manager's if it is that anywhere.
-pub(super) fn distinct_images<'a>(csv: Csv<'a>, facts: &'a ImageFacts) -> Vec<InspectedImage<'a>> {
+pub(super) fn distinct_images<'a>(
+    csv: Csv<'a>,
+    facts: &'a ImageFacts,
+) -> Vec<ImageWithPlatforms<'a>> {
     let mut images = all_images(csv, facts);
     images.sort_by_key(|image| !image.is_manager);
 

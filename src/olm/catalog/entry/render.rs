@@ -26,14 +26,14 @@ pub(crate) struct BundleEntry {
     image: String,
     properties: Vec<EntryProperty>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    related_images: Vec<ListedImage>,
+    related_images: Vec<EntryImage>,
     /// What the entry lacks of the bundle. opm drops the same without a word.
     #[serde(skip)]
     pub(crate) warnings: Vec<EntryWarning>,
 }
 
 #[derive(Serialize)]
-struct ListedImage {
+struct EntryImage {
     /// opm writes an empty one for none.
     name: String,
     image: String,
@@ -103,10 +103,10 @@ impl Bundle {
 }
 
 /// The images that the CSV lists, those that its containers run, and the bundle's own.
-fn related_images(csv: Csv<'_>, own: Option<&str>) -> Vec<ListedImage> {
+fn related_images(csv: Csv<'_>, own: Option<&str>) -> Vec<EntryImage> {
     let mut related = Vec::new();
     for entry in csv.spec("relatedImages").items() {
-        related.push(ListedImage {
+        related.push(EntryImage {
             name: entry.field("name").text().into_owned(),
             image: entry.field("image").text().into_owned(),
         });
@@ -127,22 +127,22 @@ fn related_images(csv: Csv<'_>, own: Option<&str>) -> Vec<ListedImage> {
     related
 }
 
-fn add_unnamed(related: &mut Vec<ListedImage>, image: &str) {
+fn add_unnamed(related: &mut Vec<EntryImage>, image: &str) {
     if !is_listed(related, image) {
-        related.push(ListedImage {
+        related.push(EntryImage {
             name: String::new(),
             image: image.to_owned(),
         });
     }
 }
 
-fn is_listed(related: &[ListedImage], image: &str) -> bool {
+fn is_listed(related: &[EntryImage], image: &str) -> bool {
     related.iter().any(|listed| listed.image == image)
 }
 
 fn warn_of_unrelated_images(
     csv: Csv<'_>,
-    related: &[ListedImage],
+    related: &[EntryImage],
     warnings: &mut Vec<EntryWarning>,
 ) {
     for used in csv.unlisted_images() {

@@ -12,7 +12,7 @@ use crate::base::go::json;
 use crate::base::limits::{Limit, Limits};
 use crate::base::location::{Location, Source};
 use crate::base::wording::pasting_advice;
-use crate::olm::catalog::object::{FaultKind, Object, ObjectExtent, ObjectFault};
+use crate::olm::catalog::object::{CatalogFault, FaultKind, Object, ObjectExtent};
 use crate::olm::catalog::split::Piece;
 use crate::yaml::{Document, NodeKind};
 
@@ -30,7 +30,7 @@ pub(crate) enum ReadDepth {
 pub(crate) struct PieceContents {
     /// `None` if the piece is empty, or too broken to be an object.
     pub(crate) object: Option<Object>,
-    pub(crate) faults: Vec<ObjectFault>,
+    pub(crate) faults: Vec<CatalogFault>,
 }
 
 /// Reads a piece of the file at `path`, which is number `file` of the catalog's. Fails only at a
@@ -126,6 +126,6 @@ fn read_root(root: Spanned<'_>, source: &Source, extent: ObjectExtent) -> PieceC
 fn unparsable(at: Location, message: impl Into<String>) -> PieceContents {
     PieceContents {
         object: None,
-        faults: vec![ObjectFault::new(FaultKind::Syntax, at, message.into())],
+        faults: vec![CatalogFault::new(FaultKind::Syntax, at, message.into())],
     }
 }

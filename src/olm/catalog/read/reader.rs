@@ -3,13 +3,13 @@
 use super::spanned::Spanned;
 use crate::base::location::{Location, Source};
 use crate::base::wording::quote;
-use crate::olm::catalog::object::{FaultKind, LocatedText, ObjectFault};
+use crate::olm::catalog::object::{CatalogFault, FaultKind, LocatedText};
 use crate::yaml::NodeKind;
 
 /// In its methods, `subject` names the owner of a field in a message, as in "the channel `fast`".
 pub(super) struct ObjectReader<'a> {
     source: &'a Source,
-    faults: Vec<ObjectFault>,
+    faults: Vec<CatalogFault>,
 }
 
 impl<'a> ObjectReader<'a> {
@@ -20,7 +20,7 @@ impl<'a> ObjectReader<'a> {
         }
     }
 
-    pub(super) fn into_faults(self) -> Vec<ObjectFault> {
+    pub(super) fn into_faults(self) -> Vec<CatalogFault> {
         self.faults
     }
 
@@ -34,7 +34,7 @@ impl<'a> ObjectReader<'a> {
     }
 
     pub(super) fn note(&mut self, kind: FaultKind, at: Spanned<'_>, message: String) {
-        let fault = ObjectFault::new(kind, self.locate(at), message);
+        let fault = CatalogFault::new(kind, self.locate(at), message);
         self.faults.push(fault);
     }
 
