@@ -157,7 +157,7 @@ impl Repository {
 
     async fn try_put_manifest(&self, request: &Request<'_>) -> Attempt<Response> {
         match self.send_expecting_success(request).await {
-            Err(failure) if lacks_content_for_now(&failure) => Err(failure.to_be_retried()),
+            Err(failure) if lacks_content_for_now(&failure) => Err(failure.into_retried()),
             outcome => outcome,
         }
     }

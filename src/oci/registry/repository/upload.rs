@@ -210,7 +210,7 @@ impl<'a> BlobUpload<'a> {
             // The two sides disagree about the offset, so the upload starts again.
             Err(mut failure) if failure.has_status(StatusCode::RANGE_NOT_SATISFIABLE) => {
                 failure.error = failure.error.with_hint(RegistryHint::SendSmallerChunks);
-                return Err(failure.to_be_retried());
+                return Err(failure.into_retried());
             }
             outcome => outcome?,
         };
