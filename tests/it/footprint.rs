@@ -1,6 +1,38 @@
-//! `bundle footprint` with no cluster. `scripts/preflight.py` has the tests that need one.
+//! `bundle footprint` with no cluster. `tests/conformance/preflight.py` has the tests with one.
 
-use crate::support::{CSV, User};
+use serde_json::Value;
+
+use crate::support::{ANNOTATIONS, CSV, User};
+
+/// The step of an uninstall that removes an object. The name is empty if the report has none.
+#[track_caller]
+fn step<'a>(report: &'a Value, kind: &str, name: &str) -> &'a str {
+    for object in report["objects"].as_array().unwrap() {
+        if object["kind"] == kind && object["name"].as_str().unwrap_or_default() == name {
+            return object["removed_with"].as_str().unwrap();
+        }
+    }
+    panic!("the report has no {kind} {name}")
+}
+
+/// `uninstall.sh` holds the printed commands, for a bundle with a Role whose name looks like
+/// a flag and a command. The user's `kubectl` only prints its arguments, each before a `|`.
+fn user_with_uninstall_script() -> User {
+    let user = User::new();
+    user.write(
+        "bundle/manifests/role.yaml",
+        r#"{kind: Role, metadata: {name: "--all '$(touch hit)'"}}"#,
+    );
+    user.install(
+        "kubectl",
+        r#"for word; do printf '%s|' "$word"; done; echo"#,
+    );
+
+    let text = user.run("footprint bundle").ok().stdout;
+    let start = text.find("# To uninstall").unwrap();
+    user.write("uninstall.sh", &text[start..]);
+    user
+}
 
 #[test]
 fn each_object_is_listed_under_the_step_that_removes_it() {
@@ -12,54 +44,41 @@ fn each_object_is_listed_under_the_step_that_removes_it() {
         "bundle/manifests/role.yaml",
         "{kind: ClusterRole, metadata: {name: widget-viewer}}",
     );
+
     let report = user.run("footprint bundle -o json").ok().json();
-    let step = |kind: &str, name: &str| {
-        let mut objects = report["objects"].as_array().unwrap().iter();
-        objects
-            .find(|item| item["kind"] == kind && item["name"].as_str().unwrap_or_default() == name)
-            .unwrap()["removed_with"]
-            .clone()
-    };
-    for (kind, name, removed_with) in [
-        ("InstallPlan", "", "subscription"),
-        ("Deployment", "widget-operator", "csv"),
-        ("Service", "widget-metrics", "csv"),
-        ("Secret", "widget-operator-service-cert", "csv"),
-        ("ValidatingWebhookConfiguration", "", "csv"),
-        ("Widget", "", "crd"),
-        ("ClusterRole", "widgets.acme.example-v1-crdview", "crd"),
-        ("ClusterRole", "widget-viewer", "nothing"),
-        (
-            "RoleBinding",
-            "widget-operator-service-auth-reader",
-            "nothing",
-        ),
+
+    assert_eq!(step(&report, "InstallPlan", ""), "subscription");
+    for (kind, name) in [
+        ("Deployment", "widget-operator"),
+        ("Service", "widget-metrics"),
+        ("Secret", "widget-operator-service-cert"),
+        ("ValidatingWebhookConfiguration", ""),
     ] {
-        assert_eq!(step(kind, name), removed_with, "{kind} {name}");
+        assert_eq!(step(&report, kind, name), "csv", "{kind} {name}");
+    }
+    for (kind, name) in [
+        ("Widget", ""),
+        ("ClusterRole", "widgets.acme.example-v1-crdview"),
+    ] {
+        assert_eq!(step(&report, kind, name), "crd", "{kind} {name}");
+    }
+    for (kind, name) in [
+        ("ClusterRole", "widget-viewer"),
+        ("RoleBinding", "widget-operator-service-auth-reader"),
+    ] {
+        assert_eq!(step(&report, kind, name), "nothing", "{kind} {name}");
     }
 }
 
 #[test]
 fn the_commands_are_in_the_safe_order_and_a_name_is_only_a_name() {
-    let user = User::new();
-    user.write(
-        "bundle/manifests/role.yaml",
-        "{kind: Role, metadata: {name: \"--all '$(touch hit)'\"}}",
-    );
-    user.install("kubectl", "for word; do printf '%s|' \"$word\"; done; echo");
-    let text = user.run("footprint bundle").ok().stdout;
-    assert_eq!(text.matches("# THIS DESTROYS").count(), 2);
-    user.write(
-        "uninstall.sh",
-        &text[text.find("# To uninstall").unwrap()..],
-    );
-    let ran = user
-        .shell("NAMESPACE=ops sh uninstall.sh")
-        .ok()
-        .stdout
-        .replace("delete|--ignore-not-found|", "");
+    let user = user_with_uninstall_script();
+
+    let run = user.shell("NAMESPACE=ops sh uninstall.sh").ok();
+
+    let calls = run.stdout.replace("delete|--ignore-not-found|", "");
     assert_eq!(
-        Vec::from_iter(ran.lines()),
+        calls.lines().collect::<Vec<_>>(),
         [
             "delete|--all|--all-namespaces|--|widgets.acme.example|",
             "-n|ops|--|subscription.operators.coreos.com|widget-operator|",
@@ -69,18 +88,40 @@ fn the_commands_are_in_the_safe_order_and_a_name_is_only_a_name() {
             "--|operator.operators.coreos.com|widget-operator.ops|",
         ]
     );
-    // With no namespace, not even the first command runs. A prompt goes on after an error, so all are one command.
-    assert!(user.shell("sh uninstall.sh").stdout.is_empty() && !user.path("hit").exists());
-    assert!(text.contains(":\n(\n: \"${NAMESPACE:?") && text.ends_with("\n)\n"));
+    assert!(!user.path("hit").exists());
+}
+
+#[test]
+fn the_commands_that_destroy_data_are_marked() {
+    let user = user_with_uninstall_script();
+
+    let text = user.run("footprint bundle").ok().stdout;
+
+    assert_eq!(text.matches("# THIS DESTROYS").count(), 2);
+}
+
+#[test]
+fn with_no_namespace_not_even_the_first_command_runs() {
+    let user = user_with_uninstall_script();
+
+    assert_eq!(user.shell("sh uninstall.sh").stdout, "");
+    assert!(!user.path("hit").exists());
+
+    // A prompt goes on after an error, so all the commands are one subshell.
+    let script = user.read("uninstall.sh");
+    assert!(script.contains(":\n(\n: \"${NAMESPACE:?"), "{script}");
+    assert!(script.ends_with("\n)\n"), "{script}");
 }
 
 #[test]
 fn no_name_is_made_up_for_a_bundle_that_names_no_package() {
     let user = User::new();
-    user.write("bundle/metadata/annotations.yaml", "annotations: {}");
+    user.write(ANNOTATIONS, "annotations: {}");
 
-    let text = user.run("footprint bundle").ok().stdout;
-    assert!(text.contains("Subscription ${NAMESPACE}/(named on the cluster)"));
-    assert!(text.contains("Operator (named on the cluster)"));
-    assert!(!text.contains("-- subscription.") && !text.contains("-- operator."));
+    user.run("footprint bundle")
+        .ok()
+        .prints("Subscription ${NAMESPACE}/(named on the cluster)")
+        .prints("Operator (named on the cluster)")
+        .never_shows("-- subscription.")
+        .never_shows("-- operator.");
 }
