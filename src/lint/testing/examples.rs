@@ -76,6 +76,13 @@ fn only_edits_values(example: Example) -> bool {
         .all(|edit| matches!(edit, Edit::Set(..) | Edit::Remove(..)))
 }
 
+/// The bases of rules say 0.1.0, so a new rule that states no version would claim to be that old.
+#[test]
+fn a_new_rule_states_its_version() {
+    let of_first_release = rules().filter(|rule| rule.since == "0.1.0");
+    assert_eq!(of_first_release.count(), 337, "set `since` in a new rule");
+}
+
 #[test]
 fn rules_are_named_once_and_documented() {
     let ids: BTreeSet<&str> = rules().map(Rule::id).collect();

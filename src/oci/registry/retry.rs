@@ -33,7 +33,7 @@ impl Host {
 
     /// Waits before another try, or gives the failure back if there is to be none.
     pub(super) async fn back_off(&self, failure: Failure, retries_so_far: u32) -> Attempt<()> {
-        if !self.may_pass(&failure) || retries_so_far >= self.settings().retries {
+        if !self.is_transient(&failure) || retries_so_far >= self.settings().retries {
             return Err(failure);
         }
 
@@ -63,7 +63,7 @@ impl Host {
         *paused_until = (*paused_until).max(Some(end));
     }
 
-    fn may_pass(&self, failure: &Failure) -> bool {
+    fn is_transient(&self, failure: &Failure) -> bool {
         match failure.kind {
             FailureKind::Status { status, pause } => {
                 is_transient(status) && pause.is_none_or(|pause| pause <= LONGEST_PAUSE)

@@ -32,7 +32,7 @@ pub(crate) struct Settings {
     pub(crate) auth_file: Option<PathBuf>,
     /// Credentials by host, which come before any file.
     pub(crate) credentials: Vec<(String, Credential)>,
-    /// How often a request is repeated after a failure that may pass.
+    /// How often a request is repeated after a transient failure.
     pub(crate) retries: u32,
     /// How long a connection may make no progress. A transfer as a whole has no limit.
     pub(crate) stall_timeout: Duration,

@@ -174,7 +174,7 @@ impl Store {
         Ok(current.as_ref() == Some(digest))
     }
 
-    /// Stores a blob unless it is here already.
+    /// Makes sure that a blob is here. A small one is sent to a registry without asking first.
     pub(super) async fn put_blob(
         &self,
         blob: &Descriptor,

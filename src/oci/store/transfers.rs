@@ -85,7 +85,7 @@ impl Transfers {
         let blobs: Vec<_> = parts
             .blobs
             .iter()
-            .map(|blob| self.put_blob(blob, source, destination))
+            .map(|blob| self.once_per_repository(blob, source, destination))
             .collect();
         stream::iter(blobs)
             .buffer_unordered(BLOBS_OF_AN_IMAGE_AT_ONCE)
@@ -98,16 +98,22 @@ impl Transfers {
         Ok(())
     }
 
-    async fn put_blob(&self, blob: &Descriptor, source: &Store, destination: &Store) -> Result<()> {
+    /// Of the images that bring one blob to a repository, the first moves it and the others wait.
+    async fn once_per_repository(
+        &self,
+        blob: &Descriptor,
+        source: &Store,
+        destination: &Store,
+    ) -> Result<()> {
         let arrival = self.repository_arrivals.in_repository(destination, blob);
         arrival
-            .get_or_try_init(|| self.send_or_mount(blob, source, destination))
+            .get_or_try_init(|| self.once_per_registry(blob, source, destination))
             .await?;
         Ok(())
     }
 
     /// The first repository of a registry is sent the blob. The others wait, and then mount it.
-    async fn send_or_mount(
+    async fn once_per_registry(
         &self,
         blob: &Descriptor,
         source: &Store,
@@ -118,19 +124,26 @@ impl Transfers {
         arrival
             .get_or_try_init(|| {
                 was_sent_here = true;
-                self.send(blob, source, destination)
+                self.upload_in_turn(blob, source, destination)
             })
             .await?;
         if was_sent_here {
             return Ok(());
         }
 
-        // Its bytes have been counted once.
+        // The registry has the blob in another repository now, so this mounts it from there. Its
+        // bytes have been counted once.
         let unheard = Meter::already_planned(&Observer::default(), blob.size);
         destination.put_blob(blob, source, &unheard).await
     }
 
-    async fn send(&self, blob: &Descriptor, source: &Store, destination: &Store) -> Result<()> {
+    /// Moves the bytes. A large blob first waits until few enough others are moving.
+    async fn upload_in_turn(
+        &self,
+        blob: &Descriptor,
+        source: &Store,
+        destination: &Store,
+    ) -> Result<()> {
         let _turn = if blob.size > SMALL_BLOB {
             self.turns.acquire().await.ok()
         } else {

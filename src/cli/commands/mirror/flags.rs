@@ -37,6 +37,7 @@ pub(in crate::cli) struct Arguments {
     #[arg(long)]
     pub(super) dry_run: bool,
     /// Only check a mirror, without its sources: by its record.json, or as oci:DIR
+    // A new flag that means nothing to a check belongs among the conflicts.
     #[arg(
         long,
         value_name = "RECORD",
