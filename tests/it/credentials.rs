@@ -2,17 +2,22 @@
 
 use serde_json::{Value, json};
 
-use crate::support::User;
 use crate::support::registry::{PASSWORD, Registry, USER};
 use crate::support::tokens::basic;
+use crate::support::{Run, User};
 
 pub(crate) const DOCKER: &str = ".docker/config.json";
 const PODMAN: &str = "run/containers/auth.json";
 
+/// A Docker configuration that leaves every login to `docker-credential-test`.
+pub(crate) const USES_HELPER: &str = r#"{"credsStore": "test"}"#;
+
+/// A credential file with one entry.
 pub(crate) fn auths(key: &str, entry: Value) -> String {
     json!({"auths": {key: entry}}).to_string()
 }
 
+/// An entry that the registry accepts.
 pub(crate) fn right() -> Value {
     json!({"auth": basic(USER, PASSWORD)})
 }
@@ -21,96 +26,192 @@ fn wrong() -> Value {
     json!({"auth": basic(USER, "wrong-password")})
 }
 
-/// A helper that knows one login, and logs its calls.
-fn install_helper(user: &User) {
+/// A user whose helper knows the login, and logs its calls in the file `calls`.
+fn user_with_helper() -> User {
+    let user = User::new();
     let answer = json!({"Username": USER, "Secret": PASSWORD});
-    user.install(
-        "docker-credential-test",
-        &format!("echo \"$1 $(cat)\" >> calls; echo '{answer}'"),
-    );
+    let script = format!(r#"echo "$1 $(cat)" >> calls; echo '{answer}'"#);
+    user.install("docker-credential-test", &script);
+    user
 }
 
-#[test]
-fn credentials_are_found_wherever_docker_or_podman_keep_them() {
-    let registry = Registry::with_password();
-    let host = registry.host.as_str();
-    let empty_docker = (DOCKER, "{}".to_owned());
-    let cases = [
-        vec![(DOCKER, json!({"auths": {host: wrong(), format!("{host}/acme"): right()}}).to_string())],
-        vec![(DOCKER, json!({"auths": {host: right(), "a.example": {"auth": "!!!"}}}).to_string())],
-        vec![(DOCKER, auths(host, json!({"username": USER, "password": PASSWORD})))],
-        vec![empty_docker.clone(), ("named.json", auths(host, right()))],
-        vec![empty_docker, (PODMAN, auths(host, right()))],
-        vec![(DOCKER, json!({"credsStore": "test", "auths": {host: {}}}).to_string())],
-        vec![(
-            DOCKER,
-            json!({"credHelpers": {host: "test"}, "credsStore": "absent", "auths": {host: wrong()}}).to_string(),
-        )],
-        vec![
-            (PODMAN, auths(host, json!({}))),
-            (".config/containers/auth.json", format!("\u{feff}{}\r\n", auths(&format!("https://{host}/v1/"), right()))),
-        ],
-        vec![(DOCKER, String::new()), (".dockercfg", json!({host: right()}).to_string())],
-    ];
-    for (number, files) in cases.iter().enumerate() {
-        let user = User::new().with("REGISTRY_AUTH_FILE", "named.json");
-        install_helper(&user);
-        files
-            .iter()
-            .for_each(|(path, content)| user.write(path, content));
-        user.run(&format!(
-            "build --push -v -t {}",
-            registry.image(&number.to_string())
-        ))
+/// Writes the files for a new user, who must then be able to push without showing the secret.
+#[track_caller]
+fn assert_login_is_found(registry: &Registry, files: &[(&str, &str)]) {
+    let user = user_with_helper().with("REGISTRY_AUTH_FILE", "named.json");
+    for (path, content) in files {
+        user.write(path, content);
+    }
+
+    user.run(&format!("build --push -v -t {}", registry.image("v1")))
         .ok()
         .never_shows(PASSWORD)
         .never_shows(&basic(USER, PASSWORD));
-        if user.path("calls").exists() {
-            assert_eq!(user.read("calls"), format!("get {host}\n"));
-        }
+
+    if user.path("calls").exists() {
+        assert_eq!(user.read("calls"), format!("get {}\n", registry.host));
     }
 }
 
 #[test]
-fn a_refusal_names_the_file_and_key_or_the_files_searched() {
-    let (user, registry) = (User::new(), Registry::with_password());
-    let (host, pull) = (&registry.host, format!("pull {}", registry.image("v1")));
-    user.run(&pull)
+fn a_key_with_a_namespace_wins_over_the_bare_host() {
+    let registry = Registry::with_password();
+    let host = &registry.host;
+    let config = json!({"auths": {host: wrong(), format!("{host}/acme"): right()}});
+
+    assert_login_is_found(&registry, &[(DOCKER, &config.to_string())]);
+}
+
+#[test]
+fn a_malformed_entry_for_another_host_does_no_harm() {
+    let registry = Registry::with_password();
+    let config = json!({"auths": {&registry.host: right(), "a.example": {"auth": "!!!"}}});
+
+    assert_login_is_found(&registry, &[(DOCKER, &config.to_string())]);
+}
+
+#[test]
+fn an_entry_may_spell_out_its_username_and_password() {
+    let registry = Registry::with_password();
+    let entry = json!({"username": USER, "password": PASSWORD});
+
+    assert_login_is_found(&registry, &[(DOCKER, &auths(&registry.host, entry))]);
+}
+
+#[test]
+fn the_file_that_the_environment_names_is_searched() {
+    let registry = Registry::with_password();
+    let login = auths(&registry.host, right());
+
+    assert_login_is_found(&registry, &[(DOCKER, "{}"), ("named.json", &login)]);
+}
+
+#[test]
+fn podmans_file_is_searched() {
+    let registry = Registry::with_password();
+    let login = auths(&registry.host, right());
+
+    assert_login_is_found(&registry, &[(DOCKER, "{}"), (PODMAN, &login)]);
+}
+
+#[test]
+fn the_default_helper_is_asked() {
+    let registry = Registry::with_password();
+    let config = json!({"credsStore": "test", "auths": {&registry.host: {}}});
+
+    assert_login_is_found(&registry, &[(DOCKER, &config.to_string())]);
+}
+
+#[test]
+fn a_hosts_own_helper_wins_over_the_default_helper_and_the_entry() {
+    let registry = Registry::with_password();
+    let config = json!({
+        "credHelpers": {&registry.host: "test"},
+        "credsStore": "absent",
+        "auths": {&registry.host: wrong()},
+    });
+
+    assert_login_is_found(&registry, &[(DOCKER, &config.to_string())]);
+}
+
+#[test]
+fn an_empty_entry_gives_way_to_a_url_key_in_a_file_saved_on_windows() {
+    let registry = Registry::with_password();
+    let empty = auths(&registry.host, json!({}));
+    let by_url = auths(&format!("https://{}/v1/", registry.host), right());
+    let saved = format!("\u{feff}{by_url}\r\n");
+
+    assert_login_is_found(
+        &registry,
+        &[(PODMAN, &empty), (".config/containers/auth.json", &saved)],
+    );
+}
+
+#[test]
+fn an_empty_file_gives_way_to_dockers_legacy_file() {
+    let registry = Registry::with_password();
+    let legacy = json!({&registry.host: right()}).to_string();
+
+    assert_login_is_found(&registry, &[(DOCKER, ""), (".dockercfg", &legacy)]);
+}
+
+#[test]
+fn a_refusal_without_a_login_names_the_files_searched() {
+    let user = User::new();
+    let registry = Registry::with_password();
+
+    user.run(&format!("pull {}", registry.image("v1")))
         .fails("missing or not permitted")
         .tells(PODMAN)
         .tells(DOCKER)
-        .tells(&format!("bundle login {host}"));
-    user.write(DOCKER, auths(host, wrong()));
-    user.run(&format!("{pull} -v"))
-        .fails(&format!(
-            "the key `{host}` in {}",
-            user.path(DOCKER).display()
-        ))
-        .never_shows("wrong-password");
+        .tells(&format!("bundle login {}", registry.host));
+}
 
-    user.write(DOCKER, auths(host, right()));
+#[test]
+fn a_refused_login_is_named_by_its_file_and_key() {
+    let user = User::new();
+    let registry = Registry::with_password();
+    let host = &registry.host;
+    user.write(DOCKER, auths(host, wrong()));
+
+    let file = user.path(DOCKER);
+    user.run(&format!("pull {} -v", registry.image("v1")))
+        .fails(&format!("the key `{host}` in {}", file.display()))
+        .never_shows("wrong-password");
+}
+
+/// A user who has logged in and pushed `v1`.
+fn user_who_published(registry: &Registry) -> User {
+    let user = User::new();
+    user.write(DOCKER, auths(&registry.host, right()));
     user.publish(&registry.image("v1"));
+    user
+}
+
+#[test]
+fn an_authfile_is_the_only_file_searched() {
+    let registry = Registry::with_password();
+    let user = user_who_published(&registry);
+    let pull = format!("pull {}", registry.image("v1"));
     user.write("only.json", "{}");
+
     user.run(&format!("{pull} --authfile only.json"))
         .fails("are in only.json;");
     user.run(&format!("{pull} --authfile absent.json"))
         .fails("absent.json does not exist");
-    user.run(&format!(
-        "{pull} --authfile only.json --creds {host}={USER}:{PASSWORD}"
-    ))
-    .ok();
+}
+
+#[test]
+fn a_login_on_the_command_line_must_name_its_host() {
+    let registry = Registry::with_password();
+    let user = user_who_published(&registry);
+    let pull = format!("pull {}", registry.image("v1"));
+    user.write("only.json", "{}");
+
+    let creds = format!("{}={USER}:{PASSWORD}", registry.host);
+    user.run(&format!("{pull} --authfile only.json --creds {creds}"))
+        .ok();
+
     user.run(&format!("{pull} --creds {USER}:{PASSWORD}"))
         .fails("HOST=USER:PASSWORD")
         .never_shows(PASSWORD);
+}
+
+#[test]
+fn a_malformed_file_is_named_with_its_line_and_not_quoted() {
+    let registry = Registry::with_password();
+    let user = user_who_published(&registry);
     user.write(DOCKER, format!("{{\n\"auths\": {PASSWORD}}}"));
-    user.run(&pull)
+
+    user.run(&format!("pull {}", registry.image("v1")))
         .fails("config.json:2: ")
         .never_shows(PASSWORD);
 }
 
 #[test]
 fn a_helper_that_misses_fails_or_hangs_is_passed_over() {
-    let (user, registry) = (User::new(), Registry::with_password());
+    let user = User::new();
+    let registry = Registry::with_password();
     user.install(
         "docker-credential-misses",
         "echo credentials not found in native keychain; exit 1",
@@ -120,6 +221,7 @@ fn a_helper_that_misses_fails_or_hangs_is_passed_over() {
         "echo leaked-secret; echo leaked-secret >&2; exit 1",
     );
     user.install("docker-credential-hangs", "exec sleep 20");
+
     let push = format!("build --push -t {} --stall-timeout 2", registry.image("v1"));
     for (helper, told) in [
         ("misses", "Pushed"),
@@ -127,98 +229,127 @@ fn a_helper_that_misses_fails_or_hangs_is_passed_over() {
         ("hangs", "gave no answer"),
         ("absent", "cannot be started"),
     ] {
-        user.write(
-            DOCKER,
-            json!({"credsStore": helper, "auths": {&registry.host: right()}}).to_string(),
-        );
+        let config = json!({"credsStore": helper, "auths": {&registry.host: right()}});
+        user.write(DOCKER, config.to_string());
+
         user.run(&push)
             .ok()
             .tells(told)
             .never_shows("leaked-secret");
     }
-    user.write(DOCKER, json!({"credsStore": "../bin/other"}).to_string());
-    user.run(&push).fails("holds a path");
 }
 
 #[test]
-fn login_checks_then_saves_privately_and_logout_removes() {
-    let (user, registry) = (User::new(), Registry::with_password());
-    let (host, image) = (&registry.host, registry.image("v1"));
-    let login = format!("login {host} -u {USER} --password-stdin");
-    let others = json!({"auths": {"a.example": wrong()}, "psFormat": "table"});
-    user.write(DOCKER, others.to_string());
-    user.run_with_input(&login, "wrong-password\n")
+fn a_helper_whose_name_is_a_path_is_refused() {
+    let user = User::new();
+    let registry = Registry::with_password();
+    user.write(DOCKER, r#"{"credsStore": "../bin/other"}"#);
+
+    user.run(&format!("build --push -t {}", registry.image("v1")))
+        .fails("holds a path");
+}
+
+#[test]
+fn a_password_that_expires_is_looked_up_again() {
+    let user = User::new();
+    let registry = Registry::with_password();
+    let expired = json!({"Username": USER, "Secret": "expired-password"});
+    let fresh = json!({"Username": USER, "Secret": PASSWORD});
+    let script =
+        format!("if [ -e asked ]; then echo '{fresh}'; else touch asked; echo '{expired}'; fi");
+    user.install("docker-credential-test", &script);
+    user.write(DOCKER, USES_HELPER);
+
+    user.publish(&registry.image("v1"));
+}
+
+fn log_in(user: &User, registry: &str, typed: &str) -> Run {
+    let command = format!("login {registry} -u {USER} --password-stdin");
+    user.run_with_input(&command, typed)
+}
+
+/// What Docker's file holds that is none of this registry's business.
+fn other_settings() -> Value {
+    json!({"auths": {"a.example": wrong()}, "psFormat": "table"})
+}
+
+#[test]
+fn login_saves_nothing_without_the_right_password() {
+    let user = User::new();
+    let registry = Registry::with_password();
+    user.write(DOCKER, other_settings().to_string());
+
+    log_in(&user, &registry.host, "wrong-password\n")
         .fails("nothing was saved")
         .never_shows("wrong-password");
-    user.run(&format!("login {host}")).fails("--password-stdin");
-    user.run_with_input(&login, &format!("{PASSWORD}\r\n"))
+    user.run(&format!("login {}", registry.host))
+        .fails("--password-stdin");
+
+    assert_eq!(user.read(DOCKER), other_settings().to_string());
+}
+
+#[test]
+fn login_saves_privately_in_a_form_that_skopeo_reads() {
+    let user = User::new();
+    let registry = Registry::with_password();
+    user.write(DOCKER, other_settings().to_string());
+
+    log_in(&user, &registry.host, &format!("{PASSWORD}\r\n"))
         .ok()
         .tells(DOCKER)
         .never_shows(PASSWORD);
+
     #[cfg(unix)]
-    assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(&user.path(DOCKER).metadata().unwrap()) & 0o777,
-        0o600
-    );
+    {
+        use std::os::unix::fs::MetadataExt;
+
+        let mode = user.path(DOCKER).metadata().unwrap().mode();
+        assert_eq!(mode & 0o777, 0o600);
+    }
+
+    let image = registry.image("v1");
     user.publish(&image);
     user.skopeo(&format!("inspect --tls-verify=false docker://{image}"))
         .ok();
+}
+
+#[test]
+fn login_replaces_a_stale_entry_and_logout_removes_every_entry() {
+    let user = User::new();
+    let registry = Registry::with_password();
+    let host = &registry.host;
+    let image = registry.image("v1");
+    user.write(DOCKER, other_settings().to_string());
+    log_in(&user, host, PASSWORD).ok();
+    user.publish(&image);
 
     // A stale entry earlier in the search would hide a new one in Docker's file.
     user.write(PODMAN, auths(host, wrong()));
-    user.run_with_input(&login, PASSWORD).ok().tells(PODMAN);
+    log_in(&user, host, PASSWORD).ok().tells(PODMAN);
     user.run(&format!("pull {image}")).ok();
-    assert_eq!(
-        user.run(&format!("logout {host} -o json")).ok().json()["removed_from"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
-    assert_eq!(
-        serde_json::from_str::<Value>(&user.read(DOCKER)).unwrap(),
-        others
-    );
+
+    let report = user.run(&format!("logout {host} -o json")).ok().json();
+    assert_eq!(report["removed_from"].as_array().unwrap().len(), 2);
+
+    let left: Value = serde_json::from_str(&user.read(DOCKER)).unwrap();
+    assert_eq!(left, other_settings());
     user.run(&format!("validate {image}"))
         .fails("no credentials");
 }
 
 #[test]
 fn login_and_logout_go_through_a_configured_helper() {
-    let (user, registry) = (User::new(), Registry::with_password());
-    install_helper(&user);
-    user.write(DOCKER, r#"{"credsStore": "test"}"#);
-    user.run_with_input(
-        &format!(
-            "login http://{}/v2/ -u {USER} --password-stdin",
-            registry.host
-        ),
-        PASSWORD,
-    )
-    .ok();
-    user.run(&format!("logout {}", registry.host)).ok();
-    let calls = user.read("calls");
-    assert!(
-        calls.starts_with("store {")
-            && calls.contains(PASSWORD)
-            && calls.ends_with(&format!("erase {}\n", registry.host)),
-        "{calls}"
-    );
-    assert_eq!(user.read(DOCKER), r#"{"credsStore": "test"}"#);
-}
+    let user = user_with_helper();
+    let registry = Registry::with_password();
+    let host = &registry.host;
+    user.write(DOCKER, USES_HELPER);
 
-#[test]
-fn a_password_that_expires_is_looked_up_again() {
-    let (user, registry) = (User::new(), Registry::with_password());
-    let answers =
-        ["expired-password", PASSWORD].map(|secret| json!({"Username": USER, "Secret": secret}));
-    user.install(
-        "docker-credential-test",
-        &format!(
-            "if [ -e asked ]; then echo '{}'; else touch asked; echo '{}'; fi",
-            answers[1], answers[0]
-        ),
-    );
-    user.write(DOCKER, r#"{"credsStore": "test"}"#);
-    user.publish(&registry.image("v1"));
+    log_in(&user, &format!("http://{host}/v2/"), PASSWORD).ok();
+    user.run(&format!("logout {host}")).ok();
+
+    let calls = user.read("calls");
+    assert!(calls.starts_with("store {"), "{calls}");
+    assert!(calls.contains(PASSWORD), "{calls}");
+    assert!(calls.ends_with(&format!("erase {host}\n")), "{calls}");
+    assert_eq!(user.read(DOCKER), USES_HELPER);
 }

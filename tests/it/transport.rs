@@ -1,20 +1,40 @@
 //! TLS, proxies and `registries.conf`.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc;
+use std::thread;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use olm_bundle::{Bundle, Client, Event, Image};
+use rcgen::CertificateParams;
 
 use crate::credentials::{DOCKER, auths, right};
-use crate::support::User;
 use crate::support::operator::image_at;
 use crate::support::pki::{self, Authority, Identity};
 use crate::support::proxy::{Server, reply};
 use crate::support::registry::{Options, Registry};
+use crate::support::{ANNOTATIONS, Run, User};
 
 const CONF: &str = ".config/containers/registries.conf";
+
+const INSECURE_ENTRY: &str = r"
+[[registry]]
+location = '$HOST'
+insecure = true
+";
+
+const MIRRORED_ENTRY: &str = r"
+[[registry]]
+location = '$ORIGIN/acme'
+mirror = [{location = '$MIRROR/first'}, {location = '$MIRROR/second'}]
+";
+
+const MOVED_ENTRY: &str = r"
+[[registry]]
+prefix = '$OLD'
+location = '$NEW'
+";
 
 fn serving(identity: &Identity) -> Registry {
     Registry::start(&Options {
@@ -27,131 +47,181 @@ fn certs_d(registry: &Registry, name: &str) -> String {
     format!(".config/containers/certs.d/{}/{name}", registry.host)
 }
 
-#[test]
-fn a_private_authority_is_trusted_only_when_given() {
-    let authority = Authority::new();
-    let registry = serving(&authority.issue("127.0.0.1"));
-    let push = format!("build --push -t {}", registry.image("v1"));
-    let user = User::new();
-    user.write("ca.pem", authority.certificate.replace('\n', "\r\n"));
-    user.write("other.pem", Authority::new().certificate);
-    user.run(&push)
-        .fails("an authority that is not trusted")
-        .tells("--ca-file");
-    user.run(&format!("{push} --ca-file other.pem"))
-        .fails("127.0.0.1");
-    user.run(&format!(
-        "{push} --ca-file bundle/metadata/annotations.yaml"
-    ))
-    .fails("holds no whole certificate");
-    user.run(&format!("{push} --use-http")).exits(2);
-    user.run(&format!("{push} --ca-file ca.pem")).ok();
-    let (own, other) = (&authority.certificate, user.read("other.pem"));
-    let body: String = own.lines().filter(|line| !line.starts_with('-')).collect();
-    for saved in [
-        BASE64_STANDARD.decode(body).unwrap(),
-        format!("\u{feff}{other}\u{feff}{own}").into(),
-        format!("{}{own}", other.trim_end()).into(),
-        format!("ca: |\n  {}", own.replace('\n', "\n  ")).into(),
-        [b"# Soci\xe9t\xe9\n", own.as_bytes()].concat(),
-        own.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-    ] {
-        user.write("saved.cer", saved);
-        user.run(&format!("{push} --ca-file saved.cer")).ok();
-    }
-    user.run(&format!("{push} --skip-tls-verify")).ok();
-    User::new()
-        .with("SSL_CERT_FILE", user.path("ca.pem"))
-        .run(&push)
-        .ok();
-    user.write(
-        CONF,
-        format!(
-            "[[registry]]\nlocation = '{}'\ninsecure = true\n",
-            registry.host
-        ),
-    );
-    user.run(&push).ok();
-    user.write(CONF, "");
-    user.write(certs_d(&registry, "ca.crt"), &authority.certificate);
-    user.run(&push).ok();
+fn push(user: &User, registry: &Registry, flags: &str) -> Run {
+    user.run(&format!("build --push -t {} {flags}", registry.image("v1")))
 }
 
 #[test]
-fn a_self_signed_certificate_is_trusted_with_its_name_and_dates_checked() {
-    let mut expired = pki::parameters(&["127.0.0.1"], true);
-    expired.not_after = rcgen::date_time_ymd(2001, 1, 1);
-    for (parameters, fault) in [
-        (pki::parameters(&["127.0.0.1"], true), None),
-        (pki::parameters(&["127.0.0.1"], false), None),
-        (
-            pki::parameters(&["other.example"], true),
-            Some("not valid for name"),
-        ),
-        (expired, Some("expired")),
+fn a_private_authority_is_trusted_only_when_given() {
+    let user = User::new();
+    let authority = Authority::new();
+    let registry = serving(&authority.issue("127.0.0.1"));
+    user.write("ca.pem", authority.certificate.replace('\n', "\r\n"));
+    user.write("other.pem", Authority::new().certificate);
+
+    push(&user, &registry, "")
+        .fails("an authority that is not trusted")
+        .tells("--ca-file");
+    push(&user, &registry, "--ca-file other.pem").fails("127.0.0.1");
+    push(&user, &registry, &format!("--ca-file {ANNOTATIONS}")).fails("holds no whole certificate");
+    push(&user, &registry, "--use-http").exits(2);
+
+    push(&user, &registry, "--ca-file ca.pem").ok();
+}
+
+#[test]
+fn an_authority_is_read_however_its_file_was_saved() {
+    let user = User::new();
+    let authority = Authority::new();
+    let registry = serving(&authority.issue("127.0.0.1"));
+    let own = &authority.certificate;
+    let other = Authority::new().certificate;
+
+    let base64: String = own.lines().filter(|line| !line.starts_with('-')).collect();
+    let der = BASE64_STANDARD.decode(base64).unwrap();
+    let joined_with_byte_order_marks = format!("\u{feff}{other}\u{feff}{own}");
+    let joined_without_a_line_break = format!("{}{own}", other.trim_end());
+    let indented_in_yaml = format!("ca: |\n  {}", own.replace('\n', "\n  "));
+    let after_a_latin_1_comment = [b"# Soci\xe9t\xe9\n", own.as_bytes()].concat();
+    let utf_16 = own.encode_utf16().flat_map(u16::to_le_bytes).collect();
+
+    for saved in [
+        der,
+        joined_with_byte_order_marks.into_bytes(),
+        joined_without_a_line_break.into_bytes(),
+        indented_in_yaml.into_bytes(),
+        after_a_latin_1_comment,
+        utf_16,
     ] {
-        let (user, identity) = (User::new(), pki::self_signed(&parameters));
-        let registry = serving(&identity);
-        let push = format!("build --push -t {}", registry.image("v1"));
-        user.write("own.pem", &identity.certificate);
-        user.write("twin.pem", pki::self_signed(&parameters).certificate);
-        user.run(&format!("{push} --ca-file twin.pem"))
-            .fails("certificate");
-        let run = user.run(&format!("{push} --ca-file own.pem"));
-        if let Some(fault) = fault {
-            run.fails(fault)
-        } else {
-            run.ok()
-        };
+        user.write("saved.cer", saved);
+        push(&user, &registry, "--ca-file saved.cer").ok();
     }
+}
+
+#[test]
+fn an_authority_may_come_from_the_environment() {
+    let authority = Authority::new();
+    let registry = serving(&authority.issue("127.0.0.1"));
+    let user = User::new();
+    let file = user.path("ca.pem");
+    user.write(&file, authority.certificate.replace('\n', "\r\n"));
+
+    let user = user.with("SSL_CERT_FILE", file);
+    push(&user, &registry, "").ok();
+}
+
+#[test]
+fn an_authority_may_come_from_certs_d() {
+    let user = User::new();
+    let authority = Authority::new();
+    let registry = serving(&authority.issue("127.0.0.1"));
+    user.write(certs_d(&registry, "ca.crt"), &authority.certificate);
+
+    push(&user, &registry, "").ok();
+}
+
+#[test]
+fn a_flag_or_registries_conf_turns_verification_off() {
+    let user = User::new();
+    let registry = serving(&Authority::new().issue("127.0.0.1"));
+
+    push(&user, &registry, "--skip-tls-verify").ok();
+
+    user.write(CONF, INSECURE_ENTRY.replace("$HOST", &registry.host));
+    push(&user, &registry, "").ok();
+}
+
+/// Pushes to a registry whose self-signed certificate the user trusts.
+///
+/// First it checks that a twin, which differs only in its key, does not stand in for it.
+#[track_caller]
+fn push_trusting_self_signed(parameters: &CertificateParams) -> Run {
+    let user = User::new();
+    let identity = pki::self_signed(parameters);
+    let registry = serving(&identity);
+    user.write("own.pem", &identity.certificate);
+    user.write("twin.pem", pki::self_signed(parameters).certificate);
+
+    push(&user, &registry, "--ca-file twin.pem").fails("certificate");
+    push(&user, &registry, "--ca-file own.pem")
+}
+
+#[test]
+fn a_self_signed_certificate_is_trusted_whether_or_not_it_is_an_authority() {
+    for is_ca in [true, false] {
+        let parameters = pki::parameters(&["127.0.0.1"], is_ca);
+
+        push_trusting_self_signed(&parameters).ok();
+    }
+}
+
+#[test]
+fn a_self_signed_certificate_has_its_name_checked() {
+    let parameters = pki::parameters(&["other.example"], true);
+
+    push_trusting_self_signed(&parameters).fails("not valid for name");
+}
+
+#[test]
+fn a_self_signed_certificate_has_its_dates_checked() {
+    let mut parameters = pki::parameters(&["127.0.0.1"], true);
+    parameters.not_after = rcgen::date_time_ymd(2001, 1, 1);
+
+    push_trusting_self_signed(&parameters).fails("expired");
 }
 
 #[test]
 fn a_client_certificate_comes_from_certs_d() {
-    let (user, authority) = (User::new(), Authority::new());
-    let (server, client) = (
-        authority.issue("127.0.0.1"),
-        authority.issue("client.example"),
-    );
+    let user = User::new();
+    let authority = Authority::new();
+    let client = authority.issue("client.example");
     let registry = Registry::start(&Options {
-        tls: Some(&server),
+        tls: Some(&authority.issue("127.0.0.1")),
         client_ca: Some(&authority.certificate),
         ..Options::default()
     });
-    let push = format!("build --push -t {}", registry.image("v1"));
+
     user.write(certs_d(&registry, "ca.crt"), &authority.certificate);
-    user.run(&push).fails("wants a client certificate");
+    push(&user, &registry, "").fails("wants a client certificate");
+
     user.write(certs_d(&registry, "client.cert"), &client.certificate);
-    user.run(&push).fails("client.key");
+    push(&user, &registry, "").fails("client.key");
+
     user.write(certs_d(&registry, "client.key"), &client.key);
-    user.run(&push).ok();
+    push(&user, &registry, "").ok();
 }
 
 /// A proxy that tunnels every CONNECT to one registry, so that no name is ever looked up.
 fn tunnel_to(registry: &Registry) -> String {
-    let (listener, upstream) = (
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-        registry.host.clone(),
-    );
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let upstream = registry.host.clone();
+
+    thread::spawn(move || {
         for mut client in listener.incoming().map_while(Result::ok) {
-            BufReader::new(&client)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .for_each(drop);
+            skip_request_head(&client);
             let server = TcpStream::connect(&upstream).unwrap();
             client.write_all(b"HTTP/1.1 200 Connected\r\n\r\n").unwrap();
-            for (mut from, mut to) in [
-                (client.try_clone().unwrap(), server.try_clone().unwrap()),
-                (server, client),
-            ] {
-                std::thread::spawn(move || std::io::copy(&mut from, &mut to));
-            }
+
+            relay(&client, &server);
+            relay(&server, &client);
         }
     });
-    address
+    url
+}
+
+fn skip_request_head(client: &TcpStream) {
+    for line in BufReader::new(client).lines().map_while(Result::ok) {
+        if line.is_empty() {
+            break;
+        }
+    }
+}
+
+fn relay(from: &TcpStream, to: &TcpStream) {
+    let mut from = from.try_clone().unwrap();
+    let mut to = to.try_clone().unwrap();
+    thread::spawn(move || io::copy(&mut from, &mut to));
 }
 
 #[test]
@@ -165,6 +235,7 @@ fn docker_hub_is_reached_through_a_proxy_under_its_api_name() {
     let user = User::new().with("HTTPS_PROXY", tunnel_to(&registry));
     user.write("ca.pem", &authority.certificate);
     user.write(DOCKER, auths("https://index.docker.io/v1/", right()));
+
     user.run("build --push -t index.docker.io/widget:v1 --ca-file ca.pem")
         .ok()
         .tells("Pushed docker.io/library/widget:v1");
@@ -173,45 +244,71 @@ fn docker_hub_is_reached_through_a_proxy_under_its_api_name() {
         .tells("names no registry");
 }
 
-#[test]
-fn plain_http_beyond_loopback_needs_permission_and_loopback_needs_no_proxy() {
-    let registry = Registry::plain();
-    let proxy = Server::watching(&registry);
-    let user = User::new()
-        .with("HTTPS_PROXY", tunnel_to(&registry))
-        .with("http_proxy", format!("http://{}", proxy.host));
-    let push = "build --push -t registry.example/acme/widget:v1";
-    user.run(push)
-        .fails("does not speak TLS")
-        .tells("--use-http");
-    user.run(&format!("{push} --skip-tls-verify"))
-        .fails("does not speak TLS");
-    user.run(&format!("{push} --use-http")).ok();
-    user.write(
-        CONF,
-        "[[registry]]\nlocation = 'registry.example'\ninsecure = true\n",
-    );
-    user.run("validate registry.example/acme/widget:v1").ok();
-    assert!(
-        proxy
-            .take()
-            .iter()
-            .all(|request| request.target().starts_with("http://registry.example/"))
-    );
-    user.run(&format!("validate {}", registry.image("v1"))).ok();
-    assert_eq!(proxy.take().len(), 0);
+/// Whatever host this user names, the proxies lead to the registry.
+fn user_behind_proxies(registry: &Registry, http_proxy: &Server) -> User {
+    User::new()
+        .with("HTTPS_PROXY", tunnel_to(registry))
+        .with("http_proxy", format!("http://{}", http_proxy.host))
 }
 
 #[test]
-fn mirrors_are_tried_in_order_with_their_own_credentials_and_never_pushed_to() {
-    let (user, origin, mirror) = (User::new(), Registry::plain(), Registry::with_password());
+fn plain_http_beyond_loopback_needs_permission() {
+    let registry = Registry::plain();
+    let proxy = Server::watching(&registry);
+    let user = user_behind_proxies(&registry, &proxy);
+    let command = "build --push -t registry.example/acme/widget:v1";
+
+    user.run(command)
+        .fails("does not speak TLS")
+        .tells("--use-http");
+    user.run(&format!("{command} --skip-tls-verify"))
+        .fails("does not speak TLS");
+
+    user.run(&format!("{command} --use-http")).ok();
+    user.write(CONF, INSECURE_ENTRY.replace("$HOST", "registry.example"));
+    user.run("validate registry.example/acme/widget:v1").ok();
+
+    for request in proxy.take() {
+        let target = request.target();
+        assert!(target.starts_with("http://registry.example/"), "{target}");
+    }
+}
+
+#[test]
+fn loopback_is_reached_without_a_proxy() {
+    let registry = Registry::plain();
+    let proxy = Server::watching(&registry);
+    let user = user_behind_proxies(&registry, &proxy);
+    User::new().publish(&registry.image("v1"));
+
+    user.run(&format!("validate {}", registry.image("v1"))).ok();
+
+    assert_eq!(proxy.take().len(), 0);
+}
+
+fn mirrored_entry(origin: &Registry, mirror: &Registry) -> String {
+    MIRRORED_ENTRY
+        .replace("$ORIGIN", &origin.host)
+        .replace("$MIRROR", &mirror.host)
+}
+
+/// The origin has two mirrors for this user, and only the second holds `v1`.
+fn user_with_mirrors(origin: &Registry, mirror: &Registry) -> User {
+    let user = User::new();
     user.write(DOCKER, auths(&mirror.host, right()));
     user.publish(&format!("{}/second/widget:v1", mirror.host));
-    let entry = format!(
-        "[[registry]]\nlocation = '{}/acme'\nmirror = [{{location = '{1}/first'}}, {{location = '{1}/second'}}]\n",
-        origin.host, mirror.host
-    );
-    user.write(format!("{CONF}.d/10-mirror.conf"), &entry);
+
+    let entry = mirrored_entry(origin, mirror);
+    user.write(format!("{CONF}.d/10-mirror.conf"), entry);
+    user
+}
+
+#[test]
+fn mirrors_are_tried_in_order_with_their_own_credentials() {
+    let origin = Registry::plain();
+    let mirror = Registry::with_password();
+    let user = user_with_mirrors(&origin, &mirror);
+
     user.run(&format!("validate {}", origin.image("v1")))
         .ok()
         .tells("first/widget was passed over");
@@ -219,15 +316,31 @@ fn mirrors_are_tried_in_order_with_their_own_credentials_and_never_pushed_to() {
         .fails("/first/widget: ")
         .tells("/second/widget: ")
         .tells("/acme/widget: ");
+}
+
+#[test]
+fn a_push_goes_to_the_origin_and_not_to_its_mirrors() {
+    let origin = Registry::plain();
+    let mirror = Registry::with_password();
+    let user = user_with_mirrors(&origin, &mirror);
+
     user.publish(&origin.image("v2"));
+
     User::new()
         .run(&format!("validate {}", origin.image("v2")))
         .ok();
+}
 
-    user.write(
-        format!("{CONF}.d/20-block.conf"),
-        format!("{entry}blocked = true\n"),
-    );
+#[test]
+fn a_blocked_registry_is_reached_only_through_its_mirrors() {
+    let origin = Registry::plain();
+    let mirror = Registry::with_password();
+    let user = user_with_mirrors(&origin, &mirror);
+    user.publish(&origin.image("v2"));
+
+    let blocked = mirrored_entry(&origin, &mirror) + "blocked = true\n";
+    user.write(format!("{CONF}.d/20-block.conf"), blocked);
+
     user.run(&format!("validate {}", origin.image("v1"))).ok();
     user.run(&format!("validate {}", origin.image("v2")))
         .exits(2);
@@ -244,10 +357,7 @@ fn tags_are_listed_at_a_registrys_location() {
     let moved_from = Server::start(|_| reply(404));
     let old = &moved_from.host;
     let new = &registry.host;
-    user.write(
-        CONF,
-        format!("[[registry]]\nprefix = '{old}'\nlocation = '{new}'\n"),
-    );
+    user.write(CONF, MOVED_ENTRY.replace("$OLD", old).replace("$NEW", new));
 
     user.run(&format!("mirror {old}/acme/widget --tags v* --to oci:out"))
         .ok();

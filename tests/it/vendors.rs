@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use ring::digest::{SHA512, digest};
 use serde_json::json;
 
 use crate::credentials::{DOCKER, auths, right};
@@ -12,302 +13,346 @@ use crate::support::proxy::{Ending, Message, Server, reply};
 use crate::support::registry::{PASSWORD, Registry, USER};
 use crate::support::tokens::basic;
 
-type Forward<'a> = &'a dyn Fn(Message) -> Message;
-type Quirk = fn(Message, Forward<'_>) -> Message;
+/// Answers a request. It is given a function that passes a request on to the real registry.
+type Quirk = fn(Message, &dyn Fn(Message) -> Message) -> Message;
 
 fn is_upload(request: &Message, method: &str) -> bool {
     request.is(method, "/blobs/uploads/")
 }
 
-fn relocated(response: Message, change: impl Fn(&str) -> String) -> Message {
-    match response.header("location").map(change) {
-        Some(location) => response.with("location", location),
-        None => response,
-    }
+/// The request, with `old` replaced in its first line.
+fn rewritten(request: Message, old: &str, new: &str) -> Message {
+    let line = request.line.replace(old, new);
+    request.with_line(line)
+}
+
+/// The response, with its location, if it has one, moved from `/v2/` to another root.
+fn relocated(response: Message, root: &str) -> Message {
+    let Some(location) = response.header("location") else {
+        return response;
+    };
+
+    let (_, path) = location.split_once("/v2/").unwrap();
+    let moved = format!("{root}/{path}");
+    response.with("location", moved)
 }
 
 /// A bundle whose layer is above the size at which a push asks before it sends.
 fn user_with_large_layer() -> User {
-    let (user, mut random) = (User::new(), fastrand::Rng::with_seed(1));
-    user.write(
-        "bundle/tests/scorecard/data",
-        Vec::from_iter((0..1_100_000).map(|_| random.u8(..))),
-    );
+    let mut random = fastrand::Rng::with_seed(1);
+    let noise: Vec<u8> = (0..1_100_000).map(|_| random.u8(..)).collect();
+
+    let user = User::new();
+    user.write("bundle/tests/scorecard/data", noise);
     user
 }
 
-#[test]
-fn a_push_and_a_pull_survive_each_quirk() {
-    let quirks: [(&str, Quirk); 10] = [
-        ("", |request, forward| {
-            if is_upload(&request, "PUT") && !request.body.is_empty() {
-                reply(405)
-            } else {
-                forward(request)
-            }
-        }),
-        ("--upload-with patch", |request, forward| {
-            if request.is("PATCH", "") {
-                forward(request).with_line("201").with("range", "0-0")
-            } else {
-                forward(request)
-            }
-        }),
-        ("--upload-with post", |request, forward| forward(request)),
-        ("--chunk-size 300K", |request, forward| {
-            if request.body.len() > 300 << 10 {
-                reply(413)
-            } else {
-                forward(request)
-            }
-        }),
-        ("--chunk-size 1", |request, forward| {
-            forward(request).with("oci-chunk-min-length", "600000")
-        }),
-        ("", |request, forward| {
-            if request.is("HEAD", "/blobs/") {
-                reply(403)
-            } else if request.is("HEAD", "") {
-                reply(412)
-            } else {
-                forward(request)
-            }
-        }),
-        ("", |request, forward| {
-            forward(request)
-                .without("docker-content-digest")
-                .with("content-type", "text/plain; charset=utf-8")
-        }),
-        ("", |request, forward| {
-            if request.header("cookie").is_some() {
-                reply(403)
-            } else {
-                forward(request).with("set-cookie", "sid=1; Path=/")
-            }
-        }),
-        ("", |request, forward| {
-            let moved = request
-                .clone()
-                .with_line(request.line.replace(" /artifacts/", " /v2/"));
-            relocated(forward(moved), |location| {
-                format!("/artifacts/{}", location.split_once("/v2/").unwrap().1)
-            })
-        }),
-        ("", |request, forward| {
-            match request.target().strip_prefix("/moved") {
-                Some(_) => forward(
-                    request
-                        .clone()
-                        .with_line(request.line.replace(" /moved", " ")),
-                ),
-                None => reply(307).with("location", format!("/moved{}", request.target())),
-            }
-        }),
-    ];
-    let (user, registry) = (user_with_large_layer(), Registry::plain());
-    let digest = user.run("build --to oci:built").digest();
-    for (number, (flags, quirk)) in quirks.into_iter().enumerate() {
-        let proxy = Server::before(&registry, quirk);
-        let image = format!("{}/quirk{number}:v1", proxy.host);
-        assert_eq!(
-            user.run(&format!("push oci:built {image} {flags}"))
-                .digest(),
-            digest,
-            "{number}"
-        );
-        assert_eq!(
-            user.run(&format!("pull {image} oci:pulled{number}"))
-                .digest(),
-            digest,
-            "{number}"
-        );
-    }
+/// A push with these flags, and then a pull, both keep the digest.
+#[track_caller]
+fn assert_round_trip(push_flags: &str, quirk: Quirk) {
+    let user = user_with_large_layer();
+    let registry = Registry::plain();
+    let proxy = Server::before(&registry, quirk);
+    let image = proxy.image("v1");
+    let built = user.run("build --to oci:built").digest();
+
+    let pushed = user.run(&format!("push oci:built {image} {push_flags}"));
+    assert_eq!(pushed.digest(), built);
+
+    let pulled = user.run(&format!("pull {image} oci:pulled"));
+    assert_eq!(pulled.digest(), built);
 }
 
 #[test]
-fn a_large_blob_that_is_there_is_not_sent_again_and_an_immutable_tag_is_not_written() {
-    let (user, registry) = (user_with_large_layer(), Registry::plain());
-    user.publish(&registry.image("v1"));
-    let proxy = Server::before(&registry, |request, forward| {
-        if request.is("PUT", "/manifests/v1") {
-            reply(400).with_body("the tag is immutable")
+fn a_registry_may_refuse_content_in_the_put_that_closes_an_upload() {
+    assert_round_trip("", |request, forward| {
+        if is_upload(&request, "PUT") && !request.body.is_empty() {
+            return reply(405);
+        }
+        forward(request)
+    });
+}
+
+#[test]
+fn a_registry_may_answer_a_patch_with_the_wrong_status_and_range() {
+    assert_round_trip("--upload-with patch", |request, forward| {
+        if request.is("PATCH", "") {
+            return forward(request).with_line("201").with("range", "0-0");
+        }
+        forward(request)
+    });
+}
+
+#[test]
+fn an_upload_may_be_sent_with_its_post() {
+    assert_round_trip("--upload-with post", |request, forward| forward(request));
+}
+
+#[test]
+fn a_registry_may_limit_the_size_of_a_request() {
+    assert_round_trip("--chunk-size 300K", |request, forward| {
+        if request.body.len() > 300 * 1024 {
+            return reply(413);
+        }
+        forward(request)
+    });
+}
+
+#[test]
+fn a_registry_may_set_a_least_size_for_chunks() {
+    assert_round_trip("--chunk-size 1", |request, forward| {
+        forward(request).with("oci-chunk-min-length", "600000")
+    });
+}
+
+#[test]
+fn a_registry_may_refuse_every_head() {
+    assert_round_trip("", |request, forward| {
+        if request.is("HEAD", "/blobs/") {
+            reply(403)
+        } else if request.is("HEAD", "") {
+            reply(412)
         } else {
             forward(request)
         }
     });
+}
+
+#[test]
+fn a_registry_may_state_no_digest_and_the_wrong_media_type() {
+    assert_round_trip("", |request, forward| {
+        forward(request)
+            .without("docker-content-digest")
+            .with("content-type", "text/plain; charset=utf-8")
+    });
+}
+
+#[test]
+fn a_registry_may_set_a_cookie_that_it_will_not_take_back() {
+    assert_round_trip("", |request, forward| {
+        if request.header("cookie").is_some() {
+            return reply(403);
+        }
+        forward(request).with("set-cookie", "sid=1; Path=/")
+    });
+}
+
+#[test]
+fn a_registry_may_take_uploads_outside_its_api() {
+    assert_round_trip("", |request, forward| {
+        let response = forward(rewritten(request, " /artifacts/", " /v2/"));
+        relocated(response, "/artifacts")
+    });
+}
+
+#[test]
+fn a_registry_may_redirect_every_request() {
+    assert_round_trip("", |request, forward| {
+        if request.target().starts_with("/moved") {
+            return forward(rewritten(request, " /moved", " "));
+        }
+        reply(307).with("location", format!("/moved{}", request.target()))
+    });
+}
+
+fn with_immutable_v1(registry: &Registry) -> Server {
+    Server::before(registry, |request, forward| {
+        if request.is("PUT", "/manifests/v1") {
+            return reply(400).with_body("the tag is immutable");
+        }
+        forward(request)
+    })
+}
+
+#[test]
+fn a_large_blob_that_is_there_is_not_sent_again() {
+    let user = user_with_large_layer();
+    let registry = Registry::plain();
+    let proxy = with_immutable_v1(&registry);
+    user.publish(&registry.image("v1"));
+
     user.publish(&proxy.image("v1"));
     user.publish(&proxy.image("v2"));
-    assert!(
-        proxy
-            .take()
-            .iter()
-            .all(|request| request.body.len() < 10_000)
-    );
-    user.run(&format!(
-        "build --push -t {} --label a=b",
-        proxy.image("v1")
-    ))
-    .fails("the tag is immutable");
+
+    for request in proxy.take() {
+        assert!(request.body.len() < 10_000, "{}", request.line);
+    }
 }
 
 #[test]
-fn a_mount_that_is_refused_or_ignored_becomes_an_upload() {
-    let (user, registry) = (User::new(), Registry::plain());
+fn an_immutable_tag_stops_only_a_push_that_would_change_it() {
+    let user = user_with_large_layer();
+    let registry = Registry::plain();
+    let proxy = with_immutable_v1(&registry);
+    let image = proxy.image("v1");
     user.publish(&registry.image("v1"));
-    let quirks: [Quirk; 2] = [
-        |request, forward| {
-            if request.is("POST", "mount=") {
-                reply(500)
-            } else {
-                forward(request)
-            }
-        },
-        |request, forward| {
-            forward(
-                request
-                    .clone()
-                    .with_line(request.line.replace("mount=", "ignored=")),
-            )
-        },
-    ];
-    for (number, quirk) in quirks.into_iter().enumerate() {
-        let proxy = Server::before(&registry, quirk);
-        user.run(&format!(
-            "push docker://{} {}/copy{number}:v1",
-            proxy.image("v1"),
-            proxy.host
-        ))
+
+    user.publish(&image);
+    user.run(&format!("build --push -t {image} --label a=b"))
+        .fails("the tag is immutable");
+}
+
+/// Copies an image of two blobs within one registry, checks the copy, and counts the POSTs.
+#[track_caller]
+fn posts_in_a_copy(quirk: Quirk) -> usize {
+    let user = User::new();
+    let registry = Registry::plain();
+    let proxy = Server::before(&registry, quirk);
+    user.publish(&registry.image("v1"));
+
+    let original = proxy.image("v1");
+    user.run(&format!("push docker://{original} {}/copy:v1", proxy.host))
         .ok();
-        assert_eq!(
-            proxy
-                .take()
-                .iter()
-                .filter(|request| request.is("POST", ""))
-                .count(),
-            [4, 2][number]
-        );
-        user.run(&format!("validate {}/copy{number}:v1", registry.host))
-            .ok();
-    }
+    user.run(&format!("validate {}/copy:v1", registry.host))
+        .ok();
+
+    let requests = proxy.take();
+    let posts = requests.iter().filter(|request| request.is("POST", ""));
+    posts.count()
 }
 
 #[test]
-fn a_refusal_says_what_to_do_and_leaves_no_upload_open() {
-    let (user, registry) = (User::new(), Registry::plain());
-    let cases: [(Quirk, &str); 6] = [
-        (
-            |request, forward| {
-                if is_upload(&request, "PUT") {
-                    reply(413).with_body("<html>Too large</html>")
-                } else {
-                    forward(request)
-                }
-            },
-            "--chunk-size",
-        ),
-        (
-            |request, forward| {
-                if request.is("PUT", "/manifests/") {
-                    reply(415)
-                } else {
-                    forward(request)
-                }
-            },
-            "--format",
-        ),
-        (
-            |_, _| reply(404).with_body(r#"{"errors": [{"code": "NAME_UNKNOWN"}]}"#),
-            "create `acme/widget` there first",
-        ),
-        (
-            |_, _| {
-                reply(429)
-                    .with("retry-after", "21600")
-                    .with("ratelimit-limit", "100;w=21600")
-            },
-            "pause of 21600 s; its quota is 100",
-        ),
-        (
-            |request, _| reply(307).with("location", request.target()),
-            "redirects more than 10 times",
-        ),
-        (
-            |request, forward| {
-                forward(request).with(
-                    "docker-content-digest",
-                    format!("sha256:{}", "0".repeat(64)),
-                )
-            },
-            "the registry stored",
-        ),
-    ];
-    for (number, (quirk, advice)) in cases.into_iter().enumerate() {
-        let proxy = Server::before(&registry, quirk);
-        user.run(&format!("build --push -t {}", proxy.image("v1")))
-            .fails(advice)
-            .never_shows("<html>");
-        assert!(
-            number > 0
-                || proxy
-                    .take()
-                    .iter()
-                    .any(|request| is_upload(request, "DELETE"))
-        );
-    }
+fn a_mount_that_is_refused_becomes_a_new_upload() {
+    let posts = posts_in_a_copy(|request, forward| {
+        if request.is("POST", "mount=") {
+            return reply(500);
+        }
+        forward(request)
+    });
+
+    assert_eq!(posts, 4);
+}
+
+#[test]
+fn a_mount_that_is_ignored_goes_on_as_the_upload_that_it_opened() {
+    let posts =
+        posts_in_a_copy(|request, forward| forward(rewritten(request, "mount=", "ignored=")));
+
+    assert_eq!(posts, 2);
+}
+
+/// A push fails with this advice, and quotes no error page. Gives the requests that it sent.
+#[track_caller]
+fn assert_push_advises(advice: &str, quirk: Quirk) -> Vec<Message> {
+    let registry = Registry::plain();
+    let proxy = Server::before(&registry, quirk);
+
+    User::new()
+        .run(&format!("build --push -t {}", proxy.image("v1")))
+        .fails(advice)
+        .never_shows("<html>");
+    proxy.take()
+}
+
+#[test]
+fn a_blob_that_is_too_large_suggests_chunks_and_leaves_no_upload_open() {
+    let requests = assert_push_advises("--chunk-size", |request, forward| {
+        if is_upload(&request, "PUT") {
+            return reply(413).with_body("<html>Too large</html>");
+        }
+        forward(request)
+    });
+
+    assert!(requests.iter().any(|request| is_upload(request, "DELETE")));
+}
+
+#[test]
+fn a_refused_media_type_suggests_the_other_format() {
+    assert_push_advises("--format", |request, forward| {
+        if request.is("PUT", "/manifests/") {
+            return reply(415);
+        }
+        forward(request)
+    });
+}
+
+#[test]
+fn an_unknown_repository_must_be_created_first() {
+    assert_push_advises("create `acme/widget` there first", |_, _| {
+        reply(404).with_body(r#"{"errors": [{"code": "NAME_UNKNOWN"}]}"#)
+    });
+}
+
+#[test]
+fn a_long_pause_is_reported_with_the_quota() {
+    assert_push_advises("pause of 21600 s; its quota is 100", |_, _| {
+        reply(429)
+            .with("retry-after", "21600")
+            .with("ratelimit-limit", "100;w=21600")
+    });
+}
+
+#[test]
+fn a_loop_of_redirects_is_given_up() {
+    assert_push_advises("redirects more than 10 times", |request, _| {
+        reply(307).with("location", request.target())
+    });
+}
+
+#[test]
+fn a_registry_that_stores_another_digest_fails_the_push() {
+    assert_push_advises("the registry stored", |request, forward| {
+        let other = format!("sha256:{}", "0".repeat(64));
+        forward(request).with("docker-content-digest", other)
+    });
+}
+
+const SIGNED_QUERY: &str = "?Signature=a%2Fsigned+query";
+
+/// Keeps the registry's blobs at another origin, and wants a token of its own for reading.
+fn blob_storage(registry: &Registry) -> Server {
+    Server::before(registry, |request, forward| {
+        if request.is("GET", "/token") {
+            return reply(200).with_body(r#"{"token": "for-storage"}"#);
+        }
+        if request.is("GET", "") && request.header("authorization").is_none() {
+            return reply(401).with("www-authenticate", r#"Bearer realm="/token""#);
+        }
+
+        let login = format!("Basic {}", basic(USER, PASSWORD));
+        forward(request.with("authorization", login))
+    })
+}
+
+/// Sends downloads and uploads on to the storage.
+fn front_of(registry: &Registry, storage: &Server) -> Server {
+    let origin = format!("http://{}", storage.host);
+    Server::before(registry, move |request, forward| {
+        if request.is("GET", "/blobs/") {
+            let signed = format!("{origin}{}{SIGNED_QUERY}", request.target());
+            return reply(307).with("location", signed);
+        }
+        relocated(forward(request), &format!("{origin}/v2"))
+    })
 }
 
 #[test]
 fn credentials_never_follow_to_another_origin() {
-    let (user, registry) = (User::new(), Registry::with_password());
-    let storage = Server::before(&registry, |request, forward| {
-        match request.header("authorization") {
-            _ if request.is("GET", "/token") => reply(200).with_body(r#"{"token": "for-storage"}"#),
-            None if request.is("GET", "") => {
-                reply(401).with("www-authenticate", "Bearer realm=\"/token\"")
-            }
-            _ => forward(request.with("authorization", format!("Basic {}", basic(USER, PASSWORD)))),
-        }
-    });
-    let storage_host = storage.host.clone();
-    let front = Server::before(&registry, move |request, forward| {
-        match request.is("GET", "/blobs/") {
-            true => reply(307).with(
-                "location",
-                format!(
-                    "http://{storage_host}{}?Signature=a%2Fsigned+query",
-                    request.target()
-                ),
-            ),
-            false => relocated(forward(request), |location| {
-                format!(
-                    "http://{storage_host}/v2/{}",
-                    location.split_once("/v2/").unwrap().1
-                )
-            }),
-        }
-    });
+    let user = User::new();
+    let registry = Registry::with_password();
+    let storage = blob_storage(&registry);
+    let front = front_of(&registry, &storage);
     user.write(DOCKER, auths(&front.host, right()));
+
     user.publish(&front.image("v1"));
     user.run(&format!("validate -v {}", front.image("v1")))
         .ok()
         .never_shows("signed");
+
     let seen = storage.take();
-    assert!(seen.iter().all(|request| {
-        request
-            .header("authorization")
-            .is_none_or(|given| given == "Bearer for-storage")
-    }));
-    assert!(
-        seen.iter().any(|request| request.is("PUT", ""))
-            && seen
-                .iter()
-                .any(|request| request.is("GET", "?Signature=a%2Fsigned+query"))
-    );
+    for request in &seen {
+        if let Some(given) = request.header("authorization") {
+            assert_eq!(given, "Bearer for-storage", "{}", request.line);
+        }
+    }
+    assert!(seen.iter().any(|request| request.is("PUT", "")));
+    assert!(seen.iter().any(|request| request.is("GET", SIGNED_QUERY)));
 }
 
 #[test]
-fn only_passing_faults_are_retried_and_a_warning_is_shown_once() {
-    let (user, registry) = (User::new(), Registry::plain());
+fn passing_faults_are_retried_and_a_warning_is_shown_once() {
+    let user = User::new();
+    let registry = Registry::plain();
     user.publish(&registry.image("v1"));
     let faults = Mutex::new(vec![
         reply(503),
@@ -316,159 +361,194 @@ fn only_passing_faults_are_retried_and_a_warning_is_shown_once() {
     ]);
     let proxy = Server::before(&registry, move |request, forward| {
         let fault = faults.lock().unwrap().pop();
-        fault
-            .unwrap_or_else(|| forward(request))
-            .with("warning", "299 - \"this registry is moving\"")
+        let response = fault.unwrap_or_else(|| forward(request));
+        response.with("warning", r#"299 - "this registry is moving""#)
     });
+
     let run = user.run(&format!("validate -v {}", proxy.image("v1"))).ok();
-    assert_eq!(
-        ["trying again in 0.0ns", "trying again", "is moving"]
-            .map(|words| run.stderr.matches(words).count()),
-        [2, 3, 1]
-    );
+
+    assert_eq!(run.stderr.matches("trying again in 0.0ns").count(), 2);
+    assert_eq!(run.stderr.matches("trying again").count(), 3);
+    assert_eq!(run.stderr.matches("is moving").count(), 1);
+}
+
+#[test]
+fn only_passing_faults_are_retried_and_their_bodies_are_cut_and_cleaned() {
+    let user = User::new();
+
     for (status, requests) in [(500, 3), (403, 1), (501, 1)] {
         let broken = Server::start(move |_| {
             reply(status)
                 .with_body("no\x1b[2J ".repeat(500))
                 .ending(Ending::Endless)
         });
-        assert!(
-            user.run(&format!("validate {} --retries 2", broken.image("v1")))
-                .fails(&status.to_string())
-                .never_shows("\x1b")
-                .stderr
-                .len()
-                < 1000
-        );
+
+        let run = user
+            .run(&format!("validate {} --retries 2", broken.image("v1")))
+            .fails(&status.to_string())
+            .never_shows("\x1b");
+
+        assert!(run.stderr.len() < 1000, "{}", run.stderr);
         assert_eq!(broken.take().len(), requests);
     }
 }
 
-#[test]
-fn a_broken_or_stalled_download_resumes_or_starts_again() {
-    let (user, registry) = (user_with_large_layer(), Registry::plain());
-    user.publish(&registry.image("v1"));
-    for (has_ranges, ending) in [
-        (true, Ending::CutAfter(150_000)),
-        (true, Ending::StallAfter(600_000)),
-        (false, Ending::CutAfter(150_000)),
-    ] {
-        let proxy = Server::before(&registry, move |request, forward| {
-            let resumes = request.header("range").is_some();
-            let response = forward(if has_ranges {
-                request
-            } else {
-                request.without("range")
-            });
-            if response.body.len() > 600_000 && (has_ranges || !resumes) {
-                response.ending(ending)
-            } else {
-                response
-            }
-        });
-        user.run(&format!(
-            "validate {} --stall-timeout 2 --retries 1",
-            proxy.image("v1")
-        ))
-        .ok();
-        assert!(
-            proxy
-                .take()
-                .iter()
-                .any(|request| request.header("range").is_some())
-        );
+/// The response, with this ending if much of the large layer is in it.
+fn ending_if_large(response: Message, ending: Ending) -> Message {
+    if response.body.len() > 600_000 {
+        response.ending(ending)
+    } else {
+        response
     }
+}
+
+/// A download of the large layer succeeds, and has asked for the rest of it on the way.
+#[track_caller]
+fn assert_download_recovers(quirk: Quirk) {
+    let user = user_with_large_layer();
+    let registry = Registry::plain();
+    let proxy = Server::before(&registry, quirk);
+    user.publish(&registry.image("v1"));
+
+    let image = proxy.image("v1");
+    user.run(&format!("validate {image} --stall-timeout 2 --retries 1"))
+        .ok();
+
+    let seen = proxy.take();
+    assert!(seen.iter().any(|request| request.header("range").is_some()));
+}
+
+#[test]
+fn a_download_that_keeps_breaking_resumes() {
+    assert_download_recovers(|request, forward| {
+        ending_if_large(forward(request), Ending::CutAfter(150_000))
+    });
+}
+
+#[test]
+fn a_stalled_download_resumes() {
+    assert_download_recovers(|request, forward| {
+        ending_if_large(forward(request), Ending::StallAfter(600_000))
+    });
+}
+
+#[test]
+fn a_broken_download_starts_again_where_ranges_are_ignored() {
+    assert_download_recovers(|request, forward| {
+        if request.header("range").is_some() {
+            return forward(request.without("range"));
+        }
+        ending_if_large(forward(request), Ending::CutAfter(150_000))
+    });
+}
+
+#[test]
+fn an_answer_that_stalls_is_given_up() {
     let silent = Server::start(|_| reply(200).with_body("{}").ending(Ending::StallAfter(1)));
-    user.run(&format!(
-        "validate {} --stall-timeout 0.5 --retries 0",
-        silent.image("v1")
-    ))
-    .fails("made no progress");
+    let image = silent.image("v1");
+
+    User::new()
+        .run(&format!("validate {image} --stall-timeout 0.5 --retries 0"))
+        .fails("made no progress");
 }
 
 #[test]
 fn tags_are_listed_through_pages_that_may_loop() {
-    let proxy = Server::start(|request| match request.target().split_once("/tags/list") {
-        Some((_, "?n=1000")) => reply(200)
-            .with("link", "<?next=a%3D>; rel=\"next\"")
-            .with_body(json!({"tags": ["v3", null, "not a tag"]}).to_string()),
-        Some((_, "?next=a%3D")) => reply(200)
-            .with("link", "</x>; rel=prev, <?next=a%3D>; rel=next")
-            .with_body(json!({"tags": ["v2"]}).to_string()),
+    let first_page = reply(200)
+        .with("link", r#"<?next=a%3D>; rel="next""#)
+        .with_body(r#"{"tags": ["v3", null, "not a tag"]}"#);
+    let looping_page = reply(200)
+        .with("link", "</x>; rel=prev, <?next=a%3D>; rel=next")
+        .with_body(r#"{"tags": ["v2"]}"#);
+    let server = Server::start(move |request| match request.target() {
+        "/v2/acme/widget/tags/list?n=1000" => first_page.clone(),
+        "/v2/acme/widget/tags/list?next=a%3D" => looping_page.clone(),
         _ => reply(404),
     });
+
     User::new()
-        .run(&format!("pull {}", proxy.image("v1")))
+        .run(&format!("pull {}", server.image("v1")))
         .fails("the nearest tags there are: v2, v3\n");
-    assert_eq!(proxy.take().len(), 3);
+
+    assert_eq!(server.take().len(), 3);
 }
 
 #[test]
-fn schema_1_and_foreign_layers_are_recognised() {
-    let (user, registry) = (User::new(), Registry::plain());
-    user.run(&format!(
-        "build --push --format docker -t {}",
-        registry.image("old")
-    ))
-    .ok();
+fn a_schema_1_manifest_is_recognised() {
+    let user = User::new();
+    let registry = Registry::plain();
+    let image = registry.image("old");
+    user.run(&format!("build --push --format docker -t {image}"))
+        .ok();
+
+    // The registry converts a manifest for a client that accepts no newer kind.
     let converting = Server::before(&registry, |request, forward| {
         forward(request.without("accept"))
     });
+
     user.run(&format!("validate {}", converting.image("old")))
         .fails("schema 1");
+}
 
+#[test]
+fn a_foreign_layer_is_passed_on_by_name_and_never_fetched() {
+    const FOREIGN_LAYER: &str = "application/vnd.oci.image.layer.nondistributable.v1.tar";
+
+    let user = User::new();
+    let registry = Registry::plain();
+    let elsewhere = Server::watching(&registry);
+    let mut layer = descriptor(FOREIGN_LAYER, b"elsewhere");
+    layer["urls"] = json!([format!("http://{}/layer", elsewhere.host)]);
     let shelf = Shelf::Layout(&user);
-    let mut foreign = descriptor(
-        "application/vnd.oci.image.layer.nondistributable.v1.tar",
-        b"elsewhere",
-    );
-    foreign["urls"] = json!([format!("http://{}/layer", converting.host)]);
-    let config = shelf.blob(CONFIG, b"{}");
-    let image = shelf.manifest(
-        &json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [foreign]}),
-    );
-    converting.take();
-    assert_eq!(
-        user.run(&format!("push oci:made {}", registry.image("foreign")))
-            .digest(),
-        image["digest"]
-    );
-    user.run(&format!("validate {}", registry.image("foreign")))
+    let made = shelf.manifest(&json!({
+        "schemaVersion": 2,
+        "mediaType": MANIFEST,
+        "config": shelf.blob(CONFIG, b"{}"),
+        "layers": [layer],
+    }));
+
+    let image = registry.image("foreign");
+    let pushed = user.run(&format!("push oci:made {image}"));
+    assert_eq!(pushed.digest(), made["digest"]);
+
+    user.run(&format!("validate {image}"))
         .fails("foreign layer");
-    assert_eq!(converting.take().len(), 0);
+    assert_eq!(elsewhere.take().len(), 0);
+}
+
+fn sha512_hex(bytes: &[u8]) -> String {
+    let hash = digest(&SHA512, bytes);
+    hash.as_ref()
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 #[test]
 fn a_sha512_digest_is_verified_and_announced() {
-    let (user, registry) = (User::new(), Registry::plain());
-    let (shelf, layer) = (Shelf::Layout(&user), Layer::whole_fixture().bytes());
-    let hex: String = ring::digest::digest(&ring::digest::SHA512, &layer)
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
-    user.write(format!("made/blobs/sha512/{hex}"), &layer);
-    let config = shelf.blob(
-        CONFIG,
-        json!({"config": {"Labels": fixture_labels()}})
-            .to_string()
-            .as_bytes(),
-    );
-    let layers =
-        json!([{"mediaType": LAYER, "digest": format!("sha512:{hex}"), "size": layer.len()}]);
-    shelf.manifest(
-        &json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers}),
-    );
-    user.run("validate oci:made").ok();
+    let user = User::new();
+    let registry = Registry::plain();
     let proxy = Server::watching(&registry);
+
+    let layer = Layer::whole_fixture().bytes();
+    let hex = sha512_hex(&layer);
+    user.write(format!("made/blobs/sha512/{hex}"), &layer);
+    let config = json!({"config": {"Labels": fixture_labels()}}).to_string();
+    let shelf = Shelf::Layout(&user);
+    shelf.manifest(&json!({
+        "schemaVersion": 2,
+        "mediaType": MANIFEST,
+        "config": shelf.blob(CONFIG, config.as_bytes()),
+        "layers": [{"mediaType": LAYER, "digest": format!("sha512:{hex}"), "size": layer.len()}],
+    }));
+
+    user.run("validate oci:made").ok();
     user.run(&format!("push oci:made {}", proxy.image("v1")))
         .ok();
-    assert!(
-        proxy
-            .take()
-            .iter()
-            .any(|request| request.is("POST", "?digest-algorithm=sha512"))
-    );
+
+    let announcement = "?digest-algorithm=sha512";
+    let seen = proxy.take();
+    assert!(seen.iter().any(|request| request.is("POST", announcement)));
 }
 
 /// A registry with `acme/widget:v1` and a signature under cosign's tag, which is returned too.
