@@ -29,7 +29,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: mirror
-          image: registry.example/tools/olm-bundle:0.1.0
+          image: registry.example/tools/olm-bundle:0.1.1
           args:
             - mirror
             - /sources/sources.txt
