@@ -316,11 +316,6 @@ pub(crate) fn without_transport(text: &str) -> &str {
     text.trim_start_matches(REGISTRY_TRANSPORT)
 }
 
-/// Whether the text starts with `docker://`, and so can only be a name in a registry.
-pub(crate) fn has_transport(text: &str) -> bool {
-    text.starts_with(REGISTRY_TRANSPORT)
-}
-
 /// Docker's rule: the first part is a host only if it has a dot or a port, or is `localhost`.
 pub(crate) fn split_host(name: &str) -> (Option<&str>, &str) {
     match name.split_once('/') {

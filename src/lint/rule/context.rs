@@ -51,16 +51,6 @@ impl<'a> Context<'a> {
         Reported { finding }
     }
 
-    /// Reports each pair of a place and a message.
-    pub(crate) fn report_all<P: Into<FindingPlace>>(
-        &mut self,
-        faults: impl IntoIterator<Item = (P, String)>,
-    ) {
-        for (place, message) in faults {
-            self.report(place, message);
-        }
-    }
-
     /// Says that the check cannot be decided for one value, which then neither passes nor fails.
     pub(crate) fn not_run(&mut self, node: Node<'_>, why: &str) {
         self.undecided(format!("{}: {why}", node.location()));
