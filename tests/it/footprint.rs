@@ -16,7 +16,8 @@ fn step<'a>(report: &'a Value, kind: &str, name: &str) -> &'a str {
 }
 
 /// `uninstall.sh` holds the printed commands, for a bundle with a Role whose name looks like
-/// a flag and a command. The user's `kubectl` only prints its arguments, each before a `|`.
+/// a flag and a command. The user's `kubectl` answers a `get` as `$ON_GET` does. Otherwise it only
+/// prints its arguments, each before a `|`.
 fn user_with_uninstall_script() -> User {
     let user = User::new();
     user.write(
@@ -25,7 +26,7 @@ fn user_with_uninstall_script() -> User {
     );
     user.install(
         "kubectl",
-        r#"for word; do printf '%s|' "$word"; done; echo"#,
+        r#"if [ "$1" = get ]; then eval "$ON_GET"; else printf '%s|' "$@"; echo; fi"#,
     );
 
     let text = user.run("footprint bundle").ok().stdout;
@@ -89,6 +90,40 @@ fn the_commands_are_in_the_safe_order_and_a_name_is_only_a_name() {
         ]
     );
     assert!(!user.path("hit").exists());
+}
+
+#[test]
+fn the_csv_is_not_deleted_while_the_one_that_it_replaces_may_be_there() {
+    let user = user_with_uninstall_script();
+
+    for on_get in ["echo widget-operator.v1.1.0", "false"] {
+        let run = user.shell(&format!("NAMESPACE=ops ON_GET='{on_get}' sh uninstall.sh"));
+
+        let last_call = run.stdout.lines().last().unwrap();
+        assert!(last_call.contains("|subscription."), "{}", run.stdout);
+        assert!(run.stderr.contains("must go first"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn the_roles_that_olm_adds_go_with_the_csv() {
+    let user = User::new();
+    user.edit(CSV, "clusterPermissions:", "permissions:");
+    user.edit(
+        CSV,
+        "SingleNamespace, supported: false",
+        "SingleNamespace, supported: true",
+    );
+
+    let report = user.run("footprint bundle -o json").ok().json();
+
+    let objects = report["objects"].as_array().unwrap();
+    for kind in ["Role", "RoleBinding"] {
+        assert_eq!(step(&report, kind, "widget-operator.v1.2.0"), "csv");
+
+        let mut copies = objects.iter().filter(|object| object["is_copy"] == true);
+        assert!(copies.any(|copy| copy["kind"] == kind), "{kind}");
+    }
 }
 
 #[test]

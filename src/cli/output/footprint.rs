@@ -197,7 +197,12 @@ fn write_stages(footprint: &Footprint, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{RED}# THIS DESTROYS THE DATA OF USERS{RED:#}")?;
         }
         for step in stage {
-            writeln!(out, "{}", step.command)?;
+            // Only in the subshell does `exit` leave the user's own shell running.
+            if step.is_gate && !footprint.is_live {
+                writeln!(out, "{} || exit", step.command)?;
+            } else {
+                writeln!(out, "{}", step.command)?;
+            }
         }
     }
     Ok(())

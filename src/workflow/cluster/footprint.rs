@@ -6,7 +6,9 @@ use crate::olm::bundle::{Bundle, Csv};
 use crate::olm::install::v0::cautions;
 use crate::olm::install::v0::footprint::{FootprintItem, expected};
 use crate::olm::install::v0::live;
-use crate::olm::install::v0::uninstall::{self, ANY_NAMESPACE, SafeExtent, UninstallCommand};
+use crate::olm::install::v0::uninstall::{
+    ANY_NAMESPACE, CsvRemoval, SafeExtent, Uninstall, UninstallCommand,
+};
 use crate::olm::install::{Answers, Install};
 use crate::workflow::input;
 use crate::workflow::session::Session;
@@ -66,10 +68,18 @@ pub(crate) fn footprint(session: &Session, options: &FootprintOptions) -> Result
 
 fn from_bundle(bundle: &Bundle, csv: Csv<'_>, kubectl: &str) -> Footprint {
     let objects = expected(bundle, csv, ANY_NAMESPACE);
+    let uninstall = Uninstall {
+        items: &objects,
+        csvs: CsvRemoval::Unseen(&csv.name().text()),
+        namespace: ANY_NAMESPACE,
+        extent: SafeExtent::All,
+        kubectl,
+    };
+
     Footprint {
         is_live: false,
         cautions: Vec::new(),
-        commands: uninstall::commands(&objects, kubectl, SafeExtent::All),
+        commands: uninstall.commands(),
         objects,
     }
 }
@@ -77,10 +87,18 @@ fn from_bundle(bundle: &Bundle, csv: Csv<'_>, kubectl: &str) -> Footprint {
 fn from_cluster(install: &Install<'_>) -> Footprint {
     let objects = live::objects(install);
     let advice = cautions::advise(install, &objects);
+    let uninstall = Uninstall {
+        items: &objects,
+        csvs: CsvRemoval::InOrder(&advice.csvs),
+        namespace: install.namespace,
+        extent: advice.extent,
+        kubectl: install.kubectl,
+    };
+
     Footprint {
         is_live: true,
         cautions: advice.cautions,
-        commands: uninstall::commands(&objects, install.kubectl, advice.extent),
+        commands: uninstall.commands(),
         objects,
     }
 }

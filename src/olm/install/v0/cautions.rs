@@ -4,29 +4,59 @@ use serde_json::Value;
 
 use super::footprint::FootprintItem;
 use super::uninstall::SafeExtent;
+use crate::base::wording::list;
 use crate::olm::install::{Install, Known, items, name_of, namespace_of, text};
 
 /// What someone about to uninstall should know, and how far they can safely go.
-pub(crate) struct UninstallAdvice {
+pub(crate) struct UninstallAdvice<'a> {
     pub(crate) cautions: Vec<String>,
     pub(crate) extent: SafeExtent,
+    /// The CSVs to delete, in their order.
+    pub(crate) csvs: Vec<&'a str>,
+}
+
+impl UninstallAdvice<'_> {
+    fn against_any_command(caution: String) -> Self {
+        Self {
+            cautions: vec![caution],
+            extent: SafeExtent::Nothing,
+            csvs: Vec::new(),
+        }
+    }
 }
 
 /// `found` is what the cluster has of the install.
-pub(crate) fn advise(install: &Install<'_>, found: &[FootprintItem]) -> UninstallAdvice {
+pub(crate) fn advise<'a>(install: &Install<'a>, found: &[FootprintItem]) -> UninstallAdvice<'a> {
+    advise_if_known(install, found).unwrap_or_else(|why| {
+        UninstallAdvice::against_any_command(format!(
+            "no commands are given, since the safe order for the CSVs in {} is unknown: {why}",
+            install.namespace
+        ))
+    })
+}
+
+fn advise_if_known<'a>(
+    install: &Install<'a>,
+    found: &[FootprintItem],
+) -> Known<UninstallAdvice<'a>> {
     let namespace = install.namespace;
-    if let Some(other) = other_version(install) {
-        let caution = format!(
+    if let Some(other) = other_version(install)? {
+        return Ok(UninstallAdvice::against_any_command(format!(
             "{other} is what is installed in {namespace}; name its bundle to get the commands"
-        );
-        return UninstallAdvice {
-            cautions: vec![caution],
-            extent: SafeExtent::Nothing,
-        };
+        )));
     }
 
     let mut cautions = Vec::new();
     let mut extent = SafeExtent::All;
+
+    let csvs = install.versions()?;
+    if csvs.len() > 1 {
+        cautions.push(format!(
+            "an upgrade is unfinished: delete {} in that order, since the other way round can \
+             crash OLM for the whole cluster; what only another version ships is not listed",
+            list(&csvs, "and")
+        ));
+    }
 
     if let Ok(None) = install.live_namespace() {
         extent = SafeExtent::WithoutCrds;
@@ -40,7 +70,7 @@ pub(crate) fn advise(install: &Install<'_>, found: &[FootprintItem]) -> Uninstal
         cautions.push(caution);
     }
 
-    match other_users(install) {
+    match other_users(install, &csvs) {
         Ok(others) => {
             for other in others {
                 extent = SafeExtent::WithoutCrds;
@@ -50,23 +80,32 @@ pub(crate) fn advise(install: &Install<'_>, found: &[FootprintItem]) -> Uninstal
                 ));
             }
         }
-        // The commands still delete the CRDs: this caution is the only guard.
-        Err(why) => cautions.push(format!(
-            "whether other operators use these CRDs is unknown: {why}"
-        )),
+        Err(why) => {
+            extent = SafeExtent::WithoutCrds;
+            cautions.push(format!(
+                "whether other operators use these CRDs is unknown, so the commands leave them \
+                 and their objects alone: {why}"
+            ));
+        }
     }
 
-    UninstallAdvice { cautions, extent }
+    Ok(UninstallAdvice {
+        cautions,
+        extent,
+        csvs,
+    })
 }
 
-/// The CSV of the same package that is installed in place of this bundle's. If the namespace's
-/// CSVs cannot be read, there is taken to be none.
-fn other_version<'a>(install: &Install<'a>) -> Option<&'a str> {
-    let (Ok(csvs), Ok(None)) = (install.csvs(), install.live_csv()) else {
-        return None;
-    };
-    let other = csvs.iter().find(|csv| install.is_of_same_package(csv))?;
-    Some(name_of(other))
+/// The CSV of the same operator that is installed in place of this bundle's.
+fn other_version<'a>(install: &Install<'a>) -> Known<Option<&'a str>> {
+    if install.live_csv()?.is_some() {
+        return Ok(None);
+    }
+
+    let replaced = install.csv.spec("replaces").text();
+    let mut csvs = install.csvs()?.iter();
+    let other = csvs.find(|csv| install.is_of_same_package(csv) || name_of(csv) == replaced);
+    Ok(other.map(name_of))
 }
 
 /// Says that the operator is not there, or that custom resources need it to clear their finalizers.
@@ -102,14 +141,12 @@ fn operator_caution(install: &Install<'_>, found: &[FootprintItem]) -> Option<St
 }
 
 /// The other CSVs that own or require one of the bundle's CRDs, each as "name in namespace".
-fn other_users(install: &Install<'_>) -> Known<Vec<String>> {
-    let own_name = install.csv.name().text();
-
+fn other_users(install: &Install<'_>, own_names: &[&str]) -> Known<Vec<String>> {
     let mut users = Vec::new();
     for csv in install.csvs_in(None)? {
         let name = name_of(csv);
         let namespace = namespace_of(csv).unwrap_or_default();
-        let is_own = name == own_name && namespace == install.namespace;
+        let is_own = own_names.contains(&name) && namespace == install.namespace;
 
         if !is_own && crds_used_by(csv).any(|crd| install.bundle.crd(crd).is_some()) {
             users.push(format!("{name} in {namespace}"));

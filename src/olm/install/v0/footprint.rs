@@ -32,8 +32,8 @@ pub(crate) struct FootprintItem {
     pub(crate) name: Option<String>,
     /// Whether it is one of the users' custom resources.
     pub(crate) is_data: bool,
-    /// Whether it is a copy of the CSV, which OLM puts into each namespace that the operator
-    /// watches.
+    /// Whether it is a copy of the CSV, or of one of its roles or bindings, which OLM puts into
+    /// each namespace that the operator watches.
     pub(crate) is_copy: bool,
     pub(crate) finalizers: Vec<String>,
     /// Why the cluster would not say whether it is there.
@@ -101,16 +101,16 @@ impl FootprintItem {
 
 /// What an install in `namespace` creates, going by the bundle alone.
 pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<FootprintItem> {
-    let mut expected = ExpectedItems {
-        csv,
-        namespace,
-        items: BTreeSet::new(),
-    };
+    let name = csv.name().text();
+    let mut expected = ExpectedItems::new(&name, namespace);
 
     expected.add_subscription(bundle.package());
     expected.add_csv();
+    for deployment in csv.deployments() {
+        expected.add_owned("apps/v1", "Deployment", &deployment.field("name").text());
+    }
     for entry in csv.permission_entries() {
-        expected.add_permission(entry);
+        expected.add_permission(entry, csv);
     }
     for webhook in csv.webhooks() {
         expected.add_webhook(webhook);
@@ -131,14 +131,38 @@ pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<Fo
     expected.items.into_iter().collect()
 }
 
+/// What may go with a CSV whose bundle is not at hand: all that its name leads to.
+pub(super) fn of_other_version(csv_name: &str, namespace: &str) -> Vec<FootprintItem> {
+    let mut expected = ExpectedItems::new(csv_name, namespace);
+
+    expected.add_csv();
+    expected.add_copied_roles();
+    expected.add_labelled("apps/v1", "Deployment");
+    for kind in ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"] {
+        expected.add_labelled(RBAC, kind);
+    }
+    expected.add_labelled(ADMISSION, "ValidatingWebhookConfiguration");
+    expected.add_labelled(ADMISSION, "MutatingWebhookConfiguration");
+
+    expected.items.into_iter().collect()
+}
+
 /// Gathers the items of one install.
 struct ExpectedItems<'a> {
-    csv: Csv<'a>,
+    csv_name: &'a str,
     namespace: &'a str,
     items: BTreeSet<FootprintItem>,
 }
 
-impl ExpectedItems<'_> {
+impl<'a> ExpectedItems<'a> {
+    fn new(csv_name: &'a str, namespace: &'a str) -> Self {
+        Self {
+            csv_name,
+            namespace,
+            items: BTreeSet::new(),
+        }
+    }
+
     /// An object in the install's namespace that goes with the CSV.
     fn add_owned(&mut self, api: &str, kind: &str, name: &str) {
         let item = FootprintItem::new(RemovedWith::Csv, api, kind);
@@ -147,7 +171,7 @@ impl ExpectedItems<'_> {
 
     /// Objects that go with the CSV, and are known only by its labels.
     fn add_labelled(&mut self, api: &str, kind: &str) {
-        let csv = self.csv.name().text();
+        let csv = self.csv_name;
         let labels = format!("olm.owner={csv},olm.owner.namespace={}", self.namespace);
 
         let item = FootprintItem::new(RemovedWith::Csv, api, kind);
@@ -176,37 +200,55 @@ impl ExpectedItems<'_> {
         ]);
     }
 
-    /// The CSV, with its copies, its condition and its deployments.
+    /// The CSV, with its copies, its condition, and the right to change that.
     fn add_csv(&mut self) {
-        let name = self.csv.name().text();
-        self.add_owned(OLM, CSV_KIND, &name);
-        self.add_owned(OLM_V2, "OperatorCondition", &name);
+        let name = self.csv_name;
+        self.add_owned(OLM, CSV_KIND, name);
+        self.add_owned(OLM_V2, "OperatorCondition", name);
+        self.add_owned(RBAC, "Role", name);
+        self.add_owned(RBAC, "RoleBinding", name);
 
         self.items.insert(FootprintItem {
             is_copy: true,
             found_by: FoundBy::Labels(format!("olm.copiedFrom={}", self.namespace)),
-            ..FootprintItem::new(RemovedWith::Csv, OLM, CSV_KIND).named(&name)
+            ..FootprintItem::new(RemovedWith::Csv, OLM, CSV_KIND).named(name)
         });
+    }
 
-        for deployment in self.csv.deployments() {
-            self.add_owned("apps/v1", "Deployment", &deployment.field("name").text());
+    /// The roles and bindings that OLM copies into each target namespace.
+    fn add_copied_roles(&mut self) {
+        let csv = self.csv_name;
+        let labels = format!("olm.owner={csv},olm.copiedFrom={}", self.namespace);
+
+        for kind in ["Role", "RoleBinding"] {
+            self.items.insert(FootprintItem {
+                is_copy: true,
+                found_by: FoundBy::Labels(labels.clone()),
+                ..FootprintItem::new(RemovedWith::Csv, RBAC, kind)
+            });
         }
     }
 
-    fn add_permission(&mut self, entry: PermissionEntry<'_>) {
+    fn add_permission(&mut self, entry: PermissionEntry<'_>, csv: Csv<'_>) {
         let account = entry.account().text();
         if account != "default" {
             self.add_owned("v1", "ServiceAccount", &account);
         }
 
         // For all namespaces, OLM lifts a namespace's permissions to the cluster.
-        if entry.is_cluster_wide || self.csv.supports_install_mode("AllNamespaces") {
+        if entry.is_cluster_wide || csv.supports_install_mode("AllNamespaces") {
             self.add_labelled(RBAC, "ClusterRole");
             self.add_labelled(RBAC, "ClusterRoleBinding");
         }
         if !entry.is_cluster_wide {
             self.add_labelled(RBAC, "Role");
             self.add_labelled(RBAC, "RoleBinding");
+        }
+
+        let may_have_targets = csv.supports_install_mode("SingleNamespace")
+            || csv.supports_install_mode("MultiNamespace");
+        if !entry.is_cluster_wide && may_have_targets {
+            self.add_copied_roles();
         }
     }
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::footprint::{self, FootprintItem, FoundBy, RemovedWith};
-use crate::olm::bundle::CSV_KIND;
 use crate::olm::install::paths::escaped;
 use crate::olm::install::{
     Install, Known, Query, RBAC, items, list_path, name_of, namespace_of, served_versions, text,
@@ -19,15 +18,17 @@ struct ServedResource<'a> {
 
 /// What is really there, and what the cluster would not show.
 pub(crate) fn objects(install: &Install<'_>) -> Vec<FootprintItem> {
-    let mut found = BTreeSet::new();
-    for mut expected in footprint::expected(install.bundle, install.csv, install.namespace) {
-        match find(&expected, install) {
-            Ok(objects) => found.extend(objects),
-            Err(why) => {
-                expected.unknown = Some(why);
-                found.insert(expected);
-            }
+    let mut expected = footprint::expected(install.bundle, install.csv, install.namespace);
+    // If the CSVs cannot be read, the item of the bundle's own says so.
+    for name in install.versions().unwrap_or_default() {
+        if name != install.csv.name().text() {
+            expected.extend(footprint::of_other_version(name, install.namespace));
         }
+    }
+
+    let mut found = BTreeSet::new();
+    for item in expected {
+        found.extend(found_or_unknown(item, install));
     }
 
     let mut group_roles = Vec::new();
@@ -51,9 +52,20 @@ fn roles_of_group(group: &str, install: &Install<'_>) -> Vec<FootprintItem> {
     );
     let roles = FootprintItem::new(RemovedWith::Nothing, RBAC, "ClusterRole")
         .found_by(FoundBy::Labels(labels));
+    found_or_unknown(roles, install)
+}
 
-    // Unlike every other item, roles that the cluster will not list are left out without a word.
-    find(&roles, install).unwrap_or_default()
+/// The objects that an item stands for, or the item itself with why they are unknown.
+fn found_or_unknown(mut expected: FootprintItem, install: &Install<'_>) -> Vec<FootprintItem> {
+    match find(&expected, install) {
+        Ok(objects) => objects,
+        Err(why) => {
+            expected.unknown = Some(why);
+            // So that it equals another version's item of the same kind.
+            expected.found_by = FoundBy::Name;
+            vec![expected]
+        }
+    }
 }
 
 /// Keeps each object under the last step that claims it, since what is known to stay may have the
@@ -67,7 +79,8 @@ fn without_repeats(found: BTreeSet<FootprintItem>) -> Vec<FootprintItem> {
             item.namespace.clone(),
             item.name.clone(),
         );
-        if seen.insert(identity) {
+        // An item with no name is not one object, so it repeats none.
+        if item.name.is_none() || seen.insert(identity) {
             distinct.push(item);
         }
     }
@@ -131,7 +144,7 @@ fn as_found(expected: &FootprintItem, object: &Value) -> FootprintItem {
         namespace: namespace_of(object).map(str::to_owned),
         name: Some(name_of(object).to_owned()),
         finalizers: finalizers.map(str::to_owned).collect(),
-        is_copy: expected.kind == CSV_KIND && metadata["labels"].get("olm.copiedFrom").is_some(),
+        is_copy: !expected.is_data && metadata["labels"].get("olm.copiedFrom").is_some(),
         found_by: FoundBy::Name,
         ..expected.clone()
     }

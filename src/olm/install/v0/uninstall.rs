@@ -9,6 +9,9 @@ use crate::olm::install::shell::word;
 /// Stands for the namespace where none is given.
 pub(crate) const ANY_NAMESPACE: &str = "${NAMESPACE}";
 
+/// What kubectl calls CSVs.
+const CSVS: &str = "clusterserviceversion.operators.coreos.com";
+
 /// How much of the uninstall it is safe to give commands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SafeExtent {
@@ -17,11 +20,31 @@ pub(crate) enum SafeExtent {
     Nothing,
 }
 
+/// Which CSVs to delete. `chain` says why their order matters.
+pub(crate) enum CsvRemoval<'a> {
+    /// Those that the cluster has, each after the one that it replaces.
+    InOrder(&'a [&'a str]),
+    /// The bundle's, on a cluster that has not been read.
+    Unseen(&'a str),
+}
+
+/// What an uninstall is to delete, and how.
+pub(crate) struct Uninstall<'a> {
+    pub(crate) items: &'a [FootprintItem],
+    pub(crate) csvs: CsvRemoval<'a>,
+    pub(crate) namespace: &'a str,
+    pub(crate) extent: SafeExtent,
+    /// The start of a command that reaches the cluster.
+    pub(crate) kubectl: &'a str,
+}
+
 /// One line for a shell.
 pub(crate) struct UninstallCommand {
     pub(crate) purpose: &'static str,
     pub(crate) command: String,
     pub(crate) destroys_data: bool,
+    /// Whether the later commands should run only if this one succeeds.
+    pub(crate) is_gate: bool,
 }
 
 /// What one run of commands deletes.
@@ -77,7 +100,8 @@ impl UninstallStage {
         match self {
             Self::CustomResources => item.is_data,
             Self::Subscription => item.kind == "Subscription",
-            Self::Csv => item.is_own_csv(),
+            // They go in an order of their own.
+            Self::Csv => false,
             Self::Leftovers => {
                 item.removed_with == RemovedWith::Nothing
                     && item.kind != "Operator"
@@ -89,26 +113,74 @@ impl UninstallStage {
     }
 }
 
-/// The OperatorGroup always stays, since OLM did not create it.
-pub(crate) fn commands(
-    items: &[FootprintItem],
-    kubectl: &str,
-    extent: SafeExtent,
-) -> Vec<UninstallCommand> {
-    let mut commands = Vec::new();
-    for stage in UninstallStage::IN_ORDER {
-        if !stage.is_within(extent) {
-            continue;
+impl Uninstall<'_> {
+    /// The OperatorGroup always stays, since OLM did not create it.
+    pub(crate) fn commands(&self) -> Vec<UninstallCommand> {
+        let mut commands = Vec::new();
+        for stage in UninstallStage::IN_ORDER {
+            if !stage.is_within(self.extent) {
+                continue;
+            }
+
+            let mut lines = lines_of(stage, self.items, self.kubectl);
+            if stage == UninstallStage::Csv {
+                lines.extend(self.line_for_csvs());
+            }
+            for command in lines {
+                commands.push(UninstallCommand {
+                    purpose: stage.purpose(),
+                    command,
+                    destroys_data: stage.destroys_data(),
+                    is_gate: stage == UninstallStage::Csv,
+                });
+            }
         }
-        for command in lines_of(stage, items, kubectl) {
-            commands.push(UninstallCommand {
-                purpose: stage.purpose(),
-                command,
-                destroys_data: stage.destroys_data(),
-            });
+        commands
+    }
+
+    fn line_for_csvs(&self) -> Option<String> {
+        match self.csvs {
+            CsvRemoval::InOrder([]) => None,
+            CsvRemoval::InOrder(names) => Some(delete_csvs(self.kubectl, self.namespace, names)),
+            CsvRemoval::Unseen(name) => Some(self.delete_unless_replacing(name)),
         }
     }
-    commands
+
+    /// Deletes a CSV only if the cluster says that the one which it replaces is gone.
+    fn delete_unless_replacing(&self, name: &str) -> String {
+        let namespace = word_with_namespace(self.namespace);
+        let get = format!("{} get -n {namespace}", self.kubectl);
+        let csv = word(name);
+
+        let read_replaces =
+            format!("{get} --ignore-not-found -o 'jsonpath={{.spec.replaces}}' -- {CSVS} {csv}");
+        let find_replaced =
+            format!("{get} -o name --field-selector \"metadata.name=$replaced\" -- {CSVS}");
+        let delete = delete_csvs(self.kubectl, self.namespace, &[name]);
+        let refusal = word(
+            "Not deleted: an older CSV may be there, and must go first. `bundle footprint -n` \
+             gives the commands.",
+        );
+
+        format!(
+            "if replaced=$({read_replaces}) && older=$({find_replaced}) && [ -z \"$older\" ]; \
+             then {delete}; else echo {refusal} >&2; false; fi"
+        )
+    }
+}
+
+/// Deletes each CSV once those before it are gone: kubectl waits for that, and a failure ends it.
+pub(crate) fn delete_csvs(kubectl: &str, namespace: &str, names: &[&str]) -> String {
+    let namespace = word_with_namespace(namespace);
+
+    let mut steps = Vec::new();
+    for name in names {
+        let name = word(name);
+        steps.push(format!(
+            "{kubectl} delete --ignore-not-found -n {namespace} -- {CSVS} {name}"
+        ));
+    }
+    steps.join(" && ")
 }
 
 fn lines_of(stage: UninstallStage, items: &[FootprintItem], kubectl: &str) -> BTreeSet<String> {
