@@ -1,5 +1,6 @@
 //! What the Kubernetes API server does with an object, worked out without a server.
 
+pub(crate) mod built_in;
 pub(crate) mod cel;
 pub(crate) mod decode;
 pub(crate) mod metadata;
@@ -13,6 +14,9 @@ pub(crate) mod selector;
 pub(crate) mod types;
 
 use crate::yaml::Node;
+
+/// The most that etcd stores of one object, unless it is told otherwise.
+pub(crate) const MOST_OBJECT_BYTES: usize = 1_572_864;
 
 /// The group and version of an `apiVersion`. The core group's name is `""`. As in Go, a text with
 /// two slashes has neither.

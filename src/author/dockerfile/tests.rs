@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Recipe, labels, parse, write};
+use super::read::Recipe;
+use super::{labels, parse, write};
 use crate::base::error::Result;
 
 fn recipe(text: &str) -> Result<Recipe> {

@@ -3,6 +3,8 @@
 //! A range is terms such as `>=1.2.0`, which must all hold, with `||` between alternatives.
 //! Cargo's grammar, which the `semver` crate reads, is another one.
 
+use semver::Prerelease;
+
 use super::version::{self, Version};
 use crate::base::wording::quote;
 
@@ -110,6 +112,46 @@ impl Range {
             .iter()
             .any(|bounds| !bounds.is_empty() && bounds.iter().all(|bound| bound.admits(version)))
     }
+
+    /// Whether no version at all is in it.
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.overlaps(self)
+    }
+
+    /// Whether some version is in both.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        // The least such version is the least of all, or is at a bound or just above one.
+        let mut candidates = vec![first_prerelease(Version::new(0, 0, 0))];
+        for bound in self
+            .alternatives
+            .iter()
+            .chain(&other.alternatives)
+            .flatten()
+        {
+            candidates.push(bound.version.clone());
+            candidates.push(successor(&bound.version));
+        }
+
+        candidates
+            .iter()
+            .any(|version| self.contains(version) && other.contains(version))
+    }
+}
+
+/// The least version above this one.
+fn successor(version: &Version) -> Version {
+    let mut next = version.clone();
+    if version.pre.is_empty() {
+        next.patch = next.patch.saturating_add(1);
+    }
+    first_prerelease(next)
+}
+
+/// Adds the least identifier, `0`, to a version's pre-release.
+fn first_prerelease(mut version: Version) -> Version {
+    let identifiers = format!("{}.0", version.pre);
+    version.pre = Prerelease::new(identifiers.trim_start_matches('.')).unwrap_or_default();
+    version
 }
 
 impl VersionBound {
@@ -224,6 +266,16 @@ mod tests {
                 "{text} lacks {outside}"
             );
             assert_eq!(range.misread, None);
+        }
+    }
+
+    #[test]
+    fn knows_whether_any_version_is_left() {
+        for text in [">2.0.0 <1.0.0", ">1.0.0 <=1.0.0", "1.0.0 !1.0.0", "!1.x"] {
+            assert!(Range::parse(text).unwrap().is_empty(), "{text}");
+        }
+        for text in ["<0.0.0", ">1.0.0 <1.0.1", ">1.0.0-a <1.0.0-b", "!1.0.0"] {
+            assert!(!Range::parse(text).unwrap().is_empty(), "{text}");
         }
     }
 

@@ -24,6 +24,10 @@ fn shown_edit(edit: Edit) -> String {
         Edit::Copy(from, to) => format!("# {to} is a copy of {from}"),
         Edit::Move(from, to) => format!("# {from} is moved to {to}"),
         Edit::RandomData(bytes) => format!("# A ConfigMap holds {bytes} bytes of random text"),
+        Edit::Padding(part, pointer, bytes) => {
+            let field = route(&part.steps(pointer));
+            format!("# {}, with {bytes} bytes of text in {field}", part.file)
+        }
         Edit::DanglingLink(path) => format!("# {path} is a link to nothing"),
         Edit::Image => "# The target is an image, with a label for each annotation".into(),
         Edit::Label(key, Some(value)) => format!("# The image has the label {key}={value}"),

@@ -17,7 +17,8 @@ const STRICT_TYPES: Rule = Rule {
     id: "opm/strict-types",
     summary: "A boolean or a number stands where a string belongs",
     reason: "operator-sdk converts it, but `opm render` fails with only a byte offset, and OLM \
-             makes no install plan.",
+             makes no install plan. In a label of a kind that OLM sends as written it is only a \
+             warning: the object is installed without its labels.",
     help: "put the value in quotes",
     check: Check::File(strict_types),
     fails: &[
@@ -25,6 +26,10 @@ const STRICT_TYPES: Rule = Rule {
         &[CONTAINER.set("env", "[{name: PORT, value: 8443}]")],
         &[SCHEMA.set("description", "12")],
         &[SERVICE.set("/metadata/labels", "{version: 1.2}")],
+        &[EXTRA.write(
+            "apiVersion: policy/v1\nkind: PodDisruptionBudget\n\
+             metadata: {name: widgets, labels: {tier: 1}}\n",
+        )],
     ],
     passes: &[&[CSV_ANNOTATIONS.set("certified", "'false'")]],
     ..Rule::OWN_ERROR
@@ -45,18 +50,22 @@ fn strict_types(manifest: &Manifest, cx: &mut Context<'_>) {
 }
 
 fn report_non_string(manifest: &Manifest, node: Node<'_>, cx: &mut Context<'_>) {
-    let message = format!(
-        "{} is {}, where opm and OLM take only a string",
-        subject(node),
-        described(node)
-    );
+    let path = node.path();
+    let drops_labels = manifest.is_sent_as_written() && path.starts_with("metadata.labels");
+    let outcome = if drops_labels {
+        "so OLM drops all of the object's labels"
+    } else {
+        "where opm and OLM take only a string"
+    };
+
+    let message = format!("{} is {}, {outcome}", subject(node), described(node));
     let written = node.as_written().unwrap_or_default();
     let finding = cx
         .report(node, message)
-        .help(format!("put it in quotes: \"{written}\""));
+        .help(format!("put it in quotes: \"{written}\""))
+        .error_if(!drops_labels);
 
     // A version that is a number, and a missing name, are explained better by their own rules.
-    let path = node.path();
     if path == "spec.minKubeVersion" {
         finding.yields_to(&["csv/min-kube-version-invalid"]);
     } else if path == "metadata.name" && manifest.metadata().name().is_empty() {

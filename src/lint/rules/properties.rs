@@ -1,6 +1,6 @@
 //! `properties/*`: a bundle's properties, in `metadata/properties.yaml` and in the CSV.
 
-use super::shared::constraints::check_constraint;
+use super::shared::constraints::{check_constraint, check_constraint_keys};
 use super::shared::decoding::report_mismatches;
 use super::shared::metadata::{MetadataList, check_ignored_files};
 use super::shared::prelude::*;
@@ -11,7 +11,13 @@ use crate::kube::decode;
 use crate::olm::bundle::json_fault;
 use crate::yaml::Document;
 
-pub(super) const RULES: &[Rule] = &[FILE_IGNORED, ANNOTATION_IGNORED, VALUE_INVALID];
+pub(super) const RULES: &[Rule] = &[
+    FILE_IGNORED,
+    ANNOTATION_IGNORED,
+    VALUE_INVALID,
+    UNRESOLVABLE,
+    DEPRECATED,
+];
 
 const FILE_IGNORED: Rule = Rule {
     id: "properties/file-ignored",
@@ -66,7 +72,7 @@ fn annotation_ignored(bundle: &Bundle, cx: &mut Context<'_>) {
 const VALUE_INVALID: Rule = Rule {
     id: "properties/value-invalid",
     summary: "A property has no type or value, or a value that does not fit its type",
-    reason: "It is copied into the catalog as it is, where it has no effect or stops the resolver.",
+    reason: "It is copied into the catalog as it is, where it has no effect.",
     help: "give the value the shape that its type calls for",
     check: Check::Bundle(value_invalid),
     fails: &[
@@ -74,11 +80,7 @@ const VALUE_INVALID: Rule = Rule {
         &[PROPERTIES.write("properties:\n- {type: olm.maxOpenShiftVersion, value: latest}\n")],
         &[PROPERTIES.write("properties:\n- {type: olm.maxOpenshiftVersion, value: '4.20'}\n")],
         &[PROPERTIES.write("properties:\n- {type: olm.gvk, value: {kind: Gear}}\n")],
-        &[PROPERTIES.write(
-            "properties:\n\
-             - {type: olm.package.required, value: {packageName: gears, versionRange: ^1.0.0}}\n",
-        )],
-        &[PROPERTIES.write("properties:\n- {type: olm.constraint, value: {}}\n")],
+        &[PROPERTIES.write("properties:\n- {type: olm.label, value: lts}\n")],
         &[CSV_ANNOTATIONS.set("olm.properties", r#"'[{"type": "acme.tier"}]'"#)],
     ],
     passes: &[&[
@@ -87,12 +89,24 @@ const VALUE_INVALID: Rule = Rule {
     ..Rule::OWN_WARNING
 };
 
-/// A type of property whose value is a mapping that OLM reads.
+/// A type of property whose value is a mapping that opm or OLM reads.
 struct KnownProperty {
     name: &'static str,
     /// The Go type of the value.
     value_type: &'static str,
     required_fields: &'static [&'static str],
+    reader: PropertyReader,
+}
+
+/// The strictest reader of a type of property.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PropertyReader {
+    /// It passes over a value that it cannot use.
+    Lenient,
+    /// opm, which refuses a value that does not decode.
+    Catalog,
+    /// The resolver, which also fails on a value that is incomplete.
+    Resolver,
 }
 
 const KNOWN_PROPERTIES: &[KnownProperty] = &[
@@ -100,33 +114,165 @@ const KNOWN_PROPERTIES: &[KnownProperty] = &[
         name: "olm.gvk",
         value_type: "GvkValue",
         required_fields: &["version", "kind"],
+        reader: PropertyReader::Catalog,
     },
     KnownProperty {
-        name: "olm.gvk.required",
-        value_type: "GvkValue",
-        required_fields: &["version", "kind"],
+        name: "olm.package",
+        value_type: "OwnPackageValue",
+        required_fields: &[],
+        reader: PropertyReader::Catalog,
     },
     KnownProperty {
-        name: "olm.package.required",
-        value_type: "PackageRangeValue",
-        required_fields: &["packageName", "versionRange"],
+        name: "olm.channel",
+        value_type: "ChannelValue",
+        required_fields: &[],
+        reader: PropertyReader::Catalog,
+    },
+    KnownProperty {
+        name: "olm.bundle.object",
+        value_type: "ObjectValue",
+        required_fields: &[],
+        reader: PropertyReader::Catalog,
+    },
+    KnownProperty {
+        name: "olm.csv.metadata",
+        value_type: "{any}",
+        required_fields: &[],
+        reader: PropertyReader::Catalog,
     },
     KnownProperty {
         name: "olm.label",
         value_type: "LabelValue",
         required_fields: &["label"],
+        reader: PropertyReader::Lenient,
+    },
+    KnownProperty {
+        name: "olm.gvk.required",
+        value_type: "GvkValue",
+        required_fields: &["version", "kind"],
+        reader: PropertyReader::Resolver,
+    },
+    KnownProperty {
+        name: "olm.package.required",
+        value_type: "PackageRangeValue",
+        required_fields: &["packageName", "versionRange"],
+        reader: PropertyReader::Resolver,
+    },
+    KnownProperty {
+        name: "olm.label.required",
+        value_type: "LabelValue",
+        required_fields: &["label"],
+        reader: PropertyReader::Resolver,
     },
     KnownProperty {
         name: "olm.constraint",
         value_type: "Constraint",
         required_fields: &[],
+        reader: PropertyReader::Resolver,
     },
 ];
 
+impl KnownProperty {
+    fn of(property: Node<'_>) -> Option<&'static Self> {
+        let name = property.field("type").text();
+        KNOWN_PROPERTIES.iter().find(|known| known.name == name)
+    }
+
+    /// Whether a fault in this value would keep the bundle from being installed.
+    fn is_fatal(&self, value: Node<'_>) -> bool {
+        match self.reader {
+            PropertyReader::Lenient => false,
+            // opm decodes these two as it renders, before an absent value has become null.
+            PropertyReader::Catalog if !value.is_present() => {
+                matches!(self.name, "olm.gvk" | "olm.package")
+            }
+            PropertyReader::Catalog => !decode::fits(value, self.value_type),
+            PropertyReader::Resolver => true,
+        }
+    }
+}
+
+fn has_fatal_faults(property: Node<'_>) -> bool {
+    KnownProperty::of(property).is_some_and(|known| known.is_fatal(property.field("value")))
+}
+
 fn value_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
     for property in DeclaredProperties::of(bundle).entries() {
-        check_property(property, cx);
+        if !has_fatal_faults(property) {
+            check_property(property, cx);
+        }
     }
+}
+
+const UNRESOLVABLE: Rule = Rule {
+    id: "properties/unresolvable",
+    since: "0.1.1",
+    summary: "A property that opm or the resolver reads is malformed",
+    reason: "opm makes or serves no catalog with it, or the resolver stops at it, so no \
+             Subscription installs the bundle.",
+    fate: Some(Fate::NoPlan),
+    help: VALUE_INVALID.help,
+    check: Check::Bundle(unresolvable),
+    fails: &[
+        &[PROPERTIES.write(
+            "properties:\n\
+             - {type: olm.package.required, value: {packageName: gears, versionRange: ^1.0.0}}\n",
+        )],
+        &[PROPERTIES.write("properties:\n- {type: olm.constraint, value: {}}\n")],
+        &[PROPERTIES.write("properties:\n- {type: olm.constraint, value: {pakage: {}}}\n")],
+        &[PROPERTIES.write("properties:\n- {type: olm.gvk, value: Gear}\n")],
+        &[PROPERTIES.write("properties:\n- {type: olm.gvk}\n")],
+        &[CSV_ANNOTATIONS.set(
+            "olm.properties",
+            r#"'[{"type": "olm.label.required", "value": {}}]'"#,
+        )],
+        &[CSV_ANNOTATIONS.set(
+            "olm.properties",
+            r#"'[{"type": "olm.package", "value": {"packageName": "gears", "version": "1.2.0"}}]'"#,
+        )],
+    ],
+    passes: &[
+        &[PROPERTIES.write(
+            "properties:\n\
+             - {type: olm.package.required, value: {packageName: gears, versionRange: 1.x}}\n",
+        )],
+        &[PROPERTIES.write("properties:\n- {type: olm.gvk, value: {kind: Gear}}\n")],
+    ],
+    ..Rule::OWN_ERROR
+};
+
+fn unresolvable(bundle: &Bundle, cx: &mut Context<'_>) {
+    let properties = DeclaredProperties::of(bundle);
+    for property in properties.entries() {
+        if has_fatal_faults(property) {
+            check_property(property, cx);
+        }
+    }
+
+    // opm prefers the last of these to the bundle's own package, and ignores those in the file.
+    let packages = properties
+        .annotated()
+        .filter(|property| property.field("type").str() == "olm.package");
+    if let Some(property) = packages.last()
+        && !has_fatal_faults(property)
+    {
+        check_own_package(bundle, property.field("value"), cx);
+    }
+}
+
+fn check_own_package(bundle: &Bundle, value: Node<'_>, cx: &mut Context<'_>) {
+    let name = value.field("packageName");
+    let version = value.field("version");
+    let (place, fault) = if bundle.package().is_some_and(|own| own != name.str()) {
+        (name, "names another package than the bundle's")
+    } else if version::strict(version.str()).is_none() {
+        (version, "has no version of three numbers")
+    } else {
+        return;
+    };
+
+    cx.report(place, format!("the `olm.package` property {fault}"))
+        .help("remove the property; opm makes it");
 }
 
 fn check_property(property: Node<'_>, cx: &mut Context<'_>) {
@@ -144,7 +290,7 @@ fn check_property(property: Node<'_>, cx: &mut Context<'_>) {
 
     if name == MAX_OPENSHIFT_VERSION {
         check_max_version(value, cx);
-    } else if let Some(known) = KNOWN_PROPERTIES.iter().find(|known| known.name == name) {
+    } else if let Some(known) = KnownProperty::of(property) {
         check_known_value(known, value, cx);
     } else if let Some(meant) = closest(&name, known_names()) {
         cx.report(kind, format!("OLM knows no property {}", quote(&name)))
@@ -172,10 +318,10 @@ fn check_known_value(known: &KnownProperty, value: Node<'_>, cx: &mut Context<'_
         }
     }
 
-    if known.name == "olm.constraint" {
-        check_constraint(value, cx);
-    } else {
+    if known.name == "olm.package.required" {
         check_range(value.field("versionRange"), cx);
+    } else if known.name == "olm.constraint" && check_constraint_keys(value, cx) {
+        check_constraint(value, cx);
     }
 }
 
@@ -190,5 +336,27 @@ fn check_max_version(value: Node<'_>, cx: &mut Context<'_>) {
         let message = format!("unquoted, {} is read as {}", quote(written), quote(&read));
         cx.report(value, message)
             .help(format!("write \"{written}\""));
+    }
+}
+
+const DEPRECATED: Rule = Rule {
+    id: "properties/deprecated",
+    since: "0.1.1",
+    summary: "The bundle has the property `olm.deprecated`",
+    reason: "The resolver never selects such a bundle, whatever the property's value.",
+    fate: Some(Fate::NoPlan),
+    help: "remove it; to warn users, add an `olm.deprecations` object to the catalog",
+    check: Check::Bundle(deprecated),
+    fails: &[&[PROPERTIES.write("properties:\n- {type: olm.deprecated, value: {}}\n")]],
+    passes: FILE_IGNORED.passes,
+    ..Rule::OWN_ERROR
+};
+
+fn deprecated(bundle: &Bundle, cx: &mut Context<'_>) {
+    for property in DeclaredProperties::of(bundle).entries() {
+        let kind = property.field("type");
+        if kind.str() == "olm.deprecated" {
+            cx.report(kind, "no Subscription selects a deprecated bundle");
+        }
     }
 }

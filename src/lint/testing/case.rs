@@ -84,6 +84,9 @@ impl Case {
                 self.delete(from);
             }
             Edit::RandomData(length) => self.write(EXTRA.file, random_config_map(length)),
+            Edit::Padding(part, pointer, length) => {
+                self.edit_value(part, pointer, Some(&"x".repeat(length)));
+            }
             Edit::DanglingLink(path) => {
                 let link = Entry::Unreadable("is a link to nothing".into());
                 self.entries.insert(path.into(), link);

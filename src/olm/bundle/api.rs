@@ -41,13 +41,19 @@ impl Api {
             &entry.field("kind").text(),
         )
     }
+
+    /// As in `apps/v1`, or `v1` for the core group.
+    pub(crate) fn api_version(&self) -> String {
+        if self.group.is_empty() {
+            self.version.clone()
+        } else {
+            format!("{}/{}", self.group, self.version)
+        }
+    }
 }
 
 impl fmt::Display for Api {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.group.is_empty() {
-            write!(f, "{}/", self.group)?;
-        }
-        write!(f, "{} {}", self.version, self.kind)
+        write!(f, "{} {}", self.api_version(), self.kind)
     }
 }

@@ -1,6 +1,7 @@
 //! The ClusterServiceVersion (CSV): the manifest that tells OLM how to run an operator.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use semver::Prerelease;
 
@@ -83,6 +84,15 @@ impl<'a> Csv<'a> {
 
     pub(crate) fn owned_api_services(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.spec("apiservicedefinitions.owned").items()
+    }
+
+    /// Of the owned API services with one group and version, OLM registers only the last.
+    pub(crate) fn registered_api_services(self) -> impl Iterator<Item = Node<'a>> {
+        let mut by_name = BTreeMap::new();
+        for service in self.owned_api_services() {
+            by_name.insert(Api::of_fields(service).api_version(), service);
+        }
+        by_name.into_values()
     }
 
     pub(crate) fn required_api_services(self) -> impl Iterator<Item = Node<'a>> + Clone {

@@ -124,6 +124,11 @@ impl Manifest {
         self.fixed_api_version().unwrap_or(self.api_version())
     }
 
+    /// Whether OLM sends the object as it stands, without decoding it into a Go type.
+    pub(crate) fn is_sent_as_written(&self) -> bool {
+        !matches!(self.kind(), "" | CSV_KIND | CRD_KIND) && self.fixed_api_version().is_none()
+    }
+
     fn fixed_api_version(&self) -> Option<&'static str> {
         match self.kind() {
             "ConfigMap" | "Secret" | "Service" | "ServiceAccount" => Some("v1"),
@@ -154,6 +159,11 @@ impl Manifest {
             .iter()
             .map(|&(id, difference)| (self.root().with_id(id), difference))
     }
+}
+
+/// Whether Kubernetes' untyped reader takes a value for an object.
+pub(crate) fn is_object(value: Node<'_>) -> bool {
+    object_fault(value).is_none()
 }
 
 /// Why a value is not an object to Kubernetes' untyped reader.

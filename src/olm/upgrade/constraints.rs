@@ -47,6 +47,7 @@ pub(super) fn between<'a>(old: Node<'a>, new: Node<'a>) -> Vec<ConstraintChange<
                     is,
                 ),
             ],
+            "anyOf" if effect == Effect::Harmless => continue,
             _ => {
                 changes.push(ConstraintChange {
                     effect,
@@ -76,6 +77,7 @@ fn effect_of(keyword: &str, was: Node<'_>, is: Node<'_>) -> Option<Effect> {
         "nullable" => was.is_true(),
         "format" => !matches!(is.str(), "" | "int64" | "double"),
         "enum" | "pattern" | "multipleOf" | VALIDATIONS => is.is_set(),
+        "allOf" | "anyOf" | "oneOf" | "not" => is.is_set() && !only_states_types(is),
         "x-kubernetes-list-type" => matches!(is.str(), "set" | "map"),
         "default" => false,
         _ => return None,
@@ -86,6 +88,11 @@ fn effect_of(keyword: &str, was: Node<'_>, is: Node<'_>) -> Option<Effect> {
     } else {
         Some(Effect::Harmless)
     }
+}
+
+/// Whether a junctor is the `anyOf` that goes with `x-kubernetes-int-or-string`.
+fn only_states_types(junctor: Node<'_>) -> bool {
+    junctor.is_list() && junctor.items().all(|schema| schema.get("type").is_set())
 }
 
 fn describe(keyword: &str, was: Node<'_>, is: Node<'_>) -> String {

@@ -144,6 +144,8 @@ impl<'a> SchemaWalk<'a> {
             let path = below(path, name);
             if new_schema.is_set() {
                 self.compare(old_schema, new_schema, &path);
+            } else if new.get("additionalProperties").is_map() {
+                self.compare(old_schema, new.get("additionalProperties"), &path);
             } else if self.prunes(new) {
                 self.note(&path, Effect::Removed, new_properties, "is removed");
             } else {
@@ -158,14 +160,25 @@ impl<'a> SchemaWalk<'a> {
         let known: BTreeSet<&str> = old_properties.map(|(name, _)| name).collect();
 
         for (name, schema) in new.get("properties").entries() {
-            if !known.contains(name) && !is_implied(name, new, path) {
+            if known.contains(name) || is_implied(name, new, path) {
+                continue;
+            }
+
+            // Stored objects may have the field already, if the old schema let any through.
+            let path = below(path, name);
+            if old.get("additionalProperties").is_map() {
+                self.compare(old.get("additionalProperties"), schema, &path);
+            } else if keeps_unknown_fields(old) && type_of(schema) != ANY {
+                let detail = format!("took any value, and is now of type {}", type_of(schema));
+                self.note(&path, Effect::Narrowed, schema, detail);
+            } else {
                 let detail = format!("is added, of type {}", type_of(schema));
-                self.note(&below(path, name), Effect::Added, schema, detail);
+                self.note(&path, Effect::Added, schema, detail);
             }
         }
     }
 
-    /// Notes an object that starts to lose the fields which its schema does not name.
+    /// Notes an object that starts to lose or to check the fields which its schema does not name.
     fn compare_unknown_fields(&mut self, old: Node<'a>, new: Node<'a>, path: &str) {
         let was_free_form = self.old_keeps_all
             && type_of(old) == "object"
@@ -176,6 +189,12 @@ impl<'a> SchemaWalk<'a> {
         if kept_unknown && self.prunes(new) && matches!(type_of(new), "object" | ANY) {
             let detail = "no longer keeps the fields that its schema does not name";
             self.note(path, Effect::Removed, new, detail);
+        }
+
+        let values = new.get("additionalProperties");
+        if kept_unknown && !old.get("additionalProperties").is_map() && type_of(values) != ANY {
+            let detail = format!("now takes only values of type {}", type_of(values));
+            self.note(path, Effect::Narrowed, values, detail);
         }
     }
 
@@ -191,9 +210,13 @@ impl<'a> SchemaWalk<'a> {
             }
 
             let path = below(path, name);
-            if properties.get(name).get("default").is_set() {
-                let detail = "becomes required, with a default";
+            // OLM reads stored objects with the old defaults, and checks them without the new.
+            if old.get("properties").get(name).get("default").is_set() {
+                let detail = "becomes required, and had a default";
                 self.note(&path, Effect::Harmless, entry, detail);
+            } else if properties.get(name).get("default").is_set() {
+                let detail = "becomes required, and OLM checks stored objects without its default";
+                self.note(&path, Effect::Required, entry, detail);
             } else {
                 self.note(&path, Effect::Required, entry, "becomes required");
             }

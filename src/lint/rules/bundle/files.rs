@@ -78,13 +78,13 @@ fn check_metadata_parses(document: &Document, cx: &mut Context<'_>) {
 pub(super) const SUBDIRECTORY: Rule = Rule {
     id: "bundle/subdirectory",
     summary: "`metadata/` holds a directory",
-    reason: "OLM unpacks a bundle into a ConfigMap, which has no directories.",
-    fate: Some(Fate::NoPlan),
+    reason: "OLM's unpacking leaves it out, and opm reads nothing in it. Run by itself, `opm alpha \
+             bundle extract` fails on it.",
     help: "move its files up one level, or out of the bundle",
     check: Check::Layout(subdirectory),
     fails: &[&[Edit::Write("metadata/notes/owners", "acme")]],
     passes: &[&[Edit::Write("tests/notes/owners", "acme")]],
-    ..Rule::OWN_ERROR
+    ..Rule::OWN_WARNING
 };
 
 fn subdirectory(bundle: &Bundle, cx: &mut Context<'_>) {

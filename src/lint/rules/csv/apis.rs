@@ -1,11 +1,11 @@
-//! The APIs that a CSV owns or requires: CRDs, API services and Kubernetes' own.
+//! The APIs that a CSV owns or requires: CRDs, and Kubernetes' own.
 
 use crate::kube::removed::removed_in;
 use crate::lint::rules::shared::bases::ERROR_UNLESS_CHART;
+use crate::lint::rules::shared::built_in::check_built_in;
 use crate::lint::rules::shared::fates::STAYS_PENDING;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::removed_apis::is_reached;
-use crate::lint::rules::shared::workloads::check_deployment_name;
 use crate::olm::bundle::Api;
 
 pub(super) const OWNED_NAME_INVALID: Rule = Rule {
@@ -95,57 +95,65 @@ fn owned_version_served(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
 
 pub(super) const NATIVE_API: Rule = Rule {
     id: "csv/native-api",
-    summary: "An entry of `nativeAPIs` is an API that Kubernetes has removed",
-    reason: "OLM waits for the API. It is an error once `--k8s-version` or `minKubeVersion` \
-             reaches its removal.",
+    summary: "An entry of `nativeAPIs` is an API that Kubernetes has removed, or never had",
+    reason: "OLM waits for the API. It is an error if no cluster can serve it, or once \
+             `--k8s-version` or `minKubeVersion` reaches its removal.",
     fate: Some(Fate::RequirementsNotMet),
-    help: "name the API's current version",
+    help: "name the API's current version; the core group is `\"\"`",
     check: Check::Content(native_api),
-    fails: &[&[CSV.set(
-        "/spec/nativeAPIs",
-        "[{group: batch, version: v1beta1, kind: CronJob}]",
-    )]],
-    passes: &[&[CSV.set(
-        "/spec/nativeAPIs",
-        "[{group: batch, version: v1, kind: CronJob}]",
-    )]],
+    fails: &[
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: batch, version: v1beta1, kind: CronJob}]",
+        )],
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: apps, version: v1, kind: Pod}]",
+        )],
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: core, version: v1, kind: Pod}]",
+        )],
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: apps, version: v1, kind: Fleet}]",
+        )],
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: rbac.k8s.io, version: v1, kind: Role}]",
+        )],
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: route.openshift.io, kind: Route}]",
+        )],
+    ],
+    passes: &[
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: batch, version: v1, kind: CronJob}]",
+        )],
+        &[CSV.set("/spec/nativeAPIs", "[{group: '', version: v1, kind: Pod}]")],
+        &[CSV.set(
+            "/spec/nativeAPIs",
+            "[{group: route.openshift.io, version: v1, kind: Route}]",
+        )],
+    ],
     ..Rule::OWN_WARNING
 };
 
 fn native_api(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     for entry in csv.spec("nativeAPIs").items() {
         let api = Api::of_fields(entry);
-        let api_version = format!("{}/{}", api.group, api.version);
-        let Some(minor) = removed_in(&api_version, &api.kind) else {
-            continue;
-        };
-
-        let is_gone = is_reached(bundle, minor, cx);
-        let message = format!("`{api}` is gone from Kubernetes 1.{minor} on");
-        cx.report(entry.field("version"), message).error_if(is_gone);
-    }
-}
-
-pub(super) const API_SERVICE: Rule = Rule {
-    id: "csv/api-service",
-    summary: "An owned API service names no deployment of the CSV",
-    help: "set `deploymentName` to the deployment that serves the API",
-    check: Check::Csv(api_service),
-    fails: &[&[CSV.set(
-        "/spec/apiservicedefinitions",
-        "{owned: [{name: gears, group: gears.acme.example, version: v1, kind: Gear, \
-         deploymentName: gears}]}",
-    )]],
-    passes: &[&[CSV.set(
-        "/spec/apiservicedefinitions",
-        "{owned: [{name: gears, group: gears.acme.example, version: v1, kind: Gear, \
-         deploymentName: widget-operator}]}",
-    )]],
-    ..STAYS_PENDING
-};
-
-fn api_service(csv: Csv<'_>, cx: &mut Context<'_>) {
-    for service in csv.spec("apiservicedefinitions.owned").items() {
-        check_deployment_name(csv, service, cx);
+        let api_version = api.api_version();
+        if api.version.is_empty() || api.kind.is_empty() {
+            cx.report(entry, "the API needs both a `version` and a `kind`")
+                .error_if(true);
+        } else if let Some(minor) = removed_in(&api_version, &api.kind) {
+            let is_gone = is_reached(bundle, minor, cx);
+            let message = format!("`{api}` is gone from Kubernetes 1.{minor} on");
+            cx.report(entry.field("version"), message).error_if(is_gone);
+        } else if !bundle.crds().any(|crd| crd.defines(&api)) {
+            check_built_in(entry.field("kind"), &api_version, &api.kind, cx);
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Dependencies of the type `olm.constraint`, which state a condition on another bundle.
 
 use super::entries::{DependencyType, values};
-use crate::lint::rules::shared::constraints::{check_cel, check_constraint, stated_forms};
+use crate::lint::rules::shared::constraints::{
+    check_cel, check_constraint, check_constraint_keys, stated_forms,
+};
 use crate::lint::rules::shared::prelude::*;
 
 pub(super) const CEL_MISSING: Rule = Rule {
@@ -79,8 +81,9 @@ fn cel_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
 
 pub(super) const CONSTRAINT_INVALID: Rule = Rule {
     id: "dependencies/constraint-invalid",
-    summary: "A constraint without a CEL rule is incomplete, or has several conditions",
-    reason: "OLM cannot resolve the bundle, so no Subscription installs it.",
+    summary: "A constraint is incomplete, or has an unknown key or several conditions",
+    reason: "OLM cannot resolve the bundle, so no Subscription installs it. Several conditions \
+             are only a warning: OLM reads one of them.",
     help: "give each constraint one complete condition, and combine several with `all` or `any`",
     check: Check::Layout(constraint_invalid),
     fails: &[
@@ -102,6 +105,12 @@ pub(super) const CONSTRAINT_INVALID: Rule = Rule {
              \n  value:\
              \n    package: {packageName: gears, versionRange: ^1.0.0}\n",
         )],
+        &[DEPENDENCIES.write(
+            "dependencies:\n- type: olm.constraint\n  value: {message: a, cel: {rule: 'true'}}\n",
+        )],
+        &[DEPENDENCIES.write(
+            "dependencies:\n- type: olm.constraint\n  value: {all: {}, cel: {rule: 'true'}}\n",
+        )],
     ],
     passes: &[&[DEPENDENCIES.write(
         "dependencies:\
@@ -116,8 +125,14 @@ pub(super) const CONSTRAINT_INVALID: Rule = Rule {
 
 fn constraint_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
     for constraint in values(bundle, DependencyType::Constraint) {
-        // A lone CEL rule, and no condition at all, are the subjects of the two rules above.
-        if stated_forms(constraint).iter().any(|form| *form != "cel") {
+        // No condition at all, and a lone CEL rule, are the subjects of the two rules above.
+        let forms = stated_forms(constraint);
+        if forms.is_empty() {
+            continue;
+        }
+
+        let has_known_keys = check_constraint_keys(constraint, cx);
+        if has_known_keys && forms != ["cel"] {
             check_constraint(constraint, cx);
         }
     }

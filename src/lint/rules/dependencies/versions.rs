@@ -33,11 +33,12 @@ pub(super) const RANGE_MISREAD: Rule = Rule {
     summary: "OLM accepts a dependency's range, but reads it otherwise than it looks",
     reason: "OLM drops terms of one character, and takes any sign before an `x` form for equality.",
     help: RANGE_HELP,
+    yields_to: &["dependencies/unsatisfiable"],
     check: Check::Layout(range_misread),
     fails: &[&[DEPENDENCIES.write(
         "dependencies:\
          \n- type: olm.package\
-         \n  value: {packageName: gears, version: 1.0.0 - 2.0.0}\n",
+         \n  value: {packageName: gears, version: ^1.2.x}\n",
     )]],
     passes: RANGE_INVALID.passes,
     ..Rule::OWN_WARNING

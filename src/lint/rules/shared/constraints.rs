@@ -1,12 +1,14 @@
 //! Checks on the value of an `olm.constraint`, which may be a dependency or a property.
 
 use super::ranges::check_range;
+use crate::base::wording::quote;
 use crate::kube::cel;
+use crate::kube::decode::{self, Discrepancy};
 use crate::lint::rule::Context;
 use crate::yaml::Node;
 
-/// The keys under which a constraint can state its condition.
-const FORMS: [&str; 6] = ["cel", "package", "gvk", "all", "any", "not"];
+/// The keys under which a constraint can state its condition. Of several, OLM reads the first here.
+const FORMS: [&str; 6] = ["gvk", "package", "all", "any", "not", "cel"];
 
 /// The keys under which this constraint states a condition. A valid one has exactly one.
 pub(crate) fn stated_forms(constraint: Node<'_>) -> Vec<&'static str> {
@@ -19,16 +21,15 @@ pub(crate) fn stated_forms(constraint: Node<'_>) -> Vec<&'static str> {
 /// Checks that a constraint, and each one nested in it, has one complete condition.
 pub(crate) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
     let forms = stated_forms(constraint);
-    if forms.is_empty() {
+    let Some(&form) = forms.first() else {
         cx.report(constraint, "the constraint states no condition");
         return;
-    }
-    let [form] = forms[..] else {
-        let count = forms.len();
-        let message = format!("the constraint has {count} conditions, where it needs one");
-        cx.report(constraint, message);
-        return;
     };
+    if forms.len() > 1 {
+        let count = forms.len();
+        let message = format!("the constraint has {count} conditions, and OLM reads only `{form}`");
+        cx.report(constraint, message).error_if(false).ends_in(None);
+    }
 
     let condition = constraint.field(form);
     let required: &[&str] = match form {
@@ -49,6 +50,27 @@ pub(crate) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
     for inner in condition.field("constraints").items() {
         check_constraint(inner, cx);
     }
+}
+
+/// Reports each key that a constraint has no field for, since OLM decodes one strictly. Returns
+/// whether there is none.
+pub(crate) fn check_constraint_keys(constraint: Node<'_>, cx: &mut Context<'_>) -> bool {
+    let mut are_known = true;
+    for (value, difference) in decode::differences(constraint, "Constraint") {
+        let Discrepancy::Unknown { closest } = difference else {
+            continue;
+        };
+        are_known = false;
+
+        let key = value.key();
+        let message = format!("a constraint cannot have the key {}", quote(&key.text()));
+        let help = match closest {
+            Some(meant) => format!("write `{meant}`"),
+            None => "remove it".to_owned(),
+        };
+        cx.report(key, message).help(help);
+    }
+    are_known
 }
 
 /// Reports a rule in the Common Expression Language (CEL) that does not compile to a boolean.

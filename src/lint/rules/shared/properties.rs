@@ -35,6 +35,12 @@ impl<'a> DeclaredProperties<'a> {
             .flat_map(Node::items)
             .filter(|entry| entry.is_map())
     }
+
+    /// The entries of the annotation alone.
+    pub(crate) fn annotated(&self) -> impl Iterator<Item = Node<'_>> {
+        let list = self.in_annotation.as_ref().map(Document::root);
+        list.into_iter().flat_map(Node::items)
+    }
 }
 
 /// The annotation's content. If that cannot be read, `properties/annotation-ignored` says so.

@@ -30,3 +30,16 @@ pub(crate) const CONVERTING_WEBHOOK: Edit = CSV.set(
 pub(crate) const fn webhook(field: &'static str, yaml: &'static str) -> Edit {
     CSV.at("/spec/webhookdefinitions/0").set(field, yaml)
 }
+
+/// Gives the CSV a valid API service.
+pub(crate) const API_SERVICE: Edit = CSV.set(
+    "/spec/apiservicedefinitions",
+    "{owned: [{name: gears, group: gears.acme.example, version: v1, kind: Gear, \
+     deploymentName: widget-operator}]}",
+);
+
+/// Sets a field of the API service that [`API_SERVICE`] added.
+pub(crate) const fn api_service(field: &'static str, yaml: &'static str) -> Edit {
+    CSV.at("/spec/apiservicedefinitions/owned/0")
+        .set(field, yaml)
+}

@@ -18,17 +18,31 @@ const INSTALL_MODE_DROPPED: Rule = Rule {
     id: "upgrade/install-mode-dropped",
     summary: "An install mode is no longer supported",
     reason: "Where the OperatorGroup needs that mode, the new CSV fails with \
-             UnsupportedOperatorGroup.",
+             UnsupportedOperatorGroup. It is an error if no earlier mode is left.",
     help: "keep the mode, or tell its users to change their OperatorGroup first",
     check: Check::Upgrade(install_mode_dropped),
-    fails: &[&[Edit::Previous(&[
-        CSV.set("/spec/installModes/0/supported", "true")
-    ])]],
+    fails: &[
+        &[Edit::Previous(&[
+            CSV.set("/spec/installModes/0/supported", "true")
+        ])],
+        &[
+            UNCHANGED,
+            CSV.set(
+                "/spec/installModes",
+                "[{type: OwnNamespace, supported: true}]",
+            ),
+        ],
+    ],
     ..UPGRADE_WARNING
 };
 
 fn install_mode_dropped(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context<'_>) {
     let modes = new.csv.spec("installModes");
+    let keeps_one = old
+        .csv
+        .install_modes()
+        .any(|mode| new.csv.supports_install_mode(&mode));
+
     for mode in old.csv.install_modes() {
         if new.csv.supports_install_mode(&mode) {
             continue;
@@ -39,7 +53,12 @@ fn install_mode_dropped(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context
             .find(|entry| entry.field("type").text() == mode);
         let place = entry.map_or(modes, |entry| entry.field("supported"));
         let message = format!("the previous version supports {mode}, and this one does not");
-        cx.report(place, message);
+        let finding = cx.report(place, message);
+        if !keeps_one {
+            finding
+                .error_if(true)
+                .ends_in(Fate::UnsupportedOperatorGroup);
+        }
     }
 }
 

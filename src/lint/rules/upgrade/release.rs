@@ -18,7 +18,7 @@ const VERSION_NOT_RISING: Rule = Rule {
     id: "upgrade/version-not-rising",
     summary: "The version is not above the previous one",
     reason: "A catalog takes each version once, and orders a channel by version wherever no \
-             edge says otherwise.",
+             edge says otherwise. A lower version that names the previous CSV is only a warning.",
     help: "raise `spec.version`, or `spec.release` for a rebuild; or check that `--previous` \
            names the older bundle",
     severity: Severity::Error,
@@ -43,11 +43,21 @@ fn version_not_rising(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context<'
         return;
     };
     if new_rank <= old_rank {
+        // OLM follows an edge wherever it leads.
+        let is_followed = new_rank < old_rank && names_previous(new.csv, old.csv);
+
         let (was, _) = old_rank;
         let (is, _) = new_rank;
         let message = format!("the version {is} does not rise above the previous one, {was}");
-        cx.report(new.csv.spec("version"), message);
+        cx.report(new.csv.spec("version"), message)
+            .error_if(!is_followed);
     }
+}
+
+/// Whether a CSV replaces or skips the previous one by name.
+fn names_previous(new: Csv<'_>, old: Csv<'_>) -> bool {
+    let name = old.name().text();
+    new.spec("replaces").text() == name || new.spec("skips").lists(&name)
 }
 
 const NAME_UNCHANGED: Rule = Rule {
@@ -130,7 +140,7 @@ fn edge_missing(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context<'_>) {
     let name = old.csv.name().text();
     let replaces = new.csv.spec("replaces");
 
-    let is_named = replaces.text() == name || new.csv.spec("skips").lists(&name);
+    let is_named = names_previous(new.csv, old.csv);
     let is_in_range = old
         .csv
         .version()

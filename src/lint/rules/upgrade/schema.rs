@@ -13,20 +13,25 @@ const INVALIDATES: Rule = Rule {
     ..UPGRADE_WARNING
 };
 
+const DEFAULTED_SIZE: Edit = SCHEMA.set("/properties/size", "{type: integer, default: 1}");
+
 const FIELD_REQUIRED: Rule = Rule {
     id: "upgrade/field-required",
-    summary: "A field becomes required, and has no default",
-    help: "give it a `default`, or leave it optional",
+    summary: "A field becomes required, and had no default in the previous version",
+    help: "leave it optional; or give it a `default` now, and require it in a later release",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Required, cx)),
-    fails: &[&[
-        UNCHANGED,
-        SCHEMA.set("/properties/size", "{type: integer}"),
-        SCHEMA.set("required", "[size]"),
-    ]],
-    passes: &[
+    fails: &[
         &[
             UNCHANGED,
-            SCHEMA.set("/properties/size", "{type: integer, default: 1}"),
+            SCHEMA.set("/properties/size", "{type: integer}"),
+            SCHEMA.set("required", "[size]"),
+        ],
+        &[UNCHANGED, DEFAULTED_SIZE, SCHEMA.set("required", "[size]")],
+    ],
+    passes: &[
+        &[
+            Edit::Previous(&[DEFAULTED_SIZE]),
+            DEFAULTED_SIZE,
             SCHEMA.set("required", "[size]"),
         ],
         &[
@@ -85,10 +90,14 @@ const FIELD_RETYPED: Rule = Rule {
     ..INVALIDATES
 };
 
+const KEEPS_UNKNOWN: Edit = SCHEMA.set("x-kubernetes-preserve-unknown-fields", "true");
+
 const FIELD_NARROWED: Rule = Rule {
     id: "upgrade/field-narrowed",
-    summary: "A field takes fewer values: by its enum, bounds, pattern, format, list type or \
-              CEL rules",
+    summary: "A field takes fewer values: by its enum, bounds, pattern, format, list type, \
+              alternatives or CEL rules",
+    reason: "OLM holds every stored object to the new schema, and fails the install plan if one \
+             does not fit. It leaves out list types and CEL rules, which refuse later writes.",
     help: "keep accepting the old values in this API version",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Narrowed, cx)),
     fails: &[
@@ -122,6 +131,22 @@ const FIELD_NARROWED: Rule = Rule {
             SCHEMA.set(
                 "/properties/modes",
                 "{type: array, x-kubernetes-list-type: set, items: {type: string}}",
+            ),
+        ],
+        &[UNCHANGED, SCHEMA.set("oneOf", "[{required: [finish]}]")],
+        &[
+            Edit::Previous(&[KEEPS_UNKNOWN]),
+            KEEPS_UNKNOWN,
+            SCHEMA.set("/properties/size", "{type: integer}"),
+        ],
+        &[
+            Edit::Previous(&[SCHEMA.set(
+                "/properties/tags",
+                "{type: object, x-kubernetes-preserve-unknown-fields: true}",
+            )]),
+            SCHEMA.set(
+                "/properties/tags",
+                "{type: object, additionalProperties: {type: string}}",
             ),
         ],
     ],

@@ -19,7 +19,7 @@ use crate::yaml::write::json::{self, Sorted, Verbatim};
 #[derive(Serialize)]
 pub(super) struct EntryProperty {
     #[serde(rename = "type")]
-    type_name: String,
+    pub(super) type_name: String,
     /// Compact text, since that is what opm sorts by.
     #[serde(serialize_with = "respaced")]
     value: Box<RawValue>,
