@@ -20,12 +20,14 @@ AS_IN_CI = PROFILE=ci CARGO_FLAGS=--profile=ci BUILD= BUNDLE=target/ci/bundle
 
 PYTHON = target/venv/bin/python
 SCRIPTS = tests/bench tests/conformance tests/tools
+INSTALLS ?= $(SHARED)/conformance/installs
+CLUSTERS ?= 2
 FUZZ_SECONDS ?= 180
 INVARIANTS ?= yaml layer catalog authored reference range selector
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
 .PHONY: demo install test check check-rust check-scripts standalone everything ci-build docs promises snapshots \
-	conformance with-corpus with-cluster with-peers bench fuzz release tools test-tools
+	conformance with-corpus with-cluster with-peers with-olm olm-programs bench fuzz release tools test-tools
 
 demo:
 	cargo run --locked --quiet $(QUICK) -- build fixtures/widget -t localhost/acme/widget-bundle:v1.2.0
@@ -110,6 +112,16 @@ with-cluster:
 with-peers:
 	$(PYTHON) tests/conformance/installation.py $(BUNDLE)
 	$(PYTHON) tests/conformance/signatures.py $(BUNDLE)
+
+# Not in CI, since nothing here fetches or builds OLM.
+with-olm: olm-programs $(SHARED)/check $(BUILD) target/conda/ready
+	python3 tests/conformance/with_olm.py $(INSTALLS) $(SHARED)/corpus/olm-crds $(CASES) --binary $(BUNDLE) --jobs $(CLUSTERS) \
+		> target/with-olm.jsonl
+
+olm-programs:
+	@for program in olm catalog opm; do command -v $$program >/dev/null || { \
+		echo "$$program is not on PATH. This target needs \`olm\` and \`catalog\` of Operator Lifecycle Manager v0," >&2; \
+		echo "and \`opm\` of operator-registry. It does not fetch them: see docs/contributing.md." >&2; exit 1; }; done
 
 bench: $(BUILD) test-tools target/conda/ready
 	PYTHONPATH=tests/conformance python3 tests/bench/compare.py $(BUNDLE) "$$($(SHARED)/check unpack)" $(PARTS)

@@ -7,10 +7,14 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+SERVICE_RANGE = "10.96.0.0/16"
+# No controller makes the accounts that pods run as.
+WITHOUT_CONTROLLERS = ("--disable-admission-plugins=ServiceAccount",)
 
 
 def free_port() -> int:
@@ -80,7 +84,7 @@ class Cluster(NamedTuple):
 
 
 @contextmanager
-def api_server() -> Iterator[Cluster]:
+def api_server(flags: Sequence[str] = WITHOUT_CONTROLLERS) -> Iterator[Cluster]:
     """A kube-apiserver that has an etcd of its own, and no controllers. KUBECONFIG is set to its administrator's."""
     token = secrets.token_hex()
     store_port = free_port()
@@ -93,7 +97,7 @@ def api_server() -> Iterator[Cluster]:
 
         with (
             serving(etcd_command(directory, store_port), store_port),
-            serving(api_server_command(directory, store_port, port), port) as host,
+            serving([*api_server_command(directory, store_port, port), *flags], port) as host,
         ):
             cluster = Cluster(f"https://{host}", token, directory)
             os.environ["KUBECONFIG"] = str(cluster.kubeconfig("admin", {"token": f"{token}admin"}))
@@ -145,8 +149,7 @@ def api_server_command(directory: Path, store_port: int, port: int) -> list[str]
         f"--audit-log-path={directory}/audit.log",
         "--authorization-mode=RBAC",
         "--allow-privileged=true",
-        "--disable-admission-plugins=ServiceAccount",
-        "--service-cluster-ip-range=10.96.0.0/16",
+        f"--service-cluster-ip-range={SERVICE_RANGE}",
         "--service-account-issuer=https://127.0.0.1",
         f"--service-account-key-file={directory}/account.key",
         f"--service-account-signing-key-file={directory}/account.key",
