@@ -73,6 +73,9 @@ fn shown_edit(edit: Edit) -> String {
         Edit::CatalogProperty(property) => {
             format!("# A bundle of the package widget has the property\n- {property}")
         }
+        Edit::CatalogCacheMissing(directory) => {
+            format!("# A catalog's image runs with --cache-dir={directory}, and has nothing there")
+        }
         Edit::Cluster("") => {
             "# The cluster has OLM, and the namespace a group for all namespaces".into()
         }

@@ -31,7 +31,7 @@ pub(crate) fn as_json(rule: &Rule) -> Value {
         "help": rule.help,
         "since": rule.since,
         "in_operator_sdk": rule.is_in_operator_sdk(),
-        "on_by_default": !matches!(rule.when, When::Selected(_) | When::Applicable),
+        "on_by_default": !rule.is_optional() && rule.when != When::Applicable,
         "validators": validators,
         "fails": first_shown(rule.fails),
         "passes": first_shown(rule.passes),
@@ -58,7 +58,7 @@ pub(crate) fn write_list(columns: usize, out: &mut dyn Write) -> io::Result<()> 
                 "{BOLD}{id:longest_id$}{BOLD:#}  {severity:7}  {summary}"
             )?;
         }
-        if matches!(rule.when, When::Selected(_)) {
+        if rule.is_optional() {
             write!(out, " (optional)")?;
         }
         writeln!(out)?;
@@ -164,6 +164,10 @@ fn when(rule: &Rule) -> String {
         (When::DefaultOrSelected(_), _) => {
             format!("the default profile; operator-sdk's with {validators}")
         }
+        (When::OperatorSdkOrSelected(_), _) => {
+            format!("operator-sdk's profile; the default one with {validators}")
+        }
+        (When::DefaultAndSelected(_), _) => format!("the default profile, with {validators}"),
     }
 }
 

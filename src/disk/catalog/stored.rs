@@ -116,6 +116,12 @@ impl Catalog {
         })
     }
 
+    /// Records that its image lacks the cache which its command needs in this directory.
+    pub(crate) fn with_missing_cache(mut self, directory: Option<String>) -> Self {
+        Arc::make_mut(&mut self.outline).missing_cache = directory;
+        self
+    }
+
     pub(crate) fn outline(&self) -> &CatalogOutline {
         &self.outline
     }

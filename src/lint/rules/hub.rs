@@ -5,6 +5,7 @@ use super::shared::prelude::*;
 use crate::base::go::email;
 use crate::base::go::url::Url;
 use crate::base::go::version::Version;
+use crate::base::reference::Reference;
 use crate::lint::report::Severity;
 
 pub(super) const RULES: &[Rule] = &[
@@ -18,6 +19,7 @@ pub(super) const RULES: &[Rule] = &[
     ICON_COUNT,
     ICON_INCOMPLETE,
     ICON_MEDIATYPE,
+    CONTAINER_IMAGE_UNUSED,
     VALIDATOR_DEPRECATED,
 ];
 
@@ -240,6 +242,67 @@ fn icon_mediatype(csv: Csv<'_>, cx: &mut Context<'_>) {
     if !media_type.text().is_empty() {
         let choices = ["image/gif", "image/jpeg", "image/png", "image/svg+xml"];
         check_choice(cx, media_type, "the icon's media type", &choices);
+    }
+}
+
+const CONTAINER_IMAGE_UNUSED: Rule = Rule {
+    id: "hub/container-image-unused",
+    since: "0.1.1",
+    when: When::DefaultAndSelected(&[Optional::HubV2, Optional::Hub]),
+    summary: "The annotation `containerImage` names an image that no container runs",
+    reason: "OperatorHub shows it as the operator's image, and its submission tests pull it.",
+    help: "copy the image of the operator's container",
+    check: Check::Csv(container_image_unused),
+    fails: &[
+        &[shown_image(
+            "'registry.example/acme/widget-operator:v1.1.0'",
+        )],
+        &[shown_image("registry.example/acme/widget-operator")],
+        &[shown_image("1.2.0")],
+    ],
+    passes: &[
+        &[shown_image(
+            "'registry.example/acme/widget-operator:v1.2.0'",
+        )],
+        &[CONTAINER.set(
+            "image",
+            "'registry.example/acme/widget-operator@sha256:\
+             0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef'",
+        )],
+    ],
+    ..Rule::WARNING
+};
+
+const fn shown_image(yaml: &'static str) -> Edit {
+    CSV_ANNOTATIONS.set("containerImage", yaml)
+}
+
+fn container_image_unused(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let Some(shown) = csv.shown_image() else {
+        return;
+    };
+
+    let mut images = csv.containers().map(|container| container.field("image"));
+    if !images.any(|image| may_be_one_image(&shown.reference, &image.text())) {
+        let image = quote(&shown.reference);
+        let message = format!("`containerImage` is {image}, which no container runs");
+        cx.report(shown.node, message);
+    }
+}
+
+/// Only the registry knows whether a tag stands for a digest.
+fn may_be_one_image(shown: &str, run: &str) -> bool {
+    let (Ok(shown), Ok(run)) = (Reference::parse(shown), Reference::parse(run)) else {
+        return shown == run;
+    };
+    if shown.name() != run.name() {
+        return false;
+    }
+
+    match (shown.digest(), run.digest()) {
+        (Some(shown), Some(run)) => shown == run,
+        (None, None) => shown.or_latest() == run.or_latest(),
+        (None, Some(_)) | (Some(_), None) => !shown.is_repository(),
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! These are warnings, which `--deny 'policy/*'` makes errors.
 
+use super::shared::bases::ADVICE;
 use super::shared::prelude::*;
 
 pub(super) const RULES: &[Rule] = &[
@@ -100,7 +101,7 @@ const RBAC_PDB: Rule = Rule {
             "[{apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get]}]",
         ),
     ]],
-    ..Rule::OWN_WARNING
+    ..ADVICE
 };
 
 fn rbac_pdb(object: &Manifest, cx: &mut Context<'_>) {

@@ -155,7 +155,8 @@ fn yaml_beyond_the_limits_is_left_undecided() {
         CSV_ANNOTATIONS.set("olm.properties", format!("'{too_deep}'").leak()),
     ];
 
-    let report = validate(&example, &Validator::new());
+    let validator = Validator::new().warn("format/scorecard-config").unwrap();
+    let report = validate(&example, &validator);
 
     let undecided: Vec<&str> = report.not_run().map(|(rule, _)| rule).collect();
     assert!(undecided.contains(&"format/scorecard-config"));

@@ -3,9 +3,11 @@
 use super::shared::decoding::subject;
 use super::shared::metadata::{MetadataList, all_documents};
 use super::shared::prelude::*;
+use crate::base::go::range::Range;
 use crate::base::wording::{has_stray_space, pasting_advice, stray_space_in};
 use crate::kube::decode::{self, Discrepancy};
 use crate::olm::bundle::annotations::{self, Annotations};
+use crate::olm::bundle::{Api, CSV_KIND};
 use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] = &[
@@ -95,8 +97,15 @@ const UNKNOWN_FIELD: Rule = Rule {
         &[CONTAINER.set("serviceAccountName", "widget-operator")],
         &[SCHEMA.set("requried", "[teeth]")],
         &[SERVICE.set("/spec/port", "8443")],
+        &[CSV.set("/spec/skipRange", "'<1.2.0'")],
+        &[CSV.set("/metadata/replaces", "widget-operator.v1.0.0")],
+        &[CSV.set("/spec/skip", "[widget-operator.v1.0.0]")],
+        &[OWNED.set("group", "gears.example")],
     ],
-    passes: &[&[CSV.set("/spec/relatedImages", "[]")]],
+    passes: &[
+        &[CSV.set("/spec/relatedImages", "[]")],
+        &[OWNED.set("group", "acme.example")],
+    ],
     ..Rule::OWN_WARNING
 };
 
@@ -107,7 +116,11 @@ fn unknown_field(bundle: &Bundle, cx: &mut Context<'_>) {
             continue;
         }
         for (value, difference) in manifest.differences() {
-            report_if_unknown(value, difference, cx);
+            if manifest.kind() == CSV_KIND {
+                report_if_unknown_in_csv(Csv::new(manifest), value, difference, cx);
+            } else {
+                report_if_unknown(value, difference, cx);
+            }
         }
     }
 
@@ -146,6 +159,91 @@ fn metadata_sections(bundle: &Bundle) -> Vec<MetadataSection<'_>> {
         }
     }
     sections
+}
+
+/// Tells the fields that cost an upgrade, and those that cost nothing, from the rest.
+fn report_if_unknown_in_csv(
+    csv: Csv<'_>,
+    value: Node<'_>,
+    difference: Discrepancy,
+    cx: &mut Context<'_>,
+) {
+    if !matches!(difference, Discrepancy::Unknown { .. }) || repeats_group(csv, value) {
+        return;
+    }
+
+    let key = value.key();
+    match UpgradeEdge::meant_by(key.str(), value) {
+        Some(edge) if !edge.is_declared_as(value, csv) && !has_stray_space(key.str()) => {
+            let message = format!("OLM does not read {}, so {EDGE_IS_LOST}", subject(value));
+            cx.report(key, message).help(edge.help());
+        }
+        _ => report_if_unknown(value, difference, cx),
+    }
+}
+
+/// Whether this is the `group` of a CRD's entry, whose `name` says the same.
+fn repeats_group(csv: Csv<'_>, value: Node<'_>) -> bool {
+    if value.key().str() != "group" {
+        return false;
+    }
+
+    let mut entries = csv.owned_crds().chain(csv.required_crds());
+    entries
+        .find(|entry| entry.get("group").is_present() && entry.get("group").id() == value.id())
+        .is_some_and(|entry| Api::of_described_crd(entry).group == value.str())
+}
+
+const EDGE_IS_LOST: &str = "this upgrade edge is lost, and users of those versions stay on them";
+
+/// The ways in which a CSV names the versions that upgrade to it.
+#[derive(Clone, Copy)]
+enum UpgradeEdge {
+    Replaces,
+    Skips,
+    SkipRange,
+}
+
+impl UpgradeEdge {
+    /// The edge that a key which nothing reads was meant to declare.
+    fn meant_by(key: &str, value: Node<'_>) -> Option<Self> {
+        let key = key.to_lowercase();
+        let word = key.rsplit(['.', '/']).next()?;
+        let text = value.str().trim();
+        let has_value = !value.is_empty() || !text.is_empty();
+        if !has_value || matches!(text, "true" | "false") {
+            return None;
+        }
+
+        let is_range = Range::parse(text).is_ok();
+        let is_comparison = text.starts_with(['<', '>']);
+        let is_about_skipping = word.starts_with("skip") || key.starts_with("olm.skip");
+        match closest(word, ["replaces", "skips", "skiprange"]) {
+            Some("replaces") if !is_comparison => Some(Self::Replaces),
+            Some("skips") if !is_range => Some(Self::Skips),
+            Some(_) => Some(Self::SkipRange),
+            None if is_about_skipping && is_range => Some(Self::SkipRange),
+            None => None,
+        }
+    }
+
+    /// Whether the CSV has this value where OLM reads it too.
+    fn is_declared_as(self, value: Node<'_>, csv: Csv<'_>) -> bool {
+        let declared = match self {
+            Self::Replaces => csv.spec("replaces"),
+            Self::Skips => csv.spec("skips"),
+            Self::SkipRange => csv.annotations().get("olm.skipRange"),
+        };
+        declared.same_value(value)
+    }
+
+    fn help(self) -> &'static str {
+        match self {
+            Self::Replaces => "move it to the CSV's `spec.replaces`",
+            Self::Skips => "move it to the CSV's `spec.skips`, a list of names",
+            Self::SkipRange => "move it to the CSV's `metadata.annotations`, as `olm.skipRange`",
+        }
+    }
 }
 
 fn report_if_unknown(value: Node<'_>, difference: Discrepancy, cx: &mut Context<'_>) {
@@ -198,7 +296,8 @@ fn field_case(manifest: &Manifest, cx: &mut Context<'_>) {
 
 const ANNOTATION_MISSPELT: Rule = Rule {
     id: "yaml/annotation-misspelt",
-    summary: "An annotation's key is nearly one that OLM or its catalogs read",
+    summary: "An annotation's key is nearly one that OLM or its catalogs read, or holds an upgrade \
+              edge where nothing reads it",
     reason: "Any key is allowed, so the misspelt one is kept and has no effect.",
     help: "correct the key",
     yields_to: &["format/annotation-missing"],
@@ -206,8 +305,16 @@ const ANNOTATION_MISSPELT: Rule = Rule {
     fails: &[
         &[CSV_ANNOTATIONS.set("olm.skipRanges", "'<1.2.0'")],
         &[ANNOTATIONS.set("com.redhat.openshift.version", "v4.14")],
+        &[CSV_ANNOTATIONS.set("olm.skipVersions", "'>=1.0.0 <1.2.0'")],
+        &[CSV_ANNOTATIONS.set("olm.skips", "widget-operator.v1.0.0")],
+        &[ANNOTATIONS.set("olm.skipRange", "'<1.2.0'")],
     ],
-    passes: &[&[CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'")]],
+    passes: &[
+        &[CSV_ANNOTATIONS.set("olm.skipRange", "'<1.2.0'")],
+        &[CSV_ANNOTATIONS.set("replaces", "widget-operator.v1.1.0")],
+        &[CSV_ANNOTATIONS.set("acme.example~1skip", "'true'")],
+        &[CSV_ANNOTATIONS.set("acme.example~1skip", "nightly-tests")],
+    ],
     ..Rule::OWN_WARNING
 };
 
@@ -236,28 +343,51 @@ const BUNDLE_KEYS: &[&str] = &[
 ];
 
 fn annotation_misspelt(bundle: &Bundle, cx: &mut Context<'_>) {
-    if let Some(csv) = bundle.csv() {
-        report_near_misses(csv.annotations(), CSV_KEYS, cx);
+    let csv = bundle.csv();
+    if let Some(csv) = csv {
+        report_unread_keys(csv.annotations(), CSV_KEYS, Some(csv), cx);
     }
     if let Some(found) = bundle.annotations() {
-        report_near_misses(found.node(), BUNDLE_KEYS, cx);
+        report_unread_keys(found.node(), BUNDLE_KEYS, csv, cx);
     }
 }
 
-/// Reports each key that is nearly a known one, if the mapping lacks that one.
-fn report_near_misses(mapping: Node<'_>, known: &[&str], cx: &mut Context<'_>) {
+/// Reports each key that is nearly a known one which the mapping lacks, or that holds an edge
+/// which the CSV lacks.
+fn report_unread_keys(
+    mapping: Node<'_>,
+    known: &[&str],
+    csv: Option<Csv<'_>>,
+    cx: &mut Context<'_>,
+) {
     for (key, value) in mapping.entries() {
-        if !known.contains(&key)
-            && let Some(meant) = closest(key, known.iter().copied())
+        if known.contains(&key) {
+            continue;
+        }
+
+        let unread = format!("nothing reads the annotation {}", quote(key));
+        if let Some(meant) = closest(key, known.iter().copied())
             && !mapping.get(meant).is_present()
         {
-            let message = format!("nothing reads the annotation {}", quote(key));
             let finding = cx
-                .report(value.key(), message)
+                .report(value.key(), unread)
                 .help(format!("did you mean `{meant}`?"));
             if key.eq_ignore_ascii_case("olm.skipRange") {
                 finding.yields_to(&["csv/annotation-case"]);
             }
+        } else if let Some(edge) = UpgradeEdge::meant_by(key, value)
+            && names_versions(value)
+            && csv.is_some_and(|csv| !edge.is_declared_as(value, csv))
+        {
+            cx.report(value.key(), format!("{unread} here, so {EDGE_IS_LOST}"))
+                .help(edge.help())
+                .yields_to(&["csv/annotation-case"]);
         }
     }
+}
+
+/// Anyone may have an annotation about skipping, but theirs has no version in it.
+fn names_versions(value: Node<'_>) -> bool {
+    let text = value.str();
+    text.contains('.') && text.contains(|character: char| character.is_ascii_digit())
 }

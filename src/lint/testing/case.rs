@@ -136,6 +136,11 @@ impl Case {
             Edit::CatalogProperty(property) => {
                 self.catalog = Some(catalog::with_property(property));
             }
+            Edit::CatalogCacheMissing(directory) => {
+                let mut outline = catalog::with_document("");
+                outline.missing_cache = Some(directory.into());
+                self.catalog = Some(outline);
+            }
 
             Edit::Cluster(object) => self.cluster().objects.push(object),
             Edit::ByHand => self.cluster().by_hand = true,

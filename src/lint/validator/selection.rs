@@ -36,13 +36,14 @@ impl Validator {
         // Giving an optional rule a level turns it on.
         let has_level = level.is_some();
         let is_default_profile = self.options.profile == Profile::Default;
+        let is_asked_for = has_level || self.options.selects_any(rule.validators());
         match rule.when {
             When::Always | When::Applicable => true,
             When::DefaultProfile => is_default_profile,
-            When::Selected(validators) => has_level || self.options.selects_any(validators),
-            When::DefaultOrSelected(validators) => {
-                is_default_profile || has_level || self.options.selects_any(validators)
-            }
+            When::Selected(_) => is_asked_for,
+            When::DefaultOrSelected(_) => is_default_profile || is_asked_for,
+            When::OperatorSdkOrSelected(_) => !is_default_profile || is_asked_for,
+            When::DefaultAndSelected(_) => is_default_profile && is_asked_for,
         }
     }
 

@@ -19,12 +19,12 @@ pub(super) struct SpooledLayer {
     pub(super) bytes: Spool,
 }
 
-/// The files that the layers leave below `directory`, by their paths from there.
-pub(super) fn catalog_files(
+/// All that the layers leave, with the content of the files below `directory`.
+pub(super) fn unpacked(
     layers: &[SpooledLayer],
     directory: &str,
     limits: Limits,
-) -> Result<BTreeMap<String, FileContent>> {
+) -> Result<LayerTree<FileContent>> {
     let bounds = LayerBounds {
         limits,
         entries: Limit::CatalogObjects,
@@ -43,8 +43,20 @@ pub(super) fn catalog_files(
         })
         .map_err(|error| error.about(format_args!("layer {}", layer.digest)))?;
     }
+    Ok(tree)
+}
 
-    let files = files_below(&tree, directory);
+/// Whether there is a file at any depth below `directory`.
+pub(super) fn has_file_below(tree: &LayerTree<FileContent>, directory: &str) -> bool {
+    !files_below(tree, directory).is_empty()
+}
+
+/// The files below `directory`, by their paths from there.
+pub(super) fn catalog_files(
+    tree: &LayerTree<FileContent>,
+    directory: &str,
+) -> Result<BTreeMap<String, FileContent>> {
+    let files = files_below(tree, directory);
     if files.is_empty() {
         let message =
             format!("it has no file in /{directory}, where its label says that the catalog is");
@@ -119,8 +131,9 @@ mod tests {
             });
         }
 
+        let tree = unpacked(&spooled, "configs", Limits::default())?;
         let mut shown = Vec::new();
-        for (path, content) in catalog_files(&spooled, "configs", Limits::default())? {
+        for (path, content) in catalog_files(&tree, "configs")? {
             if let FileContent::Spooled { spool, range } = content {
                 let text = std::io::read_to_string(spool.reader(range)).unwrap();
                 shown.push(format!("{path}={text}"));

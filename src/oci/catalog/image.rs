@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use super::files::{SpooledLayer, catalog_files};
+use super::cache::needed_cache;
+use super::files::{SpooledLayer, catalog_files, has_file_below, unpacked};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::limits::Limit;
@@ -97,9 +98,13 @@ impl CatalogImage {
             .collect();
 
         let root = directory.clone();
+        let command = command_of(&config);
+        let cache = needed_cache(&command);
         let catalog = blocking(move || {
-            let files = catalog_files(&layers, &root, limits)?;
-            Catalog::from_files(files, depth, limits)
+            let tree = unpacked(&layers, &root, limits)?;
+            let catalog = Catalog::from_files(catalog_files(&tree, &root)?, depth, limits)?;
+            let missing = cache.filter(|directory| !has_file_below(&tree, directory));
+            Ok(catalog.with_missing_cache(missing))
         })
         .await?;
 
@@ -107,7 +112,7 @@ impl CatalogImage {
         let read = Self {
             image: Resolved { store, ..image },
             directory,
-            serves: has_command(&config),
+            serves: !command.is_empty(),
         };
         Ok((read, catalog))
     }
@@ -132,11 +137,13 @@ fn catalog_directory(labels: &BTreeMap<String, String>) -> Result<String> {
     }
 }
 
-fn has_command(config: &Value) -> bool {
-    COMMAND_KEYS.iter().any(|key| {
-        let words = config["config"][key].as_array();
-        words.is_some_and(|words| !words.is_empty())
-    })
+fn command_of(config: &Value) -> Vec<&str> {
+    COMMAND_KEYS
+        .iter()
+        .filter_map(|key| config["config"][key].as_array())
+        .flatten()
+        .filter_map(Value::as_str)
+        .collect()
 }
 
 async fn download_layers(

@@ -18,6 +18,8 @@ impl CatalogOutline {
                 .filter(|fault| concerns(fault, choice))
                 .cloned()
                 .collect(),
+            // A part is served from a new image, whose command names no cache.
+            missing_cache: None,
         }
     }
 }

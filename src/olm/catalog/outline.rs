@@ -14,10 +14,12 @@ use crate::olm::graph::{Edges, Graph};
 ///
 /// Bundles' descriptions and manifests are not kept, so this stays small however large the files
 /// are.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct CatalogOutline {
     pub(crate) objects: Vec<Object>,
     pub(crate) faults: Vec<CatalogFault>,
+    /// The directory in which the command of the catalog's image needs a cache, if that has none.
+    pub(crate) missing_cache: Option<String>,
 }
 
 /// A package's objects, by name. Of two with one name, the first.

@@ -162,6 +162,7 @@ impl Upgrade<'_> {
         changes.extend(self.table_changes(Section::Channels, tables::channels));
         changes.extend(self.table_changes(Section::InstallModes, tables::install_modes));
         changes.extend(self.table_changes(Section::Apis, tables::apis));
+        changes.extend(self.unserved_version_changes());
         changes.extend(self.fields.iter().map(Change::of_field));
         changes.extend(self.permission_changes());
         changes.extend(self.table_changes(Section::Images, tables::images));
@@ -191,6 +192,19 @@ impl Upgrade<'_> {
                 .with_values(old.and_then(Cell::text), new.and_then(Cell::text))
                 .risky_if(tables::is_risky(old, new));
             changes.push(change);
+        }
+        changes
+    }
+
+    /// The table of APIs has only the versions that are served.
+    fn unserved_version_changes(&self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for crds in self.crds() {
+            for version in crds.dropped_unserved_versions() {
+                let subject = format!("unserved version {version} of {}", crds.new.name().text());
+                let change = Change::new(Section::Apis, ChangeKind::Removed, subject);
+                changes.push(change.risky_if(true));
+            }
         }
         changes
     }

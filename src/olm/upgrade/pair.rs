@@ -1,5 +1,6 @@
 //! The old and the new version of an operator.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use super::fields::{self, FieldChange};
@@ -46,6 +47,16 @@ impl<'a> Side<'a> {
         }
         served.extend(self.csv.owned_api_services().map(Api::of_fields));
         served
+    }
+}
+
+impl<'a> CrdPair<'a> {
+    /// The versions that the old CRD lists without serving them, and the new one lacks.
+    pub(crate) fn dropped_unserved_versions(self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.old
+            .version_names()
+            .map(|name| name.text())
+            .filter(move |name| !self.old.serves(name) && !self.new.has_version(name))
     }
 }
 

@@ -64,11 +64,11 @@ fn push_advises_no_flag_that_it_lacks() {
 #[test]
 fn findings_are_told_even_if_storing_fails() {
     let user = User::new();
-    user.edit(CSV, "  minKubeVersion: 1.21.0\n", "");
+    user.edit(CSV, "replaces: widget-operator.v", "replaces: ");
 
     user.run("build --to nowhere")
         .fails("names no place for an image")
-        .tells("csv/min-kube-version-missing");
+        .tells("csv/replaces-version");
 }
 
 #[test]

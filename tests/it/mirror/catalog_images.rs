@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::read_json;
-use crate::support::catalogs::{as_text, objects, parse, publish};
+use crate::support::catalogs::{as_text, objects, parse, publish, publish_without_cache};
 use crate::support::operator::{digest_of, image_at};
 use crate::support::registry::Registry;
 use crate::support::{User, tree};
@@ -207,4 +207,32 @@ fn a_broken_catalog_stops_the_run_until_a_filter_leaves_out_the_fault() {
         catalog_source.ends_with(EXTRACTED_SOURCE_END),
         "{catalog_source}"
     );
+}
+
+#[test]
+fn a_catalog_that_only_some_clusters_refuse_is_invalid_but_is_mirrored() {
+    let user = User::new();
+    let registry = Registry::plain();
+    let host = &registry.host;
+
+    let mut objects = objects(host);
+    let stable = objects.iter_mut().find(|object| object["name"] == "stable");
+    stable.unwrap()["entries"] = json!([
+        {"name": "app.v1"},
+        {"name": "app.v2", "replaces": "app.v1"},
+        {"name": "app.v3", "replaces": "app.v2", "skips": ["app.v2"]},
+    ]);
+    publish(host, &objects);
+    let catalog = publish_without_cache(host, &objects);
+
+    user.run(&format!("validate {catalog}"))
+        .exits(1)
+        .prints("catalog/cache-missing")
+        .prints("app.v2 is skipped, so no upgrade leads from app.v1 to app.v3");
+    user.run(&format!(
+        "mirror {catalog} --to {host}/m --manifests-dir out"
+    ))
+    .ok()
+    .tells("catalog/cache-missing")
+    .tells("catalog/entry-behind-skipped");
 }

@@ -15,7 +15,7 @@ rule = 'object/*'
 object = 'Service/widget-*'
 reason = 'Ours.'
 [[exception]]
-rule = 'csv/min-kube-version-missing'
+rule = 'csv/replaces-version'
 file = 'manifests/*.csv.yaml'
 ";
 
@@ -47,7 +47,7 @@ fn the_configuration_is_found_above_and_its_unused_exception_is_named() {
         run.findings(),
         [
             "warning capabilities/unknown",
-            "warning csv/min-kube-version-missing"
+            "warning csv/replaces-version"
         ]
     );
     assert_eq!(

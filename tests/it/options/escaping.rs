@@ -13,6 +13,8 @@ fn user_with_markup() -> User {
         format!("bundle/manifests/{name}"),
         format!("kind: {kind} # {RIGHT_TO_LEFT_OVERRIDE}\n"),
     );
+    // The kind's error is then the only finding.
+    user.write("olm-bundle.toml", "allow = ['bundle/file-name']");
     user
 }
 

@@ -49,7 +49,7 @@ fn an_external_validator_that_hangs_crashes_or_is_absent_hides_no_other_finding(
         .prints("`hangs` did not finish")
         .prints("`crashes` failed")
         .prints("`absent` cannot be started")
-        .prints("csv/min-kube-version-missing");
+        .prints("csv/replaces-version");
 }
 
 #[test]

@@ -27,13 +27,38 @@ fn levels_change_verdicts() {
     let user = user_with_faults();
 
     for (flags, expected) in [
-        ("--strict", vec!["error csv/min-kube-version-missing"]),
-        ("--allow hub/min-kube-version-missing", vec![]),
-        ("--allow csv/min-kube-version-missing --deny csv/*", vec![]),
-        ("--deny csv/*", vec!["error csv/min-kube-version-missing"]),
+        ("--strict", vec!["error csv/replaces-version"]),
+        ("--allow csv/replaces-version --deny csv/*", vec![]),
+        ("--deny csv/*", vec!["error csv/replaces-version"]),
         (
             "--allow csv/* --warn capabilities/unknown",
             vec!["warning capabilities/unknown"],
+        ),
+    ] {
+        assert_eq!(findings(&user, flags), expected, "{flags}");
+    }
+}
+
+#[test]
+fn advice_is_given_only_when_it_is_asked_for() {
+    let user = User::new();
+    user.edit(CSV, "  minKubeVersion: 1.21.0\n", "");
+    user.write("bundle/tests/scorecard/config.yaml", "stages: [");
+
+    let of_operator_sdk = "warning csv/min-kube-version-missing";
+    let our_own = "warning format/scorecard-config";
+    for (flags, expected) in [
+        ("--strict", vec![]),
+        ("--warn hub/min-kube-version-missing", vec![of_operator_sdk]),
+        ("--warn format/scorecard-config", vec![our_own]),
+        (
+            "--select-optional name=good-practices",
+            vec![of_operator_sdk, our_own],
+        ),
+        ("--profile operator-sdk", vec![of_operator_sdk]),
+        (
+            "--profile operator-sdk --select-optional name=good-practices",
+            vec![of_operator_sdk],
         ),
     ] {
         assert_eq!(findings(&user, flags), expected, "{flags}");

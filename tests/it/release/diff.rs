@@ -177,3 +177,15 @@ fn a_catalog_is_not_compared() {
     user.run("diff catalog bundle")
         .fails("catalog is a catalog");
 }
+
+#[test]
+fn a_diff_marks_an_unserved_version_that_is_dropped() {
+    let user = User::new();
+    user.copy_fixture("new");
+    let unserved = "  versions:\n    - {name: v1beta1, served: false, storage: false}\n";
+    user.edit(CRD, "  versions:\n", unserved);
+
+    user.run("diff bundle new")
+        .ok()
+        .prints("! - unserved version v1beta1 of widgets.acme.example");
+}

@@ -128,6 +128,28 @@ fn served_image(shelf: Shelf<'_>, architecture: &str, objects: &[Value]) -> Valu
     shelf.image_with(&config, &[base, catalog])
 }
 
+/// Pushes a catalog whose command names a cache that it lacks. Gives its reference.
+pub(crate) fn publish_without_cache(host: &str, objects: &[Value]) -> String {
+    let layer = Layer::new()
+        .file("configs/all.json", &as_text(objects))
+        .bytes();
+    let config = json!({
+        "os": "linux",
+        "architecture": "amd64",
+        "config": {
+            "Labels": {LABEL: "/configs"},
+            "Cmd": ["opm", "serve", "/configs", "--cache-dir=/tmp/cache"],
+        },
+        "rootfs": {"type": "layers", "diff_ids": [sha256(&layer)]},
+    });
+
+    let reference = format!("{host}/acme/uncached:v1");
+    let shelf = Shelf::At(&reference);
+    let image = shelf.image_with(&config, &[layer]);
+    shelf.index(&[(&image, "linux/amd64")]);
+    reference
+}
+
 /// Each object of a rendered catalog.
 pub(crate) fn parse(rendered: &str) -> Vec<Value> {
     serde_json::Deserializer::from_str(rendered)

@@ -1,6 +1,8 @@
 //! Files and directories whose content never reaches the cluster.
 
-use crate::base::files::Entry;
+use super::unpacking::is_key_character;
+use crate::base::files::{self, Entry};
+use crate::base::location::Location;
 use crate::lint::rules::shared::metadata::{MetadataList, crashes_readers};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::{METADATA, annotations};
@@ -91,6 +93,33 @@ fn subdirectory(bundle: &Bundle, cx: &mut Context<'_>) {
     for (path, entry) in bundle.files().children(METADATA) {
         if *entry == Entry::Directory {
             cx.report(None, format!("`{path}/` is a directory"));
+        }
+    }
+}
+
+pub(super) const FILE_NAME: Rule = Rule {
+    id: "bundle/file-name",
+    since: "0.1.1",
+    summary: "A manifest's file name cannot be a ConfigMap's key",
+    reason: "OLM unpacks each manifest into a ConfigMap, under its file's name. Older releases \
+             fail on such a name, and newer ones write `-` for the character.",
+    help: "name the file with letters, digits, `-`, `_` and `.`",
+    yields_to: &["bundle/file-shadowed"],
+    check: Check::Layout(file_name),
+    fails: &[
+        &[Edit::Move(SERVICE.file, "manifests/widget:metrics.yaml")],
+        &[Edit::Move(SERVICE.file, "manifests/widget metrics.yaml")],
+    ],
+    passes: &[&[Edit::Move(SERVICE.file, "manifests/Widget_v1-metrics.yaml")]],
+    ..Rule::OWN_WARNING
+};
+
+fn file_name(bundle: &Bundle, cx: &mut Context<'_>) {
+    for path in bundle.manifests().map(Manifest::path) {
+        let mut barred = files::file_name(path).matches(|character| !is_key_character(character));
+        if let Some(first) = barred.next().map(quote) {
+            let message = format!("older releases of OLM cannot unpack a name with {first} in it");
+            cx.report(Location::whole_file(path), message);
         }
     }
 }

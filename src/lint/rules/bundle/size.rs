@@ -1,9 +1,12 @@
-//! The size of the manifests, against what fits in the ConfigMap that OLM unpacks them into.
+//! The size of the manifests, against what fits in the ConfigMap that OLM unpacks them into, and
+//! what the API server stores.
 
 use crate::base::location::Location;
+use crate::kube::MOST_OBJECT_BYTES;
 use crate::lint::rules::shared::bases::{ERROR_UNLESS_CHART, WARNING_UNLESS_CHART};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::size::LIMIT;
+use crate::olm::bundle::{CRD_KIND, CSV_KIND};
 
 /// 85% of the limit.
 const NEAR_LIMIT: u64 = 891_290;
@@ -66,4 +69,83 @@ fn report_size(bundle: &Bundle, size: u64, cx: &mut Context<'_>) {
         largest.stored_size()
     );
     cx.report(Location::whole_file(largest.path()), message);
+}
+
+/// The largest request that the API server reads.
+const LARGEST_REQUEST: usize = 3 << 20;
+
+const MONITORING_RULE: Edit = EXTRA.write(
+    "apiVersion: monitoring.coreos.com/v1\nkind: PrometheusRule\nmetadata: {name: widgets}\n\
+     spec: {groups: [{name: widgets}]}\n",
+);
+
+const THREE_VERSIONS: Edit = CRD.set(
+    "/spec/versions",
+    "[{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}, \
+     {name: v2, served: false, storage: false, schema: {openAPIV3Schema: {type: object}}}, \
+     {name: v3, served: false, storage: false, schema: {openAPIV3Schema: {type: object}}}]",
+);
+
+pub(super) const MANIFEST_TOO_LARGE: Rule = Rule {
+    id: "bundle/manifest-too-large",
+    since: "0.1.1",
+    summary: "A manifest is larger than the API server reads, however well it compresses",
+    reason: "The API server refuses a request above 3 MiB, even for a CRD whose versions share \
+             one schema. Other objects above etcd's default of 1.5 MiB get a warning.",
+    help: "shrink or split it; in a CRD, shorten the descriptions or drop an old version",
+    yields_to: &["object/size", "object/spec"],
+    check: Check::File(manifest_too_large),
+    fails: &[
+        &[
+            THREE_VERSIONS,
+            Edit::Padding(
+                CRD,
+                "/spec/versions/0/schema/openAPIV3Schema/description",
+                1_100_000,
+            ),
+            Edit::Padding(
+                CRD,
+                "/spec/versions/1/schema/openAPIV3Schema/description",
+                1_100_000,
+            ),
+            Edit::Padding(
+                CRD,
+                "/spec/versions/2/schema/openAPIV3Schema/description",
+                1_100_000,
+            ),
+        ],
+        &[
+            MONITORING_RULE,
+            Edit::Padding(EXTRA, "/spec/groups/0/name", 1_600_000),
+        ],
+    ],
+    passes: &[&[
+        MONITORING_RULE,
+        Edit::Padding(EXTRA, "/spec/groups/0/name", 1_500_000),
+    ]],
+    ..Rule::OWN_ERROR
+};
+
+fn manifest_too_large(manifest: &Manifest, cx: &mut Context<'_>) {
+    // JSON is at most a little longer than the YAML, and few files come near the limits.
+    if manifest.document().source().bytes().len() < MOST_OBJECT_BYTES / 2 {
+        return;
+    }
+    let Ok(json) = serde_json::to_vec(&manifest.root()) else {
+        return;
+    };
+
+    let size = json.len();
+    let found = format!("as JSON the object takes {size} bytes");
+    let place = Location::whole_file(manifest.path());
+    // `object/size` knows how these two are stored.
+    let is_stored_as_sent = !matches!(manifest.kind(), CRD_KIND | CSV_KIND);
+
+    if size > LARGEST_REQUEST {
+        let message = format!("{found}, and the API server reads {LARGEST_REQUEST}");
+        cx.report(place, message).ends_in(Fate::PlanFails);
+    } else if size > MOST_OBJECT_BYTES && is_stored_as_sent {
+        let message = format!("{found}, and etcd by default stores {MOST_OBJECT_BYTES}");
+        cx.report(place, message).error_if(false);
+    }
 }

@@ -133,7 +133,7 @@ fn key_of(manifest: &Manifest) -> String {
     files::file_name(manifest.path()).replace(|character| !is_key_character(character), "-")
 }
 
-fn is_key_character(character: char) -> bool {
+pub(super) fn is_key_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '-' | '_' | '.')
 }
 

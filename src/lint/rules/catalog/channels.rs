@@ -3,10 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::defaults::CATALOG_ERROR;
+use crate::base::wording::first_few;
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::catalog::{CatalogOutline, Channel, ChannelGraph, Packages};
 
-pub(super) const RULES: &[Rule] = &[CHANNEL_CYCLE, CHANNEL_HEADS, ENTRY_STRANDED];
+pub(super) const RULES: &[Rule] = &[
+    CHANNEL_CYCLE,
+    CHANNEL_HEADS,
+    ENTRY_STRANDED,
+    ENTRY_BEHIND_SKIPPED,
+];
 
 fn channels<'a>(packages: &Packages<'a>) -> impl Iterator<Item = &'a Channel> {
     packages
@@ -117,6 +123,70 @@ fn entry_stranded(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<
                 let message = format!("no upgrade leads from here to {}", channel.entry_name(head));
                 cx.report(entry.name.at.clone(), message);
             }
+        }
+    }
+}
+
+const ENTRY_BEHIND_SKIPPED: Rule = Rule {
+    id: "catalog/entry-behind-skipped",
+    since: "0.1.1",
+    summary: "The `replaces` chain leads to an entry only through one that is skipped",
+    reason: "Nobody is upgraded to a skipped entry, so the chain ends before it. Newer releases \
+             of opm refuse the whole catalog; older ones serve it, so `mirror` only warns.",
+    help: "replace the entry before the skipped one, or skip the older entries too",
+    check: Check::Catalog(entry_behind_skipped),
+    fails: &[&[Edit::Catalog(
+        "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1}, \
+         {name: widget.v2, replaces: widget.v1}, \
+         {name: widget.v3, replaces: widget.v2, skips: [widget.v2]}]}",
+    )]],
+    passes: &[
+        &[Edit::Catalog(
+            "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1}, \
+             {name: widget.v2, replaces: widget.v1}, \
+             {name: widget.v3, replaces: widget.v1, skips: [widget.v2]}]}",
+        )],
+        &[Edit::Catalog(
+            "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v1}, \
+             {name: widget.v2, replaces: widget.v1}, \
+             {name: widget.v3, replaces: widget.v2, skips: [widget.v1, widget.v2]}]}",
+        )],
+    ],
+    ..CATALOG_ERROR
+};
+
+fn entry_behind_skipped(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
+    const MOST_SHOWN: usize = 6;
+
+    for channel in channels(packages) {
+        let upgrades = ChannelGraph::of(channel);
+        let Some(head) = upgrades.only_head() else {
+            continue;
+        };
+
+        let entries = channel.entries.iter();
+        let skipped: BTreeSet<&String> = entries.flat_map(|entry| &entry.skips).collect();
+        let chain = upgrades.graph.chain(head);
+        let mut beyond = chain
+            .iter()
+            .map(|&link| &channel.entries[link].name)
+            .skip_while(|name| !skipped.contains(&name.text));
+        let Some(end) = beyond.next() else {
+            continue;
+        };
+
+        let stranded: Vec<&String> = beyond
+            .map(|name| &name.text)
+            .filter(|name| !skipped.contains(name))
+            .collect();
+        if !stranded.is_empty() {
+            let message = format!(
+                "{} is skipped, so no upgrade leads from {} to {}",
+                end.text,
+                list(first_few(stranded, MOST_SHOWN), "or"),
+                channel.entry_name(head)
+            );
+            cx.report(end.at.clone(), message);
         }
     }
 }

@@ -2,8 +2,9 @@
 
 use super::CRD_REFUSED;
 use super::conversion_webhook::{BETA_BY_WEBHOOK, BY_WEBHOOK};
+use crate::lint::rules::shared::olm_services::has_service;
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::samples::BETA_CRD;
+use crate::lint::rules::shared::samples::{BETA_CRD, CONVERTING_WEBHOOK};
 
 pub(super) const NEEDS_PRUNING: Rule = Rule {
     id: "crd/conversion-needs-pruning",
@@ -77,4 +78,66 @@ fn unexpected_webhook(crd: Crd<'_>, cx: &mut Context<'_>) {
     } else if !conversion.review_versions.is_empty() {
         cx.report(conversion.review_versions, message);
     }
+}
+
+const SECOND_VERSION: Edit = CRD.set(
+    "/spec/versions/-",
+    "{name: v1beta1, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}",
+);
+
+pub(super) const UNSERVED: Rule = Rule {
+    id: "crd/conversion-unserved",
+    since: "0.1.1",
+    summary: "A CRD converts between its versions through a Service that nothing creates",
+    reason: "The bundle installs, but requests for all versions save the stored one fail. So does \
+             each later upgrade, in which OLM lists the objects.",
+    help: "add a `ConversionWebhook` to the CSV's `webhookdefinitions`, with this CRD in its \
+           `conversionCRDs`; if the versions have one schema, remove `spec.conversion`",
+    yields_to: &[
+        "crd/conversion-service-invalid",
+        "load/manifest-undecodable",
+        "webhook/conversion",
+    ],
+    check: Check::Content(unserved),
+    fails: &[&[BY_WEBHOOK, SECOND_VERSION]],
+    passes: &[
+        &[BY_WEBHOOK, SECOND_VERSION, CONVERTING_WEBHOOK],
+        &[
+            BY_WEBHOOK,
+            SECOND_VERSION,
+            SERVICE.set("/metadata/name", "widgets"),
+        ],
+        &[BY_WEBHOOK],
+    ],
+    ..Rule::OWN_WARNING
+};
+
+fn unserved(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    for crd in bundle.crds() {
+        let conversion = crd.conversion();
+        let service = conversion.client.fields("service.name");
+        if conversion.strategy != "Webhook" || !service.is_set() || !needs_conversion(crd) {
+            continue;
+        }
+
+        // OLM then puts its own Service into the CRD.
+        let is_defined = csv.webhooks().any(|webhook| {
+            webhook.field("type").str() == "ConversionWebhook"
+                && webhook.field("conversionCRDs").lists(&crd.name().text())
+        });
+        if !is_defined && !has_service(bundle, csv, &service.text()) {
+            let message = format!(
+                "nothing in the bundle creates the Service {}, and no webhook of the CSV converts \
+                 this CRD",
+                quote(&service.text())
+            );
+            cx.report(service, message);
+        }
+    }
+}
+
+/// Whether it serves a version other than the one that it stores.
+fn needs_conversion(crd: Crd<'_>) -> bool {
+    crd.versions()
+        .any(|version| version.field("served").is_true() && !version.field("storage").is_true())
 }

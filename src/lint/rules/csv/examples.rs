@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::wording::first_few;
 use crate::lint::rules::shared::bases::{ERROR_UNLESS_CHART, WARNING_UNLESS_CHART};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::{Api, Examples};
@@ -164,17 +165,50 @@ fn apis_of_unowned_crds(bundle: &Bundle, provided: &BTreeSet<Api>) -> BTreeSet<A
         .collect()
 }
 
+/// The annotation that lists, in JSON, the CRDs that consoles hide.
+const INTERNAL_OBJECTS: &str = "operators.operatorframework.io/internal-objects";
+
+const NO_EXAMPLES: Edit = CSV_ANNOTATIONS.set("alm-examples", "'[]'");
+
+const WIDGETS_HIDDEN: Edit = CSV_ANNOTATIONS.set(
+    "operators.operatorframework.io~1internal-objects",
+    r#"'["widgets.acme.example"]'"#,
+);
+
+const SECOND_VERSION: Edit = CRD.set(
+    "/spec/versions/-",
+    "{name: v2, served: true, schema: {openAPIV3Schema: {type: object}}}",
+);
+
+const SECOND_VERSION_OWNED: Edit = CSV.set(
+    "/spec/customresourcedefinitions/owned/-",
+    "{name: widgets.acme.example, version: v2, kind: Widget}",
+);
+
 pub(super) const API_WITHOUT_EXAMPLE: Rule = Rule {
     id: "csv/api-without-example",
     summary: "An owned API has no example",
-    reason: "Consoles start users of that API with an empty form.",
-    help: "add a resource of this kind and version to `alm-examples`",
+    reason: "Consoles start users of that API with an empty form. operator-sdk asks for an \
+             example of every version, and of the APIs that consoles hide.",
+    help: "add a resource of each kind to `alm-examples`; if users never create one, list its CRD \
+           in the annotation `operators.operatorframework.io/internal-objects`",
     check: Check::Content(api_without_example),
     fails: &[
-        &[CSV_ANNOTATIONS.set("alm-examples", "'[]'")],
+        &[NO_EXAMPLES],
         &[CSV_ANNOTATIONS.set("alm-examples", "''")],
+        &[NO_EXAMPLES, SECOND_VERSION, SECOND_VERSION_OWNED],
+        &[Edit::OperatorSdkProfile, NO_EXAMPLES, WIDGETS_HIDDEN],
+        &[
+            Edit::OperatorSdkProfile,
+            SECOND_VERSION,
+            SECOND_VERSION_OWNED,
+        ],
     ],
-    passes: EXAMPLE_NOT_PROVIDED.passes,
+    passes: &[
+        EXAMPLE_NOT_PROVIDED.passes[0],
+        &[NO_EXAMPLES, WIDGETS_HIDDEN],
+        &[SECOND_VERSION, SECOND_VERSION_OWNED],
+    ],
     ..WARNING_UNLESS_CHART
 };
 
@@ -183,12 +217,50 @@ fn api_without_example(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         return;
     };
 
-    // What has an example, or has been reported: each API gets one finding.
-    let mut accounted: BTreeSet<Api> = examples.map(|(api, _)| api).collect();
+    let exemplified = examples.map(|(api, _)| api).collect();
+    if cx.as_operator_sdk() {
+        report_each_api(csv, exemplified, cx);
+    } else {
+        report_shown_kinds(csv, &exemplified, cx);
+    }
+}
+
+/// `accounted` is what has an example, or has been reported: each API gets one finding.
+fn report_each_api(csv: Csv<'_>, mut accounted: BTreeSet<Api>, cx: &mut Context<'_>) {
     for (api, entry) in csv.provided_apis() {
         if !accounted.contains(&api) {
-            cx.report(entry.field("kind"), format!("`{api}` has no example"));
+            cx.report(entry.field("kind"), format!("`{api}` has no example"))
+                .help("add a resource of this kind and version to `alm-examples`");
             accounted.insert(api);
         }
+    }
+}
+
+/// Makes one finding of all the kinds that consoles show, and that have an example in no version.
+fn report_shown_kinds(csv: Csv<'_>, exemplified: &BTreeSet<Api>, cx: &mut Context<'_>) {
+    const MOST_SHOWN: usize = 6;
+
+    // Consoles hide nothing if they cannot read the list.
+    let hidden: BTreeSet<String> =
+        serde_json::from_str(csv.annotations().get(INTERNAL_OBJECTS).str()).unwrap_or_default();
+    let mut accounted: BTreeSet<(String, String)> = exemplified
+        .iter()
+        .map(|api| (api.group.clone(), api.kind.clone()))
+        .collect();
+
+    let mut kinds = Vec::new();
+    for (api, entry) in csv.provided_apis() {
+        let is_hidden = hidden.contains(entry.field("name").str());
+        if !is_hidden && accounted.insert((api.group, api.kind)) {
+            kinds.push(entry.field("kind"));
+        }
+    }
+
+    if let Some(&first) = kinds.first() {
+        let names = first_few(kinds.iter().map(|kind| quote(&kind.text())), MOST_SHOWN);
+        cx.report(
+            first,
+            format!("there is no example of {}", list(names, "or")),
+        );
     }
 }

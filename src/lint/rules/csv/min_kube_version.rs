@@ -7,6 +7,7 @@ use crate::lint::rules::shared::removed_apis::REMOVED_API_VALIDATORS;
 
 pub(super) const MIN_KUBE_VERSION_MISSING: Rule = Rule {
     id: "csv/min-kube-version-missing",
+    when: When::OperatorSdkOrSelected(&[Optional::GoodPractices, Optional::HubV2, Optional::Hub]),
     summary: "The CSV does not say which Kubernetes it needs",
     reason: "OLM will try to install it on a cluster of any age.",
     help: "set `spec.minKubeVersion` to the oldest version that you test, such as `1.30.0`",

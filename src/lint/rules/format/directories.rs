@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::base::files;
 use crate::base::location::Source;
+use crate::lint::rules::shared::bases::ADVICE;
 use crate::lint::rules::shared::metadata::annotation;
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::{MANIFESTS, METADATA, annotations};
@@ -104,7 +105,7 @@ pub(super) const SCORECARD_CONFIG: Rule = Rule {
         Edit::Delete("tests"),
         ANNOTATIONS.remove(annotations::SCORECARD),
     ]],
-    ..Rule::OWN_WARNING
+    ..ADVICE
 };
 
 fn scorecard_config(bundle: &Bundle, cx: &mut Context<'_>) {

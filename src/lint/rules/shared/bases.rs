@@ -21,3 +21,9 @@ pub(crate) const HUB: Rule = Rule {
              a submission without it.",
     ..Rule::ERROR
 };
+
+/// A warning that operator-sdk lacks, and that many sound bundles would get.
+pub(crate) const ADVICE: Rule = Rule {
+    when: When::DefaultAndSelected(&[Optional::GoodPractices]),
+    ..Rule::WARNING
+};

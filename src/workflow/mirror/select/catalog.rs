@@ -10,7 +10,7 @@ use crate::base::hint::MirrorHint;
 use crate::base::reference::{Digest, Reference};
 use crate::base::wording::count;
 use crate::disk::catalog::Catalog;
-use crate::lint::report::Severity;
+use crate::lint::report::{Report, Severity};
 use crate::lint::validator::{Subject, Validator};
 use crate::oci::catalog::CatalogImage;
 use crate::oci::store::attachments::LayoutAttachments;
@@ -18,6 +18,10 @@ use crate::oci::store::blocking;
 use crate::olm::catalog::{BundleImages, CatalogFilter, Choice};
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::{CatalogRequest, ImageRole, Notes};
+
+/// The errors with which some clusters serve a catalog all the same: those with an older opm, and
+/// those that do not run its image's command.
+const WARNED_OF: [&str; 2] = ["catalog/entry-behind-skipped", "catalog/cache-missing"];
 
 /// A catalog as it was read.
 pub(super) struct CatalogInput {
@@ -112,7 +116,7 @@ pub(super) async fn prepare(
 
 fn keep_and_validate(catalog: Catalog, filter: &CatalogFilter) -> Result<KeptCatalog> {
     let packages = catalog.outline().packages();
-    let choice = filter.choose(&packages)?;
+    let mut choice = filter.choose(&packages)?;
     let is_whole = choice.is_all_of(&packages);
 
     let catalog = if is_whole {
@@ -120,7 +124,19 @@ fn keep_and_validate(catalog: Catalog, filter: &CatalogFilter) -> Result<KeptCat
     } else {
         catalog.narrowed(&choice)
     };
-    refuse_errors(&catalog)?;
+    let report = validate(&catalog)?;
+    refuse_errors(&report)?;
+
+    for finding in report.findings() {
+        if WARNED_OF.contains(&finding.rule()) {
+            let warning = format!(
+                "it may not serve: {} ({})",
+                finding.message(),
+                finding.rule()
+            );
+            choice.warnings.insert(warning);
+        }
+    }
 
     Ok(KeptCatalog {
         catalog,
@@ -130,14 +146,19 @@ fn keep_and_validate(catalog: Catalog, filter: &CatalogFilter) -> Result<KeptCat
 }
 
 /// Validates the objects that will be served, as they will be written.
-fn refuse_errors(catalog: &Catalog) -> Result<()> {
-    let validator = Validator::new()
+fn validate(catalog: &Catalog) -> Result<Report> {
+    let mut validator = Validator::new()
         // A name that is no image fails by itself, as in a bundle.
         .allow("catalog/image-invalid")?
         // A missing dependency is named, and stops no server.
         .allow("catalog/dependency-unmet")?;
-    let report = validator.run(&Subject::catalog(catalog.outline()));
+    for rule in WARNED_OF {
+        validator = validator.warn(rule)?;
+    }
+    Ok(validator.run(&Subject::catalog(catalog.outline())))
+}
 
+fn refuse_errors(report: &Report) -> Result<()> {
     let mut findings = report.findings().iter();
     let Some(first) = findings.find(|finding| finding.severity() == Severity::Error) else {
         return Ok(());

@@ -1,0 +1,169 @@
+//! Rights on cluster-scoped resources, in rules that hold in one namespace only.
+
+use std::collections::BTreeSet;
+
+use crate::base::wording::first_few;
+use crate::kube::rbac::{AccessTarget, PolicyRule};
+use crate::lint::rules::shared::bases::ADVICE;
+use crate::lint::rules::shared::prelude::*;
+
+/// The cluster-scoped resources of Kubernetes and OpenShift that operators ask for, by group.
+#[rustfmt::skip]
+const CLUSTER_SCOPED: &[(&str, &[&str])] = &[
+    ("", &["componentstatuses", "namespaces", "nodes", "persistentvolumes"]),
+    ("admissionregistration.k8s.io", &[
+        "mutatingadmissionpolicies", "mutatingadmissionpolicybindings",
+        "mutatingwebhookconfigurations", "validatingadmissionpolicies",
+        "validatingadmissionpolicybindings", "validatingwebhookconfigurations",
+    ]),
+    ("apiextensions.k8s.io", &["customresourcedefinitions"]),
+    ("apiregistration.k8s.io", &["apiservices"]),
+    ("authentication.k8s.io", &["tokenreviews"]),
+    ("authorization.k8s.io", &["subjectaccessreviews"]),
+    ("certificates.k8s.io", &["certificatesigningrequests", "clustertrustbundles"]),
+    ("config.openshift.io", &[
+        "apiservers", "authentications", "clusteroperators", "clusterversions", "dnses",
+        "infrastructures", "ingresses", "networks", "oauths", "proxies",
+    ]),
+    ("console.openshift.io", &[
+        "consoleclidownloads", "consolelinks", "consoleplugins", "consolequickstarts",
+        "consoleyamlsamples",
+    ]),
+    ("flowcontrol.apiserver.k8s.io", &["flowschemas", "prioritylevelconfigurations"]),
+    ("networking.k8s.io", &["ingressclasses", "ipaddresses", "servicecidrs"]),
+    ("node.k8s.io", &["runtimeclasses"]),
+    ("rbac.authorization.k8s.io", &["clusterrolebindings", "clusterroles"]),
+    ("resource.k8s.io", &["deviceclasses", "resourceslices"]),
+    ("scheduling.k8s.io", &["priorityclasses"]),
+    ("security.openshift.io", &["securitycontextconstraints"]),
+    ("storage.k8s.io", &[
+        "csidrivers", "csinodes", "storageclasses", "volumeattachments", "volumeattributesclasses",
+    ]),
+];
+
+const OWN_NAMESPACE: Edit = CSV.set("/spec/installModes/0/supported", "true");
+
+const LISTS_NODES: Edit = CSV.set(
+    "/spec/install/spec/permissions",
+    "[{serviceAccountName: widget-operator, \
+     rules: [{apiGroups: [''], resources: [nodes], verbs: [list]}]}]",
+);
+
+const ROLE_RULE: Part = CSV.at("/spec/install/spec/permissions/0/rules/0");
+
+pub(super) const ROLE_SCOPE: Rule = Rule {
+    id: "bundle/role-scope",
+    since: "0.1.1",
+    summary: "A rule under `permissions`, or of a Role, is about a cluster-scoped resource",
+    reason: "A Role cannot grant it, and OLM makes `permissions` cluster-wide only in the mode \
+             AllNamespaces. The install succeeds, and the operator's requests are denied.",
+    help: "move the rule to `clusterPermissions`, or remove it if the operator does without",
+    check: Check::Content(role_scope),
+    fails: &[
+        &[OWN_NAMESPACE, LISTS_NODES],
+        &[
+            CRD.set("/spec/scope", "Cluster"),
+            EXTRA.write(
+                "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: widgets}\n\
+                 rules: [{apiGroups: [acme.example], resources: [widgets], verbs: [delete]}]\n",
+            ),
+        ],
+    ],
+    passes: &[
+        &[LISTS_NODES],
+        &[
+            OWN_NAMESPACE,
+            LISTS_NODES,
+            POLICY_RULE.set("apiGroups", "['']"),
+            POLICY_RULE.set("resources", "[nodes]"),
+        ],
+        &[
+            OWN_NAMESPACE,
+            LISTS_NODES,
+            ROLE_RULE.set("resources", "[namespaces]"),
+            ROLE_RULE.set("verbs", "[get]"),
+        ],
+    ],
+    ..ADVICE
+};
+
+fn role_scope(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    if csv.install_modes().any(|mode| mode != "AllNamespaces") {
+        for entry in csv.permission_entries() {
+            if !entry.is_cluster_wide {
+                let granted = cluster_wide_rules(csv, Some(entry.account()));
+                check_rules(bundle, entry.rules(), &granted, cx);
+            }
+        }
+    }
+
+    for object in bundle.objects() {
+        if object.kind() == "Role" && !object.is_namesake() {
+            let granted = cluster_wide_rules(csv, None);
+            check_rules(bundle, object.root().field("rules"), &granted, cx);
+        }
+    }
+}
+
+/// The `clusterPermissions` of one account, or of all.
+fn cluster_wide_rules(csv: Csv<'_>, account: Option<Node<'_>>) -> Vec<PolicyRule> {
+    csv.permission_entries()
+        .filter(|entry| entry.is_cluster_wide)
+        .filter(|entry| account.is_none_or(|name| name.same_value(entry.account())))
+        .flat_map(|entry| entry.rules().items())
+        .map(PolicyRule::of)
+        .collect()
+}
+
+/// Makes one finding of all that these rules ask for in vain.
+fn check_rules(bundle: &Bundle, rules: Node<'_>, granted: &[PolicyRule], cx: &mut Context<'_>) {
+    const MOST_SHOWN: usize = 6;
+
+    let mut place = None;
+    let mut denied = BTreeSet::new();
+    for rule in rules.items() {
+        for (target, verbs) in PolicyRule::of(rule).uncovered(granted.iter()) {
+            let AccessTarget::Resource {
+                group, resource, ..
+            } = target
+            else {
+                continue;
+            };
+
+            let plural = resource.split('/').next().unwrap_or_default();
+            if is_cluster_scoped(bundle, group, plural)
+                && !verbs.iter().all(|verb| is_asked_in_namespace(verb, plural))
+            {
+                place.get_or_insert(rule.field("resources"));
+                denied.insert(quote(plural));
+            }
+        }
+    }
+
+    if let Some(place) = place {
+        let denied = list(first_few(denied, MOST_SHOWN), "or");
+        let message = format!("a rule for one namespace cannot grant rights on {denied}");
+        cx.report(place, message);
+    }
+}
+
+fn is_cluster_scoped(bundle: &Bundle, group: &str, plural: &str) -> bool {
+    let is_built_in = CLUSTER_SCOPED
+        .iter()
+        .any(|(known, resources)| *known == group && resources.contains(&plural));
+    is_built_in
+        || bundle
+            .crd(&format!("{plural}.{group}"))
+            .is_some_and(|crd| crd.scope() == "Cluster")
+}
+
+/// Whether the authorizer is asked about a namespace, though the resource is in none.
+fn is_asked_in_namespace(verb: &str, plural: &str) -> bool {
+    match plural {
+        // A request for one namespace counts as made in it.
+        "namespaces" => matches!(verb, "get" | "update" | "patch" | "delete"),
+        "securitycontextconstraints" => verb == "use",
+        "clusterroles" => verb == "bind",
+        _ => false,
+    }
+}
