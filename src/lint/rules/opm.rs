@@ -30,10 +30,16 @@ const STRICT_TYPES: Rule = Rule {
             "apiVersion: policy/v1\nkind: PodDisruptionBudget\n\
              metadata: {name: widgets, labels: {tier: 1}}\n",
         )],
+        &[EXTRA.write(
+            "apiVersion: policy/v1\nkind: PodDisruptionBudget\n\
+             metadata: {name: widgets, labels: [tier]}\n",
+        )],
     ],
     passes: &[&[CSV_ANNOTATIONS.set("certified", "'false'")]],
     ..Rule::OWN_ERROR
 };
+
+const LABELS_DROPPED: &str = "so OLM drops all of the object's labels";
 
 fn strict_types(manifest: &Manifest, cx: &mut Context<'_>) {
     let differences: Vec<_> = match manifest.kind() {
@@ -45,15 +51,19 @@ fn strict_types(manifest: &Manifest, cx: &mut Context<'_>) {
     for (node, difference) in differences {
         if difference == Discrepancy::Converted {
             report_non_string(manifest, node, cx);
+        } else if difference.is_mismatch() && manifest.drops_if_mistyped(node) {
+            let message = format!("{} is {}, {LABELS_DROPPED}", subject(node), described(node));
+            cx.report(node, message)
+                .help("make the labels a mapping of strings")
+                .error_if(false);
         }
     }
 }
 
 fn report_non_string(manifest: &Manifest, node: Node<'_>, cx: &mut Context<'_>) {
-    let path = node.path();
-    let drops_labels = manifest.is_sent_as_written() && path.starts_with("metadata.labels");
+    let drops_labels = manifest.drops_if_mistyped(node);
     let outcome = if drops_labels {
-        "so OLM drops all of the object's labels"
+        LABELS_DROPPED
     } else {
         "where opm and OLM take only a string"
     };
@@ -66,6 +76,7 @@ fn report_non_string(manifest: &Manifest, node: Node<'_>, cx: &mut Context<'_>) 
         .error_if(!drops_labels);
 
     // A version that is a number, and a missing name, are explained better by their own rules.
+    let path = node.path();
     if path == "spec.minKubeVersion" {
         finding.yields_to(&["csv/min-kube-version-invalid"]);
     } else if path == "metadata.name" && manifest.metadata().name().is_empty() {

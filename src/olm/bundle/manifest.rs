@@ -129,6 +129,12 @@ impl Manifest {
         !matches!(self.kind(), "" | CSV_KIND | CRD_KIND) && self.fixed_api_version().is_none()
     }
 
+    /// Whether OLM drops this value if it has the wrong type. To an object that it sends as
+    /// written it adds a label, and starts afresh if it cannot read the others.
+    pub(crate) fn drops_if_mistyped(&self, node: Node<'_>) -> bool {
+        self.is_sent_as_written() && node.path().starts_with("metadata.labels")
+    }
+
     fn fixed_api_version(&self) -> Option<&'static str> {
         match self.kind() {
             "ConfigMap" | "Secret" | "Service" | "ServiceAccount" => Some("v1"),
@@ -149,7 +155,7 @@ impl Manifest {
         }
     }
 
-    /// Each place where the object differs from its Go type.
+    /// Each place where the object differs from its Go type, but for values that OLM drops.
     pub(crate) fn differences(&self) -> impl Iterator<Item = (Node<'_>, Discrepancy)> {
         let found = self.differences.get_or_init(|| match self.type_name() {
             Some(name) => decode::decode(self.root(), name),
@@ -158,6 +164,9 @@ impl Manifest {
         found
             .iter()
             .map(|&(id, difference)| (self.root().with_id(id), difference))
+            .filter(|&(node, difference)| {
+                !(difference.is_mismatch() && self.drops_if_mistyped(node))
+            })
     }
 }
 

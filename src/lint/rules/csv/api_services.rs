@@ -3,7 +3,7 @@
 use crate::kube::built_in;
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, STAYS_PENDING};
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::samples::{API_SERVICE, api_service};
+use crate::lint::rules::shared::samples::{API_SERVICE, WEBHOOK, api_service};
 use crate::lint::rules::shared::serving::ServedPort;
 use crate::lint::rules::shared::workloads::check_deployment_name;
 use crate::olm::bundle::Api;
@@ -157,6 +157,7 @@ fn holder_of(api: &Api, bundle: &Bundle, csv: Csv<'_>) -> Option<String> {
     Some(format!("the CRD {}", quote(&name.text())))
 }
 
+const NO_API_SERVICES: Edit = CSV.set("/spec/apiservicedefinitions", "{}");
 const REQUIRES_GEARS: Edit = CSV.set(
     "/spec/apiservicedefinitions/required",
     "[{name: gears, group: gears.acme.example, version: v1, kind: Gear}]",
@@ -165,17 +166,25 @@ const REQUIRES_GEARS: Edit = CSV.set(
 pub(super) const REQUIRED: Rule = Rule {
     id: "csv/api-service-required",
     since: "0.1.1",
-    summary: "The CSV requires an API service that it does not own",
-    reason: "OLM tries to register the required API services along with the owned ones, and fails \
-             on one that belongs to another operator.",
+    summary: "The CSV requires an API service, and has a webhook or several deployments",
+    reason: "After the first deployment, OLM tries to register the required API services as if \
+             they were owned. That fails, so it never installs the rest.",
     help: "list the API under `nativeAPIs`, and ask for its operator with an `olm.gvk` dependency",
     check: Check::Csv(required),
-    fails: &[&[CSV.set("/spec/apiservicedefinitions", "{}"), REQUIRES_GEARS]],
-    passes: &[&[API_SERVICE, REQUIRES_GEARS]],
-    ..Rule::OWN_WARNING
+    fails: &[&[NO_API_SERVICES, REQUIRES_GEARS, WEBHOOK]],
+    passes: &[
+        &[NO_API_SERVICES, REQUIRES_GEARS],
+        &[API_SERVICE, REQUIRES_GEARS, WEBHOOK],
+    ],
+    ..INSTALL_FAILS
 };
 
 fn required(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let is_more_to_install = csv.deployments().count() > 1 || csv.webhooks().next().is_some();
+    if !is_more_to_install {
+        return;
+    }
+
     for service in csv.required_api_services() {
         let api_version = Api::of_fields(service).api_version();
         let is_owned = csv

@@ -85,7 +85,8 @@ pub(super) const PLAN_SIZE: Rule = Rule {
     since: "0.1.1",
     summary: "The install plan would exceed the 1.5 MiB that a cluster stores of one object",
     reason: "OLM repeats all of the bundle's properties, one for each version of each CRD, in the \
-             step for each object. Unless etcd's limit is raised, the plan cannot be stored.",
+             step for each object. The plan cannot be stored.",
+    fate: Some(Fate::NoPlan),
     help: "ship fewer objects or CRD versions, or shorter properties",
     yields_to: &["csv/annotations-size"],
     check: Check::Content(plan_size),
@@ -95,7 +96,7 @@ pub(super) const PLAN_SIZE: Rule = Rule {
         EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: widgets}\n"),
     ]],
     passes: &[&[ONE_PROPERTY, LONG_PROPERTY]],
-    ..Rule::OWN_WARNING
+    ..Rule::OWN_ERROR
 };
 
 fn plan_size(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
