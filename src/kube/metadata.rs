@@ -33,7 +33,7 @@ pub(crate) enum View {
 }
 
 impl View {
-    fn child<'a>(self, node: Node<'a>, key: &str) -> Node<'a> {
+    pub(crate) fn child<'a>(self, node: Node<'a>, key: &str) -> Node<'a> {
         match self {
             Self::Typed => node.field(key),
             Self::Untyped => node.get(key),
@@ -103,7 +103,7 @@ impl<'a> ObjectMetadata<'a> {
         }
 
         self.check_owners(&mut faults);
-        self.check_finalizers(&mut faults);
+        faults.extend(self.finalizer_faults());
         self.check_managed_fields(&mut faults);
         faults
     }
@@ -167,9 +167,10 @@ impl<'a> ObjectMetadata<'a> {
         None
     }
 
-    fn check_finalizers(self, faults: &mut Vec<Fault<'a>>) {
+    pub(crate) fn finalizer_faults(self) -> Vec<Fault<'a>> {
+        let mut faults = Vec::new();
         let Some(finalizers) = self.list("finalizers", |item| item.as_str().is_some()) else {
-            return;
+            return faults;
         };
 
         for finalizer in finalizers.items() {
@@ -184,6 +185,7 @@ impl<'a> ObjectMetadata<'a> {
             let message = "the finalizers `orphan` and `foregroundDeletion` exclude each other";
             faults.push(Fault::new(finalizers, message));
         }
+        faults
     }
 
     fn check_managed_fields(self, faults: &mut Vec<Fault<'a>>) {
@@ -233,6 +235,21 @@ const MANAGED_FIELD_DEMANDS: [ManagedFieldDemand; 4] = [
         expected: "at most 256 bytes",
     },
 ];
+
+/// Most built-in kinds allow only Kubernetes' own finalizers to go without a domain.
+pub(crate) fn finalizers_without_domain(finalizers: Node<'_>) -> Vec<Fault<'_>> {
+    const OWN: [&str; 3] = ["kubernetes", "orphan", "foregroundDeletion"];
+
+    let mut faults = Vec::new();
+    for finalizer in finalizers.items() {
+        let name = finalizer.text();
+        if !name.contains('/') && !OWN.contains(&&*name) {
+            let message = format!("the finalizer {} has no domain", quote(&name));
+            faults.push(Fault::new(finalizer, message));
+        }
+    }
+    faults
+}
 
 /// The malformed keys and values of any map of labels, such as a selector's.
 pub(crate) fn label_faults(labels: Node<'_>) -> Vec<Fault<'_>> {

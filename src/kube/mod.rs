@@ -1,7 +1,9 @@
 //! What the Kubernetes API server does with an object, worked out without a server.
 
+pub(crate) mod addresses;
 pub(crate) mod built_in;
 pub(crate) mod cel;
+pub(crate) mod data;
 pub(crate) mod decode;
 pub(crate) mod metadata;
 pub(crate) mod names;
@@ -12,6 +14,7 @@ pub(crate) mod removed;
 pub(crate) mod schema;
 pub(crate) mod selector;
 pub(crate) mod types;
+pub(crate) mod update;
 
 use crate::yaml::Node;
 
@@ -32,4 +35,9 @@ pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
 pub(crate) fn containers_of(pod: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     let containers = pod.field("containers").items();
     containers.chain(pod.field("initContainers").items())
+}
+
+/// Whether an init container keeps running beside the others.
+pub(crate) fn is_sidecar(init_container: Node<'_>) -> bool {
+    init_container.field("restartPolicy").str() == "Always"
 }

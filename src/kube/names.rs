@@ -5,6 +5,10 @@
 pub(crate) enum Form {
     /// Labels joined by dots (RFC 1123). Most objects have such a name.
     Subdomain,
+    /// A subdomain that may also end in `-`, since more is to follow.
+    NamePrefix,
+    /// A name that only has to fit into a URL, such as a role's.
+    PathSegment,
     /// One part of a domain name (RFC 1123), such as a namespace's or a container's name.
     Label,
     PortName,
@@ -27,6 +31,8 @@ impl Form {
     pub(crate) fn fault(self, text: &str) -> Option<String> {
         let spelling = match self {
             Self::Subdomain => &SUBDOMAIN,
+            Self::NamePrefix => &NAME_PREFIX,
+            Self::PathSegment => &PATH_SEGMENT,
             Self::Label => &LABEL,
             Self::PortName => &PORT_NAME,
             Self::DataKey => &DATA_KEY,
@@ -71,6 +77,17 @@ const SUBDOMAIN: NameSpelling = NameSpelling {
     longest: 253,
     described: "lower-case letters, digits, `-` and `.`, with a letter or digit at each end and \
                 around each dot",
+};
+
+const NAME_PREFIX: NameSpelling = NameSpelling {
+    is_well_formed: is_name_prefix,
+    ..SUBDOMAIN
+};
+
+const PATH_SEGMENT: NameSpelling = NameSpelling {
+    is_well_formed: |text| !matches!(text, "" | "." | "..") && !text.contains(['/', '%']),
+    longest: usize::MAX,
+    described: "characters other than `/` and `%`, and more than dots",
 };
 
 const LABEL: NameSpelling = NameSpelling {
@@ -129,6 +146,17 @@ fn is_label(text: &str) -> bool {
         |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(),
         b"-",
     )
+}
+
+/// The API server puts a letter in place of a final `-` and the character before it.
+fn is_name_prefix(text: &str) -> bool {
+    let mut completed = text.to_owned();
+    if text.len() > 1 && text.ends_with('-') {
+        completed.pop();
+        completed.pop();
+        completed.push('a');
+    }
+    completed.split('.').all(is_label)
 }
 
 fn is_letter_label(text: &str) -> bool {

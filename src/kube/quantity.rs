@@ -1,5 +1,9 @@
 //! Resource quantities such as `64Mi` and `10m`.
 
+use crate::yaml::Node;
+
+const BILLION: i128 = 1_000_000_000;
+
 /// Further digits after the point are dropped.
 const MOST_DECIMALS: usize = 18;
 
@@ -11,6 +15,39 @@ pub(crate) struct Quantity {
 }
 
 impl Quantity {
+    pub(crate) const ZERO: Self = Self { billionths: 0 };
+
+    /// The quantity in a field, written as a number or as a string.
+    pub(crate) fn of(value: Node<'_>) -> Option<Self> {
+        match value.as_f64() {
+            Some(number) => Self::parse(&number.to_string()),
+            None => Self::parse(value.str().trim()),
+        }
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let billionths = self.billionths.saturating_add(other.billionths);
+        Self { billionths }
+    }
+
+    pub(crate) fn is_zero(self) -> bool {
+        self == Self::ZERO
+    }
+
+    pub(crate) fn is_whole(self) -> bool {
+        self.billionths % BILLION == 0
+    }
+
+    /// Whether this, rounded up to a whole number, is so many times a positive whole unit.
+    pub(crate) fn is_multiple_of(self, unit: Self) -> bool {
+        let rounded = self
+            .billionths
+            .unsigned_abs()
+            .div_ceil(BILLION.unsigned_abs());
+        let size = (unit.billionths / BILLION).unsigned_abs();
+        unit > Self::ZERO && unit.is_whole() && rounded.is_multiple_of(size)
+    }
+
     pub(crate) fn is_negative(self) -> bool {
         self.billionths < 0
     }

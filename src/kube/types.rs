@@ -27,8 +27,13 @@ fn read_tables() -> BTreeMap<&'static str, Struct> {
     let mut structs = BTreeMap::new();
     for line in struct_lines() {
         let (name, definition) = line.split_once(' ').unwrap_or((line, ""));
-        let fields = OnceLock::new();
-        structs.insert(name, Struct { definition, fields });
+        let unread = Struct {
+            #[cfg(test)]
+            name,
+            definition,
+            fields: OnceLock::new(),
+        };
+        structs.insert(name, unread);
     }
     structs
 }
@@ -103,6 +108,8 @@ fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
 
 /// A Go struct. Its fields are read on first use, since a bundle meets few of the types.
 pub(crate) struct Struct {
+    #[cfg(test)]
+    name: &'static str,
     /// Its line of the table, less the name.
     definition: &'static str,
     fields: OnceLock<Vec<Field>>,
@@ -113,6 +120,11 @@ impl Struct {
     /// the tables hold.
     pub(crate) fn named(name: &str) -> &'static Self {
         &STRUCTS[name]
+    }
+
+    #[cfg(test)]
+    pub(crate) fn name(&self) -> &'static str {
+        self.name
     }
 
     pub(crate) fn fields(&self) -> &[Field] {

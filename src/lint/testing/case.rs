@@ -36,7 +36,7 @@ pub(crate) struct Case {
     dockerfile_labels: Vec<DockerfileLabel>,
     external_runs: Vec<ExternalRun>,
     other_versions: Vec<&'static str>,
-    previous: Option<Bundle>,
+    pub(super) previous: Option<Bundle>,
     siblings: Vec<Bundle>,
     /// What registries say of every image.
     image_fact: Option<ImageFact>,
@@ -153,7 +153,7 @@ impl Case {
         self.cluster.get_or_insert_default()
     }
 
-    fn write(&mut self, path: &str, text: String) {
+    pub(super) fn write(&mut self, path: &str, text: String) {
         self.entries.insert(path.into(), Entry::File(text.into()));
     }
 

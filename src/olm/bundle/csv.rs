@@ -122,6 +122,23 @@ impl<'a> Csv<'a> {
         self.spec("install.spec.deployments").items()
     }
 
+    /// The `template` of each deployment: the `metadata` and `spec` of its pods.
+    pub(crate) fn pod_templates(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.deployments()
+            .map(|deployment| deployment.fields("spec.template"))
+    }
+
+    /// The annotations that a template's pods get. OLM copies the CSV's over the template's own.
+    pub(crate) fn annotations_of_pods(
+        self,
+        template: Node<'a>,
+    ) -> impl Iterator<Item = (&'a str, Node<'a>)> {
+        let copied = self.annotations();
+        let own = template.fields("metadata.annotations").entries();
+        own.filter(move |(key, _)| !copied.get(key).is_present())
+            .chain(copied.entries())
+    }
+
     /// The pod spec of every deployment.
     pub(crate) fn pods(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.deployments()

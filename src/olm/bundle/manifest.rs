@@ -108,6 +108,11 @@ impl Manifest {
         Some((fault.node.location(), fault.message))
     }
 
+    /// Whether it is of a kind that every cluster has, and that is neither CSV nor CRD.
+    pub(crate) fn is_built_in(&self) -> bool {
+        BUILT_IN_KINDS.contains(&self.kind())
+    }
+
     /// Whether OLM takes the object for a built-in one, by its kind, though it is of another group.
     pub(crate) fn is_namesake(&self) -> bool {
         let Some(built_in) = self.fixed_api_version() else {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::common::{READY, check_each, with_fate};
 use crate::base::location::Source;
 use crate::kube::pod_security::SecurityLevel;
+use crate::kube::update::same_selector;
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, NO_PODS};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::install::{Install, Known, text};
-use crate::olm::upgrade::same_selector;
 use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] = &[SELECTOR_CHANGED, POD_SECURITY, CLASS_MISSING];

@@ -2,7 +2,9 @@
 
 use super::{contents, metadata, service};
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::workloads::{check_binding, report_faults, role_faults};
+use crate::lint::rules::shared::workloads::{
+    check_aggregation, check_binding, report_faults, role_faults,
+};
 
 pub(super) const KIND_COLLISION: Rule = Rule {
     id: "object/kind-collision",
@@ -42,5 +44,6 @@ fn check_as_built_in(object: &Manifest, cx: &mut Context<'_>) {
     service::service(object, cx);
     contents::spec(object, cx);
     report_faults(role_faults(object), cx);
+    check_aggregation(object, cx);
     check_binding(object, cx);
 }

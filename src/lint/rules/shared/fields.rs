@@ -92,37 +92,8 @@ pub(crate) fn check_required_bounds(
     check_bounds(cx, owner.field(field), bounds);
 }
 
-/// Checks one of a label selector's `matchExpressions`.
-pub(crate) fn check_label_term(cx: &mut Context<'_>, term: Node<'_>) {
-    check_selector_term(cx, term, &["In", "NotIn", "Exists", "DoesNotExist"]);
-}
-
-/// Checks one of a node selector's `matchExpressions`, which can also compare numbers.
-pub(crate) fn check_node_term(cx: &mut Context<'_>, term: Node<'_>) {
-    let operators = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"];
-    check_selector_term(cx, term, &operators);
-}
-
-fn check_selector_term(cx: &mut Context<'_>, term: Node<'_>, operators: &[&str]) {
-    check_choice(cx, term.field("operator"), "the operator", operators);
-    check_name(cx, term.field("key"), "the key", Form::QualifiedName);
-
-    let operator = term.field("operator").str();
-    let values = term.field("values");
-    let count = values.items().len();
-    let is_count_allowed = match operator {
-        "In" | "NotIn" => count > 0,
-        "Exists" | "DoesNotExist" => count == 0,
-        "Gt" | "Lt" => count == 1,
-        _ => true,
-    };
-    if !is_count_allowed {
-        cx.report(values, format!("`{operator}` cannot have {count} values"));
-    }
-}
-
 /// The field's name, for a message about its value.
-fn role_of(node: Node<'_>) -> String {
+pub(super) fn role_of(node: Node<'_>) -> String {
     if node.key().id() == node.id() {
         "the value".into()
     } else {

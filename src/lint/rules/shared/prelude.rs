@@ -3,8 +3,8 @@
 
 pub(crate) use super::duplicates::{Duplicate, duplicates};
 pub(crate) use super::fields::{
-    check_bounds, check_choice, check_given, check_label_term, check_name, check_node_term,
-    check_optional_choice, check_optional_name, check_required_bounds,
+    check_bounds, check_choice, check_given, check_name, check_optional_choice,
+    check_optional_name, check_required_bounds,
 };
 pub(crate) use crate::base::wording::{closest, list, quote};
 pub(crate) use crate::kube::containers_of;

@@ -1,11 +1,10 @@
 //! Changes that the API server refuses, to objects that the previous version has left there.
 
-use std::borrow::Cow;
-
-use super::common::{UNCHANGED, UPGRADE_WARNING};
+use super::common::UNCHANGED;
+use crate::kube::update::refused_changes;
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, PLAN_FAILS};
 use crate::lint::rules::shared::prelude::*;
-use crate::olm::upgrade::{CrdPair, Upgrade, same_selector};
+use crate::olm::upgrade::{CrdPair, Upgrade};
 
 pub(super) const RULES: &[Rule] = &[
     STORED_VERSION_DROPPED,
@@ -119,14 +118,9 @@ fn selector_changed(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
             continue;
         };
 
-        let old_selector = old.fields("spec.selector");
-        let new_selector = new.fields("spec.selector");
-        if old_selector.is_map() && !same_selector(old_selector, new_selector) {
-            let name = quote(&name);
-            let was = serde_json::to_string(&old_selector).unwrap_or_default();
-            let message =
-                format!("the selector of the deployment {name} was {was}, and cannot change");
-            cx.report(new_selector, message);
+        for fault in refused_changes("Deployment", old, new) {
+            let message = format!("in the deployment {}, {}", quote(&name), fault.message);
+            cx.report(fault.node, message);
         }
     }
 }
@@ -135,65 +129,67 @@ const BINDING: &str = "apiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBindi
     metadata: {name: widget}\n\
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}";
 
+const FROZEN_CONFIG_MAP: &str =
+    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: widget}\nimmutable: true\ndata: {a: b}";
+
+const FROZEN_SECRET: &str =
+    "apiVersion: v1\nkind: Secret\nmetadata: {name: widget}\nimmutable: true\ndata: {a: Yg==}";
+
 const IMMUTABLE_FIELD_CHANGED: Rule = Rule {
     id: "upgrade/immutable-field-changed",
-    summary: "A binding's role, a Secret's type or a PriorityClass's value changes",
-    reason: "The API server refuses that change to the object which the previous release left.",
+    summary: "A field of a shipped object changes that cannot, such as a binding's role, a \
+              Secret's type or a Service's address",
     help: "give the object a new name",
     check: Check::Upgrade(immutable_field_changed),
-    fails: &[&[
-        Edit::Previous(&[EXTRA.write(BINDING)]),
-        EXTRA.write(BINDING),
-        EXTRA.set("/roleRef/name", "edit"),
-    ]],
-    passes: &[&[
-        Edit::Previous(&[EXTRA.write(BINDING)]),
-        EXTRA.write(BINDING),
-    ]],
-    ..UPGRADE_WARNING
+    fails: &[
+        &[
+            Edit::Previous(&[EXTRA.write(BINDING)]),
+            EXTRA.write(BINDING),
+            EXTRA.set("/roleRef/name", "edit"),
+        ],
+        &[
+            Edit::Previous(&[EXTRA.write(FROZEN_CONFIG_MAP)]),
+            EXTRA.write(FROZEN_CONFIG_MAP),
+            EXTRA.set("/data/a", "c"),
+        ],
+        &[
+            Edit::Previous(&[EXTRA.write(FROZEN_SECRET)]),
+            EXTRA.write(FROZEN_SECRET),
+            EXTRA.set("type", "acme.example/token"),
+        ],
+        &[UNCHANGED, SERVICE.set("/spec/clusterIP", "None")],
+        &[
+            Edit::Previous(&[SERVICE.set("/spec/clusterIP", "None")]),
+            SERVICE.set("/spec/type", "NodePort"),
+        ],
+    ],
+    passes: &[
+        &[
+            Edit::Previous(&[EXTRA.write(BINDING)]),
+            EXTRA.write(BINDING),
+        ],
+        &[
+            Edit::Previous(&[EXTRA.write(FROZEN_SECRET)]),
+            EXTRA.write(FROZEN_SECRET),
+            EXTRA.remove("data"),
+            EXTRA.set("stringData", "{a: b}"),
+        ],
+        &[UNCHANGED, SERVICE.set("/spec/type", "NodePort")],
+    ],
+    ..UPGRADE_PLAN_FAILS
 };
 
 fn immutable_field_changed(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
     for new in upgrade.new.bundle.objects() {
-        let paths = immutable_fields(new.kind());
-        if paths.is_empty() {
-            continue;
-        }
-        let Some(old) = upgrade
-            .old
-            .bundle
-            .object(new.kind(), &new.metadata().name())
-        else {
+        let name = new.metadata().name();
+        let Some(old) = upgrade.old.bundle.object(new.kind(), &name) else {
             continue;
         };
 
-        for path in paths {
-            let was = stored_value(old, path);
-            if was != stored_value(new, path) {
-                let message = format!("`{path}` was {}, and cannot change", quote(&was));
-                cx.report(new.root().fields(path), message);
-                // One new name mends all of an object's fields.
-                break;
-            }
+        // One new name mends all of an object's fields.
+        let faults = refused_changes(new.kind(), old.root(), new.root());
+        if let Some(fault) = faults.into_iter().next() {
+            cx.report(fault.node, fault.message);
         }
-    }
-}
-
-fn immutable_fields(kind: &str) -> &'static [&'static str] {
-    match kind {
-        "RoleBinding" | "ClusterRoleBinding" => &["roleRef.kind", "roleRef.name"],
-        "Secret" => &["type"],
-        "PriorityClass" => &["value"],
-        _ => &[],
-    }
-}
-
-/// The value of an immutable field, with the API server's default.
-fn stored_value<'a>(object: &'a Manifest, path: &str) -> Cow<'a, str> {
-    let given = object.root().fields(path).text();
-    match object.kind() {
-        "Secret" if given.is_empty() => "Opaque".into(),
-        "PriorityClass" if given.is_empty() => "0".into(),
-        _ => given,
     }
 }

@@ -1,11 +1,9 @@
-//! Seeded changes to a valid schema and a valid deployment. `MUTATION_SEED` draws others.
+//! Seeded changes to a valid schema. `MUTATION_SEED` draws others.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::{Trial, schema_trial};
-use crate::lint::rule::example::DEPLOYMENT;
-use crate::lint::testing::case::Case;
 use crate::lint::testing::pointer;
 
 /// Where a schema is changed: at its top, twice as often as at each place one level down.
@@ -17,7 +15,7 @@ const PLACES_IN_SCHEMA: [&str; 5] = [
     "/additionalProperties",
 ];
 
-fn seeded() -> Rng {
+pub(super) fn seeded() -> Rng {
     let seed = match std::env::var("MUTATION_SEED") {
         Ok(text) => text.parse().unwrap(),
         Err(_) => 1,
@@ -25,7 +23,7 @@ fn seeded() -> Rng {
     Rng::with_seed(seed)
 }
 
-fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
+pub(super) fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
     &items[random.usize(..items.len())]
 }
 
@@ -69,55 +67,5 @@ fn mutate_schema(schema: &mut Value, parts: &Value, random: &mut Rng) {
             let added = pick_from(random, &parts["keywords"]);
             keywords.extend(added.as_object().unwrap().clone());
         }
-    }
-}
-
-/// A deployment with the fields that operators use, each time with one value removed or replaced.
-pub(super) fn pod_templates(count: usize) -> Vec<Trial> {
-    let base = pointer::parse(include_str!("deployment.yaml"));
-    let places = pointer::all_below(&base);
-    let mut random = seeded();
-
-    let mut trials = Vec::new();
-    for _ in 0..count {
-        let place = pick(&mut random, &places);
-
-        // An item of a list is never removed, and any other value is one time in four.
-        let is_item = place.rsplit('/').next().unwrap().parse::<usize>().is_ok();
-        let value = if is_item || random.u8(..4) > 0 {
-            Some(*pick(
-                &mut random,
-                replacements(base.pointer(place).unwrap()),
-            ))
-        } else {
-            None
-        };
-
-        let mut case = Case::new(&[]);
-        case.edit_value(DEPLOYMENT, "spec", Some(&base.to_string()));
-        case.edit_value(DEPLOYMENT, &format!("/spec{place}"), value);
-        trials.push(Trial::new(format!("{place} = {value:?}"), case));
-    }
-    trials
-}
-
-/// As YAML: values that are likely to be wrong in place of this one.
-fn replacements(value: &Value) -> &'static [&'static str] {
-    match value {
-        Value::String(_) => &[
-            "''",
-            "Not Valid",
-            "a/../b",
-            "/a",
-            "cache",
-            "'-1'",
-            "'1'",
-            "Never",
-            "7",
-        ],
-        Value::Number(_) => &["0", "-1", "2", "70000", "4294967296", "'1'"],
-        Value::Bool(_) => &["true", "false", "'true'"],
-        Value::Array(_) => &["[]", "{}"],
-        Value::Object(_) | Value::Null => &["{}", "[]"],
     }
 }
