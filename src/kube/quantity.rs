@@ -48,6 +48,10 @@ impl Quantity {
         unit > Self::ZERO && unit.is_whole() && rounded.is_multiple_of(size)
     }
 
+    pub(crate) fn billionths(self) -> i128 {
+        self.billionths
+    }
+
     pub(crate) fn is_negative(self) -> bool {
         self.billionths < 0
     }

@@ -87,6 +87,8 @@ impl Finding {
 pub struct Report {
     pub(crate) findings: Vec<Finding>,
     not_run: Vec<NotRun>,
+    /// Those of them that are about one value, until they have been made findings.
+    pub(crate) undecided_values: Vec<UndecidedValue>,
     /// The positions of the validator's exceptions that removed a finding.
     pub(crate) used_exceptions: Vec<usize>,
     /// Only from `preflight`.
@@ -98,6 +100,14 @@ pub struct Report {
 struct NotRun {
     rule: &'static str,
     reason: String,
+}
+
+/// A value that a rule could not judge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct UndecidedValue {
+    pub(crate) rule: &'static str,
+    pub(crate) location: Location,
+    pub(crate) why: String,
 }
 
 impl Report {
@@ -112,7 +122,7 @@ impl Report {
     }
 
     /// Each selected check that could not be decided: its rule, and the reason. These neither pass
-    /// nor fail.
+    /// nor fail. One that is about a value in a file is also a warning, `check/undecided`.
     pub fn not_run(&self) -> impl Iterator<Item = (&str, &str)> {
         self.not_run
             .iter()

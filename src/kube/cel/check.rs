@@ -4,30 +4,81 @@ use std::collections::BTreeMap;
 
 use ::cel::IdedExpr;
 use ::cel::common::ast::{
-    CallExpr, ComprehensionExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, SelectExpr,
+    CallExpr, ComprehensionExpr, Expr, ListExpr, LiteralValue, MapExpr, SelectExpr,
 };
 
-use super::library::{self, CallStyle, DatedFunction, Library};
+use super::inference::Inference;
+use super::library::{self, CallStyle, DatedFunction, Library, Overload};
+use super::syntax::{self, qualified_name};
 use super::types::{self, Type};
 use super::{Declarations, Refusal};
-use crate::base::go::pattern;
 
-/// As in the Go implementation.
-const DEEPEST: usize = 250;
+/// Macros deepen the tree that the parser gave, and every walk over it recurses.
+const DEEPEST: usize = 260;
 
-/// The type of each part of an expression, by the id that the parser gave it.
-pub(super) type PartTypes = BTreeMap<u64, Type>;
+/// What the checker found out about each part of an expression, by the part's id.
+#[derive(Default)]
+pub(super) struct Typing {
+    types: BTreeMap<u64, Type>,
+    /// The overloads that may take a call. With `dyn` operands, there are several.
+    overloads: BTreeMap<u64, Vec<&'static Overload>>,
+}
+
+impl Typing {
+    pub(super) fn type_of(&self, part: &IdedExpr) -> &Type {
+        self.types.get(&part.id).unwrap_or(&Type::Dyn)
+    }
+
+    /// False for the start of a longer name, such as the `sets` of `sets.contains`.
+    pub(super) fn is_value(&self, part: &IdedExpr) -> bool {
+        self.types.contains_key(&part.id)
+    }
+
+    /// Empty if the part is no call.
+    pub(super) fn overloads(&self, part: &IdedExpr) -> &[&'static Overload] {
+        self.overloads.get(&part.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// With its prefix, if it has one.
+    pub(super) fn function_name(&self, call: &IdedExpr) -> &'static str {
+        self.overloads(call).first().map_or("", |first| first.name)
+    }
+
+    /// A method's target comes first.
+    pub(super) fn operands<'a>(
+        &self,
+        call: &'a CallExpr,
+    ) -> impl Iterator<Item = &'a IdedExpr> + use<'a> {
+        let target = call.target.as_deref().filter(|part| self.is_value(part));
+        target.into_iter().chain(&call.args)
+    }
+
+    /// A call is as old as the oldest overload that takes it. One that a macro made has no date.
+    pub(super) fn newest_function(&self) -> Option<DatedFunction> {
+        let mut newest = None;
+        for overloads in self.overloads.values() {
+            if let Some(oldest) = overloads.iter().min_by_key(|overload| overload.since)
+                && let Some(since) = oldest.since
+                && !oldest.name.starts_with('@')
+            {
+                let name = oldest.name.trim_matches('_');
+                newest = newest.max(Some(DatedFunction { since, name }));
+            }
+        }
+        newest
+    }
+}
 
 /// One walk over an expression.
 pub(super) struct Checker<'a> {
-    library: &'a Library,
-    /// Present for a CRD's rule, to which Kubernetes' stricter checks apply.
+    library: &'static Library,
+    /// Present for a CRD's rule.
     declarations: Option<&'a dyn Declarations>,
     /// The innermost variable is last.
     variables: Vec<TypedVariable<'a>>,
     depth: usize,
-    pub(super) types: PartTypes,
-    pub(super) newest_function: Option<DatedFunction>,
+    inference: Inference,
+    typing: Typing,
 }
 
 struct TypedVariable<'a> {
@@ -44,14 +95,14 @@ impl<'a> Checker<'a> {
         Self::new(&library::KUBERNETES, Some(declarations))
     }
 
-    fn new(library: &'a Library, declarations: Option<&'a dyn Declarations>) -> Self {
+    fn new(library: &'static Library, declarations: Option<&'a dyn Declarations>) -> Self {
         Self {
             library,
             declarations,
             variables: Vec::new(),
             depth: 0,
-            types: PartTypes::new(),
-            newest_function: None,
+            inference: Inference::default(),
+            typing: Typing::default(),
         }
     }
 
@@ -60,41 +111,47 @@ impl<'a> Checker<'a> {
         self.variables.push(TypedVariable { name, value_type });
     }
 
-    fn is_crd_rule(&self) -> bool {
-        self.declarations.is_some()
+    pub(super) fn check(mut self, expression: &'a IdedExpr) -> Result<Typing, Refusal> {
+        let outcome = self.type_of(expression);
+
+        self.inference.close();
+        for part_type in self.typing.types.values_mut() {
+            *part_type = self.inference.current(part_type);
+        }
+
+        if self.inference.is_exhausted() {
+            return Err(Refusal::Undecided("its types are very large".into()));
+        }
+        outcome.and(Ok(self.typing))
     }
 
-    /// Finds the expression's type, and records it and those of its parts in `types`.
-    pub(super) fn type_of(&mut self, expression: &'a IdedExpr) -> Result<Type, Refusal> {
+    /// Finds the expression's type, and records it and those of its parts.
+    fn type_of(&mut self, expression: &'a IdedExpr) -> Result<Type, Refusal> {
         if self.depth > DEEPEST {
-            let cause = format!("it is nested more than {DEEPEST} levels deep");
-            return Err(Refusal::Invalid(cause));
+            return Err(Refusal::Undecided(
+                "its macros are nested very deeply".into(),
+            ));
         }
 
         self.depth += 1;
         let found = self.type_by_form(expression);
         self.depth -= 1;
 
-        let found = found?;
-        self.types.insert(expression.id, found.clone());
+        let found = self.inference.current(&found?);
+        self.typing.types.insert(expression.id, found.clone());
         Ok(found)
     }
 
     fn type_by_form(&mut self, expression: &'a IdedExpr) -> Result<Type, Refusal> {
         match &expression.expr {
             Expr::Literal(literal) => Ok(literal_type(literal)),
-            Expr::Ident(name) => self
-                .identifier(name)
-                .ok_or_else(|| Refusal::Invalid(format!("`{name}` is not declared"))),
+            Expr::Ident(name) => self.identifier(name).ok_or_else(|| undeclared(name)),
             Expr::Select(select) => self.select(expression, select),
-            Expr::Call(call) => self.call(call),
+            Expr::Call(call) => self.call(expression, call),
             Expr::List(list) => self.list(list),
             Expr::Map(map) => self.map(map),
             Expr::Comprehension(comprehension) => self.comprehension(comprehension),
-            Expr::Struct(message) => {
-                let cause = format!("`{}` is not a known type", message.type_name);
-                Err(Refusal::Invalid(cause))
-            }
+            Expr::Struct(message) => Err(undeclared(&message.type_name)),
             Expr::Unspecified => Err(Refusal::Invalid("the expression is empty".into())),
         }
     }
@@ -104,7 +161,7 @@ impl<'a> Checker<'a> {
         if let Some(variable) = self.variables.iter().rfind(|known| known.name == name) {
             return Some(variable.value_type.clone());
         }
-        let named = library::type_named(name)?;
+        let (_, named) = Type::of_name(name)?;
         Some(Type::named("type", [named]))
     }
 
@@ -112,19 +169,25 @@ impl<'a> Checker<'a> {
     fn select(&mut self, whole: &IdedExpr, select: &'a SelectExpr) -> Result<Type, Refusal> {
         // `google.protobuf.Duration` looks like a selection, but is one name.
         if let Some(name) = qualified_name(whole)
-            && let Some(named) = self.identifier(&name)
+            && (name.starts_with("google.protobuf.") || name.starts_with("net."))
         {
-            return Ok(named);
+            match self.identifier(&name) {
+                Some(named) => return Ok(named),
+                None if name.starts_with("google.") => return Err(undeclared(&name)),
+                None => {}
+            }
         }
 
         let operand = self.type_of(&select.operand)?;
-        let field = self.field(&operand, &select.field)?;
+        let field = match operand.arguments_of("optional") {
+            Some([inner]) => Type::optional(self.field(inner, &select.field)?),
+            _ => self.field(&operand, &select.field)?,
+        };
         Ok(if select.test { Type::Bool } else { field })
     }
 
-    fn field(&self, operand: &Type, name: &str) -> Result<Type, Refusal> {
+    fn field(&mut self, operand: &Type, name: &str) -> Result<Type, Refusal> {
         let found = match operand {
-            Type::Named("optional", inner) => Some(Type::optional(self.field(&inner[0], name)?)),
             Type::Named("map", key_and_value) => Some(key_and_value[1].clone()),
             // A rule sees only these two fields of a resource's metadata.
             Type::Named("metadata", _) => {
@@ -132,9 +195,11 @@ impl<'a> Checker<'a> {
             }
             Type::Object(object) => self
                 .declarations
-                .and_then(|declarations| declarations.field(*object, name))
-                .map(|field| field.field_type),
-            Type::Dyn | Type::Open => Some(Type::Dyn),
+                .and_then(|declarations| declarations.field_type(*object, name)),
+            Type::Dyn | Type::Open(_) => {
+                self.inference.fit(&Type::Dyn, operand);
+                Some(Type::Dyn)
+            }
             _ => {
                 let cause = format!("a value of type {operand} has no fields, so `.{name}` fails");
                 return Err(Refusal::Invalid(cause));
@@ -146,39 +211,28 @@ impl<'a> Checker<'a> {
     }
 
     /// A function, a method or an operator.
-    fn call(&mut self, call: &'a CallExpr) -> Result<Type, Refusal> {
-        let name = call.func_name.as_str();
-        if self.is_crd_rule() && is_unexpanded_macro(call) {
-            return Err(Refusal::Undecided(format!("it uses the macro `{name}`")));
+    fn call(&mut self, whole: &IdedExpr, call: &'a CallExpr) -> Result<Type, Refusal> {
+        let qualified = self.qualified_function(call);
+        let target = match qualified {
+            Some(_) => None,
+            None => call.target.as_deref(),
+        };
+        let name = qualified.as_deref().unwrap_or(&call.func_name);
+
+        let mut given = Vec::new();
+        for operand in target.into_iter().chain(&call.args) {
+            given.push(self.type_of(operand)?);
         }
 
-        if let Some(qualified) = self.qualified_function(call) {
-            let given = self.operand_types(name, &call.args)?;
-            return self.resolve(&qualified, CallStyle::Function, &given);
+        let style = match target {
+            Some(_) => CallStyle::Method,
+            None => CallStyle::Function,
+        };
+        let result = self.resolve(whole, name, style, &given)?;
+        match (name, &call.args[..]) {
+            ("_?._", [_, field]) => self.optional_select(&given[0], field),
+            _ => Ok(result),
         }
-
-        let target = call.target.as_deref();
-        let given = self.operand_types(name, target.into_iter().chain(&call.args))?;
-        let literal = call.args.iter().find_map(string_literal);
-
-        if name == "_?._"
-            && let [operand, _] = &given[..]
-            && let Some(field) = literal
-        {
-            return self.optional_select(operand, field);
-        }
-        if target.is_none() {
-            return self.resolve(name, CallStyle::Function, &given);
-        }
-
-        if self.is_crd_rule()
-            && matches!(name, "matches" | "find" | "findAll")
-            && literal.is_some_and(|written| pattern::translate(written).is_err())
-        {
-            let cause = format!("the pattern of `{name}` is not a Go regular expression");
-            return Err(Refusal::Invalid(cause));
-        }
-        self.resolve(name, CallStyle::Method, &given)
     }
 
     /// The whole name in a call such as `sets.contains(a, b)`, where `sets` is no value.
@@ -189,153 +243,162 @@ impl<'a> Checker<'a> {
         exists.then_some(name)
     }
 
-    fn operand_types(
-        &mut self,
-        function: &str,
-        operands: impl IntoIterator<Item = &'a IdedExpr>,
-    ) -> Result<Vec<Type>, Refusal> {
-        let mut types = Vec::new();
-        for operand in operands {
-            match &operand.expr {
-                // The list that `format` takes may mix types.
-                Expr::List(list) if function == "format" => {
-                    for item in &list.elements {
-                        self.type_of(item)?;
-                    }
-                    types.push(Type::list(Type::Dyn));
-                }
-                _ => types.push(self.type_of(operand)?),
-            }
-        }
-        Ok(types)
-    }
-
     /// `a.?b`, where `a` may be an optional itself.
-    fn optional_select(&mut self, operand: &Type, name: &str) -> Result<Type, Refusal> {
+    fn optional_select(&mut self, operand: &Type, field: &IdedExpr) -> Result<Type, Refusal> {
         let owner = match operand.arguments_of("optional") {
             Some([inner]) => inner,
             _ => operand,
         };
-        let field = self.field(owner, name)?;
-
-        // The syntax came to Kubernetes with this function, so the call dates the rule too.
-        self.resolve("optional.of", CallStyle::Function, &[field])
+        let name = syntax::string_literal(field).unwrap_or_default();
+        Ok(Type::optional(self.field(owner, name)?))
     }
 
     /// The result of the overloads that fit: `dyn` if they disagree.
-    fn resolve(&mut self, name: &str, style: CallStyle, given: &[Type]) -> Result<Type, Refusal> {
+    fn resolve(
+        &mut self,
+        call: &IdedExpr,
+        name: &str,
+        style: CallStyle,
+        given: &[Type],
+    ) -> Result<Type, Refusal> {
         let overloads = self.library.overloads(name);
         if overloads.is_empty() {
             return Err(Refusal::UnknownFunction(name.to_owned()));
         }
 
-        let mut fitting = overloads
-            .iter()
-            .filter_map(|overload| Some((overload, overload.result_for(style, given)?)));
-        let Some((mut oldest, mut result)) = fitting.next() else {
-            let shown = name.replace(['_', '@'], "");
-            let cause = format!("`{shown}` does not take ({})", types::joined(given));
-            return Err(Refusal::Invalid(cause));
-        };
-        for (overload, other_result) in fitting {
-            if other_result != result {
-                result = Type::Dyn;
-            }
-            if overload.since < oldest.since {
-                oldest = overload;
+        let mut fitting = Vec::new();
+        let mut result = None;
+        for overload in overloads {
+            if let Some(found) = overload.result_for(style, given, &mut self.inference) {
+                fitting.push(overload);
+                result = match result {
+                    Some(earlier) if earlier != found => Some(Type::Dyn),
+                    _ => Some(found),
+                };
             }
         }
 
-        if let Some(since) = oldest.since
-            && self
-                .newest_function
-                .is_none_or(|newest| newest.since < since)
-        {
-            let name = oldest.name;
-            self.newest_function = Some(DatedFunction { name, since });
-        }
-        Ok(result)
+        self.typing.overloads.insert(call.id, fitting);
+        result.ok_or_else(|| Refusal::Invalid(mismatch(overloads, style, given)))
     }
 
     fn list(&mut self, list: &'a ListExpr) -> Result<Type, Refusal> {
-        if !list.optional_indices.is_empty() {
-            return Err(Refusal::Undecided("it has an optional item".into()));
+        let mut items = Vec::new();
+        for (position, item) in list.elements.iter().enumerate() {
+            if list.optional_indices.contains(&position) {
+                items.push(self.content_type(item)?);
+            } else {
+                items.push(self.type_of(item)?);
+            }
         }
-        Ok(Type::list(self.common_type(&list.elements)?))
+        Ok(Type::list(self.common_type(items)))
     }
 
     fn map(&mut self, map: &'a MapExpr) -> Result<Type, Refusal> {
-        let entries = map.entries.iter().filter_map(|entry| match &entry.expr {
-            EntryExpr::MapEntry(entry) => Some(entry),
-            EntryExpr::StructField(_) => None,
+        let mut keys = Vec::new();
+        let mut values = Vec::new();
+        for entry in syntax::entries(map) {
+            keys.push(self.type_of(&entry.key)?);
+            if entry.optional {
+                values.push(self.content_type(&entry.value)?);
+            } else {
+                values.push(self.type_of(&entry.value)?);
+            }
+        }
+        Ok(Type::map(self.common_type(keys), self.common_type(values)))
+    }
+
+    /// The type of what `?a` adds to a literal.
+    fn content_type(&mut self, optional: &'a IdedExpr) -> Result<Type, Refusal> {
+        match self.type_of(optional)? {
+            Type::Named("optional", inner) => Ok(inner[0].clone()),
+            Type::Dyn => Ok(Type::Dyn),
+            other => {
+                let cause = format!("`?` in a literal needs an optional, and is given {other}");
+                Err(Refusal::Invalid(cause))
+            }
+        }
+    }
+
+    /// The type of a literal's items, keys or values.
+    fn common_type(&mut self, parts: Vec<Type>) -> Type {
+        let common = parts.into_iter().reduce(|common, next| {
+            if self.inference.fit(&common, &next) {
+                common.or_wider(&next).clone()
+            } else {
+                Type::Dyn
+            }
         });
-        if entries.clone().any(|entry| entry.optional) {
-            return Err(Refusal::Undecided("it has an optional entry".into()));
-        }
-
-        let key = self.common_type(entries.clone().map(|entry| &entry.key))?;
-        let value = self.common_type(entries.map(|entry| &entry.value))?;
-        Ok(Type::map(key, value))
+        common.unwrap_or_else(|| self.inference.open_type())
     }
 
-    /// The type of a literal's items, keys or values. Kubernetes forbids a mix.
-    fn common_type(
-        &mut self,
-        parts: impl IntoIterator<Item = &'a IdedExpr>,
-    ) -> Result<Type, Refusal> {
-        let mut common = Type::Open;
-        for part in parts {
-            let next = self.type_of(part)?;
-            common = match common.unite(&next) {
-                Some(united) => united,
-                None if self.is_crd_rule() => {
-                    let cause = format!("a literal mixes {common} and {next}");
-                    return Err(Refusal::Invalid(cause));
-                }
-                None => Type::Dyn,
-            };
-        }
-        Ok(common)
-    }
-
-    /// The loop that the parser makes of a macro such as `all` or `map`. An accumulator has a first
-    /// value, a step changes it for each item, and the result is worked out from it.
+    /// The loop that is made of a macro such as `all` or `map`. An accumulator has a first value, a
+    /// step changes it for each item, and the result is worked out from it.
     fn comprehension(&mut self, comprehension: &'a ComprehensionExpr) -> Result<Type, Refusal> {
         let range = self.type_of(&comprehension.iter_range)?;
-        let item = match &range {
-            // A loop over a map visits its keys.
-            Type::Named("list" | "map", arguments) => arguments[0].clone(),
-            Type::Dyn | Type::Open => Type::Dyn,
+        let start = self.type_of(&comprehension.accu_init)?;
+
+        let outer_scope = self.variables.len();
+        self.declare(&comprehension.accu_var, start.clone());
+        self.declare_loop_variables(comprehension, &range)?;
+        self.type_of(&comprehension.loop_cond)?;
+        let step = self.type_of(&comprehension.loop_step)?;
+        self.inference.fit(&start, &step);
+
+        self.variables.truncate(outer_scope + 1);
+        let result = self.type_of(&comprehension.result);
+        self.variables.truncate(outer_scope);
+        result
+    }
+
+    /// A single variable takes the items of a list, but the keys of a map.
+    fn declare_loop_variables(
+        &mut self,
+        comprehension: &'a ComprehensionExpr,
+        range: &Type,
+    ) -> Result<(), Refusal> {
+        let (key, element) = match range {
+            Type::Named("list", item) => (Type::Int, item[0].clone()),
+            Type::Named("map", entry) => (entry[0].clone(), entry[1].clone()),
+            Type::Dyn | Type::Open(_) => {
+                self.inference.fit(&Type::Dyn, range);
+                (Type::Dyn, Type::Dyn)
+            }
             _ => {
                 let cause = format!("a value of type {range} cannot be iterated");
                 return Err(Refusal::Invalid(cause));
             }
         };
-        let start = self.type_of(&comprehension.accu_init)?;
-        let outer_scope = self.variables.len();
 
-        self.declare(&comprehension.accu_var, start.clone());
-        self.declare(&comprehension.iter_var, item);
-        let step = self.type_of(&comprehension.loop_step)?;
-        self.variables.truncate(outer_scope);
-
-        let accumulated = start.unite(&step).unwrap_or(Type::Dyn);
-        self.declare(&comprehension.accu_var, accumulated);
-        let result = self.type_of(&comprehension.result);
-        self.variables.truncate(outer_scope);
-        result
+        match &comprehension.iter_var2 {
+            Some(second) => {
+                self.declare(&comprehension.iter_var, key);
+                self.declare(second, element);
+            }
+            None if range.is_list() => self.declare(&comprehension.iter_var, element),
+            None => self.declare(&comprehension.iter_var, key),
+        }
+        Ok(())
     }
 }
 
-/// Whether this is a macro of Kubernetes that the parser took for a call, so that the variables
-/// which it binds are unknown.
-fn is_unexpanded_macro(call: &CallExpr) -> bool {
-    match call.func_name.as_str() {
-        // The forms with two variables.
-        "all" | "exists" | "exists_one" | "existsOne" => call.args.len() == 3,
-        "transformList" | "transformMap" | "transformMapEntry" => true,
-        "sortBy" | "optMap" | "optFlatMap" => true,
-        _ => false,
+fn undeclared(name: &str) -> Refusal {
+    if name.starts_with("google.protobuf.") {
+        return Refusal::Undecided(format!("it uses the message type `{name}`"));
+    }
+    Refusal::Invalid(format!("`{name}` is not declared"))
+}
+
+/// Why none of a function's overloads takes a call.
+fn mismatch(overloads: &[Overload], style: CallStyle, given: &[Type]) -> String {
+    let name = overloads[0].name.replace(['_', '@'], "");
+    if overloads.iter().any(|overload| overload.style == style) {
+        return format!("`{name}` does not take ({})", types::joined(given));
+    }
+
+    match style {
+        CallStyle::Method => format!("`{name}` is no method, so write `{name}(a)`"),
+        CallStyle::Function => format!("`{name}` is a method, so write `a.{name}()`"),
     }
 }
 
@@ -348,29 +411,5 @@ fn literal_type(literal: &LiteralValue) -> Type {
         LiteralValue::Double(_) => Type::Double,
         LiteralValue::String(_) => Type::String,
         LiteralValue::Bytes(_) => Type::Bytes,
-    }
-}
-
-/// `a.b.c` as text, if the expression is nothing more.
-fn qualified_name(expression: &IdedExpr) -> Option<String> {
-    let mut parts = Vec::new();
-    let mut rest = &expression.expr;
-    while let Expr::Select(select) = rest
-        && !select.test
-    {
-        parts.push(select.field.as_str());
-        rest = &select.operand.expr;
-    }
-
-    let Expr::Ident(root) = rest else { return None };
-    parts.push(root);
-    parts.reverse();
-    Some(parts.join("."))
-}
-
-fn string_literal(expression: &IdedExpr) -> Option<&str> {
-    match &expression.expr {
-        Expr::Literal(LiteralValue::String(text)) => Some(text.inner()),
-        _ => None,
     }
 }

@@ -11,7 +11,7 @@
 //! - `for` repeats the line with each of its types in place of `T`. So the line above gives eight
 //!   overloads.
 //! - A type's arguments follow it after colons: `list:A` is `list(A)`.
-//! - `A`, `B` and `C` are type parameters. Each stands for one type throughout a call.
+//! - `A` and `B` are type parameters. Each stands for one type throughout a call.
 //!
 //! A line `since N` says that the lines after it need Kubernetes 1.N. Any other line is a comment.
 
@@ -19,7 +19,8 @@ use std::collections::BTreeMap;
 use std::str::Split;
 use std::sync::{LazyLock, OnceLock};
 
-use super::types::{self, Bindings, Type};
+use super::inference::Inference;
+use super::types::Type;
 
 const STANDARD: &str = include_str!("standard.txt");
 
@@ -32,10 +33,11 @@ pub(super) static KUBERNETES: LazyLock<Library> =
     LazyLock::new(|| Library::new(&[STANDARD, include_str!("kubernetes.txt")]));
 
 /// A function, and the first minor version of Kubernetes that takes it in a new CRD.
-#[derive(Clone, Copy, Debug)]
+/// The newer is the greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct DatedFunction {
-    pub(crate) name: &'static str,
     pub(crate) since: u64,
+    pub(crate) name: &'static str,
 }
 
 /// How a call is written.
@@ -52,23 +54,32 @@ pub(super) struct Overload {
     pub(super) name: &'static str,
     /// As in [`DatedFunction`]. `None`, which sorts first, if every version with CEL has it.
     pub(super) since: Option<u64>,
-    style: CallStyle,
-    arguments: Vec<Type>,
+    pub(super) style: CallStyle,
+    pub(super) arguments: Vec<Type>,
     result: Type,
 }
 
 impl Overload {
     /// The type of a call with these operands, if this overload takes them.
-    pub(super) fn result_for(&self, style: CallStyle, given: &[Type]) -> Option<Type> {
+    pub(super) fn result_for(
+        &self,
+        style: CallStyle,
+        given: &[Type],
+        inference: &mut Inference,
+    ) -> Option<Type> {
         if self.style != style || self.arguments.len() != given.len() {
             return None;
         }
 
-        let mut bindings = Bindings::default();
-        if !types::accept_all(&self.arguments, given, &mut bindings) {
+        let parameters = [inference.open_type(), inference.open_type()];
+        let mut wanted = Vec::new();
+        for argument in &self.arguments {
+            wanted.push(argument.instantiated(&parameters));
+        }
+        if !inference.fit_all(given, &wanted) {
             return None;
         }
-        Some(self.result.substituted(&bindings))
+        Some(inference.current(&self.result.instantiated(&parameters)))
     }
 }
 
@@ -178,7 +189,6 @@ fn take_type(parts: &mut Split<'static, char>, choice: &Type) -> Type {
         "T" => choice.clone(),
         "A" => Type::Parameter(0),
         "B" => Type::Parameter(1),
-        "C" => Type::Parameter(2),
         "dyn" => Type::Dyn,
         "null_type" => Type::Null,
         "bool" => Type::Bool,
@@ -191,26 +201,4 @@ fn take_type(parts: &mut Split<'static, char>, choice: &Type) -> Type {
         name @ ("list" | "type" | "optional") => Type::named(name, [take_type(parts, choice)]),
         name => Type::named(name, []),
     }
-}
-
-/// The type that an identifier such as `int` names.
-pub(super) fn type_named(identifier: &str) -> Option<Type> {
-    const BUILT_IN: [&str; 10] = [
-        "bool",
-        "bytes",
-        "double",
-        "int",
-        "list",
-        "map",
-        "null_type",
-        "string",
-        "type",
-        "uint",
-    ];
-    let word = match identifier {
-        "google.protobuf.Duration" => "duration",
-        "google.protobuf.Timestamp" => "timestamp",
-        _ => BUILT_IN.into_iter().find(|known| *known == identifier)?,
-    };
-    Some(read_type(word, &Type::Dyn))
 }

@@ -1,4 +1,4 @@
-//! CEL's types, and which may stand for which.
+//! CEL's types.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,9 +10,9 @@ use crate::yaml::NodeId;
 pub(crate) enum Type {
     /// Any type: it is known only when the expression runs.
     Dyn,
-    /// The element type of an empty literal, which takes on whatever it meets.
-    Open,
-    /// A variable in a function's signature, by its position in [`Bindings`].
+    /// A type that is yet to be inferred, such as that of an empty list's items, by its number.
+    Open(usize),
+    /// A variable in a function's signature, by its position among them.
     Parameter(u8),
     Null,
     Bool,
@@ -26,9 +26,6 @@ pub(crate) enum Type {
     /// A type with a name and perhaps arguments: `list(T)`, `map(K, V)`, `type(T)`, `duration`.
     Named(&'static str, Arc<[Type]>),
 }
-
-/// What each parameter of one signature has come to stand for.
-pub(super) type Bindings = [Option<Type>; 3];
 
 impl Type {
     pub(crate) fn named<const N: usize>(name: &'static str, arguments: [Self; N]) -> Self {
@@ -68,76 +65,71 @@ impl Type {
     }
 
     /// Whether `null` may stand for a value of this type.
-    fn is_nullable(&self) -> bool {
+    pub(super) fn is_nullable(&self) -> bool {
         match self {
-            Self::Object(_) => true,
+            Self::Null | Self::Object(_) => true,
             Self::Named(name, _) => !matches!(*name, "list" | "map" | "type"),
             _ => false,
         }
     }
 
-    /// The type that covers both, if either may stand for the other.
-    pub(super) fn unite(&self, other: &Self) -> Option<Self> {
+    /// Of two types that fit, the one that says less. `other`, unless this one surely does.
+    pub(super) fn or_wider<'a>(&'a self, other: &'a Self) -> &'a Self {
+        if self.covers(other) { self } else { other }
+    }
+
+    fn covers(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Open, known) | (known, Self::Open) => Some(known.clone()),
-            (Self::Dyn, _) | (_, Self::Dyn) => Some(Self::Dyn),
-            (Self::Null, known) | (known, Self::Null) if known.is_nullable() => Some(known.clone()),
-            // Any two types can be compared, as in `type(a) == int`.
-            (Self::Named("type", _), Self::Named("type", _)) => Some(self.clone()),
+            (Self::Dyn | Self::Open(_), _) | (Self::Named("type", _), Self::Named("type", _)) => {
+                true
+            }
             (Self::Named(name, ours), Self::Named(other_name, theirs)) if name == other_name => {
-                let pairs = ours.iter().zip(theirs.iter());
-                let arguments = pairs.map(|(ours, theirs)| ours.unite(theirs));
-                Some(Self::Named(name, arguments.collect::<Option<_>>()?))
+                let mut pairs = ours.iter().zip(theirs.iter());
+                pairs.all(|(ours, theirs)| ours.covers(theirs))
             }
-            _ if self == other => Some(self.clone()),
-            _ => None,
+            _ => self == other,
         }
     }
 
-    /// Whether a value of type `given` may be passed for this type of a signature. Parameters are
-    /// bound on the way.
-    pub(super) fn accepts(&self, given: &Self, bindings: &mut Bindings) -> bool {
-        match (self, given) {
-            (Self::Parameter(position), _) => {
-                let binding = &mut bindings[usize::from(*position)];
-                *binding = match binding {
-                    Some(earlier) => earlier.unite(given),
-                    None => Some(given.clone()),
-                };
-                binding.is_some()
-            }
-            (Self::Named(name, wanted), Self::Named(given_name, given)) if name == given_name => {
-                accept_all(wanted, given, bindings)
-            }
-            _ => self.unite(given).is_some(),
-        }
-    }
-
-    /// This type of a signature, with each parameter replaced by what it is bound to.
-    pub(super) fn substituted(&self, bindings: &Bindings) -> Self {
+    /// This type of a signature, with a type in place of each parameter.
+    pub(super) fn instantiated(&self, parameters: &[Self]) -> Self {
         match self {
-            Self::Parameter(position) => bindings[usize::from(*position)]
-                .clone()
-                .unwrap_or(Self::Open),
-            Self::Named(name, arguments) => {
-                let arguments = arguments.iter().map(|inner| inner.substituted(bindings));
+            Self::Parameter(position) => parameters[usize::from(*position)].clone(),
+            Self::Named(name, arguments) if !arguments.is_empty() => {
+                let arguments = arguments.iter().map(|inner| inner.instantiated(parameters));
                 Self::Named(name, arguments.collect())
             }
             _ => self.clone(),
         }
     }
-}
 
-/// [`Type::accepts`], pair by pair.
-pub(super) fn accept_all(wanted: &[Type], given: &[Type], bindings: &mut Bindings) -> bool {
-    let mut pairs = wanted.iter().zip(given);
-    pairs.all(|(wanted, given)| wanted.accepts(given, bindings))
+    /// The type that an identifier such as `int` names, with that identifier.
+    pub(super) fn of_name(identifier: &str) -> Option<(&'static str, Self)> {
+        let names = [
+            ("bool", Self::Bool),
+            ("bytes", Self::Bytes),
+            ("double", Self::Double),
+            ("int", Self::Int),
+            ("list", Self::list(Self::Dyn)),
+            ("map", Self::map(Self::Dyn, Self::Dyn)),
+            ("null_type", Self::Null),
+            ("string", Self::String),
+            ("type", Self::named("type", [Self::Dyn])),
+            ("uint", Self::Uint),
+            ("optional_type", Self::optional(Self::Dyn)),
+            ("google.protobuf.Duration", Self::named("duration", [])),
+            ("google.protobuf.Timestamp", Self::named("timestamp", [])),
+            ("net.IP", Self::named("ip", [])),
+            ("net.CIDR", Self::named("cidr", [])),
+        ];
+        names.into_iter().find(|(name, _)| *name == identifier)
+    }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Dyn | Self::Open | Self::Parameter(_) => "dyn",
+            Self::Dyn | Self::Open(_) | Self::Parameter(_) => "dyn",
             Self::Null => "null",
             Self::Bool => "bool",
             Self::Int => "int",

@@ -1,9 +1,10 @@
 //! Holds a whole custom resource to its schema.
 
 use super::StatusSubresource;
-use super::cel_values::{self, RuleResults};
+use super::cel_values::{RuleOccasion, RuleResults, RuleRunner};
 use super::conform::{self, ValueRole};
-use super::instance::{Preparation, ValueLevel};
+use super::instance::{Instance, Preparation, ValueLevel};
+use crate::kube::cel::RunBudget;
 use crate::kube::metadata::Fault;
 use crate::yaml::Node;
 
@@ -12,11 +13,22 @@ pub(crate) struct Admission<'a> {
     /// The fields that are dropped, since the schema lacks them.
     pub(crate) pruned: Vec<Node<'a>>,
     pub(crate) schema_faults: Vec<Fault<'a>>,
-    /// Empty if there are schema faults: the server runs CEL only on a value that fits.
-    pub(crate) rules: RuleResults<'a>,
+    instance: Instance<'a>,
+    schema: Node<'a>,
 }
 
-/// Takes a resource through the steps of its creation.
+impl<'a> Admission<'a> {
+    /// Finds nothing if there are schema faults: the server runs CEL only on a value that fits.
+    pub(crate) fn run_rules(&self, budget: &mut RunBudget) -> RuleResults<'a> {
+        if !self.schema_faults.is_empty() {
+            return RuleResults::default();
+        }
+        RuleRunner::new(self.schema, RuleOccasion::Creation, budget)
+            .run(&self.instance, self.schema)
+    }
+}
+
+/// Takes a resource through the steps of its creation, up to its CEL rules.
 pub(crate) fn admit<'a>(
     resource: Node<'a>,
     schema: Node<'a>,
@@ -29,16 +41,11 @@ pub(crate) fn admit<'a>(
         instance.fields.retain(|field| field.name != "status");
     }
 
-    let schema_faults = conform::faults(&instance, schema, ValueRole::Resource);
-    let rules = if schema_faults.is_empty() {
-        cel_values::run_rules(&instance, schema)
-    } else {
-        RuleResults::default()
-    };
     Admission {
         pruned: preparation.pruned,
-        schema_faults,
-        rules,
+        schema_faults: conform::faults(&instance, schema, ValueRole::Resource),
+        instance,
+        schema,
     }
 }
 

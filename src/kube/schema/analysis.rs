@@ -1,6 +1,6 @@
 //! What the API server would say of a CRD's schemas.
 
-use crate::kube::cel::{DatedFunction, Refusal};
+use crate::kube::cel::{DatedFunction, Refusal, RunBudget};
 use crate::yaml::{Node, NodeId};
 
 /// What is wrong with a CRD's schemas. It depends on no option, so bundles that share the file
@@ -12,8 +12,12 @@ pub(crate) struct Analysis {
     pub(crate) refusals: Vec<RefusedExpression>,
     /// The expressions that older versions of Kubernetes refuse.
     pub(crate) needs: Vec<VersionNeed>,
-    /// The expressions for which only a least cost is known.
-    pub(crate) uncertain_costs: Vec<NodeId>,
+    /// The rules that could not be run on a default, each with the reason.
+    pub(crate) undecided_defaults: Vec<(NodeId, &'static str)>,
+    /// The estimated cost of all the expressions in the schema that was added last.
+    pub(crate) total_cost: u64,
+    /// What is left for running rules on defaults.
+    pub(super) budget: RunBudget,
 }
 
 /// Something for which every API server refuses the CRD.

@@ -11,6 +11,9 @@ use crate::yaml::Node;
 const BUDGET_FOR_A_RULE: u64 = 10_000_000;
 const BUDGET_FOR_A_SCHEMA: u64 = 100_000_000;
 
+/// Only a size that the server does not know makes a cost so high.
+const BOUNDLESS: u64 = u64::MAX / 20;
+
 const REASONS: [&str; 4] = [
     "FieldValueInvalid",
     "FieldValueForbidden",
@@ -20,10 +23,10 @@ const REASONS: [&str; 4] = [
 
 /// Adds what is wrong with the rules of `holders`, which are schemas under `root`.
 pub(super) fn check(root: Node<'_>, holders: &[PlacedSchema<'_>], analysis: &mut Analysis) {
+    analysis.total_cost = 0;
     let mut compiler = RuleCompiler {
         analysis,
         declarations: SchemaDeclarations { root },
-        total_cost: 0,
         has_costly_rule: false,
     };
     for holder in holders {
@@ -33,7 +36,7 @@ pub(super) fn check(root: Node<'_>, holders: &[PlacedSchema<'_>], analysis: &mut
     }
 
     // One rule that is over its own budget explains the sum as well.
-    let total = compiler.total_cost;
+    let total = compiler.analysis.total_cost;
     if total > BUDGET_FOR_A_SCHEMA && !compiler.has_costly_rule {
         let message = format!(
             "the rules' estimated costs add up to {total}, where the most is {BUDGET_FOR_A_SCHEMA}"
@@ -55,7 +58,6 @@ pub(super) fn old_self_of(entry: Node<'_>) -> OldSelf {
 struct RuleCompiler<'a> {
     analysis: &'a mut Analysis,
     declarations: SchemaDeclarations<'a>,
-    total_cost: u64,
     has_costly_rule: bool,
 }
 
@@ -71,12 +73,13 @@ impl RuleCompiler<'_> {
                 Some(occurrences) => occurrences,
                 None => cel_types::most_occurrences(holder.node),
             };
-            self.charge(entry.get("rule"), rule.cost.at_least.saturating_mul(runs));
+            let cost = rule.cost(&self.declarations);
+            self.charge(entry.get("rule"), cost.saturating_mul(runs));
         }
 
         let field = "messageExpression";
         if let Some(message) = self.compile(entry, field, &Type::String, holder.node) {
-            self.charge(entry.get(field), message.cost.at_least);
+            self.charge(entry.get(field), message.cost(&self.declarations));
         }
     }
 
@@ -94,9 +97,7 @@ impl RuleCompiler<'_> {
             return None;
         }
 
-        let compiled = self_declaration(entry, holder)
-            .and_then(|own| cel::compile_rule(node.str(), own, &self.declarations));
-        let compiled = match compiled {
+        let compiled = match compile(entry, field, holder, &self.declarations) {
             Ok(compiled) => compiled,
             Err(refusal) => {
                 self.analysis.refusals.push(RefusedExpression {
@@ -107,7 +108,7 @@ impl RuleCompiler<'_> {
             }
         };
 
-        let result = &compiled.result;
+        let result = compiled.result();
         if result != wanted {
             let message = format!("the `{field}` gives {result}, where {wanted} is needed");
             self.analysis.fault(Topic::CelCompile, node, message);
@@ -119,9 +120,6 @@ impl RuleCompiler<'_> {
                 expression,
                 function,
             });
-        }
-        if !compiled.cost.is_certain {
-            self.analysis.uncertain_costs.push(expression);
         }
         Some(compiled)
     }
@@ -142,14 +140,18 @@ impl RuleCompiler<'_> {
     }
 
     fn charge(&mut self, expression: Node<'_>, cost: u64) {
-        self.total_cost = self.total_cost.saturating_add(cost);
-        if cost > BUDGET_FOR_A_RULE {
-            self.has_costly_rule = true;
-            let message = format!(
-                "the rule's estimated cost is {cost}, where the most is {BUDGET_FOR_A_RULE}"
-            );
-            self.analysis.fault(Topic::CelCost, expression, message);
+        self.analysis.total_cost = self.analysis.total_cost.saturating_add(cost);
+        if cost <= BUDGET_FOR_A_RULE {
+            return;
         }
+
+        let message = if cost >= BOUNDLESS {
+            "the expression's estimated cost has no bound".to_owned()
+        } else {
+            format!("the rule's estimated cost is {cost}, where the most is {BUDGET_FOR_A_RULE}")
+        };
+        self.has_costly_rule = true;
+        self.analysis.fault(Topic::CelCost, expression, message);
     }
 
     /// What can be said of an entry without compiling it.
@@ -188,15 +190,22 @@ impl RuleCompiler<'_> {
     }
 }
 
-fn self_declaration(entry: Node<'_>, holder: Node<'_>) -> Result<SelfDeclaration, Refusal> {
+/// Compiles the expression in one field of an entry of the schema `holder`.
+pub(super) fn compile(
+    entry: Node<'_>,
+    field: &str,
+    holder: Node<'_>,
+    declarations: &SchemaDeclarations<'_>,
+) -> Result<Compiled, Refusal> {
     let Some(self_type) = cel_types::type_of(holder) else {
         return Err(Refusal::Invalid("its schema has no type".into()));
     };
-    Ok(SelfDeclaration {
+    let own = SelfDeclaration {
         self_type,
         schema: holder.id(),
         old_self: old_self_of(entry),
-    })
+    };
+    cel::compile_rule(entry.get(field).str(), own, declarations)
 }
 
 fn is_only_white_space(text: &str) -> bool {

@@ -1,7 +1,7 @@
 //! A schema as CEL sees it: its type, its fields' names and the greatest size of its values.
 
 use super::keywords::Schema;
-use crate::kube::cel::{Declarations, DeclaredField, Type};
+use crate::kube::cel::{Declarations, Type, ValueStep};
 use crate::yaml::{Node, NodeId};
 
 /// The most bytes in a request, which bound whatever a schema leaves unbounded.
@@ -34,17 +34,19 @@ const RESERVED_WORDS: [&str; 21] = [
     "while",
 ];
 
-/// The spellings under which a rule can select a property.
-pub(super) fn spellings(name: &str) -> impl Iterator<Item = String> {
-    let escaped = name
-        .replace("__", "__underscores__")
+pub(super) fn is_reserved(name: &str) -> bool {
+    RESERVED_WORDS.contains(&name)
+}
+
+/// The name by which a rule selects a property. A reserved word may also be written as it is.
+pub(super) fn escaped(name: &str) -> String {
+    if is_reserved(name) {
+        return format!("__{name}__");
+    }
+    name.replace("__", "__underscores__")
         .replace('.', "__dot__")
         .replace('-', "__dash__")
-        .replace('/', "__slash__");
-    let reserved = RESERVED_WORDS
-        .contains(&name)
-        .then(|| format!("__{name}__"));
-    [escaped].into_iter().chain(reserved)
+        .replace('/', "__slash__")
 }
 
 /// `None` if the schema has no type that CEL can use.
@@ -134,14 +136,32 @@ fn element_of<'a>(collection: &Schema<'a>) -> Option<Node<'a>> {
     collection.item_schema().or(collection.value_schema())
 }
 
-/// The property that a rule means by this name.
-fn property_spelled<'a>(schema: &Schema<'a>, name: &str) -> Option<Node<'a>> {
-    if let Some(property) = schema.property(name) {
-        return Some(property);
+/// The most bytes, items or entries. For the server, any other value has a size of zero.
+fn greatest_size(schema: &Schema<'_>) -> u64 {
+    if schema.is_int_or_string() {
+        return most_bytes(schema).unwrap_or(ROOM);
     }
-    let (_, property) = schema
-        .properties()
-        .find(|(key, _)| spellings(key).any(|spelling| spelling == name))?;
+
+    match (schema.type_name(), element_of(schema)) {
+        // Each item has a comma after it.
+        (Some("array"), Some(item)) => schema
+            .upper_bound("maxItems")
+            .unwrap_or_else(|| ROOM / (least_size(item) + 1)),
+        // The server allows six bytes for each key and its punctuation.
+        (Some("object"), Some(value)) => schema
+            .upper_bound("maxProperties")
+            .unwrap_or_else(|| ROOM / (least_size(value) + 6)),
+        (Some("string"), _) => greatest_string_size(schema),
+        _ => 0,
+    }
+}
+
+/// The property whose [`escaped`] name this is.
+fn property_spelled<'a>(schema: &Schema<'a>, name: &str) -> Option<Node<'a>> {
+    if !name.contains("__") && !is_reserved(name) {
+        return schema.property(name);
+    }
+    let (_, property) = schema.properties().find(|(key, _)| escaped(key) == name)?;
     Some(property)
 }
 
@@ -150,61 +170,58 @@ pub(super) struct SchemaDeclarations<'a> {
     pub(super) root: Node<'a>,
 }
 
-impl<'a> SchemaDeclarations<'a> {
-    fn schema(&self, id: NodeId) -> Schema<'a> {
-        Schema::of(self.root.with_id(id))
+impl SchemaDeclarations<'_> {
+    /// Whether the server puts its own `apiVersion`, `kind` and `metadata` in place of a schema's.
+    /// It does for every resource that does not declare all that it would.
+    fn has_built_in_fields(&self, schema: &Schema<'_>) -> bool {
+        if schema.node.id() != self.root.id() && !schema.is_embedded_resource() {
+            return false;
+        }
+
+        let fields = schema.node.get("properties");
+        let metadata = fields.get("metadata").get("properties");
+        let strings = [
+            fields.get("apiVersion"),
+            fields.get("kind"),
+            metadata.get("name"),
+            metadata.get("generateName"),
+        ];
+        strings
+            .iter()
+            .any(|field| field.get("type").str() != "string")
     }
 }
 
 impl Declarations for SchemaDeclarations<'_> {
-    fn field(&self, object: NodeId, name: &str) -> Option<DeclaredField> {
-        let schema = self.schema(object);
-        let is_resource = object == self.root.id() || schema.is_embedded_resource();
+    fn field_type(&self, object: NodeId, name: &str) -> Option<Type> {
+        let schema = Schema::of(self.root.with_id(object));
+        match name {
+            "apiVersion" | "kind" if self.has_built_in_fields(&schema) => Some(Type::String),
+            "metadata" if self.has_built_in_fields(&schema) => Some(Type::named("metadata", [])),
+            _ if is_reserved(name) => type_of(schema.property(name)?),
+            _ => type_of(property_spelled(&schema, name)?),
+        }
+    }
 
-        Some(match name {
-            "apiVersion" | "kind" if is_resource => DeclaredField {
-                field_type: Type::String,
-                schema: None,
-            },
-            "metadata" if is_resource => DeclaredField {
-                field_type: Type::named("metadata", []),
-                schema: None,
-            },
-            _ => {
-                let property = property_spelled(&schema, name)?;
-                DeclaredField {
-                    field_type: type_of(property)?,
-                    schema: Some(property.id()),
-                }
+    fn greatest_size(&self, start: NodeId, steps: &[ValueStep<'_>]) -> Option<u64> {
+        use ValueStep::{Element, Field, Key};
+
+        let schema = Schema::of(self.root.with_id(start));
+        let inner = match steps {
+            [] => return Some(greatest_size(&schema)),
+            [Field("apiVersion" | "kind")]
+            | [Field("metadata"), Field("name" | "generateName")]
+                if self.has_built_in_fields(&schema) =>
+            {
+                return Some(ROOM);
             }
-        })
-    }
-
-    fn element(&self, collection: NodeId) -> Option<NodeId> {
-        element_of(&self.schema(collection)).map(Node::id)
-    }
-
-    fn is_list(&self, value: NodeId) -> bool {
-        self.schema(value).has_type("array")
-    }
-
-    fn greatest_size(&self, value: NodeId) -> u64 {
-        let schema = self.schema(value);
-        if schema.is_int_or_string() {
-            return most_bytes(&schema).unwrap_or(ROOM);
-        }
-
-        match (schema.type_name(), element_of(&schema)) {
-            // Each item has a comma after it.
-            (Some("array"), Some(item)) => schema
-                .upper_bound("maxItems")
-                .unwrap_or_else(|| ROOM / (least_size(item) + 1)),
-            // The server allows six bytes for each key and its punctuation.
-            (Some("object"), Some(value)) => schema
-                .upper_bound("maxProperties")
-                .unwrap_or_else(|| ROOM / (least_size(value) + 6)),
-            (Some("string"), _) => greatest_string_size(&schema),
-            _ => 0,
-        }
+            [Field("metadata")] if self.has_built_in_fields(&schema) => return Some(0),
+            // The server takes the keys of a map for empty.
+            [Key] => return schema.value_schema().and(Some(0)),
+            [Field(name), ..] => property_spelled(&schema, name)?,
+            [Element, ..] => element_of(&schema)?,
+            _ => return None,
+        };
+        self.greatest_size(inner.id(), &steps[1..])
     }
 }

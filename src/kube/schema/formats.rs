@@ -16,7 +16,7 @@ const DURATION: &str = concat!(
     r"|\d[dw]\d",
 );
 
-pub(super) fn accepts(format: &str, text: &str) -> bool {
+pub(crate) fn accepts(format: &str, text: &str) -> bool {
     test_of(format).is_none_or(|test| test(text))
 }
 

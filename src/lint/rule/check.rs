@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::lint::facts::{DockerfileLabel, ExternalRun, ImageFacts, PackageDirectory};
+use crate::lint::report::UndecidedValue;
 use crate::olm::bundle::history::Flaw;
 use crate::olm::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest, Summary};
 use crate::olm::catalog::{CatalogOutline, Packages};
@@ -45,6 +46,8 @@ pub(crate) enum Check {
     Cluster(fn(&Install<'_>, &mut Context<'_>) -> Result<(), String>),
     /// For each flaw that the other versions of its package show in a bundle.
     History(fn(&Summary, &Flaw<'_>, &mut Context<'_>)),
+    /// For each value that another rule could not judge.
+    Undecided(fn(&UndecidedValue, &mut Context<'_>)),
 }
 
 impl Check {

@@ -2,7 +2,7 @@
 
 use super::{Options, Profile, Rule};
 use crate::base::location::Location;
-use crate::lint::report::{Finding, RelatedPlace, Report, Severity};
+use crate::lint::report::{Finding, RelatedPlace, Report, Severity, UndecidedValue};
 use crate::olm::install::v0::prediction::Fate;
 use crate::yaml::Node;
 
@@ -51,9 +51,16 @@ impl<'a> Context<'a> {
         Reported { finding }
     }
 
-    /// Says that the check cannot be decided for one value, which then neither passes nor fails.
+    /// Says that the check cannot be decided for one value. `check/undecided` then warns of that.
     pub(crate) fn not_run(&mut self, node: Node<'_>, why: &str) {
-        self.undecided(format!("{}: {why}", node.location()));
+        let location = node.location();
+        self.undecided(format!("{location}: {why}"));
+
+        self.report.undecided_values.push(UndecidedValue {
+            rule: self.rule.id,
+            location,
+            why: why.to_owned(),
+        });
     }
 
     /// Says that the check cannot be decided at all.

@@ -1,5 +1,7 @@
 //! The one loop over the rules, and the steps that make a report of what they found.
 
+use std::mem;
+
 use super::{Level, Subject, Validator, exceptions, follow_ons};
 use crate::lint::report::{Finding, Report, Severity};
 use crate::lint::rule::{Check, Context, Profile};
@@ -45,11 +47,25 @@ impl Validator {
             }
             subject.apply(rule.check, &mut Context::new(rule, &self.options, report));
         }
+        self.report_undecided(report);
 
         if let Subject::Bundle(subject) = subject
             && let Some(reason) = subject.gap_in_upgrade()
         {
             report.note_not_run("upgrade/*", reason);
+        }
+    }
+
+    /// Comes after the other rules, since it reports what they have left.
+    fn report_undecided(&self, report: &mut Report) {
+        for value in mem::take(&mut report.undecided_values) {
+            for rule in rules() {
+                if let Check::Undecided(check) = rule.check
+                    && self.selects(rule)
+                {
+                    check(&value, &mut Context::new(rule, &self.options, report));
+                }
+            }
         }
     }
 

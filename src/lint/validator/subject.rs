@@ -130,7 +130,11 @@ impl BundleSubject<'_> {
                     check(upgrade, cx);
                 }
             }
-            Check::Package(_) | Check::History(_) | Check::Catalog(_) | Check::Cluster(_) => {}
+            Check::Package(_)
+            | Check::History(_)
+            | Check::Catalog(_)
+            | Check::Cluster(_)
+            | Check::Undecided(_) => {}
         }
     }
 

@@ -29,6 +29,13 @@ pub(super) const CEL_COMPILE: Rule = Rule {
         &[rules("[{rule: self.finish.length() > 0}]")],
         &[rules(r#"[{rule: "self.finish.matches('(?!a)')"}]"#)],
         &[rules(
+            r#"[{rule: "duration('1d').getHours() > self.teeth"}]"#,
+        )],
+        &[rules(
+            r#"[{rule: "'%d of %d'.format([self.teeth]) != ''"}]"#,
+        )],
+        &[rules("[{rule: '[self.teeth].all(i, n, i.size() > n)'}]")],
+        &[rules(
             "[{rule: self.teeth > 0, messageExpression: self.teeth}]",
         )],
         &[ROOT_SCHEMA.set(
@@ -46,6 +53,7 @@ pub(super) const CEL_COMPILE: Rule = Rule {
     ],
     passes: &[
         &[rules("[{rule: self.teeth > 0.5}]")],
+        &[rules("[{rule: '[self.teeth].all(i, n, i < n)'}]")],
         &[rules(
             "[{rule: \"self.?finish.orValue('') != 'a' && isQuantity(self.finish)\", \
              messageExpression: \"'%d %s'.format([self.teeth, self.finish])\"}]",
@@ -72,7 +80,12 @@ fn cel_compile(crd: Crd<'_>, cx: &mut Context<'_>) {
     for refused in &crd.analysis().refusals {
         let expression = root.with_id(refused.expression);
         match &refused.refusal {
-            Refusal::Undecided(why) => cx.not_run(expression, why),
+            Refusal::Undecided(why) => {
+                cx.not_run(
+                    expression,
+                    &format!("the expression cannot be compiled, since {why}"),
+                );
+            }
             Refusal::UnknownFunction(name) if targets_newer => {
                 let why = format!("`{name}` may be newer than this program");
                 cx.not_run(expression, &why);
@@ -82,6 +95,11 @@ fn cel_compile(crd: Crd<'_>, cx: &mut Context<'_>) {
                 cx.report(expression, message);
             }
         }
+    }
+
+    for &(rule, why) in &crd.analysis().undecided_defaults {
+        let why = format!("the rule cannot be run on a default, since {why}");
+        cx.not_run(root.with_id(rule), &why);
     }
 
     for need in &crd.analysis().needs {
@@ -98,8 +116,9 @@ pub(super) const CEL_COST: Rule = Rule {
     id: "crd/cel-cost",
     summary: "A CEL rule could cost more than the API server allows",
     help: "set `maxItems`, `maxProperties` and `maxLength` on what the rule reads, and on the \
-           lists and maps above it",
-    check: Check::Crd(cel_cost),
+           lists and maps above it. A computed text such as `string(n)` has no known size, so do \
+           not join or search it",
+    check: Check::Crd(|crd, cx| report_topic(crd, Topic::CelCost, cx)),
     fails: &[
         &[gear(
             "{type: array, items: {type: string}, x-kubernetes-validations: [{rule: \"self.all(x, \
@@ -112,6 +131,9 @@ pub(super) const CEL_COST: Rule = Rule {
         &[gear(
             "{type: array, items: {type: string}, x-kubernetes-validations: [{rule: 'self.all(x, \
              self.exists_one(z, x == z))'}]}",
+        )],
+        &[rules(
+            r#"[{rule: self.teeth > 0, messageExpression: "'only ' + string(self.teeth)"}]"#,
         )],
     ],
     passes: &[
@@ -129,20 +151,6 @@ pub(super) const CEL_COST: Rule = Rule {
     ],
     ..PLAN_FAILS
 };
-
-fn cel_cost(crd: Crd<'_>, cx: &mut Context<'_>) {
-    report_topic(crd, Topic::CelCost, cx);
-
-    let analysis = crd.analysis();
-    for &expression in &analysis.uncertain_costs {
-        // An expression that is refused even at its least cost has its answer.
-        let is_refused = analysis.faults.iter().any(|fault| fault.node == expression);
-        if !is_refused {
-            let why = "its cost depends on the size of a computed value";
-            cx.not_run(crd.manifest.root().with_id(expression), why);
-        }
-    }
-}
 
 pub(super) const CEL_OLD_SELF: Rule = Rule {
     id: "crd/cel-old-self",
