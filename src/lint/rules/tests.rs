@@ -164,6 +164,22 @@ fn yaml_beyond_the_limits_is_left_undecided() {
 }
 
 #[test]
+fn what_is_undecided_fails_a_strict_run_and_no_other() {
+    let example = [SCHEMA.set(
+        "x-kubernetes-validations",
+        r#"[{rule: "timestamp(self.teeth).getHours('Europe/Paris') > 0"}]"#,
+    )];
+
+    let report = validate(&example, &Validator::new());
+    assert!(report.passed() && has_finding(&report, "check/undecided"));
+    assert_eq!(report.not_run().count(), 1);
+
+    assert!(!validate(&example, &Validator::new().strict()).passed());
+    let as_operator_sdk = Validator::new().operator_sdk_profile().strict();
+    assert!(validate(&example, &as_operator_sdk).passed());
+}
+
+#[test]
 fn operator_sdk_leaves_out_its_checks_of_manifests_for_a_chart() {
     for rule in super::rules() {
         if rule.is_in_operator_sdk() {
