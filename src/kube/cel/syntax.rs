@@ -1,5 +1,7 @@
 //! Parsing, and questions about the tree that it gives.
 
+use std::borrow::Cow;
+
 use ::cel::IdedExpr;
 use ::cel::common::ast::{EntryExpr, Expr, LiteralValue, MapEntryExpr, MapExpr};
 use ::cel::parser::pratt_parser::{Lexer, PrattParser, TokenKind};
@@ -39,9 +41,10 @@ pub(super) fn parse(source: &str, syntax: CelSyntax) -> Result<IdedExpr, Refusal
         return Err(Refusal::Undecided(why));
     }
 
+    let source = without_lone_commas(&tokens).map_or(Cow::Borrowed(source), Cow::Owned);
     let parsed = PrattParser::new()
         .enable_optional_syntax(syntax == CelSyntax::WithOptionals)
-        .parse(source);
+        .parse(&source);
     let expression = parsed.map_err(|failure| {
         Refusal::Invalid(match failure.errors.first() {
             Some(first) => format!("{} (at column {})", first.msg, first.pos.1),
@@ -72,6 +75,18 @@ fn tokens(source: &str) -> Vec<&str> {
         }
     }
     tokens
+}
+
+/// The server's parser takes `[,]` and `{,}`, which ours does not. `None` if there is neither.
+fn without_lone_commas(tokens: &[&str]) -> Option<String> {
+    let mut kept = Vec::new();
+    for token in tokens {
+        if let ([.., "[", ","], "]") | ([.., "{", ","], "}") = (&kept[..], *token) {
+            kept.pop();
+        }
+        kept.push(*token);
+    }
+    (kept.len() < tokens.len()).then(|| kept.join(" "))
 }
 
 /// Our parser takes a little more than the server's.

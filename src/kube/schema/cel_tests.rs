@@ -53,7 +53,7 @@ fn rules_are_run_as_on_the_server() {
         "url('https://[::1]:8/a b').getEscapedPath() == '/a%20b'",
         "semver('v1.2', true).isGreaterThan(semver('1.2.0-rc.1'))",
         "format.dns1123Label().validate(self).hasValue()",
-        "self == oldSelf",
+        "self == oldSelf && [,] == [] && {,} == {}",
     ] {
         let holding = on_default(rule);
         assert!(holding.refusals.is_empty(), "{rule}: {holding:?}");

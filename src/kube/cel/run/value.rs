@@ -10,6 +10,9 @@ use super::budget::{RunBudget, RunFailure, RunResult};
 use super::moment::Moment;
 use crate::base::go::version::Version;
 
+/// Kubernetes' own values do not compare with those of other types.
+const UNLIKE: RunFailure = RunFailure::Error("`==` is given values of different types");
+
 /// A value. Clones share their contents.
 #[derive(Clone, Debug)]
 pub(crate) enum CelValue {
@@ -247,6 +250,7 @@ impl CelValue {
                 return Err(RunFailure::Unknown(why));
             }
             (Self::Null, Self::Null) => true,
+            (Self::Null, _) | (_, Self::Null) => false,
             (Self::List(ours), Self::List(theirs)) => ours.equals(theirs, budget)?,
             (Self::Map(ours), Self::Map(theirs)) => ours.equals(theirs, budget)?,
             (Self::Optional(Some(ours)), Self::Optional(Some(theirs))) => {
@@ -263,6 +267,16 @@ impl CelValue {
                 ours == theirs && our_bits == their_bits
             }
             (Self::Semver(ours), Self::Semver(theirs)) => ours.cmp_precedence(theirs).is_eq(),
+            (Self::Quantity(_) | Self::Url(_) | Self::Ip(_), _)
+            | (Self::Cidr(..) | Self::Semver(_) | Self::Format(_), _) => {
+                return Err(UNLIKE);
+            }
+            (Self::List(list), _) if list.is_from_resource => {
+                return Err(UNLIKE);
+            }
+            (Self::Map(map), _) if map.is_from_resource => {
+                return Err(UNLIKE);
+            }
             _ => match self.compare(other, budget) {
                 Ok(order) => order.is_eq(),
                 Err(RunFailure::Error(_) | RunFailure::NoOverload) => false,

@@ -174,6 +174,12 @@ fn their_outcome(verdict: &Reply) -> CelOutcome {
 }
 
 fn crd_with(schema: &Value) -> Value {
+    let version = json!({
+        "name": "v1",
+        "served": true,
+        "storage": true,
+        "schema": {"openAPIV3Schema": schema},
+    });
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -182,9 +188,7 @@ fn crd_with(schema: &Value) -> Value {
             "group": "cel.example",
             "scope": "Cluster",
             "names": {"kind": "Gear", "plural": "gears"},
-            "versions": [
-                {"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}},
-            ],
+            "versions": [version],
         },
     })
 }
@@ -241,7 +245,8 @@ fn generated_expressions() {
                 faults, refusals, ..
             } = &analysis;
             disagreements.push(format!(
-                "seed {seed}: {spec}\n    ours: {ours:?} {faults:?} {refusals:?}\n  theirs: {refusal:?}"
+                "seed {seed}: {spec}\n    ours: {ours:?} {faults:?} {refusals:?}\n  \
+                 theirs: {refusal:?}"
             ));
         }
     }
