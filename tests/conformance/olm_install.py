@@ -29,6 +29,7 @@ class Install:
         self.node = node
         self.namespace = namespace
         self.olm = f"{OLM}/namespaces/{namespace}"
+        self.remarks: list[str] = []
 
         # What must be removed afterwards.
         self.namespaces: list[str] = []
@@ -137,7 +138,11 @@ class Install:
         try:
             created = self.api.request("POST", collection, example)
         except ApiError as error:
-            raise Undecided(f"an example of the previous version is refused: {error}") from error
+            if error.status >= 500:
+                raise
+            # No user could have stored it either.
+            self.remarks.append(f"An example of the previous version could not be stored: {error}")
+            return
         self.stored.append(f"{collection}/{name_of(created)}")
 
     def wait_for(self, bundle: Bundle, replaced: Bundle | None = None) -> None:

@@ -104,7 +104,8 @@ def of_csv(csv: Json, deployments: list[Json]) -> Iterator[Complaint]:
 
     installs = [step for step in history if step.get("phase") == "InstallReady"]
     if len(installs) > 5 and not failures:
-        yield Complaint("CSV installs again and again", installs[-1].get("message", ""))
+        messages = dict.fromkeys(step.get("message", "") for step in history[-4:])
+        yield Complaint("CSV installs again and again", "; ".join(messages))
 
     message = status.get("message", "")
     if status.get("reason") == "RequirementsNotMet":

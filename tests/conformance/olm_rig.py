@@ -13,18 +13,13 @@ from servers import SERVICE_RANGE, api_server, wait_for
 
 CONTROLLERS = "deployment,replicaset,endpointslice,garbagecollector,namespace,serviceaccount,clusterrole-aggregation"
 
+CONSOLE_KINDS = ["ConsoleCLIDownload", "ConsoleLink", "ConsolePlugin", "ConsoleQuickStart", "ConsoleYAMLSample"]
 # Kinds that OLM watches or installs, and whose CRDs come from elsewhere. Any content is accepted for them.
 OTHER_KINDS = {
     ("operators.coreos.com", "Cluster"): ["OLMConfig", "Operator"],
     ("monitoring.coreos.com", "Namespaced"): ["PodMonitor", "PrometheusRule", "ServiceMonitor"],
     ("autoscaling.k8s.io", "Namespaced"): ["VerticalPodAutoscaler"],
-    ("console.openshift.io", "Cluster"): [
-        "ConsoleCLIDownload",
-        "ConsoleLink",
-        "ConsolePlugin",
-        "ConsoleQuickStart",
-        "ConsoleYAMLSample",
-    ],
+    ("console.openshift.io", "Cluster"): CONSOLE_KINDS,
 }
 
 

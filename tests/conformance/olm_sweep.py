@@ -3,10 +3,10 @@
 import time
 
 from olm_api import API_SERVICES, CORE, CRDS, OLM, OLM_V1, RBAC, Api, Json, Undecided, name_of
+from olm_rig import CONSOLE_KINDS
 
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 WEBHOOKS = [f"{ADMISSION}/validatingwebhookconfigurations", f"{ADMISSION}/mutatingwebhookconfigurations"]
-CONSOLE_KINDS = ["consoleclidownloads", "consolelinks", "consoleplugins", "consolequickstarts", "consoleyamlsamples"]
 SHARED_COLLECTIONS = [
     *WEBHOOKS,
     API_SERVICES,
@@ -16,7 +16,7 @@ SHARED_COLLECTIONS = [
     f"{RBAC}/namespaces/kube-system/rolebindings",
     "/apis/scheduling.k8s.io/v1/priorityclasses",
     f"{OLM_V1}/operators",
-    *(f"/apis/console.openshift.io/v1/{plural}" for plural in CONSOLE_KINDS),
+    *(f"/apis/console.openshift.io/v1/{kind.lower()}s" for kind in CONSOLE_KINDS),
 ]
 NO_FINALIZERS: Json = {"metadata": {"finalizers": None}}
 

@@ -25,10 +25,14 @@ def verdict(install: Install, cases: Path, case: Json) -> Json:
     try:
         install.run(cases / case["case"], previous)
     except Rejected as rejection:
-        return {"cluster": "rejected", "by": rejection.by, "evidence": shortened(str(rejection))}
+        return {"cluster": "rejected", "by": rejection.by, "evidence": evidence(install, str(rejection))}
     except Undecided as doubt:
-        return {"cluster": "undecided", "by": None, "evidence": shortened(str(doubt))}
-    return {"cluster": "accepted", "by": None, "evidence": "the CSV is Succeeded"}
+        return {"cluster": "undecided", "by": None, "evidence": evidence(install, str(doubt))}
+    return {"cluster": "accepted", "by": None, "evidence": evidence(install, "the CSV is Succeeded")}
+
+
+def evidence(install: Install, message: str) -> str:
+    return "\n".join([shortened(message), *install.remarks]).strip()
 
 
 def shortened(message: str) -> str:
