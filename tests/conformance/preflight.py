@@ -6,13 +6,11 @@ from pathlib import Path
 
 from checks import Checks, must, run, score
 from cluster_access import every_kind_of_login_works, faults_are_no_crash, many_objects_fit_in_memory
-from scenes import Json, Scene
+from scenes import CSV, DONE, PREVIOUS, UNMET, Json, Scene
 from servers import Cluster, api_server, wait_for
+from stuck_installs import stuck_installs_are_explained
 
 OLM_CRDS = Path(sys.argv[2]).resolve()
-DONE = "InstallSucceeded"
-UNMET = "RequirementsNotMet"
-CSV = "widget-operator.v1.2.0"
 
 
 def olm_itself() -> Checks:
@@ -53,20 +51,26 @@ def operator_groups() -> Checks:
     yield scene.expect("InterOperatorGroupOwnerConflict", "api-provided-elsewhere")
 
     yield Scene(staticProvidedAPIs=True).expect("CannotModifyStaticOperatorGroupProvidedAPIs", "operator-group-static")
-    yield Scene(serviceAccountName="installer").expect(DONE, "operator-group-scoped")
+    yield Scene(serviceAccountName="installer").expect(None, "operator-group-scoped")
 
 
 def other_csvs() -> Checks:
     scene = Scene()
-    scene.create_other_csv("widget-operator.v1.1.0")
+    scene.create_other_csv(PREVIOUS)
+    scene.subscribe(installedCSV=PREVIOUS)
     yield scene.expect(DONE)
 
     condition = {"type": "Upgradeable", "status": "False", "reason": "Migrating", "message": "Wait"}
     spec = {"conditions": [condition | {"lastTransitionTime": "2026-01-01T00:00:00Z"}]}
-    scene.create(scene.manifest("OperatorCondition", "widget-operator.v1.1.0", spec=spec))
+    scene.create(scene.manifest("OperatorCondition", PREVIOUS, spec=spec))
     yield scene.expect("OperatorConditionNotUpgradeable", "not-upgradeable")
 
-    scene.edit(scene.csv, "  replaces: widget-operator.v1.1.0\n", "")
+    scene.kubectl("delete", "operatorcondition", PREVIOUS)
+    scene.edit(scene.csv, f"  replaces: {PREVIOUS}\n", "")
+    yield scene.expect(None, "upgrade-edge-unknown")
+
+    scene = Scene()
+    scene.create_other_csv("rival.v1.0.0")
     yield scene.expect("OwnerConflict", "crd-owned-by-other")
 
 
@@ -110,12 +114,13 @@ def by_hand_and_a_stale_status() -> Checks:
     yield scene.expect(DONE, by_hand=True)
 
     scene.kubectl("create", "-f", scene.csv)
+    yield scene.expect(DONE, "csv-unsubscribed")
+    scene.subscribe(installedCSV=CSV)
     yield scene.expect(DONE)
 
     entry = {"group": "", "version": "v1", "message": "", "status": "NotPresent"}
     stale = [entry | {"kind": "CustomResourceDefinition", "name": f"widgets.{scene.group}"}]
-    status = json.dumps({"status": {"phase": "Pending", "requirementStatus": stale}})
-    scene.kubectl("patch", "csv", CSV, "--subresource=status", "--type=merge", "-p", status)
+    scene.set_status("csv", CSV, phase="Pending", requirementStatus=stale)
     yield scene.expect(DONE, "status-stale")
 
     owner = {"apiVersion": "v1", "kind": "ClusterServiceVersion", "name": "other", "uid": "1"}
@@ -226,12 +231,15 @@ def the_footprint_is_what_is_there() -> Checks:
     scene.create_crd()
     scene.kubectl("create", "-f", scene.csv)
     owned = {"labels": {"olm.owner": CSV, "olm.owner.namespace": scene.name}}
-    subscription = {"name": "widget-operator", "source": "a", "sourceNamespace": "b"}
+    copied = {"labels": {"olm.owner": CSV, "olm.owner.namespace": "default", "olm.copiedFrom": scene.name}}
+    scene.edit(scene.csv, "clusterPermissions:", "permissions:")
+    scene.edit(scene.csv, "SingleNamespace, supported: false", "SingleNamespace, supported: true")
+    must("kubectl", "create", "-n", "default", "-f-", stdin=json.dumps(scene.manifest("Role", "copied", copied)))
+    scene.subscribe()
     held = scene.manifest("Widget", "held", {"finalizers": ["acme.example/drain"]})
     scene.create(
         role,
         scene.manifest("ClusterRole", f"{scene.name}-made", owned),
-        scene.manifest("Subscription", "mine", spec=subscription),
         held,
     )
 
@@ -240,6 +248,7 @@ def the_footprint_is_what_is_there() -> Checks:
     expected: dict[str, tuple[str, list[str]]] = {
         "mine": ("subscription", []),
         CSV: ("csv", []),
+        "copied": ("csv", []),
         f"{scene.name}-made": ("csv", []),
         f"widgets.{scene.group}": ("crd", []),
         "held": ("crd", ["acme.example/drain"]),
@@ -266,7 +275,7 @@ def the_footprint_is_what_is_there() -> Checks:
     for command in report["commands"]:
         must("sh", "-c", command["command"].replace(f" --kubeconfig={scene.reader}", ""))
     left = [item["name"] for item in scene.ask("footprint")["objects"]]
-    yield f"only what OLM would remove is left, and the group: {left}", left == [f"{scene.name}-made", "g0"]
+    yield f"only the group is left, and what OLM removes: {left}", left == [f"{scene.name}-made", "copied", "g0"]
 
 
 def a_user_with_no_rights(cluster: Cluster) -> Checks:
@@ -295,6 +304,7 @@ def on_a_cluster() -> Checks:
         yield from what_the_deployment_meets()
         yield from pod_security_agrees_with_the_server()
         yield from the_footprint_is_what_is_there()
+        yield from stuck_installs_are_explained(cluster)
         yield from a_user_with_no_rights(cluster)
         yield from every_kind_of_login_works(cluster)
         yield from many_objects_fit_in_memory(cluster)

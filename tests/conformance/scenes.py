@@ -16,10 +16,18 @@ API_VERSIONS = {
     "ClusterServiceVersion": "operators.coreos.com/v1alpha1",
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",
     "Deployment": "apps/v1",
+    "InstallPlan": "operators.coreos.com/v1alpha1",
     "OperatorCondition": "operators.coreos.com/v2",
     "OperatorGroup": "operators.coreos.com/v1",
+    "PriorityClass": "scheduling.k8s.io/v1",
+    "Role": "rbac.authorization.k8s.io/v1",
+    "RoleBinding": "rbac.authorization.k8s.io/v1",
     "Subscription": "operators.coreos.com/v1alpha1",
 }
+DONE = "InstallSucceeded"
+UNMET = "RequirementsNotMet"
+CSV = "widget-operator.v1.2.0"
+PREVIOUS = "widget-operator.v1.1.0"
 NUMBERS = itertools.count()
 
 
@@ -60,6 +68,20 @@ class Scene:
         owned = [{"name": f"widgets.{self.group}", "version": "v1", "kind": "Widget"}]
         spec = {"displayName": "", "install": {"strategy": "deployment"}, "customresourcedefinitions": {"owned": owned}}
         self.create(self.manifest("ClusterServiceVersion", name, spec=spec))
+
+    def subscribe(self, **status: object) -> None:
+        spec = {"name": "widget-operator", "source": "a", "sourceNamespace": "b"}
+        self.create(self.manifest("Subscription", "mine", spec=spec))
+        self.set_status("subscription", "mine", lastUpdated="2026-01-01T00:00:00Z", **status)
+
+    def set_status(self, resource: str, name: str, **status: object) -> None:
+        patch = json.dumps({"status": status})
+        self.kubectl("patch", resource, name, "--subresource=status", "--type=merge", "-p", patch)
+
+    def ship(self, manifest: Json) -> Path:
+        path = self.csv.with_name(f"{manifest['metadata']['name']}.json")
+        path.write_text(json.dumps(manifest))
+        return path
 
     def edit(self, path: Path, old: str, new: str) -> None:
         if old not in path.read_text():

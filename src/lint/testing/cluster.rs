@@ -17,21 +17,28 @@ const USUAL_OBJECTS: [&str; 2] = [
 ];
 
 #[rustfmt::skip]
-const RESOURCES: [ServedResource; 15] = [
+const RESOURCES: [ServedResource; 22] = [
     global("APIService", "apiregistration.k8s.io/v1", "apiservices"),
     global("ClusterRole", RBAC, "clusterroles"),
     global("ClusterRoleBinding", RBAC, "clusterrolebindings"),
     namespaced("ClusterServiceVersion", OLM, "clusterserviceversions"),
     namespaced("ClusterServiceVersion", OLM, "clusterserviceversions/status"),
+    namespaced("ConfigMap", "v1", "configmaps"),
     global("CustomResourceDefinition", CRDS, "customresourcedefinitions"),
     namespaced("Deployment", "apps/v1", "deployments"),
+    namespaced("InstallPlan", OLM, "installplans"),
+    namespaced("LimitRange", "v1", "limitranges"),
     global("Namespace", "v1", "namespaces"),
     namespaced("OperatorCondition", "operators.coreos.com/v2", "operatorconditions"),
     namespaced("OperatorGroup", "operators.coreos.com/v1", "operatorgroups"),
+    namespaced("Pod", "v1", "pods"),
     global("PriorityClass", "scheduling.k8s.io/v1", "priorityclasses"),
+    namespaced("ResourceQuota", "v1", "resourcequotas"),
     namespaced("RoleBinding", RBAC, "rolebindings"),
+    namespaced("Secret", "v1", "secrets"),
     namespaced("Service", "v1", "services"),
     namespaced("ServiceAccount", "v1", "serviceaccounts"),
+    namespaced("Subscription", OLM, "subscriptions"),
     namespaced("Widget", "acme.example/v1", "widgets"),
 ];
 
@@ -89,7 +96,13 @@ impl ExampleCluster {
         let resources: Vec<Value> = self
             .served()
             .filter(|resource| resource.api_path() == path)
-            .map(|resource| json!({"kind": resource.kind, "name": resource.plural}))
+            .map(|resource| {
+                json!({
+                    "kind": resource.kind,
+                    "name": resource.plural,
+                    "namespaced": resource.is_namespaced,
+                })
+            })
             .collect();
         if !resources.is_empty() {
             return Answer::Found(json!({"resources": resources}));

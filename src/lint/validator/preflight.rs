@@ -3,11 +3,12 @@
 //! The caller repeats `ask_cluster` until every question has an answer (`Answers::settle`), and
 //! then calls `preflight` once.
 
-use super::{Subject, Validator};
+use super::{Subject, Validator, on_cluster};
 use crate::lint::facts::Facts;
 use crate::lint::report::{Report, Severity};
+use crate::lint::rule::Profile;
 use crate::olm::install::Install;
-use crate::olm::install::v0::prediction::Prediction;
+use crate::olm::install::v0::prediction::{Fate, Prediction};
 
 impl Validator {
     /// Puts to the install's `Answers` every question that `preflight` will, as far as the answers
@@ -35,12 +36,16 @@ impl Validator {
     /// Both sets of rules fill one report, so that a finding of one can yield to the other's.
     fn judge(&self, install: &Install<'_>) -> Report {
         let offline = Subject::bundle(install.bundle, Facts::default());
-        let on_cluster = Subject::Install(install);
+        let live = Subject::Install(install);
 
         let mut report = Report::default();
         self.run_rules(&offline, &mut report);
-        self.run_rules(&on_cluster, &mut report);
-        self.finish(report, &on_cluster)
+        if self.options.profile == Profile::Default {
+            on_cluster::adjust(&mut report.findings, install);
+        }
+
+        self.run_rules(&live, &mut report);
+        self.finish(report, &live)
     }
 }
 
@@ -56,7 +61,84 @@ fn predict(install: &Install<'_>) -> Prediction {
 
     match first_fate {
         Some(fate) => fate.prediction(),
-        None if report.passed() && install.facts.unknowns().is_empty() => Prediction::SUCCEEDS,
+        None if report.passed() && is_all_checked(&report, install) => Prediction::SUCCEEDS,
         None => Prediction::UNKNOWN,
+    }
+}
+
+/// Whether every check that bears on the install was decided. Examples are no part of it.
+fn is_all_checked(report: &Report, install: &Install<'_>) -> bool {
+    let mut findings = report.findings().iter();
+
+    install.facts.unknowns().is_empty()
+        && findings.all(|finding| finding.fate != Some(Fate::Undecided))
+        && report
+            .not_run()
+            .all(|(rule, _)| rule.starts_with("example/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lint::report::Report;
+    use crate::lint::rule::example::*;
+    use crate::lint::testing::case::Case;
+
+    use super::Prediction;
+
+    fn preflight(edits: &[Edit]) -> Report {
+        Case::new(&[&[Edit::Cluster("")], edits].concat()).report()
+    }
+
+    #[test]
+    fn what_only_operator_sdk_refuses_installs_with_a_warning() {
+        let owned_again = "{name: widgets.acme.example, version: v1, kind: Widget}";
+        for edit in [
+            SERVICE.set("/metadata/namespace", "other"),
+            CRD.set("/metadata/namespace", "other"),
+            CSV.set("/spec/minKubeVersion", "v1.21.0"),
+            CSV.set("/spec/customresourcedefinitions/owned/-", owned_again),
+            CSV.remove("/spec/displayName"),
+            OWNED.set("kind", "Gadget"),
+            Edit::Copy(CRD.file, EXTRA.file),
+            Edit::Write("manifests/README.md", "Notes: see: there"),
+            Edit::Write("manifests/.keep", ""),
+            EXTRA.write("{apiVersion: v1, kind: ConfigMap, metadata: {generateName: a-}}"),
+            CSV_ANNOTATIONS.set("alm-examples", "'['"),
+        ] {
+            let report = preflight(&[edit]);
+            assert!(
+                report.passed() && !report.findings().is_empty(),
+                "{report:#?}"
+            );
+            assert_eq!(report.prediction, Some(Prediction::SUCCEEDS), "{edit:?}");
+
+            let report = preflight(&[edit, Edit::OperatorSdkProfile]);
+            assert!(!report.passed(), "{edit:?}");
+        }
+    }
+
+    #[test]
+    fn the_other_faults_of_the_same_rules_stay_errors() {
+        for edit in [
+            CRD.set("/metadata/labels", "{team: a b}"),
+            CSV.set("/spec/minKubeVersion", "'1.21'"),
+            CRD_VERSION.set("name", "v2"),
+            EXTRA.write("kind: ConfigMap\n data: broken"),
+            EXTRA.write("{apiVersion: v1, kind: ConfigMap, metadata: {}}"),
+            CSV.remove("/spec/install/spec/deployments"),
+        ] {
+            let report = preflight(&[edit]);
+            assert!(!report.passed(), "{edit:?}");
+            assert_ne!(report.prediction, Some(Prediction::SUCCEEDS), "{edit:?}");
+        }
+    }
+
+    #[test]
+    fn success_is_not_predicted_past_a_forbidden_list() {
+        for plural in ["subscriptions", "clusterserviceversions", "resourcequotas"] {
+            let report = preflight(&[Edit::Forbidden(plural)]);
+            assert!(report.passed(), "{report:#?}");
+            assert_eq!(report.prediction, Some(Prediction::UNKNOWN), "{plural}");
+        }
     }
 }

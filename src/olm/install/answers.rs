@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::objects::{items, text};
+use super::objects::{items, name_of, text};
 use super::paths::{api_path, escaped, list_path};
 use crate::base::error::Result;
 
@@ -123,6 +123,19 @@ impl Answers {
         }
         let list = list_path(api, namespace, plural);
         self.ask(Query::Object(format!("{list}/{}", escaped(name))))
+    }
+
+    /// Whether a list has an object of this name that meets the further terms of a field selector.
+    /// Only metadata is read, so that no Secret's content is.
+    pub(crate) fn has_named(&self, list: &str, name: &str, terms: &[&str]) -> Known<bool> {
+        let by_name = format!("metadata.name={name}");
+        let fields = [&[by_name.as_str()], terms].concat().join(",");
+
+        let query = Query::Names(format!("{list}?fieldSelector={}", escaped(&fields)));
+        Ok(self
+            .listed(query)?
+            .iter()
+            .any(|object| name_of(object) == name))
     }
 
     /// The objects of one namespace, or of all.

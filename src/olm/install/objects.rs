@@ -38,9 +38,20 @@ pub(crate) fn served_versions(crd: &Value) -> Vec<&str> {
         .collect()
 }
 
-/// Whether a condition in the object's status is true.
-pub(super) fn has_condition(object: &Value, name: &str) -> bool {
+/// Empty until a controller has seen the object.
+pub(crate) fn phase_of(object: &Value) -> &str {
+    text(&object["status"]["phase"])
+}
+
+/// A condition in the object's status, or null.
+pub(crate) fn condition<'a>(object: &'a Value, name: &str) -> &'a Value {
     items(&object["status"]["conditions"])
         .iter()
-        .any(|condition| condition["type"] == name && condition["status"] == "True")
+        .find(|condition| condition["type"] == name)
+        .unwrap_or(&Value::Null)
+}
+
+/// Whether a condition in the object's status is true.
+pub(super) fn has_condition(object: &Value, name: &str) -> bool {
+    condition(object, name)["status"] == "True"
 }

@@ -51,8 +51,8 @@ impl Misfits {
     }
 }
 
-/// The object as the tree that schemas judge; `None` if it cannot be read as one.
-fn as_document(object: &Value, limits: &Limits) -> Option<Document> {
+/// The object as the tree that rules judge; `None` if it cannot be read as one.
+pub(crate) fn as_document(object: &Value, limits: &Limits) -> Option<Document> {
     // YAML takes no control character that JSON leaves as it is.
     let mut json = String::new();
     for character in object.to_string().chars() {

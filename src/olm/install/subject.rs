@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Answers, CRDS, Known};
-use crate::olm::bundle::{Bundle, Csv};
+use super::paths::{API_SERVICES, escaped};
+use super::{Answers, CRDS, Known, Query, list_path, text};
+use crate::olm::bundle::{Bundle, Csv, Manifest};
+use crate::yaml::Node;
 
 /// What a cluster rule judges: a bundle, where it is to go, and what is known of the cluster.
 #[derive(Clone, Copy)]
@@ -33,6 +35,38 @@ impl<'a> Install<'a> {
     pub(crate) fn live_crd(&self, name: &str) -> Known<Option<&'a Value>> {
         self.facts
             .object(CRDS, None, "customresourcedefinitions", name)
+    }
+
+    pub(crate) fn live_api_service(&self, name: &str) -> Known<Option<&'a Value>> {
+        self.facts.object(API_SERVICES, None, "apiservices", name)
+    }
+
+    /// The object that has a manifest's kind and name, where the install would put that.
+    pub(crate) fn live_counterpart(&self, manifest: &Manifest) -> Known<Option<&'a Value>> {
+        let api = manifest.sent_as();
+        let Some(resource) = self.facts.resource(api, manifest.kind())? else {
+            return Ok(None);
+        };
+
+        let namespace = (resource["namespaced"] == true).then_some(self.namespace);
+        let name = manifest.metadata().name();
+        self.facts
+            .object(api, namespace, text(&resource["name"]), &name)
+    }
+
+    /// The namespace's pods that have all these labels. Without labels, no pod is meant.
+    pub(crate) fn pods_labelled(&self, labels: Node<'_>) -> Known<&'a [Value]> {
+        let terms: Vec<String> = labels
+            .entries()
+            .map(|(key, value)| format!("{key}={}", value.text()))
+            .collect();
+        if terms.is_empty() {
+            return Ok(&[]);
+        }
+
+        let list = list_path("v1", Some(self.namespace), "pods");
+        let path = format!("{list}?labelSelector={}", escaped(&terms.join(",")));
+        self.facts.listed(Query::List(path))
     }
 
     /// An object in the install's namespace.

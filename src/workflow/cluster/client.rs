@@ -278,6 +278,9 @@ fn without_bulk(mut object: Value) -> Value {
     if object["kind"] == CSV_KIND {
         remove_keys(&mut object, "/spec", &["description", "icon", "install"]);
     }
+    if object["kind"] == "InstallPlan" {
+        remove_keys(&mut object, "/status", &["plan", "bundleLookups"]);
+    }
     object
 }
 

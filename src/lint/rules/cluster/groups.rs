@@ -180,7 +180,8 @@ const API_CONFLICT: Rule = Rule {
     summary: "Another OperatorGroup provides one of the CSV's APIs in some of the same namespaces",
     reason: "Two operators would act on the same objects.",
     fate: Some(Fate::InterOperatorGroupOwnerConflict),
-    help: "use the operator that is there, remove it, or give the two groups separate namespaces",
+    help: "use the operator that is there, remove it as `bundle footprint` on its bundle shows, or \
+           give the two groups separate namespaces",
     check: Check::Cluster(api_conflict),
     fails: &[&[RIVAL]],
     passes: &[&[RIVAL, OWN_NAMESPACE, SUPPORTS_OWN]],
@@ -265,7 +266,8 @@ fn scoped_account(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         let account = quote(account);
         let message =
             format!("the install would have only the rights of the service account {account}");
-        cx.report(None, message);
+        let fate = (!install.has_succeeded()?).then_some(Fate::Undecided);
+        cx.report(None, message).ends_in(fate);
     }
     Ok(())
 }

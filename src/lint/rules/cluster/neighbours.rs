@@ -1,15 +1,10 @@
 //! What OLM asks of the other CSVs in the namespace.
 
-use super::common::CLUSTER_ERROR;
+use super::common::{CLUSTER_ERROR, PREVIOUS, SUBSCRIBED};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::install::{Install, Known, name_of, text};
 
 pub(super) const RULES: &[Rule] = &[NOT_UPGRADEABLE, OWNER_CONFLICT];
-
-const PREVIOUS: Edit = Edit::Cluster(
-    "{kind: ClusterServiceVersion, metadata: {name: widget-operator.v1.1.0}, spec: {version: \
-     1.1.0, customresourcedefinitions: {owned: [{name: widgets.acme.example}]}}}",
-);
 
 const NOT_UPGRADEABLE: Rule = Rule {
     id: "cluster/not-upgradeable",
@@ -21,6 +16,7 @@ const NOT_UPGRADEABLE: Rule = Rule {
     check: Check::Cluster(not_upgradeable),
     fails: &[&[
         PREVIOUS,
+        SUBSCRIBED,
         Edit::Cluster(
             "{kind: OperatorCondition, metadata: {name: widget-operator.v1.1.0}, spec: \
              {conditions: [{type: Upgradeable, status: 'False'}]}}",
@@ -59,10 +55,15 @@ const OWNER_CONFLICT: Rule = Rule {
     summary: "A CSV in the namespace that this one does not replace owns one of its CRDs",
     reason: "A CRD has one owner in a namespace.",
     fate: Some(Fate::OwnerConflict),
-    help: "name that CSV in `spec.replaces`, or remove it first",
+    help: "name that CSV in `spec.replaces`, or remove it first, as `bundle footprint` on its \
+           bundle shows",
+    yields_to: &["cluster/olm-missing", "cluster/csv-unsubscribed"],
     check: Check::Cluster(owner_conflict),
     fails: &[
-        &[PREVIOUS, CSV.remove("/spec/replaces")],
+        &[Edit::Cluster(
+            "{kind: ClusterServiceVersion, metadata: {name: rival.v1.0.0}, spec: \
+             {customresourcedefinitions: {owned: [{name: widgets.acme.example}]}}}",
+        )],
         &[
             PREVIOUS,
             CSV.remove("/spec/replaces"),
@@ -72,6 +73,7 @@ const OWNER_CONFLICT: Rule = Rule {
     ],
     passes: &[
         &[PREVIOUS],
+        &[PREVIOUS, SUBSCRIBED, CSV.remove("/spec/replaces")],
         &[
             PREVIOUS,
             CSV.remove("/spec/replaces"),

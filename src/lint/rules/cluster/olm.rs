@@ -1,11 +1,16 @@
-//! What must be there before anything can be installed: OLM, and the namespace.
+//! What must be there before anything can be installed: OLM, and the right namespace.
 
-use super::common::CLUSTER_ERROR;
+use super::common::{ADDED_ERROR, CLUSTER_ERROR, READY};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::CSV_KIND;
 use crate::olm::install::{Install, Known, OLM};
 
-pub(super) const RULES: &[Rule] = &[OLM_MISSING, STATUS_MISSING, NAMESPACE_MISSING];
+pub(super) const RULES: &[Rule] = &[
+    OLM_MISSING,
+    STATUS_MISSING,
+    NAMESPACE_MISSING,
+    NAMESPACE_MISMATCH,
+];
 
 const OLM_MISSING: Rule = Rule {
     id: "cluster/olm-missing",
@@ -68,6 +73,35 @@ fn namespace_missing(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
 
     if namespace["status"]["phase"] == "Terminating" {
         cx.report(None, format!("the namespace {name} is being deleted"));
+    }
+    Ok(())
+}
+
+const NAMESPACE_MISMATCH: Rule = Rule {
+    id: "cluster/operator-namespace-mismatch",
+    summary: "The CSV's annotation `olm.operatorNamespace` names another namespace",
+    reason: "OLM takes such a CSV for a copy of one in that namespace, and never installs it.",
+    fate: Some(Fate::NoPhase),
+    help: "remove the annotation, which OLM sets itself, or install into that namespace",
+    yields_to: &["cluster/olm-missing", "csv/marked-as-copy"],
+    check: Check::Cluster(namespace_mismatch),
+    fails: &[&[READY, CSV_ANNOTATIONS.set("olm.operatorNamespace", "other")]],
+    passes: &[&[
+        READY,
+        CSV_ANNOTATIONS.set("olm.operatorNamespace", "widgets"),
+    ]],
+    ..ADDED_ERROR
+};
+
+fn namespace_mismatch(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
+    let annotation = install.csv.annotations().get("olm.operatorNamespace");
+    if annotation.is_present() && annotation.text() != install.namespace {
+        let message = format!(
+            "`olm.operatorNamespace` is {}, so in {} the CSV counts as a copy",
+            quote(&annotation.text()),
+            install.namespace
+        );
+        cx.report(annotation, message);
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The requirements that keep a CSV Pending. `olm::install::v0::requirements` works them out.
 
-use super::common::{CLUSTER_ERROR, LIVE_CRD, READY};
+use super::common::{ACCOUNT, CLUSTER_ERROR, EARLIER_CRD, LIVE_CRD, PREVIOUS, READY};
 use crate::lint::rules::shared::fates::STAYS_PENDING;
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::install::v0::requirements::RequirementKind;
@@ -17,13 +17,19 @@ pub(super) const RULES: &[Rule] = &[
 const UNMET: Rule = Rule {
     reason: "OLM waits for it, for good.",
     fate: STAYS_PENDING.fate,
+    // OLM asks nothing more of a CSV that is being replaced.
+    yields_to: &[
+        "cluster/olm-missing",
+        "cluster/csv-stranded",
+        "cluster/csv-superseded",
+    ],
     ..CLUSTER_ERROR
 };
 
 const CRD_UNMET: Rule = Rule {
     id: "cluster/crd-missing",
-    summary: "A CRD that the CSV owns or requires is absent, not served in that version, or not \
-              established",
+    summary: "A CRD that the CSV owns or requires is absent, not served in that version, not \
+              established, or still the previous version's",
     help: "create the CRD",
     check: Check::Cluster(|install, cx| report(install, RequirementKind::Crd, cx)),
     fails: &[
@@ -43,6 +49,7 @@ const CRD_UNMET: Rule = Rule {
                     {versions: [{name: v1, served: true}]}}",
             ),
         ],
+        &[Edit::ByHand, PREVIOUS, EARLIER_CRD],
     ],
     passes: &[
         &[READY],
@@ -100,8 +107,6 @@ const NATIVE_API_UNMET: Rule = Rule {
     ]],
     ..UNMET
 };
-
-const ACCOUNT: Edit = Edit::Cluster("{kind: ServiceAccount, metadata: {name: widget-operator}}");
 
 const ACCOUNT_UNMET: Rule = Rule {
     id: "cluster/service-account-missing",
@@ -173,13 +178,21 @@ const RIGHTS_UNMET: Rule = Rule {
 
 /// Reports each requirement of a kind that is not met. One that is unknown hides no other.
 fn report(install: &Install<'_>, kind: RequirementKind, cx: &mut Context<'_>) -> Known<()> {
+    // A Subscription installs what provides these if a catalog has it, and else makes no CSV.
+    let is_up_to_catalogs = matches!(kind, RequirementKind::Crd | RequirementKind::ApiService)
+        && !install.by_hand
+        && matches!(install.live_csv(), Ok(None));
+
     let mut outcome = Ok(());
     for requirement in install.requirements(kind) {
         match requirement.shortfall {
             Ok(None) => {}
             Ok(Some(shortfall)) => {
                 let message = format!("{} ({})", shortfall.message, shortfall.status.word());
-                cx.report(requirement.node, message).help(shortfall.help);
+                let finding = cx.report(requirement.node, message).help(shortfall.help);
+                if is_up_to_catalogs {
+                    finding.ends_in(Fate::Undecided);
+                }
             }
             Err(why) => outcome = Err(why),
         }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::common::{CLUSTER_WARNING, LIVE_CRD};
+use super::common::{CLUSTER_WARNING, EARLIER_CRD, LIVE_CRD, PREVIOUS};
 use crate::base::go::version;
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::CSV_KIND;
@@ -38,6 +38,15 @@ const STATUS_STALE: Rule = Rule {
     ],
     passes: &[
         &[WAITING_FOR_CRD],
+        &[
+            PREVIOUS,
+            EARLIER_CRD,
+            Edit::Cluster(
+                "{kind: ClusterServiceVersion, metadata: {name: widget-operator.v1.2.0}, status: \
+                 {requirementStatus: [{kind: CustomResourceDefinition, name: \
+                 widgets.acme.example, status: PresentNotSatisfied}]}}",
+            ),
+        ],
         &[Edit::Cluster(
             "{kind: ClusterServiceVersion, metadata: {name: widget-operator.v1.2.0}}",
         )],
@@ -49,6 +58,11 @@ fn status_stale(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
     let Some(csv) = install.live_csv()? else {
         return Ok(());
     };
+
+    // OLM is right about whatever a plan has not got to.
+    if install.has_unfinished_plan()? {
+        return Ok(());
+    }
 
     let requirements: Vec<CsvRequirement<'_>> = RequirementKind::ALL
         .into_iter()

@@ -1,17 +1,23 @@
 //! What the cluster would refuse of the CSV's deployments and their pods.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-use super::common::{READY, check_each, with_fate};
-use crate::base::location::Source;
+use super::common::{ADDED_WARNING, READY, check_each, with_fate};
 use crate::kube::pod_security::SecurityLevel;
 use crate::kube::update::same_selector;
+use crate::lint::rules::pod::references::{Prerequisite, prerequisites};
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, NO_PODS};
+use crate::lint::rules::shared::olm_services::is_made_by_olm;
 use crate::lint::rules::shared::prelude::*;
-use crate::olm::install::{Install, Known, text};
-use crate::yaml::Document;
+use crate::olm::install::{Install, Known, as_document, list_path, name_of, text};
 
-pub(super) const RULES: &[Rule] = &[SELECTOR_CHANGED, POD_SECURITY, CLASS_MISSING];
+pub(super) const RULES: &[Rule] = &[
+    SELECTOR_CHANGED,
+    POD_SECURITY,
+    CLASS_MISSING,
+    REFERENCE_MISSING,
+    LIMITS_UNCHECKED,
+];
 
 const SELECTOR_CHANGED: Rule = Rule {
     id: "cluster/selector-changed",
@@ -36,9 +42,8 @@ fn selector_changed(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
             return Ok(());
         };
 
-        let was = live["spec"]["selector"].to_string();
-        let source = Arc::new(Source::new("", was.clone().into()));
-        let Ok(live_selector) = Document::parse(source, install.bundle.files().limits()) else {
+        let was = &live["spec"]["selector"];
+        let Some(live_selector) = as_document(was, install.bundle.files().limits()) else {
             return Err(format!(
                 "the selector of the Deployment {name} is beyond a limit on input"
             ));
@@ -89,20 +94,25 @@ fn breaks_pod_security(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()>
     for deployment in install.csv.deployments() {
         let template = deployment.fields("spec.template");
         let may_be_filled_in = level == SecurityLevel::Restricted
-            && is_known_to_be_openshift(install)
+            && is_openshift(install)?
             && SecurityLevel::Baseline.violations(template).is_empty();
 
         for fault in level.violations(template) {
             let message = format!("at the level {label}, {}", fault.message);
-            cx.report(fault.node, message).error_if(!may_be_filled_in);
+            let finding = cx.report(fault.node, message);
+            if may_be_filled_in {
+                finding.error_if(false).ends_in(Fate::Undecided);
+            }
         }
     }
     Ok(())
 }
 
-fn is_known_to_be_openshift(install: &Install<'_>) -> bool {
-    let resources = install.facts.resources("security.openshift.io/v1");
-    matches!(resources, Ok(Some(_)))
+fn is_openshift(install: &Install<'_>) -> Known<bool> {
+    Ok(install
+        .facts
+        .resources("security.openshift.io/v1")?
+        .is_some())
 }
 
 const URGENT: Edit = POD.set("priorityClassName", "urgent");
@@ -173,4 +183,122 @@ fn check_class(
         cx.report(node, message);
     }
     Ok(())
+}
+
+const NEEDS_SECRET: Edit = CONTAINER.set("envFrom", "[{secretRef: {name: widget-token}}]");
+
+const REFERENCE_MISSING: Rule = Rule {
+    id: "cluster/pod-reference-missing",
+    summary: "A pod needs a Secret, a ConfigMap or a claim that is not in the namespace",
+    reason: "The install does not create it either, so the CSV stays Installing until someone \
+             does.",
+    fate: Some(Fate::Undecided),
+    help: "create it in the namespace",
+    check: Check::Cluster(reference_missing),
+    fails: &[
+        &[READY, NEEDS_SECRET],
+        &[
+            READY,
+            NEEDS_SECRET,
+            SERVICE.set(
+                "/metadata/annotations",
+                "{service.beta.openshift.io/serving-cert-secret-name: widget-token}",
+            ),
+        ],
+    ],
+    passes: &[
+        &[
+            NEEDS_SECRET,
+            Edit::Cluster("{kind: Secret, metadata: {name: widget-token}}"),
+        ],
+        &[
+            READY,
+            NEEDS_SECRET,
+            EXTRA.write("{apiVersion: v1, kind: Secret, metadata: {name: widget-token}}"),
+        ],
+        &[NEEDS_SECRET, Edit::Forbidden("secrets")],
+    ],
+    ..ADDED_WARNING
+};
+
+fn reference_missing(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
+    let mut seen = BTreeSet::new();
+    check_each(prerequisites(install.bundle, install.csv), |needed| {
+        let name = needed.name.text();
+        if !seen.insert((needed.kind, name.clone())) || will_be_created(&needed, install)? {
+            return Ok(());
+        }
+
+        let api = format!("{}/v1", needed.group);
+        let list = list_path(&api, Some(install.namespace), needed.resource);
+        if !install.facts.has_named(&list, &name, &[])? {
+            let message = format!("the namespace has no {} {}", needed.kind, quote(&name));
+            cx.report(needed.name, message);
+        }
+        Ok(())
+    })
+}
+
+fn will_be_created(needed: &Prerequisite<'_>, install: &Install<'_>) -> Known<bool> {
+    let name = needed.name.text();
+    if install.creates_objects() && install.bundle.object(needed.kind, &name).is_some() {
+        return Ok(true);
+    }
+    if !needed.is_issued {
+        return Ok(false);
+    }
+
+    // What else is issued comes from OpenShift.
+    let service = name.strip_suffix("-cert");
+    let is_from_any_cluster = name == "kube-root-ca.crt"
+        || service.is_some_and(|service| is_made_by_olm(install.csv, service));
+    Ok(is_from_any_cluster || is_openshift(install)?)
+}
+
+const QUOTA: Edit =
+    Edit::Cluster("{kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: '5'}}}");
+
+const LIMITS_UNCHECKED: Rule = Rule {
+    id: "cluster/limits-unchecked",
+    summary: "The namespace has a ResourceQuota or a LimitRange",
+    reason: "It can refuse the bundle's objects or the operator's pods, and is not checked here.",
+    fate: Some(Fate::Undecided),
+    help: "check that it has room for the operator, and that its containers state what it asks for",
+    check: Check::Cluster(limits_unchecked),
+    fails: &[
+        &[QUOTA],
+        &[Edit::Cluster("{kind: LimitRange, metadata: {name: team}}")],
+    ],
+    passes: &[
+        &[READY],
+        &[
+            QUOTA,
+            Edit::Cluster(
+                "{kind: ClusterServiceVersion, metadata: {name: widget-operator.v1.2.0}, status: \
+                 {phase: Succeeded}}",
+            ),
+        ],
+    ],
+    ..ADDED_WARNING
+};
+
+fn limits_unchecked(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
+    if install.has_succeeded()? {
+        return Ok(());
+    }
+
+    let kinds = [
+        ("ResourceQuota", "resourcequotas"),
+        ("LimitRange", "limitranges"),
+    ];
+    check_each(kinds, |(kind, plural)| {
+        for limit in install.facts.list("v1", Some(install.namespace), plural)? {
+            let name = quote(name_of(limit));
+            cx.report(
+                None,
+                format!("the {kind} {name} applies, and is not checked"),
+            );
+        }
+        Ok(())
+    })
 }

@@ -230,6 +230,39 @@ fn check_needs(bundle: &Bundle, csv: Csv<'_>, needs_of: NeedsOf, cx: &mut Contex
     }
 }
 
+/// An object of the namespace that a pod cannot start without.
+pub(crate) struct Prerequisite<'a> {
+    pub(crate) kind: &'static str,
+    pub(crate) group: &'static str,
+    pub(crate) resource: &'static str,
+    pub(crate) name: Node<'a>,
+    /// Whether Kubernetes, OpenShift or OLM is meant to make it.
+    pub(crate) is_issued: bool,
+}
+
+/// For `preflight`, which can look for them.
+pub(crate) fn prerequisites<'a>(bundle: &Bundle, csv: Csv<'a>) -> Vec<Prerequisite<'a>> {
+    let mut all = Vec::new();
+    for deployment in csv.deployments() {
+        all.extend(named_objects(csv, deployment));
+        all.extend(settings(csv, deployment));
+    }
+
+    all.retain(|needed| {
+        let is_class = [NeededKind::PRIORITY, NeededKind::RUNTIME].contains(&needed.kind);
+        !is_class && !needed.is_optional && !needed.name.text().is_empty()
+    });
+    all.iter()
+        .map(|needed| Prerequisite {
+            kind: needed.kind.name,
+            group: needed.kind.group,
+            resource: needed.kind.resource,
+            name: needed.name,
+            is_issued: comes_with_install(bundle, csv, needed),
+        })
+        .collect()
+}
+
 fn pod_of(deployment: Node<'_>) -> Node<'_> {
     deployment.fields("spec.template.spec")
 }

@@ -6,12 +6,22 @@
 
 use serde_json::Value;
 
-use crate::olm::install::{Install, Known, name_of, text};
+use crate::olm::install::{Install, Known, name_of, phase_of, text};
 
 /// Whether one CSV on the cluster replaces another.
 fn replaces(newer: &Value, older: &Value) -> bool {
     let older = name_of(older);
     name_of(newer) != older && text(&newer["spec"]["replaces"]) == older
+}
+
+/// The CSV that replaces this one.
+pub(crate) fn successor<'a>(csv: &Value, csvs: &'a [Value]) -> Option<&'a Value> {
+    csvs.iter().find(|other| replaces(other, csv))
+}
+
+/// Whether a CSV waits for a successor that is gone.
+pub(crate) fn is_stranded(csv: &Value, csvs: &[Value]) -> bool {
+    phase_of(csv) == "Replacing" && successor(csv, csvs).is_none()
 }
 
 /// A CSV and all that `replaces` joins to it, each after the one that it replaces. `None` if they
@@ -47,7 +57,7 @@ fn joined_to<'a>(csv: &'a Value, csvs: &'a [Value]) -> Vec<&'a Value> {
 impl<'a> Install<'a> {
     /// The names of the bundle's CSV and of the versions beside it, in the order in which they can
     /// be deleted. Empty if the CSV is not there.
-    pub(super) fn versions(&self) -> Known<Vec<&'a str>> {
+    pub(crate) fn versions(&self) -> Known<Vec<&'a str>> {
         let Some(own) = self.live_csv()? else {
             return Ok(Vec::new());
         };

@@ -47,6 +47,11 @@ pub(crate) fn scoped_account(group: &Value) -> Option<&str> {
     optional_text(&group["spec"]["serviceAccountName"])
 }
 
+/// Whether a group lets an upgrade go on past a version that has failed.
+pub(crate) fn fails_forward(group: &Value) -> bool {
+    group["spec"]["upgradeStrategy"] == "TechPreviewUnsafeFailForward"
+}
+
 impl<'a> Install<'a> {
     /// The groups of the install's namespace.
     pub(crate) fn groups(&self) -> Known<&'a [Value]> {

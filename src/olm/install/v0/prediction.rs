@@ -9,6 +9,8 @@ pub(crate) enum Fate {
     NoPhase,
     /// OLM makes no install plan.
     NoPlan,
+    /// OLM has stopped looking at the CSV.
+    InstallComponentFailedNoRetry,
     NoOperatorGroup,
     TooManyOperatorGroups,
     InvalidInstallModes,
@@ -16,15 +18,21 @@ pub(crate) enum Fate {
     UnsupportedOperatorGroup,
     InterOperatorGroupOwnerConflict,
     CannotModifyStaticOperatorGroupProvidedApis,
+    /// The CSV waits for another to take over from it.
+    Replacing,
     OperatorConditionNotUpgradeable,
     RequirementsNotMet,
     /// The API server refuses an object of the install plan.
     PlanFails,
     InvalidWebhookDescription,
     OwnerConflict,
+    /// The CSV waits for the one that it replaces to succeed.
+    PredecessorFailed,
     InstallComponentFailed,
     NeedsReinstall,
     InstallWaiting,
+    /// It rests on something that is not checked, so success cannot be predicted.
+    Undecided,
     /// The install succeeds, but the API server refuses the CSV's example.
     ExampleRefused,
 }
@@ -68,6 +76,9 @@ impl Fate {
     pub(crate) fn prediction(self) -> Prediction {
         match self {
             Self::NoPhase | Self::NoPlan => Prediction::NO_STATUS,
+            Self::InstallComponentFailedNoRetry => {
+                Prediction::failed("InstallComponentFailedNoRetry")
+            }
             Self::NoOperatorGroup => Prediction::failed("NoOperatorGroup"),
             Self::TooManyOperatorGroups => Prediction::failed("TooManyOperatorGroups"),
             Self::InvalidInstallModes => Prediction::failed("InvalidInstallModes"),
@@ -79,15 +90,22 @@ impl Fate {
             Self::CannotModifyStaticOperatorGroupProvidedApis => {
                 Prediction::failed("CannotModifyStaticOperatorGroupProvidedAPIs")
             }
+            Self::Replacing => Prediction::new("Replacing", "BeingReplaced"),
             Self::OperatorConditionNotUpgradeable => {
                 Prediction::pending("OperatorConditionNotUpgradeable")
             }
             Self::RequirementsNotMet | Self::PlanFails => Prediction::pending("RequirementsNotMet"),
             Self::InvalidWebhookDescription => Prediction::failed("InvalidWebhookDescription"),
             Self::OwnerConflict => Prediction::failed("OwnerConflict"),
+            // The reason is whichever the CSV had last.
+            Self::PredecessorFailed => Prediction {
+                phase: Some("Pending"),
+                reason: None,
+            },
             Self::InstallComponentFailed => Prediction::failed("InstallComponentFailed"),
             Self::NeedsReinstall => Prediction::pending("NeedsReinstall"),
             Self::InstallWaiting => Prediction::new("Installing", "InstallWaiting"),
+            Self::Undecided => Prediction::UNKNOWN,
             Self::ExampleRefused => Prediction::SUCCEEDS,
         }
     }
@@ -97,6 +115,8 @@ impl Fate {
         let Some(reason) = self.prediction().reason else {
             return match self {
                 Self::NoPlan => "OLM would make no install plan".into(),
+                Self::PredecessorFailed => "the CSV would stay Pending".into(),
+                Self::Undecided => "the outcome cannot be predicted".into(),
                 _ => "the CSV would never get a phase".into(),
             };
         };
@@ -104,6 +124,7 @@ impl Fate {
         match self {
             Self::PlanFails => "the install plan would fail: InstallComponentFailed".into(),
             Self::ExampleRefused => "creating the example would fail".into(),
+            Self::Replacing => format!("the CSV would stay Replacing: {reason}"),
             Self::NeedsReinstall => format!("the CSV would cycle through {reason}"),
             Self::InstallWaiting => {
                 format!("no pod would start, and the CSV would stay Installing: {reason}")

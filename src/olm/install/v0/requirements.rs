@@ -6,7 +6,6 @@ use crate::base::wording::{list, quote};
 use crate::kube::rbac::{self, PolicyRule};
 use crate::olm::bundle::{Api, CRD_KIND, PermissionEntry, scope_in_words};
 use crate::olm::install::objects::has_condition;
-use crate::olm::install::paths::API_SERVICES;
 use crate::olm::install::{Install, Known, served_versions, shell};
 use crate::yaml::Node;
 
@@ -122,6 +121,16 @@ impl<'a> Install<'a> {
             }));
         };
 
+        if self.owns_crd(name)
+            && let Some(earlier) = self.earlier_installer(crd)?
+        {
+            return Ok(Some(Shortfall {
+                status: EntryStatus::PresentNotSatisfied,
+                message: format!("the CRD {name} is still the one that came with {earlier}"),
+                help: self.help_after_handover_failed(help)?,
+            }));
+        }
+
         let served = served_versions(crd);
         if !served.contains(&version) {
             let served = if served.is_empty() {
@@ -165,7 +174,7 @@ impl<'a> Install<'a> {
     }
 
     fn api_service_shortfall(&self, name: &str, api: &Api) -> Known<Option<Shortfall>> {
-        let message = match self.facts.object(API_SERVICES, None, "apiservices", name)? {
+        let message = match self.live_api_service(name)? {
             Some(service) if has_condition(service, "Available") => {
                 return self.native_api_shortfall(api);
             }
@@ -245,8 +254,25 @@ impl<'a> Install<'a> {
         Ok(Some(Shortfall {
             status: EntryStatus::PresentNotSatisfied,
             message: format!("the service account {shown} belongs to the CSV {owner}"),
-            help: "install through a Subscription, or use another account".to_owned(),
+            help: if self.lineage()?.contains(owner) {
+                self.help_after_handover_failed("install through a Subscription".to_owned())?
+            } else {
+                "use another account".to_owned()
+            },
         }))
+    }
+
+    /// For what an install plan hands over from the earlier version, and has not.
+    fn help_after_handover_failed(&self, help_by_hand: String) -> Known<String> {
+        match self.live_csv()? {
+            Some(csv) if !self.by_hand && !self.has_unfinished_plan()? => {
+                let advice = self.advice_to_start_over(csv)?;
+                Ok(format!(
+                    "no install plan is left to hand it over, so {advice}"
+                ))
+            }
+            _ => Ok(help_by_hand),
+        }
     }
 
     fn rights_requirements(&self) -> Vec<CsvRequirement<'a>> {
