@@ -1,7 +1,7 @@
 //! A schema as CEL sees it: its type, its fields' names and the greatest size of its values.
 
 use super::keywords::Schema;
-use crate::kube::cel::{Declarations, Type, ValueStep};
+use crate::kube::cel::{Declarations, InwardStep, Type};
 use crate::yaml::{Node, NodeId};
 
 /// The most bytes in a request, which bound whatever a schema leaves unbounded.
@@ -203,8 +203,8 @@ impl Declarations for SchemaDeclarations<'_> {
         }
     }
 
-    fn greatest_size(&self, start: NodeId, steps: &[ValueStep<'_>]) -> Option<u64> {
-        use ValueStep::{Element, Field, Key};
+    fn greatest_size(&self, start: NodeId, steps: &[InwardStep<'_>]) -> Option<u64> {
+        use InwardStep::{Element, Field, Key};
 
         let schema = Schema::of(self.root.with_id(start));
         let inner = match steps {

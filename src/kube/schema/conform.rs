@@ -1,10 +1,10 @@
 //! Holds a value to a schema's keywords, CEL aside.
 
-use super::formats;
 use super::instance::Instance;
 use super::keywords::{Schema, items_of};
 use crate::base::go::pattern;
 use crate::base::wording::quote;
+use crate::kube::formats;
 use crate::kube::metadata::Fault;
 use crate::yaml::{Node, NodeKind};
 

@@ -1,6 +1,6 @@
 //! What the API server knows of the sizes of values.
 
-use crate::kube::cel::ValueStep;
+use crate::kube::cel::InwardStep;
 
 /// Bounds on a value's bytes, items or entries.
 #[derive(Clone, Copy)]
@@ -82,11 +82,11 @@ pub(super) struct Trail {
 /// a CRD can hang on this.
 #[derive(Default)]
 pub(super) struct Trails<'a> {
-    stores: Vec<Vec<ValueStep<'a>>>,
+    stores: Vec<Vec<InwardStep<'a>>>,
 }
 
 impl<'a> Trails<'a> {
-    pub(super) fn extend(&mut self, trail: Trail, step: ValueStep<'a>) -> Trail {
+    pub(super) fn extend(&mut self, trail: Trail, step: InwardStep<'a>) -> Trail {
         let Trail { mut store, length } = trail;
         if length == 0 || length.is_power_of_two() {
             self.stores.push(self.steps(trail).to_vec());
@@ -103,7 +103,7 @@ impl<'a> Trails<'a> {
         }
     }
 
-    pub(super) fn steps(&self, trail: Trail) -> &[ValueStep<'a>] {
+    pub(super) fn steps(&self, trail: Trail) -> &[InwardStep<'a>] {
         let store = self.stores.get(trail.store);
         store.map_or(&[], |steps| &steps[..trail.length])
     }

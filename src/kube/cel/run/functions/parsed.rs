@@ -7,9 +7,9 @@ use crate::base::go::version::{self, Version};
 use crate::kube::cel::run::amount::Amount;
 use crate::kube::cel::run::budget::{RunBudget, RunFailure, RunResult};
 use crate::kube::cel::run::value::CelValue;
+use crate::kube::formats;
 use crate::kube::names::Form;
 use crate::kube::quantity;
-use crate::kube::schema::formats;
 
 const FORMATS: [&str; 13] = [
     "dns1123Label",

@@ -1,4 +1,4 @@
-//! The string formats that the API server enforces. Any other accepts everything.
+//! The string formats of CRD schemas that the API server enforces. Any other accepts everything.
 
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
@@ -21,7 +21,7 @@ pub(crate) fn accepts(format: &str, text: &str) -> bool {
 }
 
 /// Under a format that it knows, the server lets a string or a list pass for any type but a number.
-pub(super) fn hides_type(format: &str, type_name: &str) -> bool {
+pub(crate) fn hides_type(format: &str, type_name: &str) -> bool {
     let is_for_strings = test_of(format).is_some();
     let is_for_numbers = matches!(format, "int32" | "int64" | "float" | "double");
     match type_name {
