@@ -87,7 +87,7 @@ const NAME_PREFIX: NameSpelling = NameSpelling {
 const PATH_SEGMENT: NameSpelling = NameSpelling {
     is_well_formed: |text| !matches!(text, "" | "." | "..") && !text.contains(['/', '%']),
     longest: usize::MAX,
-    described: "characters other than `/` and `%`, and more than dots",
+    described: "characters other than `/` and `%`, and not just dots",
 };
 
 const LABEL: NameSpelling = NameSpelling {

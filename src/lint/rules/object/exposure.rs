@@ -22,7 +22,6 @@ const ANY_TYPE: &[Demand] = &[
         )),
     ),
     Optional("externalTrafficPolicy", OneOf(&["Cluster", "Local"])),
-    Optional("ports", Items(&[Optional("nodePort", PORT_NUMBER)])),
     Optional("healthCheckNodePort", PORT_NUMBER),
     Relation(check_traffic_from_outside),
 ];
@@ -138,8 +137,10 @@ fn check_node_ports(spec: Node<'_>, cx: &mut Context<'_>) {
         );
     }
 
-    if type_of(spec) == "ClusterIP" {
-        for number in asked_node_ports(spec) {
+    for number in asked_node_ports(spec) {
+        if has_node_ports(spec) {
+            check_bounds(cx, number, 1..=65535);
+        } else if type_of(spec) == "ClusterIP" {
             cx.report(
                 number,
                 "a Service of type ClusterIP cannot have a `nodePort`",

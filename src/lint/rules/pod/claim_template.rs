@@ -1,32 +1,14 @@
 //! The claim for storage that an `ephemeral` volume makes for each pod.
 
-use crate::kube::metadata::annotation_faults;
 use crate::kube::quantity::Quantity;
 use crate::lint::rules::shared::demands::words::*;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::selectors::LABEL_SELECTOR;
-use crate::lint::rules::shared::workloads::report_faults;
 
 pub(super) const EPHEMERAL: &[Demand] = &[Required("volumeClaimTemplate", Fields(TEMPLATE))];
 
-const TEMPLATE: &[Demand] = &[
-    IfSet("metadata", Fields(METADATA)),
-    Required("spec", Fields(CLAIM)),
-];
-
-const MADE_UP: &str = "here, since the claim is made for the pod";
-
-/// OLM's schema for a CSV drops any field but these.
-const METADATA: &[Demand] = &[
-    Optional("labels", Labels),
-    Optional(
-        "annotations",
-        Checked(|map, cx| report_faults(annotation_faults(map), cx)),
-    ),
-    Forbidden("name", MADE_UP),
-    Forbidden("namespace", MADE_UP),
-    Forbidden("finalizers", MADE_UP),
-];
+/// OLM's schema for a CSV drops the template's `metadata`.
+const TEMPLATE: &[Demand] = &[Required("spec", Fields(CLAIM))];
 
 const ONE_POD: &str = "ReadWriteOncePod";
 

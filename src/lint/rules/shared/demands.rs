@@ -16,7 +16,7 @@
 //! two fields must relate, is a function in it.
 
 use super::duplicates::{Duplicate, duplicates};
-use super::fields::{check_bounds, check_choice, check_name, role_of};
+use super::fields::{check_bounds, check_choice, check_name, is_item, role_of};
 use crate::base::wording::{list, quote};
 use crate::kube::addresses::{AddressRange, parse_address};
 use crate::kube::metadata::{View, label_faults};
@@ -109,7 +109,8 @@ impl Demand {
             Self::Required(field, allowed) => {
                 let value = view.child(owner, field);
                 if is_blank(value) {
-                    cx.report(value, format!("`{field}` is missing"));
+                    let state = if value.is_set() { "empty" } else { "missing" };
+                    cx.report(value, format!("`{field}` is {state}"));
                 } else {
                     allowed.check(value, view, cx);
                 }
@@ -217,11 +218,15 @@ fn all_of(fields: &[&str]) -> String {
 }
 
 fn check_form(value: Node<'_>, form: Form, cx: &mut Context<'_>) {
-    if !form.accepts(&value.text()) {
-        let role = role_of(value).replace('`', "");
-        let noun = role.trim_start_matches("the ");
-        check_name(cx, value, &format!("the {noun}"), form);
+    if form.accepts(&value.text()) {
+        return;
     }
+    let noun = if is_item(value) {
+        "entry"
+    } else {
+        value.key().str()
+    };
+    check_name(cx, value, &format!("the {noun}"), form);
 }
 
 fn check_text(value: Node<'_>, accepts: fn(&str) -> bool, described: &str, cx: &mut Context<'_>) {

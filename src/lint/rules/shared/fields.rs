@@ -92,11 +92,19 @@ pub(crate) fn check_required_bounds(
     check_bounds(cx, owner.field(field), bounds);
 }
 
-/// The field's name, for a message about its value.
+/// What to call a value in a message: by its field, or by the list that it is in.
 pub(super) fn role_of(node: Node<'_>) -> String {
-    if node.key().id() == node.id() {
-        "the value".into()
-    } else {
-        format!("`{}`", node.key().str())
+    if !is_item(node) {
+        return format!("`{}`", node.key().str());
     }
+
+    let path = node.path();
+    let to_list = path.rsplit_once('[').map_or("", |(to_list, _)| to_list);
+    let list = to_list.rsplit('.').next().unwrap_or_default();
+    format!("an entry of `{list}`")
+}
+
+/// Whether a value stands under no key.
+pub(super) fn is_item(node: Node<'_>) -> bool {
+    node.key().id() == node.id()
 }

@@ -99,7 +99,13 @@ pub(super) fn objects(csv: &Value) -> Vec<Value> {
 
     let webhooks = items(&csv["spec"]["webhookdefinitions"]);
     for served in webhooks.iter().chain(owned_apis(csv)) {
-        objects.push(service(csv, &served["deploymentName"]));
+        // With no deployment, OLM stops before it makes a Service.
+        if served["deploymentName"]
+            .as_str()
+            .is_some_and(|name| !name.is_empty())
+        {
+            objects.push(service(csv, &served["deploymentName"]));
+        }
     }
     objects.extend(webhooks.iter().filter_map(webhook_configuration));
     objects.extend(owned_apis(csv).iter().map(api_service));

@@ -9,6 +9,8 @@ untouched:
    Service.apiVersion, Service.kind, ServiceAccount.apiVersion, ServiceAccount.kind,
   # The cluster or OLM overwrites them, so only operator-sdk judges them.
    '*.status', ObjectMeta.namespace, ObjectMeta.managedFields, ObjectMeta.generation,
+  # OLM's schema for a CSV drops it.
+   PersistentVolumeClaimTemplate.metadata,
   # A dry run does not judge it.
    ObjectMeta.resourceVersion,
   # Only OLM's Go type reads them.
@@ -140,7 +142,6 @@ kinds:
               - name: h
                 ephemeral:
                   volumeClaimTemplate:
-                    metadata: {labels: {a: b}}
                     spec: {accessModes: [ReadWriteOnce], storageClassName: a, volumeMode: Block, resources: {requests: {storage: 1Gi}}}
           - volumes:
               - name: i
@@ -207,7 +208,7 @@ kinds:
       - at: ['']
         parts: &metadata
           - metadata: {labels: {app: widget}, annotations: {note: a}, finalizers: [acme.example/a], generateName: sample-}
-          - metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: a, uid: b, controller: true}]}
+          - metadata: {ownerReferences: [{apiVersion: v1, kind: Pod, name: a, uid: b}]}
       - at: [/spec]
         parts:
           - {selector: {app: widget}, ports: [{name: dns, port: 53, protocol: UDP, targetPort: dns, appProtocol: a.example/b}]}
