@@ -153,7 +153,7 @@ test-tools:
 
 target/venv/ready:
 	python3 -m venv target/venv
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 jsonschema types-jsonschema
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 jsonschema types-jsonschema pyyaml types-PyYAML
 	touch $@
 
 target/conda/ready: Makefile
