@@ -102,7 +102,8 @@ with-corpus with-cluster bench: $(SHARED)/check
 
 with-corpus:
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
-	$(SHARED)/faults/run $(BUNDLE) inputs
+	$(PYTHON) tests/conformance/installs.py $(BUNDLE) $(SHARED)/check
+	$(SHARED)/faults/run $(BUNDLE) inputs rules
 	$(PYTHON) tests/conformance/corpus.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 
 with-cluster:

@@ -21,6 +21,16 @@ def the_rules_agree(cluster: Cluster) -> Checks:
     yield "the rules' examples and mutations", subprocess.run(command, cwd=ROOT, env=variables).returncode == 0
 
 
+def the_table_of_types_is_current() -> Checks:
+    """The mutations draw their fields from that table."""
+    document = must("kubectl", "get", "--raw", "/openapi/v2")
+    generated = must(sys.executable, ROOT / "tests/tools/kube_types.py", stdin=document)
+    committed = (ROOT / "src/kube/types/kubernetes.txt").read_text()
+
+    # The first line names the release that it was made from.
+    yield "the table of Kubernetes' types", generated.splitlines()[1:] == committed.splitlines()[1:]
+
+
 def the_mirror_job_is_accepted() -> Checks:
     must("kubectl", "create", "namespace", "restricted")
     must("kubectl", "label", "namespace", "restricted", "pod-security.kubernetes.io/warn=restricted")
@@ -55,6 +65,7 @@ def on_a_cluster() -> Checks:
         must("kubectl", "create", "-f", OLM_CRDS)
         must("kubectl", "wait", "--for=condition=Established", "crd", "--all")
 
+        yield from the_table_of_types_is_current()
         yield from the_mirror_job_is_accepted()
         yield from catalog_sources_are_accepted()
         yield from upgrades_agree()
