@@ -56,10 +56,6 @@ impl Type {
         matches!(self, Self::Named("list", _))
     }
 
-    pub(super) fn is_map(&self) -> bool {
-        matches!(self, Self::Named("map", _))
-    }
-
     pub(super) fn is_text(&self) -> bool {
         matches!(self, Self::String | Self::Bytes)
     }

@@ -74,7 +74,7 @@ const DEPENDENCY_UNKNOWN: Rule = Rule {
 };
 
 /// What a bundle asks of another.
-enum Need {
+enum DeclaredNeed {
     Package {
         name: String,
         range: String,
@@ -85,7 +85,7 @@ enum Need {
     Constraint,
 }
 
-impl Need {
+impl DeclaredNeed {
     /// From an entry of the dependencies.
     fn of_dependency(entry: Node<'_>) -> Option<Self> {
         Self::of_type(entry.field("type").str(), entry.field("value"), "version")
@@ -166,7 +166,7 @@ fn dependency_unknown(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> 
         }
 
         let finding = cx.report(node, &message);
-        if matches!(need, Need::Api(_)) {
+        if matches!(need, DeclaredNeed::Api(_)) {
             finding.yields_to(&["cluster/crd-missing", "cluster/api-service-missing"]);
         }
         reported.push(message);
@@ -178,26 +178,26 @@ fn dependency_unknown(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> 
 fn needs_of<'a>(
     install: &Install<'a>,
     properties: &'a DeclaredProperties<'_>,
-) -> Vec<(Need, Node<'a>)> {
+) -> Vec<(DeclaredNeed, Node<'a>)> {
     let csv = install.csv;
     let dependencies = install.bundle.metadata().dependencies();
 
     let mut needs = Vec::new();
     for entry in csv.required_crds() {
-        needs.push((Need::Api(Api::of_described_crd(entry)), entry));
+        needs.push((DeclaredNeed::Api(Api::of_described_crd(entry)), entry));
     }
     for entry in csv.required_api_services() {
-        needs.push((Need::Api(Api::of_fields(entry)), entry));
+        needs.push((DeclaredNeed::Api(Api::of_fields(entry)), entry));
     }
     for entry in dependencies.into_iter().flat_map(Node::items) {
-        needs.extend(Need::of_dependency(entry).map(|need| (need, entry)));
+        needs.extend(DeclaredNeed::of_dependency(entry).map(|need| (need, entry)));
     }
     for entry in properties.entries() {
-        needs.extend(Need::of_property(entry).map(|need| (need, entry)));
+        needs.extend(DeclaredNeed::of_property(entry).map(|need| (need, entry)));
     }
 
     needs.retain(|(need, _)| match need {
-        Need::Api(api) => csv.provided_apis().all(|(provided, _)| provided != *api),
+        DeclaredNeed::Api(api) => csv.provided_apis().all(|(provided, _)| provided != *api),
         _ => true,
     });
     needs

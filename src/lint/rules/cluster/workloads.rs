@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::common::{ADDED_WARNING, READY, check_each, with_fate};
 use crate::kube::pod_security::SecurityLevel;
 use crate::kube::update::same_selector;
-use crate::lint::rules::pod::references::{Prerequisite, prerequisites};
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, NO_PODS};
 use crate::lint::rules::shared::olm_services::is_made_by_olm;
+use crate::lint::rules::shared::pod_needs::{Prerequisite, prerequisites};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::install::{Install, Known, as_document, list_path, name_of, text};
 

@@ -7,6 +7,22 @@ use super::prelude::*;
 /// The port of a definition that states none.
 const HTTPS: i64 = 443;
 
+/// The volumes that OLM puts in the place of a pod's own of these names, if it serves requests.
+pub(crate) const CERTIFICATE_VOLUMES: [&str; 2] = ["apiservice-cert", "webhook-cert"];
+
+/// Where OLM mounts them, in the place of whatever is mounted there.
+pub(crate) const CERTIFICATE_PATHS: [&str; 2] = [
+    "/apiserver.local.config/certificates",
+    "/tmp/k8s-webhook-server/serving-certs",
+];
+
+/// Whether a deployment serves a webhook or an API, and so is given a certificate.
+pub(crate) fn gets_certificates(csv: Csv<'_>, deployment: Node<'_>) -> bool {
+    let name = deployment.field("name").text();
+    let ports = ServedPort::all_of(csv);
+    ports.iter().any(|port| port.deployment().text() == name)
+}
+
 /// A webhook or an owned API service, as one port of the Service `<deployment>-service`.
 #[derive(Clone, Copy)]
 pub(crate) struct ServedPort<'a> {

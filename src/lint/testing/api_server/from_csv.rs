@@ -5,7 +5,13 @@ use serde_json::{Value, json};
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
 /// Required fields that Go leaves out, or writes as null, when they are absent or empty.
-const NEVER_FILLED_IN: [&str; 4] = ["selector", "sideEffects", "keyType", "signerName"];
+const NEVER_FILLED_IN: [&str; 5] = [
+    "secretRef",
+    "selector",
+    "sideEffects",
+    "keyType",
+    "signerName",
+];
 
 /// OLM reads a CSV into its Go type and writes it again. A required field that was absent then has
 /// its zero value, and an optional one that had its zero value is absent.
@@ -118,7 +124,10 @@ fn object(api: &str, kind: &str, name: &Value) -> Value {
 
 fn deployment(csv: &Value, entry: &Value) -> Value {
     let mut spec = entry["spec"].clone();
-    spec["revisionHistoryLimit"] = 1.into();
+    // OLM overwrites the limit, if it can read it.
+    if serde_json::from_value::<Option<i32>>(spec["revisionHistoryLimit"].clone()).is_ok() {
+        spec["revisionHistoryLimit"] = 1.into();
+    }
     if let Some(annotations) = csv["metadata"]["annotations"].as_object() {
         for (key, value) in annotations {
             set_in_metadata(&mut spec["template"], "annotations", key, value);

@@ -54,12 +54,18 @@ impl ApiServer {
             drop_unreadable_labels(&mut object);
         }
 
-        // Only storage refuses a version, and a dry run stops short of it.
+        // A dry run stops short of storage, which alone refuses a version or allots a node port.
         if has_resource_version(&object) {
-            self.client.create(&object).await
-        } else {
-            self.client.try_to_create(&object).await
+            return self.client.create(&object).await;
         }
+        let reply = self.client.try_to_create(&object).await?;
+        if has_unusual_node_port(&object) {
+            object["metadata"]["name"] = unique_name().into();
+            object["metadata"]["finalizers"] = Value::Null;
+            self.client.create(&object).await?;
+            self.client.delete(&object).await;
+        }
+        Ok(reply)
     }
 
     async fn csv_schema(&self) -> &Value {
@@ -162,6 +168,14 @@ fn unique_name() -> String {
 fn has_resource_version(object: &Value) -> bool {
     let text = object["metadata"]["resourceVersion"].as_str();
     text.is_some_and(|text| text.parse::<u64>().is_ok_and(|version| version > 0))
+}
+
+/// Only one outside the usual range counts, since trials would take the others from each other.
+fn has_unusual_node_port(object: &Value) -> bool {
+    let ports = items(&object["spec"]["ports"]).iter();
+    ports
+        .filter_map(|port| port["nodePort"].as_i64())
+        .any(|number| number != 0 && !(30_000..=32_767).contains(&number))
 }
 
 fn in_group(json: &str, group: &str) -> Value {

@@ -13,8 +13,8 @@ untouched:
    PersistentVolumeClaimTemplate.metadata,
   # A dry run does not judge it.
    ObjectMeta.resourceVersion,
-  # Only OLM's Go type reads them.
-   CsvSpec.version, CsvSpec.release, Descriptor.value,
+  # Only OLM reads them.
+   ApiServiceDescription.kind, CsvSpec.version, CsvSpec.release, Descriptor.value,
   # Schemas have trials of their own, and so do the parts of a strategy, below.
    Validation.openAPIV3Schema, CsvSpec.install, InstallSpec.deployments]
 
@@ -421,7 +421,7 @@ kinds:
                 type: object
                 properties: {spec: {type: object, properties: {teeth: {type: integer}, finish: {type: string}}}}
     groups:
-      - {at: [''], parts: *metadata}
+      - {at: [''], parts: [metadata: {labels: {app: widget}, annotations: {note: a}, finalizers: [a]}]}
       - at: [/spec]
         parts:
           - names: {singular: widget, listKind: WidgetList, shortNames: [wd], categories: [all]}
