@@ -58,14 +58,14 @@ impl ApiServer {
         if has_resource_version(&object) {
             return self.client.create(&object).await;
         }
-        let reply = self.client.try_to_create(&object).await?;
         if has_unusual_node_port(&object) {
-            object["metadata"]["name"] = unique_name().into();
-            object["metadata"]["finalizers"] = Value::Null;
-            self.client.create(&object).await?;
-            self.client.delete(&object).await;
+            let mut stored = object.clone();
+            stored["metadata"]["name"] = unique_name().into();
+            stored["metadata"]["finalizers"] = Value::Null;
+            self.client.create(&stored).await?;
+            self.client.delete(&stored).await;
         }
-        Ok(reply)
+        self.client.try_to_create(&object).await
     }
 
     async fn csv_schema(&self) -> &Value {
