@@ -171,6 +171,8 @@ class Install:
             if lasting or not is_installed:
                 last_unsettled = now
             elif now - last_unsettled > SETTLE_SECONDS:
+                for name in sorted(state.csvs.keys() - {bundle.name}):
+                    self.remarks.append(f"The stand-in {name} was installed with it.")
                 return
 
             if now - started > TIMEOUT_SECONDS:

@@ -34,7 +34,8 @@ def stand_ins(entries: list[Json], csvs: list[Json], served_groups: set[str]) ->
     """The entries for what these bundles need, except what they, or the cluster itself, are the only source of."""
     properties = [item for entry in entries for item in entry["properties"]]
     own_packages = {entry["package"] for entry in entries}
-    own_kinds = {(api["group"], api["kind"]) for api in values(properties, "olm.gvk")}
+    # An API that only one of the versions owns may come from another operator for the other.
+    own_kinds = set.intersection(*map(provided_kinds, entries))
     constraints = [part for constraint in values(properties, "olm.constraint") for part in wanted_by(constraint)]
 
     ranges: dict[str, str] = {}
@@ -60,6 +61,10 @@ def stand_ins(entries: list[Json], csvs: list[Json], served_groups: set[str]) ->
         entry = bundle_entry("label-stand-in", "1.0.0")
         entry["properties"] += labels
         yield from package_entries("label-stand-in", [entry])
+
+
+def provided_kinds(entry: Json) -> set[tuple[str, str]]:
+    return {(api["group"], api["kind"]) for api in values(entry["properties"], "olm.gvk")}
 
 
 def values(properties: list[Json], type_name: str) -> list[Json]:
