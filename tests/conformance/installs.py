@@ -19,6 +19,13 @@ CONTRADICTED = {
     ),
 }
 
+# Written cases on which we knowingly differ from real OLM. The measured agreement counts them as wrong.
+DIFFERING = {
+    "upgrade-account-half-renamed": "It upgrades, on the old account. A fresh install would not start.",
+    "object-service-low-node-port": "An administrator can widen the range of node ports, so this is only a warning.",
+    "resolution-constraint-cel-unmet": "Whether a catalog meets a constraint cannot be known from the bundle.",
+}
+
 
 def the_recorded_cases_agree() -> Checks:
     lines = run(SCORER, "installs", BINARY).stdout.splitlines()
@@ -56,8 +63,8 @@ def the_written_cases_agree() -> Checks:
 
         for line in source.with_suffix(".jsonl").read_text().splitlines():
             case = json.loads(line)
-            if case["cluster"] != "undecided":
-                yield f"{case['case']}, which OLM {case['cluster']}", agrees(case, directory / "cases")
+            should_agree = case["case"] not in DIFFERING
+            yield f"{case['case']}, which OLM {case['cluster']}", agrees(case, directory / "cases") == should_agree
 
 
 if __name__ == "__main__":

@@ -99,7 +99,8 @@ fn a_cycle_is_found_even_in_semver_mode_but_only_on_request() {
     ]);
     user.write("ci.yaml", SEMVER_MODE);
 
-    assert_eq!(findings(&user), ["1.10.0 graph/cycle"]);
+    let expected = ["1.10.0 graph/cycle", "1.0.0 csv/edge-misnumbered"];
+    assert_eq!(findings(&user), expected);
     user.run("validate 1.0.0 1.1.0 1.2.0 1.10.0")
         .ok()
         .never_shows("graph/");
