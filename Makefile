@@ -152,7 +152,7 @@ tools: test-tools target/venv/ready target/conda/ready
 test-tools:
 	@tests/tools/test-tools.sh
 
-target/venv/ready:
+target/venv/ready: Makefile
 	python3 -m venv target/venv
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0 jsonschema types-jsonschema pyyaml types-PyYAML
 	touch $@

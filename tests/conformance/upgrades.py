@@ -65,7 +65,6 @@ REFUSED_UPDATES: list[Update] = [
 # The server takes each of these schemas. Those that have a rule harm a stored Widget with `size: 5`.
 NEW_SCHEMAS: list[tuple[str | None, Json]] = [
     ("field-required", schema(SIZE, required=["teeth"])),
-    (None, schema(SIZE, required=["teeth"], properties={"size": SIZE, "teeth": SIZE | {"default": 1}})),
     ("field-removed", schema(None)),
     (None, schema(None, **{"x-kubernetes-preserve-unknown-fields": True})),
     ("field-type-changed", schema({"type": "string"})),

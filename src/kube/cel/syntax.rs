@@ -16,6 +16,9 @@ const MOST_TOKENS: usize = 5_000;
 /// As in the Go implementation.
 const DEEPEST: usize = 250;
 
+/// From about this depth of brackets, the parser may give up on what Go's takes.
+const DEEPEST_PARSED: usize = 30;
+
 /// The parser expands this with one variable, which Go's does not. A call that is in the text but
 /// not in the tree was such a one.
 const NEWER_MACRO: &str = "existsOne";
@@ -46,6 +49,9 @@ pub(super) fn parse(source: &str, syntax: CelSyntax) -> Result<IdedExpr, Refusal
         .enable_optional_syntax(syntax == CelSyntax::WithOptionals)
         .parse(&source);
     let expression = parsed.map_err(|failure| {
+        if (DEEPEST_PARSED..=DEEPEST).contains(&bracket_depth(&tokens)) {
+            return Refusal::Undecided("its brackets are nested too deeply".into());
+        }
         Refusal::Invalid(match failure.errors.first() {
             Some(first) => format!("{} (at column {})", first.msg, first.pos.1),
             None => "it does not parse".into(),
@@ -75,6 +81,20 @@ fn tokens(source: &str) -> Vec<&str> {
         }
     }
     tokens
+}
+
+fn bracket_depth(tokens: &[&str]) -> usize {
+    let mut depth = 0_usize;
+    let mut deepest = 0;
+    for token in tokens {
+        match *token {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
 }
 
 /// The server's parser takes `[,]` and `{,}`, which ours does not. `None` if there is neither.
@@ -199,4 +219,17 @@ pub(super) fn is_empty_list(expression: &IdedExpr) -> bool {
 
 pub(super) fn is_accumulator(expression: &IdedExpr) -> bool {
     matches!(&expression.expr, Expr::Ident(name) if name == ACCUMULATOR)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_too_deep_for_our_parser_alone_is_undecided() {
+        let source = format!("{}true{}", "(true && ".repeat(100), ")".repeat(100));
+
+        let parsed = parse(&source, CelSyntax::Standard);
+        assert!(matches!(parsed, Err(Refusal::Undecided(_))));
+    }
 }

@@ -10,6 +10,10 @@ use crate::lint::rules::shared::constraints::stated_forms;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::properties::DeclaredProperties;
 use crate::olm::bundle::Api;
+use crate::yaml::write::json;
+
+/// Of all ranges and constraints together.
+const MOST_COMPARED_BYTES: usize = 8192;
 
 /// A package, in some range of versions.
 #[derive(Clone, Copy)]
@@ -203,15 +207,49 @@ pub(super) const UNSATISFIABLE: Rule = Rule {
              \n      - package: {packageName: widget-operator, versionRange: 2.x}\
              \n      - package: {packageName: cogs, versionRange: 1.x}\n",
         )],
+        &[
+            DEPENDENCIES.write(
+                "dependencies:\
+             \n- {type: olm.gvk, value: {group: acme.example, version: v2, kind: Widget}}\n",
+            ),
+            PROPERTIES.write(
+                "properties:\
+             \n- {type: olm.gvk, value: {group: acme.example, version: v2, kind: Widget}}\n",
+            ),
+        ],
     ],
     ..Rule::OWN_ERROR
 };
 
 fn unsatisfiable(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     let properties = DeclaredProperties::of(bundle);
-    for fault in Needs::of(bundle, csv, &properties).faults(bundle) {
+    let mut needs = Needs::of(bundle, csv, &properties);
+
+    // Ranges are compared in pairs, term by term, and that would take minutes.
+    let ranges = needs.packages.iter().map(|need| need.range);
+    let mut bytes = 0;
+    for node in ranges.chain(needs.compounds.iter().copied()) {
+        bytes += json::compact(&node).len();
+        if bytes > MOST_COMPARED_BYTES {
+            cx.not_run(node, "there are too many ranges of versions to compare");
+            return;
+        }
+    }
+
+    let claimed = claimed_apis(&properties);
+    needs.apis.retain(|need| !claimed.contains(&need.api));
+    for fault in needs.faults(bundle) {
         cx.report(fault.node, fault.message);
     }
+}
+
+/// The APIs that the bundle says it provides, whatever its CRDs define.
+fn claimed_apis(properties: &DeclaredProperties<'_>) -> Vec<Api> {
+    properties
+        .entries()
+        .filter(|property| property.field("type").str() == "olm.gvk")
+        .map(|property| Api::of_fields(property.field("value")))
+        .collect()
 }
 
 fn package_fault<'a>(
@@ -331,12 +369,8 @@ pub(super) const BUILT_IN_API: Rule = Rule {
 
 fn built_in_api(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     let properties = DeclaredProperties::of(bundle);
-    let claimed: Vec<Api> = properties
-        .entries()
-        .filter(|property| property.field("type").str() == "olm.gvk")
-        .map(|property| Api::of_fields(property.field("value")))
-        .chain(csv.provided_apis().map(|(api, _)| api))
-        .collect();
+    let mut claimed = claimed_apis(&properties);
+    claimed.extend(csv.provided_apis().map(|(api, _)| api));
 
     for ApiNeed { api, node } in Needs::of(bundle, csv, &properties).apis {
         let shown = quote(&api.to_string());

@@ -20,6 +20,18 @@ pub(crate) fn stated_forms(constraint: Node<'_>) -> Vec<&'static str> {
 
 /// Checks that a constraint, and each one nested in it, has one complete condition.
 pub(crate) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
+    check_condition(constraint, ConditionRole::Needed, cx);
+}
+
+/// Whether a condition must be met for the whole constraint to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ConditionRole {
+    Needed,
+    /// It stands under `any` or `not`.
+    Dispensable,
+}
+
+fn check_condition(constraint: Node<'_>, role: ConditionRole, cx: &mut Context<'_>) {
     let forms = stated_forms(constraint);
     let Some(&form) = forms.first() else {
         cx.report(constraint, "the constraint states no condition");
@@ -41,14 +53,24 @@ pub(crate) fn check_constraint(constraint: Node<'_>, cx: &mut Context<'_>) {
     for field in required {
         let value = condition.field(field);
         if value.str().is_empty() {
-            cx.report(value, format!("the `{form}` condition has no `{field}`"));
+            let finding = cx.report(value, format!("the `{form}` condition has no `{field}`"));
+            // OLM takes an incomplete API for one that no bundle provides.
+            if form == "gvk" && role == ConditionRole::Dispensable {
+                finding.error_if(false).ends_in(None);
+            }
         }
     }
 
     check_cel(condition.field("rule"), cx);
     check_range(condition.field("versionRange"), cx);
+
+    let inner_role = if form == "all" {
+        role
+    } else {
+        ConditionRole::Dispensable
+    };
     for inner in condition.field("constraints").items() {
-        check_constraint(inner, cx);
+        check_condition(inner, inner_role, cx);
     }
 }
 

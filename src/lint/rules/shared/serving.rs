@@ -19,8 +19,9 @@ pub(crate) const CERTIFICATE_PATHS: [&str; 2] = [
 /// Whether a deployment serves a webhook or an API, and so is given a certificate.
 pub(crate) fn gets_certificates(csv: Csv<'_>, deployment: Node<'_>) -> bool {
     let name = deployment.field("name").text();
-    let ports = ServedPort::all_of(csv);
-    ports.iter().any(|port| port.deployment().text() == name)
+    csv.webhooks()
+        .chain(csv.owned_api_services())
+        .any(|served| served.field("deploymentName").text() == name)
 }
 
 /// A webhook or an owned API service, as one port of the Service `<deployment>-service`.
