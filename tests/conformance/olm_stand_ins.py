@@ -50,7 +50,8 @@ def stand_ins(entries: list[Json], csvs: list[Json], served_groups: set[str]) ->
     for needed in values(properties, "olm.gvk.required") + parts(constraints, "gvk"):
         group = str(needed.get("group", ""))
         kind = str(needed.get("kind", ""))
-        if "." in group and group not in served_groups and (group, kind) not in own_kinds:
+        can_be_defined = "." in group and kind and needed.get("version")
+        if can_be_defined and group not in served_groups and (group, kind) not in own_kinds:
             kinds.setdefault((group, kind), set()).add(str(needed.get("version", "")))
     for number, ((group, kind), versions) in enumerate(kinds.items()):
         package = f"api-stand-in-{number}"

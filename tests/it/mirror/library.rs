@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use olm_bundle::{CatalogFilter, Client, ErrorKind, Event, Mirror, MirrorReport, Reference};
 
-use super::published;
+use super::{Published, published};
 use crate::support::operator::image_at;
 use crate::support::registry::Registry;
 use crate::support::{BINARY, CSV, Run, catalogs, tree};
@@ -43,7 +43,12 @@ fn cluster_files(report: &MirrorReport) -> BTreeMap<PathBuf, Vec<u8>> {
 
 #[test]
 fn a_plan_writes_nothing_until_it_is_run() {
-    let (user, _source, target, operator) = published();
+    let Published {
+        user,
+        source: _source,
+        target,
+        operator,
+    } = published();
     let destination = format!("{}/m", target.host);
     let mirror = mirror_of(&operator.bundle, &destination);
 
@@ -71,7 +76,12 @@ fn a_plan_writes_nothing_until_it_is_run() {
 
 #[test]
 fn failures_are_listed_and_withhold_the_cluster_files() {
-    let (user, source, target, operator) = published();
+    let Published {
+        user,
+        source,
+        target,
+        operator,
+    } = published();
     let missing_image = format!("{}/acme/gone:v1", source.host);
     let missing_source = format!("{}/acme/nowhere:v1", source.host);
     user.edit(CSV, &operator.proxy, &missing_image);
@@ -100,7 +110,12 @@ fn failures_are_listed_and_withhold_the_cluster_files() {
 
 #[test]
 fn shards_cross_an_air_gap_and_equal_a_direct_run() {
-    let (user, _source, target, operator) = published();
+    let Published {
+        user,
+        source: _source,
+        target,
+        operator,
+    } = published();
     let direct = format!("{}/direct", target.host);
     assert!(run(mirror_of(&operator.bundle, &direct).keep_host()).passed());
 
@@ -137,7 +152,12 @@ fn a_catalog_is_filtered_and_offered_to_the_cluster() {
 
 #[test]
 fn the_listener_gets_warnings_and_progress() {
-    let (_user, _source, target, operator) = published();
+    let Published {
+        user: _user,
+        source: _source,
+        target,
+        operator,
+    } = published();
     let events = Arc::new(Mutex::new(Vec::new()));
     let sink = Arc::clone(&events);
     let client = Client::new().on_event(move |event| sink.lock().unwrap().push(event));
@@ -189,7 +209,12 @@ fn a_mirror_that_cannot_be_made_is_refused_without_naming_a_flag() {
 
 #[test]
 fn the_example_mirrors_a_bundle() {
-    let (user, source, target, operator) = published();
+    let Published {
+        user,
+        source,
+        target,
+        operator,
+    } = published();
     let example = Path::new(BINARY).with_file_name("examples").join("mirror");
     assert!(example.exists(), "run `cargo build --example mirror` first");
 
