@@ -4,9 +4,13 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::error::Error;
 use super::hint::Hint;
+
+/// A shorter wait passes before anyone wonders.
+pub(crate) const WAIT_WORTH_TELLING: Duration = Duration::from_secs(3);
 
 /// Something that happened while work went on. No notice holds a secret.
 pub(crate) enum Notice<'a> {
@@ -17,6 +21,8 @@ pub(crate) enum Notice<'a> {
         message: &'a str,
         hint: Option<&'a Hint>,
     },
+    /// The work is held up. The words complete "waiting for …", and may come again and again.
+    Waiting(&'a str),
     /// One part of the work failed, and the rest goes on.
     Failure(&'a Error),
     /// `verb` names the stage, as in "Pulling".
@@ -70,6 +76,10 @@ impl Observer {
             message,
             hint: Some(&hint.into()),
         });
+    }
+
+    pub(crate) fn waiting_for(&self, what: &str) {
+        self.tell(Notice::Waiting(what));
     }
 
     pub(crate) fn failure(&self, error: &Error) {

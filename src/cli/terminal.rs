@@ -1,6 +1,8 @@
 //! Results go to stdout and all else to stderr, with colour and progress only on a terminal.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use console::Term;
@@ -12,6 +14,7 @@ use super::hints;
 use super::progress::Progress;
 use crate::base::error::{Error, Result};
 use crate::base::observer::Notice;
+use crate::base::sync::lock;
 use crate::base::wording::printable;
 use crate::cli::output::text::YELLOW;
 use crate::cli::output::wrap::wrapped;
@@ -19,12 +22,15 @@ use crate::cli::output::{json, text};
 
 /// The width to fill where output does not go to a screen.
 const WIDTH_OF_A_LOG: usize = 140;
+/// Many requests wait at once, and one line now and then speaks for them all.
+const BETWEEN_WAITS_SHOWN: Duration = Duration::from_secs(20);
 
 /// All that a command prints goes through here. Clones share one progress bar.
 #[derive(Clone, Default)]
 pub(super) struct Terminal {
     pub(super) quiet: bool,
     progress: Progress,
+    last_wait_shown: Arc<Mutex<Option<Instant>>>,
 }
 
 impl Terminal {
@@ -37,7 +43,7 @@ impl Terminal {
 
         let terminal = Self {
             quiet: flags.quiet,
-            progress: Progress::default(),
+            ..Self::default()
         };
         if flags.verbose {
             terminal.show_requests();
@@ -133,6 +139,7 @@ impl Terminal {
                 Some(hint) => self.warn(&format!("{message}; {}", hints::words(hint))),
                 None => self.warn(message),
             },
+            Notice::Waiting(what) => self.show_wait(what),
             Notice::Failure(error) => self.error(error),
             Notice::StageBegan { verb, measure } => {
                 if !self.quiet && io::stderr().is_terminal() {
@@ -143,6 +150,14 @@ impl Terminal {
             Notice::StageEnded => self.progress.end(),
             Notice::BytesPlanned(bytes) => self.progress.bytes_planned(bytes),
             Notice::BytesMoved(bytes) => self.progress.bytes_moved(bytes),
+        }
+    }
+
+    fn show_wait(&self, what: &str) {
+        let mut last_shown = lock(&self.last_wait_shown);
+        if last_shown.is_none_or(|last| last.elapsed() >= BETWEEN_WAITS_SHOWN) {
+            *last_shown = Some(Instant::now());
+            self.note(&format!("Waiting for {what}"));
         }
     }
 

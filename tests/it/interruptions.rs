@@ -106,9 +106,17 @@ fn a_push_cut_at_any_request_tags_nothing_partial_and_the_next_finishes_it() {
             let push = format!("push oci:built {}/{name} --retries 0", proxy.host);
             let validate = format!("validate {}/{name}", registry.host);
 
-            user.run(&push).fails("run the command again");
-            // The last request writes the tag.
-            if victim == REQUESTS_IN_A_PUSH - 1 && cut == Cut::BeforeTheAnswer {
+            let run = user.run(&push);
+            let requests = proxy.take();
+            let was_stored = |part| cut == Cut::BeforeTheAnswer && requests[victim].is("PUT", part);
+
+            // A blob whose answer was lost is asked for, and so needs no retry.
+            if was_stored("/blobs/") {
+                run.ok();
+            } else {
+                run.fails("run the command again");
+            }
+            if was_stored("/blobs/") || was_stored("/manifests/") {
                 user.run(&validate).ok();
             } else {
                 user.run(&validate).fails("404");

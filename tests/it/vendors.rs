@@ -367,8 +367,9 @@ fn passing_faults_are_retried_and_a_warning_is_shown_once() {
 
     let run = user.run(&format!("validate -v {}", proxy.image("v1"))).ok();
 
-    assert_eq!(run.stderr.matches("trying again in 0.0ns").count(), 2);
-    assert_eq!(run.stderr.matches("trying again").count(), 3);
+    assert_eq!(run.stderr.matches("trying again in 0.0ns").count(), 1);
+    assert_eq!(run.stderr.matches("trying again").count(), 2);
+    assert_eq!(run.stderr.matches("Waiting for the rate limit").count(), 1);
     assert_eq!(run.stderr.matches("is moving").count(), 1);
 }
 

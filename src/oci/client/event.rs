@@ -3,7 +3,7 @@
 use crate::base::hint::Hint;
 use crate::base::observer::{Notice, Observer};
 
-/// A warning or a step of progress, as given to the listener of [`Client::on_event`].
+/// A warning, a wait or a step of progress, as given to the listener of [`Client::on_event`].
 ///
 /// For a progress bar, add up `BytesPlanned` as its length and `BytesMoved` as its position. The
 /// length may grow while work goes on, and work that fails does not reach it.
@@ -16,6 +16,12 @@ pub enum Event {
     #[non_exhaustive]
     Warning {
         /// The text for a person to read. Its wording may change between releases.
+        message: String,
+    },
+    /// The work is held up, as by a rate limit or a slow server. This may come many times a second.
+    #[non_exhaustive]
+    Waiting {
+        /// What for, for a person to read. Its wording may change between releases.
         message: String,
     },
     /// More content is to be moved.
@@ -52,6 +58,9 @@ fn event_of(notice: &Notice<'_>) -> Option<Event> {
         }
         Notice::BytesPlanned(bytes) => Some(Event::BytesPlanned { bytes }),
         Notice::BytesMoved(bytes) => Some(Event::BytesMoved { bytes }),
+        Notice::Waiting(what) => Some(Event::Waiting {
+            message: format!("waiting for {what}"),
+        }),
         // A program learns of these from what its call returns.
         Notice::Note(_)
         | Notice::Failure(_)

@@ -4,21 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use reqwest::Url;
-use tokio::sync::Semaphore;
-use tokio::time::Instant;
+use reqwest::{StatusCode, Url};
 
 use super::challenge::Challenge;
 use super::credentials::{self, HelperAnswers, Lookup};
 use super::registries_conf::Security;
 use super::settings::Settings;
+use super::throttle::Throttle;
 use super::tls::CertificateCheck;
 use super::transport::Transport;
 use crate::base::error::Result;
 use crate::base::reference::{DOCKER_HUB, Digest, is_loopback};
 use crate::base::sync::lock;
-
-const REQUESTS_AT_ONCE: usize = 32;
 
 /// One registry, shared by all of its repositories.
 pub(super) struct Host {
@@ -31,10 +28,11 @@ pub(super) struct Host {
     /// How the host last asked for a login.
     challenge: Mutex<Option<Challenge>>,
     helper_answers: tokio::sync::Mutex<HelperAnswers>,
-    /// Set when the host asks for a pause, which holds for every request.
-    pub(super) paused_until: Mutex<Option<Instant>>,
-    /// Limits the requests that are under way.
-    pub(super) slots: Semaphore,
+    pub(super) throttle: Throttle,
+    /// Whether a connection that offers HTTP/2 works, once one has been tried.
+    pub(super) can_share_connection: OnceLock<bool>,
+    /// The status that it gives for a path that no registry has, once that has been asked.
+    pub(super) status_of_unknown_path: tokio::sync::OnceCell<StatusCode>,
     /// A repository known to hold each blob, from which others can mount it.
     pub(super) blob_homes: Mutex<BTreeMap<Digest, String>>,
     /// Whether an upload by PUT has failed where one by PATCH worked.
@@ -52,8 +50,9 @@ impl Host {
             base_url: OnceLock::new(),
             challenge: Mutex::default(),
             helper_answers: tokio::sync::Mutex::default(),
-            paused_until: Mutex::default(),
-            slots: Semaphore::new(REQUESTS_AT_ONCE),
+            throttle: Throttle::default(),
+            can_share_connection: OnceLock::new(),
+            status_of_unknown_path: tokio::sync::OnceCell::new(),
             blob_homes: Mutex::default(),
             needs_patch: AtomicBool::new(false),
             referrer_list_locks: Mutex::default(),

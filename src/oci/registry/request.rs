@@ -6,6 +6,10 @@ use reqwest::Method;
 use reqwest::header::HeaderName;
 
 use crate::base::error::Result;
+use crate::oci::image::Descriptor;
+
+/// Up to this size, content costs round trips and not bandwidth.
+pub(crate) const SMALL_BLOB: u64 = 256 << 10;
 
 /// A blob's content, piece by piece.
 pub(crate) type BlobStream = BoxStream<'static, Result<Bytes>>;
@@ -20,6 +24,26 @@ pub(super) enum Body<'a> {
     Stream { size: u64, open: OpenBlob<'a> },
 }
 
+/// The kind of connection that a request travels on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lane {
+    /// One HTTP/2 connection for all, if the server offers that.
+    Shared,
+    /// An HTTP/1.1 connection of its own. On a shared one, large blobs would split one window
+    /// between them, and hold up every small request.
+    Own,
+}
+
+impl Lane {
+    pub(super) fn for_size(bytes: u64) -> Self {
+        if bytes > SMALL_BLOB {
+            Self::Own
+        } else {
+            Self::Shared
+        }
+    }
+}
+
 /// All of an HTTP request but for its `Authorization`, which may differ with each try.
 #[derive(Clone)]
 pub(super) struct Request<'a> {
@@ -30,6 +54,9 @@ pub(super) struct Request<'a> {
     pub(super) body: Body<'a>,
     /// A scope that the token needs beside the repository's own.
     pub(super) extra_scope: Option<String>,
+    pub(super) lane: Lane,
+    /// The blob that the registry stores before it answers, which may take long.
+    pub(super) stores: Option<&'a Descriptor>,
 }
 
 impl<'a> Request<'a> {
@@ -40,6 +67,8 @@ impl<'a> Request<'a> {
             headers: Vec::new(),
             body: Body::Empty,
             extra_scope: None,
+            lane: Lane::Shared,
+            stores: None,
         }
     }
 
@@ -49,7 +78,18 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn body(self, body: Body<'a>) -> Self {
-        Self { body, ..self }
+        let size = match &body {
+            Body::Empty => 0,
+            Body::Bytes(bytes) => bytes.len() as u64,
+            Body::Stream { size, .. } => *size,
+        };
+        let lane = Lane::for_size(size);
+        Self { body, lane, ..self }
+    }
+
+    pub(super) fn storing(mut self, blob: &'a Descriptor) -> Self {
+        self.stores = Some(blob);
+        self
     }
 
     pub(super) fn is_read(&self) -> bool {

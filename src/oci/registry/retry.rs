@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use reqwest::StatusCode;
-use tokio::time::Instant;
 
 use super::failure::{Attempt, Failure, FailureKind, is_transient};
 use super::host::Host;
-use crate::base::sync::lock;
+use crate::base::observer::WAIT_WORTH_TELLING;
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
@@ -43,34 +42,45 @@ impl Host {
         self.transport
             .debug(&format!("{message}; trying again in {wait:.1?}"));
 
-        if asked.is_some() || failure.has_status(StatusCode::TOO_MANY_REQUESTS) {
-            self.pause_until(Instant::now() + wait);
+        if wait >= WAIT_WORTH_TELLING {
+            let what = format!("another try in {wait:.0?}, since {message}");
+            self.settings().observer.waiting_for(&what);
+        }
+
+        if asked.is_some() {
+            self.throttle.pause(wait);
         }
         tokio::time::sleep(wait).await;
         Ok(())
     }
 
-    /// Waits until a pause that the host asked for, in answer to any request, is over.
-    pub(super) async fn wait_out_pause(&self) {
-        let paused_until = *lock(&self.paused_until);
-        if let Some(end) = paused_until {
-            tokio::time::sleep_until(end).await;
+    /// Lets a request that a rate limit has refused be sent again, or gives the failure back.
+    ///
+    /// That uses up no retry. It goes on for as long as some request gets through now and then.
+    pub(super) fn yield_to_rate_limit(&self, failure: Failure) -> Attempt<()> {
+        let settings = self.settings();
+        let patience = settings.stall_timeout.saturating_mul(settings.retries);
+        let pause = failure.pause_asked_for().unwrap_or_default();
+        if pause > LONGEST_PAUSE || !self.throttle.has_patience(patience) {
+            return Err(failure);
         }
-    }
 
-    fn pause_until(&self, end: Instant) {
-        let mut paused_until = lock(&self.paused_until);
-        *paused_until = (*paused_until).max(Some(end));
+        self.throttle.pause(pause);
+        let what = format!("the rate limit of {}, which slows the work", self.name);
+        settings.observer.waiting_for(&what);
+        Ok(())
     }
 
     fn is_transient(&self, failure: &Failure) -> bool {
         match failure.kind {
+            // It has had all the patience that there is for it.
+            _ if failure.has_status(StatusCode::TOO_MANY_REQUESTS) => false,
             FailureKind::Status { status, pause } => {
                 is_transient(status) && pause.is_none_or(|pause| pause <= LONGEST_PAUSE)
             }
             // A host that was there a moment ago may be restarting. Any other is likely mistyped.
             FailureKind::Unreachable => self.base_url.get().is_some(),
-            FailureKind::Interrupted => true,
+            FailureKind::RedirectUnreachable | FailureKind::Interrupted => true,
             FailureKind::NotTls | FailureKind::Final => false,
         }
     }

@@ -1,6 +1,6 @@
 //! One try at a request: picks the scheme, logs in if asked to, and follows redirects.
 //!
-//! Each of those steps is an HTTP exchange, which `transport` makes.
+//! Each of those steps is an `exchange`. A try that a rate limit turns away does not count.
 
 use reqwest::{Method, Response, StatusCode, Url};
 
@@ -9,7 +9,6 @@ use super::failure::{Attempt, Failure, FailureKind, is_transient};
 use super::host::Host;
 use super::login::{Authorization, Login};
 use super::request::{Body, Request};
-use super::secret::Secret;
 use super::token_service::TokenService;
 use super::urls::{self, MOST_REDIRECTS};
 use crate::base::error::{Error, Result};
@@ -24,15 +23,29 @@ struct Exchanged {
 impl Host {
     /// Any status comes back as a response, but for those that are worth another try.
     pub(super) async fn send(&self, request: &Request<'_>, login: &Login) -> Attempt<Response> {
-        self.wait_out_pause().await;
-
         // A body that streams from another request would hold its slot while that one waits for
         // a slot too.
         let _slot = match request.body {
             Body::Stream { .. } => None,
-            Body::Empty | Body::Bytes(_) => self.slots.acquire().await.ok(),
+            Body::Empty | Body::Bytes(_) => self.throttle.slot().await,
         };
 
+        loop {
+            match self.send_once(request, login).await {
+                Ok(response) => {
+                    self.throttle
+                        .request_got_through(request.method != Method::HEAD);
+                    return Ok(response);
+                }
+                Err(failure) if failure.has_status(StatusCode::TOO_MANY_REQUESTS) => {
+                    self.yield_to_rate_limit(failure)?;
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+    }
+
+    async fn send_once(&self, request: &Request<'_>, login: &Login) -> Attempt<Response> {
         let mut response = match self.base_url.get() {
             Some(base) => {
                 let url = urls::resolve(base, &request.target)?;
@@ -47,7 +60,7 @@ impl Host {
                 return Err(urls::too_many_redirects(response.url()).into());
             }
             redirects += 1;
-            response = self.visit(request, &next, login).await?;
+            response = self.follow(request, &next, login).await?;
         }
 
         if is_transient(response.status()) {
@@ -73,6 +86,18 @@ impl Host {
             self.name
         );
         failure.error.with_help(help).into()
+    }
+
+    /// As `visit`, for the target of a redirect.
+    async fn follow(&self, request: &Request<'_>, url: &Url, login: &Login) -> Attempt<Response> {
+        let mut outcome = self.visit(request, url, login).await;
+        if let Err(failure) = &mut outcome
+            && failure.kind == FailureKind::Unreachable
+            && !self.is_own(url)
+        {
+            failure.kind = FailureKind::RedirectUnreachable;
+        }
+        outcome
     }
 
     /// Sends a request to one URL, and answers its challenge.
@@ -155,7 +180,9 @@ impl Host {
                 FailureKind::NotTls | FailureKind::Interrupted => true,
                 // Unless the name has a port, the other scheme has another one.
                 FailureKind::Unreachable => split_port(&self.name).1.is_none(),
-                FailureKind::Status { .. } | FailureKind::Final => false,
+                FailureKind::Status { .. }
+                | FailureKind::RedirectUnreachable
+                | FailureKind::Final => false,
             },
         }
     }
@@ -238,17 +265,5 @@ impl Host {
         let header = sent.as_ref().map(|sent| &sent.header);
         let response = self.exchange(request, url, header).await?;
         Ok(Exchanged { sent, response })
-    }
-
-    async fn exchange(
-        &self,
-        request: &Request<'_>,
-        url: &Url,
-        authorization: Option<&Secret>,
-    ) -> Attempt<Response> {
-        let check = self.certificate_check();
-        self.transport
-            .exchange(request, url, authorization, check)
-            .await
     }
 }

@@ -134,20 +134,16 @@ impl<'a> TokenService<'a> {
         request: &Request<'_>,
         authorization: Option<&Secret>,
     ) -> Attempt<BearerToken> {
-        let transport = &self.host.transport;
-        let check = self.host.certificate_check();
         let realm = &self.challenge.realm;
         let mut url = urls::resolve(realm, &request.target)?;
 
         for _ in 0..=MOST_REDIRECTS {
             let response = if url.origin() == realm.origin() {
-                transport
-                    .exchange(request, &url, authorization, check)
-                    .await?
+                self.host.exchange(request, &url, authorization).await?
             } else {
                 // Elsewhere, neither the password nor a form that holds a token goes along.
                 let bare = Request::new(Method::GET, url.clone());
-                transport.exchange(&bare, &url, None, check).await?
+                self.host.exchange(&bare, &url, None).await?
             };
 
             match urls::redirect(&response)? {

@@ -1,51 +1,51 @@
 //! One HTTP exchange: no redirect, retry or login, and a time limit only on making no progress.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::pin::pin;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::TryStreamExt;
-use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderValue, WARNING};
-use reqwest::{Method, RequestBuilder, Response, Url};
+use reqwest::header::{AUTHORIZATION, HeaderValue, WARNING};
+use reqwest::{RequestBuilder, Response, Url};
 use tokio::time::timeout;
 
+use super::body::{self, Awaiting, BodyProgress};
+use super::connections::{Approach, Connections};
 use super::failure::{Attempt, ErrorBody, Failure};
 use super::recent::Recent;
-use super::request::{Body, Request, headers_of};
+use super::request::{Request, headers_of};
 use super::secret::{KnownSecrets, Secret};
 use super::settings::Settings;
-use super::tls::{self, CertificateCheck};
 use super::urls::authority;
 use crate::base::error::{Error, Result};
 use crate::base::limits::Limit;
-use crate::base::reference::is_loopback;
+use crate::base::observer::WAIT_WORTH_TELLING;
 use crate::base::sync::lock;
 
-const LONGEST_CONNECT: Duration = Duration::from_secs(10);
+/// How often a request that has no answer is looked at.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
+/// A request's time limit is a little longer than that for connecting, so that an unreachable host
+/// is told as such.
+const GRACE: Duration = Duration::from_millis(50);
+/// To store a blob, a registry gets this many times the usual limit,
+const STORING_FACTOR: u64 = 4;
+/// and the usual limit once more for each of these. By default, that is about 1 MB a second.
+const STORED_IN_ONE_LIMIT: u64 = 32 << 20;
 /// How much of an error's body is read.
 const ERROR_BODY_BYTES: usize = 16 * 1024;
 /// A server's words are a courtesy, and not worth a long wait.
 const LONGEST_WAIT_FOR_ERROR_BODY: Duration = Duration::from_secs(2);
 /// How much of a server's words is shown.
-const SHOWN_CHARACTERS: usize = 300;
+const SHOWN_CHARACTERS: usize = 400;
 
 /// The connections of one client, and what else all of its hosts share.
 pub(super) struct Transport {
     pub(super) settings: Settings,
     pub(super) secrets: KnownSecrets,
     pub(super) recent: Mutex<Recent>,
-    http_clients: Mutex<BTreeMap<TlsKey, reqwest::Client>>,
+    connections: Connections,
     warnings_given: Mutex<BTreeSet<String>>,
-}
-
-/// Each host has its own TLS settings, and so its own HTTP client.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct TlsKey {
-    authority: String,
-    check: CertificateCheck,
 }
 
 impl Transport {
@@ -54,7 +54,7 @@ impl Transport {
             recent: Mutex::new(Recent::with_room(settings.recent_bytes)),
             settings,
             secrets: KnownSecrets::default(),
-            http_clients: Mutex::default(),
+            connections: Connections::default(),
             warnings_given: Mutex::default(),
         }
     }
@@ -65,9 +65,9 @@ impl Transport {
         request: &Request<'_>,
         url: &Url,
         authorization: Option<&Secret>,
-        check: CertificateCheck,
+        approach: Approach,
     ) -> Attempt<Response> {
-        let client = self.http_client(url, check)?;
+        let client = self.connections.client_for(url, approach, &self.settings)?;
         let mut builder = client.request(request.method.clone(), url.clone());
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
@@ -76,9 +76,10 @@ impl Transport {
             builder = builder.header(AUTHORIZATION, self.secret_header(authorization)?);
         }
 
-        let progressed = Arc::new(AtomicBool::new(false));
-        let builder = with_body(builder, request, &progressed);
-        let outcome = self.send_until_stalled(builder, url, &progressed).await;
+        let (builder, progress) = body::attach(builder, request).await?;
+        let outcome = self
+            .send_until_stalled(builder, request, url, &progress)
+            .await;
 
         self.log(request, url, &outcome);
         if let Ok(response) = &outcome {
@@ -145,37 +146,6 @@ impl Transport {
         }
     }
 
-    fn http_client(&self, url: &Url, check: CertificateCheck) -> Result<reqwest::Client> {
-        let key = TlsKey {
-            authority: authority(url),
-            check,
-        };
-        if let Some(client) = lock(&self.http_clients).get(&key) {
-            return Ok(client.clone());
-        }
-
-        let tls = tls::config(&key.authority, &self.settings.ca_files, check)?;
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("olm-bundle/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(LONGEST_CONNECT.min(self.settings.stall_timeout))
-            .tls_backend_preconfigured(tls);
-        // As in Go, this machine is never reached through a proxy.
-        if is_loopback(&key.authority) {
-            builder = builder.no_proxy();
-        }
-
-        // The cause is dropped, since it may quote a proxy's URL with its password.
-        let client = builder.build().map_err(|_| {
-            Error::invalid("the HTTP client cannot be set up")
-                .with_help("check HTTPS_PROXY and HTTP_PROXY")
-        })?;
-        Ok(lock(&self.http_clients)
-            .entry(key)
-            .or_insert(client)
-            .clone())
-    }
-
     /// The value of `Authorization`, which from here on is hidden in whatever is shown.
     fn secret_header(&self, authorization: &Secret) -> Result<HeaderValue> {
         let text = authorization.reveal();
@@ -191,25 +161,48 @@ impl Transport {
         Ok(value)
     }
 
-    /// Waits for the response for as long as the request's body makes progress.
+    /// Waits for the response for as long as the request makes progress.
     async fn send_until_stalled(
         &self,
         builder: RequestBuilder,
+        request: &Request<'_>,
         url: &Url,
-        progressed: &AtomicBool,
+        progress: &BodyProgress,
     ) -> Attempt<Response> {
-        // A little longer than connecting may take, so that an unreachable host is told as such.
-        let patience = self.settings.stall_timeout + Duration::from_millis(50);
         let mut sending = pin!(builder.send());
 
         loop {
-            if let Ok(outcome) = timeout(patience, &mut sending).await {
+            if let Ok(outcome) = timeout(BETWEEN_LOOKS, &mut sending).await {
                 return outcome.map_err(|cause| Failure::of_connection(cause, url));
             }
-            if !progressed.swap(false, Ordering::Relaxed) {
-                return Err(Failure::stalled(url, self.settings.stall_timeout));
-            }
+            self.check_wait(request, url, progress.awaiting())?;
         }
+    }
+
+    /// Fails if a wait has lasted too long, and tells of one that is long.
+    fn check_wait(&self, request: &Request<'_>, url: &Url, awaiting: Awaiting) -> Attempt<()> {
+        let usual = self.settings.stall_timeout;
+        let (since, limit, action) = match (awaiting, request.stores) {
+            (Awaiting::Source, _) => return Ok(()),
+            (Awaiting::Room { since }, _) => (since, usual, "take more of an upload".to_owned()),
+            (Awaiting::Answer { since }, None) => (since, usual, "answer".to_owned()),
+            (Awaiting::Answer { since }, Some(blob)) => {
+                let factor = STORING_FACTOR + blob.size / STORED_IN_ONE_LIMIT;
+                let limit = usual.saturating_mul(u32::try_from(factor).unwrap_or(u32::MAX));
+                (since, limit, format!("store the blob {}", blob.digest))
+            }
+        };
+
+        let waited = since.elapsed();
+        if waited >= limit.saturating_add(GRACE) {
+            return Err(Failure::stalled(url, limit));
+        }
+        if waited >= WAIT_WORTH_TELLING.min(usual) {
+            let host = authority(url);
+            let observer = &self.settings.observer;
+            observer.waiting_for(&format!("{host} to {action}, for up to {limit:?}"));
+        }
+        Ok(())
     }
 
     /// The query is left out, since it may be signed.
@@ -261,29 +254,6 @@ impl Transport {
             .chars()
             .take(SHOWN_CHARACTERS)
             .collect()
-    }
-}
-
-/// Adds the request's body. One that streams sets `progressed` with each piece.
-fn with_body(
-    builder: RequestBuilder,
-    request: &Request<'_>,
-    progressed: &Arc<AtomicBool>,
-) -> RequestBuilder {
-    match &request.body {
-        Body::Empty if request.is_read() || request.method == Method::DELETE => builder,
-        Body::Empty => builder.header(CONTENT_LENGTH, 0),
-        Body::Bytes(bytes) => builder.body(bytes.clone()),
-        Body::Stream { size, open } => {
-            let progressed = progressed.clone();
-            let pieces = open().map_ok(move |piece| {
-                progressed.store(true, Ordering::Relaxed);
-                piece
-            });
-            builder
-                .header(CONTENT_LENGTH, *size)
-                .body(reqwest::Body::wrap_stream(pieces))
-        }
     }
 }
 

@@ -14,10 +14,8 @@ use crate::base::observer::Observer;
 use crate::base::reference::Digest;
 use crate::base::sync::lock;
 use crate::oci::image::Descriptor;
-use crate::oci::registry::Repository;
+use crate::oci::registry::{Repository, SMALL_BLOB};
 
-/// Up to this size a blob costs round trips, not bandwidth, and need not wait for its turn.
-const SMALL_BLOB: u64 = 256 << 10;
 const BLOBS_OF_AN_IMAGE_AT_ONCE: usize = 6;
 
 /// One answer for each blob and place, shared by all the tasks that want it.

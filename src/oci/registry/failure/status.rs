@@ -55,7 +55,7 @@ impl ErrorCode {
 /// What the body of an error response says.
 #[derive(Default)]
 pub(in crate::oci::registry) struct ErrorBody {
-    /// The first error's text, on one line.
+    /// The errors' texts, on one line.
     pub(in crate::oci::registry) words: String,
     codes: Vec<ErrorCode>,
 }
@@ -82,19 +82,60 @@ impl ErrorBody {
             _ => std::slice::from_ref(json),
         };
 
-        let texts: Vec<&str> = ["code", "error", "message", "error_description", "details"]
-            .iter()
-            .filter_map(|field| errors[0][field].as_str())
-            .collect();
+        let mut texts: Vec<String> = errors.iter().map(words_of).collect();
+        texts.dedup();
         let codes = errors
             .iter()
             .filter_map(|error| ErrorCode::parse(error["code"].as_str()?));
 
         Self {
-            words: on_one_line(&texts.join(": ")),
+            words: on_one_line(&texts.join("; ")),
             codes: codes.collect(),
         }
     }
+}
+
+/// One error's code, message and detail, with no part said twice.
+fn words_of(error: &Value) -> String {
+    let fields = [
+        "code",
+        "error",
+        "message",
+        "error_description",
+        "detail",
+        "details",
+    ];
+
+    let mut parts: Vec<String> = Vec::new();
+    for field in fields {
+        let part = in_plain_words(&error[field]);
+        if !parts.iter().any(|earlier| earlier.contains(&part)) && !part.is_empty() {
+            parts.push(part);
+        }
+    }
+    parts.join(": ")
+}
+
+/// `detail` may be any JSON. Quay gives its reason there as `{"message": "…"}`.
+fn in_plain_words(value: &Value) -> String {
+    let parts: Vec<String> = match value {
+        Value::Null => return String::new(),
+        Value::String(text) => return text.clone(),
+        Value::Bool(_) | Value::Number(_) => return value.to_string(),
+        Value::Array(items) => items.iter().map(in_plain_words).collect(),
+        Value::Object(fields) => fields.iter().map(field_in_plain_words).collect(),
+    };
+
+    let said: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    said.join(", ")
+}
+
+fn field_in_plain_words((name, value): (&String, &Value)) -> String {
+    let words = in_plain_words(value);
+    if name == "message" || words.is_empty() {
+        return words;
+    }
+    format!("{name}={words}")
 }
 
 impl Failure {
@@ -117,6 +158,7 @@ impl Failure {
             status,
             codes: body.codes,
         };
+        let pause = pause.or_else(|| window_of_spent_quota(response));
         Self {
             error: error_for(status, message).with_source(source),
             kind: FailureKind::Status { status, pause },
@@ -143,6 +185,10 @@ fn error_for(status: StatusCode, message: String) -> Error {
         404 => error.with_help("check the name"),
         413 => error.with_hint(RegistryHint::SendSmallerRequests),
         415 => error.with_hint(RegistryHint::BuildOtherFormat),
+        412 => error.with_help(
+            "a policy of the registry stands in the way, such as one on signatures or \
+             vulnerabilities; ask its administrator",
+        ),
         429 => error.with_help("the registry limits requests: wait, or log in for a higher quota"),
         500.. => error.with_help("the fault is the server's; run the command again later"),
         _ => error.with_hint(RegistryHint::SeeRequests),
@@ -163,6 +209,15 @@ fn retry_after(response: &Response) -> Option<Duration> {
     )
 }
 
+/// Docker Hub says `RateLimit-Remaining: 0;w=21600` when six hours' pulls are used up.
+fn window_of_spent_quota(response: &Response) -> Option<Duration> {
+    if response.status() != StatusCode::TOO_MANY_REQUESTS {
+        return None;
+    }
+    let seconds = header_of(response, "ratelimit-remaining")?.strip_prefix("0;w=")?;
+    seconds.trim().parse().ok().map(Duration::from_secs)
+}
+
 fn on_one_line(text: &str) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();
     words.join(" ")
@@ -181,7 +236,28 @@ mod tests {
             ]}"#,
         );
 
-        assert_eq!(body.words, "DENIED: not NAME_UNKNOWN");
+        assert_eq!(body.words, "DENIED: not NAME_UNKNOWN; BLOB_UNKNOWN");
         assert_eq!(body.codes, [ErrorCode::BlobUnknown]);
+    }
+
+    #[test]
+    fn a_detail_is_shown_whatever_its_shape() {
+        for (detail, shown) in [
+            (r#"{"message": "no subject"}"#, ": no subject"),
+            (r#""sha256:0""#, ": sha256:0"),
+            (
+                r#"[{"Name": "a/b", "Class": "", "Tries": 2}]"#,
+                ": Name=a/b, Tries=2",
+            ),
+            (r#""invalid""#, ""),
+            ("{}", ""),
+            ("null", ""),
+        ] {
+            let body =
+                format!(r#"{{"errors": [{{"message": "it is invalid", "detail": {detail}}}]}}"#);
+
+            let words = ErrorBody::parse(body.as_bytes()).words;
+            assert_eq!(words, format!("it is invalid{shown}"));
+        }
     }
 }

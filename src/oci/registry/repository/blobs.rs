@@ -18,7 +18,7 @@ const NOT_WORTH_ASKING: u64 = 1 << 20;
 impl Repository {
     /// A refusal to say is an error, except at a destination: see `Probed::for_purpose`.
     pub(crate) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
-        let request = self.request(Method::HEAD, &format!("blobs/{}", blob.digest));
+        let request = self.blob_request(Method::HEAD, blob);
         let answer = self.probe(request).await?;
 
         let is_here = answer.for_purpose(self.purpose)?.is_some();

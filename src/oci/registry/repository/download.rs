@@ -9,7 +9,7 @@ use super::Repository;
 use crate::base::error::Result;
 use crate::oci::image::Descriptor;
 use crate::oci::registry::failure::{Attempt, Failure};
-use crate::oci::registry::request::{BlobStream, header_of};
+use crate::oci::registry::request::{BlobStream, Lane, header_of};
 
 impl Repository {
     /// The bytes are not verified here: every store's are, in `Store::blob`.
@@ -93,8 +93,8 @@ impl Download {
 
     /// Always asks the registry, since a storage URL that it gave earlier may have expired.
     async fn connect(&mut self) -> Attempt<Response> {
-        let path = format!("blobs/{}", self.blob.digest);
-        let whole = self.repository.request(Method::GET, &path);
+        let mut whole = self.repository.blob_request(Method::GET, &self.blob);
+        whole.lane = Lane::for_size(self.blob.size);
 
         if self.delivered > 0 {
             let rest = whole

@@ -1,7 +1,7 @@
 //! Uploads a blob: a POST opens the upload, PATCHes may send content, and a PUT closes it.
 
 use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
 use futures_util::TryStreamExt;
@@ -22,6 +22,7 @@ const OCTETS: &str = "application/octet-stream";
 /// A chunk is held in memory, so a registry cannot demand more than this.
 const LARGEST_DEMANDED_CHUNK: u64 = 1 << 30;
 const LONGEST_WAIT_TO_ABANDON: Duration = Duration::from_secs(2);
+const BETWEEN_QUESTIONS: Duration = Duration::from_secs(1);
 
 /// A blob on its way into a repository.
 struct BlobUpload<'a> {
@@ -54,7 +55,8 @@ impl Repository {
         };
         let form = self.upload_form();
 
-        let Err(failure) = self.host.with_retries(|| upload.try_once(form, home)).await else {
+        let tries = self.host.with_retries(|| upload.try_once(form, home));
+        let Err(failure) = tries.await else {
             return Ok(());
         };
         let Some(other_form) = form_to_try_after(form, &failure) else {
@@ -96,7 +98,11 @@ fn form_to_try_after(form: UploadForm, failure: &Failure) -> Option<UploadForm> 
 
 impl<'a> BlobUpload<'a> {
     async fn try_once(&self, form: UploadForm, home: Option<&str>) -> Attempt<()> {
-        let response = self.begin(form, home).await?;
+        let response = match self.begin(form, home).await {
+            Ok(response) => response,
+            Err(failure) if form == UploadForm::Post => return self.unless_stored(failure).await,
+            Err(failure) => return Err(failure),
+        };
 
         // After a mount or a POST with content, 201 is the end. 202 opens an ordinary upload.
         let may_be_done = home.is_some() || form == UploadForm::Post;
@@ -105,13 +111,47 @@ impl<'a> BlobUpload<'a> {
         }
 
         let mut upload = OpenUpload::opened_by(&response)?;
-        let outcome = self.fill_and_close(&mut upload, form).await;
-        if let Err(failure) = &outcome
-            && failure.kind != FailureKind::Unreachable
-        {
+        let Err(failure) = self.fill_and_close(&mut upload, form).await else {
+            return Ok(());
+        };
+
+        let is_reachable = failure.kind != FailureKind::Unreachable;
+        let outcome = self.unless_stored(failure).await;
+        if outcome.is_err() && is_reachable {
             self.abandon(upload).await;
         }
         outcome
+    }
+
+    /// Gives a failure back, unless only the answer was lost and the registry has the blob.
+    async fn unless_stored(&self, failure: Failure) -> Attempt<()> {
+        let may_be_stored = failure.kind == FailureKind::Interrupted
+            || failure.status().is_some_and(|status| status >= 500);
+        if !may_be_stored {
+            return Err(failure);
+        }
+
+        // A proxy has stopped waiting, and the registry behind it may still be at work.
+        let is_still_storing = matches!(failure.status(), Some(504 | 524));
+        let host = &self.repository.host;
+        let started = Instant::now();
+
+        while !self.is_known_to_be_stored().await {
+            if !is_still_storing || started.elapsed() >= host.settings().stall_timeout {
+                return Err(failure);
+            }
+            let what = format!("{} to store the blob {}", host.name, self.blob.digest);
+            host.settings().observer.waiting_for(&what);
+            tokio::time::sleep(BETWEEN_QUESTIONS).await;
+        }
+        Ok(())
+    }
+
+    /// It is asked once. With no answer, the blob is only sent again.
+    async fn is_known_to_be_stored(&self) -> bool {
+        let question = self.repository.blob_request(Method::HEAD, self.blob);
+        let answer = self.repository.send(&question).await;
+        answer.is_ok_and(|response| response.status().is_success())
     }
 
     /// Sends the POST that mounts the blob, carries it whole, or opens an upload.
@@ -127,6 +167,7 @@ impl<'a> BlobUpload<'a> {
             self.post(&format!("?digest={digest}"))
                 .header(CONTENT_TYPE, OCTETS)
                 .body(self.content())
+                .storing(self.blob)
         } else if digest.algorithm() == Algorithm::Sha256 {
             self.post("")
         } else {
@@ -137,7 +178,8 @@ impl<'a> BlobUpload<'a> {
 
     /// `None` if the registry refuses, as some do where they should open an upload.
     async fn mount(&self, home: &str) -> Attempt<Option<Response>> {
-        let mut request = self.post(&format!("?mount={}&from={home}", self.blob.digest));
+        let query = format!("?mount={}&from={home}", self.blob.digest);
+        let mut request = self.post(&query).storing(self.blob);
         request.extra_scope = Some(format!("repository:{home}:pull"));
 
         match self.repository.send(&request).await {
@@ -152,7 +194,7 @@ impl<'a> BlobUpload<'a> {
         let closing_body = match form {
             UploadForm::Put | UploadForm::Post => self.content(),
             UploadForm::Patch => {
-                let request = upload.patch_request(self.content());
+                let request = upload.patch_request(self.content()).storing(self.blob);
                 self.patch(upload, &request).await?;
                 Body::Empty
             }
@@ -165,7 +207,8 @@ impl<'a> BlobUpload<'a> {
         let url = urls::with_parameter(&upload.location, &format!("digest={}", self.blob.digest));
         let closing = Request::new(Method::PUT, url)
             .header(CONTENT_TYPE, OCTETS)
-            .body(closing_body);
+            .body(closing_body)
+            .storing(self.blob);
         let response = self.repository.send_expecting_success(&closing).await?;
         self.check_stated_digest(&response)
     }
@@ -201,6 +244,7 @@ impl<'a> BlobUpload<'a> {
         let last = offset + chunk.len() - 1;
         let request = upload
             .patch_request(Body::Bytes(chunk.freeze()))
+            .storing(self.blob)
             .header(CONTENT_RANGE, format!("{offset}-{last}"));
         self.patch(upload, &request).await
     }
