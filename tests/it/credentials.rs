@@ -353,3 +353,96 @@ fn login_and_logout_go_through_a_configured_helper() {
     assert!(calls.ends_with(&format!("erase {host}\n")), "{calls}");
     assert_eq!(user.read(DOCKER), USES_HELPER);
 }
+
+#[test]
+fn the_variable_comes_between_podmans_files_and_dockers() {
+    let registry = Registry::with_password();
+    let host = &registry.host;
+    let user = User::new().with("DOCKER_AUTH_CONFIG", auths(host, right()));
+
+    user.write(DOCKER, auths(host, wrong()));
+    user.publish(&registry.image("v1"));
+
+    user.write(PODMAN, auths(host, wrong()));
+    user.run(&format!("pull {}", registry.image("v1")))
+        .fails(PODMAN);
+}
+
+#[test]
+fn a_malformed_variable_is_passed_over_and_not_quoted() {
+    let registry = Registry::with_password();
+    let user = user_who_published(&registry).with("DOCKER_AUTH_CONFIG", "{auths: hunter2}");
+
+    user.run(&format!("pull {}", registry.image("v1")))
+        .ok()
+        .tells("DOCKER_AUTH_CONFIG is not one well-formed JSON object")
+        .never_shows("hunter2");
+}
+
+#[test]
+fn login_and_logout_warn_of_the_variable_that_they_cannot_change() {
+    let registry = Registry::with_password();
+    let host = &registry.host;
+    let user = User::new().with("DOCKER_AUTH_CONFIG", auths(host, wrong()));
+
+    log_in(&user, host, PASSWORD).ok().tells("stays in use");
+    user.run(&format!("logout {host}"))
+        .ok()
+        .tells("stays in use");
+}
+
+fn name_helpers(user: &User, helpers: &str) {
+    let path = ".config/containers/registries.conf.d/helpers.conf";
+    user.write(path, format!("credential-helpers = {helpers}"));
+}
+
+#[test]
+fn registries_conf_orders_helpers_and_files() {
+    let user = user_with_helper();
+    let registry = Registry::with_password();
+    let push = format!("build --push -t {}", registry.image("v1"));
+    user.write(DOCKER, auths(&registry.host, wrong()));
+
+    name_helpers(&user, "['containers-auth.json', 'test']");
+    user.run(&push).fails(DOCKER);
+
+    name_helpers(&user, "['test', 'containers-auth.json']");
+    user.run(&push).ok();
+    user.run(&format!("{push} --authfile {DOCKER}"))
+        .fails(DOCKER);
+
+    user.write(DOCKER, auths(&registry.host, right()));
+    name_helpers(&user, "['absent']");
+    user.run(&push).fails("are in docker-credential-absent;");
+}
+
+#[test]
+fn login_and_logout_go_through_the_helper_of_registries_conf() {
+    let user = user_with_helper();
+    let registry = Registry::with_password();
+    let host = &registry.host;
+    name_helpers(&user, "['test']");
+
+    log_in(&user, host, PASSWORD).ok();
+    user.run(&format!("logout {host}")).ok();
+
+    let calls = user.read("calls");
+    assert!(calls.starts_with("store {"), "{calls}");
+    assert!(calls.ends_with(&format!("erase {host}\n")), "{calls}");
+    assert!(!user.path(DOCKER).exists());
+}
+
+#[test]
+fn a_file_that_cannot_be_looked_at_is_not_taken_for_absent() {
+    let registry = Registry::with_password();
+    let user = user_who_published(&registry);
+    let pull = format!("pull {}", registry.image("v1"));
+    user.make_unreadable("run/containers");
+
+    user.run(&pull)
+        .ok()
+        .tells(PODMAN)
+        .tells("any login there is passed over");
+    user.run(&format!("{pull} --authfile {PODMAN}"))
+        .fails(&format!("cannot read {PODMAN}"));
+}

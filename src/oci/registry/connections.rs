@@ -8,11 +8,11 @@ use reqwest::Url;
 
 use super::request::Lane;
 use super::settings::Settings;
-use super::tls::{self, CertificateCheck};
+use super::tls;
 use super::urls::authority;
 use crate::base::error::{Error, Result};
-use crate::base::reference::is_loopback;
 use crate::base::sync::lock;
+use crate::oci::net::{CertificateCheck, Proxy};
 
 const LONGEST_CONNECT: Duration = Duration::from_secs(10);
 
@@ -34,7 +34,8 @@ pub(super) struct Connections {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct ClientKey {
-    authority: String,
+    /// The scheme, host and port, which together decide on a proxy.
+    origin: String,
     approach: Approach,
 }
 
@@ -44,23 +45,35 @@ impl Connections {
         url: &Url,
         approach: Approach,
         settings: &Settings,
+        warn: &dyn Fn(&str),
     ) -> Result<reqwest::Client> {
         let key = ClientKey {
-            authority: authority(url),
+            origin: url.origin().ascii_serialization(),
             approach,
         };
         if let Some(client) = lock(&self.clients).get(&key) {
             return Ok(client.clone());
         }
 
-        let client = new_client(&key, settings)?;
+        let client = new_client(url, &key.approach, settings, warn)?;
         Ok(lock(&self.clients).entry(key).or_insert(client).clone())
     }
 }
 
-fn new_client(key: &ClientKey, settings: &Settings) -> Result<reqwest::Client> {
-    let mut tls = tls::config(&key.authority, &settings.ca_files, key.approach.check)?;
-    tls.alpn_protocols = protocols_for(key.approach.lane);
+fn new_client(
+    url: &Url,
+    approach: &Approach,
+    settings: &Settings,
+    warn: &dyn Fn(&str),
+) -> Result<reqwest::Client> {
+    let mut tls = tls::config(
+        &approach.registry,
+        &authority(url),
+        &settings.ca_files,
+        approach.check,
+        warn,
+    )?;
+    tls.alpn_protocols = protocols_for(approach.lane);
 
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("olm-bundle/", env!("CARGO_PKG_VERSION")))
@@ -69,16 +82,17 @@ fn new_client(key: &ClientKey, settings: &Settings) -> Result<reqwest::Client> {
         // Without pings, every retry would go down a shared connection that has died.
         .http2_keep_alive_interval(settings.stall_timeout / 2)
         .http2_keep_alive_timeout(settings.stall_timeout)
-        .tls_backend_preconfigured(tls);
-    // As in Go, this machine is never reached through a proxy.
-    if is_loopback(&key.authority) {
-        builder = builder.no_proxy();
+        .tls_backend_preconfigured(tls)
+        // reqwest reads the proxy variables by other rules than Go's.
+        .no_proxy();
+    if let Some(proxy) = Proxy::from_environment(url)? {
+        // The cause is dropped, since it may quote the URL with its password.
+        let parsed = reqwest::Proxy::all(proxy.url_with_password());
+        builder = builder.proxy(parsed.map_err(|_| proxy.unusable())?);
     }
 
-    // The cause is dropped, since it may quote a proxy's URL with its password.
-    builder.build().map_err(|_| {
-        Error::invalid("the HTTP client cannot be set up")
-            .with_help("check HTTPS_PROXY and HTTP_PROXY")
+    builder.build().map_err(|cause| {
+        Error::invalid(format!("the HTTP client cannot be set up: {cause}")).with_source(cause)
     })
 }
 

@@ -11,11 +11,11 @@ use super::credentials::{self, HelperAnswers, Lookup};
 use super::registries_conf::Security;
 use super::settings::Settings;
 use super::throttle::Throttle;
-use super::tls::CertificateCheck;
 use super::transport::Transport;
 use crate::base::error::Result;
 use crate::base::reference::{DOCKER_HUB, Digest, is_loopback};
 use crate::base::sync::lock;
+use crate::oci::net::CertificateCheck;
 
 /// One registry, shared by all of its repositories.
 pub(super) struct Host {

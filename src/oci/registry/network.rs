@@ -106,7 +106,11 @@ impl Network {
 
     fn conf(&self) -> Result<&RegistriesConf> {
         let conf = self.conf.get_or_init(RegistriesConf::load);
-        conf.as_ref().map_err(Error::clone)
+        let conf = conf.as_ref().map_err(Error::clone)?;
+        for warning in &conf.warnings {
+            self.warn_once(warning);
+        }
+        Ok(conf)
     }
 
     fn as_named(&self, reference: &Reference, purpose: Purpose) -> Result<Repository> {

@@ -1,10 +1,18 @@
 //! Where Docker and podman keep their files.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::disk::{self, path_in};
+
+/// Whether a file or a directory is there.
+pub(super) enum PathState {
+    Present,
+    Absent,
+    /// Mostly, a directory on the way to it is another user's.
+    Unknown(Error),
+}
 
 pub(super) fn in_home(path: &str) -> Option<PathBuf> {
     Some(env::home_dir()?.join(path))
@@ -40,36 +48,51 @@ pub(super) fn docker_config_file() -> Option<PathBuf> {
     Some(directory.join("config.json"))
 }
 
-/// A host's files with one extension in the `certs.d` directories, the user's first.
-pub(super) fn certificate_files(host: &str, extension: &str) -> Vec<PathBuf> {
-    let directories = [
+/// A host's directory in each `certs.d`, the user's first.
+pub(super) fn certificate_directories(host: &str) -> Vec<PathBuf> {
+    let parents = [
         in_containers_config("certs.d"),
         Some("/etc/containers/certs.d".into()),
         Some("/etc/docker/certs.d".into()),
     ];
-
-    directories
+    parents
         .into_iter()
         .flatten()
-        .flat_map(|directory| files_ending_in(&directory.join(host), extension))
+        .map(|parent| parent.join(host))
         .collect()
 }
 
-/// A directory's files with one extension, in name order. One that cannot be read has none.
-pub(super) fn files_ending_in(directory: &Path, extension: &str) -> Vec<PathBuf> {
-    let entries = disk::list(directory).unwrap_or_default();
-    entries
+/// A directory's files with one extension, in name order.
+pub(super) fn files_ending_in(directory: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    Ok(disk::list(directory)?
         .into_iter()
         .map(|entry| entry.path())
         .filter(|path| path.extension().is_some_and(|found| found == extension))
-        .collect()
+        .filter(|path| !path.is_dir())
+        .collect())
 }
 
-/// A configuration file's text; `None` if the file does not exist.
-pub(super) fn read_if_present(path: &Path) -> Result<Option<String>> {
-    // A directory that we may not enter is another user's, and holds nothing of ours.
-    if fs::metadata(path).is_err() {
-        return Ok(None);
+/// A link that leads nowhere counts as absent.
+pub(super) fn state_of(path: &Path) -> PathState {
+    state_from(path, fs::metadata(path))
+}
+
+/// A directory counts as present only if it can be listed.
+pub(super) fn state_of_directory(path: &Path) -> PathState {
+    state_from(path, fs::read_dir(path))
+}
+
+fn state_from<T>(path: &Path, outcome: io::Result<T>) -> PathState {
+    use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+
+    match outcome {
+        Ok(_) => PathState::Present,
+        // On Windows, no file's name can have the colon of `HOST:PORT`.
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory | InvalidFilename) => {
+            PathState::Absent
+        }
+        Err(cause) => {
+            PathState::Unknown(Error::io(format_args!("read {}", path.display()), &cause))
+        }
     }
-    disk::read_text(path).map(Some)
 }

@@ -1,20 +1,26 @@
-//! Reads `registries.conf`, in which podman's users name mirrors, and insecure or blocked registries.
+//! Reads `registries.conf`, in which podman's users name mirrors, insecure or blocked registries,
+//! and credential helpers.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::paths;
+use super::paths::{self, PathState};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::location::Source;
 use crate::base::reference::{self, Reference};
 use crate::base::wording::pasting_advice;
-use crate::disk::path_in;
+use crate::disk::{self, path_in};
 
-/// The `[[registry]]` tables of all the files, with one for each prefix.
+/// What all the files say together.
 #[derive(Debug, Default)]
 pub(super) struct RegistriesConf {
+    /// One for each prefix.
     tables: Vec<RegistryTable>,
+    /// From the last file that names any.
+    pub(super) credential_helpers: Vec<String>,
+    /// One for each place that may hold a file, but cannot be looked at.
+    pub(super) warnings: Vec<String>,
 }
 
 /// A place to ask for an image.
@@ -44,8 +50,9 @@ impl From<bool> for Security {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "kebab-case")]
 struct ConfFile {
+    credential_helpers: Vec<String>,
     registry: Vec<RegistryTable>,
     /// The tables of the first format.
     registries: OldTables,
@@ -114,10 +121,8 @@ struct PrefixMatch<'a> {
 impl RegistriesConf {
     pub(super) fn load() -> Result<Self> {
         let mut conf = Self::default();
-        for path in files_in_order() {
-            if let Some(text) = paths::read_if_present(&path)? {
-                conf.add(&text, &path)?;
-            }
+        for path in conf.files_in_order()? {
+            conf.add(&disk::read_text(&path)?, &path)?;
         }
         Ok(conf)
     }
@@ -174,9 +179,46 @@ impl RegistriesConf {
         })
     }
 
+    /// The user's file replaces the system's and its drop-ins. The user's drop-ins always come last.
+    fn files_in_order(&mut self) -> Result<Vec<PathBuf>> {
+        let user_file = self.if_present(paths::in_containers_config("registries.conf"));
+        let has_user_file = user_file.is_some();
+        let main_file = path_in("CONTAINERS_REGISTRIES_CONF")
+            .or(user_file)
+            .or_else(|| self.if_present(Some("/etc/containers/registries.conf".into())));
+
+        let mut directories = Vec::new();
+        if !has_user_file {
+            directories.extend(self.if_present(Some("/etc/containers/registries.conf.d".into())));
+        }
+        directories.extend(self.if_present(paths::in_containers_config("registries.conf.d")));
+
+        let mut files = Vec::from_iter(main_file);
+        for directory in directories {
+            files.extend(paths::files_ending_in(&directory, "conf")?);
+        }
+        Ok(files)
+    }
+
+    /// A closed directory is no error, since a container often has another user's home.
+    fn if_present(&mut self, path: Option<PathBuf>) -> Option<PathBuf> {
+        match paths::state_of(path.as_ref()?) {
+            PathState::Present => return path,
+            PathState::Absent => {}
+            PathState::Unknown(why) => self.warnings.push(format!(
+                "{}; any mirrors or blocked registries there do not apply",
+                why.message()
+            )),
+        }
+        None
+    }
+
     /// Adds a file's tables, each in place of an earlier one with the same prefix.
     fn add(&mut self, text: &str, path: &Path) -> Result<()> {
         let file: ConfFile = toml::from_str(text).map_err(|cause| malformed(cause, text, path))?;
+        if !file.credential_helpers.is_empty() {
+            self.credential_helpers = file.credential_helpers.clone();
+        }
 
         for mut table in file.into_tables() {
             if table.prefix.is_empty() {
@@ -277,25 +319,6 @@ impl PrefixMatch<'_> {
             Err(error) => Err(error.about(self.table.path.display())),
         }
     }
-}
-
-/// The user's file replaces the system's and its drop-ins. The user's drop-ins always come last.
-fn files_in_order() -> Vec<PathBuf> {
-    let user_file = paths::in_containers_config("registries.conf").filter(|path| path.exists());
-    let has_user_file = user_file.is_some();
-    let main_file = path_in("CONTAINERS_REGISTRIES_CONF")
-        .or(user_file)
-        .unwrap_or_else(|| "/etc/containers/registries.conf".into());
-
-    let mut files = vec![main_file];
-    if !has_user_file {
-        let directory = Path::new("/etc/containers/registries.conf.d");
-        files.extend(paths::files_ending_in(directory, "conf"));
-    }
-    if let Some(directory) = paths::in_containers_config("registries.conf.d") {
-        files.extend(paths::files_ending_in(&directory, "conf"));
-    }
-    files
 }
 
 /// What follows the host of `name`, if that host ends in `domain`.

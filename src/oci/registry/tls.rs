@@ -1,280 +1,86 @@
-//! Which certificates to trust, and which to show as our own, for one host.
+//! Gathers the certificates that the user gave for a registry: by name, and in `certs.d`.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{
-    WantsClientCert, verify_server_cert_signed_by_trust_anchor, verify_server_name,
-};
-use rustls::crypto::{
-    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
-};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{
-    CertificateError, ClientConfig, ConfigBuilder, DigitallySignedStruct, RootCertStore,
-    SignatureScheme,
-};
+use rustls::ClientConfig;
+use rustls::pki_types::CertificateDer;
 
-use super::paths;
+use super::paths::{self, PathState};
 use crate::base::error::{Error, Result};
 use crate::disk;
+use crate::oci::net::{CertificateCheck, ClientIdentity, SystemRoots, TlsOptions, pem};
 
-/// Loading these takes longer than validating a bundle, so it waits for the first handshake that
-/// needs them. `SSL_CERT_FILE` and `SSL_CERT_DIR` replace them.
-static SYSTEM_TRUST: LazyLock<Trust> =
-    LazyLock::new(|| Trust::new(rustls_native_certs::load_native_certs().certs));
-
-/// Whether a server's certificate must be trusted and match its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum CertificateCheck {
-    Verify,
-    Skip,
-}
-
-/// The TLS settings for a host: `ca_files`, and what its `certs.d` directories hold.
+/// The TLS settings for asking `server` on behalf of `registry`.
+///
+/// The server is the registry itself, its token service or its storage. As in podman, the
+/// registry's directory holds for all three, client certificates included.
 pub(super) fn config(
-    host: &str,
+    registry: &str,
+    server: &str,
     ca_files: &[PathBuf],
     check: CertificateCheck,
+    warn: &dyn Fn(&str),
 ) -> Result<ClientConfig> {
-    let mut authorities = Vec::new();
-    for path in ca_files
-        .iter()
-        .chain(&paths::certificate_files(host, "crt"))
-    {
-        authorities.extend(read_certificates(path)?);
-    }
-
-    let provider = crypto_provider();
-    let verifier = CertificateVerifier {
+    let mut options = TlsOptions {
         check,
-        own_trust: Trust::new(authorities),
-        algorithms: provider.signature_verification_algorithms,
+        trusted: Vec::new(),
+        system_roots: SystemRoots::Trusted,
+        identities: Vec::new(),
     };
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|cause| {
-            Error::invalid(format!("TLS cannot be set up: {cause}")).with_source(cause)
-        })?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier));
-
-    match paths::certificate_files(host, "cert").first() {
-        Some(certificate) => with_client_certificate(builder, certificate),
-        None => Ok(builder.with_no_client_auth()),
+    for path in ca_files {
+        options.trusted.extend(read_certificates(path)?);
     }
-}
 
-/// A program that has installed a provider, such as a FIPS one, has it used here too.
-pub(crate) fn crypto_provider() -> Arc<CryptoProvider> {
-    match CryptoProvider::get_default() {
-        Some(installed) => installed.clone(),
-        None => Arc::new(own_provider()),
+    let mut directories = paths::certificate_directories(server);
+    if registry != server {
+        directories.extend(paths::certificate_directories(registry));
     }
+    for directory in directories {
+        // As podman does, this goes on without a closed one. `closed_directory` tells of it later.
+        if let PathState::Present = paths::state_of_directory(&directory) {
+            add_directory(&mut options, &directory, warn)?;
+        }
+    }
+    options.into_config()
 }
 
-#[cfg(feature = "aws-lc")]
-fn own_provider() -> CryptoProvider {
-    rustls::crypto::aws_lc_rs::default_provider()
+/// Why one of a host's directories was not read, if so. That may be why a handshake failed.
+///
+/// It is not worth a warning beforehand, since `/etc/docker` is often for root alone.
+pub(super) fn closed_directory(host: &str) -> Option<Error> {
+    for directory in paths::certificate_directories(host) {
+        if let PathState::Unknown(why) = paths::state_of_directory(&directory) {
+            return Some(why);
+        }
+    }
+    None
 }
 
-#[cfg(not(feature = "aws-lc"))]
-#[allow(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, but far less C to build; see `aws-lc`"
-)]
-fn own_provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
+fn add_directory(options: &mut TlsOptions, directory: &Path, warn: &dyn Fn(&str)) -> Result<()> {
+    for path in paths::files_ending_in(directory, "crt")? {
+        if let PathState::Absent = paths::state_of(&path) {
+            warn(&format!(
+                "{} leads nowhere; mend or remove the link",
+                path.display()
+            ));
+            continue;
+        }
+        match pem::certificates(&disk::read_bytes(&path)?, path.display()) {
+            Ok(certificates) => options.trusted.extend(certificates),
+            Err(error) => warn(&error.to_string()),
+        }
+    }
+
+    // The key of `NAME.cert` is in `NAME.key`.
+    for path in paths::files_ending_in(directory, "cert")? {
+        let key_path = path.with_extension("key");
+        let key = disk::read_bytes(&key_path)?;
+        let identity = ClientIdentity::new(read_certificates(&path)?, &key, key_path.display())?;
+        options.identities.push(identity);
+    }
+    Ok(())
 }
 
-/// The key of `NAME.cert` is in `NAME.key`.
-fn with_client_certificate(
-    builder: ConfigBuilder<ClientConfig, WantsClientCert>,
-    certificate: &Path,
-) -> Result<ClientConfig> {
-    let key_path = certificate.with_extension("key");
-    let key_text = disk::read_text(&key_path)?;
-    // The parser's error is dropped, since it can quote the file.
-    let key = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
-        .map_err(|_| unusable_key(&key_path, certificate, "holds no private key"))?;
-
-    let chain = read_certificates(certificate)?;
-    builder.with_client_auth_cert(chain, key).map_err(|cause| {
-        unusable_key(&key_path, certificate, "does not fit its certificate").with_source(cause)
-    })
-}
-
-fn unusable_key(key: &Path, certificate: &Path, fault: &str) -> Error {
-    let help = format!(
-        "put the unencrypted PEM key of {} there",
-        certificate.display()
-    );
-    Error::invalid(format!("{} {fault}", key.display())).with_help(help)
-}
-
-/// Reads DER, or PEM however it was saved, indented or joined.
 fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let bytes = disk::read_bytes(path)?;
-    let is_der = ParsedCertificate::try_from(&CertificateDer::from(&bytes[..])).is_ok();
-    if is_der {
-        return Ok(vec![bytes.into()]);
-    }
-
-    let pem = tidy_pem(&bytes);
-    let parsed: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
-    match parsed {
-        Ok(certificates) if !certificates.is_empty() => Ok(certificates),
-        _ => Err(
-            Error::invalid(format!("{} holds no whole certificate", path.display())).with_help(
-                "give a file in DER, or with blocks from `BEGIN CERTIFICATE` to `END CERTIFICATE`",
-            ),
-        ),
-    }
-}
-
-/// Undoes UTF-16, byte order marks, indentation, and the joining of files with no line break.
-fn tidy_pem(bytes: &[u8]) -> String {
-    let ascii: String = bytes
-        .iter()
-        .filter(|&&byte| byte != 0 && byte.is_ascii())
-        .map(|&byte| char::from(byte))
-        .collect();
-    let separated = ascii.replace("-----BEGIN", "\n-----BEGIN");
-
-    let lines: Vec<&str> = separated.split(['\n', '\r']).map(str::trim).collect();
-    lines.join("\n")
-}
-
-/// A set of trusted certificates.
-#[derive(Debug)]
-struct Trust {
-    certificates: Vec<CertificateDer<'static>>,
-    roots: RootCertStore,
-}
-
-/// What a server shows in the handshake, and when.
-struct Presented<'a> {
-    certificate: &'a CertificateDer<'a>,
-    parsed: &'a ParsedCertificate<'a>,
-    intermediates: &'a [CertificateDer<'a>],
-    now: UnixTime,
-}
-
-impl Trust {
-    fn new(certificates: Vec<CertificateDer<'static>>) -> Self {
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates.iter().cloned());
-        Self {
-            certificates,
-            roots,
-        }
-    }
-
-    fn verify(
-        &self,
-        server: &Presented<'_>,
-        algorithms: &WebPkiSupportedAlgorithms,
-    ) -> Result<(), rustls::Error> {
-        let outcome = verify_server_cert_signed_by_trust_anchor(
-            server.parsed,
-            &self.roots,
-            server.intermediates,
-            server.now,
-            algorithms.all,
-        );
-        if !outcome.as_ref().is_err_and(is_ca_as_server) {
-            return outcome;
-        }
-
-        // `openssl req -x509` marks a server's certificate as a CA. The Go tools take it if it is
-        // itself trusted. This fault is found only after the dates have passed their check.
-        if self.certificates.contains(server.certificate) {
-            Ok(())
-        } else {
-            Err(CertificateError::UnknownIssuer.into())
-        }
-    }
-}
-
-fn is_ca_as_server(fault: &rustls::Error) -> bool {
-    let rustls::Error::InvalidCertificate(CertificateError::Other(other)) = fault else {
-        return false;
-    };
-    other.0.downcast_ref() == Some(&webpki::Error::CaUsedAsEndEntity)
-}
-
-#[derive(Debug)]
-struct CertificateVerifier {
-    check: CertificateCheck,
-    /// Trusted beside the system's roots.
-    own_trust: Trust,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl CertificateVerifier {
-    /// If neither our roots nor the system's accept the server, the more telling fault is given.
-    fn verify_chain(&self, server: &Presented<'_>) -> Result<(), rustls::Error> {
-        let Err(own_fault) = self.own_trust.verify(server, &self.algorithms) else {
-            return Ok(());
-        };
-        let Err(system_fault) = SYSTEM_TRUST.verify(server, &self.algorithms) else {
-            return Ok(());
-        };
-
-        if own_fault == CertificateError::UnknownIssuer.into() {
-            Err(system_fault)
-        } else {
-            Err(own_fault)
-        }
-    }
-}
-
-impl ServerCertVerifier for CertificateVerifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp_response: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.check == CertificateCheck::Skip {
-            return Ok(ServerCertVerified::assertion());
-        }
-
-        let parsed = ParsedCertificate::try_from(certificate)?;
-        self.verify_chain(&Presented {
-            certificate,
-            parsed: &parsed,
-            intermediates,
-            now,
-        })?;
-        verify_server_name(&parsed, name)?;
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
+    pem::certificates(&disk::read_bytes(path)?, path.display())
 }

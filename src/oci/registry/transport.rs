@@ -67,7 +67,10 @@ impl Transport {
         authorization: Option<&Secret>,
         approach: Approach,
     ) -> Attempt<Response> {
-        let client = self.connections.client_for(url, approach, &self.settings)?;
+        let warn = |text: &str| self.warn_once(text);
+        let client = self
+            .connections
+            .client_for(url, approach, &self.settings, &warn)?;
         let mut builder = client.request(request.method.clone(), url.clone());
         for (name, value) in &request.headers {
             builder = builder.header(name, value);

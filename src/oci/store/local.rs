@@ -151,11 +151,18 @@ impl LocalStore {
 
     fn open_at(root: &Path, mode: LockMode) -> Result<Self> {
         FORMAT.create(root)?;
+
+        // On Windows, the file cannot be read while anyone holds the exclusive lock.
+        let format_file = root.join(FORMAT.name);
+        let mut lease = layout::locked(&format_file, LockMode::Shared)?;
         FORMAT.check(root).map_err(|error| {
             error.with_help("use a newer release, or set OLM_BUNDLE_STORE to another directory")
         })?;
 
-        let lease = layout::locked(&root.join(FORMAT.name), mode)?;
+        if let LockMode::Exclusive = mode {
+            drop(lease);
+            lease = layout::locked(&format_file, mode)?;
+        }
         let layout = Layout::create(root)?.with_lease(lease);
         Ok(Self { layout })
     }

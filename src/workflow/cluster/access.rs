@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+#[cfg(feature = "cluster")]
+use super::client::ClusterClient;
 use crate::base::error::Result;
 use crate::olm::bundle::Bundle;
 use crate::olm::install::{Answers, shell};
@@ -34,20 +36,33 @@ impl ClusterAccess {
         bundle: &Bundle,
         ask: impl Fn(&Answers),
     ) -> Result<Answers> {
-        let patience = session.client.settings().stall_timeout;
-        let cluster = session.block_on(async {
-            let file = self.kubeconfig.as_deref();
-            super::client::ClusterClient::connect(file, self.context.as_deref(), patience).await
-        })?;
+        use crate::base::error::ErrorKind;
 
+        let mut cluster = self.connect(session)?;
         let mut answers = Answers::default();
         answers.settle(ask, |queries| {
             for query in queries {
                 tracing::debug!("GET {}", query.path());
             }
-            session.block_on(cluster.answer(queries, bundle))
+            match session.block_on(cluster.answer(queries, bundle)) {
+                // The login did work, so it has expired. A file or a plugin may have a new one.
+                Err(error) if error.kind() == ErrorKind::Denied => {
+                    cluster = self.connect(session)?;
+                    session.block_on(cluster.answer(queries, bundle))
+                }
+                outcome => outcome,
+            }
         })?;
         Ok(answers)
+    }
+
+    #[cfg(feature = "cluster")]
+    fn connect(&self, session: &Session) -> Result<ClusterClient> {
+        session.block_on(ClusterClient::connect(
+            self.kubeconfig.as_deref(),
+            self.context.as_deref(),
+            session.client.settings().stall_timeout,
+        ))
     }
 
     #[cfg(not(feature = "cluster"))]

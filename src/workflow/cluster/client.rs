@@ -1,20 +1,19 @@
 //! Reads a cluster. The only request that this can send is a GET.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
-use ::kube::{Client, Config};
+use ::kube::Client;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
 use serde_json::{Map, Value, json};
 
-use super::failure::described;
-use super::kubeconfig;
+use super::endpoint::ClusterEndpoint;
+use super::login::ClusterLogin;
+use super::{connection, kubeconfig};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::reference::is_loopback;
-use crate::oci::registry::crypto_provider;
+use crate::oci::net::{CauseChain, TlsFault};
 use crate::olm::bundle::{Bundle, CSV_KIND};
 use crate::olm::install::{Answer, Misfits, Query, text};
 
@@ -61,8 +60,7 @@ struct ClusterReply {
 /// A connection to an API server that has answered.
 pub(super) struct ClusterClient {
     client: Client,
-    /// Its host and port, for messages.
-    server: String,
+    endpoint: ClusterEndpoint,
     /// How long one request may take.
     patience: Duration,
 }
@@ -74,25 +72,17 @@ impl ClusterClient {
         context: Option<&str>,
         patience: Duration,
     ) -> Result<Self> {
-        // Another may be installed already, which does as well.
-        let _ = Arc::unwrap_or_clone(crypto_provider()).install_default();
-
-        let mut config = kubeconfig::load(file, context).await?;
-        let server = server_of(&config);
-        if is_loopback(&server) {
-            config.proxy_url = None;
-        }
-        config.default_retry = false;
-
-        let client = Client::try_from(config).map_err(|cause| {
-            let cause = described(&cause);
-            let message = format!("the login for {server} cannot be set up: {cause}");
-            Error::new(ErrorKind::Denied, message).with_help("check that `kubectl version` works")
-        })?;
+        let context = kubeconfig::load(file, context)?;
+        let endpoint = ClusterEndpoint::of(&context)?;
+        let login = match endpoint.url.scheme() {
+            "https" => ClusterLogin::of(context.user, &context.cluster)?,
+            _ => ClusterLogin::without_credentials(context.user),
+        };
+        let client = connection::open(&endpoint, login)?;
 
         let mut cluster = Self {
             client,
-            server,
+            endpoint,
             patience: FIRST_ANSWER.min(patience),
         };
         cluster.get("/version", ObjectPart::Whole).await?;
@@ -208,14 +198,14 @@ impl ClusterClient {
         let request = http::Request::get(path)
             .header(http::header::ACCEPT, part.media_types())
             .body(Vec::new().into())
-            .map_err(|cause| self.unreachable(&described(&cause)))?;
+            .map_err(|cause| self.failed(&cause))?;
 
         let response = self.client.send(request).await;
-        let response = response.map_err(|cause| self.unreachable(&described(&cause)))?;
+        let response = response.map_err(|cause| self.failed(&cause))?;
 
         let status = response.status();
         let body = response.into_body().collect_bytes().await;
-        let body = body.map_err(|cause| self.unreachable(&described(&cause)))?;
+        let body = body.map_err(|cause| self.failed(&cause))?;
         Ok(ClusterReply { status, body })
     }
 
@@ -236,9 +226,9 @@ impl ClusterClient {
             StatusCode::UNAUTHORIZED => {
                 let message = format!(
                     "the cluster at {} does not accept the kubeconfig's credentials",
-                    self.server
+                    self.endpoint.name()
                 );
-                Err(Error::new(ErrorKind::Denied, message).with_help("log in again"))
+                Err(Error::new(ErrorKind::Denied, message).with_help(self.login_advice()))
             }
             status => {
                 let words = text(&content["message"]).chars();
@@ -249,21 +239,49 @@ impl ClusterClient {
         }
     }
 
+    fn login_advice(&self) -> &'static str {
+        match self.endpoint.url.scheme() {
+            "https" => "log in again",
+            _ => "none are sent over plain HTTP: give the `server` as https://HOST:PORT",
+        }
+    }
+
+    fn failed(&self, cause: &dyn std::error::Error) -> Error {
+        let chain = CauseChain::below(cause);
+        let Some(fault) = chain.tls_fault() else {
+            return self.unreachable(&chain.deepest_words());
+        };
+
+        let subject = match &self.endpoint.proxy {
+            // The libraries do not say which of the two handshakes failed.
+            Some(proxy) if proxy.speaks_tls() => "it, or the proxy,",
+            _ => "it",
+        };
+        self.unreachable(&format!("{subject} {fault}"))
+            .with_help(advice_on(&fault))
+    }
+
     fn unreachable(&self, cause: &str) -> Error {
-        let message = format!("the cluster at {} cannot be reached: {cause}", self.server);
-        Error::new(ErrorKind::Network, message)
-            .with_help("check the kubeconfig's context, and the network")
+        let server = self.endpoint.name();
+        let mut message = format!("the cluster at {server} cannot be reached");
+        let mut help = "check the kubeconfig's context, and the network".to_owned();
+        if let Some(proxy) = &self.endpoint.proxy {
+            message = format!("{message} through {proxy}");
+            help = proxy.advice();
+        }
+        Error::new(ErrorKind::Network, format!("{message}: {cause}")).with_help(help)
     }
 }
 
-/// The host and port, without any user and password that stand before them.
-fn server_of(config: &Config) -> String {
-    let Some(authority) = config.cluster_url.authority() else {
-        return String::new();
-    };
-    match authority.as_str().rsplit_once('@') {
-        Some((_, server)) => server.to_owned(),
-        None => authority.as_str().to_owned(),
+fn advice_on(fault: &TlsFault) -> &'static str {
+    match fault {
+        TlsFault::NotTls => "check the scheme and the port of the kubeconfig's `server`",
+        TlsFault::UnknownAuthority => "give its CA as the kubeconfig's `certificate-authority`",
+        TlsFault::InvalidCertificate(_) => {
+            "have it replaced, or if it is for another name, give that as `tls-server-name`"
+        }
+        TlsFault::ClientCertificateWanted => "check the kubeconfig's `client-certificate`",
+        TlsFault::Other(_) => "check that `kubectl version` works",
     }
 }
 

@@ -8,7 +8,9 @@ pub(crate) mod promise;
 pub(crate) mod proxy;
 pub(crate) mod registry;
 mod run;
+pub(crate) mod tls_front;
 pub(crate) mod tokens;
+pub(crate) mod tunnel;
 mod user;
 
 use std::collections::BTreeMap;

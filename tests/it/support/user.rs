@@ -66,6 +66,13 @@ impl User {
         fs::write(path, content).unwrap();
     }
 
+    /// Makes a link to itself. Unlike permissions, that stops root too.
+    pub(crate) fn make_unreadable(&self, path: &str) {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        Run::of(self.command("ln").arg("-s").args([&path, &path])).ok();
+    }
+
     /// Writes a shell script into a directory on the user's PATH.
     ///
     /// A child writes it, since a file that this process has open for writing cannot be run by

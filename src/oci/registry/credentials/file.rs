@@ -13,7 +13,7 @@ use crate::base::hint::RegistryHint;
 use crate::base::reference::DOCKER_HUB;
 use crate::base::wording::pasting_advice;
 use crate::disk::{self, Access};
-use crate::oci::registry::paths;
+use crate::oci::registry::paths::{self, PathState};
 use crate::oci::registry::secret::{Credential, Secret};
 
 /// A credentials file. It is held as plain JSON, so that whatever else is in it is kept.
@@ -30,18 +30,19 @@ pub(super) struct AuthEntry {
 }
 
 impl AuthFile {
-    /// A file that is absent or blank has no entries.
+    /// A file that is absent has no entries.
     pub(super) fn open(path: &Path) -> Result<Self> {
-        match paths::read_if_present(path)? {
-            Some(text) if !text.trim().is_empty() => Self::parse(&text, path),
-            _ => Ok(Self {
-                path: path.to_owned(),
-                json: Map::new(),
-            }),
+        match paths::state_of(path) {
+            PathState::Present => Self::parse(&disk::read_text(path)?, path),
+            PathState::Absent => Self::parse("", path),
+            PathState::Unknown(why) => Err(why),
         }
     }
 
-    fn parse(text: &str, path: &Path) -> Result<Self> {
+    /// `path` names the text in messages. A blank text has no entries.
+    pub(super) fn parse(text: &str, path: &Path) -> Result<Self> {
+        let text = if text.trim().is_empty() { "{}" } else { text };
+
         match serde_json::from_str(text) {
             Ok(Value::Object(json)) => Ok(Self {
                 path: path.to_owned(),
@@ -51,6 +52,10 @@ impl AuthFile {
             // The parser's error is dropped, since it can quote the file.
             Err(cause) => Err(malformed(text, path, cause.line())),
         }
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.path.display().to_string()
     }
 
     /// The names of the helpers to ask about a host: its own, then the one for all hosts.

@@ -105,7 +105,9 @@ impl CredentialHelper {
     ///
     /// What it prints on failure may be secret, and is not shown.
     async fn run(&self, action: &str, input: &str) -> Result<Option<String>> {
-        let child = Command::new(&self.program)
+        // On Windows, `Command` alone would not find a `.cmd` file, which gcloud's helper is.
+        let program = which::which(&self.program).unwrap_or_else(|_| self.program.clone().into());
+        let child = Command::new(program)
             .arg(action)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

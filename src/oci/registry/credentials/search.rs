@@ -1,15 +1,15 @@
 //! Searches the settings, the credential files and their helpers for a repository's credentials.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::file::AuthFile;
 use super::helper::CredentialHelper;
 use super::key::host_of;
+use super::places::{self, LoginPlace};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::RegistryHint;
-use crate::disk::path_in;
-use crate::oci::registry::paths;
+use crate::oci::registry::paths::{self, PathState};
 use crate::oci::registry::secret::Credential;
 use crate::oci::registry::settings::Settings;
 
@@ -53,6 +53,8 @@ impl Lookup {
 #[derive(Default)]
 pub(in crate::oci::registry) struct HelperAnswers {
     by_program: BTreeMap<String, Option<Credential>>,
+    /// Where to search, which is worked out and warned of only once.
+    places: Option<Arc<[LoginPlace]>>,
 }
 
 impl HelperAnswers {
@@ -61,12 +63,20 @@ impl HelperAnswers {
         self.by_program.retain(|_, answer| answer.is_none());
     }
 
+    fn places(&mut self, settings: &Settings) -> Result<Arc<[LoginPlace]>> {
+        if let Some(places) = &self.places {
+            return Ok(places.clone());
+        }
+        let places = places::in_order(settings)?;
+        Ok(self.places.insert(places.into()).clone())
+    }
+
     /// `named_in` is the file that names the helper.
     async fn ask(
         &mut self,
         helper: &CredentialHelper,
         host: &str,
-        named_in: &Path,
+        named_in: &str,
         settings: &Settings,
     ) -> Option<Credential> {
         if let Some(answer) = self.by_program.get(helper.program()) {
@@ -77,7 +87,7 @@ impl HelperAnswers {
             Ok(answer) => answer,
             // Another file may still have a match, and a public image needs none.
             Err(error) => {
-                let error = error.about(named_in.display());
+                let error = error.about(named_in);
                 settings.observer.warn(&error.to_string());
                 None
             }
@@ -105,51 +115,77 @@ pub(in crate::oci::registry) async fn look_up(
     }
 
     if let Some(path) = &settings.auth_file
-        && !path.exists()
+        && let PathState::Absent = paths::state_of(path)
     {
         let message = format!("the auth file {} does not exist", path.display());
         return Err(Error::new(ErrorKind::NotFound, message).with_help("check the path"));
     }
 
-    let mut searched = Vec::new();
-    for path in files_in_order(settings) {
-        let file = AuthFile::open(&path)?;
-
-        for helper_name in file.helpers(host) {
-            let helper = CredentialHelper::new(helper_name, settings)?;
-            if let Some(credential) = answers.ask(&helper, host, &path, settings).await {
-                let origin = format!("{}, which {} names", helper.program(), path.display());
-                return Ok(Lookup::Found { credential, origin });
-            }
-            searched.push(helper.program().to_owned());
+    let places = answers.places(settings)?;
+    let mut search = CredentialSearch {
+        name,
+        settings,
+        answers,
+        searched: Vec::new(),
+    };
+    for place in places.iter() {
+        if let Some(found) = search.in_place(place).await? {
+            return Ok(found);
         }
-
-        if let Some(entry) = file.find(name)? {
-            let origin = format!("the key `{}` in {}", entry.key, path.display());
-            return Ok(Lookup::Found {
-                credential: entry.credential,
-                origin,
-            });
-        }
-        searched.push(path.display().to_string());
     }
-    Ok(Lookup::Missing { searched })
+    Ok(Lookup::Missing {
+        searched: search.searched,
+    })
 }
 
-/// The credential files, in the order in which they are searched.
-pub(super) fn files_in_order(settings: &Settings) -> Vec<PathBuf> {
-    if let Some(only) = &settings.auth_file {
-        return vec![only.clone()];
+/// A search that is under way.
+struct CredentialSearch<'a> {
+    name: &'a str,
+    settings: &'a Settings,
+    answers: &'a mut HelperAnswers,
+    /// The places that had no match.
+    searched: Vec<String>,
+}
+
+impl CredentialSearch<'_> {
+    async fn in_place(&mut self, place: &LoginPlace) -> Result<Option<Lookup>> {
+        match place {
+            LoginPlace::File(path) => self.in_file(&AuthFile::open(path)?).await,
+            LoginPlace::Variable(content) => self.in_file(content).await,
+            LoginPlace::Helper(name) => self.with_helper(name, "registries.conf").await,
+        }
     }
 
-    let candidates = [
-        path_in("REGISTRY_AUTH_FILE"),
-        paths::runtime_auth_file(),
-        paths::in_containers_config("auth.json"),
-        paths::docker_config_file(),
-        paths::in_home(".dockercfg"),
-    ];
-    let mut files: Vec<PathBuf> = candidates.into_iter().flatten().collect();
-    files.dedup();
-    files
+    async fn in_file(&mut self, file: &AuthFile) -> Result<Option<Lookup>> {
+        for helper_name in file.helpers(host_of(self.name)) {
+            if let Some(found) = self.with_helper(helper_name, &file.name()).await? {
+                return Ok(Some(found));
+            }
+        }
+
+        let Some(entry) = file.find(self.name)? else {
+            self.searched.push(file.name());
+            return Ok(None);
+        };
+        Ok(Some(Lookup::Found {
+            credential: entry.credential,
+            origin: format!("the key `{}` in {}", entry.key, file.name()),
+        }))
+    }
+
+    async fn with_helper(&mut self, helper_name: &str, named_in: &str) -> Result<Option<Lookup>> {
+        let helper = CredentialHelper::new(helper_name, self.settings)?;
+        let host = host_of(self.name);
+
+        let Some(credential) = self
+            .answers
+            .ask(&helper, host, named_in, self.settings)
+            .await
+        else {
+            self.searched.push(helper.program().to_owned());
+            return Ok(None);
+        };
+        let origin = format!("{}, which {named_in} names", helper.program());
+        Ok(Some(Lookup::Found { credential, origin }))
+    }
 }

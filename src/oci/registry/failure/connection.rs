@@ -1,21 +1,21 @@
 //! Explains failures below HTTP. Of a URL only the host is shown, since the rest may be secret.
 
-use std::error::Error as StdError;
 use std::io;
 use std::time::Duration;
 
 use reqwest::Url;
-use rustls::{AlertDescription, CertificateError};
 
 use super::{Failure, FailureKind};
-use crate::base::error::{Error, ErrorKind, describe_io};
+use crate::base::error::{Error, ErrorKind};
 use crate::base::hint::RegistryHint;
+use crate::oci::net::{CauseChain, Proxy, TlsFault};
+use crate::oci::registry::tls;
 use crate::oci::registry::urls::authority;
 
 impl Failure {
     /// `how` completes "the connection to HOST …".
     pub(in crate::oci::registry) fn interrupted(url: &Url, how: &str) -> Self {
-        let message = format!("the connection to {} {how}", authority(url));
+        let message = format!("the connection to {} {how}", route_to(url));
         let error = Error::new(ErrorKind::Network, message)
             .with_help("run the command again; what has arrived is kept");
         Self {
@@ -38,8 +38,8 @@ impl Failure {
             return own.clone().into();
         }
 
-        let mut failure = if let Some(fault) = chain.all::<rustls::Error>().next() {
-            tls_failure(fault, &authority(url))
+        let mut failure = if let Some(fault) = chain.tls_fault() {
+            tls_failure(&fault, url)
         } else if cause.is_connect() && !chain.all::<io::Error>().any(is_hang_up) {
             cannot_connect(url, &chain.deepest_words())
         } else {
@@ -51,43 +51,6 @@ impl Failure {
     }
 }
 
-/// The causes of an error, from the nearest to the deepest.
-struct CauseChain<'a> {
-    causes: Vec<&'a (dyn StdError + 'static)>,
-}
-
-impl<'a> CauseChain<'a> {
-    fn below(error: &'a reqwest::Error) -> Self {
-        let mut causes = Vec::new();
-        let mut next = error.source();
-
-        while let Some(cause) = next {
-            causes.push(cause);
-            // The `source` of an `io::Error` skips the error that it wraps.
-            next = match cause.downcast_ref::<io::Error>() {
-                Some(wrapper) => wrapper.get_ref().map(|inner| inner as _),
-                None => cause.source(),
-            };
-        }
-        Self { causes }
-    }
-
-    /// The causes that have one type.
-    fn all<T: StdError + 'static>(&self) -> impl Iterator<Item = &T> {
-        self.causes.iter().filter_map(|cause| cause.downcast_ref())
-    }
-
-    fn deepest_words(&self) -> String {
-        let Some(deepest) = self.causes.last() else {
-            return "no answer".to_owned();
-        };
-        match deepest.downcast_ref::<io::Error>() {
-            Some(system) => describe_io(system),
-            None => deepest.to_string(),
-        }
-    }
-}
-
 fn is_hang_up(cause: &io::Error) -> bool {
     matches!(
         cause.kind(),
@@ -95,50 +58,64 @@ fn is_hang_up(cause: &io::Error) -> bool {
     )
 }
 
+/// No request is sent if the proxy's URL is malformed, so that fault need not be told here.
+fn proxy_for(url: &Url) -> Option<Proxy> {
+    Proxy::from_environment(url).ok().flatten()
+}
+
+fn route_to(url: &Url) -> String {
+    match proxy_for(url) {
+        Some(proxy) => format!("{} through {proxy}", authority(url)),
+        None => authority(url),
+    }
+}
+
 fn cannot_connect(url: &Url, why: &str) -> Failure {
-    let message = format!("cannot connect to {}: {why}", authority(url));
-    let error = Error::new(ErrorKind::Network, message).with_help(
-        "check the name and port, the network, and any proxy in HTTPS_PROXY or HTTP_PROXY",
-    );
+    let help = match proxy_for(url) {
+        Some(proxy) => proxy.advice(),
+        None => "check the name and port, the network, and whether it needs a proxy in HTTPS_PROXY"
+            .to_owned(),
+    };
+
+    let message = format!("cannot connect to {}: {why}", route_to(url));
     Failure {
-        error,
+        error: Error::new(ErrorKind::Network, message).with_help(help),
         kind: FailureKind::Unreachable,
     }
 }
 
-fn tls_failure(fault: &rustls::Error, host: &str) -> Failure {
+fn tls_failure(fault: &TlsFault, url: &Url) -> Failure {
+    let host = authority(url);
     let directory = format!("~/.config/containers/certs.d/{host}/");
 
+    let mut message = match proxy_for(url) {
+        // The libraries do not say which of the two handshakes failed.
+        Some(proxy) if proxy.speaks_tls() => format!("{host}, or {proxy}, {fault}"),
+        _ => format!("{host} {fault}"),
+    };
+    if matches!(
+        fault,
+        TlsFault::UnknownAuthority | TlsFault::ClientCertificateWanted
+    ) && let Some(why) = tls::closed_directory(&host)
+    {
+        message = format!("{message} ({})", why.message());
+    }
+
+    let error = Error::new(ErrorKind::Network, message);
     match fault {
-        rustls::Error::InvalidMessage(_) => Failure {
-            error: host_error(host, "does not speak TLS").with_hint(RegistryHint::UseHttp),
+        TlsFault::NotTls => Failure {
+            error: error.with_hint(RegistryHint::UseHttp),
             kind: FailureKind::NotTls,
         },
-        rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer) => host_error(
-            host,
-            "has a certificate from an authority that is not trusted",
-        )
-        .with_hint(RegistryHint::TrustAuthority { directory })
-        .into(),
-        rustls::Error::InvalidCertificate(why) => host_error(
-            host,
-            &format!("has a certificate that is not valid ({why})"),
-        )
-        .with_hint(RegistryHint::ReplaceCertificate)
-        .into(),
-        rustls::Error::AlertReceived(
-            AlertDescription::CertificateRequired
-            | AlertDescription::BadCertificate
-            | AlertDescription::UnknownCA,
-        ) => host_error(host, "wants a client certificate that it trusts")
+        TlsFault::UnknownAuthority => error
+            .with_hint(RegistryHint::TrustAuthority { directory })
+            .into(),
+        TlsFault::InvalidCertificate(_) => error.with_hint(RegistryHint::ReplaceCertificate).into(),
+        TlsFault::ClientCertificateWanted => error
             .with_help(format!("put client.cert and client.key in {directory}"))
             .into(),
-        other => host_error(host, &format!("failed the TLS handshake ({other})"))
+        TlsFault::Other(_) => error
             .with_help("check the server's TLS settings, and whether it wants a client certificate")
             .into(),
     }
-}
-
-fn host_error(host: &str, fault: &str) -> Error {
-    Error::new(ErrorKind::Network, format!("{host} {fault}"))
 }
