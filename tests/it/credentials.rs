@@ -375,7 +375,7 @@ fn a_malformed_variable_is_passed_over_and_not_quoted() {
 
     user.run(&format!("pull {}", registry.image("v1")))
         .ok()
-        .tells("DOCKER_AUTH_CONFIG is not one well-formed JSON object")
+        .tells("DOCKER_AUTH_CONFIG:1: ")
         .never_shows("hunter2");
 }
 

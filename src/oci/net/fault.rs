@@ -73,13 +73,18 @@ impl TlsFault {
     }
 
     fn of_certificate(why: &CertificateError) -> Self {
-        let CertificateError::Other(other) = why else {
-            return Self::InvalidCertificate(why.to_string());
+        let words = match why {
+            CertificateError::Other(other) => match other.0.downcast_ref() {
+                Some(CertificateFault::UnknownAuthority) => return Self::UnknownAuthority,
+                _ => other.to_string(),
+            },
+            // This is about the handshake. ring gives the same answer for a short key.
+            CertificateError::BadSignature => {
+                "the server lacks its key, or that is RSA with under 2048 bits".to_owned()
+            }
+            other => other.to_string(),
         };
-        match other.0.downcast_ref() {
-            Some(CertificateFault::UnknownAuthority) => Self::UnknownAuthority,
-            _ => Self::InvalidCertificate(other.to_string()),
-        }
+        Self::InvalidCertificate(words)
     }
 }
 

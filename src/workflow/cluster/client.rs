@@ -73,7 +73,7 @@ impl ClusterClient {
         patience: Duration,
     ) -> Result<Self> {
         let context = kubeconfig::load(file, context)?;
-        let endpoint = ClusterEndpoint::of(&context)?;
+        let endpoint = ClusterEndpoint::of(&context.cluster)?;
         let login = match endpoint.url.scheme() {
             "https" => ClusterLogin::of(context.user, &context.cluster)?,
             _ => ClusterLogin::without_credentials(context.user),

@@ -4,7 +4,7 @@ use ::kube::config::Cluster;
 use reqwest::Url;
 use rustls::pki_types::{CertificateDer, ServerName};
 
-use super::kubeconfig::{ChosenContext, data_or_file, filled, filled_path};
+use super::kubeconfig::data_or_file;
 use crate::base::error::{Error, Result};
 use crate::base::wording::quote;
 use crate::oci::net::{CertificateCheck, Proxy, SystemRoots, TlsOptions, pem};
@@ -20,8 +20,7 @@ pub(super) struct ClusterEndpoint {
 }
 
 impl ClusterEndpoint {
-    pub(super) fn of(context: &ChosenContext) -> Result<Self> {
-        let cluster = &context.cluster;
+    pub(super) fn of(cluster: &Cluster) -> Result<Self> {
         let authorities = authorities_of(cluster)?;
         let check = match cluster.insecure_skip_tls_verify {
             Some(true) if !authorities.is_empty() => return Err(both_checked_and_not()),
@@ -29,14 +28,10 @@ impl ClusterEndpoint {
             _ => CertificateCheck::Verify,
         };
 
-        let has_tls_settings = !authorities.is_empty()
-            || check == CertificateCheck::Skip
-            || filled(&context.user.client_certificate_data).is_some()
-            || filled_path(&context.user.client_certificate).is_some();
-        let url = url_of(cluster, if has_tls_settings { "https" } else { "http" })?;
+        let url = url_of(cluster)?;
 
         // A cluster's own proxy holds whatever NO_PROXY says, and for the far side's loopback too.
-        let proxy = match filled(&cluster.proxy_url) {
+        let proxy = match cluster.proxy_url.as_deref() {
             Some(text) => Some(Proxy::parse(text, "the kubeconfig's `proxy-url`")?),
             None => Proxy::from_environment(&url)?,
         };
@@ -71,12 +66,13 @@ impl ClusterEndpoint {
     }
 }
 
-fn url_of(cluster: &Cluster, default_scheme: &str) -> Result<Url> {
-    let text = filled(&cluster.server).unwrap_or_default();
+/// As for kubectl, no scheme means plain HTTP.
+fn url_of(cluster: &Cluster) -> Result<Url> {
+    let text = cluster.server.as_deref().unwrap_or_default();
     let parsed = if text.contains("://") {
         Url::parse(text)
     } else {
-        Url::parse(&format!("{default_scheme}://{text}"))
+        Url::parse(&format!("http://{text}"))
     };
 
     match parsed {
@@ -95,11 +91,11 @@ fn url_of(cluster: &Cluster, default_scheme: &str) -> Result<Url> {
 }
 
 fn authorities_of(cluster: &Cluster) -> Result<Vec<CertificateDer<'static>>> {
-    let data = filled(&cluster.certificate_authority_data);
+    let data = cluster.certificate_authority_data.as_deref();
     match data_or_file(
         "certificate-authority",
         data,
-        &cluster.certificate_authority,
+        cluster.certificate_authority.as_deref(),
     )? {
         Some(given) => pem::certificates(&given.bytes, given.origin),
         None => Ok(Vec::new()),
@@ -107,7 +103,7 @@ fn authorities_of(cluster: &Cluster) -> Result<Vec<CertificateDer<'static>>> {
 }
 
 fn server_name_of(cluster: &Cluster) -> Result<Option<ServerName<'static>>> {
-    let Some(text) = filled(&cluster.tls_server_name) else {
+    let Some(text) = cluster.tls_server_name.as_deref() else {
         return Ok(None);
     };
     match ServerName::try_from(text) {

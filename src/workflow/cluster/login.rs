@@ -1,9 +1,11 @@
 //! Works out what a kubeconfig's user shows to the cluster: a token, a client certificate, or both.
 
+use std::path::Path;
+
 use ::kube::config::{AuthInfo, Cluster};
 use secrecy::{ExposeSecret, SecretString};
 
-use super::kubeconfig::{data_or_file, filled, filled_path};
+use super::kubeconfig::data_or_file;
 use super::plugin;
 use crate::base::error::{Error, Result};
 use crate::disk;
@@ -21,9 +23,6 @@ impl ClusterLogin {
         let mut identity = identity_of(&user)?;
         user.token = token_of(&user)?;
         user.token_file = None;
-        user.username.take_if(|name| name.is_empty());
-        user.impersonate.take_if(|name| name.is_empty());
-        user.impersonate_uid.take_if(|uid| uid.is_empty());
 
         let has_login = user.token.is_some() || user.username.is_some() || identity.is_some();
         if let Some(exec) = user.exec.take()
@@ -39,7 +38,7 @@ impl ClusterLogin {
     /// For plain HTTP, over which kubectl sends no credentials. Whom to act as is no secret.
     pub(super) fn without_credentials(user: AuthInfo) -> Self {
         let user = AuthInfo {
-            impersonate: user.impersonate.filter(|name| !name.is_empty()),
+            impersonate: user.impersonate,
             impersonate_uid: user.impersonate_uid,
             impersonate_groups: user.impersonate_groups,
             impersonate_user_extra: user.impersonate_user_extra,
@@ -59,7 +58,7 @@ fn token_of(user: &AuthInfo) -> Result<Option<SecretString>> {
         .as_ref()
         .map(|token| token.expose_secret().trim());
     let written = written.filter(|token| !token.is_empty());
-    let Some(path) = filled_path(&user.token_file) else {
+    let Some(path) = user.token_file.as_deref().map(Path::new) else {
         return Ok(written.map(SecretString::from));
     };
 
@@ -75,14 +74,18 @@ fn token_of(user: &AuthInfo) -> Result<Option<SecretString>> {
 }
 
 fn identity_of(user: &AuthInfo) -> Result<Option<ClientIdentity>> {
-    let data = filled(&user.client_certificate_data);
-    let Some(certificate) = data_or_file("client-certificate", data, &user.client_certificate)?
+    let data = user.client_certificate_data.as_deref();
+    let Some(certificate) = data_or_file(
+        "client-certificate",
+        data,
+        user.client_certificate.as_deref(),
+    )?
     else {
         return Ok(None);
     };
 
     let data = user.client_key_data.as_ref().map(|key| key.expose_secret());
-    let Some(key) = data_or_file("client-key", data, &user.client_key)? else {
+    let Some(key) = data_or_file("client-key", data, user.client_key.as_deref())? else {
         return Err(
             Error::invalid("the kubeconfig's user has a client certificate but no key")
                 .with_help("add `client-key` or `client-key-data`"),

@@ -5,16 +5,18 @@
 
 use std::io::{self, IsTerminal};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use ::kube::config::{Cluster, ExecAuthCluster, ExecConfig, ExecInteractiveMode};
 use secrecy::SecretString;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::failure::described;
-use super::kubeconfig::filled;
 use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::limits::Limits;
+use crate::base::location::Source;
 use crate::oci::net::{ClientIdentity, pem};
+use crate::yaml::Document;
 
 /// It has at least one of the two.
 pub(super) struct PluginLogin {
@@ -22,28 +24,18 @@ pub(super) struct PluginLogin {
     pub(super) identity: Option<ClientIdentity>,
 }
 
-#[derive(Deserialize)]
-struct ExecCredential {
-    status: ExecStatus,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ExecStatus {
-    token: Option<String>,
-    client_certificate_data: Option<String>,
-    client_key_data: Option<String>,
-}
-
 pub(super) fn run(exec: &ExecConfig, cluster: &Cluster) -> Result<PluginLogin> {
-    let Some(program) = filled(&exec.command) else {
+    let Some(program) = exec.command.as_deref() else {
         return Err(Error::invalid("the kubeconfig's `exec` has no `command`")
             .with_help("name the login plugin there"));
     };
 
     let outcome = command(program, exec, cluster)?.output();
     let output = outcome.map_err(|cause| {
-        let help = filled(&exec.install_hint).unwrap_or("install it, or put it on PATH");
+        let help = exec
+            .install_hint
+            .as_deref()
+            .unwrap_or("install it, or put it on PATH");
         failed(
             program,
             &format!("cannot be started ({})", describe_io(&cause)),
@@ -53,7 +45,7 @@ pub(super) fn run(exec: &ExecConfig, cluster: &Cluster) -> Result<PluginLogin> {
     if !output.status.success() {
         return Err(failed(program, &format!("failed ({})", output.status)));
     }
-    login_in(&output.stdout, program)
+    login_in(output.stdout, program)
 }
 
 fn command(program: &str, exec: &ExecConfig, cluster: &Cluster) -> Result<Command> {
@@ -103,21 +95,29 @@ fn is_interactive(program: &str, exec: &ExecConfig) -> Result<bool> {
     }
 }
 
-fn login_in(output: &[u8], program: &str) -> Result<PluginLogin> {
-    // The parser's error is dropped, since it can quote the output.
-    let Ok(ExecCredential { status }) = serde_json::from_slice(output) else {
+/// Plugins print JSON, but kubectl takes YAML too.
+fn login_in(output: Vec<u8>, program: &str) -> Result<PluginLogin> {
+    let source = Source::new(program, output.into());
+    let answer = Document::parse(Arc::new(source), &Limits::default())?;
+    let status = answer.root().get("status");
+    if !status.is_map() {
         return Err(failed(
             program,
             "did not print an ExecCredential with a status",
         ));
+    }
+
+    let token = match status.get("token").str() {
+        "" => None,
+        token => Some(SecretString::from(token)),
     };
 
-    let token = filled(&status.token).map(SecretString::from);
     let mut identity = None;
-    if let Some(certificate) = filled(&status.client_certificate_data) {
+    let certificate = status.get("clientCertificateData").str();
+    if !certificate.is_empty() {
         let origin = format!("the answer of the login plugin {program}");
         let chain = pem::certificates(certificate.as_bytes(), &origin)?;
-        let key = status.client_key_data.as_deref().unwrap_or_default();
+        let key = status.get("clientKeyData").str();
         identity = Some(ClientIdentity::new(chain, key.as_bytes(), &origin)?);
     }
 

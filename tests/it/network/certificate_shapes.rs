@@ -1,8 +1,8 @@
 //! Which certificates are accepted and which are refused. Each verdict is also Go's.
 
 use rcgen::{
-    BasicConstraints, CertificateParams, ExtendedKeyUsagePurpose, GeneralSubtree, IsCa,
-    KeyUsagePurpose, NameConstraints, date_time_ymd,
+    BasicConstraints, CertificateParams, CustomExtension, ExtendedKeyUsagePurpose, GeneralSubtree,
+    IsCa, KeyUsagePurpose, NameConstraints, date_time_ymd,
 };
 
 use super::{push, serving};
@@ -155,8 +155,14 @@ fn a_trusted_authority_is_held_to_its_own_dates_and_purposes() {
     let for_clients = authority_with(|own| {
         own.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
     });
+    let otherwise_bound = authority_with(|own| {
+        let mut extension = CustomExtension::from_oid_content(&[1, 2, 3, 4], vec![5, 0]);
+        extension.set_criticality(true);
+        own.custom_extensions.push(extension);
+    });
 
     for (root, why) in [
+        (otherwise_bound, "an unsupported critical extension"),
         (expired, "its issuer is expired"),
         (for_signatures, NO_AUTHORITY),
         (for_clients, "its issuer is not meant for TLS servers"),

@@ -16,6 +16,9 @@ use super::refusal::CertificateFault;
 pub(super) const SERVER_PURPOSES: [ObjectIdentifier; 2] =
     [ID_KP_SERVER_AUTH, ANY_EXTENDED_KEY_USAGE];
 
+/// The extensions that X.509 itself defines are below this.
+const STANDARD_EXTENSIONS: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.29");
+
 /// A parsed certificate, of any version.
 pub(in crate::oci::net) struct CertificateFields(CertificateInner<Raw>);
 
@@ -59,6 +62,12 @@ impl CertificateFields {
         // Older versions have no way to say what they are for.
         if self.signed().version() != Version::V3 {
             return Ok(());
+        }
+
+        for extension in self.signed().extensions().into_iter().flatten() {
+            if extension.critical && extension.extn_id.parent() != Some(STANDARD_EXTENSIONS) {
+                return Err(CertificateFault::UnknownExtension);
+            }
         }
 
         if let Some((_, usage)) = self.signed().get_extension::<KeyUsage>()?

@@ -19,6 +19,7 @@ pub(in crate::oci::net) enum CertificateFault {
     NameNotPermitted,
     OldVersion,
     UnsupportedAlgorithm,
+    UnknownExtension,
     /// In a library's words.
     Unreadable(String),
     /// The fault is that of a certificate further up the chain.
@@ -48,6 +49,7 @@ impl From<webpki::Error> for CertificateFault {
             Found::NameConstraintViolation => Self::NameNotPermitted,
             Found::UnsupportedCertVersion => Self::OldVersion,
             Found::UnsupportedSignatureAlgorithmContext(_) => Self::UnsupportedAlgorithm,
+            Found::UnsupportedCriticalExtension => Self::UnknownExtension,
             other => Self::Unreadable(other.to_string()),
         }
     }
@@ -77,6 +79,7 @@ impl fmt::Display for CertificateFault {
             Self::NameNotPermitted => f.write_str("for a name that its issuer may not certify"),
             Self::OldVersion => f.write_str("older than X.509 version 3, so it names no host"),
             Self::UnsupportedAlgorithm => f.write_str("signed with an unsupported algorithm"),
+            Self::UnknownExtension => f.write_str("bound by an unsupported critical extension"),
             Self::Unreadable(why) => write!(f, "not understood: {why}"),
             Self::OfIssuer(fault) => write!(f, "its issuer is {fault}"),
         }

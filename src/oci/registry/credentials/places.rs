@@ -81,12 +81,14 @@ fn variable(settings: &Settings) -> Option<LoginPlace> {
 
     // A shell that fills the variable from a file keeps its byte order mark.
     let text = value.trim_start_matches('\u{feff}');
-    let Ok(content) = AuthFile::parse(text, Path::new(AUTH_VARIABLE)) else {
-        settings.observer.warn(&format!(
-            "{AUTH_VARIABLE} is not one well-formed JSON object, and is passed over; \
-             set it to the content of a config.json, not to its path or its base64"
-        ));
-        return None;
-    };
-    Some(LoginPlace::Variable(content))
+    match AuthFile::parse(text, Path::new(AUTH_VARIABLE)) {
+        Ok(content) => Some(LoginPlace::Variable(content)),
+        Err(error) => {
+            settings.observer.warn(&format!(
+                "{}, and is passed over; set the variable to the content of a config.json",
+                error.message()
+            ));
+            None
+        }
+    }
 }

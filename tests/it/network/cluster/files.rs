@@ -7,12 +7,13 @@ use super::{KUBECONFIG, Scene};
 
 #[test]
 fn of_each_thing_the_first_that_is_not_empty_counts() {
-    let scene = Scene::new().set("KUBECONFIG", ":absent:first:.kube/config");
+    let scene = Scene::new().set("KUBECONFIG", ":absent:empty:first:.kube/config");
     let first = json!({
         "current-context": "",
         "clusters": null,
         "users": [{"name": "own", "user": {"token": "first"}}],
     });
+    scene.user.write("empty", "");
     scene.user.write("first", first.to_string());
 
     scene.run_with(json!({}), json!({"token": "second"})).ok();
@@ -37,6 +38,22 @@ fn an_empty_field_is_the_same_as_none() {
     scene.run_with(cluster, user).ok();
 
     assert_eq!(scene.header("authorization").unwrap(), "Bearer from-file");
+}
+
+#[test]
+fn a_file_may_be_in_utf_16_with_repeated_keys_and_unused_scraps() {
+    let scene = Scene::new();
+    let mut config = scene.config(json!({}), json!({}));
+    let scrap = json!({"name": "unused", "context": {"namespace": "a"}});
+    config["contexts"].as_array_mut().unwrap().push(scrap);
+
+    let text = config
+        .to_string()
+        .replacen('{', "\u{feff}{current-context: old, ", 1);
+    let utf_16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    scene.user.write(KUBECONFIG, utf_16);
+
+    scene.run("").ok();
 }
 
 #[test]
@@ -83,12 +100,21 @@ fn what_is_missing_is_named() {
 fn a_malformed_file_is_not_quoted() {
     let scene = Scene::new();
 
-    for text in [
-        "users:\n- name: own\n  user: hunter2\n",
-        "users:\n- name: own\n  user: {token: \"hunter2}\n",
-        "users:\n- name: own\n  user: {exec: {args: --secret=hunter2}}\n",
+    for user in [
+        json!("hunter2"),
+        json!({"exec": {"args": "--secret=hunter2"}}),
+    ] {
+        scene
+            .run_with(json!({}), user)
+            .fails("the user `own` in")
+            .never_shows("hunter2");
+    }
+
+    for (text, fault) in [
+        ("users:\n- user: {token: *hunter2}\n", "YAML at line 2"),
+        ("users: hunter2\n", "is not a map with lists"),
     ] {
         scene.user.write(KUBECONFIG, text);
-        scene.run("").fails(KUBECONFIG).never_shows("hunter2");
+        scene.run("").fails(fault).never_shows("hunter2");
     }
 }

@@ -72,6 +72,22 @@ fn a_plugin_is_run_once_for_a_certificate_and_a_token() {
 }
 
 #[test]
+fn a_plugin_may_be_beside_the_kubeconfig_and_answer_in_yaml() {
+    let scene = Scene::new();
+    let mut user = plugin(&scene, r#"echo "status: {token: $1-$SECOND}""#);
+    user["exec"]["command"] = json!("../bin/login-plugin");
+    user["exec"]["args"] = json!(["first"]);
+    user["exec"]["env"] = json!([{"name": "SECOND", "value": "second"}]);
+
+    scene.run_with(json!({}), user).ok();
+
+    assert_eq!(
+        scene.header("authorization").unwrap(),
+        "Bearer first-second"
+    );
+}
+
+#[test]
 fn a_token_in_the_kubeconfig_spares_the_plugin() {
     let scene = Scene::new();
     let mut user = plugin(&scene, "exit 1");

@@ -11,9 +11,9 @@ use crate::support::tunnel::Tunnel;
 const UNTRUSTED: &str = "an authority that is not trusted";
 
 #[test]
-fn a_server_may_lack_its_scheme_and_have_a_path() {
+fn a_server_may_have_a_path() {
     let scene = Scene::new();
-    let cluster = json!({"server": format!("{}/clusters/one/", scene.front.host)});
+    let cluster = json!({"server": format!("https://{}/clusters/one/", scene.front.host)});
 
     scene.run_with(cluster, json!({})).ok();
 
