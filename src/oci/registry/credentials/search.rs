@@ -129,7 +129,8 @@ pub(in crate::oci::registry) async fn look_up(
         searched: Vec::new(),
     };
     for place in places.iter() {
-        if let Some(found) = search.in_place(place).await? {
+        // Unboxed, this nests futures beyond the compiler's limit in programs that use the library.
+        if let Some(found) = Box::pin(search.in_place(place)).await? {
             return Ok(found);
         }
     }
