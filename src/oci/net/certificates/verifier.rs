@@ -28,7 +28,6 @@ pub(crate) enum CertificateCheck {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SystemRoots {
     Trusted,
-    #[cfg_attr(not(feature = "cluster"), allow(dead_code))]
     Ignored,
 }
 
