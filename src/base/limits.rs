@@ -23,6 +23,7 @@ pub(crate) enum Limit {
     Manifests,
     CatalogBytes,
     CatalogObjects,
+    TagListBytes,
 }
 
 struct LimitDefinition {
@@ -36,7 +37,7 @@ struct LimitDefinition {
 
 impl Limit {
     /// In the order of the variants, which `Limits` relies on.
-    pub(crate) const ALL: [Self; 11] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::BundleBytes,
         Self::Files,
         Self::YamlDepth,
@@ -48,6 +49,7 @@ impl Limit {
         Self::Manifests,
         Self::CatalogBytes,
         Self::CatalogObjects,
+        Self::TagListBytes,
     ];
 
     const fn definition(self) -> LimitDefinition {
@@ -117,6 +119,12 @@ impl Limit {
                 name: "catalog-objects",
                 unit: "files, objects and faults in a catalog",
                 default: 500_000,
+                most: u64::MAX,
+            },
+            Self::TagListBytes => LimitDefinition {
+                name: "tag-list-bytes",
+                unit: "bytes in a list of tags",
+                default: 128 * MIB,
                 most: u64::MAX,
             },
         }

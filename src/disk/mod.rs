@@ -2,19 +2,21 @@
 //!
 //! - `read` and `write` move files between the disk and memory, and `bundle` makes that public.
 //! - `search` looks for the signs of bundles and packages. `workflow::input` draws the conclusions.
-//! - `paths` answers questions about names and paths.
+//! - `paths` answers questions about names and paths, and `presence` whether something is there.
 //! - `catalog` and `spool` are for catalogs, which are too large to hold in memory.
 
 mod bundle;
 #[cfg(feature = "catalog")]
 pub(crate) mod catalog;
 mod paths;
+mod presence;
 mod read;
 mod search;
 mod spool;
 mod write;
 
 pub(crate) use paths::{TEMPORARY_PREFIX, directory_of, is_visible_yaml, is_within, path_in};
+pub(crate) use presence::{exists, is_directory, is_file, own_type};
 pub(crate) use read::{
     decode_text, list, read_bundle, read_bytes, read_flat, read_part, read_text,
 };

@@ -7,6 +7,7 @@ use std::path::Path;
 use bytes::Bytes;
 
 use super::paths::{TEMPORARY_PREFIX, has_yaml_ending, is_portable};
+use super::presence::{exists, is_file, own_type};
 use crate::base::error::{Error, Result, describe_io};
 use crate::base::files::{self, Entry, Files};
 use crate::base::limits::Limits;
@@ -119,9 +120,9 @@ impl<'a> DirectoryReader<'a> {
             return Ok(());
         }
 
-        if let Some(link) = self.first_parent_that_is_no_directory(path) {
+        if let Some(link) = self.first_parent_that_is_no_directory(path)? {
             // The link's own entry says why the path cannot be read.
-            if self.root.join(path).exists() {
+            if !matches!(exists(&self.root.join(path)), Ok(false)) {
                 self.add_if_present(link)?;
             }
             return Ok(());
@@ -136,19 +137,19 @@ impl<'a> DirectoryReader<'a> {
         Ok(())
     }
 
-    fn first_parent_that_is_no_directory<'p>(&self, path: &'p str) -> Option<&'p str> {
-        let mut parents = path.match_indices('/').map(|(end, _)| &path[..end]);
-        parents.find(|parent| !self.file_type(parent).is_some_and(|kind| kind.is_dir()))
-    }
-
-    /// A link is not followed. `None` if nothing is there.
-    fn file_type(&self, path: &str) -> Option<FileType> {
-        let found = fs::symlink_metadata(self.root.join(path)).ok()?;
-        Some(found.file_type())
+    fn first_parent_that_is_no_directory<'p>(&self, path: &'p str) -> Result<Option<&'p str>> {
+        for (end, _) in path.match_indices('/') {
+            let parent = &path[..end];
+            let file_type = own_type(&self.root.join(parent))?;
+            if !file_type.is_some_and(|kind| kind.is_dir()) {
+                return Ok(Some(parent));
+            }
+        }
+        Ok(None)
     }
 
     fn add_if_present(&mut self, path: &str) -> Result<()> {
-        match self.file_type(path) {
+        match own_type(&self.root.join(path))? {
             Some(file_type) => self.add(path, file_type),
             None => Ok(()),
         }
@@ -221,15 +222,19 @@ impl<'a> DirectoryReader<'a> {
 
     /// A link is followed only to a file inside the root.
     fn read_link(&self, link: &Path) -> Result<Entry> {
-        let Ok(target) = fs::canonicalize(link) else {
-            return Ok(unreadable("is a link to nothing"));
+        let target = match fs::canonicalize(link) {
+            Ok(target) => target,
+            Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+                return Ok(failed_to_read(&cause));
+            }
+            Err(_) => return Ok(unreadable("is a link to nothing")),
         };
 
         let is_inside = fs::canonicalize(self.root).is_ok_and(|root| target.starts_with(root));
         if !is_inside {
             return Ok(unreadable("is a link that leads out of the bundle"));
         }
-        if !target.is_file() {
+        if !is_file(&target)? {
             return Ok(unreadable("is a link to something other than a file"));
         }
         self.read_file(&target)

@@ -1,12 +1,14 @@
 //! Looks for the signs of bundles and of package-manifest directories.
 
 use std::fs::DirEntry;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths::is_visible_yaml;
+use super::presence::{exists, is_directory};
 use super::read::{list, read_flat, read_part, read_text};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
 use crate::base::location::Source;
 use crate::olm::bundle::{CSV_KIND, MANIFESTS, METADATA, PackageManifest, annotations};
@@ -21,7 +23,7 @@ pub(crate) fn package_manifests(directory: &Path, limits: Limits) -> Result<Vec<
     for entry in list(directory)? {
         let name = entry.file_name().to_string_lossy().into_owned();
         if is_visible_yaml(&name)
-            && is_small_file(&entry)
+            && is_small_file(&entry)?
             && let Some(manifest) = read_package_manifest(directory, &name, limits)?
         {
             manifests.push(manifest);
@@ -30,10 +32,15 @@ pub(crate) fn package_manifests(directory: &Path, limits: Limits) -> Result<Vec<
     Ok(manifests)
 }
 
-fn is_small_file(entry: &DirEntry) -> bool {
-    entry
+fn is_small_file(entry: &DirEntry) -> Result<bool> {
+    let found = entry
         .metadata()
-        .is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_PACKAGE_MANIFEST)
+        .map_err(|cause| cannot_look_at(entry, &cause))?;
+    Ok(!found.is_dir() && found.len() <= LARGEST_PACKAGE_MANIFEST)
+}
+
+fn cannot_look_at(entry: &DirEntry, cause: &io::Error) -> Error {
+    Error::io(format_args!("look at {}", entry.path().display()), cause)
 }
 
 /// `None` if the file is something else.
@@ -65,11 +72,16 @@ pub(crate) fn visible_entries(directory: &Path) -> Result<Vec<DirEntry>> {
 
 /// The visible directories directly in `directory`. Links are not followed.
 pub(crate) fn subdirectories(directory: &Path) -> Result<Vec<PathBuf>> {
-    let directories = visible_entries(directory)?
-        .into_iter()
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|entry| entry.path());
-    Ok(directories.collect())
+    let mut directories = Vec::new();
+    for entry in visible_entries(directory)? {
+        let file_type = entry
+            .file_type()
+            .map_err(|cause| cannot_look_at(&entry, &cause))?;
+        if file_type.is_dir() {
+            directories.push(entry.path());
+        }
+    }
+    Ok(directories)
 }
 
 /// The directories beside a package manifest, less those of a bundle that was created there.
@@ -81,15 +93,16 @@ pub(crate) fn version_directories(package: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Even a broken bundle counts, but not the `config/manifests` of a kustomize project.
-pub(crate) fn looks_like_bundle(directory: &Path) -> bool {
-    if directory.join(annotations::FILE).exists() {
-        return true;
+pub(crate) fn looks_like_bundle(directory: &Path) -> Result<bool> {
+    if exists(&directory.join(annotations::FILE))? {
+        return Ok(true);
     }
 
-    let Ok(manifests) = list(&directory.join(MANIFESTS)) else {
-        return false;
-    };
-    directory.join(METADATA).is_dir() || manifests.iter().any(is_named_like_csv)
+    let manifests = directory.join(MANIFESTS);
+    if !is_directory(&manifests)? {
+        return Ok(false);
+    }
+    Ok(is_directory(&directory.join(METADATA))? || list(&manifests)?.iter().any(is_named_like_csv))
 }
 
 fn is_named_like_csv(entry: &DirEntry) -> bool {
@@ -115,27 +128,24 @@ pub(crate) fn holds_csv(directory: &Path, limits: Limits) -> Result<bool> {
 
 /// Whether the files that OperatorHub's repositories keep with a bundle say that its upgrade edges
 /// do not come from the CSVs, but from the order of versions or from a catalog.
-pub(crate) fn is_linked_elsewhere(bundle: &Path, limits: Limits) -> bool {
-    if bundle.join("release-config.yaml").exists() {
-        return true;
+pub(crate) fn is_linked_elsewhere(bundle: &Path, limits: Limits) -> Result<bool> {
+    if exists(&bundle.join("release-config.yaml"))? {
+        return Ok(true);
     }
 
-    let Ok(text) = read_text(&bundle.join("../ci.yaml")) else {
-        return false;
-    };
-    let source = Source::new("ci.yaml", text.into());
-    let Ok(first) = Document::parse(Arc::new(source), &limits) else {
-        return false;
-    };
+    let settings = bundle.join("../ci.yaml");
+    if !exists(&settings)? {
+        return Ok(false);
+    }
+    let source = Source::new("ci.yaml", read_text(&settings)?.into());
+    let first = Document::parse(Arc::new(source), &limits)?;
     if turns_off_csv_edges(first.root()) {
-        return true;
+        return Ok(true);
     }
 
     // The file usually starts with a comment and `---`.
-    match first.parse_following(&limits) {
-        Ok(Some(second)) => turns_off_csv_edges(second.root()),
-        _ => false,
-    }
+    let second = first.parse_following(&limits)?;
+    Ok(second.is_some_and(|second| turns_off_csv_edges(second.root())))
 }
 
 fn turns_off_csv_edges(settings: Node<'_>) -> bool {

@@ -1,7 +1,7 @@
 //! Moves one image: pushes it, pulls it, or unpacks its files into a directory.
 
 use std::path::Path;
-use std::{fs, slice};
+use std::slice;
 
 use super::build::{self, BuildRequest, BuildSource, Built, ImageOptions, Membership, OnValidated};
 use super::input;
@@ -186,7 +186,7 @@ fn write_files(
     let observer = &session.observer;
     let files = read_bundle_files(session, image, source)?;
 
-    let replaced = paths_with_other_content(&files, directory);
+    let replaced = paths_with_other_content(&files, directory)?;
     disk::write(&files, directory)?;
     for path in replaced {
         let path = directory.join(path);
@@ -228,23 +228,24 @@ fn read_bundle_files(session: &Session, image: &Resolved, source: &Address) -> R
 }
 
 /// The files that `directory` has too, but not with the same bytes.
-fn paths_with_other_content<'a>(files: &'a Files, directory: &Path) -> Vec<&'a str> {
+fn paths_with_other_content<'a>(files: &'a Files, directory: &Path) -> Result<Vec<&'a str>> {
     let mut paths = Vec::new();
     for (path, entry) in files.iter() {
+        let place = directory.join(path);
         if let Entry::File(new) = entry
-            && let Ok(old) = fs::read(directory.join(path))
-            && old != *new
+            && disk::is_file(&place)?
+            && disk::read_bytes(&place)? != *new
         {
             paths.push(path);
         }
     }
-    paths
+    Ok(paths)
 }
 
 /// A manifest that was there before would pass for a part of the unpacked bundle.
 fn warn_of_other_manifests(session: &Session, files: &Files, directory: &Path) -> Result<()> {
     let manifests = directory.join(MANIFESTS);
-    if !manifests.is_dir() {
+    if !disk::is_directory(&manifests)? {
         return Ok(());
     }
 

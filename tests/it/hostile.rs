@@ -181,6 +181,11 @@ fn deep_and_wide_indexes_end() {
         "manifests",
     );
     capped(&user, "pull oci:made oci:copy --limit index-depth=9").ok();
+    capped(
+        &user,
+        "mirror oci:made --to oci:usb --no-related --limit index-depth=9",
+    )
+    .ok();
 }
 
 #[test]

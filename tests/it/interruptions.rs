@@ -1,5 +1,6 @@
 //! Cut connections, killed processes, full disks and parallel commands lose nothing.
 
+use std::io::{BufRead, BufReader};
 use std::process::Child;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -278,6 +279,23 @@ fn sixteen_commands_and_a_prune_share_one_store() {
         Run::from(child.wait_with_output().unwrap()).ok();
     }
     assert_store_is_whole(&user, 16);
+}
+
+#[test]
+fn a_prune_says_that_it_waits_for_other_commands() {
+    let user = User::new().with("OLM_BUNDLE_STORE", "store");
+    user.run("build -t a.example/b:1").ok();
+    let lease = std::fs::File::open(user.path("store/olm-bundle-store.json")).unwrap();
+    lease.lock_shared().unwrap();
+
+    let mut prune = start(&user, "store prune");
+    let mut told = String::new();
+    let mut stderr = BufReader::new(prune.stderr.take().unwrap());
+    stderr.read_line(&mut told).unwrap();
+    drop(lease);
+
+    assert!(told.starts_with("Waiting for the other commands"), "{told}");
+    assert!(prune.wait().unwrap().success());
 }
 
 #[test]

@@ -1,11 +1,17 @@
 //! The binary and the public API, against real registries on loopback.
 
+#![allow(
+    clippy::disallowed_methods,
+    reason = "a test's own files can always be looked at"
+)]
+
 mod api;
 mod build;
 mod catalog;
 mod create;
 mod credentials;
 mod footprint;
+mod hosted;
 mod hostile;
 mod inspect;
 mod interruptions;
@@ -24,5 +30,6 @@ mod structure;
 mod support;
 mod tokens;
 mod transfer;
+mod unanswered;
 mod validate;
 mod vendors;

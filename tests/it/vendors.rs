@@ -283,6 +283,21 @@ fn a_long_pause_is_reported_with_the_quota() {
 }
 
 #[test]
+fn the_reason_for_a_refused_manifest_is_shown() {
+    assert_push_advises(
+        "manifest invalid: the label is too long",
+        |request, forward| {
+            if !request.is("PUT", "/manifests/") {
+                return forward(request);
+            }
+            let detail = json!({"message": "the label is too long"});
+            let error = json!({"code": "MANIFEST_INVALID", "message": "manifest invalid", "detail": detail});
+            reply(400).with_body(json!({"errors": [error]}).to_string())
+        },
+    );
+}
+
+#[test]
 fn a_loop_of_redirects_is_given_up() {
     assert_push_advises("redirects more than 10 times", |request, _| {
         reply(307).with("location", request.target())
@@ -605,16 +620,24 @@ fn a_signature_that_the_registry_will_not_speak_of_is_not_taken_for_absent() {
 fn a_push_is_tried_where_every_question_is_refused() {
     let user = user_with_large_layer();
     let registry = Registry::plain();
-    let proxy = Server::before(&registry, |request, forward| {
-        if request.is("HEAD", "") || request.is("GET", "") {
-            reply(403)
-        } else {
-            forward(request)
-        }
-    });
 
-    user.publish(&proxy.image("v1"));
-    user.run(&format!("validate {}", registry.image("v1"))).ok();
+    for status in [401, 403, 405, 412, 500] {
+        let proxy = Server::before(&registry, move |request, forward| {
+            if request.is("HEAD", "") || request.is("GET", "") {
+                reply(status)
+            } else {
+                forward(request)
+            }
+        });
+
+        let tag = status.to_string();
+        user.run(&format!(
+            "build --push -t {} --retries 0",
+            proxy.image(&tag)
+        ))
+        .ok();
+        user.run(&format!("validate {}", registry.image(&tag))).ok();
+    }
 }
 
 #[test]

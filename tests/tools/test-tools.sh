@@ -1,20 +1,25 @@
 #!/bin/sh
-# Makes sure that the tests find a real registry and skopeo. What is not on PATH is unpacked from Debian's packages
-# into target/tools: nothing is installed, no service starts, and root is not needed.
+# Makes sure that the tests find a real registry, skopeo and nginx. What is not on PATH is unpacked from Debian's
+# packages into target/tools: nothing is installed, no service starts, and root is not needed.
 set -eu
 
 tools="$(cd "$(dirname "$0")/../.." && pwd)/target/tools"
 PATH="$PATH:$tools/bin"
 
+# All three take this flag.
+works() {
+    "$1" -v >/dev/null 2>&1
+}
+
 missing=""
-for program in docker-registry skopeo; do
-    "$program" --version >/dev/null 2>&1 || missing="$missing $program"
+for program in docker-registry nginx skopeo; do
+    works "$program" || missing="$missing $program"
 done
 [ -n "$missing" ] || exit 0
 
 give_up() {
     echo "The tests need these programs on PATH:$missing" >&2
-    echo "Debian and Ubuntu have packages of the same names. Elsewhere, install skopeo, and link the" >&2
+    echo "Debian and Ubuntu have packages of the same names. Elsewhere, install nginx and skopeo, and link the" >&2
     echo "'registry' binary of the distribution project as 'docker-registry'." >&2
     exit 1
 }
@@ -37,8 +42,8 @@ rm -rf "$tools/apt"
 
 libraries="$(find "$tools/root" -name '*.so*' -exec dirname {} \; | sort -u | tr '\n' ':')"
 for program in $missing; do
-    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "${libraries%:}" "$tools/root/usr/bin/$program" \
-        >"$tools/bin/$program"
+    unpacked="$(find "$tools/root/usr" -type f -path "*bin/$program")"
+    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "${libraries%:}" "$unpacked" >"$tools/bin/$program"
     chmod +x "$tools/bin/$program"
-    "$program" --version >/dev/null || give_up
+    works "$program" || give_up
 done

@@ -10,6 +10,7 @@ use crate::cli::flags::{KeyValue, OutputFlag, by_key, key_value};
 use crate::cli::image_flags::{ImageFlags, parse_tag};
 use crate::cli::verdict::{NOTHING_BUILT, conclude_build, tell_build_findings};
 use crate::cli::{App, ExitStatus};
+use crate::disk;
 use crate::oci::store::Address;
 use crate::olm::bundle::MANIFESTS;
 use crate::workflow::build::{self, BuildRequest, BuildSource, Membership};
@@ -52,7 +53,7 @@ pub(in crate::cli) struct Arguments {
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     let names = arguments.names()?;
     let request = BuildRequest {
-        source: arguments.source(),
+        source: arguments.source()?,
         membership: Membership {
             package: arguments.package.clone(),
             channels: arguments.channels.clone(),
@@ -90,23 +91,24 @@ impl Arguments {
         Ok(destinations)
     }
 
-    fn source(&self) -> BuildSource {
-        let directory = self.directory.clone();
-        match &self.file {
-            Some(path) => BuildSource::Dockerfile {
+    fn source(&self) -> Result<BuildSource> {
+        Ok(match (&self.file, self.directory.clone()) {
+            (Some(path), context) => BuildSource::Dockerfile {
                 path: path.clone(),
-                context: directory,
+                context,
                 arguments: by_key(&self.build_arg),
             },
-            None => BuildSource::Directory(directory.unwrap_or_else(default_directory)),
-        }
+            (None, Some(directory)) => BuildSource::Directory(directory),
+            (None, None) => BuildSource::Directory(default_directory()?),
+        })
     }
 }
 
-fn default_directory() -> PathBuf {
-    if Path::new("bundle").is_dir() && !Path::new(MANIFESTS).is_dir() {
-        PathBuf::from("bundle")
+fn default_directory() -> Result<PathBuf> {
+    let nested = Path::new("bundle");
+    if disk::is_directory(nested)? && !disk::is_directory(Path::new(MANIFESTS))? {
+        Ok(nested.to_owned())
     } else {
-        PathBuf::from(".")
+        Ok(PathBuf::from("."))
     }
 }

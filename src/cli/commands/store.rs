@@ -55,7 +55,8 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
 }
 
 fn list(format: OutputFormat, app: &App) -> Result<ExitStatus> {
-    let listing = app.session.block_on(local::list(&app.session.limits))?;
+    let session = &app.session;
+    let listing = session.block_on(local::list(&session.limits, &session.observer))?;
 
     match format {
         OutputFormat::Json => app.terminal.print_json(&output::listing_json(&listing))?,
@@ -70,7 +71,7 @@ fn list(format: OutputFormat, app: &App) -> Result<ExitStatus> {
 
 /// A name that cannot be removed does not keep the others.
 fn remove(names: &[String], format: OutputFormat, app: &App) -> Result<ExitStatus> {
-    let store = LocalStore::open()?;
+    let store = LocalStore::open(&app.session.observer)?;
     let mut removed = Vec::new();
     let mut errors = Vec::new();
 
@@ -106,9 +107,8 @@ fn remove_one(store: Option<&LocalStore>, name: &str) -> Result<Vec<String>> {
 }
 
 fn prune(scope: PruneScope, format: OutputFormat, app: &App) -> Result<ExitStatus> {
-    let pruned = app
-        .session
-        .block_on(local::prune(scope, &app.session.limits))?;
+    let session = &app.session;
+    let pruned = session.block_on(local::prune(scope, &session.limits, &session.observer))?;
 
     match format {
         OutputFormat::Json => app.terminal.print_json(&output::pruned_json(&pruned))?,

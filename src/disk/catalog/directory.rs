@@ -14,7 +14,7 @@ use crate::disk;
 /// Every file at any depth, by its path from the root.
 pub(super) fn files(root: &Path, limits: &Limits) -> Result<BTreeMap<String, FileContent>> {
     // The walk would take a file for a directory that holds nothing.
-    if root.is_file() {
+    if disk::is_file(root)? {
         return Err(unlistable(root, &io::ErrorKind::NotADirectory.into()));
     }
 
@@ -39,8 +39,10 @@ fn relative_path(entry: &DirEntry, root: &Path) -> String {
 
 /// A link is followed only to a file inside the root.
 fn content_of(entry: DirEntry, root: &Path) -> FileContent {
-    if !entry.path().is_file() {
-        return FileContent::Unreadable("is not a regular file");
+    match disk::is_file(entry.path()) {
+        Ok(true) => {}
+        Ok(false) => return FileContent::Unreadable("is not a regular file"),
+        Err(_) => return FileContent::Unreadable("cannot be looked at"),
     }
     if entry.path_is_symlink() && !disk::is_within(entry.path(), root) {
         return FileContent::Unreadable("is a link that leads out of the catalog");

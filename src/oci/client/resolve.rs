@@ -112,7 +112,8 @@ impl Client {
     }
 
     async fn resolve_local(&self, reference: &Reference) -> Result<Resolved> {
-        let Some(store) = blocking(LocalStore::open).await? else {
+        let observer = self.settings().observer.clone();
+        let Some(store) = blocking(move || LocalStore::open(&observer)).await? else {
             return Err(local::not_stored(reference));
         };
         let Some(descriptor) = store.find(reference)? else {

@@ -73,6 +73,17 @@ impl Client {
 
     /// Goes down through any indexes to one image. This machine's platform plays no part.
     pub(crate) async fn choose_image(&self, image: &Resolved) -> Result<ChosenImage> {
+        let chosen = self.choose_image_if_any(image).await?;
+        chosen.ok_or_else(|| {
+            Error::corrupt("the index holds no image").with_help("push the image again")
+        })
+    }
+
+    /// `None` for an index that is empty, or has only attestations.
+    pub(crate) async fn choose_image_if_any(
+        &self,
+        image: &Resolved,
+    ) -> Result<Option<ChosenImage>> {
         let limits = &self.settings().limits;
         let mut contents = image.root.contents.clone();
         let mut index_platforms = None;
@@ -81,10 +92,10 @@ impl Client {
         loop {
             let mut entries = match contents {
                 Contents::Image(parts) => {
-                    return Ok(ChosenImage {
+                    return Ok(Some(ChosenImage {
                         parts,
                         index_platforms,
-                    });
+                    }));
                 }
                 Contents::Index(entries) => entries,
             };
@@ -94,7 +105,9 @@ impl Client {
             entries.retain(|entry| entry.platform.as_deref() != Some(ATTESTATION_PLATFORM));
             index_platforms = Some(entries.iter().map(platform_name).collect());
 
-            let chosen = preferred_entry(&entries)?;
+            let Some(chosen) = preferred_entry(&entries) else {
+                return Ok(None);
+            };
             contents = image
                 .store
                 .manifest(&chosen.descriptor, limits)
@@ -204,16 +217,13 @@ fn platform_name(entry: &IndexEntry) -> String {
 }
 
 /// The entry for linux/amd64, or else one for any platform, or else the first.
-fn preferred_entry(entries: &[IndexEntry]) -> Result<&IndexEntry> {
+fn preferred_entry(entries: &[IndexEntry]) -> Option<&IndexEntry> {
     let for_amd64 = entries
         .iter()
         .find(|entry| entry.platform.as_deref() == Some("linux/amd64"));
     let for_any = entries.iter().find(|entry| entry.platform.is_none());
 
-    for_amd64
-        .or(for_any)
-        .or(entries.first())
-        .ok_or_else(|| Error::corrupt("the index holds no image").with_help("push the image again"))
+    for_amd64.or(for_any).or(entries.first())
 }
 
 /// Lays the layers over one another.

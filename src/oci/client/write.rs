@@ -51,7 +51,9 @@ impl Client {
 
     async fn write_to_local_store(&self, image: &Resolved, reference: &Reference) -> Result<()> {
         check_digest(image, reference)?;
-        let destination = Store::Layout(blocking(LocalStore::create).await?.layout);
+        let observer = self.settings().observer.clone();
+        let local_store = blocking(move || LocalStore::create(&observer)).await?;
+        let destination = Store::Layout(local_store.layout);
         let name = local::name_for(reference);
         store::copy(image, &destination, Some(&name), self.settings()).await
     }

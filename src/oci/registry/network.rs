@@ -8,7 +8,7 @@ use reqwest::Method;
 use super::host::Host;
 use super::login::Login;
 use super::registries_conf::{Endpoint, RegistriesConf, Security};
-use super::repository::{Purpose, Repository};
+use super::repository::Repository;
 use super::request::Request;
 use super::settings::Settings;
 use super::transport::Transport;
@@ -36,6 +36,13 @@ struct LoginKey {
     /// The host and the repository.
     name: String,
     scope: String,
+}
+
+/// The rights that a repository's token is asked for.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Read,
+    Write,
 }
 
 impl Network {
@@ -77,11 +84,6 @@ impl Network {
         self.as_named(reference, Purpose::Write)
     }
 
-    /// A destination that is looked at as a push would, but with no right to write.
-    pub(crate) fn for_dry_run(&self, reference: &Reference) -> Result<Repository> {
-        self.as_named(reference, Purpose::DryRun)
-    }
-
     /// The very repository that is named, and none of its mirrors, to read what it holds.
     pub(crate) fn for_reading(&self, reference: &Reference) -> Result<Repository> {
         self.as_named(reference, Purpose::Read)
@@ -121,7 +123,7 @@ impl Network {
     fn repository(&self, endpoint: Endpoint, purpose: Purpose) -> Repository {
         let host = self.host(endpoint.reference.host(), endpoint.security);
         let login = self.login(&endpoint.reference, purpose);
-        Repository::new(endpoint.reference, purpose, host, login)
+        Repository::new(endpoint.reference, host, login)
     }
 
     fn host(&self, name: &str, security: Security) -> Arc<Host> {
@@ -137,7 +139,7 @@ impl Network {
 
     fn login(&self, reference: &Reference, purpose: Purpose) -> Arc<Login> {
         let actions = match purpose {
-            Purpose::Read | Purpose::DryRun => "pull",
+            Purpose::Read => "pull",
             Purpose::Write => "pull,push",
         };
         let key = LoginKey {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::reference::{Reference, split_host};
+use crate::disk;
 
 /// A layout or an archive has its path, and perhaps the name of one image in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +53,7 @@ impl Address {
             return Ok(address);
         };
 
-        if path.is_file() {
+        if disk::is_file(path)? {
             return Err(
                 Error::invalid(format!("{text} is a file, not a bundle")).with_help(
                     "name the directory of the bundle or catalog; for an archive, write \
@@ -60,7 +61,7 @@ impl Address {
                 ),
             );
         }
-        if path.try_exists().is_ok_and(|exists| !exists) {
+        if !disk::exists(path)? {
             let message = format!("{text} does not exist");
             return Err(Error::new(ErrorKind::NotFound, message).with_help(
                 "check the path; an image needs a registry host, a tag or a digest, as in \
@@ -108,9 +109,12 @@ fn split_name(text: &str) -> (&str, Option<&str>) {
 
 fn is_path(text: &str) -> bool {
     let path = Path::new(text);
-    let looks_like_path =
-        text.starts_with(['.', '/', '~']) || path.is_absolute() || text.contains('\\');
-    if looks_like_path || path.exists() {
+    if text.starts_with(['.', '/', '~']) || path.is_absolute() || text.contains('\\') {
+        return true;
+    }
+
+    // An image must be reachable even from a working directory that may not be searched.
+    if matches!(disk::exists(path), Ok(true)) {
         return true;
     }
 
@@ -120,8 +124,10 @@ fn is_path(text: &str) -> bool {
     }
 
     // `1.2.0/manifests` has the form of a host and a repository, unless `1.2.0` is a directory.
-    let (host, _) = split_host(text);
-    host.is_none_or(|host| Path::new(host).is_dir())
+    match split_host(text) {
+        (Some(host), _) => matches!(disk::is_directory(Path::new(host)), Ok(true)),
+        (None, _) => true,
+    }
 }
 
 impl fmt::Display for Address {

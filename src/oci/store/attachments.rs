@@ -9,7 +9,7 @@ use super::index::LayoutEntry;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::base::reference::{Digest, Reference};
-use crate::oci::image::{Descriptor, RawManifest};
+use crate::oci::image::RawManifest;
 use crate::oci::registry::{ManifestName, Repository};
 
 /// cosign's tags are the subject's digest with one of these.
@@ -131,12 +131,13 @@ impl AttachmentFinder<'_> {
     ) -> Result<Vec<Attachment>> {
         let mut found = Vec::new();
         let mut seen = BTreeSet::new();
+        let mut indexes_read = BTreeSet::from([root.digest().clone()]);
         let mut round = vec![root.clone()];
 
         while !round.is_empty() {
             let mut index_reads = Vec::new();
             for child in round.iter().flat_map(RawManifest::children) {
-                if child.is_index() && !seen.contains(&child.digest) {
+                if child.is_index() && indexes_read.insert(child.digest.clone()) {
                     index_reads.push(store.manifest(child, limits));
                 }
             }
@@ -144,10 +145,10 @@ impl AttachmentFinder<'_> {
             let mut searches = Vec::new();
             for subject in with_children(&round) {
                 if seen.insert(subject.clone()) {
+                    limits.check(Limit::Manifests, seen.len() as u64)?;
                     searches.push(self.directly_on(subject, limits));
                 }
             }
-            limits.check(Limit::Manifests, seen.len() as u64)?;
 
             let (attached, indexes) =
                 try_join(try_join_all(searches), try_join_all(index_reads)).await?;
@@ -156,6 +157,7 @@ impl AttachmentFinder<'_> {
                 round.push(attachment.manifest.clone());
                 found.push(attachment);
             }
+            limits.check(Limit::Manifests, found.len() as u64)?;
         }
         Ok(found)
     }
@@ -220,12 +222,16 @@ async fn referrers(
     subject: &Digest,
     limits: &Limits,
 ) -> Result<Vec<Attachment>> {
-    let listed = repository.referrers(subject).await?;
-    limits.check(Limit::Manifests, listed.len() as u64)?;
+    let listed = repository
+        .referrers(subject)
+        .await
+        .map_err(|error| error.about(format_args!("the referrers of {subject}")))?;
+    let digests: BTreeSet<&Digest> = listed.iter().map(|entry| &entry.digest).collect();
+    limits.check(Limit::Manifests, digests.len() as u64)?;
 
-    let reads: Vec<_> = listed
-        .iter()
-        .map(|entry| true_referrer(repository, entry, subject))
+    let reads: Vec<_> = digests
+        .into_iter()
+        .map(|digest| true_referrer(repository, digest, subject))
         .collect();
     Ok(try_join_all(reads).await?.into_iter().flatten().collect())
 }
@@ -233,17 +239,14 @@ async fn referrers(
 /// `None` unless the listed manifest exists and names `subject` itself.
 async fn true_referrer(
     repository: &Repository,
-    listed: &Descriptor,
+    listed: &Digest,
     subject: &Digest,
 ) -> Result<Option<Attachment>> {
-    let manifest = match repository
-        .get_manifest(ManifestName::Digest(&listed.digest))
-        .await
-    {
+    let manifest = match repository.get_manifest(ManifestName::Digest(listed)).await {
         Ok(manifest) => manifest,
         // A fallback list outlives the referrers that are deleted.
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        Err(error) => return Err(error.about(format_args!("the referrer {}", listed.digest))),
+        Err(error) => return Err(error.about(format_args!("the referrer {listed}"))),
     };
 
     if manifest.subject().as_ref() != Some(subject) {

@@ -137,9 +137,12 @@ impl Store {
         Ok(())
     }
 
-    pub(crate) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
+    /// Whether a blob need not be written. One that is in doubt is written again, which is harmless.
+    pub(crate) async fn surely_has_blob(&self, blob: &Descriptor) -> Result<bool> {
         match self {
-            Self::Registry(repository) => repository.has_blob(blob).await,
+            Self::Registry(repository) => {
+                Ok(repository.probe_blob(blob).await?.if_sure().is_some())
+            }
             Self::Layout(layout) => Ok(layout.holds_intact(blob).await),
             Self::Overlay(_) => Ok(self.check_blob(blob).await.is_ok()),
         }
@@ -163,15 +166,19 @@ impl Store {
         RawManifest::parse(bytes, &descriptor.media_type, Some(digest))
     }
 
-    /// Whether a manifest is known to be here with all that it needs, and under `tag` if one is
+    /// Whether a manifest is surely here with all that it needs, and under `tag` if one is
     /// given. Only a registry vouches for that.
-    pub(crate) async fn has_complete(&self, digest: &Digest, tag: Option<&str>) -> Result<bool> {
+    pub(crate) async fn surely_has_image(
+        &self,
+        digest: &Digest,
+        tag: Option<&str>,
+    ) -> Result<bool> {
         let Self::Registry(repository) = self else {
             return Ok(false);
         };
         let name = ManifestName::tag_or_digest(tag, digest);
-        let current = repository.find_digest(name).await?;
-        Ok(current.as_ref() == Some(digest))
+        let current = repository.probe_manifest(name).await?;
+        Ok(current.if_sure() == Some(digest))
     }
 
     /// Makes sure that a blob is here. A small one is sent to a registry without asking first.

@@ -17,7 +17,10 @@ pub(crate) async fn copy(
     name: Option<&str>,
     settings: &Settings,
 ) -> Result<()> {
-    if destination.has_complete(image.root.digest(), name).await? {
+    if destination
+        .surely_has_image(image.root.digest(), name)
+        .await?
+    {
         return Ok(());
     }
 

@@ -24,7 +24,7 @@ impl FormatFile {
     /// A layout without the file is another tool's, and passes.
     pub(crate) fn check(&self, root: &Path) -> Result<()> {
         let path = root.join(self.name);
-        if !path.exists() {
+        if !disk::exists(&path)? {
             return Ok(());
         }
 

@@ -2,7 +2,7 @@
 //!
 //! Files appear whole by renaming, and `index.json` changes under a lock.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -43,11 +43,11 @@ pub(super) enum LockMode {
 
 impl Layout {
     pub(crate) fn open(root: &Path) -> Result<Self> {
-        if root.join(MARKER).is_file() {
+        if disk::is_file(&root.join(MARKER))? {
             return Ok(Self::unchecked(root));
         }
 
-        let fault = if root.exists() {
+        let fault = if disk::exists(root)? {
             "it is not an OCI layout, having no `oci-layout` file"
         } else {
             "it does not exist"
@@ -66,7 +66,7 @@ impl Layout {
     /// Opens a layout for writing, and makes it if there is none.
     pub(crate) fn create(root: &Path) -> Result<Self> {
         disk::create_directories(root)?;
-        if root.join(INDEX).exists() && !root.join(MARKER).exists() {
+        if disk::exists(&root.join(INDEX))? && !disk::exists(&root.join(MARKER))? {
             return Err(
                 Error::invalid("it holds an index.json, but is not an OCI layout")
                     .with_help("choose another directory"),
@@ -106,7 +106,8 @@ impl Layout {
     ) -> Result<T> {
         // The marker is never replaced, so it serves as the lock, which ends with its process
         // however that ends.
-        let _lock = locked(&self.root.join(MARKER), LockMode::Exclusive)?;
+        // It is held only for a moment, so there is no wait to tell of.
+        let _lock = locked(&self.root.join(MARKER), LockMode::Exclusive, || {})?;
 
         let mut index = self.index()?;
         let outcome = change(&mut index)?;
@@ -151,6 +152,7 @@ impl Layout {
     }
 
     /// Small blobs are hashed again, so that building or pulling once more mends a damaged one.
+    /// One that cannot be read counts as damaged.
     pub(super) async fn holds_intact(&self, blob: &Descriptor) -> bool {
         let metadata = fs::metadata(self.blob_file(&blob.digest));
         if !metadata.is_ok_and(|found| found.len() == blob.size) {
@@ -225,7 +227,7 @@ async fn write_pieces(mut pieces: BlobStream, file: File, path: &Path) -> Result
 
 /// Creates a file whole, unless it exists or another process gets there first.
 pub(super) fn create_once(path: &Path, content: &[u8]) -> Result<()> {
-    if path.exists() {
+    if disk::exists(path)? {
         return Ok(());
     }
 
@@ -238,16 +240,26 @@ pub(super) fn create_once(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 /// Waits for a lock on a file, which lasts until the result is dropped.
-pub(super) fn locked(path: &Path, mode: LockMode) -> Result<File> {
-    open_and_lock(path, mode)
+pub(super) fn locked(path: &Path, mode: LockMode, before_waiting: impl FnOnce()) -> Result<File> {
+    open_and_lock(path, mode, before_waiting)
         .map_err(|cause| Error::io(format_args!("lock {}", path.display()), &cause))
 }
 
-fn open_and_lock(path: &Path, mode: LockMode) -> io::Result<File> {
+fn open_and_lock(path: &Path, mode: LockMode, before_waiting: impl FnOnce()) -> io::Result<File> {
     // NFS grants an exclusive lock only on a file that is open for writing. A read-only store
     // still gives shared ones.
     let writable = File::options().read(true).write(true).open(path);
     let file = writable.or_else(|_| File::open(path))?;
+
+    let at_once = match mode {
+        LockMode::Shared => file.try_lock_shared(),
+        LockMode::Exclusive => file.try_lock(),
+    };
+    match at_once {
+        Ok(()) => return Ok(file),
+        Err(TryLockError::WouldBlock) => before_waiting(),
+        Err(TryLockError::Error(cause)) => return Err(cause),
+    }
 
     match mode {
         LockMode::Shared => file.lock_shared()?,

@@ -14,6 +14,7 @@ use super::parts::parts;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::RegistryHint;
 use crate::base::limits::Limits;
+use crate::base::observer::Observer;
 use crate::base::reference::{Algorithm, Digest, Reference};
 use crate::disk::{self, TEMPORARY_PREFIX, path_in};
 use crate::oci::image::{Descriptor, total_size};
@@ -65,9 +66,9 @@ pub(crate) struct Pruned {
     pub(crate) bytes: u64,
 }
 
-pub(crate) async fn list(limits: &Limits) -> Result<StoreListing> {
+pub(crate) async fn list(limits: &Limits, observer: &Observer) -> Result<StoreListing> {
     let mut images = Vec::new();
-    if let Some(store) = LocalStore::open()? {
+    if let Some(store) = LocalStore::open(observer)? {
         for entry in store.entries()? {
             let content = store.content_of(&entry.descriptor, limits).await;
             images.push(ListedImage {
@@ -98,8 +99,12 @@ pub(crate) fn remove(store: Option<&LocalStore>, reference: &Reference) -> Resul
 }
 
 /// Waits until no other command uses the store, and keeps them out meanwhile.
-pub(crate) async fn prune(scope: PruneScope, limits: &Limits) -> Result<Pruned> {
-    let Some(store) = LocalStore::open_if_present(LockMode::Exclusive)? else {
+pub(crate) async fn prune(
+    scope: PruneScope,
+    limits: &Limits,
+    observer: &Observer,
+) -> Result<Pruned> {
+    let Some(store) = LocalStore::open_if_present(LockMode::Exclusive, observer)? else {
         return Ok(Pruned::default());
     };
     if scope == PruneScope::Everything {
@@ -120,19 +125,19 @@ pub(crate) async fn prune(scope: PruneScope, limits: &Limits) -> Result<Pruned> 
 
 impl LocalStore {
     /// `None` if nothing has been stored yet.
-    pub(crate) fn open() -> Result<Option<Self>> {
-        Self::open_if_present(LockMode::Shared)
+    pub(crate) fn open(observer: &Observer) -> Result<Option<Self>> {
+        Self::open_if_present(LockMode::Shared, observer)
     }
 
     /// Opens the store for writing, and makes it if there is none.
-    pub(crate) fn create() -> Result<Self> {
+    pub(crate) fn create(observer: &Observer) -> Result<Self> {
         let root = directory()?;
         disk::create_directories(&root).map_err(|error| {
             error.with_help(
                 "make room there, or set OLM_BUNDLE_STORE to a directory that can be written",
             )
         })?;
-        Self::open_at(&root, LockMode::Shared)
+        Self::open_at(&root, LockMode::Shared, observer)
     }
 
     pub(crate) fn find(&self, reference: &Reference) -> Result<Option<Descriptor>> {
@@ -141,27 +146,31 @@ impl LocalStore {
         Ok(found.map(|entry| entry.descriptor))
     }
 
-    fn open_if_present(mode: LockMode) -> Result<Option<Self>> {
+    fn open_if_present(mode: LockMode, observer: &Observer) -> Result<Option<Self>> {
         let root = directory()?;
-        if !root.join(layout::MARKER).exists() {
+        if !disk::exists(&root.join(layout::MARKER))? {
             return Ok(None);
         }
-        Self::open_at(&root, mode).map(Some)
+        Self::open_at(&root, mode, observer).map(Some)
     }
 
-    fn open_at(root: &Path, mode: LockMode) -> Result<Self> {
+    fn open_at(root: &Path, mode: LockMode, observer: &Observer) -> Result<Self> {
         FORMAT.create(root)?;
 
         // On Windows, the file cannot be read while anyone holds the exclusive lock.
         let format_file = root.join(FORMAT.name);
-        let mut lease = layout::locked(&format_file, LockMode::Shared)?;
+        let mut lease = layout::locked(&format_file, LockMode::Shared, || {
+            observer.waiting_for("a prune of the local store to end");
+        })?;
         FORMAT.check(root).map_err(|error| {
             error.with_help("use a newer release, or set OLM_BUNDLE_STORE to another directory")
         })?;
 
         if let LockMode::Exclusive = mode {
             drop(lease);
-            lease = layout::locked(&format_file, mode)?;
+            lease = layout::locked(&format_file, mode, || {
+                observer.waiting_for("the other commands that use the local store to end");
+            })?;
         }
         let layout = Layout::create(root)?.with_lease(lease);
         Ok(Self { layout })
@@ -247,7 +256,7 @@ impl LocalStore {
         }
         for algorithm in Algorithm::ALL {
             let directory = root.join("blobs").join(algorithm.name());
-            if directory.is_dir() {
+            if disk::is_directory(&directory)? {
                 files.extend(disk::list(&directory)?.iter().map(|entry| entry.path()));
             }
         }

@@ -1,6 +1,7 @@
 //! Finds the blobs and child manifests that an image consists of.
 
 use std::collections::BTreeSet;
+use std::vec;
 
 use super::backend::Store;
 use crate::base::error::Result;
@@ -19,21 +20,16 @@ pub(crate) struct Parts {
 /// A manifest on the way down from the root.
 struct OpenManifest {
     manifest: RawManifest,
-    children_done: usize,
+    children_left: vec::IntoIter<Descriptor>,
 }
 
 impl OpenManifest {
     fn new(manifest: RawManifest) -> Self {
+        let children: Vec<Descriptor> = manifest.children().cloned().collect();
         Self {
             manifest,
-            children_done: 0,
+            children_left: children.into_iter(),
         }
-    }
-
-    fn next_child(&mut self) -> Option<Descriptor> {
-        let child = self.manifest.children().nth(self.children_done)?.clone();
-        self.children_done += 1;
-        Some(child)
     }
 }
 
@@ -50,7 +46,7 @@ pub(crate) async fn parts(
     let mut route = vec![OpenManifest::new(root.clone())];
 
     while let Some(mut open) = route.pop() {
-        let Some(child) = open.next_child() else {
+        let Some(child) = open.children_left.next() else {
             parts.add_blobs_of(&open.manifest, &mut seen);
             let is_root = route.is_empty();
             if !is_root {
@@ -68,7 +64,7 @@ pub(crate) async fn parts(
         limits.check(Limit::IndexDepth, route.len() as u64)?;
 
         if let Some(destination) = destination
-            && destination.has_complete(&child.digest, None).await?
+            && destination.surely_has_image(&child.digest, None).await?
         {
             continue;
         }

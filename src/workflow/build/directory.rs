@@ -65,7 +65,7 @@ fn note_dockerfile_beside(directory: &Path, limits: Limits, draft: &mut Draft) -
     };
     let name = format!("{}.Dockerfile", own_name.display());
     let path = parent.join(&name);
-    if !path.is_file() {
+    if !disk::is_file(&path)? {
         return Ok(());
     }
 

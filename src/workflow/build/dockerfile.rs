@@ -36,7 +36,7 @@ pub(super) fn read(
     let recipe = dockerfile::parse(&name, &disk::read_text(path)?, arguments)?;
 
     let context = BuildContext::new(path, context);
-    context.warn_of_ignore_file(session);
+    context.warn_of_ignore_file(session)?;
 
     let labels = recipe
         .labels
@@ -76,46 +76,50 @@ impl<'a> BuildContext<'a> {
         [self.main].into_iter().chain(self.fallback)
     }
 
-    fn warn_of_ignore_file(&self, session: &Session) {
-        let mut candidates = self.roots().map(|root| root.join(".dockerignore"));
-        if let Some(file) = candidates.find(|file| file.is_file()) {
-            let file = file.display();
-            session.observer.warn(&format!(
-                "{file} is not read, so what it names is copied too"
-            ));
+    fn warn_of_ignore_file(&self, session: &Session) -> Result<()> {
+        for file in self.roots().map(|root| root.join(".dockerignore")) {
+            if disk::is_file(&file)? {
+                let file = file.display();
+                session.observer.warn(&format!(
+                    "{file} is not read, so what it names is copied too"
+                ));
+                break;
+            }
         }
+        Ok(())
     }
 
-    fn find(&self, written: &'a str) -> Option<CopySource<'a>> {
-        let mut as_written = self.roots().map(|root| CopySource {
-            root,
-            path: written,
-        });
-        as_written
-            .find(CopySource::exists)
-            .or_else(|| self.find_shortened(written))
+    fn find(&self, path: &'a str) -> Result<Option<CopySource<'a>>> {
+        for root in self.roots() {
+            let source = CopySource { root, path };
+            if source.exists()? {
+                return Ok(Some(source));
+            }
+        }
+        self.find_shortened(path)
     }
 
     /// Published Dockerfiles mostly name paths in their author's repository, such as
     /// `bundle/manifests`, so this drops the leading directories one by one.
-    fn find_shortened(&self, written: &'a str) -> Option<CopySource<'a>> {
+    fn find_shortened(&self, written: &'a str) -> Result<Option<CopySource<'a>>> {
         // The working directory may hold another bundle, so only the last root is tried.
         let root = self.fallback.unwrap_or(self.main);
 
         let mut path = written;
-        loop {
-            (_, path) = path.split_once('/')?;
+        while let Some((_, shorter)) = path.split_once('/') {
+            path = shorter;
             let source = CopySource { root, path };
-            if source.exists() {
-                return Some(source);
+            if source.exists()? {
+                return Ok(Some(source));
             }
         }
+        Ok(None)
     }
 }
 
 impl CopySource<'_> {
-    fn exists(&self) -> bool {
-        self.root.join(self.path).symlink_metadata().is_ok()
+    fn exists(&self) -> Result<bool> {
+        Ok(disk::own_type(&self.root.join(self.path))?.is_some())
     }
 }
 
@@ -127,7 +131,7 @@ fn copy(
     draft: &mut Draft,
 ) -> Result<()> {
     let written = step.source.as_str();
-    let Some(source) = context.find(written) else {
+    let Some(source) = context.find(written)? else {
         let context = context.main.display();
         let message = format!("`{written}` is not in the build context {context}");
         return Err(Error::new(ErrorKind::NotFound, message).with_hint(BuildHint::GiveContext));

@@ -181,7 +181,14 @@ impl<'a> Batch<'a> {
         if options.selects_any(&[Optional::UpgradeGraph])
             && let Some(directory) = target.directory()
         {
-            summary.is_linked_elsewhere = disk::is_linked_elsewhere(directory, self.session.limits);
+            match disk::is_linked_elsewhere(directory, self.session.limits) {
+                Ok(is_linked) => summary.is_linked_elsewhere = is_linked,
+                Err(error) => self.session.observer.warn(&format!(
+                    "the upgrade edges of {} are taken from its CSV, since {}",
+                    target.name,
+                    error.message()
+                )),
+            }
         }
         Some(summary)
     }

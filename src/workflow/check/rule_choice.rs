@@ -1,8 +1,8 @@
 //! Which rules run and how much they count: the configuration file, and the options on top of it.
 
 use std::collections::BTreeMap;
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use serde_json::{Map, Value};
 
@@ -45,7 +45,7 @@ pub(crate) enum ConfigFile {
 impl RuleChoice {
     /// Reads the configuration file, and the files that the optional validators are given.
     pub(crate) fn validator(&self, observer: &Observer) -> Result<Validator> {
-        let config_path = self.config_file.path();
+        let config_path = self.config_file.path()?;
         let config = match &config_path {
             Some(path) => Config::parse(&path.display().to_string(), &disk::read_text(path)?)?,
             None => Config::default(),
@@ -174,33 +174,49 @@ impl RuleChoice {
 }
 
 impl ConfigFile {
-    fn path(&self) -> Option<PathBuf> {
+    fn path(&self) -> Result<Option<PathBuf>> {
         match self {
             Self::Nearest => nearest_config(),
-            Self::At(path) => Some(path.clone()),
-            Self::Ignored => None,
+            Self::At(path) => Ok(Some(path.clone())),
+            Self::Ignored => Ok(None),
         }
     }
 }
 
 /// The search starts from the working directory, so that a bundle cannot excuse itself, and ends at
 /// a repository's root.
-fn nearest_config() -> Option<PathBuf> {
-    let depth = env::current_dir().ok()?.ancestors().count();
+fn nearest_config() -> Result<Option<PathBuf>> {
+    let start = match env::current_dir() {
+        Ok(start) => start,
+        // A directory that has been deleted holds nothing.
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(cause) => return Err(Error::io("find the working directory", &cause)),
+    };
 
     // Relative, since messages show it.
     let mut directory = PathBuf::new();
-    for _ in 0..depth {
+    for _ in start.ancestors() {
         let file = directory.join(config::FILE_NAME);
-        if file.is_file() {
-            return Some(file);
+        match disk::own_type(&file) {
+            // A link that leads nowhere counts, so that its settings are not dropped in silence.
+            Ok(Some(found)) if !found.is_dir() => return Ok(Some(file)),
+            Ok(_) => {}
+            // A directory that may not be entered is another user's, and so is all above it.
+            Err(error) if is_permission_denied(&error) => break,
+            Err(error) => return Err(error),
         }
-        if directory.join(".git").exists() {
+
+        if disk::own_type(&directory.join(".git"))?.is_some() {
             break;
         }
         directory.push("..");
     }
-    None
+    Ok(None)
+}
+
+fn is_permission_denied(error: &Error) -> bool {
+    let cause = error.cause::<io::Error>();
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied)
 }
 
 /// A file that a rule needs. If it cannot be read, that is the rule's finding, in these words.

@@ -1,6 +1,6 @@
 //! Tells the files of a catalog from others, by looking for words and without parsing them.
 //!
-//! What cannot be read is passed over here. Whoever then reads the directory reports it.
+//! A file that cannot be read may be a catalog's, so no answer is "no" while there is one.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -10,6 +10,7 @@ use std::path::Path;
 use memchr::memmem;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::base::error::{Error, Result};
 use crate::disk;
 use crate::olm::bundle::MANIFESTS;
 
@@ -24,13 +25,13 @@ pub(super) struct CatalogSigns {
 
 /// Whether one of the first files below a directory has an object of a catalog, and no bundle comes
 /// before it. This is for a directory that the user has named, so it looks closely.
-pub(super) fn holds_catalog(root: &Path) -> bool {
+pub(super) fn holds_catalog(root: &Path) -> Result<bool> {
     const MOST_FILES: usize = 200;
     // With sorted keys, `schema` follows the icon or the manifests.
     const BYTES_AT_EACH_END: u64 = 8 << 20;
 
-    if root.join(MANIFESTS).is_dir() {
-        return false;
+    if disk::is_directory(&root.join(MANIFESTS))? {
+        return Ok(false);
     }
 
     let walk = WalkDir::new(root)
@@ -39,47 +40,78 @@ pub(super) fn holds_catalog(root: &Path) -> bool {
         .filter_entry(|entry| !is_hidden_directory(entry));
 
     let mut files_read = 0;
-    for entry in walk.flatten() {
+    let mut unread = None;
+    for entry in walk {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(cause) => {
+                let path = cause.path().unwrap_or(root).to_owned();
+                unread = unread.or(Some(cannot_read(&path, &cause.into())));
+                continue;
+            }
+        };
+
         let path = entry.path();
-        if entry.file_type().is_dir() && disk::looks_like_bundle(path) {
-            return false;
+        if entry.file_type().is_dir() && disk::looks_like_bundle(path)? {
+            return Ok(false);
         }
-        if !path.is_file() {
+        if !disk::is_file(path)? {
             continue;
         }
 
-        if FileSample::of(path, BYTES_AT_EACH_END).is_ok_and(|sample| sample.has_catalog_object()) {
-            return true;
+        match FileSample::of(path, BYTES_AT_EACH_END) {
+            Ok(sample) if sample.has_catalog_object() => return Ok(true),
+            Ok(_) => {}
+            Err(cause) => unread = unread.or(Some(cannot_read(path, &cause))),
         }
         files_read += 1;
         if files_read == MOST_FILES {
             break;
         }
     }
-    false
+
+    match unread {
+        Some(error) => Err(error),
+        None => Ok(false),
+    }
 }
 
 /// `None` if no YAML or JSON file directly in the directory is a catalog's. This is for a search
 /// through a whole repository, so it only glances at each.
-pub(super) fn catalog_signs(directory: &Path) -> Option<CatalogSigns> {
+pub(super) fn catalog_signs(directory: &Path) -> Result<Option<CatalogSigns>> {
     // `schema` is the first key of the first object or, if keys are sorted, the last of the last.
     const BYTES_AT_EACH_END: u64 = 32 << 10;
 
     let mut found: Option<CatalogSigns> = None;
-    for entry in disk::list(directory).ok()? {
+    let mut unread = None;
+    for entry in disk::list(directory)? {
+        let path = entry.path();
         let is_candidate = disk::is_visible_yaml(&entry.file_name().to_string_lossy())
-            && entry.file_type().is_ok_and(|kind| kind.is_file());
-        if is_candidate
-            && let Ok(sample) = FileSample::of(&entry.path(), BYTES_AT_EACH_END)
-            && sample.has_catalog_object()
-            && !sample.is_template()
-        {
-            let signs = found.get_or_insert_default();
-            signs.packages.extend(sample.packages());
-            signs.declares_package |= sample.declares_package();
+            && disk::own_type(&path)?.is_some_and(|kind| kind.is_file());
+        if !is_candidate {
+            continue;
+        }
+
+        match FileSample::of(&path, BYTES_AT_EACH_END) {
+            Ok(sample) if sample.has_catalog_object() && !sample.is_template() => {
+                let signs = found.get_or_insert_default();
+                signs.packages.extend(sample.packages());
+                signs.declares_package |= sample.declares_package();
+            }
+            Ok(_) => {}
+            Err(cause) => unread = unread.or(Some(cannot_read(&path, &cause))),
         }
     }
-    found
+
+    // In a catalog, its reader reports the file.
+    match unread {
+        Some(error) if found.is_none() => Err(error),
+        _ => Ok(found),
+    }
+}
+
+fn cannot_read(path: &Path, cause: &io::Error) -> Error {
+    Error::io(format_args!("read {}", path.display()), cause)
 }
 
 fn is_hidden_directory(entry: &DirEntry) -> bool {

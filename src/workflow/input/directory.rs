@@ -30,7 +30,7 @@ pub(crate) fn classify_directory(directory: &Path, limits: Limits) -> Result<Dir
     if let Some(kind) = bundle_or_package(directory, limits)? {
         return Ok(kind);
     }
-    if holds_catalog(directory) {
+    if holds_catalog(directory)? {
         return Ok(DirectoryKind::Catalog);
     }
     if is_flat_version(directory, limits)? {
@@ -44,7 +44,7 @@ pub(super) fn bundle_or_package(directory: &Path, limits: Limits) -> Result<Opti
     if let Some(package) = read_package(directory, limits)? {
         return Ok(Some(DirectoryKind::Package(package)));
     }
-    if disk::looks_like_bundle(directory) {
+    if disk::looks_like_bundle(directory)? {
         return Ok(Some(DirectoryKind::Bundle));
     }
     Ok(None)
@@ -62,7 +62,7 @@ pub(crate) fn read_bundle_directory(
     let form = match kind {
         DirectoryKind::Bundle => BundleForm::Standard,
         DirectoryKind::FlatVersion => BundleForm::Flat,
-        DirectoryKind::Package(package) => form_of_own_bundle(directory, package)
+        DirectoryKind::Package(package) => form_of_own_bundle(directory, package)?
             .ok_or_else(|| package_is_no_bundle(directory, package))?,
         DirectoryKind::Catalog => return Err(catalog_is_no_bundle(directory.display())),
         // Loose manifests can be described and compared, though they are no valid bundle.
@@ -73,12 +73,12 @@ pub(crate) fn read_bundle_directory(
 }
 
 /// A package's directory may hold a bundle itself, beside the directories of its versions.
-fn form_of_own_bundle(directory: &Path, package: &PackageContents) -> Option<BundleForm> {
-    if disk::looks_like_bundle(directory) {
-        return Some(BundleForm::Standard);
+fn form_of_own_bundle(directory: &Path, package: &PackageContents) -> Result<Option<BundleForm>> {
+    if disk::looks_like_bundle(directory)? {
+        return Ok(Some(BundleForm::Standard));
     }
-    let first = package.versions.first()?;
-    (first.form == BundleForm::BesideManifest).then_some(first.form)
+    let first_form = package.versions.first().map(|first| first.form);
+    Ok(first_form.filter(|form| *form == BundleForm::BesideManifest))
 }
 
 /// The error for a catalog where a bundle is needed.

@@ -66,14 +66,14 @@ pub(super) fn read_package(directory: &Path, limits: Limits) -> Result<Option<Pa
 
     let mut versions = Vec::new();
     for path in disk::version_directories(directory)? {
-        if disk::looks_like_bundle(&path) {
+        if disk::looks_like_bundle(&path)? {
             versions.push(BundleDirectory::new(&path, BundleForm::Standard));
         } else if disk::holds_csv(&path, limits)? {
             versions.push(BundleDirectory::new(&path, BundleForm::Flat));
         }
     }
 
-    if versions.is_empty() && directory.join(MANIFESTS).is_dir() {
+    if versions.is_empty() && disk::is_directory(&directory.join(MANIFESTS))? {
         // A bundle that has kept the manifest of the package that it was made from.
         return Ok(None);
     }

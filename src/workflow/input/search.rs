@@ -74,7 +74,7 @@ impl TreeSearch<'_> {
             }
         }
 
-        let own_signs = catalog_signs(directory);
+        let own_signs = catalog_signs(directory)?;
         let only_catalogs_below = self.found[first_below..]
             .iter()
             .all(|below| matches!(below.kind, Ok(DirectoryKind::Catalog)));
@@ -118,7 +118,7 @@ fn are_one_catalog(parts: &[CatalogPart], parent: &Path) -> Result<bool> {
     if parts.is_empty() {
         return Ok(false);
     }
-    if parent.join(".indexignore").is_file() {
+    if disk::is_file(&parent.join(".indexignore"))? {
         return Ok(true);
     }
 

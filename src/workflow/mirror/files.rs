@@ -35,7 +35,7 @@ pub(super) fn produce(
         return Ok(files);
     };
 
-    if !selection.unread.is_empty() && directory.join(Record::FILE).exists() {
+    if !selection.unread.is_empty() && disk::exists(&directory.join(Record::FILE))? {
         context.observer().warn(&format!(
             "the files in {} stay as they were, since new ones would lack the images of the \
              sources that failed",
@@ -98,7 +98,7 @@ fn write(files: &[ClusterFile], directory: &Path, context: &MirrorContext) -> Re
     let mut written = Vec::new();
     for file in files {
         let path = directory.join(file.name);
-        if !file.is_wanted() && !path.exists() {
+        if !file.is_wanted() && !disk::exists(&path)? {
             continue;
         }
 

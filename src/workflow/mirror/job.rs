@@ -12,6 +12,7 @@ use super::target::TargetPlace;
 use crate::base::error::{Error, Result};
 use crate::base::reference::{Digest, Reference};
 use crate::oci::image::RawManifest;
+use crate::oci::registry::Presence;
 use crate::oci::store::{Parts, Store};
 
 /// One image on its way to one place. A mapping may send an image to several.
@@ -51,7 +52,7 @@ pub(super) struct ManifestWrite {
 pub(super) struct TargetName {
     pub(super) name: String,
     /// What it points to before the run.
-    pub(super) current: Option<Digest>,
+    pub(super) current: Presence<Digest>,
 }
 
 /// What came of a job.
@@ -111,6 +112,7 @@ impl Job {
             tags: self.placement.tags.clone(),
             found_in: self.image.notes.found_in.iter().cloned().collect(),
             attachments,
+            incomplete: matches!(self.work, Some(Err(_))),
         }
     }
 
@@ -140,21 +142,35 @@ impl Job {
     /// Whether each of its names at the target leads to it, or to some image if its digest cannot
     /// be known.
     pub(super) async fn has_arrived(&self, context: &MirrorContext) -> Result<bool> {
-        let is_unknowable = self.image.is_elsewhere() && self.image.known_digest().is_none();
-        // If it cannot be found, its own shard reports that.
-        let wanted = self.image.digest(context).await.ok();
+        let mut held = Vec::new();
+        for name in self.names_at_target().await? {
+            let current = name.current.known().map_err(|error| {
+                error.about(format_args!("{}:{}", self.place.describe(), name.name))
+            })?;
+            match current {
+                Some(digest) => held.push(digest),
+                None => return Ok(false),
+            }
+        }
 
-        let names = self.names_at_target().await?;
-        Ok(names.iter().all(|name| match &name.current {
-            Some(current) => is_unknowable || Some(current) == wanted,
-            None => false,
-        }))
+        if self.image.is_elsewhere() && self.image.known_digest().is_none() {
+            return Ok(true);
+        }
+        let wanted = self.image.digest(context).await;
+        let wanted = wanted.map_err(|error| error.about(&self.image.name))?;
+        Ok(held.iter().all(|digest| digest == wanted))
+    }
+
+    /// Why the target would not say what one of the job's names holds, if it would not.
+    pub(super) fn doubt(&self) -> Option<&Error> {
+        let mut names = self.writes().iter().flat_map(|write| &write.names);
+        names.find_map(|name| name.current.doubt())
     }
 }
 
 impl TargetName {
     pub(super) fn points_to(&self, digest: &Digest) -> bool {
-        self.current.as_ref() == Some(digest)
+        self.current.if_sure() == Some(digest)
     }
 }
 

@@ -134,7 +134,7 @@ fn warn_of_moving_names(job: &Job, context: &MirrorContext) {
             continue;
         }
         for name in &write.names {
-            if let Some(old) = &name.current
+            if let Some(old) = name.current.if_sure()
                 && old != write.manifest.digest()
             {
                 context.observer().warn(&format!(

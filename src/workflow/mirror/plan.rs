@@ -99,7 +99,7 @@ impl MirrorPlan {
 
     /// The report of a dry run. No image is written, but the cluster files are.
     pub(crate) async fn preview(self, on_each: &transfer::OnEach<'_>) -> Result<MirrorReport> {
-        let new_repositories = survey::new_repositories(&self.jobs).await?;
+        let new_repositories = survey::new_repositories(&self.jobs, &self.context).await?;
         transfer::tell_forecast(&self.jobs, &self.forecast, &self.context, on_each);
 
         let statuses = self.forecast.clone();

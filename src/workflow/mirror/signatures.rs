@@ -3,7 +3,7 @@
 //! cosign keeps all of an image's signatures as the layers of one manifest, to which both sides of
 //! a mirror may add.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
@@ -15,8 +15,19 @@ use crate::oci::store::{Below, Resolved, Store};
 
 /// Whether `larger` has every signature of `smaller`.
 pub(super) fn has_all_of(larger: &RawManifest, smaller: &RawManifest) -> bool {
-    let held = layers(larger);
-    smaller.image().is_some() && layers(smaller).iter().all(|layer| held.contains(layer))
+    smaller.image().is_some() && fingerprints(smaller).is_subset(&fingerprints(larger))
+}
+
+/// A short name for each signature.
+pub(super) fn fingerprints(manifest: &RawManifest) -> BTreeSet<String> {
+    layers(manifest).iter().map(fingerprint).collect()
+}
+
+/// The keys are sorted, so that it does not depend on which tool wrote the manifest.
+fn fingerprint(layer: &Value) -> String {
+    let mut sorted = layer.clone();
+    sorted.sort_all_objects();
+    sha256(sorted.to_string().as_bytes()).to_string()
 }
 
 /// The source's signatures and those that only the target has, whose blobs are there already.
@@ -32,9 +43,11 @@ pub(super) async fn joined(
         return Ok(source);
     }
 
-    let mut all_layers = layers(&source.root);
+    let at_source = fingerprints(&source.root);
     let mut only_at_target = layers(target);
-    only_at_target.retain(|layer| !all_layers.contains(layer));
+    only_at_target.retain(|layer| !at_source.contains(&fingerprint(layer)));
+
+    let mut all_layers = layers(&source.root);
     all_layers.extend(only_at_target);
 
     let original_config = client.config(&source, parts).await?;

@@ -15,7 +15,7 @@ use crate::base::reference::{Digest, Reference};
 use crate::base::sync::lock;
 use crate::disk;
 use crate::oci::image::RawManifest;
-use crate::oci::registry::{ManifestName, Repository};
+use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store::attachments::Attachment;
 use crate::oci::store::{Layout, Store, blocking};
 
@@ -95,7 +95,7 @@ impl MirrorTarget {
 
         let network = context.target_client.network();
         let repository = if context.options.is_dry_run {
-            network.for_dry_run(&placement.repository)?
+            network.for_reading(&placement.repository)?
         } else {
             network.for_push(&placement.repository)?
         };
@@ -131,7 +131,7 @@ impl MirrorTarget {
 impl TargetDirectory {
     /// The directory need not exist.
     fn open(root: &Path) -> Result<Self> {
-        if disk::looks_like_bundle(root) {
+        if disk::looks_like_bundle(root)? {
             return Err(Error::invalid("it is a bundle directory")
                 .with_help("name a new directory for the mirror"));
         }
@@ -215,10 +215,13 @@ impl TargetPlace {
     }
 
     /// What a name points to here.
-    pub(super) async fn digest_of(&self, name: &str) -> Result<Option<Digest>> {
+    pub(super) async fn digest_of(&self, name: &str) -> Result<Presence<Digest>> {
         match self {
-            Self::Registry(repository) => repository.find_digest(ManifestName::Tag(name)).await,
-            Self::Directory(directory) => Ok(directory.digests_by_name.get(name).cloned()),
+            Self::Registry(repository) => repository.probe_manifest(ManifestName::Tag(name)).await,
+            Self::Directory(directory) => Ok(match directory.digests_by_name.get(name) {
+                Some(digest) => Presence::Present(digest.clone()),
+                None => Presence::Absent,
+            }),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Checks that a mirror is whole, without its sources.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -8,6 +8,7 @@ use super::directory;
 use super::formats::{Record, RecordedAttachment, RecordedImage};
 use super::naming::Shard;
 use super::parallel::in_parallel;
+use super::signatures;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::MirrorHint;
 use crate::base::limits::Limits;
@@ -46,10 +47,10 @@ impl VerifySubject {
 
         let path = Path::new(text);
         let inside = path.join(Record::FILE);
-        if inside.is_file() {
+        if disk::is_file(&inside)? {
             return Ok(Self::Record(inside));
         }
-        if path.is_dir() {
+        if disk::is_directory(path)? {
             return Err(Error::invalid(format!("{text} has no {}", Record::FILE))
                 .with_help("for a mirror directory, write oci:DIR"));
         }
@@ -109,8 +110,17 @@ async fn check_recorded_image(
     let root = manifest_under_tags(image, &repository).await?;
     checker.check(&store, &root).await?;
 
+    if image.incomplete {
+        let message = "the run that wrote the record failed before it knew the image's attachments";
+        return Err(Error::invalid(message).with_help("run the mirror again"));
+    }
+
+    let mut referrers = ListedReferrers::new();
     for attachment in &image.attachments {
-        let manifest = attachment_manifest(attachment, &repository).await?;
+        let manifest = match &attachment.tag {
+            Some(tag) => tagged_attachment(attachment, tag, &repository).await?,
+            None => listed_attachment(attachment, &repository, &mut referrers).await?,
+        };
         checker.check(&store, &manifest).await?;
     }
     Ok(())
@@ -134,20 +144,41 @@ async fn manifest_under_tags(
     root.ok_or_else(|| Error::invalid("the record gives it no tag"))
 }
 
-async fn attachment_manifest(
+/// The digest is not compared, since more signatures may have joined the recorded ones.
+async fn tagged_attachment(
+    attachment: &RecordedAttachment,
+    tag: &str,
+    repository: &Repository,
+) -> Result<RawManifest> {
+    let found = tagged(repository, tag).await?;
+    if !attachment
+        .signatures
+        .is_subset(&signatures::fingerprints(&found))
+    {
+        return Err(lacking(format!(
+            "the tag {tag} lacks some of what the source has under it"
+        )));
+    }
+    Ok(found)
+}
+
+/// By subject, so that each list is read once.
+type ListedReferrers = BTreeMap<Digest, BTreeSet<Digest>>;
+
+async fn listed_attachment(
     attachment: &RecordedAttachment,
     repository: &Repository,
+    referrers: &mut ListedReferrers,
 ) -> Result<RawManifest> {
     let digest = parse_digest(&attachment.digest)?;
     let subject = parse_digest(&attachment.subject)?;
 
-    if let Some(tag) = &attachment.tag {
-        // The digest is not compared, since more signatures may have joined it.
-        return tagged(repository, tag).await;
+    if !referrers.contains_key(&subject) {
+        let listed = repository.referrers(&subject).await?;
+        let digests = listed.into_iter().map(|entry| entry.digest).collect();
+        referrers.insert(subject.clone(), digests);
     }
-
-    let referrers = repository.referrers(&subject).await?;
-    if !referrers.iter().any(|listed| listed.digest == digest) {
+    if !referrers[&subject].contains(&digest) {
         let message = format!("{digest} is not among the referrers of {subject}");
         return Err(lacking(message));
     }
@@ -252,10 +283,13 @@ impl ContentChecker<'_> {
             return Ok(());
         }
 
-        if store.repository().is_none() {
-            store.check_blob(blob).await?;
-        } else if !store.has_blob(blob).await? {
-            return Err(lacking(format!("the blob {} is missing", blob.digest)));
+        match store.repository() {
+            None => store.check_blob(blob).await?,
+            Some(repository) => {
+                if repository.probe_blob(blob).await?.known()?.is_none() {
+                    return Err(lacking(format!("the blob {} is missing", blob.digest)));
+                }
+            }
         }
 
         lock(&self.sound_blobs).insert(key);

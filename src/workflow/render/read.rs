@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::hint::CatalogHint;
 use crate::base::observer::Observer;
 use crate::base::reference::{Digest, without_transport};
+use crate::disk;
 use crate::oci::store::Address;
 use crate::olm::bundle::Bundle;
 use crate::olm::catalog::BundleEntry;
@@ -55,7 +56,8 @@ impl RenderFailure {
 /// The observer is told of warnings and failures in the order of the targets.
 pub(crate) fn render(session: &Session, options: &RenderOptions) -> Result<RenderOutcome> {
     let targets = &options.targets;
-    let workload = if targets.iter().all(|target| Path::new(target).is_dir()) {
+    let is_surely_local = |target| matches!(disk::is_directory(Path::new(target)), Ok(true));
+    let workload = if targets.iter().all(is_surely_local) {
         Workload::Local
     } else {
         Workload::Network

@@ -14,12 +14,12 @@ use crate::support::proxy::{Message, Server, reply, request};
 use crate::support::registry::Registry;
 
 /// The fallback tag, which lists an image's referrers. Cosign's tags start with it.
-fn as_tag(image: &Value) -> String {
+pub(super) fn as_tag(image: &Value) -> String {
     digest_of(image).replace(':', "-")
 }
 
 /// Pushes an artifact that refers to the subject, and gives its descriptor.
-fn referrer(repository: &str, subject: &Value, content: &str) -> Value {
+pub(super) fn referrer(repository: &str, subject: &Value, content: &str) -> Value {
     let reference = format!("{repository}:scratch");
     let shelf = Shelf::At(&reference);
 
@@ -34,7 +34,7 @@ fn referrer(repository: &str, subject: &Value, content: &str) -> Value {
 }
 
 /// Writes the subject's fallback tag.
-fn list_by_tag(repository: &str, subject: &Value, referrers: &[&Value]) {
+pub(super) fn list_by_tag(repository: &str, subject: &Value, referrers: &[&Value]) {
     let entries: Vec<_> = referrers.iter().map(|entry| (*entry, "")).collect();
     Shelf::At(&format!("{repository}:{}", as_tag(subject))).index(&entries);
 }
@@ -194,7 +194,7 @@ fn verifying_finds_a_referrer_that_is_no_longer_listed() {
 }
 
 /// Notes each referrer that is pushed through it, and lists them when asked.
-fn with_referrers_api(registry: &Registry) -> Server {
+pub(super) fn with_referrers_api(registry: &Registry) -> Server {
     let by_subject: Mutex<BTreeMap<String, Vec<Value>>> = Mutex::default();
 
     Server::before(registry, move |request, forward| {

@@ -1,9 +1,12 @@
 //! Three shards, in turn or at once, do together what one run does.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::count_copied;
+use super::{count_copied, statuses};
 use crate::support::operator::Operator;
+use crate::support::proxy::{Server, reply};
 use crate::support::registry::Registry;
 use crate::support::{BINARY, Run, User, tree};
 
@@ -110,4 +113,50 @@ fn shards_in_directories_of_their_own_are_imported_apart_or_together() {
     user.run(&format!("mirror {} --to {to}/together", filled.join(" ")))
         .ok();
     assert_eq!(target.tags("together"), whole);
+}
+
+/// Two shards, of which the one that does not own the manager is refused it at the source.
+#[track_caller]
+fn run_with_other_shards_image_refused(flags: &str) -> Run {
+    let user = User::new();
+    let source = Registry::plain();
+    let target = Registry::plain();
+    let is_refusing = Arc::new(AtomicBool::new(false));
+    let switch = is_refusing.clone();
+    let from = Server::before(&source, move |request, forward| {
+        if switch.load(Ordering::SeqCst) && request.target().contains("/manager/") {
+            return reply(403);
+        }
+        forward(request)
+    });
+    let bundle = Operator::publish(&user, &from.host).bundle;
+    let command = format!(
+        "mirror {bundle} --to {} {flags} -o json --shard",
+        target.host
+    );
+
+    // The shards split images by name, and names have this run's port.
+    let plan = user.run(&format!("{command} 0/2 --dry-run")).ok();
+    let (owner, other) = if statuses(&plan).contains("manager=planned") {
+        (0, 1)
+    } else {
+        (1, 0)
+    };
+    user.run(&format!("{command} {owner}/2")).ok();
+
+    is_refusing.store(true, Ordering::SeqCst);
+    let run = user.run(&format!("{command} {other}/2"));
+    let has_bundle = target.tags("").contains_key("acme/bundle:v1.2.0");
+    assert!(has_bundle || run.status == Some(2), "{run:?}");
+    run
+}
+
+#[test]
+fn a_shard_that_cannot_tell_whether_an_image_has_arrived_does_not_wait_for_it() {
+    run_with_other_shards_image_refused("");
+}
+
+#[test]
+fn a_shard_that_cannot_complete_the_record_fails() {
+    run_with_other_shards_image_refused("--manifests-dir out").fails("/acme/manager:v1");
 }

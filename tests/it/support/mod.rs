@@ -2,6 +2,7 @@
 
 pub(crate) mod catalogs;
 pub(crate) mod images;
+pub(crate) mod nginx;
 pub(crate) mod operator;
 pub(crate) mod pki;
 pub(crate) mod promise;

@@ -95,11 +95,7 @@ impl Registry {
 
     /// Every tag below a prefix, as `PATH:TAG` without the prefix, and its digest.
     pub(crate) fn tags(&self, prefix: &str) -> BTreeMap<String, String> {
-        let root = self
-            .directory
-            .path()
-            .join("data/docker/registry/v2/repositories")
-            .join(prefix);
+        let root = self.repositories().join(prefix);
         if !root.exists() {
             return BTreeMap::new();
         }
@@ -112,6 +108,20 @@ impl Registry {
             }
         }
         tags
+    }
+
+    /// Gives `to` a copy of each repository below the prefix `from`. They share their blobs.
+    pub(crate) fn copy_repositories(&self, from: &str, to: &str) {
+        for (path, link) in super::tree(&self.repositories().join(from)) {
+            let copy = self.repositories().join(to).join(path);
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            fs::write(copy, link).unwrap();
+        }
+    }
+
+    fn repositories(&self) -> PathBuf {
+        let data = self.directory.path().join("data");
+        data.join("docker/registry/v2/repositories")
     }
 
     /// Deletes what no tag leads to.

@@ -5,7 +5,7 @@
 
 use reqwest::Method;
 
-use super::Repository;
+use super::{Presence, Repository};
 use crate::base::error::Result;
 use crate::base::reference::Digest;
 use crate::base::sync::lock;
@@ -16,16 +16,16 @@ use crate::oci::registry::request::OpenBlob;
 const NOT_WORTH_ASKING: u64 = 1 << 20;
 
 impl Repository {
-    /// A refusal to say is an error, except at a destination: see `Probed::for_purpose`.
-    pub(crate) async fn has_blob(&self, blob: &Descriptor) -> Result<bool> {
+    pub(crate) async fn probe_blob(&self, blob: &Descriptor) -> Result<Presence<()>> {
         let request = self.blob_request(Method::HEAD, blob);
-        let answer = self.probe(request).await?;
-
-        let is_here = answer.for_purpose(self.purpose)?.is_some();
-        if is_here {
-            self.offer_for_mounting(&blob.digest);
-        }
-        Ok(is_here)
+        Ok(match self.probe(request).await? {
+            Presence::Present(_) => {
+                self.offer_for_mounting(&blob.digest);
+                Presence::Present(())
+            }
+            Presence::Absent => Presence::Absent,
+            Presence::Unknown(error) => Presence::Unknown(error),
+        })
     }
 
     /// `source` is where the content comes from, if that is a registry too.
@@ -38,7 +38,8 @@ impl Repository {
         let home = self.home_of(&blob.digest, source);
         let is_here = match &home {
             Some(home) => home == self.reference.repository(),
-            None => blob.size > NOT_WORTH_ASKING && self.has_blob(blob).await?,
+            None if blob.size <= NOT_WORTH_ASKING => false,
+            None => self.probe_blob(blob).await?.if_sure().is_some(),
         };
 
         if !is_here {

@@ -5,8 +5,7 @@ use std::fmt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Method, Response};
 
-use super::probe::Probed;
-use super::{Repository, stated_digest};
+use super::{Presence, Repository, stated_digest};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::Limit;
 use crate::base::reference::{Digest, Reference};
@@ -78,11 +77,9 @@ impl Repository {
         Ok(manifest)
     }
 
-    /// What a name points to now; `None` if it is absent.
-    ///
-    /// A refusal to say is an error, except at a destination: see `Probed::for_purpose`.
+    /// What a name points to now; `None` if it is absent. A refusal to say is an error.
     pub(crate) async fn find_digest(&self, name: ManifestName<'_>) -> Result<Option<Digest>> {
-        self.probe_manifest(name).await?.for_purpose(self.purpose)
+        self.probe_manifest(name).await?.known()
     }
 
     /// Stores a manifest under a tag, or else under its digest alone.
@@ -108,7 +105,7 @@ impl Repository {
 
         // An immutable tag refuses a second write, even when only the answer to the first was lost.
         let is_refusal = failure.status().is_some_and(|status| status < 500);
-        if is_refusal && self.find_digest(name).await?.as_ref() == Some(manifest.digest()) {
+        if is_refusal && self.probe_manifest(name).await?.if_sure() == Some(manifest.digest()) {
             return Ok(ManifestReceipt {
                 is_listed_as_referrer: false,
             });
@@ -116,23 +113,29 @@ impl Repository {
         Err(failure.into())
     }
 
-    pub(super) async fn probe_manifest(&self, name: ManifestName<'_>) -> Result<Probed<Digest>> {
+    pub(crate) async fn probe_manifest(&self, name: ManifestName<'_>) -> Result<Presence<Digest>> {
         let request = self.manifest_request(Method::HEAD, name);
         let response = match self.probe(request).await? {
-            Probed::Present(response) => response,
-            Probed::Absent => return Ok(Probed::Absent),
-            Probed::Refused(error) => return Ok(Probed::Refused(error)),
+            Presence::Present(response) => response,
+            Presence::Absent => return Ok(Presence::Absent),
+            Presence::Unknown(error) => return Ok(Presence::Unknown(error)),
         };
         if let Some(digest) = name.expected_digest(&response) {
-            return Ok(Probed::Present(digest));
+            return Ok(Presence::Present(digest));
         }
 
         // The registry states no digest, so the content must tell.
-        Ok(match self.get_manifest(name).await {
-            Ok(manifest) => Probed::Present(manifest.descriptor.digest),
-            Err(error) if error.kind() == ErrorKind::NotFound => Probed::Absent,
-            Err(error) => Probed::Refused(error),
-        })
+        match self.host.with_retries(|| self.try_get_manifest(name)).await {
+            Ok(manifest) => {
+                self.keep_recent(&manifest.descriptor, &manifest.bytes);
+                Ok(Presence::Present(manifest.descriptor.digest))
+            }
+            // What cannot be parsed, such as the oldest format, is there all the same.
+            Err(failure) if failure.error.kind() == ErrorKind::Corrupt => {
+                Ok(Presence::Unknown(failure.error))
+            }
+            Err(failure) => Presence::shown_by(failure),
+        }
     }
 
     async fn try_get_manifest(&self, name: ManifestName<'_>) -> Attempt<RawManifest> {

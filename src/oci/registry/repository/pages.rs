@@ -7,19 +7,22 @@ use reqwest::Url;
 use reqwest::header::LINK;
 
 use super::Repository;
-use crate::base::error::{Error, ErrorKind};
 use crate::base::limits::Limit;
 use crate::oci::registry::failure::Attempt;
 use crate::oci::registry::request::{Request, headers_of};
 use crate::oci::registry::urls;
 
-const MOST_PAGES: usize = 200;
+/// Every page counts as this large at least, so that empty ones come to an end too.
+const LEAST_PAGE_BYTES: u64 = 2 << 10;
 
 /// Follows `Link` headers until they end or come round again.
 pub(super) struct ListPages<'a> {
     repository: &'a Repository,
-    /// What is listed, as in "tags".
-    items: &'static str,
+    /// What is listed, as in "the list of tags".
+    subject: &'static str,
+    /// Bounds all the pages together.
+    limit: Limit,
+    bytes_read: u64,
     next_request: Option<Request<'static>>,
     visited: BTreeSet<String>,
 }
@@ -33,14 +36,27 @@ impl<'a> ListPages<'a> {
     pub(super) fn new(
         repository: &'a Repository,
         first: Request<'static>,
-        items: &'static str,
+        subject: &'static str,
+        limit: Limit,
     ) -> Self {
         Self {
             repository,
-            items,
+            subject,
+            limit,
+            bytes_read: 0,
             next_request: Some(first),
             visited: BTreeSet::new(),
         }
+    }
+
+    pub(super) fn has_more(&self) -> bool {
+        let next = self.next_request.as_ref();
+        next.is_some_and(|request| !self.visited.contains(&request.target))
+    }
+
+    /// Names the next page, where the registry gave no link to it.
+    pub(super) fn go_on_with(&mut self, request: Request<'static>) {
+        self.next_request = Some(request);
     }
 
     /// The next page's body; `None` after the last.
@@ -52,16 +68,15 @@ impl<'a> ListPages<'a> {
         if !is_new {
             return Ok(None);
         }
-        if self.visited.len() > MOST_PAGES {
-            let message = format!(
-                "the list of {} has more than {MOST_PAGES} pages",
-                self.items
-            );
-            return Err(Error::new(ErrorKind::Limit, message).into());
-        }
 
         let host = &self.repository.host;
         let page = host.with_retries(|| self.try_fetch(&request)).await?;
+
+        self.bytes_read += LEAST_PAGE_BYTES.max((page.body.len() + request.target.len()) as u64);
+        let limits = &host.settings().limits;
+        limits
+            .check(self.limit, self.bytes_read)
+            .map_err(|error| error.about(self.subject))?;
 
         if let Some(next) = page.next {
             request.target = next.into();
@@ -80,9 +95,8 @@ impl<'a> ListPages<'a> {
         };
 
         let transport = &self.repository.host.transport;
-        let subject = format!("a page of {}", self.items);
         let body = transport
-            .read_body(response, Limit::ManifestBytes, &subject)
+            .read_body(response, self.limit, self.subject)
             .await?;
         Ok(ListPage { body, next })
     }

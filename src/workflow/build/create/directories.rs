@@ -65,7 +65,7 @@ impl<'a> CreateDirectories<'a> {
             return Err(Error::invalid(message).with_hint(BuildHint::OtherOutputDirectory));
         }
 
-        let existing = if output.is_dir() {
+        let existing = if disk::is_directory(&output)? {
             disk::read_bundle(&output, limits)?
         } else {
             Files::default()

@@ -13,8 +13,8 @@ use crate::workflow::session::Session;
 
 const FILE_NAME: &str = "bundle.Dockerfile";
 
-pub(super) fn exists() -> bool {
-    Path::new(FILE_NAME).exists()
+pub(super) fn exists() -> Result<bool> {
+    disk::exists(Path::new(FILE_NAME))
 }
 
 /// `files` are those of the bundle, which has been written to `output`.

@@ -50,7 +50,7 @@ pub(crate) fn create(
 
     if writes_files {
         directories.write(&bundle)?;
-        if request.is_for_files_only() || (request.overwrite && dockerfile::exists()) {
+        if request.is_for_files_only() || (request.overwrite && dockerfile::exists()?) {
             dockerfile::write(session, &bundle.files, &directories.output)?;
         }
     }

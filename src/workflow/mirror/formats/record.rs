@@ -2,6 +2,8 @@
 //!
 //! It says nothing of one run, so equal selections give equal bytes.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::notes::{ImageRole, Mention};
@@ -30,6 +32,9 @@ pub(crate) struct RecordedImage {
     pub(crate) tags: Vec<String>,
     pub(crate) found_in: Vec<Mention>,
     pub(crate) attachments: Vec<RecordedAttachment>,
+    /// Whether the run failed to find out all of the above, so that attachments may be left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) incomplete: bool,
 }
 
 /// A signature, an attestation or another manifest that is about an image.
@@ -40,6 +45,10 @@ pub(crate) struct RecordedAttachment {
     pub(crate) subject: String,
     /// Null for a referrer.
     pub(crate) tag: Option<String>,
+    /// With a tag, a hash of each layer's entry. Others may add signatures under that tag, which
+    /// changes the digest, and these show whether ours are still among them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) signatures: BTreeSet<String>,
 }
 
 impl Record {

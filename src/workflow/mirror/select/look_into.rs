@@ -3,10 +3,11 @@
 use super::catalog::{self, CatalogInput, PreparedCatalog};
 use super::named::NamedImage;
 use super::needs::BundleNeeds;
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::hint::MirrorHint;
 use crate::oci::catalog::CatalogImage;
 use crate::oci::client::Client;
+use crate::oci::image::read_labels;
 use crate::oci::store::Resolved;
 use crate::olm::catalog::ReadDepth;
 use crate::workflow::input::{ImageKind, classify_image};
@@ -55,19 +56,20 @@ pub(super) async fn look_into(
     }
 }
 
+/// An image that cannot be read may be a bundle, so it is an error, and not a plain image.
 async fn kind_of(image: &Resolved, client: &Client) -> Result<ImageKind> {
-    let labels = match client.choose_image(image).await {
-        Ok(chosen) => client.labels(image, &chosen.parts).await,
-        Err(error) => Err(error),
+    let Some(chosen) = client.choose_image_if_any(image).await? else {
+        return Ok(ImageKind::Other);
     };
+    if !chosen.parts.is_container() {
+        return Ok(ImageKind::Other);
+    }
 
-    match labels {
+    let config = client.config(image, &chosen.parts).await?;
+    match read_labels(&config) {
         Ok(labels) => classify_image(&labels),
-        // An index of artifacts, say, can still be copied.
-        Err(error) if matches!(error.kind(), ErrorKind::Corrupt | ErrorKind::Limit) => {
-            Ok(ImageKind::Other)
-        }
-        Err(error) => Err(error),
+        // It has arrived whole, and no tool would find a bundle's labels in it.
+        Err(_) => Ok(ImageKind::Other),
     }
 }
 

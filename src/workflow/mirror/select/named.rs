@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::base::error::Result;
 use crate::base::reference::Reference;
+use crate::disk;
 use crate::oci::store::Resolved;
 use crate::oci::store::attachments::LayoutAttachments;
 use crate::workflow::mirror::formats::Notes;
@@ -54,7 +55,7 @@ impl NamedImage {
 pub(super) fn named_after(path: &Path) -> Result<Reference> {
     // `.` has no name until it is resolved.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let stem = if path.is_dir() {
+    let stem = if disk::is_directory(&path)? {
         path.file_name()
     } else {
         path.file_stem()

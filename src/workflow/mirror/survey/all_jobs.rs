@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::one_job::Surveyor;
-use crate::base::error::{ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::observer::Stage;
-use crate::oci::registry::{ManifestName, Repository};
+use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store;
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::job::Job;
@@ -100,29 +100,45 @@ async fn offer_blobs(job: &Job, context: &MirrorContext) -> Result<()> {
 
 /// The target's repositories that would be written to and have no tag. Some registries want them
 /// made beforehand.
-pub(crate) async fn new_repositories(jobs: &[Job]) -> Result<Vec<String>> {
-    let written: BTreeMap<String, &Repository> = jobs
-        .iter()
-        .filter(|job| !job.writes().is_empty())
-        .filter_map(|job| job.place.repository())
-        .map(|repository| (repository.name(), repository))
-        .collect();
-    let answers = in_parallel(written.values().copied().map(is_new)).await;
-
-    let mut names = Vec::new();
-    for (name, answer) in written.into_keys().zip(answers) {
-        if answer.map_err(|error| error.about(&name))? {
-            names.push(name);
+pub(crate) async fn new_repositories(jobs: &[Job], context: &MirrorContext) -> Result<Vec<String>> {
+    let mut written: BTreeMap<String, &Repository> = BTreeMap::new();
+    let mut doubts: BTreeMap<String, Error> = BTreeMap::new();
+    for job in jobs.iter().filter(|job| !job.writes().is_empty()) {
+        let Some(repository) = job.place.repository() else {
+            continue;
+        };
+        written.insert(repository.name(), repository);
+        if let Some(doubt) = job.doubt() {
+            doubts.insert(repository.name(), doubt.clone());
         }
     }
+
+    let answers = in_parallel(written.values().copied().map(Repository::probe_tags)).await;
+    let mut names = Vec::new();
+    for (name, answer) in written.into_keys().zip(answers) {
+        match answer.map_err(|error| error.about(&name))? {
+            Presence::Present(()) => {}
+            Presence::Absent => names.push(name),
+            // Many registries do not tell a missing repository from a private one.
+            Presence::Unknown(error) if error.kind() == ErrorKind::Denied => {
+                names.push(name.clone());
+                doubts.insert(name, error);
+            }
+            Presence::Unknown(error) => return Err(error.about(name)),
+        }
+    }
+
+    warn_of_doubts(&doubts, context);
     Ok(names)
 }
 
-async fn is_new(repository: &Repository) -> Result<bool> {
-    match repository.list_tags().await {
-        Ok(tags) => Ok(tags.is_empty()),
-        // Many registries do not tell a missing repository from a private one.
-        Err(error) if error.kind() == ErrorKind::Denied => Ok(true),
-        Err(error) => Err(error),
+fn warn_of_doubts(by_repository: &BTreeMap<String, Error>, context: &MirrorContext) {
+    if let Some((first, error)) = by_repository.first_key_value() {
+        context.observer().warn(&format!(
+            "the target would not say what it has in {} of its repositories, so the plan counts \
+             that as new; {first}: {}",
+            by_repository.len(),
+            error.message()
+        ));
     }
 }

@@ -1,10 +1,13 @@
 //! Compares one image and its attachments with what the target has.
 
+use std::collections::BTreeSet;
+
 use futures_util::future::{try_join, try_join_all};
 
 use crate::base::error::Result;
+use crate::base::reference::Digest;
 use crate::oci::image::{Descriptor, RawManifest};
-use crate::oci::registry::{ManifestName, Repository};
+use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store::attachments::{Attachment, is_cumulative_tag};
 use crate::oci::store::{self, OncePerBlob, Parts, Resolved, Store};
 use crate::workflow::mirror::context::MirrorContext;
@@ -15,7 +18,7 @@ use crate::workflow::mirror::parallel::in_parallel;
 use crate::workflow::mirror::signatures;
 
 /// Asks the target about jobs, and about each blob only once.
-pub(super) struct Surveyor<'a> {
+pub(crate) struct Surveyor<'a> {
     pub(super) context: &'a MirrorContext,
     /// Whether a repository has a blob.
     presence: OncePerBlob<bool>,
@@ -25,6 +28,8 @@ pub(super) struct Surveyor<'a> {
 enum AttachmentState {
     /// It is not there, and its name is free or may be taken over.
     Absent,
+    /// The target would not say. It is planned as if absent, and asked again before the write.
+    Unknown,
     Present,
     /// Its tag holds another manifest, which has all of its signatures.
     Included,
@@ -33,7 +38,7 @@ enum AttachmentState {
 }
 
 impl<'a> Surveyor<'a> {
-    pub(super) fn new(context: &'a MirrorContext) -> Self {
+    pub(crate) fn new(context: &'a MirrorContext) -> Self {
         Self {
             context,
             presence: OncePerBlob::default(),
@@ -55,9 +60,10 @@ impl<'a> Surveyor<'a> {
         }
 
         let attachments = job.image.attachments(self.context).await?;
+        let listed = referrers_at_target(job, &attachments).await?;
         let mut surveys = Vec::new();
         for attachment in &attachments {
-            surveys.push(self.write_for_attachment(job, attachment));
+            surveys.push(self.write_for_attachment(job, attachment, &listed));
         }
         writes.extend(try_join_all(surveys).await?.into_iter().flatten());
 
@@ -98,20 +104,24 @@ impl<'a> Surveyor<'a> {
         Ok((!write.is_empty()).then_some(write))
     }
 
-    /// `None` if the target has the attachment.
-    async fn write_for_attachment(
+    /// `None` if the target has the attachment. `listed` are the referrers that it surely has.
+    pub(crate) async fn write_for_attachment(
         &self,
         job: &Job,
         attachment: &Attachment,
+        listed: &BTreeSet<Digest>,
     ) -> Result<Option<ManifestWrite>> {
         let name = match job.place.name_of(attachment, &job.image.reference) {
             Some(name) => Some(job.look_up(name).await?),
             None => None,
         };
-        let state = match job.place.repository() {
-            Some(repository) => state_in_registry(attachment, name.as_ref(), repository).await?,
+        let state = match (job.place.repository(), &name) {
+            (Some(repository), Some(tag)) => state_of_tag(attachment, tag, repository).await?,
+            (Some(_), None) if listed.contains(attachment.manifest.digest()) => {
+                AttachmentState::Present
+            }
             // Only a registry vouches for the content behind a name.
-            None => AttachmentState::Absent,
+            _ => AttachmentState::Absent,
         };
 
         let own = Resolved {
@@ -119,19 +129,40 @@ impl<'a> Surveyor<'a> {
             root: attachment.manifest.clone(),
             tag: None,
         };
-        let wanted = match state {
+        let mut write = match state {
             AttachmentState::Included => return Ok(None),
             AttachmentState::Present => return self.recheck(job, attachment, &own).await,
-            AttachmentState::Absent => own,
-            AttachmentState::BesideOthers(theirs) => {
-                signatures::joined(own, &theirs, &self.context.source_client).await?
+            AttachmentState::Absent | AttachmentState::Unknown => {
+                self.unnamed_write(job, &own).await?
             }
+            AttachmentState::BesideOthers(theirs) => self.joined_write(job, own, &theirs).await?,
         };
 
-        let mut write = self.unnamed_write(job, &wanted).await?;
         write.names = name.into_iter().collect();
         write.subject = Some(attachment.subject.clone());
         Ok(Some(write))
+    }
+
+    /// A write of our signatures together with `theirs`, which the target has under the same tag.
+    async fn joined_write(
+        &self,
+        job: &Job,
+        ours: Resolved,
+        theirs: &RawManifest,
+    ) -> Result<ManifestWrite> {
+        let mut only_theirs = layer_digests(theirs);
+        for digest in layer_digests(&ours.root) {
+            only_theirs.remove(&digest);
+        }
+
+        let joined = signatures::joined(ours, theirs, &self.context.source_client).await?;
+        let mut write = self.unnamed_write(job, &joined).await?;
+        // The source cannot supply those, whatever the target has answered about them.
+        write
+            .parts
+            .blobs
+            .retain(|blob| !only_theirs.contains(&blob.digest));
+        Ok(write)
     }
 
     /// What the target has lost of an attachment that it lists, if the options say to look.
@@ -185,7 +216,7 @@ impl<'a> Surveyor<'a> {
         if rechecks && target.repository().is_some() {
             let mut questions = Vec::new();
             for child in &parts.manifests {
-                questions.push(target.has_complete(child.digest(), None));
+                questions.push(target.surely_has_image(child.digest(), None));
             }
             let answers = try_join_all(questions).await?;
             parts.manifests = without_present(parts.manifests, answers);
@@ -201,28 +232,42 @@ impl<'a> Surveyor<'a> {
 
     async fn has_blob(&self, target: &Store, blob: &Descriptor) -> Result<bool> {
         let answer = self.presence.in_repository(target, blob);
-        let is_there = answer.get_or_try_init(|| target.has_blob(blob)).await?;
+        let is_there = answer
+            .get_or_try_init(|| target.surely_has_blob(blob))
+            .await?;
         Ok(*is_there)
     }
 }
 
-/// `tag` is `None` for a referrer, which is found through its subject.
-async fn state_in_registry(
+/// The referrers that the target surely lists for the attachments' subjects. Writing one of the
+/// others again does no harm.
+async fn referrers_at_target(job: &Job, attachments: &[Attachment]) -> Result<BTreeSet<Digest>> {
+    let Some(repository) = job.place.repository() else {
+        return Ok(BTreeSet::new());
+    };
+
+    let referrers = attachments.iter().filter(|it| it.tag.is_none());
+    let subjects: BTreeSet<&Digest> = referrers.map(|referrer| &referrer.subject).collect();
+    let mut questions = Vec::new();
+    for subject in subjects {
+        questions.push(repository.probe_referrers(subject));
+    }
+
+    let answers = try_join_all(questions).await?;
+    let entries = answers.iter().filter_map(Presence::if_sure).flatten();
+    Ok(entries.map(|entry| entry.digest.clone()).collect())
+}
+
+async fn state_of_tag(
     attachment: &Attachment,
-    tag: Option<&TargetName>,
+    tag: &TargetName,
     repository: &Repository,
 ) -> Result<AttachmentState> {
     let digest = attachment.manifest.digest();
-    let Some(tag) = tag else {
-        let referrers = repository.referrers(&attachment.subject).await?;
-        if referrers.iter().any(|listed| listed.digest == *digest) {
-            return Ok(AttachmentState::Present);
-        }
-        return Ok(AttachmentState::Absent);
-    };
-
-    let Some(current) = &tag.current else {
-        return Ok(AttachmentState::Absent);
+    let current = match &tag.current {
+        Presence::Present(current) => current,
+        Presence::Absent => return Ok(AttachmentState::Absent),
+        Presence::Unknown(_) => return Ok(AttachmentState::Unknown),
     };
     if current == digest {
         return Ok(AttachmentState::Present);
@@ -240,6 +285,11 @@ async fn state_in_registry(
     }
 }
 
+fn layer_digests(manifest: &RawManifest) -> BTreeSet<Digest> {
+    let layers = manifest.image().into_iter().flat_map(|image| &image.layers);
+    layers.map(|layer| layer.digest.clone()).collect()
+}
+
 /// `is_present` has an answer for each item.
 fn without_present<T>(items: Vec<T>, is_present: Vec<bool>) -> Vec<T> {
     std::iter::zip(items, is_present)
@@ -249,9 +299,14 @@ fn without_present<T>(items: Vec<T>, is_present: Vec<bool>) -> Vec<T> {
 }
 
 fn recorded(attachment: &Attachment) -> RecordedAttachment {
+    let signatures = match attachment.tag {
+        Some(_) => signatures::fingerprints(&attachment.manifest),
+        None => BTreeSet::new(),
+    };
     RecordedAttachment {
         digest: attachment.manifest.digest().to_string(),
         subject: attachment.subject.to_string(),
         tag: attachment.tag.clone(),
+        signatures,
     }
 }

@@ -1,13 +1,18 @@
 //! Writes one job: the image, and then its attachments.
 
+use std::collections::BTreeSet;
+
 use super::inspect::{Inspector, warn_of_expiry};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::reference::Digest;
-use crate::oci::registry::{ManifestName, Repository};
+use crate::oci::image::RawManifest;
+use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store::Transfers;
+use crate::oci::store::attachments::Attachment;
 use crate::workflow::mirror::context::MirrorContext;
-use crate::workflow::mirror::job::{Job, ManifestWrite};
+use crate::workflow::mirror::job::{Job, ManifestWrite, TargetName};
 use crate::workflow::mirror::naming::keeper_tag;
+use crate::workflow::mirror::survey::Surveyor;
 
 /// Writes the jobs of one run, so that each blob crosses once.
 pub(super) struct Copier<'a> {
@@ -27,14 +32,19 @@ impl<'a> Copier<'a> {
     }
 
     pub(super) async fn copy(&self, job: &Job) -> Result<()> {
+        let mut attachments = Vec::new();
         for write in job.writes() {
-            if write.is_attachment() {
-                self.write_attachment(job, write).await.map_err(|error| {
-                    error.about(format_args!("its attachment {}", write.manifest.digest()))
-                })?;
-            } else {
-                self.write_image(job, write).await?;
+            match &write.subject {
+                Some(subject) => attachments.push((subject, write)),
+                None => self.write_image(job, write).await?,
             }
+        }
+
+        // Those of one subject stand together, and after the subject itself.
+        for of_subject in attachments.chunk_by(|(one, _), (next, _)| one == next) {
+            let (subject, _) = of_subject[0];
+            let writes = of_subject.iter().map(|(_, write)| *write).collect();
+            self.write_attachments(job, subject, writes).await?;
         }
         Ok(())
     }
@@ -52,17 +62,67 @@ impl<'a> Copier<'a> {
         self.write_manifest(job, write).await
     }
 
-    async fn write_attachment(&self, job: &Job, write: &ManifestWrite) -> Result<()> {
-        self.write_manifest(job, write).await?;
+    async fn write_attachments(
+        &self,
+        job: &Job,
+        subject: &Digest,
+        writes: Vec<&ManifestWrite>,
+    ) -> Result<()> {
+        let mut referrers: Vec<&RawManifest> = Vec::new();
+        for write in writes {
+            self.write_attachment(job, subject, write)
+                .await
+                .map_err(|error| {
+                    error.about(format_args!("its attachment {}", write.manifest.digest()))
+                })?;
 
-        // With no name, it is found through its subject.
-        if write.names.is_empty()
-            && let Some(repository) = job.place.repository()
-            && let Some(subject) = &write.subject
-        {
-            repository.put_referrer(&write.manifest, subject).await?;
+            // With no name, it is found through its subject.
+            if write.names.is_empty() {
+                referrers.push(&write.manifest);
+            }
         }
-        Ok(())
+
+        let Some(repository) = job.place.repository() else {
+            return Ok(());
+        };
+        repository
+            .put_referrers(&referrers, subject)
+            .await
+            .map_err(|error| error.about(format_args!("the referrers of {subject}")))
+    }
+
+    /// Signatures that the target would not show may be others', and are never written over. It is
+    /// asked again now that the image is there, since it may not have known the repository before.
+    async fn write_attachment(
+        &self,
+        job: &Job,
+        subject: &Digest,
+        write: &ManifestWrite,
+    ) -> Result<()> {
+        let Some(tag) = write
+            .names
+            .iter()
+            .find(|name| name.current.doubt().is_some())
+        else {
+            return self.write_manifest(job, write).await;
+        };
+
+        let attachment = Attachment {
+            manifest: write.manifest.clone(),
+            subject: subject.clone(),
+            tag: Some(tag.name.clone()),
+        };
+        let surveyor = Surveyor::new(self.context);
+        let no_referrers = BTreeSet::new();
+        let survey = surveyor.write_for_attachment(job, &attachment, &no_referrers);
+        let Some(write) = survey.await? else {
+            return Ok(());
+        };
+
+        if let Some(doubt) = write.names.iter().find_map(|name| name.current.doubt()) {
+            return Err(not_written(&tag.name, doubt.clone()));
+        }
+        self.write_manifest(job, &write).await
     }
 
     /// The names go last, so that none ever leads to an incomplete image.
@@ -75,14 +135,50 @@ impl<'a> Copier<'a> {
         let notes = (!write.is_attachment()).then_some(&job.image.notes);
         for name in &write.names {
             if let Some(repository) = job.place.repository()
-                && let Some(old) = &name.current
+                && let Some(old) = self.displaced(name, &write.manifest, repository).await?
             {
-                keep(old, repository).await?;
+                keep(&old, repository).await?;
             }
             job.place.put(&write.manifest, &name.name, notes).await?;
         }
         Ok(())
     }
+
+    /// The image that loses this tag to `manifest`, if one does.
+    async fn displaced(
+        &self,
+        tag: &TargetName,
+        manifest: &RawManifest,
+        repository: &Repository,
+    ) -> Result<Option<Digest>> {
+        let name = &tag.name;
+        match &tag.current {
+            Presence::Present(old) => return Ok(Some(old.clone())),
+            Presence::Absent => return Ok(None),
+            // A tag that spells out the digest is no other image's.
+            Presence::Unknown(_) if name.contains(manifest.digest().hex()) => return Ok(None),
+            Presence::Unknown(_) => {}
+        }
+
+        // Some registries speak of a repository only once it holds a manifest.
+        repository.put_manifest(manifest, None).await?;
+        let current = repository.find_digest(ManifestName::Tag(name)).await;
+        let current = current.map_err(|error| not_written(name, error))?;
+
+        let old = current.filter(|old| old != manifest.digest());
+        if let Some(old) = &old {
+            let place = repository.name();
+            let warning = format!("in {place}, {name} moves away from {old}, which is kept");
+            self.context.observer().warn(&warning);
+        }
+        Ok(old)
+    }
+}
+
+fn not_written(tag: &str, doubt: Error) -> Error {
+    doubt.about(format_args!(
+        "the tag {tag} is not written, since the target will not say what it holds now"
+    ))
 }
 
 /// Gives a keeper tag to an image that loses its own, since a cluster may have pinned it.

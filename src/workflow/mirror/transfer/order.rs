@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::copy::Copier;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::MirrorHint;
 use crate::base::observer::Notice;
 use crate::base::reference::Reference;
@@ -83,11 +83,20 @@ pub(crate) fn tell_forecast(
     }
 }
 
-/// Where this shard's jobs of one role are.
+/// Where the jobs of one role are that this shard answers for.
 fn own_positions(jobs: &[Job], role: ImageRole) -> Vec<usize> {
     (0..jobs.len())
-        .filter(|&position| jobs[position].is_own && jobs[position].role() == role)
+        .filter(|&position| is_answered_for(&jobs[position]) && jobs[position].role() == role)
         .collect()
+}
+
+/// Another shard's image counts too if this shard could not learn what the record needs of it.
+/// One that does not exist is left for its own shard to report.
+fn is_answered_for(job: &Job) -> bool {
+    match &job.work {
+        Some(Err(error)) if error.kind() != ErrorKind::NotFound => true,
+        _ => job.is_own,
+    }
 }
 
 fn is_unchanged(job: &Job) -> bool {
