@@ -135,6 +135,25 @@ fn what_each_release_stored_opens_whole() {
     assert!(releases > 0);
 }
 
+/// `now` may have further fields.
+#[track_caller]
+fn assert_has_all_of(now: &Value, then: &Value) {
+    match then {
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                assert_has_all_of(&now[key], value);
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(now.as_array().map(Vec::len), Some(items.len()), "{then}");
+            for (position, item) in items.iter().enumerate() {
+                assert_has_all_of(&now[position], item);
+            }
+        }
+        _ => assert_eq!(now, then),
+    }
+}
+
 fn assert_opens_whole(release: &Path) {
     let user = User::new().with("OLM_BUNDLE_STORE", "store");
     let registry = Registry::plain();
@@ -164,11 +183,7 @@ fn assert_opens_whole(release: &Path) {
 
     let then = read_json(&user, "record.json");
     let now = read_json(&user, "out/record.json");
-    for (position, image) in then["images"].as_array().unwrap().iter().enumerate() {
-        for (key, value) in image.as_object().unwrap() {
-            assert_eq!(now["images"][position][key], *value, "{image}");
-        }
-    }
+    assert_has_all_of(&now, &then);
     assert!(
         user.read("out/catalog-source.yaml")
             .contains("extractContent")

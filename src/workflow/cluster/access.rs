@@ -61,7 +61,7 @@ impl ClusterAccess {
         session.block_on(ClusterClient::connect(
             self.kubeconfig.as_deref(),
             self.context.as_deref(),
-            session.client.settings().stall_timeout,
+            session.client.settings(),
         ))
     }
 

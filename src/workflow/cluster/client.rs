@@ -13,7 +13,10 @@ use super::endpoint::ClusterEndpoint;
 use super::login::ClusterLogin;
 use super::{connection, kubeconfig};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::observer::Observer;
 use crate::oci::net::{CauseChain, TlsFault};
+use crate::oci::registry::Settings;
+use crate::oci::waiting::telling_of_wait;
 use crate::olm::bundle::{Bundle, CSV_KIND};
 use crate::olm::install::{Answer, Misfits, Query, text};
 
@@ -63,15 +66,17 @@ pub(super) struct ClusterClient {
     endpoint: ClusterEndpoint,
     /// How long one request may take.
     patience: Duration,
+    observer: Observer,
 }
 
 impl ClusterClient {
-    /// Fails unless the server answers soon. `patience` is for each later request.
+    /// Fails unless the server answers soon.
     pub(super) async fn connect(
         file: Option<&Path>,
         context: Option<&str>,
-        patience: Duration,
+        settings: &Settings,
     ) -> Result<Self> {
+        let patience = settings.stall_timeout;
         let context = kubeconfig::load(file, context)?;
         let endpoint = ClusterEndpoint::of(&context.cluster)?;
         let login = match endpoint.url.scheme() {
@@ -84,6 +89,7 @@ impl ClusterClient {
             client,
             endpoint,
             patience: FIRST_ANSWER.min(patience),
+            observer: settings.observer.clone(),
         };
         cluster.get("/version", ObjectPart::Whole).await?;
         cluster.patience = patience;
@@ -152,14 +158,18 @@ impl ClusterClient {
                 .await?
             {
                 Answer::Found(page) => page,
-                Answer::Absent => return Ok(Answer::Absent),
+                Answer::Absent if token.is_empty() => return Ok(Answer::Absent),
+                Answer::Absent => return Ok(Answer::Unknown(format!("{path} breaks off"))),
                 Answer::Unknown(why) => return Ok(Answer::Unknown(why)),
             };
 
-            if let Some(Value::Array(objects)) = page.get_mut("items").map(Value::take) {
-                for object in objects.into_iter().filter(Value::is_object) {
-                    take(object);
-                }
+            let objects = match page.get_mut("items").map(Value::take) {
+                Some(Value::Array(objects)) => objects,
+                Some(Value::Null) => Vec::new(),
+                _ => return Ok(Answer::Unknown(format!("{path} gave no list"))),
+            };
+            for object in objects.into_iter().filter(Value::is_object) {
+                take(object);
             }
 
             let next = text(&page["metadata"]["continue"]);
@@ -181,6 +191,8 @@ impl ClusterClient {
             if reply.status != StatusCode::TOO_MANY_REQUESTS {
                 break;
             }
+            let what = format!("the cluster at {}, which is busy", self.endpoint.name());
+            self.observer.waiting_for(&what);
             tokio::time::sleep(Duration::from_secs(seconds)).await;
             reply = self.send_in_time(path, part).await?;
         }
@@ -188,7 +200,9 @@ impl ClusterClient {
     }
 
     async fn send_in_time(&self, path: &str, part: ObjectPart) -> Result<ClusterReply> {
-        match tokio::time::timeout(self.patience, self.send(path, part)).await {
+        let what = format!("the cluster at {} to answer", self.endpoint.name());
+        let sending = telling_of_wait(&self.observer, &what, self.send(path, part));
+        match tokio::time::timeout(self.patience, sending).await {
             Ok(reply) => reply,
             Err(_) => Err(self.unreachable(&format!("no answer in {:?}", self.patience))),
         }

@@ -10,10 +10,12 @@ use tokio::process::{Child, Command};
 
 use super::key::DOCKER_HUB_KEY;
 use crate::base::error::{Error, ErrorKind, Result, describe_io};
+use crate::base::observer::Observer;
 use crate::base::reference::DOCKER_HUB;
 use crate::base::wording::quote;
 use crate::oci::registry::secret::{Credential, IDENTITY_TOKEN_USER, Secret};
 use crate::oci::registry::settings::Settings;
+use crate::oci::waiting::telling_of_wait;
 
 /// The helpers' protocol has no exit code for an unknown login, only these words.
 const NOT_FOUND: &str = "credentials not found";
@@ -22,6 +24,7 @@ const LONGEST_ANSWER: u64 = 1 << 20;
 pub(super) struct CredentialHelper {
     program: String,
     timeout: Duration,
+    observer: Observer,
 }
 
 /// How a helper ended, and what it printed.
@@ -42,6 +45,7 @@ impl CredentialHelper {
         Ok(Self {
             program: format!("docker-credential-{name}"),
             timeout: settings.stall_timeout,
+            observer: settings.observer.clone(),
         })
     }
 
@@ -116,7 +120,9 @@ impl CredentialHelper {
             .spawn()
             .map_err(|cause| self.failed_with("cannot be started", cause))?;
 
-        let Ok(outcome) = tokio::time::timeout(self.timeout, converse(child, input)).await else {
+        let what = format!("the credential helper {}", self.program);
+        let conversation = telling_of_wait(&self.observer, &what, converse(child, input));
+        let Ok(outcome) = tokio::time::timeout(self.timeout, conversation).await else {
             return Err(self.failed(&format!("gave no answer in {:?}", self.timeout)));
         };
         let exit = outcome.map_err(|cause| self.failed_with("cannot be read", cause))?;

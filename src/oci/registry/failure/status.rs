@@ -105,10 +105,20 @@ fn words_of(error: &Value) -> String {
         "detail",
         "details",
     ];
+    // With these, a detail that is no sentence only repeats the request.
+    let is_routine = matches!(
+        error["code"].as_str(),
+        Some("UNAUTHORIZED" | "MANIFEST_UNKNOWN" | "NAME_UNKNOWN")
+    );
 
     let mut parts: Vec<String> = Vec::new();
     for field in fields {
-        let part = in_plain_words(&error[field]);
+        let value = &error[field];
+        let part = if is_routine && value["message"].is_null() && !value.is_string() {
+            String::new()
+        } else {
+            in_plain_words(value)
+        };
         if !parts.iter().any(|earlier| earlier.contains(&part)) && !part.is_empty() {
             parts.push(part);
         }
