@@ -68,7 +68,8 @@ pub(super) fn files_ending_in(directory: &Path, extension: &str) -> Result<Vec<P
         .into_iter()
         .map(|entry| entry.path())
         .filter(|path| path.extension().is_some_and(|found| found == extension))
-        .filter(|path| !path.is_dir())
+        // What cannot be looked at stays in, and its reader says why.
+        .filter(|path| !matches!(disk::is_directory(path), Ok(true)))
         .collect())
 }
 
