@@ -33,8 +33,8 @@ def run(commands: list[list[str]]) -> Cost:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
 
-        is_invalid_bundle = process.returncode == 1 and "validate" in command
-        if process.returncode != 0 and not is_invalid_bundle:
+        is_verdict = process.returncode == 1 and ("validate" in command or "--check" in command)
+        if process.returncode != 0 and not is_verdict:
             sys.exit(f"{command[:3]} exited with {process.returncode}")
 
         cpu += usage.ru_utime + usage.ru_stime
