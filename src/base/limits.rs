@@ -16,6 +16,7 @@ pub(crate) enum Limit {
     Files,
     YamlDepth,
     YamlNodes,
+    RbacRights,
     ManifestBytes,
     ConfigBytes,
     TokenBytes,
@@ -37,11 +38,12 @@ struct LimitDefinition {
 
 impl Limit {
     /// In the order of the variants, which `Limits` relies on.
-    pub(crate) const ALL: [Self; 12] = [
+    pub(crate) const ALL: [Self; 13] = [
         Self::BundleBytes,
         Self::Files,
         Self::YamlDepth,
         Self::YamlNodes,
+        Self::RbacRights,
         Self::ManifestBytes,
         Self::ConfigBytes,
         Self::TokenBytes,
@@ -78,6 +80,12 @@ impl Limit {
                 unit: "YAML values, with aliases expanded",
                 default: 4_000_000,
                 most: MOST_IN_A_DOCUMENT,
+            },
+            Self::RbacRights => LimitDefinition {
+                name: "rbac-rights",
+                unit: "rights in roles, with each verb on each resource counted",
+                default: 1_000_000,
+                most: u64::MAX,
             },
             Self::ManifestBytes => LimitDefinition {
                 name: "manifest-bytes",

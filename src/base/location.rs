@@ -15,6 +15,9 @@ pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const EXCERPT_BEFORE: usize = 60;
 const EXCERPT_AFTER: usize = 100;
 
+/// In a longer line than this, a column is not counted from the line's start.
+const BYTES_BETWEEN_MILESTONES: usize = 1024;
+
 /// A place in one of a bundle's files.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location {
@@ -93,8 +96,17 @@ pub(crate) struct Source {
     bytes: Bytes,
     /// Worked out when a place is first asked for.
     line_starts: OnceLock<Vec<usize>>,
+    /// Worked out when a place far into a line is first asked for.
+    milestones: OnceLock<Vec<Milestone>>,
     /// The number of lines that the file has before these bytes.
     lines_before: usize,
+}
+
+/// The start of a character, and the number of characters that the file has before it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Milestone {
+    offset: usize,
+    characters: usize,
 }
 
 impl Source {
@@ -108,6 +120,7 @@ impl Source {
             path: path.to_owned(),
             bytes,
             line_starts: OnceLock::new(),
+            milestones: OnceLock::new(),
             lines_before,
         }
     }
@@ -122,10 +135,12 @@ impl Source {
 
     /// Whether a word stands anywhere in the file, whether or not that parses.
     pub(crate) fn mentions(&self, word: &str) -> bool {
-        // Without NULs, so that UTF-16 text is searched too.
-        String::from_utf8_lossy(&self.bytes)
-            .replace('\0', "")
-            .contains(word)
+        self.searchable_text().contains(word)
+    }
+
+    /// Without NULs, so that UTF-16 text is searched too.
+    pub(crate) fn searchable_text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes).replace('\0', "")
     }
 
     /// The place of a byte range. Only its first line is marked.
@@ -143,7 +158,7 @@ impl Source {
 
         let start = character_start(line, span.start.saturating_sub(line_start));
         let end = character_start(line, span.end.saturating_sub(line_start));
-        let characters_before = String::from_utf8_lossy(&line[..start]).chars().count();
+        let characters_before = self.characters_in(line_start..line_start + start);
 
         Location {
             file: self.path.clone(),
@@ -151,6 +166,20 @@ impl Source {
             column: characters_before + 1,
             excerpt: Box::new(excerpt(line, start..end)),
         }
+    }
+
+    fn characters_in(&self, range: Range<usize>) -> usize {
+        if range.len() <= BYTES_BETWEEN_MILESTONES {
+            return count_characters(&self.bytes[range]);
+        }
+        self.characters_before(range.end) - self.characters_before(range.start)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let milestones = self.milestones.get_or_init(|| milestones(&self.bytes));
+        let passed = milestones.partition_point(|milestone| milestone.offset <= offset);
+        let last = milestones[..passed].last().copied().unwrap_or_default();
+        last.characters + count_characters(&self.bytes[last.offset..offset])
     }
 }
 
@@ -171,6 +200,22 @@ fn line_starts(bytes: &[u8]) -> Vec<usize> {
         }
     }
     starts
+}
+
+fn milestones(bytes: &[u8]) -> Vec<Milestone> {
+    let mut milestones = Vec::new();
+    let mut last = Milestone::default();
+    for offset in (0..bytes.len()).step_by(BYTES_BETWEEN_MILESTONES) {
+        let offset = character_start(bytes, offset);
+        let characters = last.characters + count_characters(&bytes[last.offset..offset]);
+        last = Milestone { offset, characters };
+        milestones.push(last);
+    }
+    milestones
+}
+
+fn count_characters(bytes: &[u8]) -> usize {
+    String::from_utf8_lossy(bytes).chars().count()
 }
 
 fn without_line_break(mut line: &[u8]) -> &[u8] {
@@ -207,11 +252,10 @@ fn character_start(line: &[u8], offset: usize) -> usize {
         return line.len();
     }
 
-    let up_to_offset = &line[..=offset];
-    let start = up_to_offset
-        .iter()
-        .rposition(|&byte| !continues_character(byte));
-    start.unwrap_or(0)
+    // A longer run of continuing bytes is no UTF-8, and may be cut anywhere.
+    let mut candidates = offset.saturating_sub(3)..=offset;
+    let start = candidates.rfind(|&start| !continues_character(line[start]));
+    start.unwrap_or(offset)
 }
 
 /// In UTF-8, each byte of a character but the first starts with the bits `10`.
@@ -235,6 +279,15 @@ mod tests {
         let location = locate(text, two..text.len());
         assert_eq!(location.to_string(), "f:2:4");
         assert_eq!(location.excerpt().unwrap().marked, "two");
+    }
+
+    #[test]
+    fn counts_characters_far_into_a_later_line() {
+        let text = format!("{}\n{}", "€".repeat(700), "é€".repeat(2000));
+        for pairs in [0, 204, 205, 1999] {
+            let offset = 2101 + 5 * pairs;
+            assert_eq!(locate(&text, offset..offset).column(), 2 * pairs + 1);
+        }
     }
 
     #[test]

@@ -335,6 +335,17 @@ pub(crate) fn after_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
     (ends_a_part || ends_the_repository).then_some(rest)
 }
 
+/// Each prefix that [`after_prefix`] takes, the longest first.
+pub(crate) fn prefixes_of(name: &str) -> impl Iterator<Item = &str> {
+    let shorter = name
+        .rmatch_indices(['/', ':', '@'])
+        .map(|(end, _)| &name[..end]);
+    [name]
+        .into_iter()
+        .chain(shorter)
+        .filter(move |prefix| after_prefix(name, prefix).is_some())
+}
+
 /// One spelling for Docker Hub's several.
 pub(crate) fn canonical_host(host: &str) -> &str {
     if matches!(host, "index.docker.io" | "registry-1.docker.io") {

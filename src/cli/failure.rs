@@ -70,7 +70,7 @@ fn print_for_scripts(message: &str, matches: &ArgMatches, terminal: &Terminal) -
         Some(format) if gives_findings => {
             let outcome = Outcome {
                 target: "validate".into(),
-                origins: Vec::new(),
+                origins: Vec::new().into(),
                 is_catalog: false,
                 result: Err(Error::invalid(message)),
             };

@@ -4,10 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use crate::base::postings::{Postings, have_one_in_common};
 use crate::yaml::Node;
-
-/// A rule of a few hundred words could stand for billions.
-const MOST_RIGHTS_OF_A_RULE: usize = 100_000;
 
 /// One of a role's `rules`. It grants each of its verbs on each of its resources and URLs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -50,18 +48,23 @@ impl PolicyRule {
         }
     }
 
-    /// What this rule asks for and none of `granted` gives.
-    pub(crate) fn uncovered<'a>(
-        &self,
-        granted: impl Iterator<Item = &'a Self> + Clone,
-    ) -> Rights<'_> {
-        let mut lacking = Rights::new();
-        if granted.clone().any(|other| other == self) {
-            return lacking;
-        }
+    /// How many rights a rule stands for. A few hundred words can make billions.
+    pub(crate) fn count_rights(rule: Node<'_>) -> u64 {
+        let length_of = |field| rule.field(field).items().len().max(1) as u64;
+        let objects = length_of("apiGroups")
+            .saturating_mul(length_of("resources"))
+            .saturating_mul(length_of("resourceNames"));
+        let urls = rule.field("nonResourceURLs").items().len() as u64;
+        objects
+            .saturating_add(urls)
+            .saturating_mul(length_of("verbs"))
+    }
 
+    /// What this rule asks for and is not granted.
+    pub(crate) fn uncovered(&self, granted: &GrantedRights<'_>) -> Rights<'_> {
+        let mut lacking = Rights::new();
         for (target, verb) in self.rights() {
-            if !granted.clone().any(|rule| rule.grants(target, verb)) {
+            if !granted.include(target, verb) {
                 lacking.entry(target).or_default().insert(verb);
             }
         }
@@ -71,9 +74,7 @@ impl PolicyRule {
     /// Each target with each verb.
     fn rights(&self) -> impl Iterator<Item = (AccessTarget<'_>, &str)> {
         self.targets()
-            .take(MOST_RIGHTS_OF_A_RULE)
             .flat_map(|target| self.verbs.iter().map(move |verb| (target, verb.as_str())))
-            .take(MOST_RIGHTS_OF_A_RULE)
     }
 
     fn targets(&self) -> impl Iterator<Item = AccessTarget<'_>> {
@@ -104,48 +105,6 @@ impl PolicyRule {
         })
     }
 
-    fn grants(&self, target: AccessTarget<'_>, verb: &str) -> bool {
-        if !covers(&self.verbs, verb) {
-            return false;
-        }
-        match target {
-            AccessTarget::Url(url) => self.covers_url(url),
-            AccessTarget::Resource {
-                group,
-                resource,
-                name,
-            } => {
-                covers(&self.api_groups, group)
-                    && self.covers_resource(resource)
-                    && self.covers_name(name)
-            }
-        }
-    }
-
-    fn covers_url(&self, url: &str) -> bool {
-        self.non_resource_urls
-            .iter()
-            .any(|granted| match granted.strip_suffix('*') {
-                Some(start) => url.starts_with(start),
-                None => granted == url,
-            })
-    }
-
-    /// `*/scale` covers that subresource of every resource.
-    fn covers_resource(&self, resource: &str) -> bool {
-        let mut subresources = self
-            .resources
-            .iter()
-            .filter_map(|granted| granted.strip_prefix('*'))
-            .filter(|ending| ending.starts_with('/'));
-        covers(&self.resources, resource) || subresources.any(|ending| resource.ends_with(ending))
-    }
-
-    fn covers_name(&self, name: Option<&str>) -> bool {
-        let names = &self.resource_names;
-        names.is_empty() || names.iter().any(|granted| Some(granted.as_str()) == name)
-    }
-
     /// The rule that grants these verbs on one target.
     fn granting(target: AccessTarget<'_>, verbs: &BTreeSet<&str>) -> Self {
         let mut rule = Self {
@@ -168,22 +127,104 @@ impl PolicyRule {
         }
         rule
     }
-
-    /// Whether the two differ only in their resources or URLs.
-    fn can_merge_with(&self, other: &Self) -> bool {
-        self.api_groups == other.api_groups
-            && self.resource_names == other.resource_names
-            && self.verbs == other.verbs
-    }
 }
 
 fn texts(list: Node<'_>) -> Vec<String> {
     list.items().map(|item| item.text().into_owned()).collect()
 }
 
-/// A `*` that is asked for is an ordinary word, so only a granted `*` covers it.
-fn covers(granted: &[String], wanted: &str) -> bool {
-    granted.iter().any(|word| word == "*" || word == wanted)
+/// A word of a rule, as what it covers.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Coverage<'a> {
+    Verb(&'a str),
+    /// A group, and a resource of it.
+    Resource(&'a str, &'a str),
+    /// A group, and the `/scale` of `*/scale`, which covers that subresource of every resource.
+    Subresource(&'a str, &'a str),
+    /// `None` if the rule names no object, and so covers all.
+    Name(Option<&'a str>),
+    Url(&'a str),
+    /// The `/metrics/` of `/metrics/*`.
+    UrlStart(&'a str),
+}
+
+/// What some rules grant.
+#[derive(Default)]
+pub(crate) struct GrantedRights<'a> {
+    rules: Postings<Coverage<'a>>,
+}
+
+impl<'a> GrantedRights<'a> {
+    pub(crate) fn by(rules: impl IntoIterator<Item = &'a PolicyRule>) -> Self {
+        let mut granted = Self::default();
+        for (position, rule) in rules.into_iter().enumerate() {
+            granted.rules.add(position, coverage_of(rule));
+        }
+        granted
+    }
+
+    /// A `*` that is asked for is an ordinary word, so only a granted `*` covers it.
+    fn include(&self, target: AccessTarget<'a>, verb: &'a str) -> bool {
+        use Coverage::{Name, Resource, Subresource, Url, UrlStart, Verb};
+
+        let for_verb = self.rules.with_any([Verb(verb), Verb("*")]);
+        match target {
+            AccessTarget::Url(url) => {
+                let starts = (0..=url.len())
+                    .filter_map(|end| url.get(..end))
+                    .map(UrlStart);
+                have_one_in_common(&[for_verb, self.rules.with_any(starts.chain([Url(url)]))])
+            }
+            AccessTarget::Resource {
+                group,
+                resource,
+                name,
+            } => {
+                let mut resources = Vec::new();
+                for group in [group, "*"] {
+                    resources.extend([Resource(group, resource), Resource(group, "*")]);
+                    for (slash, _) in resource.match_indices('/') {
+                        resources.push(Subresource(group, &resource[slash..]));
+                    }
+                }
+                have_one_in_common(&[
+                    for_verb,
+                    self.rules.with_any(resources),
+                    self.rules.with_any([Name(name), Name(None)]),
+                ])
+            }
+        }
+    }
+}
+
+fn coverage_of(rule: &PolicyRule) -> Vec<Coverage<'_>> {
+    let mut all = Vec::new();
+    all.extend(rule.verbs.iter().map(|verb| Coverage::Verb(verb)));
+
+    for group in &rule.api_groups {
+        for resource in &rule.resources {
+            all.push(match resource.strip_prefix('*') {
+                Some(ending) if ending.starts_with('/') => Coverage::Subresource(group, ending),
+                _ => Coverage::Resource(group, resource),
+            });
+        }
+    }
+    for url in &rule.non_resource_urls {
+        all.push(
+            url.strip_suffix('*')
+                .map_or(Coverage::Url(url), Coverage::UrlStart),
+        );
+    }
+
+    all.extend(
+        rule.resource_names
+            .iter()
+            .map(|name| Coverage::Name(Some(name))),
+    );
+    if rule.resource_names.is_empty() {
+        all.push(Coverage::Name(None));
+    }
+    all
 }
 
 /// The union of several sets of rights.
@@ -198,9 +239,14 @@ pub(crate) fn joined<'a>(parts: impl Iterator<Item = Rights<'a>>) -> Rights<'a> 
 /// Rules that grant exactly these rights.
 pub(crate) fn rules_for(rights: &Rights<'_>) -> Vec<PolicyRule> {
     let mut rules: Vec<PolicyRule> = Vec::new();
+    let mut positions = BTreeMap::new();
     for (target, verbs) in rights {
         let rule = PolicyRule::granting(*target, verbs);
-        match rules.iter_mut().find(|other| other.can_merge_with(&rule)) {
+
+        // Rules that differ only in their resources or URLs become one.
+        let likeness = (rule.api_groups.clone(), rule.resource_names.clone(), verbs);
+        let position = *positions.entry(likeness).or_insert(rules.len());
+        match rules.get_mut(position) {
             Some(alike) => {
                 alike.resources.extend(rule.resources);
                 alike.non_resource_urls.extend(rule.non_resource_urls);
@@ -282,7 +328,7 @@ mod tests {
                 "get on /metrics",
             ),
         ] {
-            let lacking = describe(&rule(asked).uncovered(granted.iter()));
+            let lacking = describe(&rule(asked).uncovered(&GrantedRights::by(&granted)));
             assert_eq!(lacking.join("; "), expected);
         }
     }

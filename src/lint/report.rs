@@ -1,5 +1,6 @@
 //! What validation found.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::base::location::Location;
@@ -87,6 +88,8 @@ impl Finding {
 pub struct Report {
     pub(crate) findings: Vec<Finding>,
     not_run: Vec<NotRun>,
+    /// The same, to tell at once whether one is new.
+    noted: BTreeSet<NotRun>,
     /// Those of them that are about one value, until they have been made findings.
     pub(crate) undecided_values: Vec<UndecidedValue>,
     /// The positions of the validator's exceptions that removed a finding.
@@ -96,7 +99,7 @@ pub struct Report {
 }
 
 /// A selected check that could not be decided.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct NotRun {
     rule: &'static str,
     reason: String,
@@ -143,7 +146,7 @@ impl Report {
             rule,
             reason: reason.into(),
         };
-        if !self.not_run.contains(&entry) {
+        if self.noted.insert(entry.clone()) {
             self.not_run.push(entry);
         }
     }
@@ -152,6 +155,7 @@ impl Report {
     pub(crate) fn absorb(&mut self, other: Self) {
         self.findings.extend(other.findings);
         self.not_run.extend(other.not_run);
+        self.noted.extend(other.noted);
         self.used_exceptions.extend(other.used_exceptions);
         self.put_in_order();
     }

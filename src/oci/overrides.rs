@@ -1,13 +1,19 @@
 //! Where to read images that have moved, or are not yet where their public names say.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::base::error::{Error, Result};
 use crate::base::reference::{
-    Reference, after_prefix, canonical_host, is_host, split_host, without_transport,
+    Reference, canonical_host, is_host, prefixes_of, split_host, without_transport,
 };
 use crate::base::wording::quote;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Overrides(Vec<PrefixOverride>);
+pub(crate) struct Overrides {
+    in_order: Vec<PrefixOverride>,
+    /// The position of the first for each public prefix.
+    positions: BTreeMap<String, usize>,
+}
 
 /// Each side is a host, a repository or a whole reference.
 #[derive(Clone, Debug)]
@@ -21,25 +27,28 @@ struct PrefixOverride {
 impl Overrides {
     /// Each is `NAME=OTHER`.
     pub(crate) fn parse(pairs: &[String]) -> Result<Self> {
-        let mut overrides = Vec::new();
+        let mut overrides = Self::default();
         for pair in pairs {
-            overrides.push(PrefixOverride::parse(pair).ok_or_else(|| malformed(pair))?);
+            let parsed = PrefixOverride::parse(pair).ok_or_else(|| malformed(pair))?;
+            overrides
+                .positions
+                .entry(parsed.public.clone())
+                .or_insert(overrides.in_order.len());
+            overrides.in_order.push(parsed);
         }
-        Ok(Self(overrides))
+        Ok(overrides)
     }
 
     /// Where to read an image. The longest prefix wins.
     pub(crate) fn apply(&self, public: &Reference) -> Result<Reference> {
         let name = public.to_string();
-        let matches = self
-            .0
-            .iter()
-            .filter_map(|each| Some((each, after_prefix(&name, &each.public)?)));
-        let Some((longest, rest)) = matches.min_by_key(|(_, rest)| rest.len()) else {
+        let Some(&position) = prefixes_of(&name).find_map(|prefix| self.positions.get(prefix))
+        else {
             return Ok(public.clone());
         };
 
-        let mut moved = longest.followed_by(rest)?;
+        let longest = &self.in_order[position];
+        let mut moved = longest.followed_by(&name[longest.public.len()..])?;
         if moved.is_repository()
             && let Some(tag) = public.tag()
         {
@@ -54,11 +63,17 @@ impl Overrides {
 
     /// The prefixes that none of these names has.
     pub(crate) fn unused<'a>(&self, names: impl Iterator<Item = &'a Reference>) -> Vec<&str> {
-        let mut unused: Vec<&str> = self.0.iter().map(|each| each.public.as_str()).collect();
+        let mut used: BTreeSet<usize> = BTreeSet::new();
         for name in names {
-            unused.retain(|prefix| after_prefix(&name.to_string(), prefix).is_none());
+            used.extend(
+                prefixes_of(&name.to_string()).filter_map(|prefix| self.positions.get(prefix)),
+            );
         }
-        unused
+
+        let prefixes = self.in_order.iter().map(|each| each.public.as_str());
+        prefixes
+            .filter(|prefix| !used.contains(&self.positions[*prefix]))
+            .collect()
     }
 }
 

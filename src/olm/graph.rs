@@ -3,6 +3,7 @@
 //! An edge leads from a version down to an older one that it replaces or skips.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 /// The edges that one version declares, by name.
 pub(crate) struct Edges<'a> {
@@ -24,7 +25,8 @@ impl<'a> Edges<'a> {
 /// For each node, the nodes that its edges lead to.
 pub(crate) struct Graph {
     replaces: Vec<Option<usize>>,
-    skips: Vec<Vec<usize>>,
+    /// As stretches of nodes, since a range of versions may skip all that came before.
+    skips: Vec<Vec<Range<usize>>>,
 }
 
 impl Graph {
@@ -43,14 +45,14 @@ impl Graph {
             replaces.push(replaced.copied());
 
             let skipped = node.skips.iter().filter_map(|name| positions.get(&**name));
-            skips.push(skipped.copied().collect());
+            skips.push(skipped.map(|&node| node..node + 1).collect());
         }
         Self { replaces, skips }
     }
 
-    /// Adds an edge that no name declares, such as one that a range stands for.
-    pub(crate) fn add_skip(&mut self, from: usize, to: usize) {
-        self.skips[from].push(to);
+    /// Adds edges that no name declares, such as those that a range stands for.
+    pub(crate) fn add_skips(&mut self, from: usize, to: Vec<Range<usize>>) {
+        self.skips[from].extend(to);
     }
 
     /// The node that this one replaces.
@@ -60,19 +62,41 @@ impl Graph {
 
     /// The nodes that this one replaces or skips.
     pub(crate) fn below(&self, node: usize) -> impl Iterator<Item = usize> {
-        let skipped = self.skips[node].iter().copied();
-        self.replaces[node].into_iter().chain(skipped)
+        self.stretches_below(node).flatten()
+    }
+
+    pub(crate) fn has_edge(&self, from: usize, to: usize) -> bool {
+        self.stretches_below(from)
+            .any(|stretch| stretch.contains(&to))
+    }
+
+    fn stretches_below(&self, node: usize) -> impl Iterator<Item = Range<usize>> {
+        let replaced = self.replaces[node].map(|node| node..node + 1);
+        replaced.into_iter().chain(self.skips[node].iter().cloned())
+    }
+
+    /// Takes out of `unreached` the nodes that this one replaces or skips. So each is met only once.
+    fn take_below(&self, node: usize, unreached: &mut BTreeSet<usize>) -> Vec<usize> {
+        let mut taken = Vec::new();
+        for stretch in self.stretches_below(node) {
+            taken.extend(unreached.extract_if(stretch, |_| true));
+        }
+        taken
+    }
+
+    fn all_nodes(&self) -> BTreeSet<usize> {
+        (0..self.replaces.len()).collect()
     }
 
     /// All that one or more edges lead to from these nodes.
     pub(crate) fn reached_from(&self, nodes: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let mut unreached = self.all_nodes();
         let mut reached = BTreeSet::new();
         let mut pending: Vec<usize> = nodes.into_iter().collect();
         while let Some(node) = pending.pop() {
-            for next in self.below(node) {
-                if reached.insert(next) {
-                    pending.push(next);
-                }
+            for next in self.take_below(node, &mut unreached) {
+                reached.insert(next);
+                pending.push(next);
             }
         }
         reached
@@ -94,10 +118,11 @@ impl Graph {
 
     /// The nodes from which OLM finds a way to `head`: its chain, and what that skips.
     pub(crate) fn upgradable_to(&self, head: usize) -> BTreeSet<usize> {
+        let mut unreached = self.all_nodes();
         let mut upgradable = BTreeSet::new();
         for node in self.chain(head) {
             upgradable.insert(node);
-            upgradable.extend(self.below(node));
+            upgradable.extend(self.take_below(node, &mut unreached));
         }
         upgradable
     }

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::builder::{self, TreeFailure};
 use super::embedding::Embedding;
+use super::lookup::ChildTables;
 use super::stream::{self, START_MARKER};
 use super::syntax::SyntaxError;
 use super::tree::{NodeKind, NodeTree};
@@ -22,6 +23,7 @@ pub(crate) struct Document {
     source: Arc<Source>,
     origin: TextOrigin,
     pub(super) tree: NodeTree,
+    pub(super) child_tables: ChildTables,
     error: Option<SyntaxError>,
     /// The first line of content after this document, in the file.
     following: Option<Range<usize>>,
@@ -106,6 +108,7 @@ impl Document {
             source,
             origin,
             tree: NodeTree::default(),
+            child_tables: ChildTables::default(),
             error: None,
             following: None,
         }

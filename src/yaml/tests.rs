@@ -239,3 +239,34 @@ fn refuses_the_share_of_aliases_that_kubernetes_refuses() {
     let (_, message) = document.syntax_error().unwrap();
     assert!(message.contains("aliases"));
 }
+
+#[test]
+fn long_collections_answer_as_short_ones_do() {
+    for padding in [0, 100] {
+        let keys: String = (0..padding)
+            .map(|number| format!("key{number}: 0, "))
+            .collect();
+        let items = "{name: other}, ".repeat(padding);
+        let document = Document::of(&format!(
+            "map: &map {{{keys}<<: {{merged: 1}}, Kind: upper, kind: lower, \u{212a}ey: kelvin}}\n\
+alias: *map\n\
+list: [{items}{{Name: 1.0, at: first}}, {{name: '1', at: second}}, 4.10]\n"
+        ));
+
+        let map = document.root().get("alias");
+        assert_eq!(map.get("Kind").str(), "upper");
+        assert_eq!(map.field("KIND").str(), "lower");
+        assert_eq!(map.field("key").str(), "kelvin");
+        assert_eq!(map.get("merged").as_i64(), Some(1));
+        assert!(!map.get("KIND").is_present());
+
+        let list = document.root().get("list");
+        assert_eq!(
+            list.item_with("name", "1").unwrap().get("at").str(),
+            "first"
+        );
+        assert_eq!(list.items_with("name", "1").len(), 2);
+        assert!(list.item_with("name", "2").is_none());
+        assert!(list.lists("4.1") && !list.lists("4.10"));
+    }
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The type of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum NodeKind {
     Null,
     Bool,
@@ -38,7 +38,7 @@ pub(super) type NodeIndex = u32;
 pub(super) const ROOT: NodeIndex = 0;
 
 /// A range in half the room. Offsets fit 32 bits, since the limit `bundle-bytes` does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct CompactRange {
     start: u32,
     end: u32,

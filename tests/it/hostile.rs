@@ -18,14 +18,14 @@ const TERABYTE: u64 = 1 << 40;
 
 const EMPTY_CONFIG: &[u8] = b"{}";
 
-fn capped(user: &User, arguments: &str) -> Run {
+pub(crate) fn capped(user: &User, arguments: &str) -> Run {
     user.shell(&format!(
         "ulimit -d 600000; ulimit -t 60; $BUNDLE {arguments}"
     ))
 }
 
 #[track_caller]
-fn meets_limit(user: &User, arguments: &str, limit: &str) {
+pub(crate) fn meets_limit(user: &User, arguments: &str, limit: &str) {
     capped(user, arguments).fails(&format!("--limit {limit}=NUMBER"));
 }
 

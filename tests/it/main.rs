@@ -10,6 +10,7 @@ mod build;
 mod catalog;
 mod create;
 mod credentials;
+mod expansion;
 mod footprint;
 mod hosted;
 mod hostile;

@@ -1,6 +1,7 @@
 //! Reads what a Dockerfile would put into a bundle's image.
 
-use std::collections::BTreeMap;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use parse_dockerfile::{
@@ -76,6 +77,7 @@ struct RecipeReader<'a> {
     /// Declared before `FROM`, and visible after it only if declared again.
     global_variables: Variables,
     variables: Variables,
+    expanded_bytes: Cell<usize>,
     base: Option<BaseImage>,
     recipe: Recipe,
     first_refusal: Option<Error>,
@@ -91,6 +93,7 @@ impl<'a> RecipeReader<'a> {
             arguments,
             global_variables: Variables::new(),
             variables: Variables::new(),
+            expanded_bytes: Cell::new(0),
             base: None,
             recipe: Recipe::default(),
             first_refusal: None,
@@ -108,7 +111,15 @@ impl<'a> RecipeReader<'a> {
     }
 
     /// The last stage's recipe, or an empty one if that stage builds no bundle.
-    fn into_recipe(self) -> Recipe {
+    fn into_recipe(mut self) -> Recipe {
+        // Of the labels with one key, the last counts.
+        let mut keys = BTreeSet::new();
+        self.recipe.labels.reverse();
+        self.recipe
+            .labels
+            .retain(|label| keys.insert(label.key.clone()));
+        self.recipe.labels.reverse();
+
         match self.base {
             Some(BaseImage::Scratch) => self.recipe,
             Some(BaseImage::Other) | None => Recipe::default(),
@@ -151,7 +162,11 @@ impl<'a> RecipeReader<'a> {
 
     /// `ARG NAME` or `ARG NAME=DEFAULT`.
     fn declare(&mut self, declaration: &ArgInstruction<'_>) -> Result<(), LineRefusal> {
-        for word in words::split(&declaration.arguments.value, &self.variables)? {
+        for word in words::split(
+            &declaration.arguments.value,
+            &self.variables,
+            &self.expanded_bytes,
+        )? {
             let (name, default) = match word.key {
                 Some(name) => (name, Some(word.value)),
                 None => (word.value, None),
@@ -167,13 +182,16 @@ impl<'a> RecipeReader<'a> {
     }
 
     fn add_labels(&mut self, label: &LabelInstruction<'_>) -> Result<(), LineRefusal> {
-        for Word { key, value } in words::split(&label.arguments.value, &self.variables)? {
+        for Word { key, value } in words::split(
+            &label.arguments.value,
+            &self.variables,
+            &self.expanded_bytes,
+        )? {
             let key = match key {
                 Some(key) if !key.is_empty() => key,
                 _ => return Err(LineRefusal::LabelWithoutKey(value)),
             };
 
-            self.recipe.labels.retain(|earlier| earlier.key != key);
             self.recipe.labels.push(DockerfileLabel {
                 key,
                 value,
@@ -225,7 +243,7 @@ impl<'a> RecipeReader<'a> {
 
     /// An argument as one text, without its quotes and with its variables filled in.
     fn expand(&self, written: &str) -> Result<String, LineRefusal> {
-        let words = words::split(written, &self.variables)?;
+        let words = words::split(written, &self.variables, &self.expanded_bytes)?;
         let words: Vec<String> = words.into_iter().map(Word::whole).collect();
         Ok(words.join(" "))
     }

@@ -8,6 +8,9 @@ use crate::base::wording::quote;
 const SUPPORTED: &str = "a bundle's Dockerfile may have `FROM scratch`, LABEL, COPY, ARG and \
                          USER; do anything else before the build";
 
+/// A few lines, each with an ARG that holds the last one twice, would fill any memory.
+pub(super) const MOST_EXPANDED_BYTES: usize = 16 << 20;
+
 #[derive(Debug)]
 pub(super) enum LineRefusal {
     Syntax(parse_dockerfile::Error),
@@ -29,6 +32,7 @@ pub(super) enum LineRefusal {
     BraceNotClosed,
     /// What stands inside a `${…}`.
     Expansion(String),
+    TooMuchExpanded,
     /// Advice about a character that was pasted.
     Pasted(&'static str),
 }
@@ -70,6 +74,10 @@ impl fmt::Display for LineRefusal {
             Self::QuoteNotClosed(opening) => write!(f, "a {opening} is never closed"),
             Self::BraceNotClosed => f.write_str("a `${` is never closed"),
             Self::Expansion(inside) => write!(f, "`${{{inside}}}` is not supported"),
+            Self::TooMuchExpanded => write!(
+                f,
+                "the variables expand to more than {MOST_EXPANDED_BYTES} bytes (a fixed limit)"
+            ),
             Self::Pasted(advice) => f.write_str(advice),
         }
     }

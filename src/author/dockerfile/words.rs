@@ -1,10 +1,11 @@
 //! Splits a Dockerfile's arguments into words, with Docker's quotes, escapes and variables.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::str::Chars;
 
-use super::refusal::LineRefusal;
+use super::refusal::{LineRefusal, MOST_EXPANDED_BYTES};
 use crate::base::wording::{UNSEEN_SPACES, pasting_advice};
 
 /// The value of each ARG, by its name.
@@ -28,10 +29,16 @@ impl Word {
     }
 }
 
-pub(super) fn split(text: &str, variables: &Variables) -> Result<Vec<Word>, LineRefusal> {
+/// `expanded` counts the bytes that variables have stood for, over the whole file.
+pub(super) fn split(
+    text: &str,
+    variables: &Variables,
+    expanded: &Cell<usize>,
+) -> Result<Vec<Word>, LineRefusal> {
     let mut reader = WordReader {
         characters: text.chars().peekable(),
         variables,
+        expanded,
     };
 
     let mut words = Vec::new();
@@ -47,6 +54,7 @@ pub(super) fn split(text: &str, variables: &Variables) -> Result<Vec<Word>, Line
 struct WordReader<'a> {
     characters: Peekable<Chars<'a>>,
     variables: &'a Variables,
+    expanded: &'a Cell<usize>,
 }
 
 impl WordReader<'_> {
@@ -103,17 +111,23 @@ impl WordReader<'_> {
     fn variable(&mut self) -> Result<String, LineRefusal> {
         let is_braced = self.characters.next_if_eq(&'{').is_some();
         let name = self.take_while(|next| next.is_ascii_alphanumeric() || *next == '_');
-        let value = self.variables.get(&name).cloned().unwrap_or_default();
+        let value = self.variables.get(&name).map_or("", String::as_str);
+
+        self.expanded
+            .set(self.expanded.get().saturating_add(value.len()));
+        if self.expanded.get() > MOST_EXPANDED_BYTES {
+            return Err(LineRefusal::TooMuchExpanded);
+        }
 
         if !is_braced {
-            return Ok(if name.is_empty() { "$".into() } else { value });
+            return Ok(if name.is_empty() { "$" } else { value }.to_owned());
         }
 
         let modifier = self.take_while(|next| *next != '}');
         if self.characters.next().is_none() {
             return Err(LineRefusal::BraceNotClosed);
         }
-        match modified(&value, &modifier) {
+        match modified(value, &modifier) {
             Some(result) => Ok(result.to_owned()),
             None => Err(LineRefusal::Expansion(name + &modifier)),
         }
@@ -181,7 +195,7 @@ mod tests {
 
     fn words(text: &str) -> Result<Vec<String>, LineRefusal> {
         let variables = Variables::from([("V".into(), "1 2".into())]);
-        Ok(split(text, &variables)?
+        Ok(split(text, &variables, &Cell::default())?
             .into_iter()
             .map(|word| format!("{}|{}", word.key.unwrap_or_default(), word.value))
             .collect())

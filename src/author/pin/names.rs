@@ -2,7 +2,7 @@
 //!
 //! A name does not depend on the digest, so it lasts from release to release.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -33,6 +33,7 @@ pub(super) fn missing_entries(csv: Csv<'_>) -> Vec<RelatedEntry> {
         .map(|entry| entry.field("name").text().into_owned())
         .collect();
 
+    let mut last_numbers = BTreeMap::new();
     let mut missing = Vec::new();
     for used in &uses {
         let is_new = listed.insert(used.identity());
@@ -40,7 +41,7 @@ pub(super) fn missing_entries(csv: Csv<'_>) -> Vec<RelatedEntry> {
             continue;
         }
 
-        let name = free_name(used, &taken_names);
+        let name = free_name(used, &taken_names, &mut last_numbers);
         taken_names.insert(name.clone());
         missing.push(RelatedEntry {
             name,
@@ -51,8 +52,12 @@ pub(super) fn missing_entries(csv: Csv<'_>) -> Vec<RelatedEntry> {
 }
 
 /// The first of `db`, `db-postgres`, `db-2`, `db-3` and so on that is not taken, for the image
-/// `acme/postgres` in a container `db`.
-fn free_name(used: &ImageUse<'_>, taken: &BTreeSet<String>) -> String {
+/// `acme/postgres` in a container `db`. `last_numbers` says how far each name has been counted.
+fn free_name(
+    used: &ImageUse<'_>,
+    taken: &BTreeSet<String>,
+    last_numbers: &mut BTreeMap<String, usize>,
+) -> String {
     let of_image = image_name(used);
     let preferred = holder_name(used).unwrap_or_else(|| of_image.clone());
     if !taken.contains(&preferred) {
@@ -64,13 +69,13 @@ fn free_name(used: &ImageUse<'_>, taken: &BTreeSet<String>) -> String {
         return combined;
     }
 
-    let mut number = 2;
+    let number = last_numbers.entry(preferred.clone()).or_insert(2);
     loop {
         let numbered = format!("{preferred}-{number}");
         if !taken.contains(&numbered) {
             return numbered;
         }
-        number += 1;
+        *number += 1;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Edits the CSV's file in steps. Each reads what the one before it wrote.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::images::uses;
 use super::names::{RelatedEntry, missing_entries};
@@ -99,9 +99,9 @@ fn pin_images<'a>(
 /// Removes each entry that equals an earlier one and has lines of its own. Returns how many.
 fn remove_repeats<'a>(editor: &mut Editor<'a>, list: Node<'a>) -> Result<usize, EditError> {
     let mut removed = 0;
-    for (position, entry) in list.items().enumerate() {
-        let mut earlier_entries = list.items().take(position);
-        let is_repeat = earlier_entries.any(|earlier| earlier.same_value(entry));
+    let mut seen = BTreeSet::new();
+    for entry in list.items() {
+        let is_repeat = !seen.insert(entry.fingerprint());
         if !is_repeat || edit::is_in_flow(entry) {
             continue;
         }

@@ -3,6 +3,9 @@
 //! A range is terms such as `>=1.2.0`, which must all hold, with `||` between alternatives.
 //! Cargo's grammar, which the `semver` crate reads, is another one.
 
+use std::cmp::Ordering;
+use std::ops;
+
 use semver::Prerelease;
 
 use super::version::{self, Version};
@@ -11,7 +14,7 @@ use crate::base::wording::quote;
 const OR: &str = "||";
 
 /// A set of versions.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Range {
     /// Each is a list of bounds that must all hold.
     alternatives: Vec<Vec<VersionBound>>,
@@ -19,7 +22,7 @@ pub(crate) struct Range {
     pub(crate) misread: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct VersionBound {
     comparator: Comparator,
     version: Version,
@@ -111,6 +114,33 @@ impl Range {
         self.alternatives
             .iter()
             .any(|bounds| !bounds.is_empty() && bounds.iter().all(|bound| bound.admits(version)))
+    }
+
+    /// The stretches of a list, sorted by rising version, whose versions it contains.
+    pub(crate) fn stretches_in<T>(
+        &self,
+        sorted: &[T],
+        version_of: impl Fn(&T) -> Option<&Version>,
+    ) -> Vec<ops::Range<usize>> {
+        // The answer changes only at a bound, and where the items without a version end.
+        let mut cuts = vec![
+            sorted.partition_point(|item| version_of(item).is_none()),
+            sorted.len(),
+        ];
+        for bound in self.alternatives.iter().flatten() {
+            let order = |item: &T| version_of(item).map(|own| own.cmp_precedence(&bound.version));
+            cuts.push(sorted.partition_point(|item| order(item) < Some(Ordering::Equal)));
+            cuts.push(sorted.partition_point(|item| order(item) <= Some(Ordering::Equal)));
+        }
+        cuts.sort_unstable();
+        cuts.dedup();
+
+        let stretches = cuts.windows(2).map(|pair| pair[0]..pair[1]);
+        stretches
+            .filter(|stretch| {
+                version_of(&sorted[stretch.start]).is_some_and(|first| self.contains(first))
+            })
+            .collect()
     }
 
     /// Whether no version at all is in it.
@@ -307,5 +337,32 @@ mod tests {
             Range::parse("^1.2.x").unwrap().misread.unwrap(),
             "`^1.2.x` means exactly 1.2.0"
         );
+    }
+
+    #[test]
+    fn stretches_hold_exactly_what_is_contained() {
+        let written = ["", "0.9.0", "1.0.0-a", "1.0.0", "1.0.0+b", "1.5.0", "2.0.0"];
+        let sorted = written.map(version::strict);
+
+        for text in [
+            ">=1.0.0",
+            "<1.0.0 || >1.5.0",
+            "!1.0.0",
+            "1.x",
+            ">2.0.0",
+            "<=1.0.0",
+        ] {
+            let range = Range::parse(text).unwrap();
+            let stretches = range.stretches_in(&sorted, Option::as_ref);
+            for (position, version) in sorted.iter().enumerate() {
+                assert_eq!(
+                    stretches.iter().any(|stretch| stretch.contains(&position)),
+                    version
+                        .as_ref()
+                        .is_some_and(|version| range.contains(version)),
+                    "{text} {version:?}"
+                );
+            }
+        }
     }
 }

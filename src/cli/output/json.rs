@@ -195,7 +195,7 @@ mod tests {
             report.prediction = Some(fate.prediction());
             let outcome = Outcome {
                 target: String::new(),
-                origins: Vec::new(),
+                origins: Vec::new().into(),
                 is_catalog: false,
                 result: Ok(report),
             };

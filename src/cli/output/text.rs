@@ -67,11 +67,21 @@ fn render(finding: &Finding, outcome: &Outcome, renderer: &Renderer) -> String {
         groups.push(snippets.add(title, &related.location, AnnotationKind::Context));
     }
 
-    let mut text = renderer.render(&groups);
-    for correction in &snippets.corrections {
-        text = text.replacen(&correction.rendered, &correction.right, 1);
+    corrected(&renderer.render(&groups), &snippets.corrections)
+}
+
+/// The headings stand in the text in the order of their corrections.
+fn corrected(rendered: &str, corrections: &[HeadingCorrection]) -> String {
+    let mut text = String::new();
+    let mut rest = rendered;
+    for correction in corrections {
+        if let Some((before, after)) = rest.split_once(&correction.rendered) {
+            text.push_str(before);
+            text.push_str(&correction.right);
+            rest = after;
+        }
     }
-    text
+    text + rest
 }
 
 /// The lines of source that one finding shows.

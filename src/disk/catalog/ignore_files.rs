@@ -6,7 +6,7 @@ use std::fmt::Display;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::file::{CatalogFile, FileContent, IGNORE_FILE};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files;
 use crate::disk;
 
@@ -33,7 +33,15 @@ pub(super) fn without_ignored(all: BTreeMap<String, FileContent>) -> Result<Vec<
 }
 
 fn parse(file: &CatalogFile) -> Result<Gitignore> {
-    let bytes = file.read(&(0..LONGEST_IGNORE_FILE))?;
+    let bytes = file.read(&(0..LONGEST_IGNORE_FILE + 1))?;
+    if bytes.len() as u64 > LONGEST_IGNORE_FILE {
+        let message = format!(
+            "{}: more than {LONGEST_IGNORE_FILE} bytes (a fixed limit)",
+            file.path
+        );
+        return Err(Error::new(ErrorKind::Limit, message).with_help("shorten it with wildcards"));
+    }
+
     let Some(text) = disk::decode_text(&bytes) else {
         return Err(malformed(file, "it is not UTF-8 text"));
     };

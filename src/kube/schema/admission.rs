@@ -3,6 +3,7 @@
 use super::StatusSubresource;
 use super::cel_values::{RuleOccasion, RuleResults, RuleRunner};
 use super::conform::{self, ValueRole};
+use super::effort::Effort;
 use super::instance::{Instance, Preparation, ValueLevel};
 use crate::kube::cel::RunBudget;
 use crate::kube::metadata::Fault;
@@ -28,30 +29,43 @@ impl<'a> Admission<'a> {
     }
 }
 
-/// Takes a resource through the steps of its creation, up to its CEL rules.
+/// Takes a resource through the steps of its creation, up to its CEL rules. Fails, and says why, if
+/// that is too much work.
 pub(crate) fn admit<'a>(
     resource: Node<'a>,
     schema: Node<'a>,
     status: StatusSubresource,
-) -> Admission<'a> {
-    let mut preparation = Preparation::with_defaults();
+    effort: &mut Effort,
+) -> Result<Admission<'a>, &'static str> {
+    let mut preparation = Preparation::with_defaults(effort);
     let mut instance = preparation.prepare(resource, schema, ValueLevel::Resource);
     if status == StatusSubresource::Enabled {
         // It can be written only through the subresource.
         instance.fields.retain(|field| field.name != "status");
     }
 
-    Admission {
-        pruned: preparation.pruned,
-        schema_faults: conform::faults(&instance, schema, ValueRole::Resource),
+    let pruned = preparation.pruned;
+    let schema_faults = conform::faults(&instance, schema, ValueRole::Resource, effort);
+    effort.finish_value()?;
+
+    Ok(Admission {
+        pruned,
+        schema_faults,
         instance,
         schema,
-    }
+    })
 }
 
 /// What OLM finds when it holds a stored object to a new schema. It applies no defaults, and runs
 /// no CEL.
-pub(crate) fn faults_of_stored<'a>(resource: Node<'a>, schema: Node<'a>) -> Vec<Fault<'a>> {
-    let instance = Preparation::without_defaults().prepare(resource, schema, ValueLevel::Resource);
-    conform::faults(&instance, schema, ValueRole::Resource)
+pub(crate) fn faults_of_stored<'a>(
+    resource: Node<'a>,
+    schema: Node<'a>,
+) -> Result<Vec<Fault<'a>>, &'static str> {
+    let mut effort = Effort::default();
+    let instance =
+        Preparation::without_defaults(&mut effort).prepare(resource, schema, ValueLevel::Resource);
+    let faults = conform::faults(&instance, schema, ValueRole::Resource, &mut effort);
+    effort.finish_value()?;
+    Ok(faults)
 }

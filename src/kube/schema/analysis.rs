@@ -1,5 +1,6 @@
 //! What the API server would say of a CRD's schemas.
 
+use super::effort::Effort;
 use crate::kube::cel::{DatedFunction, Refusal, RunBudget};
 use crate::yaml::{Node, NodeId};
 
@@ -14,10 +15,15 @@ pub(crate) struct Analysis {
     pub(crate) needs: Vec<VersionNeed>,
     /// The rules that could not be run on a default, each with the reason.
     pub(crate) undecided_defaults: Vec<(NodeId, &'static str)>,
+    /// Each default that was not held to its schema, and why.
+    pub(crate) unchecked_defaults: Vec<(NodeId, &'static str)>,
     /// The estimated cost of all the expressions in the schema that was added last.
     pub(crate) total_cost: u64,
     /// What is left for running rules on defaults.
     pub(super) budget: RunBudget,
+    pub(super) effort: Effort,
+    /// Whether one of the refusals is certain.
+    pub(super) has_invalid_expression: bool,
 }
 
 /// Something for which every API server refuses the CRD.
@@ -65,11 +71,7 @@ pub(crate) struct VersionNeed {
 impl Analysis {
     /// Whether nothing was found for which every API server refuses the CRD.
     pub(crate) fn is_sound(&self) -> bool {
-        let has_invalid_expression = self
-            .refusals
-            .iter()
-            .any(|refused| matches!(refused.refusal, Refusal::Invalid(_)));
-        self.faults.is_empty() && !has_invalid_expression
+        self.faults.is_empty() && !self.has_invalid_expression
     }
 
     pub(super) fn fault(&mut self, topic: Topic, node: Node<'_>, message: impl Into<String>) {

@@ -26,12 +26,21 @@ pub(super) fn check(root: Node<'_>, holders: &[PlacedSchema<'_>], analysis: &mut
     analysis.total_cost = 0;
     let mut compiler = RuleCompiler {
         analysis,
-        declarations: SchemaDeclarations { root },
+        declarations: SchemaDeclarations::of(root),
         has_costly_rule: false,
     };
     for holder in holders {
-        for entry in holder.node.get("x-kubernetes-validations").items() {
-            compiler.check_entry(entry, holder);
+        let entries = holder.node.get("x-kubernetes-validations");
+        if entries.is_empty() {
+            continue;
+        }
+
+        let runs = match holder.position.occurrences {
+            Some(occurrences) => occurrences,
+            None => cel_types::most_occurrences(holder.node),
+        };
+        for entry in entries.items() {
+            compiler.check_entry(entry, holder, runs);
         }
     }
 
@@ -62,17 +71,13 @@ struct RuleCompiler<'a> {
 }
 
 impl RuleCompiler<'_> {
-    fn check_entry(&mut self, entry: Node<'_>, holder: &PlacedSchema<'_>) {
+    fn check_entry(&mut self, entry: Node<'_>, holder: &PlacedSchema<'_>, runs: u64) {
         self.check_fields(entry, holder.node);
 
         if let Some(rule) = self.compile(entry, "rule", &Type::Bool, holder.node) {
             self.check_old_self(entry, &rule, holder);
 
             // A rule runs for every value that its schema describes.
-            let runs = match holder.position.occurrences {
-                Some(occurrences) => occurrences,
-                None => cel_types::most_occurrences(holder.node),
-            };
             let cost = rule.cost(&self.declarations);
             self.charge(entry.get("rule"), cost.saturating_mul(runs));
         }
@@ -100,6 +105,7 @@ impl RuleCompiler<'_> {
         let compiled = match compile(entry, field, holder, &self.declarations) {
             Ok(compiled) => compiled,
             Err(refusal) => {
+                self.analysis.has_invalid_expression |= matches!(refusal, Refusal::Invalid(_));
                 self.analysis.refusals.push(RefusedExpression {
                     expression,
                     refusal,

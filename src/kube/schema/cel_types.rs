@@ -1,5 +1,8 @@
 //! A schema as CEL sees it: its type, its fields' names and the greatest size of its values.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use super::keywords::Schema;
 use crate::kube::cel::{Declarations, InwardStep, Type};
 use crate::yaml::{Node, NodeId};
@@ -161,16 +164,36 @@ fn property_spelled<'a>(schema: &Schema<'a>, name: &str) -> Option<Node<'a>> {
     if !name.contains("__") && !is_reserved(name) {
         return schema.property(name);
     }
+    let unescaped = name
+        .replace("__dot__", ".")
+        .replace("__dash__", "-")
+        .replace("__slash__", "/")
+        .replace("__underscores__", "__");
+    if escaped(&unescaped) == name
+        && let Some(property) = schema.property(&unescaped)
+    {
+        return Some(property);
+    }
+
     let (_, property) = schema.properties().find(|(key, _)| escaped(key) == name)?;
     Some(property)
 }
 
 /// Answers the checker's questions about the schemas under one root.
 pub(super) struct SchemaDeclarations<'a> {
-    pub(super) root: Node<'a>,
+    root: Node<'a>,
+    /// The size of a list depends on all of its items' schema, and each rule may ask for it.
+    known_sizes: RefCell<HashMap<NodeId, u64>>,
 }
 
-impl SchemaDeclarations<'_> {
+impl<'a> SchemaDeclarations<'a> {
+    pub(super) fn of(root: Node<'a>) -> Self {
+        Self {
+            root,
+            known_sizes: RefCell::default(),
+        }
+    }
+
     /// Whether the server puts its own `apiVersion`, `kind` and `metadata` in place of a schema's.
     /// It does for every resource that does not declare all that it would.
     fn has_built_in_fields(&self, schema: &Schema<'_>) -> bool {
@@ -208,7 +231,10 @@ impl Declarations for SchemaDeclarations<'_> {
 
         let schema = Schema::of(self.root.with_id(start));
         let inner = match steps {
-            [] => return Some(greatest_size(&schema)),
+            [] => {
+                let mut known = self.known_sizes.borrow_mut();
+                return Some(*known.entry(start).or_insert_with(|| greatest_size(&schema)));
+            }
             [Field("apiVersion" | "kind")]
             | [Field("metadata"), Field("name" | "generateName")]
                 if self.has_built_in_fields(&schema) =>

@@ -60,7 +60,7 @@ pub(super) struct RuleRunner<'a, 'b> {
 impl<'a, 'b> RuleRunner<'a, 'b> {
     pub(super) fn new(root: Node<'a>, occasion: RuleOccasion, budget: &'b mut RunBudget) -> Self {
         Self {
-            declarations: SchemaDeclarations { root },
+            declarations: SchemaDeclarations::of(root),
             occasion,
             budget,
             compiled: HashMap::new(),

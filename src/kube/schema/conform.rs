@@ -1,15 +1,17 @@
 //! Holds a value to a schema's keywords, CEL aside.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::effort::{Effort, STEPS_TO_KEEP};
 use super::instance::Instance;
 use super::keywords::{Schema, items_of};
-use crate::base::go::pattern;
 use crate::base::wording::quote;
 use crate::kube::formats;
 use crate::kube::metadata::Fault;
 use crate::yaml::{Node, NodeKind};
 
-/// Comparing each pair of items is quadratic, and no example has so long a list.
-const MOST_ITEMS_COMPARED: usize = 2000;
+/// A message is cut short before it has shown more of an `enum` than this.
+const MOST_CHOICES_SHOWN: usize = 100;
 
 const INT_OR_STRING: &str = "integer or string";
 
@@ -26,9 +28,11 @@ pub(super) fn faults<'a>(
     instance: &Instance<'a>,
     schema: Node<'a>,
     role: ValueRole,
+    effort: &mut Effort,
 ) -> Vec<Fault<'a>> {
     let mut conformance = Conformance {
         role,
+        effort,
         faults: Vec::new(),
     };
     conformance.value(instance, schema);
@@ -36,8 +40,9 @@ pub(super) fn faults<'a>(
 }
 
 /// One walk over a value and its schema, side by side.
-struct Conformance<'a> {
+struct Conformance<'a, 'e> {
     role: ValueRole,
+    effort: &'e mut Effort,
     faults: Vec<Fault<'a>>,
 }
 
@@ -64,10 +69,15 @@ const FIELDS: CountKeywords = CountKeywords {
     unit: "fields",
 };
 
-impl<'a> Conformance<'a> {
+impl<'a> Conformance<'a, '_> {
     /// `what` follows the value's path in a sentence.
     fn fault(&mut self, instance: &Instance<'a>, what: &str) {
-        let message = match path_in_value(&instance.place.path()) {
+        let path = instance.place.path();
+        if !self.effort.pay(STEPS_TO_KEEP + path.len() / 10) {
+            return;
+        }
+
+        let message = match path_in_value(&path) {
             Some(path) => format!("`{path}` {what}"),
             None => format!("it {what}"),
         };
@@ -75,6 +85,13 @@ impl<'a> Conformance<'a> {
     }
 
     fn value(&mut self, instance: &Instance<'a>, schema: Node<'a>) {
+        if !self
+            .effort
+            .pay(1 + schema.entries().len() + instance.value.str().len() / 10)
+        {
+            return;
+        }
+
         let schema = Schema::of(schema);
         let kind = instance.value.kind();
 
@@ -112,17 +129,34 @@ impl<'a> Conformance<'a> {
     /// The keyword `enum`. A null is never among the choices.
     fn choice(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
         let value = instance.value;
-        let choices = schema.node.get("enum").items();
-        let is_listed = value.is_set() && choices.clone().any(|choice| choice.same_value(value));
-        if choices.len() == 0 || is_listed {
+        let choices = schema.node.get("enum");
+        if choices.items().len() == 0 || self.is_among(value, choices) {
             return;
         }
 
-        let names: Vec<&str> = choices.filter_map(Node::as_written).collect();
+        let names: Vec<&str> = choices
+            .items()
+            .take(MOST_CHOICES_SHOWN)
+            .filter_map(Node::as_written)
+            .collect();
         self.fault(
             instance,
             &format!("must be one of {}", quote(&names.join(", "))),
         );
+    }
+
+    fn is_among(&mut self, value: Node<'a>, choices: Node<'a>) -> bool {
+        // Only a string can read as a word, so for most values one look-up settles it.
+        if let Some(text) = value.as_str()
+            && !matches!(text, "" | "true" | "false")
+            && text.parse::<f64>().is_err()
+        {
+            return choices.lists(text);
+        }
+
+        value.is_set()
+            && self.effort.pay(choices.items().len())
+            && choices.items().any(|choice| choice.same_value(value))
     }
 
     fn number(&mut self, instance: &Instance<'a>, schema: Node<'a>) {
@@ -181,12 +215,13 @@ impl<'a> Conformance<'a> {
         self.count(instance, schema, text.chars().count(), &LENGTH);
 
         if let Some(written) = schema.pattern.map(Node::str)
-            && pattern::is_match(written, text) == Some(false)
+            && self.effort.rules_out(written, text)
         {
             self.fault(instance, &format!("does not match {}", quote(written)));
         }
 
         if let Some(format) = schema.format()
+            && self.effort.pay(STEPS_TO_KEEP)
             && !formats::accepts(format, text)
         {
             self.fault(instance, &format!("is not of the format `{format}`"));
@@ -213,12 +248,12 @@ impl<'a> Conformance<'a> {
     fn object(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
         self.count(instance, schema, instance.fields.len(), &FIELDS);
 
-        for name in items_of(schema.required) {
-            self.require(instance, name.str());
-        }
+        let mut required: Vec<&str> = items_of(schema.required).map(Node::str).collect();
         if schema.is_embedded_resource() {
-            self.require(instance, "apiVersion");
-            self.require(instance, "kind");
+            required.extend(["apiVersion", "kind"]);
+        }
+        if self.effort.pay(required.len() + instance.fields.len()) {
+            self.require(instance, &required);
         }
 
         let is_closed = schema.additional_properties.and_then(Node::as_bool) == Some(false);
@@ -231,22 +266,26 @@ impl<'a> Conformance<'a> {
         }
     }
 
-    fn require(&mut self, object: &Instance<'a>, name: &str) {
-        if object.field(name).is_none() {
+    fn require(&mut self, object: &Instance<'a>, names: &[&str]) {
+        let fields = object.by_name();
+        for name in names.iter().filter(|name| !fields.contains_key(**name)) {
             self.fault(object, &format!("lacks the required field {}", quote(name)));
         }
     }
 
     fn junctors(&mut self, instance: &Instance<'a>, schema: &Schema<'a>) {
         for inner in items_of(schema.all_of) {
+            if !self.effort.pay(1) {
+                return;
+            }
             self.value(instance, inner);
         }
 
-        if count_fitting(instance, schema.any_of) == Some(0) {
+        if count_fitting(instance, schema.any_of, self.effort) == Some(0) {
             self.fault(instance, "fits none of the schemas in `anyOf`");
         }
 
-        if let Some(count) = count_fitting(instance, schema.one_of)
+        if let Some(count) = count_fitting(instance, schema.one_of, self.effort)
             && count != 1
         {
             self.fault(instance, &format!("fits {count} of the schemas in `oneOf`"));
@@ -254,7 +293,7 @@ impl<'a> Conformance<'a> {
 
         if schema
             .not
-            .is_some_and(|inner| fits_junctor(instance, inner))
+            .is_some_and(|inner| fits_junctor(instance, inner, self.effort))
         {
             self.fault(instance, "fits the schema in `not`");
         }
@@ -262,17 +301,25 @@ impl<'a> Conformance<'a> {
 }
 
 /// How many of a junctor's schemas a value fits. `None` if there are no schemas.
-fn count_fitting<'a>(instance: &Instance<'a>, schemas: Option<Node<'a>>) -> Option<usize> {
+fn count_fitting<'a>(
+    instance: &Instance<'a>,
+    schemas: Option<Node<'a>>,
+    effort: &mut Effort,
+) -> Option<usize> {
     let schemas = schemas.filter(|schemas| !schemas.is_empty())?;
+    if !effort.pay(schemas.items().len()) {
+        return None;
+    }
+
     let fitting = schemas
         .items()
-        .filter(|inner| fits_junctor(instance, *inner));
+        .filter(|inner| fits_junctor(instance, *inner, effort));
     Some(fitting.count())
 }
 
 /// What a resource is held to beyond a default cannot be stated inside a junctor.
-fn fits_junctor<'a>(instance: &Instance<'a>, junctor: Node<'a>) -> bool {
-    faults(instance, junctor, ValueRole::Default).is_empty()
+fn fits_junctor<'a>(instance: &Instance<'a>, junctor: Node<'a>, effort: &mut Effort) -> bool {
+    faults(instance, junctor, ValueRole::Default, effort).is_empty()
 }
 
 fn has_type(value: Node<'_>, wanted: &str, schema: &Schema<'_>) -> bool {
@@ -306,35 +353,22 @@ fn first_repeat<'i, 'a>(
     items: &'i [Instance<'a>],
     keys: Option<Node<'_>>,
 ) -> Option<&'i Instance<'a>> {
-    for (position, item) in items.iter().enumerate().take(MOST_ITEMS_COMPARED) {
-        let is_repeat = items[..position].iter().any(|earlier| match keys {
-            Some(keys) => keys.items().all(|key| same_field(earlier, item, key.str())),
-            None => same(earlier, item),
-        });
-        if is_repeat {
-            return Some(item);
-        }
-    }
-    None
+    let mut seen = BTreeSet::new();
+    items
+        .iter()
+        .find(|item| !seen.insert(identity_of(item, keys)))
 }
 
-fn same(left: &Instance<'_>, right: &Instance<'_>) -> bool {
-    if !left.value.is_map() || !right.value.is_map() {
-        return left.value.same_value(right.value);
-    }
-    left.fields.len() == right.fields.len()
-        && left.fields.iter().all(|field| {
-            let other = right.field(field.name);
-            other.is_some_and(|other| same(&field.instance, other))
-        })
-}
+/// What tells an item from the others: its keys in a `map` list, and all of it in a `set`.
+fn identity_of(item: &Instance<'_>, keys: Option<Node<'_>>) -> BTreeMap<String, String> {
+    let Some(keys) = keys else {
+        return BTreeMap::from([(String::new(), item.fingerprint())]);
+    };
 
-fn same_field(left: &Instance<'_>, right: &Instance<'_>, name: &str) -> bool {
-    match (left.field(name), right.field(name)) {
-        (Some(left), Some(right)) => same(left, right),
-        (None, None) => true,
-        _ => false,
-    }
+    let key_fields = item.fields.iter().filter(|field| keys.lists(field.name));
+    key_fields
+        .map(|field| (field.name.to_owned(), field.instance.fingerprint()))
+        .collect()
 }
 
 /// The part of a node's path that lies within the example or the default. `None` for the whole.

@@ -1,6 +1,9 @@
 //! A value as the API server has it just before validation: without the fields that its schema
 //! lacks ("pruned"), without stray nulls, and with defaults.
 
+use std::collections::BTreeMap;
+
+use super::effort::{Effort, STEPS_TO_KEEP};
 use super::keywords::Schema;
 use crate::yaml::Node;
 
@@ -20,9 +23,25 @@ pub(super) struct InstanceField<'a> {
 }
 
 impl Instance<'_> {
-    pub(super) fn field(&self, name: &str) -> Option<&Self> {
-        let field = self.fields.iter().find(|field| field.name == name)?;
-        Some(&field.instance)
+    /// The fields by their names.
+    pub(super) fn by_name(&self) -> BTreeMap<&str, &Self> {
+        self.fields
+            .iter()
+            .map(|field| (field.name, &field.instance))
+            .collect()
+    }
+
+    /// A text that two instances share if they are equal.
+    pub(super) fn fingerprint(&self) -> String {
+        if !self.value.is_map() {
+            return self.value.fingerprint();
+        }
+
+        let mut text = String::from("{");
+        for (name, field) in self.by_name() {
+            text += &format!("{name:?}:{},", field.fingerprint());
+        }
+        text + "}"
     }
 }
 
@@ -45,24 +64,27 @@ struct Inherited<'a> {
 }
 
 /// Makes instances, and remembers what it pruned.
-pub(super) struct Preparation<'a> {
+pub(super) struct Preparation<'a, 'e> {
     applies_defaults: bool,
+    effort: &'e mut Effort,
     /// Only written fields, not those of defaults.
     pub(super) pruned: Vec<Node<'a>>,
 }
 
-impl<'a> Preparation<'a> {
+impl<'a, 'e> Preparation<'a, 'e> {
     /// As for a resource that is being created.
-    pub(super) fn with_defaults() -> Self {
+    pub(super) fn with_defaults(effort: &'e mut Effort) -> Self {
         Self {
+            effort,
             applies_defaults: true,
             pruned: Vec::new(),
         }
     }
 
     /// Only prunes.
-    pub(super) fn without_defaults() -> Self {
+    pub(super) fn without_defaults(effort: &'e mut Effort) -> Self {
         Self {
+            effort,
             applies_defaults: false,
             pruned: Vec::new(),
         }
@@ -103,6 +125,20 @@ impl<'a> Preparation<'a> {
             if schema.is_embedded_resource() {
                 inherited.level = ValueLevel::Resource;
             }
+        }
+
+        let price = if inherited.put_into.is_some() {
+            STEPS_TO_KEEP
+        } else {
+            1
+        };
+        if !self.effort.pay(price + value.entries().len()) {
+            return Instance {
+                value,
+                place,
+                items: Vec::new(),
+                fields: Vec::new(),
+            };
         }
 
         let items = self.items(value, schema, inherited);
@@ -193,6 +229,9 @@ impl<'a> Preparation<'a> {
             keeps_unknown: false,
         };
         for (name, property) in schema.properties() {
+            if !self.effort.pay(1) {
+                return;
+            }
             if !object.get(name).is_present()
                 && let Some(default) = property.get("default").set()
             {

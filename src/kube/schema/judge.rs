@@ -26,6 +26,9 @@ impl Analysis {
                 self.fault(Topic::Default, fault.node, message);
             }
         }
+
+        // The analysis is kept for as long as the CRD is.
+        self.effort.forget_patterns();
     }
 
     /// A default must fit its own schema, without the help of its children's defaults.
@@ -44,14 +47,21 @@ impl Analysis {
         } else {
             ValueLevel::Inner
         };
-        let mut preparation = Preparation::without_defaults();
+        let mut preparation = Preparation::without_defaults(&mut self.effort);
         let instance = preparation.prepare(default, schema.node, level);
+        let pruned = preparation.pruned;
 
-        let mut faults = conform::faults(&instance, schema.node, ValueRole::Default);
+        let mut faults =
+            conform::faults(&instance, schema.node, ValueRole::Default, &mut self.effort);
+        if let Err(why) = self.effort.finish_value() {
+            self.unchecked_defaults.push((default.id(), why));
+            return Vec::new();
+        }
+
         if faults.is_empty() {
             faults = self.rules_broken_by(&instance, root, schema.node);
         }
-        for field in preparation.pruned {
+        for field in pruned {
             faults.push(Fault::new(field.key(), "this field is not in the schema"));
         }
         faults

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::shared::prelude::*;
+use crate::base::go::json::check_record;
 use crate::lint::facts::ExternalRun;
 use crate::yaml::same_ignoring_case;
 
@@ -73,6 +74,7 @@ struct ExternalVerdict {
 /// rest of a sentence.
 fn read_verdict(run: &ExternalRun) -> Result<ExternalVerdict, String> {
     let output = run.output.as_ref()?;
+    check_record(output, "printed a text that").map_err(|error| error.message().to_owned())?;
     let mut values = serde_json::Deserializer::from_slice(output).into_iter::<Value>();
     let result = match values.next() {
         Some(Ok(result)) => result,

@@ -107,8 +107,8 @@ fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         let owned = Api::of_described_crd(entry);
         let name = entry.field("name");
         let defining: Vec<Crd<'_>> = bundle
-            .crds()
-            .filter(|crd| crd.apis().any(|(api, _)| api == owned))
+            .crds_for(&owned)
+            .filter(|crd| crd.defines(&owned))
             .collect();
         if defining.iter().any(|crd| crd.name().text() == name.text()) {
             continue;

@@ -6,7 +6,6 @@ use super::shared::decoding::report_malformed;
 use super::shared::prelude::*;
 use crate::lint::facts::PackageDirectory;
 use crate::lint::report::Severity;
-use crate::olm::bundle::PackageManifest;
 
 pub(super) const RULES: &[Rule] = &[
     MANIFEST_UNPARSABLE,
@@ -228,9 +227,10 @@ const CURRENT_CSV_UNKNOWN: Rule = Rule {
 };
 
 fn current_csv_unknown(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    let known = version_names(package);
     for head in in_channels(package, "currentCSV") {
         let name = head.text();
-        if is_unknown(package, &name) {
+        if is_unknown(&name, &known, package) {
             let message = format!("no version of the package is named {}", quote(&name));
             cx.report(head, message);
         }
@@ -238,10 +238,16 @@ fn current_csv_unknown(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
 }
 
 /// Whether it is certain that no version has this name. One that cannot be read might.
-fn is_unknown(package: &PackageDirectory<'_>, name: &str) -> bool {
-    !name.is_empty()
-        && !package.is_incomplete
-        && !package.versions.iter().any(|version| version.name == name)
+fn is_unknown(name: &str, known: &BTreeSet<&str>, package: &PackageDirectory<'_>) -> bool {
+    !name.is_empty() && !package.is_incomplete && !known.contains(name)
+}
+
+fn version_names<'a>(package: &PackageDirectory<'a>) -> BTreeSet<&'a str> {
+    package
+        .versions
+        .iter()
+        .map(|version| version.name.as_str())
+        .collect()
 }
 
 const CSV_DUPLICATE: Rule = Rule {
@@ -275,9 +281,10 @@ const REPLACES_UNKNOWN: Rule = Rule {
 };
 
 fn replaces_unknown(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
+    let known = version_names(package);
     for version in package.versions {
         if let Some((name, location)) = &version.replaces
-            && is_unknown(package, name)
+            && is_unknown(name, &known, package)
         {
             let message = format!("no version of the package is named {}", quote(name));
             cx.report(location.clone(), message);
@@ -308,13 +315,9 @@ fn version_unreachable(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
         return;
     }
 
-    let reached: BTreeSet<String> = package
-        .manifest
-        .channels()
-        .flat_map(|channel| PackageManifest::members(channel, package.versions))
-        .collect();
+    let reached = package.manifest.members(package.versions);
     for version in package.versions {
-        if !reached.contains(&version.name) {
+        if !reached.contains(version.name.as_str()) {
             let message = format!("no channel leads to {}", quote(&version.name));
             cx.report(version.name_location.clone(), message);
         }

@@ -4,12 +4,11 @@ use super::shared::constraints::{check_constraint, check_constraint_keys};
 use super::shared::decoding::report_mismatches;
 use super::shared::metadata::{MetadataList, check_ignored_files};
 use super::shared::prelude::*;
-use super::shared::properties::{DeclaredProperties, MAX_OPENSHIFT_VERSION, properties_annotation};
+use super::shared::properties::{DeclaredProperties, MAX_OPENSHIFT_VERSION};
 use super::shared::ranges::check_range;
 use crate::base::go::version;
 use crate::kube::decode;
 use crate::olm::bundle::json_fault;
-use crate::yaml::Document;
 
 pub(super) const RULES: &[Rule] = &[
     FILE_IGNORED,
@@ -53,15 +52,14 @@ const ANNOTATION_IGNORED: Rule = Rule {
 };
 
 fn annotation_ignored(bundle: &Bundle, cx: &mut Context<'_>) {
-    let Some(annotation) = properties_annotation(bundle) else {
-        return;
-    };
-    let Ok(document) = Document::parse_embedded(annotation, bundle.files().limits()) else {
-        cx.not_run(annotation, "the annotation exceeds the limits on YAML");
+    let (Some(annotation), Some(document)) = (
+        bundle.properties_annotation(),
+        bundle.annotated_properties(),
+    ) else {
         return;
     };
 
-    if let Some((location, cause)) = json_fault(&annotation.text(), &document) {
+    if let Some((location, cause)) = json_fault(&annotation.text(), document) {
         let message = format!("the properties are not JSON, so opm skips them: {cause}");
         cx.report(location, message);
     } else {

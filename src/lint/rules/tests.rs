@@ -150,17 +150,14 @@ fn a_malformed_image_yields_to_the_white_space_around_it() {
 #[test]
 fn yaml_beyond_the_limits_is_left_undecided() {
     let too_deep: &str = format!("{}{}", "[".repeat(300), "]".repeat(300)).leak();
-    let example = [
-        Edit::Write("tests/scorecard/config.yaml", too_deep),
-        CSV_ANNOTATIONS.set("olm.properties", format!("'{too_deep}'").leak()),
-    ];
+    let example = [Edit::Write("tests/scorecard/config.yaml", too_deep)];
 
     let validator = Validator::new().warn("format/scorecard-config").unwrap();
     let report = validate(&example, &validator);
 
-    let undecided: Vec<&str> = report.not_run().map(|(rule, _)| rule).collect();
-    assert!(undecided.contains(&"format/scorecard-config"));
-    assert!(undecided.contains(&"properties/annotation-ignored"));
+    let (rule, reason) = report.not_run().next().unwrap();
+    assert_eq!(rule, "format/scorecard-config");
+    assert!(reason.contains("the limit `yaml-depth`"), "{reason}");
 }
 
 #[test]

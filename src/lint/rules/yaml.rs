@@ -1,5 +1,7 @@
 //! `yaml/*`: text that every tool reads without complaint, and loses.
 
+use std::collections::HashSet;
+
 use super::shared::decoding::subject;
 use super::shared::metadata::{MetadataList, all_documents};
 use super::shared::prelude::*;
@@ -9,6 +11,7 @@ use crate::kube::decode::{self, Discrepancy};
 use crate::olm::bundle::annotations::{self, Annotations};
 use crate::olm::bundle::{Api, CSV_KIND};
 use crate::yaml::Document;
+use crate::yaml::NodeId;
 
 pub(super) const RULES: &[Rule] = &[
     DUPLICATE_KEY,
@@ -115,12 +118,12 @@ fn unknown_field(bundle: &Bundle, cx: &mut Context<'_>) {
         if manifest.is_namesake() {
             continue;
         }
+        if manifest.kind() == CSV_KIND {
+            report_unknown_in_csv(Csv::new(manifest), cx);
+            continue;
+        }
         for (value, difference) in manifest.differences() {
-            if manifest.kind() == CSV_KIND {
-                report_if_unknown_in_csv(Csv::new(manifest), value, difference, cx);
-            } else {
-                report_if_unknown(value, difference, cx);
-            }
+            report_if_unknown(value, difference, cx);
         }
     }
 
@@ -162,16 +165,21 @@ fn metadata_sections(bundle: &Bundle) -> Vec<MetadataSection<'_>> {
 }
 
 /// Tells the fields that cost an upgrade, and those that cost nothing, from the rest.
-fn report_if_unknown_in_csv(
+fn report_unknown_in_csv(csv: Csv<'_>, cx: &mut Context<'_>) {
+    let harmless = repeated_groups(csv);
+    for (value, difference) in csv.manifest.differences() {
+        if matches!(difference, Discrepancy::Unknown { .. }) && !harmless.contains(&value.id()) {
+            report_unknown_key(csv, value, difference, cx);
+        }
+    }
+}
+
+fn report_unknown_key(
     csv: Csv<'_>,
     value: Node<'_>,
     difference: Discrepancy,
     cx: &mut Context<'_>,
 ) {
-    if !matches!(difference, Discrepancy::Unknown { .. }) || repeats_group(csv, value) {
-        return;
-    }
-
     let key = value.key();
     match UpgradeEdge::meant_by(key.str(), value) {
         Some(edge) if !edge.is_declared_as(value, csv) && !has_stray_space(key.str()) => {
@@ -182,16 +190,16 @@ fn report_if_unknown_in_csv(
     }
 }
 
-/// Whether this is the `group` of a CRD's entry, whose `name` says the same.
-fn repeats_group(csv: Csv<'_>, value: Node<'_>) -> bool {
-    if value.key().str() != "group" {
-        return false;
+/// The `group` of each CRD's entry whose `name` says the same.
+fn repeated_groups(csv: Csv<'_>) -> HashSet<NodeId> {
+    let mut groups = HashSet::new();
+    for entry in csv.owned_crds().chain(csv.required_crds()) {
+        let group = entry.get("group");
+        if group.is_present() && Api::of_described_crd(entry).group == group.str() {
+            groups.insert(group.id());
+        }
     }
-
-    let mut entries = csv.owned_crds().chain(csv.required_crds());
-    entries
-        .find(|entry| entry.get("group").is_present() && entry.get("group").id() == value.id())
-        .is_some_and(|entry| Api::of_described_crd(entry).group == value.str())
+    groups
 }
 
 const EDGE_IS_LOST: &str = "this upgrade edge is lost, and users of those versions stay on them";

@@ -1,5 +1,7 @@
 //! The user's exceptions: findings that are accepted in some files, objects or packages.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use wildmatch::WildMatch;
 
 use super::{Pattern, Subject};
@@ -26,24 +28,49 @@ pub(super) fn remove_excepted(
     exceptions: &[Exception],
     subject: &Subject<'_>,
 ) {
-    for (position, exception) in exceptions.iter().enumerate() {
-        let is_used = report
-            .findings
-            .iter()
-            .any(|finding| exception.covers(finding, subject));
-        if is_used {
-            report.used_exceptions.push(position);
-        }
+    if exceptions.is_empty() || report.findings.is_empty() {
+        return;
     }
 
-    report.findings.retain(|finding| {
-        !exceptions
-            .iter()
-            .any(|exception| exception.covers(finding, subject))
-    });
+    let mut positions_by_file: BTreeMap<Option<String>, Vec<usize>> = BTreeMap::new();
+    for (position, exception) in exceptions.iter().enumerate() {
+        positions_by_file
+            .entry(exception.only_file())
+            .or_default()
+            .push(position);
+    }
+
+    let mut used = BTreeSet::new();
+    let mut kept = Vec::new();
+    for finding in std::mem::take(&mut report.findings) {
+        let file = finding
+            .location()
+            .map(|location| location.file().to_owned());
+        let candidates = [None, file]
+            .into_iter()
+            .filter_map(|file| positions_by_file.get(&file))
+            .flatten();
+        let covering: Vec<usize> = candidates
+            .copied()
+            .filter(|&position| exceptions[position].covers(&finding, subject))
+            .collect();
+
+        if covering.is_empty() {
+            kept.push(finding);
+        }
+        used.extend(covering);
+    }
+    report.findings = kept;
+    report.used_exceptions.extend(used);
 }
 
 impl Exception {
+    /// Its file, unless it names none or has a wildcard.
+    fn only_file(&self) -> Option<String> {
+        let pattern = self.file.as_ref()?.to_string();
+        (!pattern.contains(['*', '?'])).then_some(pattern)
+    }
+
     fn covers(&self, finding: &Finding, subject: &Subject<'_>) -> bool {
         let file = finding.location().map(Location::file);
         self.rules.matches(finding.rule())
@@ -74,9 +101,7 @@ fn object_in(subject: &Subject<'_>, file: Option<&str>) -> Option<String> {
         return Some(format!("{CSV_KIND}/{}", version.name));
     }
 
-    let manifest = bundle_of(subject)?
-        .manifests()
-        .find(|manifest| Some(manifest.path()) == file)?;
+    let manifest = bundle_of(subject)?.manifest_at(file?)?;
     Some(format!(
         "{}/{}",
         manifest.kind(),

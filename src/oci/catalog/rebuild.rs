@@ -68,6 +68,8 @@ struct Rebuilder {
     /// Where the catalog is in the image.
     directory: String,
     made: BTreeMap<Digest, Spool>,
+    /// What each manifest has become. Indexes may list one many times over.
+    rebuilt: BTreeMap<Digest, Descriptor>,
 }
 
 /// The manifest and config of one platform's image, while they are edited.
@@ -84,6 +86,7 @@ impl Rebuilder {
                 content: content_layer(&catalog, &directory)?,
                 directory,
                 made: BTreeMap::new(),
+                rebuilt: BTreeMap::new(),
             })
         })
         .await
@@ -149,11 +152,17 @@ impl Rebuilder {
                 continue;
             }
 
-            let old_child = image.store.manifest(&entry.descriptor, &limits).await?;
-            let new_child = self.rebuild(client, image, &old_child, depth).await?;
+            let old_digest = &entry.descriptor.digest;
+            if !self.rebuilt.contains_key(old_digest) {
+                limits.check(Limit::Manifests, self.rebuilt.len() as u64 + 1)?;
+                let old_child = image.store.manifest(&entry.descriptor, &limits).await?;
+                let new_child = self.rebuild(client, image, &old_child, depth).await?;
+                self.rebuilt
+                    .insert(old_digest.clone(), new_child.descriptor);
+            }
 
             let mut descriptor = index["manifests"][position].take();
-            point_to(&mut descriptor, &new_child.descriptor);
+            point_to(&mut descriptor, &self.rebuilt[old_digest]);
             listed.push(descriptor);
         }
 

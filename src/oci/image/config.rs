@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use crate::base::error::{Error, Result};
+use crate::base::go::json::check_record;
 use crate::base::go::time::format_timestamp;
 use crate::base::reference::Digest;
 
@@ -37,6 +38,7 @@ pub(super) fn write(
 
 /// The config as untyped JSON, so that no field is lost if it is written again.
 pub(crate) fn parse_config(config: &[u8]) -> Result<Value> {
+    check_record(config, "the image's config")?;
     serde_json::from_slice(config).map_err(|cause| malformed("is not JSON").with_source(cause))
 }
 

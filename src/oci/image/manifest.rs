@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::hash::{digest_of, sha256};
 use crate::base::error::{Error, Result};
+use crate::base::go::json::check_record;
 use crate::base::reference::Digest;
 
 /// The media types of the manifests and indexes that are read.
@@ -134,6 +135,7 @@ impl RawManifest {
         declared_type: &str,
         expected: Option<&Digest>,
     ) -> Result<Self> {
+        check_record(&bytes, "the manifest")?;
         let json = serde_json::from_slice::<Value>(&bytes);
         // A signed schema 1 manifest is not hashed as a whole, so it is told before any mismatch.
         if json.as_ref().is_ok_and(|json| json["schemaVersion"] == 1) {

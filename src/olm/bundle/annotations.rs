@@ -31,6 +31,13 @@ impl<'a> Annotations<'a> {
         is_readable.then_some(Self { map })
     }
 
+    /// For a document that [`Self::of`] has taken before. That check reads every annotation.
+    pub(super) fn of_checked(document: &'a Document) -> Self {
+        Self {
+            map: document.root().field("annotations"),
+        }
+    }
+
     pub(crate) fn node(self) -> Node<'a> {
         self.map
     }

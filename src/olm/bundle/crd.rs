@@ -91,13 +91,23 @@ impl<'a> Crd<'a> {
 
     /// Whether it has a version of this name, served or not.
     pub(crate) fn has_version(self, name: &str) -> bool {
-        self.version_names().any(|known| known.text() == name)
+        if self.versions().len() > 0 {
+            return self.version(name).is_some();
+        }
+        self.single_version()
+            .is_some_and(|single| single.text() == name)
     }
 
     /// The API of each version, with the node that names the version.
     pub(crate) fn apis(self) -> impl Iterator<Item = (Api, Node<'a>)> {
         self.version_names()
             .map(move |name| (Api::new(&self.group(), &name.text(), &self.kind()), name))
+    }
+
+    pub(crate) fn served_apis(self) -> impl Iterator<Item = Api> {
+        self.apis()
+            .map(|(api, _)| api)
+            .filter(move |api| self.serves(&api.version))
     }
 
     pub(crate) fn scope(self) -> Cow<'a, str> {
@@ -111,8 +121,7 @@ impl<'a> Crd<'a> {
 
     /// The entry of `spec.versions` with this name.
     fn version(self, name: &str) -> Option<Node<'a>> {
-        self.versions()
-            .find(|version| version.field("name").text() == name)
+        self.spec("versions").item_with("name", name)
     }
 
     pub(crate) fn serves(self, name: &str) -> bool {
@@ -125,8 +134,9 @@ impl<'a> Crd<'a> {
 
     /// The version in which the cluster stores the objects.
     pub(crate) fn storage_version(self) -> Option<Cow<'a, str>> {
-        let marked = self
-            .versions()
+        let flagged = self.spec("versions").items_with("storage", "true");
+        let marked = flagged
+            .into_iter()
             .find(|version| version.field("storage").is_true());
         let name = match marked {
             Some(version) => version.field("name"),
@@ -203,15 +213,14 @@ impl<'a> Crd<'a> {
             return analysis;
         }
 
-        let any_has_status = self.versions().any(entry_has_status);
+        let all_share_status = self.versions().any(entry_has_status) && self.has_one_schema();
         for version in self.versions() {
             let schema = schema_in(version);
             if !schema.is_map() {
                 continue;
             }
             // A schema that all versions share is held once, to the demands of all of them.
-            let has_status =
-                entry_has_status(version) || (any_has_status && self.all_versions_have(schema));
+            let has_status = entry_has_status(version) || all_share_status;
             let status = if has_status {
                 StatusSubresource::Enabled
             } else {
@@ -222,9 +231,12 @@ impl<'a> Crd<'a> {
         analysis
     }
 
-    fn all_versions_have(self, schema: Node<'_>) -> bool {
-        self.versions()
-            .all(|version| schema_in(version).same_value(schema))
+    fn has_one_schema(self) -> bool {
+        let schemas = self.versions().map(schema_in);
+        schemas
+            .clone()
+            .zip(schemas.skip(1))
+            .all(|(one, next)| one.same_value(next))
     }
 
     /// Whether the API server keeps fields that no schema names, as v1beta1 does by default.

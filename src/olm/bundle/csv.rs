@@ -71,11 +71,20 @@ impl<'a> Csv<'a> {
     }
 
     pub(crate) fn supports_install_mode(self, mode: &str) -> bool {
-        self.install_modes().any(|supported| supported == mode)
+        let entries = self.spec("installModes").items_with("type", mode);
+        entries
+            .iter()
+            .any(|entry| entry.field("supported").is_true())
     }
 
     pub(crate) fn owned_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.spec("customresourcedefinitions.owned").items()
+    }
+
+    /// The entries for one owned CRD, of which each version has its own.
+    pub(crate) fn owned_entries_of(self, crd_name: &str) -> Vec<Node<'a>> {
+        self.spec("customresourcedefinitions.owned")
+            .items_with("name", crd_name)
     }
 
     pub(crate) fn required_crds(self) -> impl Iterator<Item = Node<'a>> + Clone {
@@ -120,6 +129,12 @@ impl<'a> Csv<'a> {
 
     pub(crate) fn deployments(self) -> impl Iterator<Item = Node<'a>> + Clone {
         self.spec("install.spec.deployments").items()
+    }
+
+    /// The first deployment of this name.
+    pub(crate) fn deployment(self, name: &str) -> Option<Node<'a>> {
+        self.spec("install.spec.deployments")
+            .item_with("name", name)
     }
 
     /// The `template` of each deployment: the `metadata` and `spec` of its pods.

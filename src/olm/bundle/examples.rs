@@ -5,8 +5,8 @@ use serde::de::IgnoredAny;
 use super::manifest::object_fault;
 use super::{Api, Csv};
 use crate::base::error::Result;
-use crate::base::go::json;
-use crate::base::limits::Limits;
+use crate::base::go::json::{self, JsonExtent};
+use crate::base::limits::{Limit, Limits};
 use crate::base::location::Location;
 use crate::kube::split_api_version;
 use crate::yaml::{Document, Node};
@@ -37,7 +37,7 @@ impl Examples {
         };
 
         let text = annotation.text();
-        let document = Document::parse_embedded(annotation, limits)?;
+        let document = parse_json_annotation(annotation, limits)?;
         if !text.is_empty()
             && let Some((location, cause)) = json_fault(&text, &document)
         {
@@ -71,6 +71,21 @@ impl Examples {
 fn api_of(object: Node<'_>) -> Api {
     let (group, version) = split_api_version(object.get("apiVersion").str());
     Api::new(group, version, object.get("kind").str())
+}
+
+/// Parses an annotation that should be JSON, within the limits.
+pub(super) fn parse_json_annotation(annotation: Node<'_>, limits: &Limits) -> Result<Document> {
+    let document = Document::parse_embedded(annotation, limits)?;
+
+    // Not all JSON is YAML. What follows such a fault has not been counted, but JSON readers get to it.
+    if document.syntax_error().is_some() {
+        let extent = JsonExtent::of(annotation.text().as_bytes());
+        limits
+            .check(Limit::YamlDepth, extent.depth)
+            .and_then(|()| limits.check(Limit::YamlNodes, extent.values))
+            .map_err(|error| error.about(document.path()))?;
+    }
+    Ok(document)
 }
 
 /// Where and why `text`, which `document` was parsed from, is not JSON.

@@ -1,7 +1,9 @@
 //! The rights that installing a bundle hands out.
 
-use super::{Bundle, Manifest};
-use crate::kube::rbac::{PolicyRule, Rights};
+use std::collections::BTreeSet;
+
+use super::{Bundle, Csv, Manifest};
+use crate::kube::rbac::{GrantedRights, PolicyRule, Rights};
 use crate::yaml::Node;
 
 /// One rule of a role that some account gets.
@@ -20,12 +22,30 @@ impl<'a> Grant<'a> {
         }
     }
 
-    /// What this gives that none of `others` does, to whichever account.
-    pub(crate) fn beyond(&self, others: &[Grant<'_>]) -> Rights<'_> {
-        let as_wide = others
-            .iter()
-            .filter(|other| other.is_cluster_wide || !self.is_cluster_wide);
-        self.rule.uncovered(as_wide.map(|other| &other.rule))
+    /// What this gives that the others do not, to whichever account.
+    pub(crate) fn beyond(&self, others: &HeldRights<'_>) -> Rights<'_> {
+        let as_wide = if self.is_cluster_wide {
+            &others.cluster_wide
+        } else {
+            &others.in_namespace
+        };
+        self.rule.uncovered(as_wide)
+    }
+}
+
+/// What some grants give together.
+pub(crate) struct HeldRights<'a> {
+    cluster_wide: GrantedRights<'a>,
+    in_namespace: GrantedRights<'a>,
+}
+
+impl<'a> HeldRights<'a> {
+    pub(crate) fn of(grants: &'a [Grant<'_>]) -> Self {
+        let cluster_wide = grants.iter().filter(|grant| grant.is_cluster_wide);
+        Self {
+            cluster_wide: GrantedRights::by(cluster_wide.map(|grant| &grant.rule)),
+            in_namespace: GrantedRights::by(grants.iter().map(|grant| &grant.rule)),
+        }
     }
 }
 
@@ -50,19 +70,34 @@ impl Bundle {
             }
         }
 
+        let mut bound = BTreeSet::new();
         for object in self.objects() {
             let is_cluster_wide = match object.kind() {
                 "ClusterRoleBinding" => true,
                 "RoleBinding" => false,
                 _ => continue,
             };
-            if let Some(role) = self.role_of(object) {
+            if let Some(role) = self.role_of(object)
+                && bound.insert((role.path(), is_cluster_wide))
+            {
                 for rule in role.root().field("rules").items() {
                     grants.push(Grant::new(rule, is_cluster_wide));
                 }
             }
         }
         grants
+    }
+
+    /// How many rights the rules of the CSV and of all roles stand for.
+    pub(super) fn count_rights(&self) -> u64 {
+        let of_csvs = self.csvs().flat_map(Csv::policy_rules);
+        let of_objects = self
+            .objects()
+            .flat_map(|object| object.root().field("rules").items());
+        of_csvs
+            .chain(of_objects)
+            .map(PolicyRule::count_rights)
+            .fold(0, u64::saturating_add)
     }
 
     /// The role that a binding names, if the bundle ships it.

@@ -71,13 +71,10 @@ impl<'a> PackageHistory<'a> {
             let Some(Ok(range)) = version.skip_range.as_deref().map(Range::parse) else {
                 continue;
             };
-            for (older_node, older) in versions[..node].iter().enumerate() {
-                if let Some((number, _)) = &older.rank
-                    && range.contains(number)
-                {
-                    graph.add_skip(node, older_node);
-                }
-            }
+            let skipped = range.stretches_in(&versions[..node], |older| {
+                older.rank.as_ref().map(|(number, _)| number)
+            });
+            graph.add_skips(node, skipped);
         }
         Self { versions, graph }
     }
@@ -168,7 +165,7 @@ impl<'a> PackageHistory<'a> {
         let mut found = Vec::new();
         for &rival in rivals {
             // A head is left behind by the version that follows it.
-            let next = members.iter().find(|&&member| member > rival);
+            let next = members.get(members.partition_point(|&member| member <= rival));
             if next.is_some_and(|&next| next >= first_recent) {
                 found.push((rival, Flaw::RivalHead { channel, head }));
             }
@@ -181,8 +178,8 @@ impl<'a> PackageHistory<'a> {
     fn dangling(&self, members: &[usize]) -> Vec<usize> {
         let mut dangling = Vec::new();
         for (&previous, &node) in members.iter().zip(&members[1..]) {
-            let has_edge = self.graph.replaces(node).is_some()
-                || self.graph.below(node).any(|below| below == previous);
+            let has_edge =
+                self.graph.replaces(node).is_some() || self.graph.has_edge(node, previous);
             if self.versions[node].replaces.is_some() && !has_edge {
                 dangling.push(node);
             }

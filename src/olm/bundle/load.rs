@@ -1,9 +1,11 @@
 //! Finds and parses a bundle's parts among its files, in the places where operator-sdk looks.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
+use super::examples::parse_json_annotation;
+use super::names::ManifestNames;
 use super::{Bundle, CSV_KIND, Examples, MANIFESTS, Manifest, Metadata};
 use crate::base::error::Result;
 use crate::base::files::{self, Entry, Files};
@@ -66,7 +68,7 @@ impl Bundle {
             Arrangement::Directories => objects_directory(&manifests, &declared_directory).into(),
             Arrangement::Flat => String::new(),
         };
-        let beside_csv = manifests
+        let beside_csv: Vec<Arc<Manifest>> = manifests
             .iter()
             .filter(|manifest| is_visible_in(&objects_directory, manifest.path()))
             .cloned()
@@ -79,14 +81,32 @@ impl Bundle {
             declared_directory,
             objects_directory,
             manifests,
+            names: ManifestNames::of(&beside_csv),
             beside_csv,
+            broken_text: OnceLock::new(),
             examples: Arc::default(),
+            annotated_properties: None,
             image: None,
         };
-        if let Some(csv) = bundle.csv() {
-            bundle.examples = Arc::new(Examples::read(csv, bundle.files.limits())?);
-        }
+        bundle.read_annotations()?;
+
+        let limits = bundle.files.limits();
+        limits.check(Limit::RbacRights, bundle.count_rights())?;
         Ok(bundle)
+    }
+
+    /// Parses the JSON in the CSV's annotations. That happens here so that the limits hold for every
+    /// command.
+    fn read_annotations(&mut self) -> Result<()> {
+        let limits = *self.files.limits();
+        if let Some(csv) = self.csv() {
+            self.examples = Arc::new(Examples::read(csv, &limits)?);
+        }
+        if let Some(annotation) = self.properties_annotation() {
+            let document = parse_json_annotation(annotation, &limits)?;
+            self.annotated_properties = Some(Arc::new(document));
+        }
+        Ok(())
     }
 
     /// This bundle's manifest at `path`, if it has exactly these bytes.

@@ -1,6 +1,6 @@
 //! Finds values that look like images, outside the places where a CSV lists its images.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Bundle, Csv};
 use crate::base::reference::{Reference, split_host};
@@ -21,12 +21,14 @@ impl Bundle {
             search(manifest.root(), &mut found);
         }
 
+        let mut meant = BTreeSet::new();
         for used in self.csv().into_iter().flat_map(Csv::images) {
             if let Ok(listed) = Reference::parse(&used.reference) {
-                let listed = listed.or_latest();
-                found.retain(|candidate, _| !may_mean(candidate, &listed));
+                meant.extend(Meaning::all_for(&listed.or_latest()));
             }
         }
+
+        found.retain(|candidate, _| !meant.contains(&Meaning::of(candidate)));
         found
     }
 }
@@ -97,15 +99,28 @@ fn lookalike(word: &str, is_called_image: bool) -> Option<Reference> {
     is_convincing.then_some(reference)
 }
 
-/// Whether `candidate` says nothing that tells it apart from `listed`.
-fn may_mean(candidate: &Reference, listed: &Reference) -> bool {
-    if candidate.name() != listed.name() {
-        return false;
+/// What a name picks out: a digest if it has one, else a tag, else any image of its repository.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Meaning(Reference);
+
+impl Meaning {
+    fn of(name: &Reference) -> Self {
+        match name.digest() {
+            Some(digest) => Self(name.to_repository().at_digest(digest)),
+            None => Self(name.clone()),
+        }
     }
-    if candidate.digest().is_some() {
-        return candidate.digest() == listed.digest();
+
+    /// Those of all names that may stand for an image.
+    fn all_for(image: &Reference) -> Vec<Self> {
+        let repository = image.to_repository();
+        let mut all = vec![Self::of(image)];
+        if let Some(tag) = image.tag() {
+            all.push(Self(repository.at_tag(tag)));
+        }
+        all.push(Self(repository));
+        all
     }
-    candidate.tag().is_none() || candidate.tag() == listed.tag()
 }
 
 #[cfg(test)]

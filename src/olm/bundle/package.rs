@@ -1,10 +1,9 @@
 //! The package-manifest format, which came before bundles: a file that names the channels, beside
 //! a flat directory for each version.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Summary;
-use crate::olm::graph::{Edges, Graph};
 use crate::yaml::{Document, Node};
 
 /// The file that names a package and the head of each of its channels.
@@ -38,34 +37,53 @@ impl PackageManifest {
         self.field("channels").items()
     }
 
-    /// The names of the versions that a channel's head leads to through `replaces` and `skips`,
-    /// its own included.
-    pub(crate) fn members(channel: Node<'_>, versions: &[Summary]) -> BTreeSet<String> {
-        let head_name = channel.field("currentCSV").text();
-        let Some(head) = position_of(&head_name, versions) else {
-            return BTreeSet::new();
-        };
+    /// The names of the versions that the channels' heads lead to through `replaces` and `skips`,
+    /// their own included.
+    pub(crate) fn members<'a>(&self, versions: &'a [Summary]) -> BTreeSet<&'a str> {
+        let heads = self
+            .channels()
+            .map(|channel| channel.field("currentCSV").text());
+        let mut leads_to = Links::new();
+        for version in versions {
+            leads_to
+                .entry(&version.name)
+                .or_default()
+                .extend(version.older_names());
+        }
 
-        let edges: Vec<Edges<'_>> = versions.iter().map(Summary::edges).collect();
-        let mut graph = Graph::new(&edges);
-        // An edge leads to the first version of a name. The edges of its namesakes count too.
-        for (position, version) in versions.iter().enumerate() {
-            if let Some(first) = position_of(&version.name, &versions[..position]) {
-                graph.add_skip(first, position);
+        let known_heads = heads.filter_map(|head| Some(*leads_to.get_key_value(&*head)?.0));
+        reached(known_heads.collect(), &leads_to)
+    }
+
+    /// The channels whose heads lead to a version, or are that version.
+    pub(crate) fn channels_with(&self, name: &str, versions: &[Summary]) -> Vec<Node<'_>> {
+        let mut led_to_by = Links::new();
+        for version in versions {
+            for older in version.older_names() {
+                led_to_by.entry(older).or_default().push(&version.name);
             }
         }
 
-        let mut members = graph.reached_from([head]);
-        members.insert(head);
-        members
-            .into_iter()
-            .map(|position| versions[position].name.clone())
+        let newer = reached(vec![name], &led_to_by);
+        self.channels()
+            .filter(|channel| newer.contains(&*channel.field("currentCSV").text()))
             .collect()
     }
 }
 
-fn position_of(name: &str, versions: &[Summary]) -> Option<usize> {
-    versions.iter().position(|version| version.name == name)
+/// For each name, those that are one step from it. Versions of one name share their steps.
+type Links<'a> = BTreeMap<&'a str, Vec<&'a str>>;
+
+/// The starts, and all that links lead to from them.
+fn reached<'a>(starts: Vec<&'a str>, links: &Links<'a>) -> BTreeSet<&'a str> {
+    let mut reached = BTreeSet::new();
+    let mut pending = starts;
+    while let Some(name) = pending.pop() {
+        if reached.insert(name) {
+            pending.extend(links.get(name).into_iter().flatten());
+        }
+    }
+    reached
 }
 
 fn has_package_field(root: Node<'_>) -> bool {

@@ -61,6 +61,12 @@ impl Summary {
         Edges::new(&self.name, replaces, &self.skips)
     }
 
+    /// The names that it replaces or skips.
+    pub(super) fn older_names(&self) -> impl Iterator<Item = &str> {
+        let replaced = self.replaces.iter().map(|(name, _)| name);
+        replaced.chain(&self.skips).map(String::as_str)
+    }
+
     /// With its places as the package sees them, this version being in `directory`.
     pub(crate) fn inside(self, directory: &str) -> Self {
         let replaces = self

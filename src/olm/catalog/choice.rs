@@ -20,7 +20,9 @@ pub(crate) struct Choice {
 pub(crate) struct KeptPackage {
     pub(crate) default_channel: Option<String>,
     /// Each with the names of its entries.
-    pub(crate) channels: BTreeMap<String, BTreeSet<String>>,
+    channels: BTreeMap<String, BTreeSet<String>>,
+    /// For each bundle, the number of those channels that have it.
+    bundles: BTreeMap<String, usize>,
 }
 
 /// A bundle that was not asked for, and why it came.
@@ -60,7 +62,34 @@ impl Choice {
 
 impl KeptPackage {
     pub(crate) fn has_bundle(&self, name: &str) -> bool {
-        self.channels.values().any(|entries| entries.contains(name))
+        self.bundles.get(name).is_some_and(|&channels| channels > 0)
+    }
+
+    pub(super) fn channels(&self) -> &BTreeMap<String, BTreeSet<String>> {
+        &self.channels
+    }
+
+    /// Keeps these entries of a channel, in place of any others. Returns those that no channel had.
+    pub(super) fn keep_channel(&mut self, name: &str, entries: BTreeSet<String>) -> Vec<String> {
+        let mut new = Vec::new();
+        for entry in &entries {
+            let channels = self.bundles.entry(entry.clone()).or_default();
+            if *channels == 0 {
+                new.push(entry.clone());
+            }
+            *channels += 1;
+        }
+
+        for earlier in self
+            .channels
+            .insert(name.to_owned(), entries)
+            .unwrap_or_default()
+        {
+            self.bundles
+                .entry(earlier)
+                .and_modify(|channels| *channels -= 1);
+        }
+        new
     }
 
     fn is_all_of(&self, package: &Package<'_>) -> bool {
@@ -102,7 +131,7 @@ pub(super) fn connected(
     let mut pending = chain[top..=bottom].to_vec();
     let mut kept: BTreeSet<usize> = pending.iter().copied().collect();
     while let Some(entry) = pending.pop() {
-        let skips = &channel.entries[entry].skips;
+        let skips: BTreeSet<&String> = channel.entries[entry].skips.iter().collect();
         for below in upgrades.graph.below(entry) {
             let is_attached =
                 depths.contains_key(&below) || skips.contains(&channel.entries[below].name.text);

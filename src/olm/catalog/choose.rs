@@ -59,7 +59,7 @@ impl CatalogFilter {
     }
 
     fn named(&self, package: &str) -> Option<&PackageFilter> {
-        self.packages.iter().find(|named| named.name == package)
+        self.packages.get(*self.positions.get(package)?)
     }
 
     fn wants(&self, package: &str) -> bool {
@@ -131,7 +131,7 @@ impl CatalogFilter {
         package: &Package<'_>,
         warnings: &mut BTreeSet<String>,
     ) -> Result<Option<KeptPackage>> {
-        let mut channels = BTreeMap::new();
+        let mut kept = KeptPackage::default();
         for (&name, channel) in &package.channels {
             let Some(versions) = terms.versions_of(name) else {
                 continue;
@@ -145,20 +145,18 @@ impl CatalogFilter {
                     warnings,
                 );
                 if !entries.is_empty() {
-                    channels.insert(name.to_owned(), entries);
+                    kept.keep_channel(name, entries);
                 }
             } else {
-                channels.insert(name.to_owned(), self.entries_without_range(channel));
+                kept.keep_channel(name, self.entries_without_range(channel));
             }
         }
-        if channels.is_empty() && !package.channels.is_empty() {
+        if kept.channels().is_empty() && !package.channels.is_empty() {
             return Ok(None);
         }
 
-        Ok(Some(KeptPackage {
-            default_channel: terms.default_among(&channels, package)?,
-            channels,
-        }))
+        kept.default_channel = terms.default_among(kept.channels(), package)?;
+        Ok(Some(kept))
     }
 
     fn entries_without_range(&self, channel: &Channel) -> BTreeSet<String> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::choice::{Choice, Dependency, connected};
 use super::object::{CatalogBundle, Channel};
+use super::offers::Offers;
 use super::outline::{ChannelGraph, Package, Packages};
 use super::requirement::Requirement;
 
@@ -11,7 +12,7 @@ use super::requirement::Requirement;
 pub(super) fn add_missing(packages: &Packages<'_>, choice: &mut Choice) {
     let mut unmet = UnmetNeeds::new(packages, choice);
     while let Some(need) = unmet.take_next() {
-        let Some(provider) = provider_or_warning(packages, choice, &need) else {
+        let Some(provider) = provider_or_warning(packages, &unmet.offers, choice, &need) else {
             continue;
         };
 
@@ -31,7 +32,7 @@ pub(super) fn add_missing(packages: &Packages<'_>, choice: &mut Choice) {
 pub(super) fn name_missing(packages: &Packages<'_>, choice: &mut Choice) {
     let mut unmet = UnmetNeeds::new(packages, choice);
     while let Some(need) = unmet.take_next() {
-        if let Some(provider) = provider_or_warning(packages, choice, &need) {
+        if let Some(provider) = provider_or_warning(packages, &unmet.offers, choice, &need) {
             choice.warnings.insert(format!(
                 "{}, which {} would meet, but dependencies are not followed",
                 need.in_words(),
@@ -55,7 +56,9 @@ impl BundleNeed<'_> {
 /// A queue of the requirements that no kept bundle meets.
 #[derive(Default)]
 struct UnmetNeeds<'a> {
-    kept: Vec<&'a CatalogBundle>,
+    offers: Offers<'a>,
+    /// The package and the name of each kept bundle.
+    kept: BTreeSet<(Option<&'a str>, &'a str)>,
     pending: VecDeque<BundleNeed<'a>>,
     /// A requirement is looked at once for each package, however many of its bundles state it.
     seen: BTreeSet<(Option<&'a str>, String)>,
@@ -63,7 +66,10 @@ struct UnmetNeeds<'a> {
 
 impl<'a> UnmetNeeds<'a> {
     fn new(packages: &Packages<'a>, choice: &Choice) -> Self {
-        let mut unmet = Self::default();
+        let mut unmet = Self {
+            offers: Offers::of(packages),
+            ..Self::default()
+        };
         for (&package_name, package) in packages {
             let Some(kept) = choice.packages.get(package_name) else {
                 continue;
@@ -78,7 +84,7 @@ impl<'a> UnmetNeeds<'a> {
     }
 
     fn add(&mut self, bundle: &'a CatalogBundle) {
-        self.kept.push(bundle);
+        self.kept.insert(identity_of(bundle));
         for need in &bundle.requires {
             let requirement = &need.requirement;
             let key = (bundle.package.as_deref(), requirement.to_string());
@@ -94,11 +100,16 @@ impl<'a> UnmetNeeds<'a> {
     fn take_next(&mut self) -> Option<BundleNeed<'a>> {
         loop {
             let need = self.pending.pop_front()?;
-            if !self.kept.iter().any(|kept| kept.meets(need.requirement)) {
+            let mut meeting = self.offers.meeting(need.requirement);
+            if !meeting.any(|bundle| self.kept.contains(&identity_of(bundle))) {
                 return Some(need);
             }
         }
     }
+}
+
+fn identity_of(bundle: &CatalogBundle) -> (Option<&str>, &str) {
+    (bundle.package.as_deref(), &bundle.name.text)
 }
 
 /// A bundle that meets a requirement, and the channel to take it from.
@@ -113,11 +124,12 @@ struct Provider<'a> {
 /// The bundle that OLM would choose. If there is none, the choice gets a warning.
 fn provider_or_warning<'a>(
     packages: &'a Packages<'a>,
+    offers: &Offers<'a>,
     choice: &mut Choice,
     need: &BundleNeed<'_>,
 ) -> Option<Provider<'a>> {
     // A package that is kept already comes first, then a default channel, then a channel's head.
-    let best = providers(packages, need.requirement)
+    let best = providers(packages, offers, need.requirement)
         .into_iter()
         .min_by_key(|provider| {
             let is_kept = choice.packages.contains_key(provider.package_name);
@@ -139,13 +151,19 @@ fn provider_or_warning<'a>(
 }
 
 /// Of each channel, the first bundle from its head down that meets the requirement.
-fn providers<'a>(packages: &'a Packages<'a>, requirement: &Requirement) -> Vec<Provider<'a>> {
+fn providers<'a>(
+    packages: &'a Packages<'a>,
+    offers: &Offers<'a>,
+    requirement: &Requirement,
+) -> Vec<Provider<'a>> {
+    let meeting = offers.meeting(requirement);
+    let package_names: BTreeSet<&str> = meeting
+        .filter_map(|bundle| bundle.package.as_deref())
+        .collect();
+
     let mut providers = Vec::new();
-    for (&package_name, package) in packages {
-        let mut bundles = package.bundles.values();
-        if !bundles.any(|bundle| bundle.meets(requirement)) {
-            continue;
-        }
+    for package_name in package_names {
+        let package = &packages[package_name];
 
         for &channel in package.channels.values() {
             let bundles = bundles_from_head(package, channel);
@@ -184,23 +202,25 @@ fn keep_provider<'a>(provider: &Provider<'a>, choice: &mut Choice) -> Vec<&'a Ca
     let channel_name = &provider.channel.name.text;
 
     let kept = choice.packages.entry(package_name.to_owned()).or_default();
-    if kept.channels.is_empty() {
+    if kept.channels().is_empty() {
         kept.default_channel = Some(channel_name.clone());
     }
-    let before = kept.clone();
 
-    let entries = kept.channels.entry(channel_name.clone()).or_default();
-    entries.insert(provider.bundle.name.text.clone());
-    *entries = connected(
+    let mut wanted = kept
+        .channels()
+        .get(channel_name)
+        .cloned()
+        .unwrap_or_default();
+    wanted.insert(provider.bundle.name.text.clone());
+    let entries = connected(
         package_name,
         provider.channel,
-        |entry| entries.contains(&entry.name.text),
+        |entry| wanted.contains(&entry.name.text),
         &mut choice.warnings,
     );
 
-    let bundles = provider.package.bundles.iter();
-    bundles
-        .filter(|(name, _)| kept.has_bundle(name) && !before.has_bundle(name))
-        .map(|(_, &bundle)| bundle)
+    let new = kept.keep_channel(channel_name, entries);
+    new.iter()
+        .filter_map(|name| provider.package.bundles.get(name.as_str()).copied())
         .collect()
 }

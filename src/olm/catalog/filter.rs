@@ -1,5 +1,7 @@
 //! Which packages, channels and versions of a catalog are wanted.
 
+use std::collections::BTreeMap;
+
 use crate::base::error::{Error, Result};
 use crate::base::go::version::{self, Version};
 use crate::base::wording::quote;
@@ -22,6 +24,8 @@ use crate::base::wording::quote;
 pub struct CatalogFilter {
     /// All, if there is none.
     pub(crate) packages: Vec<PackageFilter>,
+    /// Where the first of each name is in `packages`. [`Self::add_package`] keeps the two in step.
+    pub(crate) positions: BTreeMap<String, usize>,
     /// For each package that says nothing of its own. They need not be in every package.
     pub(crate) channels: Vec<ChannelFilter>,
     /// For each package that says nothing of its own.
@@ -67,11 +71,22 @@ impl CatalogFilter {
     /// Keeps only the packages that are named, one in each call.
     #[must_use]
     pub fn package(mut self, name: &str) -> Self {
-        self.packages.push(PackageFilter {
+        self.add_package(PackageFilter {
             name: name.to_owned(),
             ..PackageFilter::default()
         });
         self
+    }
+
+    pub(crate) fn add_package(&mut self, package: PackageFilter) {
+        self.positions
+            .entry(package.name.clone())
+            .or_insert(self.packages.len());
+        self.packages.push(package);
+    }
+
+    pub(crate) fn has_package(&self, name: &str) -> bool {
+        self.positions.contains_key(name)
     }
 
     /// Keeps only the channels that are named, one in each call.

@@ -45,7 +45,7 @@ fn narrow(object: &Object, choice: &Choice) -> Option<Object> {
             }
         }
         Content::Channel(channel) => {
-            let names = kept.channels.get(&channel.name.text)?;
+            let names = kept.channels().get(&channel.name.text)?;
             channel
                 .entries
                 .retain(|entry| names.contains(&entry.name.text));
@@ -65,7 +65,7 @@ fn still_applies(deprecation: &Deprecation, kept: &KeptPackage) -> bool {
     let name = deprecation.name.as_deref();
     match deprecation.schema.as_deref() {
         Some(schema::BUNDLE) => name.is_some_and(|name| kept.has_bundle(name)),
-        Some(schema::CHANNEL) => name.is_some_and(|name| kept.channels.contains_key(name)),
+        Some(schema::CHANNEL) => name.is_some_and(|name| kept.channels().contains_key(name)),
         _ => true,
     }
 }

@@ -89,6 +89,7 @@ pub(crate) struct CatalogBundle {
     pub(crate) image: Option<String>,
     pub(crate) related_images: Vec<RelatedImage>,
     pub(crate) rank: Option<Rank>,
+    /// Sorted.
     pub(crate) provides: Vec<Api>,
     pub(crate) requires: Vec<Need>,
 }
@@ -248,10 +249,10 @@ impl CatalogBundle {
                 self.package.as_ref() == Some(name)
                     && self.version().is_some_and(|own| range.contains(own))
             }
-            Requirement::Api(api) => self.provides.contains(api),
+            Requirement::Api(api) => self.provides.binary_search(api).is_ok(),
             Requirement::Any(options) => options.iter().any(|option| self.meets(option)),
             Requirement::Except { wanted, denied } => self.meets(wanted) && !self.meets(denied),
-            Requirement::Cel | Requirement::Nested => false,
+            Requirement::Cel | Requirement::Nested | Requirement::TooLarge => false,
         }
     }
 }

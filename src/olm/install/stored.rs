@@ -33,9 +33,12 @@ impl Misfits {
             self.unread += 1;
             return;
         };
+        let Ok(faults) = schema::faults_of_stored(document.root(), schema) else {
+            self.unread += 1;
+            return;
+        };
         self.checked += 1;
 
-        let faults = schema::faults_of_stored(document.root(), schema);
         let Some(fault) = faults.first() else {
             return;
         };

@@ -9,7 +9,9 @@ use super::fields::FieldChange;
 use super::tables::{self, Cell, Table};
 use super::values::{ValueDifference, ValueStep, differences, dotted, plain};
 use super::{Effect, Side, Upgrade};
+use crate::base::go::json;
 use crate::kube::rbac;
+use crate::olm::bundle::HeldRights;
 use crate::olm::bundle::images::RELATED_IMAGE_PREFIX;
 use crate::olm::bundle::{Grant, Manifest, scope_in_words};
 use crate::yaml::Node;
@@ -284,7 +286,8 @@ fn rights_beyond(grants: &[Grant<'_>], others: &[Grant<'_>], is_cluster_wide: bo
     let in_scope = grants
         .iter()
         .filter(|grant| grant.is_cluster_wide == is_cluster_wide);
-    let rights = rbac::joined(in_scope.map(|grant| grant.beyond(others)));
+    let held = HeldRights::of(others);
+    let rights = rbac::joined(in_scope.map(|grant| grant.beyond(&held)));
 
     let scope = scope_in_words(is_cluster_wide);
     rbac::describe(&rights)
@@ -330,7 +333,10 @@ fn subject_of(path: &[ValueStep<'_>]) -> String {
 
 /// The list that a string holds as JSON.
 fn json_list_in(value: Node<'_>) -> Option<Vec<Value>> {
-    serde_json::from_str(value.as_str()?).ok()
+    let text = value.as_str()?;
+    // A list that is too long to parse is compared as text.
+    json::check_record(text.as_bytes(), "the list").ok()?;
+    serde_json::from_str(text).ok()
 }
 
 fn is_status(path: &[ValueStep<'_>]) -> bool {

@@ -1,5 +1,7 @@
 //! Compares the keywords with which two schemas limit a value, such as `maximum` and `enum`.
 
+use std::collections::BTreeSet;
+
 use super::Effect;
 use super::values::plain;
 use crate::base::wording::{list, quote};
@@ -125,9 +127,13 @@ fn items_change<'a>(
 
 /// The values of an `enum`, or the rules of a list of validations, that `other` lacks.
 fn lacking<'a>(own: Node<'a>, other: Node<'_>) -> Vec<Node<'a>> {
+    let known: BTreeSet<String> = other
+        .items()
+        .map(|item| essence(item).fingerprint())
+        .collect();
     own.items()
         .map(essence)
-        .filter(|item| !other.items().any(|known| essence(known).same_value(*item)))
+        .filter(|item| !known.contains(&item.fingerprint()))
         .collect()
 }
 

@@ -124,7 +124,6 @@ impl<'a> SchemaWalk<'a> {
     /// Follows each property that stays, and notes each that goes.
     fn compare_old_properties(&mut self, old: Node<'a>, new: Node<'a>, path: &str) {
         let new_properties = new.get("properties");
-        let mut unvisited = new_properties.entries();
 
         for (name, old_schema) in old.get("properties").entries() {
             if is_implied(name, new, path) {
@@ -132,14 +131,7 @@ impl<'a> SchemaWalk<'a> {
             }
 
             // Both are mostly in one order, which spares a search from the start for each.
-            let mut ahead = unvisited.clone();
-            let new_schema = match ahead.find(|(other, _)| *other == name) {
-                Some((_, schema)) => {
-                    unvisited = ahead;
-                    schema
-                }
-                None => new_properties.get(name),
-            };
+            let new_schema = new_properties.get(name);
 
             let path = below(path, name);
             if new_schema.is_set() {

@@ -37,14 +37,7 @@ impl<'a> Side<'a> {
 
     /// The served versions of its CRDs, and its API services.
     pub(crate) fn served_apis(self) -> BTreeSet<Api> {
-        let mut served = BTreeSet::new();
-        for crd in self.bundle.crds() {
-            for (api, _) in crd.apis() {
-                if crd.serves(&api.version) {
-                    served.insert(api);
-                }
-            }
-        }
+        let mut served: BTreeSet<Api> = self.bundle.crds().flat_map(Crd::served_apis).collect();
         served.extend(self.csv.owned_api_services().map(Api::of_fields));
         served
     }

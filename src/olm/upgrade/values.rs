@@ -3,7 +3,7 @@
 //! The order of keys, and of items that have names, is no difference. Null, absent and empty are
 //! alike.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::yaml::Node;
 
@@ -102,12 +102,13 @@ impl<'a> ValueWalk<'a> {
     }
 
     fn compare_named_items(&mut self, old: Option<Node<'a>>, new: Option<Node<'a>>) {
-        let items = old.into_iter().chain(new).flat_map(Node::items);
-        let names: BTreeSet<&str> = items.filter_map(name_of).collect();
+        let old_items = items_by_name(old);
+        let new_items = items_by_name(new);
+        let names: BTreeSet<&str> = old_items.keys().chain(new_items.keys()).copied().collect();
 
         for name in names {
-            let old_item = old.and_then(|list| item_named(list, name));
-            let new_item = new.and_then(|list| item_named(list, name));
+            let old_item = old_items.get(name).copied();
+            let new_item = new_items.get(name).copied();
 
             self.path.push(ValueStep::Item(name));
             if old_item.is_some() && new_item.is_some() {
@@ -150,8 +151,11 @@ fn name_of(item: Node<'_>) -> Option<&str> {
         .filter(|name| !name.is_empty())
 }
 
-fn item_named<'a>(list: Node<'a>, name: &str) -> Option<Node<'a>> {
-    list.items().find(|item| name_of(*item) == Some(name))
+fn items_by_name(list: Option<Node<'_>>) -> BTreeMap<&str, Node<'_>> {
+    let items = list.into_iter().flat_map(Node::items);
+    items
+        .filter_map(|item| Some((name_of(item)?, item)))
+        .collect()
 }
 
 /// Whether this is a list in which each item has a name of its own.

@@ -90,7 +90,7 @@ impl Draft {
         Ok(ValidatedDraft {
             outcome: Outcome {
                 target: self.name,
-                origins: self.origins,
+                origins: self.origins.into(),
                 is_catalog: false,
                 result: Ok(report),
             },

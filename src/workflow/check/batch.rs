@@ -294,7 +294,7 @@ fn outcome(target: CheckTarget, result: Result<Judged>) -> Outcome {
     };
     Outcome {
         target: target.name,
-        origins,
+        origins: origins.into(),
         is_catalog: result.as_ref().is_ok_and(|judged| judged.is_catalog),
         result: result.map(|judged| judged.report),
     }

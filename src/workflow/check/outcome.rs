@@ -1,5 +1,6 @@
 //! The result of validating one target.
 
+use std::collections::BTreeMap;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::base::error::Result;
@@ -10,7 +11,7 @@ pub(crate) struct Outcome {
     /// The argument as typed, or the path found under it.
     pub(crate) target: String,
     /// Where its files are on disk. An image has none.
-    pub(crate) origins: Vec<FileOrigin>,
+    pub(crate) origins: FileOrigins,
     pub(crate) is_catalog: bool,
     pub(crate) result: Result<Report>,
 }
@@ -28,6 +29,34 @@ impl FileOrigin {
             part: String::new(),
             on_disk: directory.to_owned(),
         }
+    }
+}
+
+/// The origins of a bundle's parts. A later one is narrower, or has replaced the files of an earlier.
+#[derive(Default)]
+pub(crate) struct FileOrigins {
+    in_order: Vec<FileOrigin>,
+    /// The position of the last for each part.
+    positions: BTreeMap<PathBuf, usize>,
+}
+
+impl From<Vec<FileOrigin>> for FileOrigins {
+    fn from(in_order: Vec<FileOrigin>) -> Self {
+        let parts = in_order.iter().map(|origin| PathBuf::from(&origin.part));
+        Self {
+            positions: parts.zip(0..).collect(),
+            in_order,
+        }
+    }
+}
+
+impl FileOrigins {
+    fn of_file(&self, file: &Path) -> Option<&FileOrigin> {
+        let last = file
+            .ancestors()
+            .filter_map(|part| self.positions.get(part))
+            .max()?;
+        Some(&self.in_order[*last])
     }
 }
 
@@ -61,13 +90,9 @@ impl Outcome {
     /// The path from the working directory of one of the bundle's files, with `/` between its
     /// parts. A file in an image has none.
     pub(crate) fn path_on_disk(&self, file: &str) -> Option<String> {
-        // A later origin is narrower, or has replaced the files of an earlier one.
-        for origin in self.origins.iter().rev() {
-            if let Ok(inside) = Path::new(file).strip_prefix(&origin.part) {
-                return Some(shown_path(&origin.on_disk.join(inside)));
-            }
-        }
-        None
+        let origin = self.origins.of_file(Path::new(file))?;
+        let inside = Path::new(file).strip_prefix(&origin.part).ok()?;
+        Some(shown_path(&origin.on_disk.join(inside)))
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) fn preflight(
 
     Outcome {
         target: options.target.clone(),
-        origins,
+        origins: origins.into(),
         is_catalog: false,
         result: check(session, validator, options),
     }

@@ -86,7 +86,7 @@ impl Mirror {
     ///
     /// An excluded source is not read, so the images that only it needs are left out too.
     pub fn exclude(mut self, pattern: &str) -> Self {
-        self.options.exclusions.patterns.push(pattern.to_owned());
+        self.options.exclusions.add(pattern);
         self
     }
 

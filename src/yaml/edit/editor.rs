@@ -151,8 +151,8 @@ impl<'a> Editor<'a> {
 
     /// Aliases can lead to one node several times, and it is written once.
     fn replace(&mut self, node: Node<'a>, value: Value, splice: Splice) {
-        let earlier = self.expected.replaced.insert(node.id(), value);
-        if earlier.is_none() {
+        let is_first = self.expected.replace(node, value);
+        if is_first {
             self.splices.push(splice);
         }
     }

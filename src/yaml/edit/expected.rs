@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::layout;
 use crate::yaml::node::{Node, NodeId};
+use crate::yaml::tree::{CompactRange, NodeKind};
 
 /// The edits so far, as changes to values.
 ///
@@ -13,7 +14,9 @@ use crate::yaml::node::{Node, NodeId};
 /// in more places than this does, and so the edit is refused.
 #[derive(Default)]
 pub(super) struct ExpectedValue {
-    pub(super) replaced: HashMap<NodeId, Value>,
+    replaced: HashMap<NodeId, Value>,
+    /// Those of them that an alias may follow, by the content that it would share.
+    replaced_anchors: HashMap<(NodeKind, CompactRange), NodeId>,
     pub(super) removed: HashSet<NodeId>,
     /// By mapping.
     pub(super) new_entries: HashMap<NodeId, Map<String, Value>>,
@@ -37,6 +40,16 @@ impl ExpectedValue {
         }
     }
 
+    /// Expects another value for a node. Returns whether that is the first for it.
+    pub(super) fn replace(&mut self, node: Node<'_>, value: Value) -> bool {
+        if !layout::is_alias(node)
+            && let Some(place) = node.content_place()
+        {
+            self.replaced_anchors.insert(place, node.id());
+        }
+        self.replaced.insert(node.id(), value).is_none()
+    }
+
     /// What replaces the node or, for an alias, its anchor.
     fn replacement(&self, node: Node<'_>) -> Option<&Value> {
         if let Some(value) = self.replaced.get(&node.id()) {
@@ -46,13 +59,8 @@ impl ExpectedValue {
             return None;
         }
 
-        for (id, value) in &self.replaced {
-            let replaced = node.with_id(*id);
-            if !layout::is_alias(replaced) && replaced.shares_content_with(node) {
-                return Some(value);
-            }
-        }
-        None
+        self.replaced
+            .get(self.replaced_anchors.get(&node.content_place()?)?)
     }
 
     fn of_list(&mut self, list: Node<'_>) -> Value {

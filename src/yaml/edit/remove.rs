@@ -10,13 +10,7 @@ use crate::yaml::node::Node;
 
 pub(super) fn child(node: Node<'_>) -> Result<Splice, EditError> {
     let parent = node.parent().ok_or(EditError::WrongNode)?;
-    let siblings: Vec<Node<'_>> = parent.children().collect();
-    let position = siblings
-        .iter()
-        .position(|sibling| sibling.id() == node.id())
-        .ok_or(EditError::WrongNode)?;
-    let previous = siblings[..position].last().copied();
-    let next = siblings.get(position + 1).copied();
+    let Neighbours { previous, next } = Neighbours::of(node, parent).ok_or(EditError::WrongNode)?;
 
     let range = if layout::is_flow(parent) {
         with_one_comma(node, previous, next)
@@ -28,11 +22,34 @@ pub(super) fn child(node: Node<'_>) -> Result<Splice, EditError> {
     }
 
     // A block with nothing in it would read as null.
-    if siblings.len() == 1 && layout::is_block(parent) {
+    if previous.is_none() && next.is_none() && layout::is_block(parent) {
         let empty = if parent.is_list() { "[]" } else { "{}" };
         return Ok(replace::value(parent, empty));
     }
     Ok(Splice::delete(range))
+}
+
+/// The children of a collection that stand before and after another.
+struct Neighbours<'a> {
+    previous: Option<Node<'a>>,
+    next: Option<Node<'a>>,
+}
+
+impl<'a> Neighbours<'a> {
+    fn of(node: Node<'a>, parent: Node<'a>) -> Option<Self> {
+        let position = match node.position_in_list() {
+            Some(position) => position,
+            None => parent
+                .children()
+                .position(|child| child.id() == node.id())?,
+        };
+        Some(Self {
+            previous: position
+                .checked_sub(1)
+                .and_then(|before| parent.child_at(before)),
+            next: parent.child_at(position + 1),
+        })
+    }
 }
 
 /// A child in flow style, with the comma before it or, for the first, after it.

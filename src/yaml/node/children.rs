@@ -1,6 +1,9 @@
 //! Steps from a list or a mapping to what it holds.
 
+use std::sync::Arc;
+
 use super::Node;
+use crate::yaml::lookup::{ChildTable, KnownBy, MOST_SEARCHED};
 use crate::yaml::tree::{NodeIndex, NodeKind};
 
 const KELVIN_SIGN: char = '\u{212a}';
@@ -9,6 +12,10 @@ const LONG_S: char = '\u{17f}';
 impl<'a> Node<'a> {
     /// The value of exactly this key, as untyped readers find it.
     pub(crate) fn get(self, key: &str) -> Self {
+        if self.entries().len() > MOST_SEARCHED {
+            return self.greatest_entry_by(KnownBy::Key, key);
+        }
+
         match self.entries().find(|(name, _)| *name == key) {
             Some((_, value)) => value,
             None => self.absent_child(),
@@ -19,6 +26,10 @@ impl<'a> Node<'a> {
     ///
     /// Of several spellings the greatest wins, since the keys are sorted before they are decoded.
     pub(crate) fn field(self, name: &str) -> Self {
+        if self.entries().len() > MOST_SEARCHED {
+            return self.greatest_entry_by(KnownBy::KeyInLowerCase, &name.to_ascii_lowercase());
+        }
+
         let greatest = self
             .entries()
             .filter(|(key, _)| same_ignoring_case(key, name))
@@ -56,6 +67,16 @@ impl<'a> Node<'a> {
         self.items().chain(self.entries().map(|(_, value)| value))
     }
 
+    /// One of the [`children`](Self::children), without a walk past those before it.
+    pub(in crate::yaml) fn child_at(self, position: usize) -> Option<Self> {
+        let child = if self.is_list() {
+            self.links_if(NodeKind::List).get(position)
+        } else {
+            self.links_if(NodeKind::Map).get(2 * position + 1)
+        };
+        Some(Self::at(self.document, *child?))
+    }
+
     /// Whether there is no item and no entry. That is so of every scalar, and of an absent node.
     pub(crate) fn is_empty(self) -> bool {
         self.items().len() == 0 && self.entries().len() == 0
@@ -63,7 +84,66 @@ impl<'a> Node<'a> {
 
     /// Whether this is a list with an item whose [`text`](Self::text) is this.
     pub(crate) fn lists(self, text: &str) -> bool {
+        if self.items().len() > MOST_SEARCHED {
+            return self.table(KnownBy::Text).contains_key(text);
+        }
         self.items().any(|item| item.text() == text)
+    }
+
+    /// The first of a list's items whose [`field`](Self::field) has this [`text`](Self::text).
+    pub(crate) fn item_with(self, field: &'static str, text: &str) -> Option<Self> {
+        if self.items().len() <= MOST_SEARCHED {
+            return self.items().find(|item| item.field(field).text() == text);
+        }
+
+        let first = *self.table(KnownBy::TextOfField(field)).get(text)?.first()?;
+        Some(Self::at(self.document, first))
+    }
+
+    /// Every item that [`item_with`](Self::item_with) could give.
+    pub(crate) fn items_with(self, field: &'static str, text: &str) -> Vec<Self> {
+        if self.items().len() <= MOST_SEARCHED {
+            return self
+                .items()
+                .filter(|item| item.field(field).text() == text)
+                .collect();
+        }
+
+        let table = self.table(KnownBy::TextOfField(field));
+        let items = table.get(text).into_iter().flatten();
+        items.map(|&item| Self::at(self.document, item)).collect()
+    }
+
+    /// Of the entries that a table has for a text, the value with the greatest key.
+    #[cold]
+    fn greatest_entry_by(self, known_by: KnownBy, text: &str) -> Self {
+        let table = self.table(known_by);
+        let values = table.get(text).into_iter().flatten();
+        values
+            .map(|&value| Self::at(self.document, value))
+            .max_by_key(|value| value.key().str())
+            .unwrap_or(self.absent_child())
+    }
+
+    fn table(self, known_by: KnownBy) -> Arc<ChildTable> {
+        let first_link = self.tree().node(self.index).content.range().start;
+        self.document
+            .child_tables
+            .get_or_make(first_link, known_by, || self.make_table(known_by))
+    }
+
+    fn make_table(self, known_by: KnownBy) -> ChildTable {
+        let mut table = ChildTable::new();
+        for child in self.children() {
+            let text = match known_by {
+                KnownBy::Key => child.key().str().to_owned(),
+                KnownBy::KeyInLowerCase => fold_to_ascii(child.key().str()).to_ascii_lowercase(),
+                KnownBy::Text => child.text().into_owned(),
+                KnownBy::TextOfField(field) => child.field(field).text().into_owned(),
+            };
+            table.entry(text).or_default().push(child.index);
+        }
+        table
     }
 
     fn links_if(self, kind: NodeKind) -> &'a [NodeIndex] {

@@ -4,7 +4,12 @@ use std::ops::Range;
 
 use super::Node;
 use crate::base::location::Location;
+use crate::yaml::tree::{CompactRange, NodeKind};
 use crate::yaml::tree::{NodeData, PathStep};
+
+/// A path has no more of a key than this, since each finding below the key repeats it. No key that
+/// Kubernetes takes is so long.
+const LONGEST_KEY: usize = 320;
 
 impl Node<'_> {
     /// The key that this value stands under, or the value itself if it has none.
@@ -55,12 +60,16 @@ impl Node<'_> {
         }
     }
 
-    /// Whether two nodes have one content between them, as an anchor and its aliases do.
-    pub(in crate::yaml) fn shares_content_with(self, other: Self) -> bool {
-        match (self.data(), other.data()) {
-            (Some(own), Some(other)) => own.kind == other.kind && own.content == other.content,
-            _ => false,
+    pub(in crate::yaml) fn position_in_list(self) -> Option<usize> {
+        match self.data()?.step {
+            PathStep::Item(position) => Some(position as usize),
+            PathStep::Root | PathStep::Key(_) => None,
         }
+    }
+
+    /// Where its content is kept. An alias has that of its anchor.
+    pub(in crate::yaml) fn content_place(self) -> Option<(NodeKind, CompactRange)> {
+        self.data().map(|data| (data.kind, data.content))
     }
 
     fn steps_to_root(self) -> Vec<PathStep> {
@@ -76,6 +85,8 @@ impl Node<'_> {
 
 /// A key with a dot goes in brackets, or it would read as two.
 fn push_key(path: &mut String, key: &str) {
+    let key = &key[..key.floor_char_boundary(LONGEST_KEY)];
+
     if key.contains('.') {
         path.push_str(&format!("[{key:?}]"));
         return;

@@ -10,6 +10,10 @@ use serde_json::value::RawValue;
 
 use crate::yaml::{Node, NodeKind};
 
+/// Deeper values get no new white space. Indenting them would make the text hundreds of times
+/// longer, and no catalog's object is half as deep.
+const DEEPEST_SPACED: usize = 32;
+
 /// A value with no white space.
 pub(crate) fn compact(value: &impl Serialize) -> String {
     written_with(value, CompactFormatter)
@@ -26,7 +30,8 @@ pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
 }
 
 fn written_with(value: &impl Serialize, layout: impl Formatter) -> String {
-    let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), GoFormatter { layout });
+    let mut serializer =
+        serde_json::Serializer::with_formatter(Vec::new(), GoFormatter { layout, depth: 0 });
     value
         .serialize(&mut serializer)
         .expect("every key is a string, and writing to memory cannot fail");
@@ -38,6 +43,13 @@ pub(crate) fn with_html_escapes(json: &str) -> String {
     json.replace('<', "\\u003c")
         .replace('>', "\\u003e")
         .replace('&', "\\u0026")
+}
+
+impl Node<'_> {
+    /// A text that nodes share if they have the [same value](Self::same_value), for use in a set.
+    pub(crate) fn fingerprint(self) -> String {
+        compact(&Sorted(self))
+    }
 }
 
 /// A node as Go writes it after decoding it with no type: keys are sorted, and `1.0` is `1`.
@@ -73,9 +85,6 @@ pub(crate) struct Verbatim<'a> {
 }
 
 impl<'a> Verbatim<'a> {
-    /// Anything deeper keeps its own spacing, so that no text can exhaust the stack.
-    const DEEPEST: usize = 256;
-
     pub(crate) fn new(text: &'a RawValue) -> Self {
         Self { text, depth: 0 }
     }
@@ -90,7 +99,8 @@ impl<'a> Verbatim<'a> {
 
 impl Serialize for Verbatim<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.depth < Self::DEEPEST {
+        // Anything deeper keeps its own spacing, so that no text can exhaust the stack.
+        if self.depth < DEEPEST_SPACED {
             if let Some(fields) = fields_of(self.text) {
                 let fields = fields.iter().map(|(key, value)| (key, self.child(value)));
                 return serializer.collect_map(fields);
@@ -141,6 +151,8 @@ impl<'a> Visitor<'a> for FieldsVisitor {
 /// Go's numbers and escapes, with the white space of another formatter.
 struct GoFormatter<F> {
     layout: F,
+    /// The number of lists and objects that are open.
+    depth: usize,
 }
 
 impl<F: Formatter> Formatter for GoFormatter<F> {
@@ -170,38 +182,69 @@ impl<F: Formatter> Formatter for GoFormatter<F> {
     }
 
     fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        if self.depth > DEEPEST_SPACED {
+            return CompactFormatter.begin_array(out);
+        }
         self.layout.begin_array(out)
     }
 
     fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        if self.depth >= DEEPEST_SPACED {
+            return CompactFormatter.end_array(out);
+        }
         self.layout.end_array(out)
     }
 
     fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        if self.depth > DEEPEST_SPACED {
+            return CompactFormatter.begin_array_value(out, first);
+        }
         self.layout.begin_array_value(out, first)
     }
 
     fn end_array_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        if self.depth > DEEPEST_SPACED {
+            return CompactFormatter.end_array_value(out);
+        }
         self.layout.end_array_value(out)
     }
 
     fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        if self.depth > DEEPEST_SPACED {
+            return CompactFormatter.begin_object(out);
+        }
         self.layout.begin_object(out)
     }
 
     fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        if self.depth >= DEEPEST_SPACED {
+            return CompactFormatter.end_object(out);
+        }
         self.layout.end_object(out)
     }
 
     fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, first: bool) -> io::Result<()> {
+        if self.depth > DEEPEST_SPACED {
+            return CompactFormatter.begin_object_key(out, first);
+        }
         self.layout.begin_object_key(out, first)
     }
 
     fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        if self.depth > DEEPEST_SPACED {
+            return CompactFormatter.begin_object_value(out);
+        }
         self.layout.begin_object_value(out)
     }
 
     fn end_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        if self.depth > DEEPEST_SPACED {
+            return CompactFormatter.end_object_value(out);
+        }
         self.layout.end_object_value(out)
     }
 }
@@ -241,6 +284,17 @@ mod tests {
     fn a_strings_escapes_stay() {
         let text = r#"["\u003e\/\ud83d\ude00"]"#;
         assert_eq!(compact(&verbatim(text)), text);
+    }
+
+    #[test]
+    fn very_deep_values_are_not_indented() {
+        let text = "[".repeat(200) + "1,2" + &"]".repeat(200);
+        let parsed: serde_json::Value = serde_json::to_value(Document::of(&text).root()).unwrap();
+
+        for written in [indented(&verbatim(&text)), indented(&parsed)] {
+            assert_eq!(written.lines().count(), 2 * DEEPEST_SPACED + 1);
+            assert_eq!(written.replace([' ', '\n'], ""), text);
+        }
     }
 
     #[test]

@@ -55,7 +55,11 @@ impl<'a> Translator<'a> {
         let Some(after_opening) = self.rest.strip_prefix("[:") else {
             return Ok(false);
         };
+        if !self.may_end_posix_class {
+            return Ok(false);
+        }
         let Some((name, rest)) = after_opening.split_once(":]") else {
+            self.may_end_posix_class = false;
             return Ok(false);
         };
 
@@ -89,13 +93,20 @@ impl<'a> Translator<'a> {
                 if name.starts_with('^') {
                     is_negated = !is_negated;
                 }
-                unicode_class(name.trim_start_matches('^'))?
+                self.remembered_unicode_class(name.trim_start_matches('^'))?
             }
         };
 
         let negation = if is_negated { "^" } else { "" };
         self.output += &format!("[{negation}{members}]");
         Ok(true)
+    }
+
+    fn remembered_unicode_class(&mut self, name: &'a str) -> Result<String, PatternError> {
+        if !self.unicode_classes.contains_key(name) {
+            self.unicode_classes.insert(name, unicode_class(name)?);
+        }
+        Ok(self.unicode_classes[name].clone())
     }
 
     /// Reads what follows a `\p`: a name in braces, or one letter.

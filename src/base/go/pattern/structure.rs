@@ -177,7 +177,13 @@ struct CountedRepeat {
 impl CountedRepeat {
     /// Reads one from the start of a text. A `{` that starts no count is a plain character.
     fn parse(text: &str) -> Option<Self> {
-        let (inside, _) = text.strip_prefix('{')?.split_once('}')?;
+        let opened = text.strip_prefix('{')?;
+        let end = opened.find(|next: char| !next.is_ascii_digit() && next != ',')?;
+        let (inside, rest) = opened.split_at(end);
+        if !rest.starts_with('}') {
+            return None;
+        }
+
         let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
 
         let most = match most {

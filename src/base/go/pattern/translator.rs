@@ -1,5 +1,6 @@
 //! The state of a translation. `structure` and `characters` add the grammar to it.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 /// Reads a pattern from left to right, and writes its translation as it goes.
@@ -7,6 +8,10 @@ pub(super) struct Translator<'a> {
     /// What has not been read yet.
     pub(super) rest: &'a str,
     pub(super) output: String,
+    /// Whether `rest` may still hold a `:]`. Once it is known not to, it is not searched again.
+    pub(super) may_end_posix_class: bool,
+    /// The Unicode classes that have been met, by name. Looking one up is slow.
+    pub(super) unicode_classes: BTreeMap<&'a str, String>,
 }
 
 impl<'a> Translator<'a> {
@@ -14,6 +19,8 @@ impl<'a> Translator<'a> {
         Self {
             rest: pattern,
             output: String::new(),
+            may_end_posix_class: true,
+            unicode_classes: BTreeMap::new(),
         }
     }
 

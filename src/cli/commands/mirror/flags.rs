@@ -156,9 +156,7 @@ impl Arguments {
             sources: self.sources()?,
             image_set_file: self.catalogs.config.clone(),
             catalog_filter: self.catalogs.filter(),
-            exclusions: Exclusions {
-                patterns: self.exclude.clone(),
-            },
+            exclusions: Exclusions::new(&self.exclude),
             with_related: !self.no_related,
             with_attachments: !self.no_attachments,
             destination: self.destination()?,

@@ -1,6 +1,6 @@
 //! The CRDs that a bundle holds, against those that its CSV says it owns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::lint::rules::shared::bases::ERROR_UNLESS_CHART;
 use crate::lint::rules::shared::prelude::*;
@@ -85,8 +85,15 @@ const FILE_NOT_READ: &[&str] = &[
 
 fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     let defined = defined_apis(bundle);
+    let mut by_kind = BTreeMap::new();
+    for one in &defined {
+        by_kind
+            .entry(one.api.kind.to_ascii_lowercase())
+            .or_insert(one);
+    }
+
     for entry in csv.owned_crds() {
-        check_owned_entry(bundle, entry, &defined, cx);
+        check_owned_entry(bundle, entry, &by_kind, cx);
     }
 
     for Duplicate { first, again } in duplicates(csv.owned_crds(), Api::of_described_crd) {
@@ -102,11 +109,11 @@ fn owned_crd_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
 fn check_owned_entry(
     bundle: &Bundle,
     entry: Node<'_>,
-    defined: &[DefinedApi<'_>],
+    by_kind: &BTreeMap<String, &DefinedApi<'_>>,
     cx: &mut Context<'_>,
 ) {
     let owned = Api::of_described_crd(entry);
-    if defined.iter().any(|defined| defined.api == owned) {
+    if bundle.crds_for(&owned).any(|crd| crd.defines(&owned)) {
         return;
     }
 
@@ -120,13 +127,13 @@ fn check_owned_entry(
         return;
     }
 
-    let other_version = defined
-        .iter()
-        .find(|other| other.api.group == owned.group && other.api.kind == owned.kind);
-    let same_kind = defined
-        .iter()
-        .find(|other| other.api.kind.eq_ignore_ascii_case(&owned.kind));
-    let Some(nearest) = other_version.or(same_kind) else {
+    let other_version = bundle
+        .crds_for(&owned)
+        .flat_map(Crd::apis)
+        .map(|(api, version_name)| DefinedApi { api, version_name })
+        .next();
+    let same_kind = by_kind.get(&owned.kind.to_ascii_lowercase()).copied();
+    let Some(nearest) = other_version.as_ref().or(same_kind) else {
         cx.report(name, message);
         return;
     };
@@ -175,11 +182,18 @@ fn crd_not_owned(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         .map(|(api, _)| api)
         .collect();
 
+    let owned_kinds: BTreeSet<(&str, &str)> = owned
+        .intersection(&defined)
+        .map(|api| (&*api.group, &*api.kind))
+        .collect();
+    let undefined_kinds: BTreeSet<String> = owned
+        .difference(&defined)
+        .map(|api| api.kind.to_ascii_lowercase())
+        .collect();
+
     for crd in bundle.crds() {
         let has_versions = crd.version_names().next().is_some();
-        let is_owned = owned
-            .intersection(&defined)
-            .any(|api| api.group == crd.group() && api.kind == crd.kind());
+        let is_owned = owned_kinds.contains(&(&*crd.group(), &*crd.kind()));
         if is_owned || !has_versions {
             continue;
         }
@@ -189,9 +203,7 @@ fn crd_not_owned(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         let finding = cx.report(crd.name(), message);
 
         // An entry that nearly matches is reported from the CSV's side.
-        let is_nearly_owned = owned
-            .difference(&defined)
-            .any(|api| api.kind.eq_ignore_ascii_case(&crd.kind()));
+        let is_nearly_owned = undefined_kinds.contains(&crd.kind().to_ascii_lowercase());
         if is_list_mistyped {
             finding.yields_to(&["load/csv-type-mismatch"]);
         } else if is_nearly_owned {

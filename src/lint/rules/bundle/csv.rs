@@ -1,5 +1,7 @@
 //! What the CSV says about the rest of the bundle: its accounts, its package and its images.
 
+use std::collections::BTreeMap;
+
 use crate::base::go::version::Version;
 use crate::kube::decode::Discrepancy;
 use crate::lint::rules::shared::bases::ERROR_UNLESS_CHART;
@@ -24,14 +26,18 @@ pub(super) const SERVICE_ACCOUNT_DUPLICATE: Rule = Rule {
 };
 
 fn service_account_duplicate(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let mut first_uses = BTreeMap::new();
+    for used in csv.pods().map(|pod| pod.field("serviceAccountName")) {
+        first_uses.entry(used.text()).or_insert(used);
+    }
+
     for account in bundle.objects().filter(|object| is_valid_account(object)) {
         let name = account.metadata().name();
         if name.is_empty() {
             continue;
         }
 
-        let mut used_accounts = csv.pods().map(|pod| pod.field("serviceAccountName"));
-        if let Some(used) = used_accounts.find(|used| used.text() == name) {
+        if let Some(&used) = first_uses.get(&name) {
             let message = format!(
                 "the account {} is also a deployment's; that installs, but operator-sdk refuses it",
                 quote(&name)

@@ -1,8 +1,10 @@
 //! Rights on cluster-scoped resources, in rules that hold in one namespace only.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::wording::first_few;
+use crate::kube::rbac::GrantedRights;
 use crate::kube::rbac::{AccessTarget, PolicyRule};
 use crate::lint::rules::shared::bases::ADVICE;
 use crate::lint::rules::shared::prelude::*;
@@ -88,41 +90,60 @@ pub(super) const ROLE_SCOPE: Rule = Rule {
 };
 
 fn role_scope(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let cluster_wide = cluster_wide_rules(csv);
+
     if csv.install_modes().any(|mode| mode != "AllNamespaces") {
-        for entry in csv.permission_entries() {
-            if !entry.is_cluster_wide {
-                let granted = cluster_wide_rules(csv, Some(entry.account()));
-                check_rules(bundle, entry.rules(), &granted, cx);
-            }
+        let by_account: BTreeMap<&String, GrantedRights<'_>> = cluster_wide
+            .iter()
+            .map(|(account, rules)| (account, GrantedRights::by(rules)))
+            .collect();
+        let nothing = GrantedRights::default();
+
+        for entry in csv
+            .permission_entries()
+            .filter(|entry| !entry.is_cluster_wide)
+        {
+            let granted = by_account
+                .get(&entry.account().fingerprint())
+                .unwrap_or(&nothing);
+            check_rules(bundle, entry.rules(), granted, cx);
         }
     }
 
+    let granted = LazyCell::new(|| GrantedRights::by(cluster_wide.values().flatten()));
     for object in bundle.objects() {
         if object.kind() == "Role" && !object.is_namesake() {
-            let granted = cluster_wide_rules(csv, None);
             check_rules(bundle, object.root().field("rules"), &granted, cx);
         }
     }
 }
 
-/// The `clusterPermissions` of one account, or of all.
-fn cluster_wide_rules(csv: Csv<'_>, account: Option<Node<'_>>) -> Vec<PolicyRule> {
-    csv.permission_entries()
+/// The rules of `clusterPermissions`, by the fingerprint of their account's name.
+fn cluster_wide_rules(csv: Csv<'_>) -> BTreeMap<String, Vec<PolicyRule>> {
+    let mut by_account: BTreeMap<String, Vec<PolicyRule>> = BTreeMap::new();
+    for entry in csv
+        .permission_entries()
         .filter(|entry| entry.is_cluster_wide)
-        .filter(|entry| account.is_none_or(|name| name.same_value(entry.account())))
-        .flat_map(|entry| entry.rules().items())
-        .map(PolicyRule::of)
-        .collect()
+    {
+        let rules = by_account.entry(entry.account().fingerprint()).or_default();
+        rules.extend(entry.rules().items().map(PolicyRule::of));
+    }
+    by_account
 }
 
 /// Makes one finding of all that these rules ask for in vain.
-fn check_rules(bundle: &Bundle, rules: Node<'_>, granted: &[PolicyRule], cx: &mut Context<'_>) {
+fn check_rules(
+    bundle: &Bundle,
+    rules: Node<'_>,
+    granted: &GrantedRights<'_>,
+    cx: &mut Context<'_>,
+) {
     const MOST_SHOWN: usize = 6;
 
     let mut place = None;
     let mut denied = BTreeSet::new();
     for rule in rules.items() {
-        for (target, verbs) in PolicyRule::of(rule).uncovered(granted.iter()) {
+        for (target, verbs) in PolicyRule::of(rule).uncovered(granted) {
             let AccessTarget::Resource {
                 group, resource, ..
             } = target

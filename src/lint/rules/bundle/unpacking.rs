@@ -66,7 +66,7 @@ fn annotations_file_name(bundle: &Bundle, cx: &mut Context<'_>) {
                     ]);
                 }
             }
-            Err(_) => cx.undecided(format!("{path}: the file exceeds the limits on YAML")),
+            Err(error) => cx.undecided(error.message()),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::defaults::{ACROSS_OBJECTS, CATALOG_WARNING};
 use crate::lint::rules::shared::prelude::*;
+use crate::olm::catalog::Offers;
 use crate::olm::catalog::{CatalogBundle, Packages, Requirement};
 
 pub(super) const RULES: &[Rule] = &[DEPENDENCY_UNMET, DEPENDENCY_OUTSIDE];
@@ -72,18 +73,26 @@ fn report_unmet(packages: &Packages<'_>, scope: NeedScope, cx: &mut Context<'_>)
         .flat_map(|package| package.bundles.values().copied())
         .collect();
     // Many bundles state the same requirement, and each answer takes a search of them all.
+    let offers = Offers::of(packages);
     let mut answers = BTreeMap::new();
 
     for bundle in &bundles {
         for need in &bundle.requires {
             let requirement = &need.requirement;
-            if scope_of(requirement, packages) != scope || requirement.is_opaque() {
+            if scope_of(requirement, packages) != scope {
+                continue;
+            }
+            if requirement.is_too_large() {
+                cx.undecided(format!("{}: this is {}", need.at, Requirement::TooLarge));
+                continue;
+            }
+            if requirement.is_opaque() {
                 continue;
             }
 
             let is_met = *answers
                 .entry(requirement.to_string())
-                .or_insert_with(|| bundles.iter().any(|other| other.meets(requirement)));
+                .or_insert_with(|| offers.meeting(requirement).next().is_some());
             if !is_met {
                 let name = &bundle.name.text;
                 let message =

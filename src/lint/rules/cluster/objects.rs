@@ -8,7 +8,7 @@ use super::common::{ADDED_ERROR, ADDED_WARNING, PREVIOUS, SUBSCRIBED, check_each
 use crate::kube::update::refused_changes;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::WEBHOOK;
-use crate::lint::rules::shared::serving::{ServedPort, obstacle};
+use crate::lint::rules::shared::serving::{ServedPort, Serving, obstacle};
 use crate::olm::bundle::Api;
 use crate::olm::install::v0::ownership::Ownership;
 use crate::olm::install::{Install, Known, RBAC, as_document, list_path, name_of, text};
@@ -251,7 +251,7 @@ fn check_taken_over(live: &Value, install: &Install<'_>, cx: &mut Context<'_>) -
     let limits = install.bundle.files().limits();
     let object = Manifest::parse("", live.to_string().into(), limits)
         .map_err(|_| format!("{} is beyond a limit on input", name_of(live)))?;
-    if let Some(obstacle) = obstacle(install.csv, &object) {
+    if let Some(obstacle) = obstacle(&Serving::of(install.csv), &object) {
         cx.report(
             obstacle.deployment,
             format!("on the cluster, {}", obstacle.message),

@@ -6,9 +6,9 @@ use super::common::{ADDED_WARNING, READY, check_each, with_fate};
 use crate::kube::pod_security::SecurityLevel;
 use crate::kube::update::same_selector;
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, NO_PODS};
-use crate::lint::rules::shared::olm_services::is_made_by_olm;
 use crate::lint::rules::shared::pod_needs::{Prerequisite, prerequisites};
 use crate::lint::rules::shared::prelude::*;
+use crate::lint::rules::shared::serving::Serving;
 use crate::olm::install::{Install, Known, as_document, list_path, name_of, text};
 
 pub(super) const RULES: &[Rule] = &[
@@ -249,9 +249,9 @@ fn will_be_created(needed: &Prerequisite<'_>, install: &Install<'_>) -> Known<bo
     }
 
     // What else is issued comes from OpenShift.
-    let service = name.strip_suffix("-cert");
-    let is_from_any_cluster = name == "kube-root-ca.crt"
-        || service.is_some_and(|service| is_made_by_olm(install.csv, service));
+
+    let is_from_any_cluster =
+        name == "kube-root-ca.crt" || Serving::of(install.csv).has_certificate_in(&name);
     Ok(is_from_any_cluster || is_openshift(install)?)
 }
 

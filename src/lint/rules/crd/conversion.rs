@@ -1,8 +1,10 @@
 //! Whether a CRD converts between its versions by webhook, and what goes with that choice.
 
+use std::collections::BTreeSet;
+
 use super::CRD_REFUSED;
 use super::conversion_webhook::{BETA_BY_WEBHOOK, BY_WEBHOOK};
-use crate::lint::rules::shared::olm_services::has_service;
+use crate::lint::rules::shared::olm_services::Services;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::{BETA_CRD, CONVERTING_WEBHOOK};
 
@@ -113,6 +115,13 @@ pub(super) const UNSERVED: Rule = Rule {
 };
 
 fn unserved(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let services = Services::of(bundle, csv);
+    let converted: BTreeSet<_> = csv
+        .webhooks()
+        .filter(|webhook| webhook.field("type").str() == "ConversionWebhook")
+        .flat_map(|webhook| webhook.field("conversionCRDs").items().map(Node::text))
+        .collect();
+
     for crd in bundle.crds() {
         let conversion = crd.conversion();
         let service = conversion.client.fields("service.name");
@@ -121,11 +130,8 @@ fn unserved(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         }
 
         // OLM then puts its own Service into the CRD.
-        let is_defined = csv.webhooks().any(|webhook| {
-            webhook.field("type").str() == "ConversionWebhook"
-                && webhook.field("conversionCRDs").lists(&crd.name().text())
-        });
-        if !is_defined && !has_service(bundle, csv, &service.text()) {
+        let is_defined = converted.contains(&crd.name().text());
+        if !is_defined && !services.include(&service.text()) {
             let message = format!(
                 "nothing in the bundle creates the Service {}, and no webhook of the CSV converts \
                  this CRD",

@@ -199,7 +199,7 @@ pub(super) const DEFAULT: Rule = Rule {
     id: "crd/default",
     summary: "A default does not fit its own schema",
     help: "make the default a valid value; its children's defaults are not applied first",
-    check: Check::Crd(|crd, cx| report_topic(crd, Topic::Default, cx)),
+    check: Check::Crd(default_invalid),
     fails: &[
         &[SCHEMA.set("/properties/finish/default", "gold")],
         &[SCHEMA.set("/properties/teeth/default", "0")],
@@ -227,6 +227,15 @@ pub(super) const DEFAULT: Rule = Rule {
     ],
     ..PLAN_FAILS
 };
+
+fn default_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
+    report_topic(crd, Topic::Default, cx);
+
+    for &(default, why) in &crd.analysis().unchecked_defaults {
+        let why = format!("the default cannot be held to its schema, since {why}");
+        cx.not_run(crd.manifest.root().with_id(default), &why);
+    }
+}
 
 pub(super) const PATTERN: Rule = Rule {
     id: "crd/pattern",

@@ -1,6 +1,7 @@
 //! The features of a CRD's version that point into its resources: printer columns, the scale
 //! subresource and selectable fields.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::CRD_REFUSED;
@@ -161,17 +162,32 @@ pub(super) const SELECTABLE_FIELD_INVALID: Rule = Rule {
 };
 
 fn selectable_field_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
+    let vary_apart = LazyCell::new(|| {
+        !crd.is_beta
+            && is_same_in_all_versions(crd, "selectableFields")
+                != is_same_in_all_versions(crd, "schema")
+    });
+
     if crd.is_beta {
         let schema = crd.spec("validation.openAPIV3Schema");
-        check_selectable_fields(crd, crd.spec("selectableFields"), schema, cx);
+        check_selectable_fields(crd.spec("selectableFields"), schema, false, cx);
     }
     for version in crd.versions() {
         let schema = version.fields("schema.openAPIV3Schema");
-        check_selectable_fields(crd, version.field("selectableFields"), schema, cx);
+        let fields = version.field("selectableFields");
+        if fields.is_list() {
+            check_selectable_fields(fields, schema, *vary_apart, cx);
+        }
     }
 }
 
-fn check_selectable_fields(crd: Crd<'_>, fields: Node<'_>, schema: Node<'_>, cx: &mut Context<'_>) {
+/// `vary_apart`: of selectable fields and schemas, just one differs between the CRD's versions.
+fn check_selectable_fields(
+    fields: Node<'_>,
+    schema: Node<'_>,
+    vary_apart: bool,
+    cx: &mut Context<'_>,
+) {
     if fields.items().len() == 0 {
         return;
     }
@@ -181,10 +197,7 @@ fn check_selectable_fields(crd: Crd<'_>, fields: Node<'_>, schema: Node<'_>, cx:
     }
 
     // If only one of the two moves to the top level, they are no longer beside each other.
-    if !crd.is_beta
-        && is_same_in_all_versions(crd, "selectableFields")
-            != is_same_in_all_versions(crd, "schema")
-    {
+    if vary_apart {
         let message = "the API server needs selectable fields to be equal in all versions if, and \
                        only if, the schemas are";
         cx.report(fields, message)

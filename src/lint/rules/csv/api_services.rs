@@ -1,10 +1,13 @@
 //! The API services of a CSV, which OLM registers with the API server as `<version>.<group>`.
 
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::kube::built_in;
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, STAYS_PENDING};
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::{API_SERVICE, WEBHOOK, api_service};
-use crate::lint::rules::shared::serving::ServedPort;
+use crate::lint::rules::shared::serving::Serving;
 use crate::lint::rules::shared::workloads::check_deployment_name;
 use crate::olm::bundle::Api;
 
@@ -35,18 +38,14 @@ pub(super) const DEPLOYMENT_RULE: Rule = Rule {
 };
 
 fn deployment(csv: Csv<'_>, cx: &mut Context<'_>) {
-    let ports = ServedPort::all_of(csv);
+    let serving = Serving::of(csv);
     for service in csv.owned_api_services() {
         check_deployment_name(csv, service, cx);
 
         // OLM looks for a certificate for each entry's deployment, but makes one for the last's.
         let name = service.field("deploymentName");
-        let exists = csv
-            .deployments()
-            .any(|deployment| deployment.field("name").text() == name.text());
-        let gets_certificate = ports
-            .iter()
-            .any(|port| port.deployment().text() == name.text());
+        let exists = csv.deployment(&name.text()).is_some();
+        let gets_certificate = serving.is_done_by(&name.text());
         if exists && !gets_certificate {
             let message = "a later entry gives this group and version another deployment";
             cx.report(name, message).ends_in(Fate::NeedsReinstall);
@@ -125,9 +124,10 @@ const OLM_API_VERSIONS: [&str; 5] = [
 ];
 
 fn taken(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let crds = LazyCell::new(|| crds_by_api_version(bundle, csv));
     for service in csv.registered_api_services() {
         let api = Api::of_fields(service);
-        if let Some(holder) = holder_of(&api, bundle, csv) {
+        if let Some(holder) = holder_of(&api, &crds) {
             let api_version = quote(&api.api_version());
             let message = format!("{api_version} is served by {holder} already");
             cx.report(service.field("group"), message);
@@ -136,7 +136,7 @@ fn taken(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
 }
 
 /// What else serves an API's group and version.
-fn holder_of(api: &Api, bundle: &Bundle, csv: Csv<'_>) -> Option<String> {
+fn holder_of(api: &Api, crds: &BTreeMap<String, Node<'_>>) -> Option<String> {
     let api_version = api.api_version();
     if !api.group.is_empty() && built_in::is_stable(&api_version) {
         return Some("Kubernetes".into());
@@ -145,16 +145,23 @@ fn holder_of(api: &Api, bundle: &Bundle, csv: Csv<'_>) -> Option<String> {
         return Some("OLM".into());
     }
 
-    let shipped = bundle
-        .crds()
-        .filter(|crd| crd.group() == api.group && crd.serves(&api.version))
-        .map(Crd::name);
-    let required = csv
-        .required_crds()
-        .filter(|entry| Api::of_described_crd(*entry).api_version() == api_version)
-        .map(|entry| entry.field("name"));
-    let name = shipped.chain(required).next()?;
+    let name = crds.get(&api_version)?;
     Some(format!("the CRD {}", quote(&name.text())))
+}
+
+/// The name of the first shipped or required CRD that serves each group and version.
+fn crds_by_api_version<'a>(bundle: &'a Bundle, csv: Csv<'a>) -> BTreeMap<String, Node<'a>> {
+    let mut names = BTreeMap::new();
+    for crd in bundle.crds() {
+        for api in crd.served_apis() {
+            names.entry(api.api_version()).or_insert(crd.name());
+        }
+    }
+    for entry in csv.required_crds() {
+        let api_version = Api::of_described_crd(entry).api_version();
+        names.entry(api_version).or_insert(entry.field("name"));
+    }
+    names
 }
 
 const NO_API_SERVICES: Edit = CSV.set("/spec/apiservicedefinitions", "{}");
@@ -185,12 +192,13 @@ fn required(csv: Csv<'_>, cx: &mut Context<'_>) {
         return;
     }
 
+    let owned: BTreeSet<String> = csv
+        .owned_api_services()
+        .map(|owned| Api::of_fields(owned).api_version())
+        .collect();
     for service in csv.required_api_services() {
         let api_version = Api::of_fields(service).api_version();
-        let is_owned = csv
-            .owned_api_services()
-            .any(|owned| Api::of_fields(owned).api_version() == api_version);
-        if !is_owned {
+        if !owned.contains(&api_version) {
             let message = format!("OLM would try to take over {}", quote(&api_version));
             cx.report(service.field("group"), message);
         }

@@ -73,9 +73,7 @@ pub(super) const OWNED_VERSION_SERVED: Rule = Rule {
 
 fn owned_version_served(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     for crd in bundle.crds() {
-        let entries = csv
-            .owned_crds()
-            .filter(|entry| entry.field("name").text() == crd.name().text());
+        let entries = csv.owned_entries_of(&crd.name().text());
         let Some(last_entry) = entries.last() else {
             continue;
         };
@@ -152,7 +150,7 @@ fn native_api(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
             let is_gone = is_reached(bundle, minor, cx);
             let message = format!("`{api}` is gone from Kubernetes 1.{minor} on");
             cx.report(entry.field("version"), message).error_if(is_gone);
-        } else if !bundle.crds().any(|crd| crd.defines(&api)) {
+        } else if !bundle.crds_for(&api).any(|crd| crd.defines(&api)) {
             check_built_in(entry.field("kind"), &api_version, &api.kind, cx);
         }
     }

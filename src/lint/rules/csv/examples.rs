@@ -132,6 +132,10 @@ fn example_not_provided(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     // What is provided, or has been reported: each API gets one finding.
     let mut accounted: BTreeSet<Api> = csv.provided_apis().map(|(api, _)| api).collect();
     let unowned = apis_of_unowned_crds(bundle, &accounted);
+    let mut known_kinds: BTreeSet<String> = accounted
+        .union(&unowned)
+        .map(|api| api.kind.clone())
+        .collect();
 
     for (api, example) in examples {
         if accounted.contains(&api) {
@@ -143,14 +147,12 @@ fn example_not_provided(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
             // The example is right. The fault is in the CRD, or in the CSV's entry for it.
             cx.report(example.get("kind"), message)
                 .yields_to(&["bundle/crd-not-owned", "bundle/owned-crd-missing"]);
-        } else if accounted
-            .union(&unowned)
-            .any(|other| other.kind == api.kind)
-        {
+        } else if known_kinds.contains(&api.kind) {
             cx.report(example.get("apiVersion"), message);
         } else {
             cx.report(example.get("kind"), message);
         }
+        known_kinds.insert(api.kind.clone());
         accounted.insert(api);
     }
 }

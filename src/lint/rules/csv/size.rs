@@ -42,7 +42,8 @@ fn annotations_size(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     for (key, value) in GROUP_ANNOTATIONS {
         of_csv.insert(key, value.len());
     }
-    if let Some(message) = excess(&of_csv) {
+    let copied = bytes_of(&of_csv);
+    if let Some(message) = excess(copied) {
         cx.report(csv.annotations(), message);
         return;
     }
@@ -51,8 +52,8 @@ fn annotations_size(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     for deployment in csv.deployments() {
         let annotations = deployment.fields("spec.template.metadata.annotations");
         let mut of_pod = value_lengths(annotations);
-        of_pod.extend(&of_csv);
-        if let Some(message) = excess(&of_pod) {
+        of_pod.retain(|key, _| !of_csv.contains_key(key));
+        if let Some(message) = excess(copied + bytes_of(&of_pod)) {
             cx.report(annotations, message)
                 .ends_in(Fate::InstallComponentFailed);
         }
@@ -66,8 +67,11 @@ fn value_lengths(annotations: Node<'_>) -> BTreeMap<&str, usize> {
         .collect()
 }
 
-fn excess(lengths: &BTreeMap<&str, usize>) -> Option<String> {
-    let bytes: usize = lengths.iter().map(|(key, length)| key.len() + length).sum();
+fn bytes_of(lengths: &BTreeMap<&str, usize>) -> usize {
+    lengths.iter().map(|(key, length)| key.len() + length).sum()
+}
+
+fn excess(bytes: usize) -> Option<String> {
     if bytes <= MOST_ANNOTATION_BYTES {
         return None;
     }

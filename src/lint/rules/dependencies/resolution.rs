@@ -2,6 +2,8 @@
 //!
 //! The resolver treats them alike, whether they are dependencies, properties or the CSV's.
 
+use std::collections::BTreeSet;
+
 use super::entries::{DependencyType, values};
 use crate::base::go::range::Range;
 use crate::kube::built_in;
@@ -244,7 +246,7 @@ fn unsatisfiable(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
 }
 
 /// The APIs that the bundle says it provides, whatever its CRDs define.
-fn claimed_apis(properties: &DeclaredProperties<'_>) -> Vec<Api> {
+fn claimed_apis(properties: &DeclaredProperties<'_>) -> BTreeSet<Api> {
     properties
         .entries()
         .filter(|property| property.field("type").str() == "olm.gvk")
@@ -301,9 +303,7 @@ fn api_fault<'a>(need: &ApiNeed<'a>, bundle: &Bundle) -> Option<Fault<'a>> {
         }
     }
 
-    let own = bundle
-        .crds()
-        .find(|crd| crd.group() == api.group && crd.kind() == api.kind)?;
+    let own = bundle.crds_for(api).next()?;
     if own.has_version(&api.version) {
         return None;
     }

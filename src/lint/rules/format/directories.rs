@@ -120,9 +120,9 @@ fn scorecard_config(bundle: &Bundle, cx: &mut Context<'_>) {
     };
 
     let source = Arc::new(Source::new(&path, bytes.clone()));
-    let Ok(document) = Document::parse(source, bundle.files().limits()) else {
-        cx.not_run(promise, "the configuration exceeds the limits on YAML");
-        return;
+    let document = match Document::parse(source, bundle.files().limits()) {
+        Ok(document) => document,
+        Err(error) => return cx.not_run(promise, error.message()),
     };
     if let Some((location, cause)) = document.syntax_error() {
         cx.report(location, cause);

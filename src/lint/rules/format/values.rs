@@ -169,6 +169,8 @@ pub(super) const PACKAGE_NAME_MISMATCH: Rule = Rule {
 };
 
 fn package_name_mismatch(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    const LONGEST_NAME: usize = 253;
+
     let Some(node) = annotation(bundle, annotations::PACKAGE) else {
         return;
     };
@@ -177,6 +179,11 @@ fn package_name_mismatch(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
     let stem = csv_name.split('.').next().unwrap_or_default();
 
     // Names that differ only in hyphens are common, and meant.
+    // The distance takes the square of their length, and other rules refuse a name this long.
+    if package.len() > LONGEST_NAME || stem.len() > LONGEST_NAME {
+        return;
+    }
+
     let distance = strsim::osa_distance(&stem.replace('-', ""), &package.replace('-', ""));
     if distance == 1 {
         let message = format!(

@@ -28,7 +28,7 @@ pub(super) const AFFINITY_MISSING: Rule = Rule {
 fn affinity_missing(csv: Csv<'_>, cx: &mut Context<'_>) {
     for pod in csv.pods() {
         let selects_arch = pod.field("nodeSelector").get("kubernetes.io/arch").is_set();
-        if !selects_arch && allowed_platforms(pod).is_empty() {
+        if !selects_arch && platform_terms(pod).is_empty() {
             let message = "nothing keeps this pod on the platforms of its images";
             cx.report(pod.field("affinity"), message);
         }
@@ -53,7 +53,7 @@ fn affinity_extra(csv: Csv<'_>, facts: &ImageFacts, cx: &mut Context<'_>) {
         };
 
         let mut extra = BTreeSet::new();
-        for allowed in allowed_platforms(pod).into_iter().flatten() {
+        for allowed in platform_terms(pod).iter().flat_map(PlatformTerm::allowed) {
             if !platforms.iter().any(|platform| allowed.matches(platform)) {
                 extra.insert(allowed.shown());
             }
@@ -84,7 +84,7 @@ fn affinity_incomplete(csv: Csv<'_>, facts: &ImageFacts, cx: &mut Context<'_>) {
         let (Some(pod), Some(platforms)) = (image.pod, image.platforms) else {
             continue;
         };
-        let terms = allowed_platforms(pod);
+        let terms = platform_terms(pod);
         if !image.is_manager || terms.is_empty() {
             continue;
         }
@@ -93,7 +93,7 @@ fn affinity_incomplete(csv: Csv<'_>, facts: &ImageFacts, cx: &mut Context<'_>) {
         for platform in platforms {
             if !terms
                 .iter()
-                .flatten()
+                .flat_map(PlatformTerm::allowed)
                 .any(|allowed| allowed.matches(platform))
             {
                 left_out.push(platform);
@@ -130,8 +130,25 @@ impl AllowedPlatform<'_> {
     }
 }
 
-/// For each term of a pod's required node affinity that speaks of platforms: those that it allows.
-fn allowed_platforms(pod: Node<'_>) -> Vec<Vec<AllowedPlatform<'_>>> {
+/// A term of node affinity that names systems or architectures. `None` stands for any.
+struct PlatformTerm<'a> {
+    systems: Vec<Option<&'a str>>,
+    arches: Vec<Option<&'a str>>,
+}
+
+impl<'a> PlatformTerm<'a> {
+    /// Each system with each architecture.
+    fn allowed(&self) -> impl Iterator<Item = AllowedPlatform<'a>> {
+        self.systems.iter().flat_map(|&os| {
+            self.arches
+                .iter()
+                .map(move |&arch| AllowedPlatform { os, arch })
+        })
+    }
+}
+
+/// The terms of a pod's required affinity that are about platforms.
+fn platform_terms(pod: Node<'_>) -> Vec<PlatformTerm<'_>> {
     let required =
         pod.fields("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution");
 
@@ -143,13 +160,7 @@ fn allowed_platforms(pod: Node<'_>) -> Vec<Vec<AllowedPlatform<'_>>> {
             continue;
         }
 
-        let mut allowed = Vec::new();
-        for &os in &systems {
-            for &arch in &arches {
-                allowed.push(AllowedPlatform { os, arch });
-            }
-        }
-        terms.push(allowed);
+        terms.push(PlatformTerm { systems, arches });
     }
     terms
 }

@@ -141,9 +141,9 @@ fn is_manager(container: Node<'_>, pod: Node<'_>) -> bool {
     match container.field("name").str() {
         "manager" => true,
         "kube-rbac-proxy" => false,
-        _ => {
-            let mut containers = pod.field("containers").items();
-            !containers.any(|other| other.field("name").str() == "manager")
-        }
+        _ => pod
+            .field("containers")
+            .item_with("name", "manager")
+            .is_none(),
     }
 }

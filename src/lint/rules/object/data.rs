@@ -83,6 +83,9 @@ fn lack_of_secret(secret: Node<'_>, data: &BTreeMap<DataKey<'_>, Vec<u8>>) -> Op
 
 /// Go reads `null` as an empty object.
 fn is_json_object(bytes: Option<&Vec<u8>>) -> bool {
-    let parsed = bytes.and_then(|bytes| serde_json::from_slice::<serde_json::Value>(bytes).ok());
-    parsed.is_some_and(|value| value.is_object() || value.is_null())
+    // Only its syntax is checked, since a tree of it may take a hundred times its size.
+    bytes.is_some_and(|bytes| {
+        let is_object_or_null = matches!(bytes.trim_ascii_start(), [b'{' | b'n', ..]);
+        is_object_or_null && serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_ok()
+    })
 }

@@ -1,9 +1,10 @@
 //! The objects that a manifest names: whether they will exist, and in which namespace.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use crate::lint::rules::shared::accounts::{ServiceAccount, is_binding};
-use crate::lint::rules::shared::olm_services::has_service;
+use crate::lint::rules::shared::accounts::{Accounts, is_binding};
+use crate::lint::rules::shared::olm_services::Services;
 use crate::lint::rules::shared::prelude::*;
 
 pub(super) const RULES: &[Rule] = &[REFERENCE_MISSING, NAMESPACE_FIXED];
@@ -67,12 +68,20 @@ const REFERENCE_MISSING: Rule = Rule {
 };
 
 fn reference_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let accounts = Accounts::of(bundle, csv);
+    let services = Services::of(bundle, csv);
+    let may_create_accounts =
+        LazyCell::new(|| operator_may_create("serviceaccounts", &accounts, csv));
+    let may_create_services = LazyCell::new(|| operator_may_create("services", &accounts, csv));
+
     for object in bundle.objects() {
         if is_binding(object) {
             check_role(bundle, object, cx);
-            check_accounts(bundle, csv, object, cx);
-        } else if object.kind() == "ConsolePlugin" {
-            check_backend(bundle, csv, object, cx);
+            if !*may_create_accounts {
+                check_accounts(&accounts, object, cx);
+            }
+        } else if object.kind() == "ConsolePlugin" && !*may_create_services {
+            check_backend(&services, object, cx);
         }
     }
 }
@@ -105,7 +114,7 @@ fn may_be_built_in(role: &str, bundle: &Bundle) -> bool {
 }
 
 /// An account with no namespace is in that of the install, where only the bundle creates any.
-fn check_accounts(bundle: &Bundle, csv: Csv<'_>, binding: &Manifest, cx: &mut Context<'_>) {
+fn check_accounts(accounts: &Accounts<'_>, binding: &Manifest, cx: &mut Context<'_>) {
     for subject in binding.root().field("subjects").items() {
         let is_local = subject.field("namespace").text().is_empty();
         if subject.field("kind").str() != "ServiceAccount" || !is_local {
@@ -113,19 +122,15 @@ fn check_accounts(bundle: &Bundle, csv: Csv<'_>, binding: &Manifest, cx: &mut Co
         }
 
         let name = subject.field("name");
-        let account = ServiceAccount::named(bundle, csv, name.text());
-        if account.name != "default"
-            && !account.is_created()
-            && !operator_may_create("serviceaccounts", bundle, csv)
-        {
+        if name.text() != "default" && !accounts.is_created(&name.text()) {
             report_missing("ServiceAccount", name, cx);
         }
     }
 }
 
-fn check_backend(bundle: &Bundle, csv: Csv<'_>, plugin: &Manifest, cx: &mut Context<'_>) {
+fn check_backend(services: &Services<'_>, plugin: &Manifest, cx: &mut Context<'_>) {
     let name = backend_of(plugin).field("name");
-    if !has_service(bundle, csv, &name.text()) && !operator_may_create("services", bundle, csv) {
+    if !services.include(&name.text()) {
         report_missing("Service", name, cx);
     }
 }
@@ -137,9 +142,9 @@ fn backend_of(plugin: &Manifest) -> Node<'_> {
     current.unwrap_or(spec.field("service"))
 }
 
-fn operator_may_create(core_resource: &str, bundle: &Bundle, csv: Csv<'_>) -> bool {
-    csv.pods()
-        .any(|pod| ServiceAccount::of_pod(bundle, csv, pod).may("create", "", core_resource))
+fn operator_may_create(core_resource: &str, accounts: &Accounts<'_>, csv: Csv<'_>) -> bool {
+    let creators = accounts.that_may("create", "", core_resource);
+    csv.pods().any(|pod| creators.include_that_of(pod))
 }
 
 const SUGGESTED_NAMESPACE: &str = "operatorframework.io/suggested-namespace";
@@ -202,16 +207,17 @@ fn namespace_fixed(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         passed_over.insert(csv.annotations().get(SUGGESTED_NAMESPACE).str());
     }
 
+    let accounts = Accounts::of(bundle, csv);
+    let services = Services::of(bundle, csv);
     for object in bundle.objects() {
         for fixed in fixed_accounts(object) {
-            let account = ServiceAccount::named(bundle, csv, fixed.name.into());
-            if account.is_created() && passed_over.insert(fixed.namespace) {
+            if accounts.is_created(fixed.name) && passed_over.insert(fixed.namespace) {
                 cx.report(fixed.node, fixed.described("service account"));
             }
         }
 
         for fixed in fixed_services(object) {
-            if has_service(bundle, csv, fixed.name) && passed_over.insert(fixed.namespace) {
+            if services.include(fixed.name) && passed_over.insert(fixed.namespace) {
                 cx.report(fixed.node, fixed.described("Service"))
                     .help("have the operator create this object, for the namespace that it is in");
             }

@@ -1,5 +1,8 @@
 //! The pods and Services that a manifest selects by their labels, and their ports.
 
+use std::borrow::Cow;
+
+use crate::base::postings::{Holders, Postings, have_one_in_common};
 use crate::lint::rules::shared::bases::ADVICE;
 use crate::lint::rules::shared::prelude::*;
 
@@ -12,17 +15,66 @@ const MONITOR: Edit = EXTRA.write(
 
 const LABELLED_SERVICE: Edit = SERVICE.set("/metadata/labels", "{app: widget-operator}");
 
-/// What a manifest selects among the bundle's own pod templates or Services.
-struct LabelSelection<'a> {
+/// What a selector or a port's name can find a pod or a Service by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Mark<'a> {
+    Label(&'a str, Cow<'a, str>),
+    Port(Cow<'a, str>),
+}
+
+/// The pods and the Services of a bundle.
+struct Selectable<'a> {
+    pods: Postings<Mark<'a>>,
+    services: Postings<Mark<'a>>,
+}
+
+impl<'a> Selectable<'a> {
+    fn of(bundle: &'a Bundle, csv: Csv<'a>) -> Self {
+        let services = bundle.objects().filter(|object| object.kind() == "Service");
+        Self {
+            pods: by_marks(csv.pod_templates()),
+            services: by_marks(services.map(Manifest::root)),
+        }
+    }
+}
+
+/// Takes pod templates or Services.
+fn by_marks<'a>(targets: impl Iterator<Item = Node<'a>>) -> Postings<Mark<'a>> {
+    let mut postings = Postings::default();
+    for (position, target) in targets.enumerate() {
+        postings.add(position, label_marks(target.fields("metadata.labels")));
+
+        let spec = target.field("spec");
+        let ports = containers_of(spec)
+            .chain([spec])
+            .flat_map(|owner| owner.field("ports").items());
+        postings.add(
+            position,
+            ports.map(|port| Mark::Port(port.field("name").text())),
+        );
+    }
+    postings
+}
+
+fn label_marks(labels: Node<'_>) -> impl Iterator<Item = Mark<'_>> {
+    labels
+        .entries()
+        .map(|(key, value)| Mark::Label(key, value.text()))
+}
+
+/// The labels by which an object selects pods or Services.
+struct LabelSelection<'s, 'a> {
     labels: Node<'a>,
     /// "pod" or "Service".
     what: &'static str,
-    selected: Vec<Node<'a>>,
+    among: &'s Postings<Mark<'a>>,
+    /// Those that have each of the labels.
+    holders: Vec<Holders<'s>>,
 }
 
-impl<'a> LabelSelection<'a> {
+impl<'s, 'a> LabelSelection<'s, 'a> {
     /// `None` if it asks for no label. Expressions are left out, since they only select less.
-    fn of(object: &'a Manifest, bundle: &'a Bundle, csv: Csv<'a>) -> Option<Self> {
+    fn of(object: &'a Manifest, selectable: &'s Selectable<'a>) -> Option<Self> {
         let spec = object.root().field("spec");
         let labels = match object.kind() {
             "Service" if !object.is_namesake() => spec.field("selector"),
@@ -34,28 +86,30 @@ impl<'a> LabelSelection<'a> {
             return None;
         }
 
-        let (what, mut selected): (_, Vec<Node<'_>>) = if object.kind() == "ServiceMonitor" {
-            let services = bundle.objects().filter(|other| other.kind() == "Service");
-            ("Service", services.map(Manifest::root).collect())
-        } else {
-            let templates = csv.deployments().map(|entry| entry.fields("spec.template"));
-            ("pod", templates.collect())
+        let (what, among) = match object.kind() {
+            "ServiceMonitor" => ("Service", &selectable.services),
+            _ => ("pod", &selectable.pods),
         };
-        selected.retain(|candidate| has_labels(*candidate, labels));
-
+        let holders = label_marks(labels)
+            .map(|label| among.with_any([label]))
+            .collect();
         Some(Self {
             labels,
             what,
-            selected,
+            among,
+            holders,
         })
     }
-}
 
-fn has_labels(object: Node<'_>, wanted: Node<'_>) -> bool {
-    let labels = object.fields("metadata.labels");
-    wanted
-        .entries()
-        .all(|(key, value)| labels.get(key).is_present() && labels.get(key).text() == value.text())
+    fn finds_any(&self) -> bool {
+        have_one_in_common(&self.holders)
+    }
+
+    fn finds_port(&self, name: &'a str) -> bool {
+        let mut wanted = vec![self.among.with_any([Mark::Port(name.into())])];
+        wanted.extend_from_slice(&self.holders);
+        have_one_in_common(&wanted)
+    }
 }
 
 const SELECTOR_UNMATCHED: Rule = Rule {
@@ -78,9 +132,10 @@ const SELECTOR_UNMATCHED: Rule = Rule {
 };
 
 fn selector_unmatched(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let selectable = Selectable::of(bundle, csv);
     for object in bundle.objects() {
-        if let Some(selection) = LabelSelection::of(object, bundle, csv)
-            && selection.selected.is_empty()
+        if let Some(selection) = LabelSelection::of(object, &selectable)
+            && !selection.finds_any()
         {
             let message = format!("no {} of the bundle has these labels", selection.what);
             cx.report(selection.labels, message);
@@ -113,34 +168,27 @@ const PORT_UNMATCHED: Rule = Rule {
 };
 
 fn port_unmatched(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let selectable = Selectable::of(bundle, csv);
     for object in bundle.objects() {
         let (entries, field) = match object.kind() {
             "Service" => ("spec.ports", "targetPort"),
             "ServiceMonitor" => ("spec.endpoints", "port"),
             _ => continue,
         };
-        let Some(LabelSelection { what, selected, .. }) = LabelSelection::of(object, bundle, csv)
+        let Some(selection) =
+            LabelSelection::of(object, &selectable).filter(LabelSelection::finds_any)
         else {
             continue;
         };
+        let what = selection.what;
 
         for entry in object.root().fields(entries).items() {
             let port = entry.field(field);
             let name = port.str();
-            let is_found = selected.iter().any(|target| has_port(*target, name));
-            if !name.is_empty() && !selected.is_empty() && !is_found {
+            if !name.is_empty() && !selection.finds_port(name) {
                 let message = format!("no {what} that this selects has a port {}", quote(name));
                 cx.report(port, message);
             }
         }
     }
-}
-
-/// `target` is a Service or a pod template.
-fn has_port(target: Node<'_>, name: &str) -> bool {
-    let spec = target.field("spec");
-    containers_of(spec)
-        .chain([spec])
-        .flat_map(|owner| owner.field("ports").items())
-        .any(|port| port.field("name").text() == name)
 }

@@ -1,7 +1,7 @@
 //! The pods that OpenShift's default SecurityContextConstraints do not admit.
 
 use super::releases::OfferedReleases;
-use crate::lint::rules::shared::accounts::ServiceAccount;
+use crate::lint::rules::shared::accounts::{Accounts, account_name};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::annotations::OPENSHIFT_VERSIONS;
 
@@ -62,14 +62,18 @@ fn pod_not_admitted(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         return;
     };
 
+    let accounts = Accounts::of(bundle, csv);
+    let with_built_in_role = accounts.bound_by(binds_role_with_constraints);
+    let with_own_rule =
+        accounts.that_may("use", "security.openshift.io", "securitycontextconstraints");
+
     for pod in csv.pods() {
         let settings = barred_settings(pod);
         let Some(&first) = settings.first() else {
             continue;
         };
 
-        let account = ServiceAccount::of_pod(bundle, csv, pod);
-        if may_use_constraints(&account) {
+        if with_built_in_role.include_that_of(pod) || with_own_rule.include_that_of(pod) {
             continue;
         }
 
@@ -82,20 +86,17 @@ fn pod_not_admitted(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
         let message = format!(
             "OpenShift refuses this pod's {}, since its account {} may use no constraints",
             list(fields, "and"),
-            quote(&account.name)
+            quote(&account_name(pod))
         );
         cx.report(first, message)
             .related(offered.annotation, "offered here");
     }
 }
 
-fn may_use_constraints(account: &ServiceAccount<'_>) -> bool {
-    let is_bound_to_built_in_role = account.bindings().any(|binding| {
-        let role = binding.root().fields("roleRef.name").str();
-        role.starts_with("system:openshift:scc:") || role == "cluster-admin"
-    });
-    is_bound_to_built_in_role
-        || account.may("use", "security.openshift.io", "securitycontextconstraints")
+/// Whether a binding is to one of OpenShift's own roles that let an account use other constraints.
+fn binds_role_with_constraints(binding: &Manifest) -> bool {
+    let role = binding.root().fields("roleRef.name").str();
+    role.starts_with("system:openshift:scc:") || role == "cluster-admin"
 }
 
 fn barred_settings(pod: Node<'_>) -> Vec<Node<'_>> {

@@ -42,8 +42,13 @@ pub(super) const ADMISSION: Rule = Rule {
 };
 
 fn admission(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
+    let by_default = default_priority(bundle);
     for pod in csv.pods() {
-        if let Some(given) = priority_from_class(bundle, &pod.field("priorityClassName").text()) {
+        let given = match &*pod.field("priorityClassName").text() {
+            "" => Some(by_default),
+            name => priority_from_class(bundle, name),
+        };
+        if let Some(given) = given {
             check_priority(pod, &given, cx);
         }
 
@@ -67,6 +72,7 @@ fn admission(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
 }
 
 /// What the cluster gives a pod.
+#[derive(Clone, Copy)]
 struct Priority<'a> {
     value: i64,
     preemption: &'a str,
@@ -77,11 +83,7 @@ fn priority_from_class<'a>(bundle: &'a Bundle, name: &str) -> Option<Priority<'a
     let value = match name {
         "system-cluster-critical" => 2_000_000_000,
         "system-node-critical" => 2_000_001_000,
-        _ => match shipped_class(bundle, name) {
-            Some(class) => return Some(priority_of(class)),
-            None if name.is_empty() => 0,
-            None => return None,
-        },
+        _ => return Some(priority_of(bundle.object("PriorityClass", name)?.root())),
     };
     Some(Priority {
         value,
@@ -89,17 +91,19 @@ fn priority_from_class<'a>(bundle: &'a Bundle, name: &str) -> Option<Priority<'a
     })
 }
 
-/// The class of that name or, for no name, the one that is made the default.
-fn shipped_class<'a>(bundle: &'a Bundle, name: &str) -> Option<Node<'a>> {
-    if !name.is_empty() {
-        return bundle.object("PriorityClass", name).map(Manifest::root);
-    }
-    let classes = bundle
+/// What a pod that names no class gets.
+fn default_priority(bundle: &Bundle) -> Priority<'_> {
+    let mut classes = bundle
         .objects()
-        .filter(|object| object.kind() == "PriorityClass");
-    classes
-        .map(Manifest::root)
-        .find(|class| class.get("globalDefault").is_true())
+        .filter(|object| object.kind() == "PriorityClass")
+        .map(Manifest::root);
+    match classes.find(|class| class.get("globalDefault").is_true()) {
+        Some(class) => priority_of(class),
+        None => Priority {
+            value: 0,
+            preemption: USUAL_PREEMPTION,
+        },
+    }
 }
 
 fn priority_of(class: Node<'_>) -> Priority<'_> {

@@ -1,5 +1,7 @@
 //! Which nodes and which other pods a pod seeks or avoids.
 
+use std::collections::BTreeSet;
+
 use crate::lint::rules::shared::demands::words::*;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::selectors::{LABEL_SELECTOR, check_value_count};
@@ -125,6 +127,8 @@ pub(super) fn check_label_keys(template: Node<'_>, cx: &mut Context<'_>) {
             continue;
         }
 
+        let repeats = duplicates(to_match.items(), Node::text);
+        let repeated: BTreeSet<_> = repeats.iter().map(|repeat| repeat.again.text()).collect();
         for key in to_match.items() {
             let name = key.text();
             if to_avoid.lists(&name) {
@@ -132,7 +136,7 @@ pub(super) fn check_label_keys(template: Node<'_>, cx: &mut Context<'_>) {
                     key,
                     format!("{} is in `mismatchLabelKeys` too", quote(&name)),
                 );
-            } else if times_selected(term, &name, labels) > 1 {
+            } else if times_selected(term, &name, repeated.contains(&name), labels) > 1 {
                 cx.report(
                     key,
                     format!("the selector would name {} twice", quote(&name)),
@@ -156,19 +160,17 @@ fn terms_about_pods(pod: Node<'_>) -> Vec<Node<'_>> {
 }
 
 /// How often a term's selector names a key, once the pod's own label has been added to it.
-fn times_selected(term: Node<'_>, key: &str, labels: Node<'_>) -> usize {
+fn times_selected(term: Node<'_>, key: &str, is_repeated: bool, labels: Node<'_>) -> usize {
     let selector = term.field("labelSelector");
-    let expressions = selector.field("matchExpressions").items();
-
-    let mut times = expressions
-        .filter(|expression| expression.field("key").text() == key)
-        .count();
+    let mut times = selector
+        .field("matchExpressions")
+        .items_with("key", key)
+        .len();
     if selector.field("matchLabels").get(key).is_present() {
         times += 1;
     }
     if labels.get(key).is_present() || key == TEMPLATE_HASH {
-        let listed = term.field("matchLabelKeys").items();
-        times += listed.filter(|listed| listed.text() == key).count();
+        times += if is_repeated { 2 } else { 1 };
     }
     times
 }

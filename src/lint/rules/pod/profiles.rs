@@ -54,7 +54,9 @@ pub(super) fn check_annotations(csv: Csv<'_>, template: Node<'_>, cx: &mut Conte
 }
 
 fn container_named<'a>(pod: Node<'a>, name: &str) -> Option<Node<'a>> {
-    containers_of(pod).find(|container| container.field("name").text() == name)
+    ["containers", "initContainers"]
+        .iter()
+        .find_map(|list| pod.field(list).item_with("name", name))
 }
 
 /// `owner` is the pod or container that the annotation is about, if there is one.

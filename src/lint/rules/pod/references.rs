@@ -1,11 +1,11 @@
 //! The objects that a pod cannot start without, against those that an install creates.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::lint::rules::shared::accounts::ServiceAccount;
+use crate::lint::rules::shared::accounts::Accounts;
 use crate::lint::rules::shared::bases::ADVICE;
 use crate::lint::rules::shared::pod_needs::{
-    NeededKind, NeededObject, comes_with_install, named_objects, pod_of, settings,
+    IssuedObjects, NeededKind, NeededObject, named_objects, pod_of, settings,
 };
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::WEBHOOK;
@@ -137,7 +137,9 @@ const SETTINGS_MISSING: Rule = Rule {
 type NeedsOf = for<'a> fn(Csv<'a>, Node<'a>) -> Vec<NeededObject<'a>>;
 
 fn check_needs(bundle: &Bundle, csv: Csv<'_>, needs_of: NeedsOf, cx: &mut Context<'_>) {
-    let mut reported = BTreeSet::new();
+    let issued = IssuedObjects::of(bundle, csv);
+    let mut creators = BTreeMap::new();
+    let mut judged = BTreeSet::new();
     for deployment in csv.deployments() {
         for needed in needs_of(csv, deployment) {
             let kind = needed.kind.name;
@@ -148,11 +150,16 @@ fn check_needs(bundle: &Bundle, csv: Csv<'_>, needs_of: NeedsOf, cx: &mut Contex
 
             if let Some(object) = bundle.object(kind, &name) {
                 check_keys(object, &needed, cx);
-            } else if !comes_with_install(bundle, csv, &needed)
-                && !csv.spec("description").str().contains(&*name)
-                && !may_come_from_another_pod(bundle, csv, &needed, needs_of)
-                && reported.insert((kind, name.clone()))
-            {
+                continue;
+            }
+            if issued.include(&needed) || !judged.insert((kind, name.clone())) {
+                continue;
+            }
+
+            let creators = creators
+                .entry(needed.kind)
+                .or_insert_with(|| Creators::of(needed.kind, bundle, csv, needs_of));
+            if !creators.may_create(&name) && !csv.spec("description").str().contains(&*name) {
                 let message = format!("nothing in the bundle creates the {kind} {}", quote(&name));
                 cx.report(needed.name, message);
             }
@@ -160,24 +167,39 @@ fn check_needs(bundle: &Bundle, csv: Csv<'_>, needs_of: NeedsOf, cx: &mut Contex
     }
 }
 
-/// Whether a pod that starts without the object has the right to create it.
-fn may_come_from_another_pod(
-    bundle: &Bundle,
-    csv: Csv<'_>,
-    needed: &NeededObject<'_>,
-    needs_of: NeedsOf,
-) -> bool {
-    let NeededKind {
-        group, resource, ..
-    } = needed.kind;
+/// The deployments that may create objects of one kind.
+#[derive(Default)]
+struct Creators {
+    count: usize,
+    /// For each object, how many of them cannot start without it.
+    waiting: BTreeMap<String, usize>,
+}
 
-    csv.deployments().any(|deployment| {
-        let waits_too = needs_of(csv, deployment).iter().any(|other| {
-            !other.is_optional && other.kind == needed.kind && other.name.same_value(needed.name)
-        });
-        let account = ServiceAccount::of_pod(bundle, csv, pod_of(deployment));
-        !waits_too && account.may("create", group, resource)
-    })
+impl Creators {
+    fn of(kind: NeededKind, bundle: &Bundle, csv: Csv<'_>, needs_of: NeedsOf) -> Self {
+        let allowed = Accounts::of(bundle, csv).that_may("create", kind.group, kind.resource);
+        let mut creators = Self::default();
+
+        for deployment in csv.deployments() {
+            if !allowed.include_that_of(pod_of(deployment)) {
+                continue;
+            }
+            creators.count += 1;
+
+            let mut needs = needs_of(csv, deployment);
+            needs.retain(|needed| needed.kind == kind && !needed.is_optional);
+            let names: BTreeSet<_> = needs.iter().map(|needed| needed.name.text()).collect();
+            for name in names {
+                *creators.waiting.entry(name.into_owned()).or_default() += 1;
+            }
+        }
+        creators
+    }
+
+    /// Whether one of them starts without this object, and so can create it for the others.
+    fn may_create(&self, name: &str) -> bool {
+        self.count > self.waiting.get(name).copied().unwrap_or(0)
+    }
 }
 
 fn check_keys(object: &Manifest, needed: &NeededObject<'_>, cx: &mut Context<'_>) {

@@ -1,69 +1,113 @@
 //! The service accounts that a bundle brings, and what it lets each of them do.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use super::prelude::*;
 use super::workloads::account_of;
 
-/// A service account in the namespace of the install.
-pub(crate) struct ServiceAccount<'a> {
+/// The service accounts in the namespace of the install.
+pub(crate) struct Accounts<'a> {
     bundle: &'a Bundle,
     csv: Csv<'a>,
-    pub(crate) name: Cow<'a, str>,
+    with_permissions: BTreeSet<Cow<'a, str>>,
 }
 
-impl<'a> ServiceAccount<'a> {
-    pub(crate) fn named(bundle: &'a Bundle, csv: Csv<'a>, name: Cow<'a, str>) -> Self {
-        Self { bundle, csv, name }
-    }
-
-    pub(crate) fn of_pod(bundle: &'a Bundle, csv: Csv<'a>, pod: Node<'a>) -> Self {
-        let name = account_of(pod).map_or("default".into(), Node::text);
-        Self::named(bundle, csv, name)
-    }
-
-    /// Whether OLM creates it for this bundle.
-    pub(crate) fn is_created(&self) -> bool {
-        let mut entries = self.csv.permission_entries();
-        entries.any(|entry| entry.account().text() == self.name)
-            || self.bundle.object("ServiceAccount", &self.name).is_some()
-    }
-
-    /// The bundle's bindings that may be for it.
-    pub(crate) fn bindings(&self) -> impl Iterator<Item = &'a Manifest> {
-        self.bundle.objects().filter(|object| {
-            let mut subjects = object.root().field("subjects").items();
-            is_binding(object) && subjects.any(|subject| self.may_be(subject))
-        })
-    }
-
-    fn may_be(&self, subject: Node<'_>) -> bool {
-        let name = subject.field("name").text();
-        match subject.field("kind").str() {
-            "ServiceAccount" => name == self.name,
-            "User" => name.rsplit(':').next() == Some(&self.name),
-            _ => name.starts_with("system:serviceaccounts") || name == "system:authenticated",
+impl<'a> Accounts<'a> {
+    pub(crate) fn of(bundle: &'a Bundle, csv: Csv<'a>) -> Self {
+        let with_permissions = csv
+            .permission_entries()
+            .map(|entry| entry.account().text())
+            .collect();
+        Self {
+            bundle,
+            csv,
+            with_permissions,
         }
     }
 
-    /// Whether a rule that it gets in its own namespace grants a verb on some of a resource.
-    pub(crate) fn may(&self, verb: &str, group: &str, resource: &str) -> bool {
-        let asked_for = self
+    /// Whether OLM creates this one for the bundle.
+    pub(crate) fn is_created(&self, name: &str) -> bool {
+        self.with_permissions.contains(name) || self.bundle.object("ServiceAccount", name).is_some()
+    }
+
+    /// Those that the bundle may bind to a role, with a binding that passes a test.
+    pub(crate) fn bound_by(&self, is_wanted: impl Fn(&'a Manifest) -> bool) -> SomeAccounts {
+        let mut accounts = SomeAccounts::default();
+        for object in self.bundle.objects() {
+            if is_binding(object) && is_wanted(object) {
+                for subject in object.root().field("subjects").items() {
+                    accounts.add_subject(subject);
+                }
+            }
+        }
+        accounts
+    }
+
+    /// Those that get a rule, in their own namespace, which grants a verb on some of a resource.
+    pub(crate) fn that_may(&self, verb: &str, group: &str, resource: &str) -> SomeAccounts {
+        let grants = |rules: Node<'_>| {
+            rules.items().any(|rule| {
+                covers(rule.field("verbs"), verb)
+                    && covers(rule.field("apiGroups"), group)
+                    && covers(rule.field("resources"), resource)
+            })
+        };
+
+        let roles = self
+            .bundle
+            .objects()
+            .filter(|role| grants(role.root().field("rules")));
+        let role_files: BTreeSet<&str> = roles.map(Manifest::path).collect();
+        let mut accounts = self.bound_by(|binding| {
+            let role = self.bundle.role_of(binding);
+            role.is_some_and(|role| role_files.contains(role.path()))
+        });
+
+        for entry in self
             .csv
             .permission_entries()
-            .filter(|entry| entry.account().text() == self.name)
-            .map(|entry| entry.rules());
-        let shipped = self
-            .bindings()
-            .filter_map(|binding| self.bundle.role_of(binding))
-            .map(|role| role.root().field("rules"));
-
-        asked_for.chain(shipped).flat_map(Node::items).any(|rule| {
-            covers(rule.field("verbs"), verb)
-                && covers(rule.field("apiGroups"), group)
-                && covers(rule.field("resources"), resource)
-        })
+            .filter(|entry| grants(entry.rules()))
+        {
+            accounts.names.insert(entry.account().text().into_owned());
+        }
+        accounts
     }
+}
+
+/// A set of service accounts.
+#[derive(Default)]
+pub(crate) struct SomeAccounts {
+    names: BTreeSet<String>,
+    /// A group may hold any of them.
+    has_all: bool,
+}
+
+impl SomeAccounts {
+    pub(crate) fn include_that_of(&self, pod: Node<'_>) -> bool {
+        self.has_all || self.names.contains(&*account_name(pod))
+    }
+
+    fn add_subject(&mut self, subject: Node<'_>) {
+        let name = subject.field("name").text();
+        match subject.field("kind").str() {
+            "ServiceAccount" => {
+                self.names.insert(name.into_owned());
+            }
+            "User" => self
+                .names
+                .extend(name.rsplit(':').next().map(str::to_owned)),
+            _ => {
+                self.has_all |=
+                    name.starts_with("system:serviceaccounts") || name == "system:authenticated"
+            }
+        }
+    }
+}
+
+/// The account that a pod runs as.
+pub(crate) fn account_name(pod: Node<'_>) -> Cow<'_, str> {
+    account_of(pod).map_or("default".into(), Node::text)
 }
 
 pub(crate) fn is_binding(object: &Manifest) -> bool {

@@ -1,15 +1,24 @@
 //! The Services that an install leaves in its namespace.
 
 use super::prelude::*;
-use super::serving::ServedPort;
+use super::serving::Serving;
 
-/// Whether the bundle ships a Service of this name, or OLM makes one.
-pub(crate) fn has_service(bundle: &Bundle, csv: Csv<'_>, name: &str) -> bool {
-    bundle.object("Service", name).is_some() || is_made_by_olm(csv, name)
+/// Those that the bundle ships, and those that OLM makes.
+pub(crate) struct Services<'a> {
+    bundle: &'a Bundle,
+    serving: Serving<'a>,
 }
 
-/// Whether OLM makes this Service, and a Secret with its certificate, for the CSV.
-pub(crate) fn is_made_by_olm(csv: Csv<'_>, service: &str) -> bool {
-    let ports = ServedPort::all_of(csv);
-    ports.iter().any(|port| port.service_name() == service)
+impl<'a> Services<'a> {
+    pub(crate) fn of(bundle: &'a Bundle, csv: Csv<'a>) -> Self {
+        Self {
+            bundle,
+            serving: Serving::of(csv),
+        }
+    }
+
+    pub(crate) fn include(&self, name: &str) -> bool {
+        self.bundle.object("Service", name).is_some()
+            || !self.serving.ports_of_service(name).is_empty()
+    }
 }

@@ -1,8 +1,10 @@
 //! The objects that a CSV's pods name, and cannot start without.
 
-use super::olm_services::is_made_by_olm;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::prelude::*;
-use super::serving::{CERTIFICATE_PATHS, CERTIFICATE_VOLUMES, gets_certificates};
+use super::serving::{CERTIFICATE_PATHS, CERTIFICATE_VOLUMES, Serving, gets_certificates};
 
 /// The ConfigMaps that Kubernetes and OpenShift put in every namespace.
 const PUBLISHED_CONFIG_MAPS: [&str; 2] = ["kube-root-ca.crt", "openshift-service-ca.crt"];
@@ -78,7 +80,7 @@ pub(crate) struct Prerequisite<'a> {
 }
 
 /// For `preflight`, which can look for them.
-pub(crate) fn prerequisites<'a>(bundle: &Bundle, csv: Csv<'a>) -> Vec<Prerequisite<'a>> {
+pub(crate) fn prerequisites<'a>(bundle: &'a Bundle, csv: Csv<'a>) -> Vec<Prerequisite<'a>> {
     let mut all = Vec::new();
     for deployment in csv.deployments() {
         all.extend(named_objects(csv, deployment));
@@ -89,13 +91,15 @@ pub(crate) fn prerequisites<'a>(bundle: &Bundle, csv: Csv<'a>) -> Vec<Prerequisi
         let is_class = [NeededKind::PRIORITY, NeededKind::RUNTIME].contains(&needed.kind);
         !is_class && !needed.is_optional && !needed.name.text().is_empty()
     });
+
+    let issued = IssuedObjects::of(bundle, csv);
     all.iter()
         .map(|needed| Prerequisite {
             kind: needed.kind.name,
             group: needed.kind.group,
             resource: needed.kind.resource,
             name: needed.name,
-            is_issued: comes_with_install(bundle, csv, needed),
+            is_issued: issued.include(needed),
         })
         .collect()
 }
@@ -113,11 +117,13 @@ pub(crate) fn named_objects<'a>(csv: Csv<'a>, deployment: Node<'a>) -> Vec<Neede
     ];
 
     let has_certificates = gets_certificates(csv, deployment);
+    let uses = uses_by_volume(pod);
     for volume in pod.field("volumes").items() {
         let name = volume.field("name").text();
-        let is_replaced = has_certificates && is_replaced_by_certificate(pod, &name);
         // The kubelet prepares no volume that nothing uses.
-        if !is_replaced && uses_of(pod, &name).next().is_some() {
+        if let Some(uses) = uses.get(&name)
+            && !(has_certificates && is_replaced_by_certificate(&name, uses))
+        {
             add_sources(volume, &mut needed);
         }
     }
@@ -184,41 +190,57 @@ pub(crate) fn settings<'a>(_: Csv<'a>, deployment: Node<'a>) -> Vec<NeededObject
     needed
 }
 
-/// The mounts and devices of a volume.
-fn uses_of<'a>(pod: Node<'a>, volume: &str) -> impl Iterator<Item = Node<'a>> {
-    containers_of(pod)
-        .flat_map(|container| ["volumeMounts", "volumeDevices"].map(|list| container.field(list)))
-        .flat_map(Node::items)
-        .filter(move |entry| entry.field("name").text() == volume)
+/// The mounts and devices of each volume.
+fn uses_by_volume(pod: Node<'_>) -> BTreeMap<Cow<'_, str>, Vec<Node<'_>>> {
+    let lists = containers_of(pod)
+        .flat_map(|container| ["volumeMounts", "volumeDevices"].map(|list| container.field(list)));
+
+    let mut uses: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entry in lists.flat_map(Node::items) {
+        uses.entry(entry.field("name").text())
+            .or_default()
+            .push(entry);
+    }
+    uses
 }
 
-fn is_replaced_by_certificate(pod: Node<'_>, volume: &str) -> bool {
+fn is_replaced_by_certificate(volume: &str, uses: &[Node<'_>]) -> bool {
     CERTIFICATE_VOLUMES.contains(&volume)
-        || uses_of(pod, volume)
+        || uses
+            .iter()
             .all(|mount| CERTIFICATE_PATHS.contains(&mount.field("mountPath").str()))
 }
 
-/// Whether the cluster has the object anyway, or makes it for something in the bundle.
-pub(crate) fn comes_with_install(bundle: &Bundle, csv: Csv<'_>, needed: &NeededObject<'_>) -> bool {
-    let name = needed.name.text();
-    match needed.kind {
-        NeededKind::CONFIG_MAP => PUBLISHED_CONFIG_MAPS.contains(&&*name),
-        NeededKind::PRIORITY => name.starts_with("system-") || name.starts_with("openshift-"),
-        NeededKind::SECRET => is_certificate(bundle, csv, &name),
-        _ => false,
-    }
+/// The objects that a cluster has anyway, or makes for something in the bundle.
+pub(crate) struct IssuedObjects<'a> {
+    serving: Serving<'a>,
+    /// The Secrets that OpenShift is asked for.
+    serving_certificates: BTreeSet<&'a str>,
 }
 
-/// Whether OLM or OpenShift issues a Secret of this name.
-fn is_certificate(bundle: &Bundle, csv: Csv<'_>, name: &str) -> bool {
-    let is_from_olm = name
-        .strip_suffix("-cert")
-        .is_some_and(|service| is_made_by_olm(csv, service));
-    let is_from_openshift = bundle.objects().any(|object| {
-        let annotations = object.metadata().get("annotations");
-        SERVING_CERTIFICATE_KEYS
-            .iter()
-            .any(|key| annotations.get(key).str() == name)
-    });
-    is_from_olm || is_from_openshift
+impl<'a> IssuedObjects<'a> {
+    pub(crate) fn of(bundle: &'a Bundle, csv: Csv<'a>) -> Self {
+        let mut serving_certificates = BTreeSet::new();
+        for object in bundle.objects() {
+            let annotations = object.metadata().get("annotations");
+            serving_certificates
+                .extend(SERVING_CERTIFICATE_KEYS.map(|key| annotations.get(key).str()));
+        }
+        Self {
+            serving: Serving::of(csv),
+            serving_certificates,
+        }
+    }
+
+    pub(crate) fn include(&self, needed: &NeededObject<'_>) -> bool {
+        let name = needed.name.text();
+        match needed.kind {
+            NeededKind::CONFIG_MAP => PUBLISHED_CONFIG_MAPS.contains(&&*name),
+            NeededKind::PRIORITY => name.starts_with("system-") || name.starts_with("openshift-"),
+            NeededKind::SECRET => {
+                self.serving.has_certificate_in(&name) || self.serving_certificates.contains(&*name)
+            }
+            _ => false,
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! What OLM makes for a deployment that serves webhooks or API services, and what gets in its way.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::prelude::*;
 
@@ -19,9 +20,9 @@ pub(crate) const CERTIFICATE_PATHS: [&str; 2] = [
 /// Whether a deployment serves a webhook or an API, and so is given a certificate.
 pub(crate) fn gets_certificates(csv: Csv<'_>, deployment: Node<'_>) -> bool {
     let name = deployment.field("name").text();
-    csv.webhooks()
-        .chain(csv.owned_api_services())
-        .any(|served| served.field("deploymentName").text() == name)
+    ["webhookdefinitions", "apiservicedefinitions.owned"]
+        .iter()
+        .any(|list| csv.spec(list).item_with("deploymentName", &name).is_some())
 }
 
 /// A webhook or an owned API service, as one port of the Service `<deployment>-service`.
@@ -76,6 +77,42 @@ impl<'a> ServedPort<'a> {
     }
 }
 
+/// The ports that each of a CSV's deployments serves.
+pub(crate) struct Serving<'a> {
+    by_deployment: BTreeMap<Cow<'a, str>, Vec<ServedPort<'a>>>,
+}
+
+impl<'a> Serving<'a> {
+    pub(crate) fn of(csv: Csv<'a>) -> Self {
+        let mut by_deployment: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for port in ServedPort::all_of(csv) {
+            by_deployment
+                .entry(port.deployment().text())
+                .or_default()
+                .push(port);
+        }
+        Self { by_deployment }
+    }
+
+    pub(crate) fn is_done_by(&self, deployment: &str) -> bool {
+        self.by_deployment.contains_key(deployment)
+    }
+
+    /// None, unless OLM makes this Service.
+    pub(crate) fn ports_of_service(&self, service: &str) -> &[ServedPort<'a>] {
+        let ports = service
+            .strip_suffix("-service")
+            .and_then(|deployment| self.by_deployment.get(deployment));
+        ports.map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether OLM makes this Secret.
+    pub(crate) fn has_certificate_in(&self, secret: &str) -> bool {
+        let service = secret.strip_suffix("-cert");
+        service.is_some_and(|service| !self.ports_of_service(service).is_empty())
+    }
+}
+
 /// Why OLM cannot turn an object into the one of that name which it needs.
 pub(crate) struct Obstacle<'a> {
     /// In the object.
@@ -86,7 +123,7 @@ pub(crate) struct Obstacle<'a> {
 }
 
 /// What keeps OLM from taking this object over for the CSV's webhooks and API services.
-pub(crate) fn obstacle<'a>(csv: Csv<'a>, object: &'a Manifest) -> Option<Obstacle<'a>> {
+pub(crate) fn obstacle<'a>(serving: &Serving<'a>, object: &'a Manifest) -> Option<Obstacle<'a>> {
     let kind = object.kind();
     let name = object.metadata().name();
     let service = match kind {
@@ -96,13 +133,12 @@ pub(crate) fn obstacle<'a>(csv: Csv<'a>, object: &'a Manifest) -> Option<Obstacl
         _ => return None,
     };
 
-    let mut ports = ServedPort::all_of(csv);
-    ports.retain(|port| port.service_name() == service);
+    let ports = serving.ports_of_service(service);
     let deployment = ports.first()?.deployment();
 
     let root = object.root();
     let (node, fault) = match kind {
-        "Service" => port_in_the_way(root.fields("spec.ports"), &ports)?,
+        "Service" => port_in_the_way(root.fields("spec.ports"), ports)?,
         "Secret" => unfit_for_certificate(root)?,
         "RoleBinding" => other_role(root.field("roleRef"), "Role", &name)?,
         _ => other_role(
@@ -120,10 +156,12 @@ pub(crate) fn obstacle<'a>(csv: Csv<'a>, object: &'a Manifest) -> Option<Obstacl
 
 /// OLM merges its ports into the list by number and protocol, and the others stay beside them.
 fn port_in_the_way<'a>(listed: Node<'a>, added: &[ServedPort<'_>]) -> Option<(Node<'a>, String)> {
+    let added: BTreeSet<String> = added.iter().map(|own| own.number().to_string()).collect();
+
     for port in listed.items() {
         let number = port.field("port").as_i64();
         let is_tcp = matches!(port.field("protocol").str(), "" | "TCP");
-        if is_tcp && added.iter().any(|own| Some(own.number()) == number) {
+        if is_tcp && number.is_some_and(|number| added.contains(&number.to_string())) {
             continue;
         }
 
@@ -132,7 +170,7 @@ fn port_in_the_way<'a>(listed: Node<'a>, added: &[ServedPort<'_>]) -> Option<(No
             let fault = "and adds a port beside one that has no name";
             return Some((port.field("port"), fault.to_owned()));
         }
-        if added.iter().any(|own| own.number().to_string() == name) {
+        if added.contains(&*name) {
             let fault = format!("and adds a second port named {}", quote(&name));
             return Some((port.field("name"), fault));
         }

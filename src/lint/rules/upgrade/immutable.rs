@@ -113,8 +113,8 @@ const SELECTOR_CHANGED: Rule = Rule {
 fn selector_changed(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
     for new in upgrade.new.csv.deployments() {
         let name = new.field("name").text();
-        let mut earlier = upgrade.old.csv.deployments();
-        let Some(old) = earlier.find(|old| old.field("name").text() == name) else {
+
+        let Some(old) = upgrade.old.csv.deployment(&name) else {
             continue;
         };
 

@@ -3,12 +3,13 @@
 //! OLM never deletes a CRD, and deletes other objects only once the upgrade has succeeded.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::common::UNCHANGED;
 use crate::lint::rules::shared::fates::{INSTALL_FAILS, STAYS_PENDING};
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::{API_SERVICE, WEBHOOK, api_service};
-use crate::lint::rules::shared::serving::obstacle;
+use crate::lint::rules::shared::serving::{Serving, obstacle};
 use crate::olm::bundle::Api;
 use crate::olm::upgrade::Upgrade;
 
@@ -39,11 +40,22 @@ const CRD_NAME_TAKEN: Rule = Rule {
 };
 
 fn crd_name_taken(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
+    let crds: Vec<Crd<'_>> = upgrade.new.bundle.crds().collect();
+    let mut users: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (position, &crd) in crds.iter().enumerate() {
+        for name in all_names(crd) {
+            users.entry((crd.group(), name)).or_default().push(position);
+        }
+    }
+
     for left in dropped_crds(upgrade) {
-        for crd in upgrade.new.bundle.crds() {
-            if crd.group() == left.group()
-                && let Some(name) = shared_name(crd, left)
-            {
+        let rivals: BTreeSet<usize> = all_names(left)
+            .filter_map(|name| users.get(&(left.group(), name)))
+            .flatten()
+            .copied()
+            .collect();
+        for crd in rivals.into_iter().map(|position| crds[position]) {
+            if let Some(name) = shared_name(crd, left) {
                 let holder = quote(&left.name().text());
                 let message = format!("the earlier CRD {holder} keeps the name {}", quote(&name));
                 cx.report(crd.spec("names"), message);
@@ -60,7 +72,7 @@ fn dropped_crds<'a>(upgrade: &Upgrade<'a>) -> impl Iterator<Item = Crd<'a>> {
 /// Kinds clash with kinds, and the names of resources with each other.
 fn shared_name<'a>(crd: Crd<'a>, other: Crd<'a>) -> Option<Cow<'a, str>> {
     for names_of in [kind_names, resource_names] {
-        let taken = names_of(other);
+        let taken = BTreeSet::from_iter(names_of(other));
         let shared = names_of(crd).into_iter().find(|name| taken.contains(name));
         if shared.is_some() {
             return shared;
@@ -77,6 +89,10 @@ fn resource_names(crd: Crd<'_>) -> Vec<Cow<'_, str>> {
     let mut names = vec![crd.name_of("plural"), crd.name_of("singular")];
     names.extend(crd.spec("names.shortNames").items().map(Node::text));
     names
+}
+
+fn all_names(crd: Crd<'_>) -> impl Iterator<Item = Cow<'_, str>> {
+    kind_names(crd).into_iter().chain(resource_names(crd))
 }
 
 const EARLIER_SECRET: Edit =
@@ -110,20 +126,25 @@ const OBJECT_IN_THE_WAY: Rule = Rule {
 
 fn object_in_the_way(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
     let Upgrade { old, new, .. } = upgrade;
+    let serving = Serving::of(new.csv);
     for object in old.bundle.objects() {
         let name = object.metadata().name();
         let is_replaced = new.bundle.object(object.kind(), &name).is_some();
-        if !is_replaced && let Some(found) = obstacle(new.csv, object) {
+        if !is_replaced && let Some(found) = obstacle(&serving, object) {
             let message = format!("from the previous version, {}", found.message);
             cx.report(found.deployment, message);
         }
     }
 
+    let mut holders = BTreeMap::new();
+    for crd in dropped_crds(upgrade) {
+        for api in crd.served_apis() {
+            holders.entry(api.api_version()).or_insert(crd);
+        }
+    }
     for service in new.csv.registered_api_services() {
         let api = Api::of_fields(service);
-        let holder =
-            dropped_crds(upgrade).find(|crd| crd.group() == api.group && crd.serves(&api.version));
-        if let Some(crd) = holder {
+        if let Some(crd) = holders.get(&api.api_version()) {
             let name = quote(&crd.name().text());
             let api_version = quote(&api.api_version());
             let message = format!("the earlier CRD {name} still serves {api_version}");

@@ -1,9 +1,13 @@
 //! What the previous version offers and this one does not, and what this one asks for besides.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
 use super::common::{UNCHANGED, UPGRADE_WARNING};
 use crate::base::wording::first_few;
 use crate::kube::rbac;
 use crate::lint::rules::shared::prelude::*;
+use crate::olm::bundle::HeldRights;
 use crate::olm::bundle::scope_in_words;
 use crate::olm::upgrade::{CrdPair, Upgrade};
 
@@ -48,9 +52,7 @@ fn install_mode_dropped(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context
             continue;
         }
 
-        let entry = modes
-            .items()
-            .find(|entry| entry.field("type").text() == mode);
+        let entry = modes.item_with("type", &mode);
         let place = entry.map_or(modes, |entry| entry.field("supported"));
         let message = format!("the previous version supports {mode}, and this one does not");
         let finding = cx.report(place, message);
@@ -96,14 +98,21 @@ fn api_dropped(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
     let served_before = upgrade.old.served_apis();
     let served_now = upgrade.new.served_apis();
 
+    let mut by_old_kind = BTreeMap::new();
+    for crds in upgrade.crds() {
+        by_old_kind
+            .entry((crds.old.group(), crds.old.kind()))
+            .or_insert(crds);
+    }
+
     for api in served_before.difference(&served_now) {
         if upgrade.new.bundle.broken_file_mentions(&api.kind) {
             continue;
         }
 
-        let crds = upgrade
-            .crds()
-            .find(|crds| crds.old.group() == api.group && crds.old.kind() == api.kind);
+        let crds = by_old_kind
+            .get(&(Cow::from(&api.group), Cow::from(&api.kind)))
+            .copied();
         let place = match crds {
             Some(crds) if stops_the_upgrade(crds, &api.version) => continue,
             Some(crds) => crds.new.spec("versions"),
@@ -184,8 +193,9 @@ fn permissions_grown(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context<'_
     const MOST_SHOWN: usize = 6;
 
     let old_grants = old.bundle.grants();
+    let held = HeldRights::of(&old_grants);
     for grant in new.bundle.grants() {
-        let gained = rbac::describe(&grant.beyond(&old_grants));
+        let gained = rbac::describe(&grant.beyond(&held));
         if !gained.is_empty() {
             let scope = scope_in_words(grant.is_cluster_wide);
             let rights = first_few(gained, MOST_SHOWN).join("; ");

@@ -1,5 +1,7 @@
 //! Whether a Subscription finds its way from the previous version to this one.
 
+use std::collections::BTreeSet;
+
 use super::common::{UNCHANGED, UPGRADE_WARNING};
 use crate::lint::report::Severity;
 use crate::lint::rules::shared::prelude::*;
@@ -168,7 +170,7 @@ const CHANNEL_LEFT: Rule = Rule {
 
 fn channel_left(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context<'_>) {
     let old_channels = old.bundle.channels();
-    let new_channels = new.bundle.channels();
+    let new_channels = BTreeSet::from_iter(new.bundle.channels());
     if old_channels.is_empty() || new_channels.is_empty() {
         return;
     }

@@ -67,7 +67,10 @@ fn refuse_unknown_crds(bundle: &Bundle, csv: Csv<'_>) -> Result<()> {
     for entry in csv.owned_crds() {
         let name = entry.field("name");
         let owned = Api::of_described_crd(entry);
-        if !bundle.crds().any(|crd| defines(crd, &name.text(), &owned)) {
+        if !bundle
+            .crds_for(&owned)
+            .any(|crd| defines(crd, &name.text(), &owned))
+        {
             let fault = format!(
                 "the bundle has no CRD {} that defines {owned}",
                 quote(&name.text())
@@ -80,6 +83,5 @@ fn refuse_unknown_crds(bundle: &Bundle, csv: Csv<'_>) -> Result<()> {
 
 /// opm goes by the plural and the group, and not by `metadata.name`.
 fn defines(crd: Crd<'_>, name: &str, owned: &Api) -> bool {
-    format!("{}.{}", crd.name_of("plural"), crd.group()) == name
-        && crd.apis().any(|(api, _)| api == *owned)
+    format!("{}.{}", crd.name_of("plural"), crd.group()) == name && crd.defines(owned)
 }

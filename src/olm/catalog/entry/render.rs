@@ -1,5 +1,7 @@
 //! Puts a bundle's entry together.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::omissions::{EntryWarning, omissions};
@@ -112,32 +114,34 @@ fn related_images(csv: Csv<'_>, own: Option<&str>) -> Vec<EntryImage> {
         });
     }
 
+    let mut unnamed = BTreeSet::from_iter(own.map(str::to_owned));
     if csv.spec("install.strategy").text() == "deployment" {
         for used in csv.images() {
             if matches!(used.role, Role::Container | Role::InitContainer) {
-                add_unnamed(&mut related, &used.reference);
+                unnamed.insert(used.reference.into_owned());
             }
         }
     }
-    if let Some(own) = own {
-        add_unnamed(&mut related, own);
+
+    for entry in &related {
+        unnamed.remove(&entry.image);
+    }
+    for image in unnamed {
+        related.push(EntryImage {
+            name: String::new(),
+            image,
+        });
     }
 
     related.sort_by(|a, b| a.image.cmp(&b.image).then(a.name.cmp(&b.name)));
     related
 }
 
-fn add_unnamed(related: &mut Vec<EntryImage>, image: &str) {
-    if !is_listed(related, image) {
-        related.push(EntryImage {
-            name: String::new(),
-            image: image.to_owned(),
-        });
-    }
-}
-
+/// The list is sorted by image.
 fn is_listed(related: &[EntryImage], image: &str) -> bool {
-    related.iter().any(|listed| listed.image == image)
+    related
+        .binary_search_by_key(&image, |listed| &listed.image)
+        .is_ok()
 }
 
 fn warn_of_unrelated_images(

@@ -96,6 +96,8 @@ fn read_properties(
             }
         }
     }
+
+    declared.provides.sort();
     declared
 }
 

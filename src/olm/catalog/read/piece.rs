@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
+
 use super::json::JsonTree;
 use super::reader::ObjectReader;
 use super::schemas::read_object;
 use super::skim::without_bulk;
 use super::spanned::Spanned;
-use crate::base::error::Result;
-use crate::base::go::json;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::go::json::{self, JsonExtent};
 use crate::base::limits::{Limit, Limits};
 use crate::base::location::{Location, Source};
 use crate::base::wording::pasting_advice;
@@ -64,26 +66,46 @@ pub(crate) fn read_piece(
 
     let source = Source::part(path, piece.bytes.into(), piece.lines_before);
     if piece.is_json {
-        Ok(read_json(&source, extent))
+        read_json(&source, extent, limits)
+            .map_err(|error| error.about(format_args!("an object of {path}")))
     } else {
         read_yaml(source, extent, limits)
     }
 }
 
-fn read_json(source: &Source, extent: ObjectExtent) -> PieceContents {
+fn read_json(source: &Source, extent: ObjectExtent, limits: &Limits) -> Result<PieceContents> {
     let bytes = source.bytes();
     let text = bytes.trim_ascii();
     if text.is_empty() {
-        return PieceContents::default();
+        return Ok(PieceContents::default());
+    }
+
+    // A value takes at least a byte, so most objects need no count.
+    if text.len() as u64 > limits.get(Limit::YamlNodes) {
+        limits.check(Limit::YamlNodes, JsonExtent::of(text).values)?;
+    }
+
+    /// Whether depth is all that keeps a text from being read.
+    fn is_too_deep(text: &[u8]) -> bool {
+        JsonExtent::of(text).depth > json::MOST_LEVELS
+            && serde_json::from_slice::<IgnoredAny>(text).is_ok()
     }
 
     match serde_json::from_slice::<JsonTree<'_>>(bytes) {
-        Ok(tree) => read_root(Spanned::json_root(&tree, text), source, extent),
+        Ok(tree) => Ok(read_root(Spanned::json_root(&tree, text), source, extent)),
+        Err(_) if is_too_deep(text) => {
+            let message = format!(
+                "more than {} levels of nesting in JSON (a fixed limit)",
+                json::MOST_LEVELS
+            );
+            Err(Error::new(ErrorKind::Limit, message)
+                .with_help("write the file as YAML, or nest it less"))
+        }
         Err(error) => {
             let (offset, cause) = json::fault(bytes, &error);
             let at = source.locate(offset..offset + 1);
             let cause = pasting_advice(&at.text()).unwrap_or(&cause);
-            unparsable(at, format!("this is not JSON: {cause}"))
+            Ok(unparsable(at, format!("this is not JSON: {cause}")))
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::base::wording::quote;
 use crate::kube::decode::decode_base64;
 use crate::olm::bundle::{Api, Rank};
 use crate::olm::catalog::names::property;
-use crate::olm::catalog::requirement::Requirement;
+use crate::olm::catalog::requirement::{MOST_CONDITIONS, Requirement};
 use crate::yaml::NodeKind;
 
 /// What one property says of its bundle.
@@ -192,20 +192,29 @@ fn constraint(value: Spanned<'_>) -> Vec<Requirement> {
 
 /// The members of an `all`. A `not` among them narrows each of the others.
 fn all_of(members: &[Spanned<'_>]) -> Vec<Requirement> {
-    let negated: Vec<Spanned<'_>> = members
+    let negated = members
         .iter()
-        .flat_map(|member| member.get("not").get("constraints").items())
-        .collect();
+        .flat_map(|member| member.get("not").get("constraints").items());
+    let denied: Vec<Requirement> = negated.flat_map(constraint).collect();
+    let wanted: Vec<Requirement> = members.iter().copied().flat_map(constraint).collect();
+
+    let size_of = |all: &[Requirement]| all.iter().map(Requirement::size).sum::<usize>();
+    let size = size_of(&denied)
+        .saturating_mul(wanted.len())
+        .saturating_add(size_of(&wanted));
+    if !denied.is_empty() && !wanted.is_empty() && size > MOST_CONDITIONS {
+        return vec![Requirement::TooLarge];
+    }
 
     let mut requirements = Vec::new();
-    for mut wanted in members.iter().copied().flat_map(constraint) {
-        for denied in negated.iter().copied().flat_map(constraint) {
-            wanted = Requirement::Except {
-                wanted: Box::new(wanted),
-                denied: Box::new(denied),
+    for mut requirement in wanted {
+        for exception in &denied {
+            requirement = Requirement::Except {
+                wanted: Box::new(requirement),
+                denied: Box::new(exception.clone()),
             };
         }
-        requirements.push(wanted);
+        requirements.push(requirement);
     }
     requirements
 }

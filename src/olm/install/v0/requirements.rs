@@ -290,9 +290,8 @@ impl<'a> Install<'a> {
     fn rights_shortfall(&self, entry: PermissionEntry<'_>) -> Known<Option<Shortfall>> {
         let asked: Vec<PolicyRule> = entry.rules().items().map(PolicyRule::of).collect();
         let granted = self.granted(entry);
-        let uncovered = asked
-            .iter()
-            .map(|rule| rule.uncovered(granted.rules.iter()));
+        let rights = rbac::GrantedRights::by(&granted.rules);
+        let uncovered = asked.iter().map(|rule| rule.uncovered(&rights));
         let lacking = rbac::joined(uncovered);
 
         if lacking.is_empty() {

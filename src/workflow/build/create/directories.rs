@@ -1,6 +1,7 @@
 //! The directories of `create`: the version that it reads, and the output, which may hold an
 //! earlier version.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -137,12 +138,14 @@ impl<'a> CreateDirectories<'a> {
     /// Decides on each manifest that the output has and this version lacks: it is either stale, or
     /// becomes part of the new bundle.
     pub(super) fn sort_other_manifests(&self, bundle: &mut NewBundle) -> Result<()> {
+        let new_objects: BTreeSet<_> = self.version.manifests().map(identity_of).collect();
+
         for (path, entry) in self.existing.children(MANIFESTS) {
             if self.version.files().get(files::file_name(path)).is_some() {
                 continue;
             }
 
-            if self.is_stale(path, entry)? {
+            if self.is_stale(path, entry, &new_objects)? {
                 bundle.stale.push(path.to_owned());
             } else {
                 self.session.observer.warn(&format!(
@@ -157,18 +160,18 @@ impl<'a> CreateDirectories<'a> {
 
     /// A CSV, an object that this version has too, or a copy from another version. All else may be
     /// the only copy.
-    fn is_stale(&self, path: &str, entry: &Entry) -> Result<bool> {
+    fn is_stale(
+        &self,
+        path: &str,
+        entry: &Entry,
+        new_objects: &BTreeSet<(String, String)>,
+    ) -> Result<bool> {
         let Entry::File(bytes) = entry else {
             return Ok(false);
         };
 
         let old = Manifest::parse(path, bytes.clone(), &self.session.limits)?;
-        if old.kind() == CSV_KIND
-            || self
-                .version
-                .manifests()
-                .any(|new| is_same_object(new, &old))
-        {
+        if old.kind() == CSV_KIND || new_objects.contains(&identity_of(&old)) {
             return Ok(true);
         }
 
@@ -211,6 +214,10 @@ impl<'a> CreateDirectories<'a> {
     }
 }
 
-fn is_same_object(one: &Manifest, other: &Manifest) -> bool {
-    one.kind() == other.kind() && one.metadata().name() == other.metadata().name()
+/// An object's kind and name.
+fn identity_of(object: &Manifest) -> (String, String) {
+    (
+        object.kind().to_owned(),
+        object.metadata().name().into_owned(),
+    )
 }

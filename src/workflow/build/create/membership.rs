@@ -153,8 +153,8 @@ fn channels_leading_to<'a>(
     versions: &[Summary],
 ) -> Vec<&'a str> {
     let mut names: Vec<&str> = manifest
-        .channels()
-        .filter(|channel| PackageManifest::members(*channel, versions).contains(csv_name))
+        .channels_with(csv_name, versions)
+        .into_iter()
         .filter_map(|channel| channel.field("name").as_written())
         .collect();
     names.sort_unstable();

@@ -1,5 +1,7 @@
 //! The objects that offer a mirrored catalog to OLM v0 and to OLM v1.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -25,8 +27,13 @@ pub(crate) struct MirroredCatalog<'a> {
 pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Result<Vec<ClusterFile>> {
     let mut catalog_sources = Vec::new();
     let mut cluster_catalogs = Vec::new();
+    let mut claims: BTreeMap<String, usize> = BTreeMap::new();
     for catalog in catalogs {
-        let name = catalog.name_among(catalogs);
+        *claims.entry(catalog.name()).or_default() += 1;
+    }
+
+    for catalog in catalogs {
+        let name = catalog.name_among(&claims);
         catalog_sources.push(catalog_source(catalog, &name, namespace));
         cluster_catalogs.push(cluster_catalog(catalog, &name));
     }
@@ -121,10 +128,9 @@ impl MirroredCatalog<'_> {
     }
 
     /// The objects' name, which none of the other catalogs gets.
-    fn name_among(&self, catalogs: &[MirroredCatalog<'_>]) -> String {
+    fn name_among(&self, claims: &BTreeMap<String, usize>) -> String {
         let name = self.name();
-        let namesakes = catalogs.iter().filter(|other| other.name() == name);
-        if namesakes.count() > 1 {
+        if claims[&name] > 1 {
             return self.with_hash(&self.full_name());
         }
         name

@@ -180,7 +180,7 @@ fn catalog_filter(operator: Node<'_>) -> Result<CatalogFilter> {
     for item in items(operator.get("packages"), PACKAGE_KEYS)? {
         let package = package_filter(item)?;
         check_package(&package, &filter, item.get("name"))?;
-        filter.packages.push(package);
+        filter.add_package(package);
     }
     Ok(filter)
 }
@@ -204,7 +204,7 @@ fn package_filter(item: Node<'_>) -> Result<PackageFilter> {
 
 /// Refuses a package that contradicts itself, or the filter that it is about to join.
 fn check_package(package: &PackageFilter, filter: &CatalogFilter, name: Node<'_>) -> Result<()> {
-    let is_repeated = filter.packages.iter().any(|it| it.name == package.name);
+    let is_repeated = filter.has_package(&package.name);
     let has_own_range = package.versions.is_given();
     let has_channel_range = package.channels.iter().any(|it| it.versions.is_given());
 

@@ -1,12 +1,14 @@
 //! Which tags of a repository are wanted, and which images are left out.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use regex::Regex;
 use wildmatch::WildMatch;
 
 use crate::base::error::{Error, Result};
 use crate::base::go::range::Range;
 use crate::base::go::version;
-use crate::base::reference::{Reference, after_prefix};
+use crate::base::reference::{Reference, prefixes_of};
 use crate::base::wording::quote;
 
 /// Chooses among a repository's tags. A tag must meet each test that is given.
@@ -99,36 +101,64 @@ impl TagRange {
 /// parts, such as a host.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Exclusions {
-    pub(crate) patterns: Vec<String>,
+    /// In the order given.
+    patterns: Vec<String>,
+    /// The same. Each is a prefix too, and can be looked up as one.
+    prefixes: BTreeSet<String>,
+    with_wildcards: BTreeMap<String, WildMatch>,
 }
 
 impl Exclusions {
+    pub(crate) fn new(patterns: &[String]) -> Self {
+        let mut exclusions = Self::default();
+        for pattern in patterns {
+            exclusions.add(pattern);
+        }
+        exclusions
+    }
+
+    pub(crate) fn add(&mut self, pattern: &str) {
+        self.patterns.push(pattern.to_owned());
+        self.prefixes.insert(pattern.to_owned());
+        if pattern.contains(['*', '?']) {
+            self.with_wildcards
+                .insert(pattern.to_owned(), WildMatch::new(pattern));
+        }
+    }
+
     /// `image` is a name as it was written, and need not be a valid reference.
     pub(crate) fn cover(&self, image: &str) -> bool {
-        self.patterns.iter().any(|pattern| covers(pattern, image))
+        !self.patterns.is_empty() && !self.covering(image).is_empty()
     }
 
     /// The patterns that cover none of these images.
-    pub(crate) fn unused<'a>(&self, images: impl Iterator<Item = &'a String> + Clone) -> Vec<&str> {
-        self.patterns
+    pub(crate) fn unused<'a>(&self, images: impl Iterator<Item = &'a String>) -> Vec<&str> {
+        let used: BTreeSet<&String> = images.flat_map(|image| self.covering(image)).collect();
+        let unused = self
+            .patterns
             .iter()
-            .map(String::as_str)
-            .filter(|pattern| !images.clone().any(|image| covers(pattern, image)))
-            .collect()
-    }
-}
-
-fn covers(pattern: &str, image: &str) -> bool {
-    let mut spellings = vec![image.to_owned()];
-    if let Ok(reference) = Reference::parse(image) {
-        spellings.push(reference.name());
-        spellings.push(reference.or_latest().to_string());
+            .filter(|pattern| !used.contains(pattern));
+        unused.map(String::as_str).collect()
     }
 
-    let wildcards = WildMatch::new(pattern);
-    spellings
-        .iter()
-        .any(|name| after_prefix(name, pattern).is_some() || wildcards.matches(name))
+    fn covering(&self, image: &str) -> Vec<&String> {
+        let mut spellings = vec![image.to_owned()];
+        if let Ok(reference) = Reference::parse(image) {
+            spellings.push(reference.name());
+            spellings.push(reference.or_latest().to_string());
+        }
+
+        let mut covering = Vec::new();
+        for name in &spellings {
+            covering.extend(prefixes_of(name).filter_map(|prefix| self.prefixes.get(prefix)));
+            for (pattern, wildcards) in &self.with_wildcards {
+                if wildcards.matches(name) {
+                    covering.push(pattern);
+                }
+            }
+        }
+        covering
+    }
 }
 
 #[cfg(test)]
@@ -161,6 +191,10 @@ mod tests {
     fn a_malformed_test_is_refused() {
         assert!(TagFilter::new(&[], None, Some("~1.x")).is_err());
         assert!(TagFilter::new(&[], Some("*"), None).is_err());
+    }
+
+    fn covers(pattern: &str, image: &str) -> bool {
+        Exclusions::new(&[pattern.to_owned()]).cover(image)
     }
 
     #[test]

@@ -3,26 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use regex::{Regex, RegexBuilder};
-
 use super::text::limit;
-use crate::base::go::pattern;
+use crate::base::go::pattern::{PricedPattern, Uncompiled};
 use crate::kube::cel::run::budget::{RunBudget, RunFailure, RunResult};
 use crate::kube::cel::run::value::CelValue;
-
-/// A pattern is compiled within the first of these sizes that holds it, and is priced by that.
-const SIZES: [usize; 4] = [1 << 14, 1 << 17, 1 << 20, 1 << 23];
 
 /// The patterns that one run has compiled.
 #[derive(Default)]
 pub(in crate::kube::cel::run) struct PatternCache {
     compiled: BTreeMap<Rc<str>, Rc<PricedPattern>>,
-}
-
-struct PricedPattern {
-    regex: Regex,
-    /// For every ten bytes that are searched.
-    price: usize,
 }
 
 impl PatternCache {
@@ -36,7 +25,7 @@ impl PatternCache {
             return Err(RunFailure::NoOverload);
         };
         let pattern = self.compile(written, budget)?;
-        let search_price = pattern.price.saturating_mul(text.len() / 10 + 1);
+        let search_price = pattern.price_of_search(text);
         budget.spend(search_price)?;
 
         let most = match (name, rest) {
@@ -68,19 +57,17 @@ impl PatternCache {
             return Ok(known.clone());
         }
 
-        budget.spend(written.len().saturating_mul(10))?;
-        let Ok(translated) = pattern::translate(written) else {
-            return Err(RunFailure::Error("a pattern is no Go regular expression"));
-        };
-        for size in SIZES {
-            budget.spend(size / 32)?;
-            if let Ok(regex) = RegexBuilder::new(&translated).size_limit(size).build() {
-                let price = written.len().div_ceil(4).max(size / 4096);
-                let pattern = Rc::new(PricedPattern { regex, price });
-                self.compiled.insert(written.clone(), pattern.clone());
-                return Ok(pattern);
+        let pattern = match PricedPattern::compile(written, |price| budget.spend(price)) {
+            Ok(pattern) => Rc::new(pattern),
+            Err(Uncompiled::Invalid) => {
+                return Err(RunFailure::Error("a pattern is no Go regular expression"));
             }
-        }
-        Err(RunFailure::Unknown("a pattern is very large"))
+            Err(Uncompiled::TooLarge) => {
+                return Err(RunFailure::Unknown("a pattern is very large"));
+            }
+            Err(Uncompiled::Unpaid(failure)) => return Err(failure),
+        };
+        self.compiled.insert(written.clone(), pattern.clone());
+        Ok(pattern)
     }
 }
