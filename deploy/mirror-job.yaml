@@ -8,6 +8,7 @@ metadata:
 data:
   sources.txt: |
     registry.example/acme/widget-bundle:v1.2.0
+    # A catalog is a source too. Its filter, such as `--package`, goes among the arguments.
 ---
 apiVersion: batch/v1
 kind: Job
@@ -42,7 +43,7 @@ spec:
                 fieldRef:
                   fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
           resources:
-            requests: {cpu: 500m, memory: 128Mi}
+            requests: {cpu: 500m, memory: 128Mi, ephemeral-storage: 4Gi}
             limits: {memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false
@@ -51,8 +52,12 @@ spec:
           volumeMounts:
             - {name: sources, mountPath: /sources, readOnly: true}
             - {name: credentials, mountPath: /credentials, readOnly: true}
+            - {name: scratch, mountPath: /tmp}
       volumes:
         - name: sources
           configMap: {name: olm-bundle-mirror}
         - name: credentials
           secret: {secretName: olm-bundle-mirror}
+        # Each shard keeps a catalog's layers and files here while it runs.
+        - name: scratch
+          emptyDir: {}

@@ -28,7 +28,7 @@ use crate::olm::catalog::write::Migration;
 use crate::olm::catalog::{CatalogFilter, CatalogOutline, ReadDepth, Versions};
 use crate::olm::install::v0::footprint;
 use crate::olm::upgrade::{Side, Upgrade};
-use crate::workflow::mirror::formats::{ImageSet, list};
+use crate::workflow::mirror::formats::{ImageSet, UnsupportedParts, list};
 use crate::yaml::{Document, Node};
 use crate::{Bundle, Validator};
 
@@ -180,6 +180,7 @@ pub fn catalog(bytes: &[u8]) {
 
     let in_range = CatalogFilter {
         versions: Versions {
+            skips_prereleases: false,
             least: version::strict("1.0.0"),
             most: version::strict("2.0.0"),
         },
@@ -221,7 +222,12 @@ pub fn authored(bytes: &[u8]) {
     let _ = dockerfile::labels("f", &text);
     let _ = Config::parse("f", &text);
     let _ = list::parse("f", &text);
-    let _ = ImageSet::parse("f", text.into_owned(), &small_limits());
+    let _ = ImageSet::parse(
+        "f",
+        text.into_owned(),
+        UnsupportedParts::Skip,
+        &small_limits(),
+    );
 }
 
 /// Whatever a layer holds, the result has clean paths, no whiteouts, and a directory above each

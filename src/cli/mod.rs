@@ -83,7 +83,7 @@ enum Command {
     Pull(pull::Arguments),
     /// Write the files of a bundle image to a directory
     Unpack(unpack::Arguments),
-    /// Show what a bundle holds
+    /// Show what a bundle or a catalog holds
     Inspect(inspect::Arguments),
     /// Check that bundles will install
     #[command(after_help = LOCATIONS)]

@@ -43,6 +43,7 @@ fn no_json_field_goes_away() {
         &format!("pull {bundle} -o json"),
         &format!("unpack {bundle} -o unpacked --output json"),
         &format!("inspect {bundle} -o json"),
+        &format!("inspect {catalog} --package app -o json"),
         "validate bundle absent --deny registry/image-missing -o json",
         "validate --list-optional -o json",
         "rules -o json",

@@ -14,13 +14,19 @@ pub(crate) enum MirrorHint {
     SeparateClaimants,
     /// Choose names and cluster files when the directory is imported.
     NameOnImport,
+    /// Say which catalog each given name is for.
+    NameEachCatalog,
+    /// Give a catalog the name that it had before.
+    KeepCatalogName,
+    /// Do without the ImageContentSourcePolicy.
+    DropOlderPolicy,
 
     /// Give an ImageSetConfiguration as such, and not as a list.
     GiveAsImageSet,
     /// Use a mirror directory in place of one of oc's own stores.
     CarryInDirectory,
-    /// Use exclusions in place of an ImageSetConfiguration's `blockedImages`.
-    ExcludeBlockedImages,
+    /// Go on past the parts of an ImageSetConfiguration that are not supported.
+    SkipUnsupported,
     /// Ask for an image that is no catalog as a plain image.
     AddAsPlainImage,
     AddImageAsSource,
@@ -80,7 +86,10 @@ impl MirrorHint {
             Self::GiveDestination
             | Self::GiveAsImageSet
             | Self::CarryInDirectory
-            | Self::ExcludeBlockedImages
+            | Self::SkipUnsupported
+            | Self::NameEachCatalog
+            | Self::KeepCatalogName
+            | Self::DropOlderPolicy
             | Self::CompleteDirectory
             | Self::SeparateFileDirectories
             | Self::NameRecord

@@ -5,7 +5,7 @@ use crate::base::wording::{list, quote};
 
 pub(super) fn words(hint: &CatalogHint) -> String {
     match hint {
-        CatalogHint::SeeContents => "`bundle render` on the catalog shows what it has".to_owned(),
+        CatalogHint::SeeContents => "`bundle inspect` on the catalog shows what it has".to_owned(),
         CatalogHint::ChooseDefaultChannel { kept } => format!(
             "keep that channel, or make {} the default, with `--default-channel` or \
              `defaultChannel`",

@@ -17,12 +17,17 @@ pub(super) fn words(hint: &MirrorHint) -> String {
         MirrorHint::NameOnImport => {
             "give the flags for names and cluster files when you mirror it to a registry"
         }
+        MirrorHint::NameEachCatalog => "write `--catalog-name OLD=NEW`, where OLD is one of those",
+        MirrorHint::KeepCatalogName => "`--catalog-name` keeps the old name",
+        MirrorHint::DropOlderPolicy => "for OpenShift 4.13 and later, leave out `--icsp`",
 
         MirrorHint::GiveAsImageSet => "give an ImageSetConfiguration with `--config`",
         MirrorHint::CarryInDirectory => {
             "map between registries; `--to oci:DIR` carries images on disk"
         }
-        MirrorHint::ExcludeBlockedImages => "remove it, and pass `--exclude` for each image",
+        MirrorHint::SkipUnsupported => {
+            "`--skip-unsupported` mirrors the rest, and leaves this to oc-mirror"
+        }
         MirrorHint::AddAsPlainImage => "list other images under `additionalImages`",
         MirrorHint::AddImageAsSource => "if it is needed, add it as a SOURCE",
         MirrorHint::AddBundleAsSource => "add the bundle as a SOURCE",

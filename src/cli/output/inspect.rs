@@ -1,4 +1,5 @@
-//! What `inspect` prints. The structs are its JSON: fields may be added, but never changed.
+//! What `inspect` prints of a bundle. The structs are its JSON: fields may be added, but never
+//! changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -11,7 +12,7 @@ use crate::base::wording::printable;
 use crate::kube::rbac::PolicyRule;
 use crate::oci::image::Descriptor;
 use crate::olm::bundle::{Api, Csv, annotations, size};
-use crate::workflow::inspect::{Inspected, InspectedImage};
+use crate::workflow::inspect::{InspectedBundle, InspectedImage};
 
 /// All that is said of a bundle, as text or as JSON.
 #[derive(Serialize)]
@@ -83,7 +84,7 @@ struct DescribedLayer<'a> {
 
 impl<'a> BundleDescription<'a> {
     /// Fails if the bundle has no CSV that can be read.
-    pub(in crate::cli) fn of(inspected: &'a Inspected) -> Result<Self> {
+    pub(in crate::cli) fn of(inspected: &'a InspectedBundle) -> Result<Self> {
         let bundle = &inspected.bundle;
         let csv = bundle
             .readable_csv()

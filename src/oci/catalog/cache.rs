@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use crate::base::files;
 
+/// Where the images that opm describes keep their cache.
+pub(super) const USUAL_CACHE: &str = "tmp/cache";
+
 const DIRECTORY_FLAG: &str = "--cache-dir";
 const INTEGRITY_FLAG: &str = "--cache-enforce-integrity";
 const SHELL_SYNTAX: [char; 6] = [';', '&', '|', '$', '"', '\''];

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
-use super::cache::needed_cache;
+use super::cache::{USUAL_CACHE, needed_cache};
 use super::files::{SpooledLayer, catalog_files, has_file_below, unpacked};
 use crate::base::error::{Error, Result};
 use crate::base::files;
@@ -33,6 +33,7 @@ pub(crate) struct CatalogImage {
     pub(crate) directory: String,
     /// Whether it starts a server of its own.
     pub(crate) serves: bool,
+    pub(super) has_usual_cache: bool,
 }
 
 /// Whether an image with these labels holds a catalog. Fails for an SQLite index.
@@ -100,11 +101,12 @@ impl CatalogImage {
         let root = directory.clone();
         let command = command_of(&config);
         let cache = needed_cache(&command);
-        let catalog = blocking(move || {
+        let (catalog, has_usual_cache) = blocking(move || {
             let tree = unpacked(&layers, &root, limits)?;
             let catalog = Catalog::from_files(catalog_files(&tree, &root)?, depth, limits)?;
             let missing = cache.filter(|directory| !has_file_below(&tree, directory));
-            Ok(catalog.with_missing_cache(missing))
+            let has_usual_cache = has_file_below(&tree, USUAL_CACHE);
+            Ok((catalog.with_missing_cache(missing), has_usual_cache))
         })
         .await?;
 
@@ -113,8 +115,14 @@ impl CatalogImage {
             image: Resolved { store, ..image },
             directory,
             serves: !command.is_empty(),
+            has_usual_cache,
         };
         Ok((read, catalog))
+    }
+
+    /// The path of the cache that an image with no server brings for OLM's own.
+    pub(crate) fn cache_to_extract(&self) -> Option<String> {
+        (self.has_usual_cache && !self.serves).then(|| format!("/{USUAL_CACHE}"))
     }
 }
 

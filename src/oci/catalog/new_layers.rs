@@ -12,7 +12,7 @@ use crate::base::files;
 use crate::base::reference::Digest;
 use crate::disk::Spool;
 use crate::disk::catalog::{Catalog, convert_in_batches};
-use crate::oci::image::{Hashing, WHITEOUT, tar_header};
+use crate::oci::image::{Hashing, OPAQUE_WHITEOUT, WHITEOUT, tar_header};
 use crate::olm::catalog::Object;
 use crate::olm::catalog::write::Migration;
 
@@ -27,8 +27,19 @@ pub(super) struct NewLayer {
     pub(super) diff_id: Digest,
 }
 
+/// What a layer with a catalog is put on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Underlay {
+    Nothing,
+    OldCatalog,
+}
+
 /// A layer with the catalog below `directory`: one file for each package, one line for each object.
-pub(super) fn content_layer(catalog: &Catalog, directory: &str) -> Result<NewLayer> {
+pub(super) fn content_layer(
+    catalog: &Catalog,
+    directory: &str,
+    underlay: Underlay,
+) -> Result<NewLayer> {
     let mut by_file: BTreeMap<String, Vec<&Object>> = BTreeMap::new();
     for object in &catalog.outline().objects {
         let path = files::join(directory, &file_of(object));
@@ -36,6 +47,13 @@ pub(super) fn content_layer(catalog: &Catalog, directory: &str) -> Result<NewLay
     }
 
     let mut layer = LayerBuilder::new();
+    if underlay == Underlay::OldCatalog {
+        // It comes first, since some readers empty the directory when they meet it.
+        let marker = files::join(directory, OPAQUE_WHITEOUT);
+        layer
+            .add_file(&marker, &Spool::default())
+            .map_err(unwritable)?;
+    }
     for (path, mut objects) in by_file {
         objects.sort_by_key(|object| object.order());
         let content = json_lines(catalog, &objects)?;

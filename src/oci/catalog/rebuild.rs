@@ -4,6 +4,10 @@
 //! a layer with the new catalog. Those are two layers since not every reader lets one both hide a
 //! directory and make it anew.
 //!
+//! The old catalog is hidden twice, since each way fails with some reader. OLM v1 drops every
+//! entry outside the catalog's directory, and so misses the directory's whiteout. crane ignores
+//! the opaque marker inside it.
+//!
 //! Manifests and configs are edited as untyped JSON, so that no unknown field is lost.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,9 +15,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use oci_client::manifest as oci;
 use serde_json::{Value, json};
 
-use super::cache::drop_cache_flags;
+use super::cache::{USUAL_CACHE, drop_cache_flags};
 use super::image::{COMMAND_KEYS, CatalogImage};
-use super::new_layers::{NewLayer, content_layer, whiteout_layer};
+use super::new_layers::{NewLayer, Underlay, content_layer, whiteout_layer};
 use crate::base::error::Result;
 use crate::base::limits::Limit;
 use crate::base::reference::Digest;
@@ -25,7 +29,6 @@ use crate::oci::store::{Below, Resolved, Store, blocking};
 use crate::olm::catalog::CONFIGS_LABEL;
 
 const USUAL_DIRECTORY: &str = "configs";
-const USUAL_CACHE: &str = "tmp/cache";
 const EPOCH: &str = "1970-01-01T00:00:00Z";
 /// BuildKit lists attestations under this platform.
 const ATTESTATION_PLATFORM: &str = "unknown/unknown";
@@ -39,7 +42,11 @@ impl CatalogImage {
         client: &Client,
     ) -> Result<Self> {
         let directory = original.map_or(USUAL_DIRECTORY, |original| &original.directory);
-        let mut rebuilder = Rebuilder::new(catalog.clone(), directory.to_owned()).await?;
+        let underlay = match original {
+            Some(_) => Underlay::OldCatalog,
+            None => Underlay::Nothing,
+        };
+        let mut rebuilder = Rebuilder::new(catalog.clone(), directory.to_owned(), underlay).await?;
 
         let (root, below) = match original {
             Some(Self { image, .. }) => {
@@ -58,6 +65,7 @@ impl CatalogImage {
             image,
             directory: rebuilder.directory,
             serves: original.is_some_and(|original| original.serves),
+            has_usual_cache: false,
         })
     }
 }
@@ -80,10 +88,10 @@ struct ImageDraft<'a> {
 }
 
 impl Rebuilder {
-    async fn new(catalog: Catalog, directory: String) -> Result<Self> {
+    async fn new(catalog: Catalog, directory: String, underlay: Underlay) -> Result<Self> {
         blocking(move || {
             Ok(Self {
-                content: content_layer(&catalog, &directory)?,
+                content: content_layer(&catalog, &directory, underlay)?,
                 directory,
                 made: BTreeMap::new(),
                 rebuilt: BTreeMap::new(),

@@ -16,7 +16,7 @@ use crate::base::wording::quote;
 
 pub(crate) const WHITEOUT: &str = ".wh.";
 /// The whiteout that empties its directory.
-const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
+pub(crate) const OPAQUE_WHITEOUT: &str = ".wh..wh..opq";
 
 /// Linux's own limits.
 const LONGEST_PATH: usize = 4096;

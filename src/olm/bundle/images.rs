@@ -78,6 +78,19 @@ impl<'a> ImageUse<'a> {
 impl<'a> Csv<'a> {
     /// Every image that the operator runs or lists, with repeats.
     pub(crate) fn images(self) -> Vec<ImageUse<'a>> {
+        let mut found = self.places_for_images();
+        found.retain(|image| !image.reference.is_empty());
+        found
+    }
+
+    /// The places that should name an image, and are empty.
+    pub(crate) fn blank_images(self) -> Vec<ImageUse<'a>> {
+        let mut found = self.places_for_images();
+        found.retain(|image| image.reference.is_empty());
+        found
+    }
+
+    fn places_for_images(self) -> Vec<ImageUse<'a>> {
         let mut found = Vec::new();
         for container in self.pods().flat_map(|pod| pod.field("containers").items()) {
             add_container(container, Role::Container, &mut found);
@@ -91,8 +104,6 @@ impl<'a> Csv<'a> {
         for entry in self.spec("relatedImages").items() {
             found.push(ImageUse::in_field(entry, "image", Role::Related));
         }
-
-        found.retain(|image| !image.reference.is_empty());
         found
     }
 
@@ -136,14 +147,16 @@ impl<'a> Csv<'a> {
 fn add_container<'a>(container: Node<'a>, role: Role, found: &mut Vec<ImageUse<'a>>) {
     found.push(ImageUse::in_field(container, "image", role));
     for variable in container.field("env").items() {
-        if names_image(variable) {
+        if is_for_image(variable) {
             found.push(ImageUse::in_field(variable, "value", Role::Environment));
         }
     }
 }
 
 /// Variables with the prefix also hold pull policies and bare versions.
-fn names_image(variable: Node<'_>) -> bool {
+fn is_for_image(variable: Node<'_>) -> bool {
     let name = variable.field("name").str();
-    name.starts_with(RELATED_IMAGE_PREFIX) && variable.field("value").str().contains(['/', ':'])
+    let value = variable.field("value");
+    name.starts_with(RELATED_IMAGE_PREFIX)
+        && (value.text().is_empty() || value.str().contains(['/', ':']))
 }

@@ -60,6 +60,8 @@ pub(crate) struct ChannelFilter {
 pub(crate) struct Versions {
     pub(crate) least: Option<Version>,
     pub(crate) most: Option<Version>,
+    /// Whether the pre-releases between the bounds are left out.
+    pub(crate) skips_prereleases: bool,
 }
 
 impl CatalogFilter {
@@ -157,6 +159,9 @@ impl Versions {
     }
 
     pub(super) fn contains(&self, version: &Version) -> bool {
+        if self.skips_prereleases && !version.pre.is_empty() {
+            return false;
+        }
         if let Some(least) = &self.least
             && version.cmp_precedence(least).is_lt()
         {

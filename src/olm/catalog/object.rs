@@ -88,6 +88,8 @@ pub(crate) struct CatalogBundle {
     pub(crate) package: Option<String>,
     pub(crate) image: Option<String>,
     pub(crate) related_images: Vec<RelatedImage>,
+    /// The names of the entries of `relatedImages` that have no image.
+    pub(crate) blank_related: Vec<String>,
     pub(crate) rank: Option<Rank>,
     /// Sorted.
     pub(crate) provides: Vec<Api>,

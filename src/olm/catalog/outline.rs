@@ -40,6 +40,8 @@ pub(crate) struct BundleImages<'a> {
     pub(crate) image: Option<&'a str>,
     /// It may hold the bundle's own image too.
     pub(crate) related: &'a [RelatedImage],
+    /// The names of the related images that are blank.
+    pub(crate) blank_related: &'a [String],
 }
 
 impl CatalogOutline {
@@ -80,6 +82,7 @@ impl CatalogOutline {
             name: &bundle.name.text,
             image: bundle.image.as_deref(),
             related: &bundle.related_images,
+            blank_related: &bundle.blank_related,
         })
     }
 

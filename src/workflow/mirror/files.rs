@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::context::MirrorContext;
 use super::formats::catalog_files::{self, MirroredCatalog};
+use super::formats::catalog_names::names_of;
+use super::formats::leftovers::{Leftover, leftovers};
 use super::formats::{ClusterFile, ImageRole, MirroredImage, Record, cluster_files};
 use super::job::Job;
 use super::options::FileOutput;
@@ -17,6 +19,21 @@ use crate::disk::{self, Access};
 pub(crate) struct MirrorFiles {
     pub(super) in_memory: Vec<ClusterFile>,
     pub(crate) written: Vec<PathBuf>,
+}
+
+/// Fails if the given names do not fit the catalogs, so that nothing is copied in vain.
+pub(super) fn check_names(
+    jobs: &[Job],
+    selection: &SelectionSummary,
+    context: &MirrorContext,
+) -> Result<()> {
+    if selection.unread.is_empty() {
+        names_of(
+            &catalogs(jobs),
+            &context.options.cluster_files.catalog_names,
+        )?;
+    }
+    Ok(())
 }
 
 pub(super) fn produce(
@@ -35,7 +52,11 @@ pub(super) fn produce(
         return Ok(files);
     };
 
-    if !selection.unread.is_empty() && disk::exists(&directory.join(Record::FILE))? {
+    // A given name may be meant for a catalog that could not be read.
+    let names_catalogs = !context.options.cluster_files.catalog_names.is_empty();
+    if !selection.unread.is_empty()
+        && (names_catalogs || disk::exists(&directory.join(Record::FILE))?)
+    {
         context.observer().warn(&format!(
             "the files in {} stay as they were, since new ones would lack the images of the \
              sources that failed",
@@ -61,11 +82,35 @@ fn make(jobs: &[Job], context: &MirrorContext) -> Result<Vec<ClusterFile>> {
     }
     let record = Record::new(jobs.iter().map(Job::record).collect());
 
+    if options.with_icsp && options.never_contact_source {
+        context.observer().warn_with_hint(
+            "the mirror sets let a cluster fall back to the source, since an \
+             ImageContentSourcePolicy always does, and OpenShift refuses two policies for one source",
+            MirrorHint::DropOlderPolicy,
+        );
+    }
+
     let mut files = cluster_files::all(&images, options)?;
-    let namespace = &options.catalog_namespace;
-    files.extend(catalog_files::all(&catalogs(jobs), namespace)?);
+    files.extend(make_for_catalogs(jobs, context)?);
     files.push(ClusterFile::new(Record::FILE, record.to_text()));
     Ok(files)
+}
+
+fn make_for_catalogs(jobs: &[Job], context: &MirrorContext) -> Result<Vec<ClusterFile>> {
+    let options = &context.options.cluster_files;
+    let catalogs = catalogs(jobs);
+    let names = names_of(&catalogs, &options.catalog_names)?;
+
+    for (catalog, name) in std::iter::zip(&catalogs, &names) {
+        if catalog.needs_recent_olm() {
+            context.observer().warn(&format!(
+                "the image of the CatalogSource {name} has no server and no cache, so OLM before \
+                 April 2025 (OpenShift 4.18 and earlier) refuses its `extractContent`; for those, \
+                 mirror a catalog image that runs opm"
+            ));
+        }
+    }
+    catalog_files::all(&catalogs, &names, &options.catalog_namespace)
 }
 
 /// The images that a cluster may ask for by their original names.
@@ -87,6 +132,7 @@ fn catalogs(jobs: &[Job]) -> Vec<MirroredCatalog<'_>> {
             source: &job.image.reference,
             placement: &job.placement,
             bare_directory: job.image.notes.bare_directory.as_deref(),
+            bare_cache: job.image.notes.bare_cache.as_deref(),
         })
         .collect()
 }
@@ -95,22 +141,68 @@ fn catalogs(jobs: &[Job]) -> Vec<MirroredCatalog<'_>> {
 fn write(files: &[ClusterFile], directory: &Path, context: &MirrorContext) -> Result<Vec<PathBuf>> {
     disk::create_directories(directory)?;
 
-    let mut written = Vec::new();
+    let mut to_write = Vec::new();
     for file in files {
-        let path = directory.join(file.name);
-        if !file.is_wanted() && !disk::exists(&path)? {
-            continue;
+        if file.is_wanted() || disk::exists(&directory.join(file.name))? {
+            to_write.push(file);
         }
+    }
 
-        if file.is_empty && disk::read_text(&path).is_ok_and(|earlier| earlier != file.text) {
-            let path = path.display();
-            context.observer().warn_with_hint(
-                &format!("{path} is emptied, since this run has nothing for it"),
-                MirrorHint::SeparateFileDirectories,
-            );
+    let mut written = Vec::new();
+    for file in &to_write {
+        let path = directory.join(file.name);
+        if file.holds_objects()
+            && disk::exists(&path)?
+            && let Err(error) = compare_with_earlier(&path, file, &to_write, context)
+        {
+            context.observer().warn(&format!(
+                "{} is replaced without a look at what clusters keep of it: {}",
+                path.display(),
+                error.message()
+            ));
         }
         disk::write_file(&path, file.text.as_bytes(), Access::Usual)?;
         written.push(path);
     }
     Ok(written)
+}
+
+/// Warns of what is lost with the earlier file at `path`, and of what a cluster keeps of it.
+fn compare_with_earlier(
+    path: &Path,
+    file: &ClusterFile,
+    to_write: &[&ClusterFile],
+    context: &MirrorContext,
+) -> Result<()> {
+    let earlier = disk::read_text(path)?;
+    if earlier == file.text {
+        return Ok(());
+    }
+
+    let observer = context.observer();
+    let path = path.display();
+    if file.is_empty {
+        observer.warn_with_hint(
+            &format!("{path} is emptied, since this run has nothing for it"),
+            MirrorHint::SeparateFileDirectories,
+        );
+    }
+
+    for leftover in leftovers(&earlier, file, to_write, context.limits())? {
+        match leftover {
+            Leftover::CatalogSource { .. } if file.is_empty => {}
+            Leftover::CatalogSource { name } => observer.warn_with_hint(
+                &format!(
+                    "{path} no longer has the CatalogSource {name}, so Subscriptions that name it \
+                     may get no updates"
+                ),
+                MirrorHint::KeepCatalogName,
+            ),
+            Leftover::OtherPolicy { kind, name, source } => observer.warn(&format!(
+                "{path} had the {kind} {name}, which gives {source} another policy, and OpenShift \
+                 refuses two; delete it from the cluster when you apply the new files"
+            )),
+        }
+    }
+    Ok(())
 }

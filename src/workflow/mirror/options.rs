@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 
+use super::formats::UnsupportedParts;
 use super::formats::cluster_files::ClusterFileOptions;
 use super::naming::{Exclusions, Naming, RegistryPrefix, Shard, TagFilter};
 use crate::base::error::{Error, Result};
@@ -23,6 +24,7 @@ pub(crate) struct MirrorOptions {
     pub(crate) sources: Vec<MirrorSource>,
     /// An ImageSetConfiguration, with further sources.
     pub(crate) image_set_file: Option<PathBuf>,
+    pub(crate) unsupported_parts: UnsupportedParts,
     /// With one, a source that has no tag stands for the tags that it accepts.
     pub(crate) tag_filter: Option<TagFilter>,
     /// For the catalogs that have no filter of their own.
@@ -61,6 +63,7 @@ impl MirrorOptions {
         Self {
             sources: Vec::new(),
             image_set_file: None,
+            unsupported_parts: UnsupportedParts::Refuse,
             tag_filter: None,
             catalog_filter: CatalogFilter::default(),
             exclusions: Exclusions::default(),

@@ -32,10 +32,11 @@ pub struct MirrorPlan {
 
 impl MirrorPlan {
     pub(super) async fn new(context: MirrorContext) -> Result<Self> {
+        let (requests, mut context) =
+            blocking(move || Ok((select::read_requests(&context)?, context))).await?;
+        context.options.exclusions.expressions = requests.blocked_images.clone();
         let context = Arc::new(context);
 
-        let shared = Arc::clone(&context);
-        let requests = blocking(move || select::read_requests(&shared)).await?;
         let ignores_prefix =
             context.options.destination.prefix().is_some() && requests.are_all_mapped();
 
@@ -43,6 +44,7 @@ impl MirrorPlan {
         let selection = select::select(requests, &context).await?;
 
         let mut jobs = place::jobs_for(selection.images, &target, &context).await?;
+        files::check_names(&jobs, &selection.summary, &context)?;
         survey::survey(&mut jobs, &context).await;
         place::warn_of_surprises(&jobs, &context);
 

@@ -16,6 +16,9 @@ const SERVED_SOURCE_END: &str = r"name: index-v4-19
 spec:
   sourceType: grpc
   image: $IMAGE
+  updateStrategy:
+    registryPoll:
+      interval: 10m
 ";
 
 const EXTRACTED_SOURCE_END: &str = r"extractContent:

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::read_json;
+use super::{Published, published, read_json};
 use crate::support::images::sha256;
 use crate::support::operator::{Operator, keeper};
 use crate::support::registry::Registry;
-use crate::support::{User, tree};
+use crate::support::{Run, User, tree};
 
 const DIGEST_SET_HEAD: &str = r"apiVersion: config.openshift.io/v1
 kind: ImageDigestMirrorSet
@@ -73,13 +73,19 @@ fn skopeo_pulls_every_image_by_its_original_name_with_the_source_stopped() {
 
 /// Mirrors the operator with each flag that shapes the files, and writes them to `directory`.
 #[track_caller]
-fn write_files(user: &User, operator: &Operator, target: &Registry, directory: &str, flags: &str) {
+fn write_files(
+    user: &User,
+    operator: &Operator,
+    target: &Registry,
+    directory: &str,
+    flags: &str,
+) -> Run {
     user.run(&format!(
-        "mirror {} --to {} --icsp --name acme --never-contact-source \
+        "mirror {} --to {} --name acme --never-contact-source \
          --manifests-dir {directory} {flags}",
         operator.bundle, target.host
     ))
-    .ok();
+    .ok()
 }
 
 fn set_entry(source: &Registry, target: &Registry, name: &str) -> String {
@@ -127,17 +133,70 @@ fn each_image_is_in_the_mirror_set_for_the_way_it_is_named() {
 }
 
 #[test]
-fn the_older_policy_has_no_field_for_never_contacting_the_source() {
-    let user = User::new();
-    let source = Registry::plain();
-    let target = Registry::plain();
-    let operator = Operator::publish(&user, &source.host);
+fn beside_the_older_policy_no_set_forbids_the_source() {
+    let Published {
+        user,
+        source: _source,
+        target,
+        operator,
+    } = published();
 
-    write_files(&user, &operator, &target, "out", "");
+    write_files(&user, &operator, &target, "out", "--icsp").tells("fall back to the source");
 
+    for file in ["out/icsp.yaml", "out/idms.yaml", "out/itms.yaml"] {
+        let text = user.read(file);
+        assert!(text.contains("/acme/setup"), "{text}");
+        assert!(!text.contains("Never"), "{text}");
+    }
+}
+
+#[test]
+fn forbidding_the_source_empties_the_older_policy_of_an_earlier_run() {
+    let Published {
+        user,
+        source: _source,
+        target,
+        operator,
+    } = published();
+    write_files(&user, &operator, &target, "out", "--icsp");
+
+    write_files(&user, &operator, &target, "out", "").never_shows("another policy");
+
+    assert!(user.read("out/idms.yaml").contains("NeverContactSource"));
     let policy = user.read("out/icsp.yaml");
-    assert!(policy.contains("repositoryDigestMirrors"), "{policy}");
-    assert!(!policy.contains("Never"), "{policy}");
+    assert!(policy.contains("name: acme-0"), "{policy}");
+    assert!(!policy.contains("source:"), "{policy}");
+}
+
+#[test]
+fn an_earlier_set_that_would_stay_with_another_policy_is_named() {
+    let Published {
+        user,
+        source: _source,
+        target,
+        operator,
+    } = published();
+    let command = format!("mirror --dry-run --to {} --manifests-dir out", target.host);
+    let Operator {
+        bundle,
+        database,
+        setup,
+        ..
+    } = &operator;
+    user.run(&format!("{command} {database}")).ok();
+    user.run(&format!("{command} {database} {setup}"))
+        .ok()
+        .never_shows("another policy");
+    let earlier = user.read("out/idms.yaml");
+    let name = earlier
+        .lines()
+        .find_map(|line| line.strip_prefix("  name: "))
+        .unwrap();
+
+    user.run(&format!("{command} {bundle} --never-contact-source"))
+        .ok()
+        .tells(&format!("had the ImageDigestMirrorSet {name}, which gives"))
+        .tells(&format!("had the ImageTagMirrorSet {name}, which gives"));
 }
 
 #[test]

@@ -17,6 +17,8 @@ fn inspect() {
     transcript.run("inspect bundle/tests -o json");
     add_catalog(&mut transcript);
     transcript.run("inspect catalog");
+    transcript.run("inspect catalog --package app");
+    transcript.run("inspect catalog --package db -o json");
     transcript.edit(CSV, "  version: 1.2.0", "   version: 1.2.0");
     transcript.run("inspect bundle");
 

@@ -6,7 +6,10 @@ use clap::Args;
 
 use crate::base::go::version::Version;
 use crate::cli::flags;
+use crate::kube::names::Form;
 use crate::olm::catalog::{CatalogFilter, Versions};
+use crate::workflow::mirror::formats::UnsupportedParts;
+use crate::workflow::mirror::formats::catalog_names::GivenCatalogName;
 use crate::workflow::mirror::formats::cluster_files::DEFAULT_CATALOG_NAMESPACE;
 
 const VERSION_HELP: &str = "write it as 1.2.0";
@@ -22,6 +25,19 @@ pub(super) struct CatalogFlags {
         help_heading = "Catalogs"
     )]
     pub(super) config: Option<PathBuf>,
+    /// Go on past the parts of that file that are not supported, such as `platform` and `helm`
+    #[arg(long, requires = "config", help_heading = "Catalogs")]
+    skip_unsupported: bool,
+    /// The name of the CatalogSource and ClusterCatalog; OLD=NAME for one of several catalogs
+    /// [default: from the repository and tag]
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "manifests_dir",
+        value_parser = parse_catalog_name,
+        help_heading = "Cluster files"
+    )]
+    pub(super) catalog_name: Vec<GivenCatalogName>,
     /// The namespace of the CatalogSources
     #[arg(
         long,
@@ -82,12 +98,21 @@ struct FilterFlags {
 }
 
 impl CatalogFlags {
+    pub(super) fn unsupported_parts(&self) -> UnsupportedParts {
+        if self.skip_unsupported {
+            UnsupportedParts::Skip
+        } else {
+            UnsupportedParts::Refuse
+        }
+    }
+
     pub(super) fn filter(&self) -> CatalogFilter {
         let flags = &self.filter;
         let mut filter = CatalogFilter {
             versions: Versions {
                 least: flags.min_version.clone(),
                 most: flags.max_version.clone(),
+                skips_prereleases: false,
             },
             default_channel: flags.default_channel.clone(),
             heads_only: flags.heads_only,
@@ -102,6 +127,18 @@ impl CatalogFlags {
             filter = filter.channel(name);
         }
         filter
+    }
+}
+
+/// OLM gives a Service the same name.
+fn parse_catalog_name(text: &str) -> Result<GivenCatalogName, String> {
+    let (in_place_of, name) = match text.split_once('=') {
+        Some((old, name)) => (Some(old.to_owned()), name.to_owned()),
+        None => (None, text.to_owned()),
+    };
+    match Form::LetterLabel.fault(&name) {
+        Some(fault) => Err(format!("the name {fault}")),
+        None => Ok(GivenCatalogName { in_place_of, name }),
     }
 }
 

@@ -155,6 +155,7 @@ impl Arguments {
             tag_filter: self.tag_filter()?,
             sources: self.sources()?,
             image_set_file: self.catalogs.config.clone(),
+            unsupported_parts: self.catalogs.unsupported_parts(),
             catalog_filter: self.catalogs.filter(),
             exclusions: Exclusions::new(&self.exclude),
             with_related: !self.no_related,
@@ -175,6 +176,7 @@ impl Arguments {
                 with_icsp: self.icsp,
                 never_contact_source: self.never_contact_source,
                 catalog_namespace: self.catalogs.catalog_namespace.clone(),
+                catalog_names: self.catalogs.catalog_name.clone(),
             },
         })
     }

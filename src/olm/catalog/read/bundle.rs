@@ -44,6 +44,7 @@ pub(super) fn read_bundle(
         package,
         image,
         related_images,
+        blank_related: names_without_image(root),
         rank: declared.rank,
         provides: declared.provides,
         requires: declared.requires,
@@ -114,6 +115,19 @@ fn read_related_images(
         }
     }
     related_images
+}
+
+/// An entry with neither name nor image stands for nothing: opm writes one for a directory.
+fn names_without_image(root: Spanned<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    for related in root.field("relatedImages").items() {
+        if related.field("image").as_given_str().is_none()
+            && let Some(name) = related.field("name").as_given_str()
+        {
+            names.push(name.to_owned());
+        }
+    }
+    names
 }
 
 /// Notes each malformed image once, since the bundle's own is usually among the related ones too.

@@ -1,19 +1,17 @@
 //! The objects that offer a mirrored catalog to OLM v0 and to OLM v1.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::file::{ClusterFile, ClusterObject, ObjectName};
 use crate::base::error::Result;
 use crate::base::reference::Reference;
-use crate::oci::image::sha256;
-use crate::workflow::mirror::naming::{Placement, path_part};
+use crate::workflow::mirror::naming::Placement;
 
-/// A longer name is cut, and ends in a hash.
-const LONGEST_NAME: usize = 50;
-const HASH_LENGTH: usize = 8;
+pub(super) const CATALOG_SOURCE_FILE: &str = "catalog-source.yaml";
+
+/// Neither OLM looks at a tag again unless it is told how often. Each look of OLM v0 starts a pod.
+const POLL_MINUTES: u32 = 10;
 
 /// A catalog, and its place at the target.
 pub(crate) struct MirroredCatalog<'a> {
@@ -21,25 +19,51 @@ pub(crate) struct MirroredCatalog<'a> {
     pub(crate) placement: &'a Placement,
     /// The catalog's directory, if the image has no server.
     pub(crate) bare_directory: Option<&'a str>,
+    /// The directory of the cache, if such an image has one.
+    pub(crate) bare_cache: Option<&'a str>,
 }
 
-/// A file of CatalogSources, for OLM v0, and one of ClusterCatalogs, for OLM v1.
-pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Result<Vec<ClusterFile>> {
-    let mut catalog_sources = Vec::new();
-    let mut cluster_catalogs = Vec::new();
-    let mut claims: BTreeMap<String, usize> = BTreeMap::new();
-    for catalog in catalogs {
-        *claims.entry(catalog.name()).or_default() += 1;
+impl MirroredCatalog<'_> {
+    /// The copy's reference. It is by tag where the catalog has one of its own, so that the
+    /// objects need not change when the catalog does.
+    pub(super) fn image(&self) -> Reference {
+        let Placement { repository, tags } = self.placement;
+        if let Some(digest) = self.source.digest() {
+            return repository.at_digest(digest);
+        }
+        match tags.first() {
+            Some(tag) => repository.at_tag(tag),
+            None => repository.clone(),
+        }
     }
 
-    for catalog in catalogs {
-        let name = catalog.name_among(&claims);
-        catalog_sources.push(catalog_source(catalog, &name, namespace));
-        cluster_catalogs.push(cluster_catalog(catalog, &name));
+    /// Older OLM extracts a catalog only together with a cache, which only opm can make.
+    pub(crate) fn needs_recent_olm(&self) -> bool {
+        self.bare_directory.is_some() && self.bare_cache.is_none()
+    }
+
+    /// `None` for a digest, which never moves, and which OLM v1 refuses to poll.
+    fn poll_minutes(&self) -> Option<u32> {
+        self.source.digest().is_none().then_some(POLL_MINUTES)
+    }
+}
+
+/// A file of CatalogSources, for OLM v0, and one of ClusterCatalogs, for OLM v1. `names` has one
+/// for each catalog.
+pub(crate) fn all(
+    catalogs: &[MirroredCatalog<'_>],
+    names: &[String],
+    namespace: &str,
+) -> Result<Vec<ClusterFile>> {
+    let mut catalog_sources = Vec::new();
+    let mut cluster_catalogs = Vec::new();
+    for (catalog, name) in std::iter::zip(catalogs, names) {
+        catalog_sources.push(catalog_source(catalog, name, namespace));
+        cluster_catalogs.push(cluster_catalog(catalog, name));
     }
 
     Ok(vec![
-        ClusterFile::of_objects("catalog-source.yaml", &catalog_sources)?,
+        ClusterFile::of_objects(CATALOG_SOURCE_FILE, &catalog_sources)?,
         ClusterFile::of_objects("cluster-catalog.yaml", &cluster_catalogs)?,
     ])
 }
@@ -49,6 +73,8 @@ pub(crate) fn all(catalogs: &[MirroredCatalog<'_>], namespace: &str) -> Result<V
 struct CatalogSourceSpec {
     source_type: &'static str,
     image: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    update_strategy: Option<Value>,
     /// Has OLM bring its own server, for an image that has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     grpc_pod_config: Option<Value>,
@@ -59,9 +85,9 @@ fn catalog_source(
     name: &str,
     namespace: &str,
 ) -> ClusterObject<CatalogSourceSpec> {
-    let grpc_pod_config = catalog
-        .bare_directory
-        .map(|path| json!({"extractContent": {"catalogDir": path}}));
+    let update_strategy = catalog
+        .poll_minutes()
+        .map(|minutes| json!({"registryPoll": {"interval": format!("{minutes}m")}}));
 
     ClusterObject {
         api_version: "operators.coreos.com/v1alpha1",
@@ -73,9 +99,18 @@ fn catalog_source(
         spec: CatalogSourceSpec {
             source_type: "grpc",
             image: catalog.image().to_string(),
-            grpc_pod_config,
+            update_strategy,
+            grpc_pod_config: pod_config(catalog),
         },
     }
+}
+
+fn pod_config(catalog: &MirroredCatalog<'_>) -> Option<Value> {
+    let mut extracted = json!({"catalogDir": catalog.bare_directory?});
+    if let Some(cache) = catalog.bare_cache {
+        extracted["cacheDir"] = cache.into();
+    }
+    Some(json!({"extractContent": extracted}))
 }
 
 #[derive(Serialize)]
@@ -93,11 +128,17 @@ enum ClusterCatalogSource {
 struct ClusterCatalogImage {
     #[serde(rename = "ref")]
     reference: String,
+    #[serde(
+        rename = "pollIntervalMinutes",
+        skip_serializing_if = "Option::is_none"
+    )]
+    poll_minutes: Option<u32>,
 }
 
 fn cluster_catalog(catalog: &MirroredCatalog<'_>, name: &str) -> ClusterObject<ClusterCatalogSpec> {
     let image = ClusterCatalogImage {
         reference: catalog.image().to_string(),
+        poll_minutes: catalog.poll_minutes(),
     };
 
     ClusterObject {
@@ -110,88 +151,5 @@ fn cluster_catalog(catalog: &MirroredCatalog<'_>, name: &str) -> ClusterObject<C
         spec: ClusterCatalogSpec {
             source: ClusterCatalogSource::Image { image },
         },
-    }
-}
-
-impl MirroredCatalog<'_> {
-    /// The copy's reference. It is by tag where the catalog has one of its own, so that the
-    /// objects need not change when the catalog does.
-    fn image(&self) -> Reference {
-        let Placement { repository, tags } = self.placement;
-        if let Some(digest) = self.source.digest() {
-            return repository.at_digest(digest);
-        }
-        match tags.first() {
-            Some(tag) => repository.at_tag(tag),
-            None => repository.clone(),
-        }
-    }
-
-    /// The objects' name, which none of the other catalogs gets.
-    fn name_among(&self, claims: &BTreeMap<String, usize>) -> String {
-        let name = self.name();
-        if claims[&name] > 1 {
-            return self.with_hash(&self.full_name());
-        }
-        name
-    }
-
-    /// A Service gets the same name, so it must be a label that starts with a letter.
-    fn name(&self) -> String {
-        let name = self.full_name();
-        if name.len() > LONGEST_NAME {
-            return self.with_hash(&name);
-        }
-        name
-    }
-
-    /// The last part of the repository, and then the tag or the start of the digest.
-    fn full_name(&self) -> String {
-        let image = self.image();
-        let last_part = image.repository().rsplit('/').next().unwrap_or_default();
-        let version = match image.digest() {
-            Some(digest) => &digest.hex()[..12],
-            None => image.tag().unwrap_or_default(),
-        };
-
-        let name = path_part(&format!("{last_part}-{version}").replace('.', "-"));
-        if name.starts_with(|first: char| first.is_ascii_lowercase()) {
-            name
-        } else {
-            format!("catalog-{name}")
-        }
-    }
-
-    /// As much of the name as leaves room for a hash of the copy's reference, and that hash.
-    fn with_hash(&self, name: &str) -> String {
-        let room = LONGEST_NAME - HASH_LENGTH - 1;
-        let start = name[..name.len().min(room)].trim_end_matches('-');
-        let digest = sha256(self.image().to_string().as_bytes());
-        format!("{start}-{}", &digest.hex()[..HASH_LENGTH])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::kube::names::Form;
-
-    #[test]
-    fn any_repository_gives_a_name_that_a_service_can_have() {
-        let long = format!("m.io/{}-x:{}", "a".repeat(40), "t".repeat(99));
-        for source in ["m.io/a/b/c/3scale_index:V4.19", &long] {
-            let source: Reference = source.parse().unwrap();
-            let placement = Placement {
-                repository: source.to_repository(),
-                tags: vec![source.tag().unwrap().into()],
-            };
-            let catalog = MirroredCatalog {
-                source: &source,
-                placement: &placement,
-                bare_directory: None,
-            };
-
-            assert!(Form::LetterLabel.accepts(&catalog.name()), "{source}");
-        }
     }
 }

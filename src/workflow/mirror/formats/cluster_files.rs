@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::catalog_names::GivenCatalogName;
 use super::file::ClusterFile;
 use super::mirror_sets::{self, SourcePolicy};
 use super::routes::{MirroredImage, Routes, routes_to};
@@ -25,6 +26,7 @@ pub(crate) struct ClusterFileOptions {
     pub(crate) never_contact_source: bool,
     /// The namespace of the CatalogSources.
     pub(crate) catalog_namespace: String,
+    pub(crate) catalog_names: Vec<GivenCatalogName>,
 }
 
 impl Default for ClusterFileOptions {
@@ -34,6 +36,7 @@ impl Default for ClusterFileOptions {
             with_icsp: false,
             never_contact_source: false,
             catalog_namespace: DEFAULT_CATALOG_NAMESPACE.to_owned(),
+            catalog_names: Vec::new(),
         }
     }
 }
@@ -48,12 +51,17 @@ pub(crate) fn all(
         Some(name) => name.clone(),
         None => name_from_content(&routes),
     };
-    let policy = options
-        .never_contact_source
-        .then_some(SourcePolicy::NeverContactSource);
 
-    // This kind has no field for a policy.
-    let mut icsp = mirror_sets::CONTENT_SOURCE_POLICY.file(&routes, &name, None)?;
+    // An ImageContentSourcePolicy always falls back to the source, and OpenShift refuses two
+    // policies for one source. So either the sets state none, or that kind has no entries.
+    let policy = (options.never_contact_source && !options.with_icsp)
+        .then_some(SourcePolicy::NeverContactSource);
+    let icsp_routes = if policy.is_some() {
+        &Routes::new()
+    } else {
+        &routes
+    };
+    let mut icsp = mirror_sets::CONTENT_SOURCE_POLICY.file(icsp_routes, &name, None)?;
     icsp.is_asked_for = options.with_icsp;
 
     Ok(vec![

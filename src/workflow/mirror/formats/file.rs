@@ -1,5 +1,7 @@
 //! One of the files that point clusters and container tools at a mirror.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use crate::base::error::Result;
@@ -54,6 +56,13 @@ impl ClusterFile {
             is_empty: objects.is_empty(),
             ..Self::new(name, documents.join("---\n"))
         })
+    }
+
+    /// Whether it is one to apply to a cluster.
+    pub(crate) fn holds_objects(&self) -> bool {
+        Path::new(self.name)
+            .extension()
+            .is_some_and(|ending| ending == "yaml")
     }
 
     /// A file that is not wanted is only worth writing over an earlier one, which would otherwise

@@ -58,6 +58,9 @@ pub(crate) struct Notes {
     /// For a catalog whose image has no server: its directory there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) bare_directory: Option<String>,
+    /// For such a catalog: the directory of its cache, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) bare_cache: Option<String>,
 }
 
 impl Notes {
@@ -70,6 +73,7 @@ impl Notes {
         self.is_nameless |= other.is_nameless;
         if other.bare_directory.is_some() {
             self.bare_directory = other.bare_directory;
+            self.bare_cache = other.bare_cache;
         }
     }
 
@@ -82,6 +86,7 @@ impl Notes {
             self.kind = earlier.kind;
             self.needs = earlier.needs;
             self.bare_directory = earlier.bare_directory;
+            self.bare_cache = earlier.bare_cache;
         }
     }
 }

@@ -106,6 +106,8 @@ pub(crate) struct Exclusions {
     /// The same. Each is a prefix too, and can be looked up as one.
     prefixes: BTreeSet<String>,
     with_wildcards: BTreeMap<String, WildMatch>,
+    /// An ImageSetConfiguration's `blockedImages`. Each may match any part of a name.
+    pub(crate) expressions: Vec<Regex>,
 }
 
 impl Exclusions {
@@ -128,6 +130,9 @@ impl Exclusions {
 
     /// `image` is a name as it was written, and need not be a valid reference.
     pub(crate) fn cover(&self, image: &str) -> bool {
+        if self.expressions.iter().any(|it| it.is_match(image)) {
+            return true;
+        }
         !self.patterns.is_empty() && !self.covering(image).is_empty()
     }
 

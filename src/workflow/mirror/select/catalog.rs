@@ -89,6 +89,7 @@ pub(super) async fn prepare(
         kind: ImageRole::Catalog,
         is_nameless: input.notes.is_nameless || is_rebuilt || reference != input.reference,
         bare_directory: (!served.serves).then(|| format!("/{}", served.directory)),
+        bare_cache: served.cache_to_extract(),
         ..input.notes
     };
 
@@ -217,6 +218,10 @@ fn listed_bundle(bundle: BundleImages<'_>) -> ListedBundle {
         };
         let written = related.image.clone();
         needs.images.push(NeededImage { written, place });
+    }
+
+    for name in bundle.blank_related {
+        needs.blank_places.push(format!("related image {name}"));
     }
 
     ListedBundle {

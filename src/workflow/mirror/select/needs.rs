@@ -11,6 +11,8 @@ use crate::olm::bundle::Bundle;
 pub(crate) struct BundleNeeds {
     pub(crate) images: Vec<NeededImage>,
     pub(super) lookalikes: Vec<PossibleImage>,
+    /// Where it should name an image and names none, in words.
+    pub(super) blank_places: Vec<String>,
 }
 
 /// An image that a bundle runs.
@@ -31,7 +33,11 @@ pub(super) struct PossibleImage {
 impl BundleNeeds {
     pub(super) fn of(bundle: &Bundle) -> Result<Self> {
         let mut needs = Self::default();
-        for used in bundle.readable_csv()?.images() {
+        let csv = bundle.readable_csv()?;
+        for blank in csv.blank_images() {
+            needs.blank_places.push(blank.place());
+        }
+        for used in csv.images() {
             needs.images.push(NeededImage {
                 written: used.reference.to_string(),
                 place: used.place(),

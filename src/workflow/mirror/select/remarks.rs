@@ -45,6 +45,12 @@ fn tell_left_out(selection: &Selection, observer: &Observer) {
         }
     }
 
+    for (place, bundles) in &selection.blanks {
+        let bundles = list(first_few(bundles, 3), "and");
+        let message = format!("in {bundles}, the {place} names no image, so none is copied for it");
+        observer.warn_with_hint(&message, MirrorHint::AddImageAsSource);
+    }
+
     if !selection.unopened.is_empty() {
         let names = list(first_few(&selection.unopened, 3), "and");
         observer.note(&format!(

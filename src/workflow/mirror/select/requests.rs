@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use regex::Regex;
+
 use super::summary::UnreadSource;
 use crate::base::error::{Error, Result};
 use crate::base::reference::{Reference, split_host, without_transport};
+use crate::base::wording::count;
 use crate::disk;
 use crate::oci::store::Address;
 use crate::workflow::mirror::context::MirrorContext;
@@ -37,6 +40,11 @@ pub(crate) struct SourceRequests {
     pub(super) requests: Vec<SourceRequest>,
     /// The sources that are no location.
     pub(super) unread: Vec<UnreadSource>,
+    /// An ImageSetConfiguration's `blockedImages`.
+    pub(crate) blocked_images: Vec<Regex>,
+    /// Its `archiveSize`, in bytes: the size of an archive's parts, unless the options give one.
+    #[expect(dead_code, reason = "no destination is split into parts")]
+    pub(crate) archive_size: Option<u64>,
 }
 
 /// A list that cannot be read stops the run, as a bad option would.
@@ -79,7 +87,20 @@ impl SourceRequests {
 
     fn add_image_set(&mut self, path: &Path, context: &MirrorContext) -> Result<()> {
         let text = disk::read_text(path)?;
-        let set = ImageSet::parse(&path.display().to_string(), text, context.limits())?;
+        let name = path.display().to_string();
+        let set = ImageSet::parse(
+            &name,
+            text,
+            context.options.unsupported_parts,
+            context.limits(),
+        )
+        .map_err(|refusals| tell_refusals(refusals, &name, context))?;
+
+        for warning in &set.warnings {
+            context.observer().warn(warning);
+        }
+        self.blocked_images = set.blocked_images;
+        self.archive_size = set.archive_size;
 
         for source in set.images {
             self.requests.push(SourceRequest::Image {
@@ -169,6 +190,22 @@ impl SourceRequest {
     fn is_mapped(&self) -> bool {
         matches!(self, Self::Image { destination, .. } if destination.is_some())
     }
+}
+
+/// The error that ends the run. Several refusals are told one by one, each with its next step.
+fn tell_refusals(mut refusals: Vec<Error>, file: &str, context: &MirrorContext) -> Error {
+    if refusals.len() == 1 {
+        return refusals.remove(0);
+    }
+
+    for refusal in &refusals {
+        context.observer().failure(refusal);
+    }
+    let parts = count(refusals.len(), "part");
+    Error::invalid(format!(
+        "{file}: {parts} are refused, so nothing was copied"
+    ))
+    .with_help("see to each, and run the command again")
 }
 
 fn warn_of_short_name(text: &str, address: &Address, context: &MirrorContext) {

@@ -23,6 +23,8 @@ pub(crate) struct Selection {
     pub(super) unopened: BTreeSet<Reference>,
     /// Names with no registry, which are taken for Docker Hub's.
     pub(super) short_names: BTreeSet<String>,
+    /// The bundles that name no image where they should, by that place.
+    pub(super) blanks: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// What came of the names in one bundle.
@@ -124,6 +126,12 @@ impl Selection {
             self.add_need(bundle, image, &mut added);
         }
 
+        for place in needs.blank_places {
+            self.blanks
+                .entry(place)
+                .or_default()
+                .insert(bundle.to_owned());
+        }
         for lookalike in needs.lookalikes {
             let mentions = self.summary.lookalikes.entry(lookalike.reference);
             mentions.or_default().insert(Mention {

@@ -232,7 +232,12 @@ impl<'a> SourceSelector<'a> {
             let input = read_catalog_directory(root, self.context)
                 .await
                 .map_err(|error| UnreadSource::new(&name, error))?;
-            let prepared = catalog::prepare(input, request, self.context).await;
+            let mut prepared = catalog::prepare(input, request, self.context).await;
+            if !self.context.options.with_related
+                && let Ok(catalog) = &mut prepared
+            {
+                catalog.bundles.clear();
+            }
             self.found.push(FoundSource::Catalog { name, prepared });
             return Ok(());
         }
@@ -255,6 +260,12 @@ impl<'a> SourceSelector<'a> {
             .map_err(|error| UnreadSource::named_by_error(&name, error))?;
         let needs = BundleNeeds::of(&bundle).map_err(|error| UnreadSource::new(&name, error))?;
 
+        if !self.context.options.with_related {
+            self.context.observer().warn(&format!(
+                "{name} is a directory with no image of its own, so its related images are copied \
+                 all the same"
+            ));
+        }
         self.selection
             .add_needs(bundle.name().unwrap_or(&name), needs);
         Ok(())

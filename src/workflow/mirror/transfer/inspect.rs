@@ -8,6 +8,7 @@ use crate::base::hint::MirrorHint;
 use crate::base::reference::Reference;
 use crate::base::sync::lock;
 use crate::base::wording::{count, list};
+use crate::oci::image::RawManifest;
 use crate::oci::store::Resolved;
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::ImageRole;
@@ -15,7 +16,7 @@ use crate::workflow::mirror::image::ImageOrigin;
 use crate::workflow::mirror::job::{Job, ManifestWrite};
 use crate::workflow::mirror::select::BundleNeeds;
 
-const QUAY_EXPIRY_LABEL: &str = "quay.expires-after";
+const QUAY_EXPIRY_KEY: &str = "quay.expires-after";
 
 /// Compares bundles with their catalog entries.
 pub(super) struct Inspector<'a> {
@@ -98,7 +99,7 @@ impl<'a> Inspector<'a> {
     }
 }
 
-/// Quay removes an image after the time that its label gives, wherever it came from.
+/// Quay removes an image after the time that an annotation or a label gives, wherever it came from.
 pub(super) async fn warn_of_expiry(
     job: &Job,
     content: &Resolved,
@@ -109,27 +110,52 @@ pub(super) async fn warn_of_expiry(
         return;
     }
 
-    let children = &write.parts.manifests;
-    let first_child = children.iter().find_map(|child| child.image());
-    let Some(parts) = first_child.or(write.manifest.image()) else {
+    let mut manifests = write.parts.manifests.iter().chain([&write.manifest]);
+    let Some(manifest) = manifests.find(|manifest| manifest.image().is_some()) else {
         return;
     };
-    // Only a config that must be read anyway is looked at.
-    if !write.parts.blobs.contains(&parts.config) {
-        return;
-    }
 
-    // A config that cannot be fetched fails the copy, and one that does not parse has no label
-    // for Quay either.
-    let client = &context.source_client;
-    if let Ok(labels) = client.labels(content, parts).await
-        && let Some(period) = labels.get(QUAY_EXPIRY_LABEL)
-        && !period.is_empty()
+    // For Quay, an annotation takes the place of the label.
+    let json = manifest.json();
+    let (holder, period) = match json["annotations"][QUAY_EXPIRY_KEY].as_str() {
+        Some(period) => ("annotation", Some(period.to_owned())),
+        None => (
+            "label",
+            expiry_label(manifest, content, write, context).await,
+        ),
+    };
+
+    if let Some(period) = period
+        && is_quay_duration(&period)
     {
-        client.network().warn_once(&format!(
-            "{} has the label {QUAY_EXPIRY_LABEL}={period}, so a Quay registry removes its copy \
+        context.source_client.network().warn_once(&format!(
+            "{} has the {holder} {QUAY_EXPIRY_KEY}={period}, so a Quay registry removes its copy \
              after that time",
             job.image.reference
         ));
     }
+}
+
+async fn expiry_label(
+    manifest: &RawManifest,
+    content: &Resolved,
+    write: &ManifestWrite,
+    context: &MirrorContext,
+) -> Option<String> {
+    // Only a config that must be read anyway is looked at.
+    let parts = manifest.image()?;
+    if !write.parts.blobs.contains(&parts.config) {
+        return None;
+    }
+
+    // A config that cannot be fetched fails the copy, and one that does not parse has no label
+    // for Quay either.
+    let mut labels = context.source_client.labels(content, parts).await.ok()?;
+    labels.remove(QUAY_EXPIRY_KEY)
+}
+
+/// A whole number of seconds, minutes, hours, days or weeks. Quay ignores any other value.
+fn is_quay_duration(text: &str) -> bool {
+    let number = text.strip_suffix(['s', 'm', 'h', 'd', 'w']);
+    number.is_some_and(|number| number.trim().parse::<i64>().is_ok())
 }
