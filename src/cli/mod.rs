@@ -14,6 +14,7 @@ mod failure;
 mod flags;
 mod hints;
 mod image_flags;
+mod interrupt;
 mod output;
 mod progress;
 mod rule_flags;
@@ -31,7 +32,7 @@ use app::App;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
     build, completions, create, diff, explain, footprint, inspect, login, man_pages, mirror, pin,
-    preflight, pull, push, render, rules, store, unpack, validate,
+    preflight, prune, pull, push, render, rules, store, unpack, validate,
 };
 use flags::GlobalFlags;
 use terminal::Terminal;
@@ -97,6 +98,8 @@ enum Command {
     /// Copy bundles and every image that they run to another registry, or across an air gap
     #[command(after_help = LOCATIONS)]
     Mirror(Box<mirror::flags::Arguments>),
+    /// List or delete the mirrored images that are no longer needed
+    Prune(prune::Arguments),
     /// Say what would stop a bundle on a cluster, by only reading it
     Preflight(preflight::Arguments),
     /// List what an install creates, and what each step of an uninstall leaves
@@ -179,6 +182,7 @@ fn dispatch(command: Command, words: &[OsString], app: &App) -> Result<ExitStatu
         Command::Diff(arguments) => diff::run(&arguments, app),
         Command::Render(arguments) => render::run(&arguments, app),
         Command::Mirror(arguments) => mirror::run(&arguments, app),
+        Command::Prune(arguments) => prune::run(&arguments, app),
         Command::Preflight(arguments) => preflight::run(&arguments, app),
         Command::Footprint(arguments) => footprint::run(&arguments, app),
         Command::Rules(arguments) => rules::run(&arguments, app),

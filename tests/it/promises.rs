@@ -55,6 +55,9 @@ fn no_json_field_goes_away() {
              --to {host}/m --dry-run --manifests-dir out -o json"
         ),
         "mirror --verify out -o json",
+        &format!("mirror {catalog} --to oci:usb -o json"),
+        &format!("mirror {proxy} --to oci:usb -o json"),
+        "prune oci:usb -o json",
         "pin bundle -o json",
         "store ls -o json",
         "store rm localhost/a:v1 -o json",
@@ -193,4 +196,20 @@ fn assert_opens_whole(release: &Path) {
     // The directory can still be added to.
     let export = format!("mirror {image} --no-related --to oci:mirror");
     user.run(&export).ok().prints("1 unchanged");
+
+    // Both serve for a later round.
+    user.run("mirror oci:mirror --to oci-archive:next.tar --since record.json")
+        .ok();
+    user.run("prune oci:mirror --yes")
+        .ok()
+        .prints("deleted  registry.example/acme/db");
+    user.run(&format!(
+        "mirror oci:mirror --to {} --manifests-dir next",
+        registry.host
+    ))
+    .ok();
+    user.run("prune record.json --keep next --yes")
+        .ok()
+        .prints("2 images deleted");
+    user.run("mirror --verify next").ok();
 }

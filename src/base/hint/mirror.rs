@@ -44,6 +44,8 @@ pub(crate) enum MirrorHint {
     CompleteImport,
     /// Fill a mirror directory before it is verified, or say which shard's it is.
     CompleteDirectory,
+    /// Bring what an export of only the difference went without.
+    ExportAgain,
     /// Do not let one selection's cluster files replace another's.
     SeparateFileDirectories,
     /// Name a mirror's record, or a mirror directory.
@@ -83,6 +85,7 @@ impl MirrorHint {
                 "finish the run that made the directory; add the directories of all shards \
                  together, or import each as its shard"
             }
+            Self::ExportAgain => "import the earlier export first, or export the image whole",
             Self::GiveDestination
             | Self::GiveAsImageSet
             | Self::CarryInDirectory

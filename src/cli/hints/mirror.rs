@@ -54,6 +54,10 @@ pub(super) fn words(hint: &MirrorHint) -> String {
         MirrorHint::CompleteDirectory => {
             "finish the run that made it; if the directory is one shard's, pass that `--shard`"
         }
+        MirrorHint::ExportAgain => {
+            "if an earlier export was skipped, import that first; or export again, with `--since` \
+             the record.json that this import writes into a new `--manifests-dir`"
+        }
         MirrorHint::SeparateFileDirectories => "give each selection its own `--manifests-dir`",
         MirrorHint::NameRecord => "name the record.json that `--manifests-dir` wrote, or oci:DIR",
         MirrorHint::RewriteRecord => "write it again with `--manifests-dir`",

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::base::wording::{count, printable};
 use crate::cli::hints::one_line;
-use crate::workflow::mirror::formats::Mention;
+use crate::workflow::mirror::formats::{Mention, RecordedContents};
 use crate::workflow::mirror::{
     CatalogSummary, ImageOutcome, ImageStatus, ImageVerdict, MirrorReport, ReportKind,
 };
@@ -80,9 +80,17 @@ pub(in crate::cli) fn write_summary(report: &MirrorReport, out: &mut dyn Write) 
     let totals = MirrorTotals::of(report).in_words();
     let bytes = HumanBytes(report.bytes());
     match report.kind {
-        ReportKind::Run => writeln!(out, "{totals}; {bytes} moved"),
-        ReportKind::DryRun { .. } => writeln!(out, "{totals}; {bytes} to move"),
+        ReportKind::Run => write!(out, "{totals}; {bytes} moved")?,
+        ReportKind::DryRun { .. } => write!(out, "{totals}; {bytes} to move")?,
     }
+    if report.bytes_left_out > 0 {
+        write!(
+            out,
+            ", and the far side has {}",
+            HumanBytes(report.bytes_left_out)
+        )?;
+    }
+    writeln!(out)
 }
 
 /// How many images ended in each way.
@@ -166,6 +174,7 @@ pub(in crate::cli) fn report_as_json(report: &MirrorReport) -> Value {
         "passed": report.passed(),
         "dry_run": matches!(report.kind, ReportKind::DryRun { .. }),
         "bytes": report.bytes(),
+        "bytes_left_out": report.bytes_left_out,
         "images": images,
         "catalogs": catalogs,
         "unreadable": unreadable_as_json(report),
@@ -178,7 +187,11 @@ pub(in crate::cli) fn report_as_json(report: &MirrorReport) -> Value {
 
 /// The fields that the record has, and what came of the image.
 fn image_as_json(image: &ImageOutcome) -> Value {
-    let mut entry = json!(image.record);
+    let mut record = image.record.clone();
+    // These are long, and of use only to later runs.
+    record.contents = RecordedContents::default();
+
+    let mut entry = json!(record);
     entry["status"] = json!(status_name(&image.status));
     entry["bytes"] = json!(image.bytes);
     entry["error"] = json!(image.status.error().map(one_line));

@@ -101,6 +101,11 @@ impl LayoutAttachments {
     }
 }
 
+/// What a layout's entry is about, if it is an attachment.
+pub(crate) fn subject_of_entry(entry: &LayoutEntry, manifest: &RawManifest) -> Option<Digest> {
+    attachment_in(entry, manifest).map(|attachment| attachment.subject)
+}
+
 fn attachment_in(entry: &LayoutEntry, manifest: &RawManifest) -> Option<Attachment> {
     if let Some(tag) = entry.tag()
         && let Some(subject) = subject_of_cosign_tag(&tag)

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use super::carried::Carried;
 use super::held::HeldBlob;
 use super::layout::Layout;
 use super::meter::Meter;
 use super::pieces::{collect, missing_blob, verified};
+use super::split_archive::ArchiveWriter;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::base::reference::Digest;
@@ -24,6 +26,10 @@ pub(crate) enum Store {
     Layout(Layout),
     /// Only for reading.
     Overlay(Arc<Overlay>),
+    /// Only for reading.
+    Carried(Arc<Carried>),
+    /// Only for writing.
+    NewArchive(Arc<ArchiveWriter>),
 }
 
 /// Content that this process holds, in front of the store that has the rest.
@@ -113,7 +119,7 @@ impl Store {
     pub(crate) fn repository(&self) -> Option<&Repository> {
         match self {
             Self::Registry(repository) => Some(repository),
-            Self::Layout(_) => None,
+            Self::Layout(_) | Self::Carried(_) | Self::NewArchive(_) => None,
             Self::Overlay(overlay) => match &overlay.below {
                 Below::SameImage(store) => store.repository(),
                 Below::Nothing | Below::Original(_) => None,
@@ -127,6 +133,8 @@ impl Store {
             Self::Registry(repository) => verified(repository.download(blob), blob),
             Self::Layout(layout) => layout.read_blob(blob),
             Self::Overlay(overlay) => overlay.blob(blob),
+            Self::Carried(carried) => carried.blob(blob),
+            Self::NewArchive(_) => stream::iter([Err(missing_blob(&blob.digest))]).boxed(),
         }
     }
 
@@ -144,7 +152,8 @@ impl Store {
                 Ok(repository.probe_blob(blob).await?.if_sure().is_some())
             }
             Self::Layout(layout) => Ok(layout.holds_intact(blob).await),
-            Self::Overlay(_) => Ok(self.check_blob(blob).await.is_ok()),
+            Self::Overlay(_) | Self::Carried(_) => Ok(self.check_blob(blob).await.is_ok()),
+            Self::NewArchive(archive) => Ok(archive.has_blob(&blob.digest)),
         }
     }
 
@@ -159,7 +168,7 @@ impl Store {
             .map_err(|error| error.about("the manifest"))?;
 
         // A registry keeps manifests apart from blobs. The other stores do not.
-        if let Self::Registry(repository) = self.holder_of(digest) {
+        if let Some(repository) = self.registry_with(digest) {
             return repository.get_manifest(ManifestName::Digest(digest)).await;
         }
         let bytes = collect(self.blob(descriptor)).await?;
@@ -194,7 +203,8 @@ impl Store {
                 repository.put_blob(blob, &open, source.repository()).await
             }
             Self::Layout(layout) => layout.put_blob(blob, &open).await,
-            Self::Overlay(_) => Err(read_only()),
+            Self::NewArchive(archive) => archive.put_blob(blob, &open).await,
+            Self::Overlay(_) | Self::Carried(_) => Err(read_only()),
         }
     }
 
@@ -203,7 +213,11 @@ impl Store {
         match self {
             Self::Registry(_) => self.put_root(manifest, None).await,
             Self::Layout(layout) => layout.put_manifest(manifest).await,
-            Self::Overlay(_) => Err(read_only()),
+            Self::NewArchive(archive) => {
+                let open = || stream::iter([Ok(manifest.bytes.clone())]).boxed();
+                archive.put_blob(&manifest.descriptor, &open).await
+            }
+            Self::Overlay(_) | Self::Carried(_) => Err(read_only()),
         }
     }
 
@@ -218,7 +232,24 @@ impl Store {
                 layout.put_manifest(manifest).await?;
                 layout.add_to_index(&manifest.descriptor, name).await
             }
-            Self::Overlay(_) => Err(read_only()),
+            // An archive gets its names when it is finished.
+            Self::NewArchive(_) => Err(Error::invalid("an archive takes no name by itself")),
+            Self::Overlay(_) | Self::Carried(_) => Err(read_only()),
+        }
+    }
+
+    /// The repository of the target that should have this content, if it was carried without it.
+    pub(crate) fn left_to(&self, digest: &Digest) -> Option<&Repository> {
+        match self.holder_of(digest) {
+            Self::Carried(carried) => carried.left_to(digest),
+            _ => None,
+        }
+    }
+
+    fn registry_with(&self, digest: &Digest) -> Option<&Repository> {
+        match self.holder_of(digest) {
+            Self::Registry(repository) => Some(repository),
+            _ => self.left_to(digest),
         }
     }
 

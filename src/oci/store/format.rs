@@ -17,8 +17,11 @@ pub(crate) struct FormatFile {
 impl FormatFile {
     /// Leaves one that is there as it is.
     pub(crate) fn create(&self, root: &Path) -> Result<()> {
-        let content = format!("{{\"version\":{}}}\n", self.version);
-        create_once(&root.join(self.name), content.as_bytes())
+        create_once(&root.join(self.name), self.content().as_bytes())
+    }
+
+    pub(crate) fn content(&self) -> String {
+        format!("{{\"version\":{}}}\n", self.version)
     }
 
     /// A layout without the file is another tool's, and passes.
@@ -27,8 +30,12 @@ impl FormatFile {
         if !disk::exists(&path)? {
             return Ok(());
         }
+        self.check_content(disk::read_text(&path)?.as_bytes(), &path)
+    }
 
-        let found = match stated_version(&disk::read_text(&path)?) {
+    /// `path` is for the message.
+    pub(crate) fn check_content(&self, content: &[u8], path: &Path) -> Result<()> {
+        let found = match stated_version(content) {
             Some(version) if version == self.version => return Ok(()),
             Some(version) => format!("format version {version}"),
             None => "no format version that can be read".to_owned(),
@@ -42,7 +49,7 @@ impl FormatFile {
     }
 }
 
-fn stated_version(text: &str) -> Option<u64> {
-    let json: Value = serde_json::from_str(text).ok()?;
+fn stated_version(content: &[u8]) -> Option<u64> {
+    let json: Value = serde_json::from_slice(content).ok()?;
     json["version"].as_u64()
 }

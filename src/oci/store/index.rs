@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use oci_client::manifest::OCI_IMAGE_INDEX_MEDIA_TYPE;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::reference::{Reference, is_tag};
@@ -92,7 +92,7 @@ impl Index {
         Ok(Self { entries, rest })
     }
 
-    pub(super) fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut whole = self.rest.clone();
         whole["manifests"] = self.entries.clone().into();
         format!("{whole}\n").into_bytes()
@@ -162,7 +162,7 @@ impl Index {
     }
 
     /// Returns the entries that were removed. A malformed one is never meant.
-    pub(super) fn remove(&mut self, is_meant: impl Fn(&LayoutEntry) -> bool) -> Vec<LayoutEntry> {
+    pub(crate) fn remove(&mut self, is_meant: impl Fn(&LayoutEntry) -> bool) -> Vec<LayoutEntry> {
         let mut removed = Vec::new();
         for entry in std::mem::take(&mut self.entries) {
             match LayoutEntry::from_json(&entry) {
@@ -185,11 +185,25 @@ impl Index {
     }
 
     pub(crate) fn set_selection<'a>(&mut self, names: impl Iterator<Item = &'a Reference>) {
-        if !self.rest["annotations"].is_object() {
-            self.rest["annotations"] = json!({});
-        }
         let names: Vec<String> = names.map(Reference::to_string).collect();
-        self.rest["annotations"][SELECTION] = names.join(" ").into();
+        self.set_annotation(SELECTION, Some(names.join(" ")));
+    }
+
+    pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
+        self.rest["annotations"][key].as_str()
+    }
+
+    /// `None` removes it.
+    pub(crate) fn set_annotation(&mut self, key: &str, value: Option<String>) {
+        let mut annotations = match self.rest["annotations"].take() {
+            Value::Object(annotations) => annotations,
+            _ => Map::new(),
+        };
+        match value {
+            Some(value) => annotations.insert(key.to_owned(), value.into()),
+            None => annotations.remove(key),
+        };
+        self.rest["annotations"] = annotations.into();
     }
 
     fn not_found(&self, wanted: Option<&str>) -> Error {

@@ -15,7 +15,7 @@ use super::blocking::blocking;
 use super::index::Index;
 use super::pieces::{missing_blob, verified};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::reference::Digest;
+use crate::base::reference::{Algorithm, Digest};
 use crate::disk::{self, Access};
 use crate::oci::image::{Descriptor, RawManifest};
 use crate::oci::registry::{BlobStream, OpenBlob};
@@ -90,6 +90,23 @@ impl Layout {
         &self.root
     }
 
+    pub(crate) fn has_index(&self) -> Result<bool> {
+        disk::exists(&self.root.join(INDEX))
+    }
+
+    /// Every file under `blobs/`.
+    pub(crate) fn blob_files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for algorithm in Algorithm::ALL {
+            let directory = self.root.join("blobs").join(algorithm.name());
+            if disk::is_directory(&directory)? {
+                files.extend(disk::list(&directory)?.iter().map(|entry| entry.path()));
+            }
+        }
+        Ok(files)
+    }
+
+    /// A layout that has none yet holds nothing.
     pub(crate) fn index(&self) -> Result<Index> {
         let path = self.root.join(INDEX);
         match fs::read(&path) {
@@ -133,7 +150,7 @@ impl Layout {
         .await
     }
 
-    pub(super) fn blob_file(&self, digest: &Digest) -> PathBuf {
+    pub(crate) fn blob_file(&self, digest: &Digest) -> PathBuf {
         self.root.join(blob_path(digest))
     }
 

@@ -15,7 +15,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::RegistryHint;
 use crate::base::limits::Limits;
 use crate::base::observer::Observer;
-use crate::base::reference::{Algorithm, Digest, Reference};
+use crate::base::reference::{Digest, Reference};
 use crate::disk::{self, TEMPORARY_PREFIX, path_in};
 use crate::oci::image::{Descriptor, total_size};
 
@@ -254,12 +254,7 @@ impl LocalStore {
                 files.push(entry.path());
             }
         }
-        for algorithm in Algorithm::ALL {
-            let directory = root.join("blobs").join(algorithm.name());
-            if disk::is_directory(&directory)? {
-                files.extend(disk::list(&directory)?.iter().map(|entry| entry.path()));
-            }
-        }
+        files.extend(self.layout.blob_files()?);
 
         files.retain(|path| !needed.contains(path));
         Ok(files)

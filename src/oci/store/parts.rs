@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::vec;
 
 use super::backend::Store;
-use crate::base::error::Result;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::base::reference::Digest;
-use crate::oci::image::{Descriptor, RawManifest};
+use crate::oci::image::{Contents, Descriptor, RawManifest};
 
 /// All that a manifest leads to, each once.
 #[derive(Default)]
@@ -68,10 +68,28 @@ pub(crate) async fn parts(
         {
             continue;
         }
-        let manifest = source.manifest(&child, limits).await?;
+        let manifest = source.manifest(&child, limits).await;
+        let manifest = manifest.map_err(|error| about_child(error, &child, &route))?;
         route.push(OpenManifest::new(manifest));
     }
     Ok(parts)
+}
+
+/// Says that the fault is in one entry of an index, and not in the image's name.
+fn about_child(error: Error, child: &Descriptor, route: &[OpenManifest]) -> Error {
+    let mut subject = format!("its manifest {}", child.digest);
+    if let Some(Contents::Index(entries)) = route.last().map(|parent| &parent.manifest.contents)
+        && let Some(entry) = entries.iter().find(|entry| entry.descriptor == *child)
+        && let Some(platform) = &entry.platform
+    {
+        subject += &format!(" for {platform}");
+    }
+
+    let error = error.about(subject);
+    if error.kind() != ErrorKind::NotFound {
+        return error;
+    }
+    error.with_help("the index lists it, so copy the image with all of its platforms to there")
 }
 
 impl Parts {

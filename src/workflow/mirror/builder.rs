@@ -45,13 +45,14 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// A mirror in a registry, as `HOST[/PREFIX]`, or in a directory, as `oci:DIR`.
+    /// A mirror in a registry, as `HOST[/PREFIX]`, in a directory, as `oci:DIR`, or in a tar file of
+    /// such a directory, as `oci-archive:FILE`.
     ///
     /// In a registry, an image's path follows the prefix: under `mirror.example/ns`,
     /// `quay.io/a/b:v1` becomes `mirror.example/ns/a/b:v1`. A directory keeps the original names,
     /// and is for carrying to [`source_layout`](Self::source_layout) across an air gap.
     ///
-    /// Fails if the destination has neither form.
+    /// Fails if the destination has none of these forms.
     pub fn to(destination: &str) -> Result<Self> {
         let destination = MirrorDestination::parse(destination)?;
         Ok(Self::with_options(MirrorOptions::new(destination)))
@@ -136,7 +137,7 @@ impl Mirror {
     /// claim one tag. A source that cannot be read is not such a failure, but one of the plan's
     /// [`failures`](MirrorPlan::failures).
     pub async fn plan(self, client: &Client) -> Result<MirrorPlan> {
-        MirrorPlan::new(MirrorContext::new(self.options, client)).await
+        MirrorPlan::new(MirrorContext::new(self.options, client)?).await
     }
 
     pub(crate) fn with_options(options: MirrorOptions) -> Self {

@@ -1,26 +1,41 @@
-//! The mirror directory, which crosses an air gap.
+//! The mirror directory, which crosses an air gap as it is or in an archive.
 //!
 //! It is an OCI layout whose entries have their original references as names, and carry notes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::formats::Notes;
+use super::formats::state::{self, FarBlobs, Unfinished};
 use crate::base::error::{Error, Result};
-use crate::base::reference::Reference;
+use crate::base::limits::Limits;
+use crate::base::reference::{Digest, Reference};
 use crate::oci::image::Descriptor;
-use crate::oci::store::{FormatFile, Index, Layout, LayoutEntry, Store, blocking};
+use crate::oci::store::{
+    ArchiveReader, Carried, FormatFile, Index, Layout, LayoutEntry, Medium, RestAtTarget, Store,
+    blocking,
+};
 
 pub(super) const FORMAT: FormatFile = FormatFile {
     name: "olm-bundle-mirror.json",
     version: 1,
 };
 
-/// A mirror directory, or any other layout, opened for reading.
+/// A mirror directory or archive, or any other layout, opened for reading.
 pub(super) struct OpenedLayout {
-    pub(super) store: Store,
+    pub(super) medium: Medium,
     pub(super) index: Index,
     pub(super) entries: Vec<LayoutEntry>,
+    pub(super) left_out: FarBlobs,
+}
+
+/// What a run is about to do to a directory.
+pub(super) struct Intent {
+    pub(super) selection: BTreeSet<Reference>,
+    /// Until a name's image has been written whole, the directory does not pass for current.
+    pub(super) unfinished: Unfinished,
+    pub(super) left_out: FarBlobs,
 }
 
 /// An entry that is to be added to the index.
@@ -36,17 +51,60 @@ pub(super) async fn open(root: &Path) -> Result<OpenedLayout> {
         let layout = Layout::open(&root)?;
         FORMAT.check(&root)?;
 
+        if !layout.has_index()? {
+            return Err(
+                Error::corrupt("it has no index.json, which names its images")
+                    .with_help("copy the whole directory again"),
+            );
+        }
         let index = layout.index()?;
-        Ok(OpenedLayout {
-            store: Store::Layout(layout),
-            entries: index.images()?,
-            index,
-        })
+        OpenedLayout::new(Medium::Directory(layout), index)
+    })
+    .await
+}
+
+/// `None` if the file is not the archive of a mirror, or does not exist.
+pub(super) async fn open_archive(path: &Path, limits: Limits) -> Result<Option<OpenedLayout>> {
+    let path = path.to_owned();
+    blocking(move || {
+        let Some(archive) = ArchiveReader::open(&path, FORMAT.name, limits)? else {
+            return Ok(None);
+        };
+        if let Some(content) = archive.small_file(FORMAT.name)? {
+            FORMAT.check_content(&content, Path::new(FORMAT.name))?;
+        }
+
+        let index = archive.index()?;
+        OpenedLayout::new(Medium::Archive(archive), index).map(Some)
     })
     .await
 }
 
 impl OpenedLayout {
+    fn new(medium: Medium, index: Index) -> Result<Self> {
+        Ok(Self {
+            medium,
+            entries: index.images()?,
+            left_out: left_out_of(&index)?,
+            index,
+        })
+    }
+
+    /// With `rest`, what the medium lacks is read from the target.
+    pub(super) fn store(&self, rest: Option<RestAtTarget>) -> Store {
+        let medium = self.medium.clone();
+        Store::Carried(Arc::new(Carried { medium, rest }))
+    }
+
+    /// What the last run failed to write, less the `absent_images`.
+    pub(super) fn outdated(&self) -> Result<Unfinished> {
+        let mut names = unfinished_in(&self.index)?;
+        for absent in self.absent_images()? {
+            names.remove(&absent.to_string());
+        }
+        Ok(names)
+    }
+
     /// What a run selected for the layout, or an image in it needs, and it does not hold.
     pub(super) fn absent_images(&self) -> Result<BTreeSet<Reference>> {
         let mut wanted: BTreeSet<Reference> = self.index.selection()?.into_iter().collect();
@@ -63,45 +121,77 @@ impl OpenedLayout {
     }
 }
 
-/// The selection is noted first, so that a run which fails, is killed or is one shard of several
+/// This comes before any image, so that a run which fails, is killed or is one shard of several
 /// leaves a trace.
-pub(super) fn create(root: &Path, selection: &BTreeSet<Reference>) -> Result<()> {
-    let layout = Layout::create(root)?;
-    FORMAT.create(root)?;
+pub(super) fn note_intent(index: &mut Index, intent: Intent) -> Result<()> {
+    // Another shard's failures stay, for as long as they are selected.
+    let selected: BTreeSet<String> = intent.selection.iter().map(Reference::to_string).collect();
+    let mut unfinished = unfinished_in(index)?;
+    unfinished.retain(|name| selected.contains(name));
+    unfinished.extend(intent.unfinished);
 
-    layout.update_index(|index| {
-        index.set_selection(selection.iter());
-        Ok(())
-    })
+    let mut left_out = left_out_of(index)?;
+    left_out.extend(intent.left_out);
+
+    index.set_selection(intent.selection.iter());
+    index.set_annotation(state::UNFINISHED, state::unfinished_as_text(&unfinished));
+    index.set_annotation(state::LEFT_OUT, state::left_out_as_text(&left_out));
+    Ok(())
 }
 
-/// Adds entries under the index's lock, so that shards may share a directory. What earlier runs
-/// noted is kept.
-pub(super) fn add(layout: &Layout, added: BTreeMap<String, NewEntry>) -> Result<()> {
-    layout.update_index(|index| {
-        let earlier_entries: BTreeMap<String, LayoutEntry> = index
-            .images()?
-            .into_iter()
-            .filter_map(|entry| Some((entry.name.clone()?, entry)))
-            .collect();
+/// Adds entries, and keeps what earlier runs noted. The images of `finished` are whole and current.
+pub(super) fn note_result(
+    index: &mut Index,
+    added: BTreeMap<String, NewEntry>,
+    finished: &BTreeSet<String>,
+) -> Result<()> {
+    let earlier_entries: BTreeMap<String, LayoutEntry> = index
+        .images()?
+        .into_iter()
+        .filter_map(|entry| Some((entry.name.clone()?, entry)))
+        .collect();
 
-        let mut entries = Vec::new();
-        for (name, mut new) in added {
-            if let Some(earlier) = earlier_entries.get(&name)
-                && let Some(earlier_notes) = notes_of(earlier)?
-            {
-                new.notes.get_or_insert_default().inherit(earlier_notes);
-            }
-            entries.push(LayoutEntry {
-                name: Some(name),
-                descriptor: new.descriptor,
-                notes: new.notes.as_ref().map(as_json),
-            });
+    let mut entries = Vec::new();
+    for (name, mut new) in added {
+        if let Some(earlier) = earlier_entries.get(&name)
+            && let Some(earlier_notes) = notes_of(earlier)?
+        {
+            new.notes.get_or_insert_default().inherit(earlier_notes);
         }
+        entries.push(LayoutEntry {
+            name: Some(name),
+            descriptor: new.descriptor,
+            notes: new.notes.as_ref().map(as_json),
+        });
+    }
+    index.replace_entries(&entries);
 
-        index.replace_entries(&entries);
-        Ok(())
-    })
+    let mut unfinished = unfinished_in(index)?;
+    unfinished.retain(|name| !finished.contains(name));
+    index.set_annotation(state::UNFINISHED, state::unfinished_as_text(&unfinished));
+    Ok(())
+}
+
+/// Stops saying that blobs were left out, unless they still `count`.
+pub(super) fn retain_left_out(index: &mut Index, counts: impl Fn(&Digest) -> bool) -> Result<()> {
+    let mut left_out = left_out_of(index)?;
+    left_out.retain(|digest, _| counts(digest));
+    index.set_annotation(state::LEFT_OUT, state::left_out_as_text(&left_out));
+    Ok(())
+}
+
+pub(super) fn unfinished_in(index: &Index) -> Result<Unfinished> {
+    state::parse_unfinished(index.annotation(state::UNFINISHED))
+}
+
+fn left_out_of(index: &Index) -> Result<FarBlobs> {
+    state::parse_left_out(index.annotation(state::LEFT_OUT))
+}
+
+/// The fault of a name among the `outdated` ones.
+pub(super) fn not_brought_up_to_date() -> Error {
+    Error::corrupt("the last export failed for it, so what is there may be old or incomplete")
+        .with_help("run the export again")
 }
 
 /// An entry's name, or else its digest.

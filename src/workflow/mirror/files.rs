@@ -38,7 +38,7 @@ pub(super) fn check_names(
 
 pub(super) fn produce(
     jobs: &[Job],
-    selection: &SelectionSummary,
+    record: &Record,
     context: &MirrorContext,
 ) -> Result<MirrorFiles> {
     let mut files = MirrorFiles::default();
@@ -47,16 +47,14 @@ pub(super) fn produce(
     }
 
     let FileOutput::Directory(directory) = &context.options.file_output else {
-        files.in_memory = make(jobs, context)?;
+        files.in_memory = make(jobs, record, context)?;
         files.in_memory.retain(ClusterFile::is_wanted);
         return Ok(files);
     };
 
     // A given name may be meant for a catalog that could not be read.
     let names_catalogs = !context.options.cluster_files.catalog_names.is_empty();
-    if !selection.unread.is_empty()
-        && (names_catalogs || disk::exists(&directory.join(Record::FILE))?)
-    {
+    if !record.unread.is_empty() && (names_catalogs || disk::exists(&directory.join(Record::FILE))?) {
         context.observer().warn(&format!(
             "the files in {} stay as they were, since new ones would lack the images of the \
              sources that failed",
@@ -65,12 +63,12 @@ pub(super) fn produce(
         return Ok(files);
     }
 
-    files.written = write(&make(jobs, context)?, directory, context)?;
+    files.written = write(&make(jobs, record, context)?, directory, context)?;
     Ok(files)
 }
 
 /// Every file, whether or not it is wanted.
-fn make(jobs: &[Job], context: &MirrorContext) -> Result<Vec<ClusterFile>> {
+fn make(jobs: &[Job], record: &Record, context: &MirrorContext) -> Result<Vec<ClusterFile>> {
     let options = &context.options.cluster_files;
 
     let images = public_images(jobs);
@@ -80,7 +78,6 @@ fn make(jobs: &[Job], context: &MirrorContext) -> Result<Vec<ClusterFile>> {
             image.source
         ));
     }
-    let record = Record::new(jobs.iter().map(Job::record).collect());
 
     if options.with_icsp && options.never_contact_source {
         context.observer().warn_with_hint(

@@ -62,6 +62,14 @@ impl SelectedImage {
         matches!(self.origin, ImageOrigin::Elsewhere)
     }
 
+    pub(super) fn is_in_registry(&self) -> bool {
+        match &self.origin {
+            ImageOrigin::Registry => true,
+            ImageOrigin::Opened { content, .. } => content.store.repository().is_some(),
+            ImageOrigin::Elsewhere => false,
+        }
+    }
+
     /// The digest, as far as it is known without asking.
     pub(super) fn known_digest(&self) -> Option<&Digest> {
         if let ImageOrigin::Opened { content, .. } = &self.origin {

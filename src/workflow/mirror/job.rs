@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 
 use super::context::MirrorContext;
-use super::formats::{ImageRole, RecordedAttachment, RecordedImage};
+use super::formats::{ImageRole, RecordedAttachment, RecordedContents, RecordedImage};
 use super::image::SelectedImage;
 use super::naming::Placement;
 use super::target::TargetPlace;
@@ -34,6 +34,8 @@ pub(super) struct JobWork {
     /// The image first, and each attachment after its subject.
     pub(super) writes: Vec<ManifestWrite>,
     pub(super) attachments: Vec<RecordedAttachment>,
+    /// Empty unless a record is to be written.
+    pub(super) contents: RecordedContents,
 }
 
 /// A manifest that the target lacks, or lacks a name for.
@@ -99,10 +101,15 @@ impl Job {
         }
     }
 
-    pub(super) fn record(&self) -> RecordedImage {
-        let attachments = match &self.work {
-            Some(Ok(work)) => work.attachments.clone(),
-            Some(Err(_)) | None => Vec::new(),
+    /// Whether the target has all of it already, as far as the survey shows.
+    pub(super) fn is_unchanged(&self) -> bool {
+        self.writes().iter().all(ManifestWrite::changes_nothing)
+    }
+
+    pub(super) fn record(&self, status: &ImageStatus) -> RecordedImage {
+        let (attachments, contents) = match &self.work {
+            Some(Ok(work)) => (work.attachments.clone(), work.contents.clone()),
+            Some(Err(_)) | None => Default::default(),
         };
         RecordedImage {
             source: self.image.name.clone(),
@@ -112,14 +119,15 @@ impl Job {
             tags: self.placement.tags.clone(),
             found_in: self.image.notes.found_in.iter().cloned().collect(),
             attachments,
-            incomplete: matches!(self.work, Some(Err(_))),
+            contents,
+            incomplete: status.error().is_some() || matches!(self.work, Some(Err(_))),
         }
     }
 
     pub(super) fn outcome(&self, status: ImageStatus) -> ImageOutcome {
         ImageOutcome {
             reference: self.image.reference.clone(),
-            record: self.record(),
+            record: self.record(&status),
             status,
             bytes: self.bytes,
         }

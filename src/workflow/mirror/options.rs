@@ -42,6 +42,10 @@ pub(crate) struct MirrorOptions {
     pub(crate) destination: MirrorDestination,
     /// Without one, the target is reached with the same settings as the sources.
     pub(crate) destination_client: Option<Client>,
+    /// The most bytes in one part of an archive.
+    pub(crate) part_size: Option<u64>,
+    /// The record of the far side of an air gap. What that has is not exported.
+    pub(crate) since: Option<PathBuf>,
     pub(crate) naming: Naming,
     pub(crate) shard: Shard,
     /// Whether the plan will only be previewed, so that it needs no right to write.
@@ -72,6 +76,8 @@ impl MirrorOptions {
             with_attachments: true,
             destination,
             destination_client: None,
+            part_size: None,
+            since: None,
             naming: Naming::default(),
             shard: Shard::WHOLE,
             is_dry_run: false,
@@ -84,8 +90,7 @@ impl MirrorOptions {
 
     /// A directory keeps the original names, so there is nothing to point a cluster at.
     pub(super) fn makes_cluster_files(&self) -> bool {
-        let is_directory = matches!(self.destination, MirrorDestination::Directory(_));
-        !is_directory && !matches!(self.file_output, FileOutput::Nowhere)
+        !self.destination.is_export() && !matches!(self.file_output, FileOutput::Nowhere)
     }
 }
 
@@ -111,29 +116,39 @@ pub(crate) enum MirrorDestination {
     Registry(RegistryPrefix),
     /// A mirror directory, to carry across an air gap.
     Directory(PathBuf),
+    /// The same in a tar file.
+    Archive(PathBuf),
     /// Only where a mapping sends them. Any other image has no place.
     AsMapped,
 }
 
 impl MirrorDestination {
-    /// Reads `HOST[/PREFIX]` or `oci:DIR`.
+    /// Reads `HOST[/PREFIX]`, `oci:DIR` or `oci-archive:FILE`.
     pub(crate) fn parse(text: &str) -> Result<Self> {
-        if !text.starts_with("oci:") {
+        if !text.starts_with("oci:") && !text.starts_with("oci-archive:") {
             return RegistryPrefix::parse(text).map(Self::Registry);
         }
 
-        let Address::Layout(directory, None) = Address::parse(text)? else {
-            let message =
-                format!("the destination {text} has a name, but each image keeps its own");
-            return Err(Error::invalid(message).with_help("write oci:DIR"));
-        };
-        Ok(Self::Directory(directory))
+        match Address::parse(text)? {
+            Address::Layout(directory, None) => Ok(Self::Directory(directory)),
+            Address::OciArchive(file, None) => Ok(Self::Archive(file)),
+            _ => {
+                let message =
+                    format!("the destination {text} has a name, but each image keeps its own");
+                Err(Error::invalid(message).with_help("write oci:DIR or oci-archive:FILE"))
+            }
+        }
+    }
+
+    /// Whether the images go onto a medium, and not into a registry.
+    pub(crate) fn is_export(&self) -> bool {
+        matches!(self, Self::Directory(_) | Self::Archive(_))
     }
 
     pub(super) fn prefix(&self) -> Option<&RegistryPrefix> {
         match self {
             Self::Registry(prefix) => Some(prefix),
-            Self::Directory(_) | Self::AsMapped => None,
+            Self::Directory(_) | Self::Archive(_) | Self::AsMapped => None,
         }
     }
 }

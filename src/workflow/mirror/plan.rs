@@ -5,10 +5,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::context::MirrorContext;
-
+use super::directory::Intent;
+use super::formats::Record;
 use super::job::{ImageOutcome, ImageStatus, Job};
 use super::report::{MirrorReport, ReportKind};
 use super::select::{self, SelectionSummary};
+use super::survey::LeftOut;
 use super::target::MirrorTarget;
 use super::{files, place, survey, transfer};
 use crate::base::error::{Error, Result};
@@ -27,6 +29,7 @@ pub struct MirrorPlan {
     jobs: Vec<Job>,
     /// What would come of each job, if all went well from here on.
     forecast: Vec<ImageStatus>,
+    left_out: LeftOut,
     ignores_prefix: bool,
 }
 
@@ -40,12 +43,13 @@ impl MirrorPlan {
         let ignores_prefix =
             context.options.destination.prefix().is_some() && requests.are_all_mapped();
 
-        let target = MirrorTarget::open(&context).await?;
+        let part_size = context.options.part_size.or(requests.archive_size);
+        let target = MirrorTarget::open(&context, part_size).await?;
         let selection = select::select(requests, &context).await?;
 
         let mut jobs = place::jobs_for(selection.images, &target, &context).await?;
         files::check_names(&jobs, &selection.summary, &context)?;
-        survey::survey(&mut jobs, &context).await;
+        let left_out = survey::survey(&mut jobs, &context).await?;
         place::warn_of_surprises(&jobs, &context);
 
         Ok(Self {
@@ -54,6 +58,7 @@ impl MirrorPlan {
             target,
             selection: selection.summary,
             jobs,
+            left_out,
             ignores_prefix,
         })
     }
@@ -89,14 +94,28 @@ impl MirrorPlan {
 
     /// As `run`, calling `on_each` as soon as an image is done.
     pub(crate) async fn run_telling(self, on_each: &transfer::OnEach<'_>) -> Result<MirrorReport> {
-        let statuses = {
-            let _stage = self.context.observer().transfer_stage("Copying");
-            self.target.prepare(self.selected_names()).await?;
-            let statuses = transfer::run(&self.jobs, &self.context, on_each).await;
-            self.target.commit().await?;
-            statuses
+        let stage = self.context.observer().transfer_stage("Copying");
+        let export = match &self.target {
+            MirrorTarget::Directory(export) => Some(export),
+            MirrorTarget::Registries => None,
         };
-        self.into_report(ReportKind::Run, statuses).await
+
+        if let Some(export) = export {
+            let begun = export.begin(self.intent()).await;
+            begun.map_err(|error| error.about(export.describe()))?;
+        }
+        let statuses = transfer::run(&self.jobs, &self.context, on_each).await;
+
+        let mut archive_files = Vec::new();
+        if let Some(export) = export {
+            let finished = export.finish(self.finished_names(&statuses)).await;
+            archive_files = finished.map_err(|error| error.about(export.describe()))?;
+        }
+        drop(stage);
+
+        let mut report = self.into_report(ReportKind::Run, statuses).await?;
+        report.files.written.extend(archive_files);
+        Ok(report)
     }
 
     /// The report of a dry run. No image is written, but the cluster files are.
@@ -120,6 +139,32 @@ impl MirrorPlan {
             .map(|(job, _)| job)
     }
 
+    fn intent(&self) -> Intent {
+        let to_write = std::iter::zip(&self.jobs, &self.forecast)
+            .filter(|(_, status)| matches!(status, ImageStatus::Planned | ImageStatus::Failed(_)))
+            .map(|(job, _)| job.image.name.clone());
+
+        Intent {
+            selection: self.selected_names(),
+            unfinished: to_write.chain(self.unread_names()).collect(),
+            left_out: self.left_out.blobs.clone(),
+        }
+    }
+
+    fn finished_names(&self, statuses: &[ImageStatus]) -> BTreeSet<String> {
+        std::iter::zip(&self.jobs, statuses)
+            .filter(|(_, status)| matches!(status, ImageStatus::Copied | ImageStatus::Unchanged))
+            .map(|(job, _)| job.image.name.clone())
+            .collect()
+    }
+
+    fn unread_names(&self) -> impl Iterator<Item = String> {
+        self.selection
+            .unread
+            .iter()
+            .map(|source| source.name.clone())
+    }
+
     /// Every image, with the sources in registries that could not be read.
     fn selected_names(&self) -> BTreeSet<Reference> {
         let unread = self.selection.unread.iter();
@@ -134,16 +179,19 @@ impl MirrorPlan {
         statuses: Vec<ImageStatus>,
     ) -> Result<MirrorReport> {
         blocking(move || {
-            let files = files::produce(&self.jobs, &self.selection, &self.context)?;
             let images: Vec<ImageOutcome> = std::iter::zip(&self.jobs, statuses)
                 .map(|(job, status)| job.outcome(status))
                 .collect();
+            let recorded = images.iter().map(|image| image.record.clone()).collect();
+            let record = Record::new(recorded, self.unread_names().collect());
+            let files = files::produce(&self.jobs, &record, &self.context)?;
 
             Ok(MirrorReport {
                 kind,
                 selection: self.selection,
                 images,
                 files,
+                bytes_left_out: self.left_out.bytes,
             })
         })
         .await

@@ -20,6 +20,8 @@ pub struct MirrorReport {
     /// In the order of the images' names.
     pub(crate) images: Vec<ImageOutcome>,
     pub(crate) files: MirrorFiles,
+    /// Of the blobs that an export goes without, since the far side has them.
+    pub(crate) bytes_left_out: u64,
 }
 
 /// Whether images were written.

@@ -1,52 +1,49 @@
 //! Where a mirror is written: a registry, or a directory to carry across an air gap.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::context::MirrorContext;
-use super::directory::{self, NewEntry};
+use super::export::Export;
 use super::formats::Notes;
 use super::naming::{Naming, Placement};
 use super::options::{FileOutput, MirrorDestination};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::hint::MirrorHint;
 use crate::base::reference::{Digest, Reference};
-use crate::base::sync::lock;
-use crate::disk;
 use crate::oci::image::RawManifest;
 use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store::attachments::Attachment;
-use crate::oci::store::{Layout, Store, blocking};
+use crate::oci::store::{Store, blocking};
 
 /// The destination of a run, opened.
 pub(super) enum MirrorTarget {
     /// The one that the prefix names, and any that a mapping does.
     Registries,
-    Directory(Arc<TargetDirectory>),
+    Directory(Arc<Export>),
 }
 
-/// One repository of the target, or the whole of a directory.
+/// One repository of the target, or the whole of a directory or an archive.
 pub(super) enum TargetPlace {
     Registry(Repository),
-    Directory(Arc<TargetDirectory>),
-}
-
-/// A mirror directory that is being written.
-pub(super) struct TargetDirectory {
-    layout: Layout,
-    /// The index as it was when the run began.
-    digests_by_name: BTreeMap<String, Digest>,
-    /// Written in one go, since writing the index for each image would take quadratic time.
-    added: Mutex<BTreeMap<String, NewEntry>>,
+    Directory(Arc<Export>),
 }
 
 impl MirrorTarget {
-    /// Writes nothing.
-    pub(super) async fn open(context: &MirrorContext) -> Result<Self> {
+    /// Writes nothing. `part_size` is for an archive.
+    pub(super) async fn open(context: &MirrorContext, part_size: Option<u64>) -> Result<Self> {
         let options = &context.options;
-        let MirrorDestination::Directory(root) = &options.destination else {
-            return Ok(Self::Registries);
+        let export = match &options.destination {
+            MirrorDestination::Registry(_) | MirrorDestination::AsMapped => {
+                return Ok(Self::Registries);
+            }
+            MirrorDestination::Directory(root) => {
+                let path = root.clone();
+                blocking(move || Export::to_directory(&path))
+                    .await
+                    .map_err(|error| error.about(format_args!("oci:{}", root.display())))?
+            }
+            MirrorDestination::Archive(path) => Export::to_archive(path, part_size)
+                .map_err(|error| error.about(format_args!("oci-archive:{}", path.display())))?,
         };
 
         let writes_files = matches!(options.file_output, FileOutput::Directory(_));
@@ -56,12 +53,7 @@ impl MirrorTarget {
                 MirrorHint::NameOnImport,
             );
         }
-
-        let path = root.clone();
-        let directory = blocking(move || TargetDirectory::open(&path))
-            .await
-            .map_err(|error| error.about(format_args!("oci:{}", root.display())))?;
-        Ok(Self::Directory(Arc::new(directory)))
+        Ok(Self::Directory(Arc::new(export)))
     }
 
     /// Each repository that an image goes to. In a directory, that is its own.
@@ -101,74 +93,13 @@ impl MirrorTarget {
         };
         Ok(TargetPlace::Registry(repository))
     }
-
-    /// Makes ready for writing. A directory notes which images it is meant to get.
-    pub(super) async fn prepare(&self, selected: BTreeSet<Reference>) -> Result<()> {
-        let Self::Directory(directory) = self else {
-            return Ok(());
-        };
-
-        let root = directory.layout.root().to_owned();
-        blocking(move || directory::create(&root, &selected))
-            .await
-            .map_err(|error| error.about(directory.layout.root().display()))
-    }
-
-    /// Makes the names that were written so far last.
-    pub(super) async fn commit(&self) -> Result<()> {
-        let Self::Directory(directory) = self else {
-            return Ok(());
-        };
-
-        let layout = directory.layout.clone();
-        let added = std::mem::take(&mut *lock(&directory.added));
-        blocking(move || directory::add(&layout, added))
-            .await
-            .map_err(|error| error.about(directory.layout.root().display()))
-    }
-}
-
-impl TargetDirectory {
-    /// The directory need not exist.
-    fn open(root: &Path) -> Result<Self> {
-        if disk::looks_like_bundle(root)? {
-            return Err(Error::invalid("it is a bundle directory")
-                .with_help("name a new directory for the mirror"));
-        }
-        directory::FORMAT.check(root)?;
-
-        let layout = Layout::unchecked(root);
-        let mut digests_by_name = BTreeMap::new();
-        for entry in layout.index()?.images()? {
-            if let Some(name) = entry.name {
-                digests_by_name.insert(name, entry.descriptor.digest);
-            }
-        }
-
-        Ok(Self {
-            layout,
-            digests_by_name,
-            added: Mutex::default(),
-        })
-    }
-
-    /// A signature that was also selected as an image keeps its notes, whichever comes first.
-    fn add(&self, name: &str, manifest: &RawManifest, notes: Option<&Notes>) {
-        let mut added = lock(&self.added);
-        let earlier_notes = added.remove(name).and_then(|entry| entry.notes);
-        let entry = NewEntry {
-            descriptor: manifest.descriptor.clone(),
-            notes: notes.cloned().or(earlier_notes),
-        };
-        added.insert(name.to_owned(), entry);
-    }
 }
 
 impl TargetPlace {
     pub(super) fn store(&self) -> Store {
         match self {
             Self::Registry(repository) => Store::Registry(repository.clone()),
-            Self::Directory(directory) => Store::Layout(directory.layout.clone()),
+            Self::Directory(directory) => directory.store(),
         }
     }
 
@@ -185,11 +116,11 @@ impl TargetPlace {
         self.repository().is_some_and(Repository::is_insecure)
     }
 
-    /// The repository's name, or `oci:DIR`.
+    /// The repository's name, `oci:DIR` or `oci-archive:FILE`.
     pub(super) fn describe(&self) -> String {
         match self {
             Self::Registry(repository) => repository.name(),
-            Self::Directory(directory) => format!("oci:{}", directory.layout.root().display()),
+            Self::Directory(directory) => directory.describe(),
         }
     }
 
@@ -218,7 +149,7 @@ impl TargetPlace {
     pub(super) async fn digest_of(&self, name: &str) -> Result<Presence<Digest>> {
         match self {
             Self::Registry(repository) => repository.probe_manifest(ManifestName::Tag(name)).await,
-            Self::Directory(directory) => Ok(match directory.digests_by_name.get(name) {
+            Self::Directory(directory) => Ok(match directory.digest_of(name) {
                 Some(digest) => Presence::Present(digest.clone()),
                 None => Presence::Absent,
             }),

@@ -4,22 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::directory;
-use super::formats::{Record, RecordedAttachment, RecordedImage};
+use super::directory::{self, OpenedLayout};
+use super::formats::{RecordedAttachment, RecordedImage, recorded_digest};
 use super::naming::Shard;
 use super::parallel::in_parallel;
+use super::record_file;
 use super::signatures;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::MirrorHint;
 use crate::base::limits::Limits;
 use crate::base::reference::{Digest, Reference, is_tag};
 use crate::base::sync::lock;
-use crate::disk;
 use crate::oci::client::Client;
 use crate::oci::image::{Descriptor, RawManifest};
 use crate::oci::registry::{ManifestName, Repository};
 use crate::oci::store::attachments::LayoutAttachments;
-use crate::oci::store::{self, LayoutEntry, Store};
+use crate::oci::store::{self, LayoutEntry, Medium, Store};
 
 /// The mirror to check.
 pub(crate) enum VerifySubject {
@@ -28,6 +28,8 @@ pub(crate) enum VerifySubject {
     Record(PathBuf),
     /// A mirror directory. Every byte is hashed. Of what it lacks, only the shard's share counts.
     Directory { root: PathBuf, shard: Shard },
+    /// The same in an archive.
+    Archive { path: PathBuf, shard: Shard },
 }
 
 /// Whether one image's copy is whole.
@@ -38,23 +40,19 @@ pub(crate) struct ImageVerdict {
 }
 
 impl VerifySubject {
-    /// Reads `oci:DIR`, the path of a record, or that of the directory which holds one.
-    pub(crate) fn find(text: &str, shard: Shard) -> Result<Self> {
-        if let Some(root) = text.strip_prefix("oci:") {
-            let root = root.into();
-            return Ok(Self::Directory { root, shard });
+    /// Reads `oci:DIR`, `oci-archive:FILE`, the path of a record, or that of its directory.
+    pub(crate) fn parse(text: &str, shard: Shard) -> Self {
+        match text.split_once(':') {
+            Some(("oci", root)) => Self::Directory {
+                root: root.into(),
+                shard,
+            },
+            Some(("oci-archive", path)) => Self::Archive {
+                path: path.into(),
+                shard,
+            },
+            _ => Self::Record(text.into()),
         }
-
-        let path = Path::new(text);
-        let inside = path.join(Record::FILE);
-        if disk::is_file(&inside)? {
-            return Ok(Self::Record(inside));
-        }
-        if disk::is_directory(path)? {
-            return Err(Error::invalid(format!("{text} has no {}", Record::FILE))
-                .with_help("for a mirror directory, write oci:DIR"));
-        }
-        Ok(Self::Record(path.to_owned()))
     }
 }
 
@@ -62,16 +60,19 @@ impl VerifySubject {
 pub(crate) async fn verify(subject: &VerifySubject, client: &Client) -> Result<Vec<ImageVerdict>> {
     let settings = client.settings();
     let _stage = settings.observer.transfer_stage("Verifying");
-    let checker = ContentChecker {
-        limits: &settings.limits,
-        sound_blobs: Mutex::default(),
-    };
+    let limits = &settings.limits;
 
     match subject {
-        VerifySubject::Record(path) => verify_record(path, client, &checker).await,
-        VerifySubject::Directory { root, shard } => verify_directory(root, *shard, &checker)
+        VerifySubject::Record(path) => {
+            let checker = ContentChecker::new(limits, None);
+            verify_record(path, client, &checker).await
+        }
+        VerifySubject::Directory { root, shard } => verify_directory(root, *shard, limits)
             .await
             .map_err(|error| error.about(format_args!("oci:{}", root.display()))),
+        VerifySubject::Archive { path, shard } => verify_archive(path, *shard, limits)
+            .await
+            .map_err(|error| error.about(format_args!("oci-archive:{}", path.display()))),
     }
 }
 
@@ -80,8 +81,11 @@ async fn verify_record(
     client: &Client,
     checker: &ContentChecker<'_>,
 ) -> Result<Vec<ImageVerdict>> {
-    let text = disk::read_text(path)?;
-    let record = Record::parse(&text).map_err(|error| error.about(path.display()))?;
+    let record = record_file::read(path)?;
+    if record.images.is_empty() && record.unread.is_empty() {
+        let error = Error::invalid(format!("{} lists no image", path.display()));
+        return Err(error.with_hint(MirrorHint::RewriteRecord));
+    }
 
     let images = record.images.iter();
     let checks = images.map(|image| check_recorded_image(image, client, checker));
@@ -94,6 +98,11 @@ async fn verify_record(
             source: image.source,
             fault: outcome.err().map(|error| error.about(place)),
         });
+    }
+    for source in record.unread {
+        let error = Error::invalid("the run that wrote the record could not read this source");
+        let fault = Some(error.with_help("run the mirror again"));
+        verdicts.push(ImageVerdict { source, fault });
     }
     Ok(verdicts)
 }
@@ -111,7 +120,7 @@ async fn check_recorded_image(
     checker.check(&store, &root).await?;
 
     if image.incomplete {
-        let message = "the run that wrote the record failed before it knew the image's attachments";
+        let message = "the run that wrote the record failed for this image";
         return Err(Error::invalid(message).with_help("run the mirror again"));
     }
 
@@ -170,8 +179,8 @@ async fn listed_attachment(
     repository: &Repository,
     referrers: &mut ListedReferrers,
 ) -> Result<RawManifest> {
-    let digest = parse_digest(&attachment.digest)?;
-    let subject = parse_digest(&attachment.subject)?;
+    let digest = recorded_digest(&attachment.digest)?;
+    let subject = recorded_digest(&attachment.subject)?;
 
     if !referrers.contains_key(&subject) {
         let listed = repository.referrers(&subject).await?;
@@ -183,10 +192,6 @@ async fn listed_attachment(
         return Err(lacking(message));
     }
     repository.get_manifest(ManifestName::Digest(&digest)).await
-}
-
-fn parse_digest(text: &str) -> Result<Digest> {
-    Digest::parse(text).map_err(|cause| Error::invalid(cause.to_string()))
 }
 
 async fn tagged(repository: &Repository, tag: &str) -> Result<RawManifest> {
@@ -203,29 +208,54 @@ async fn tagged(repository: &Repository, tag: &str) -> Result<RawManifest> {
     }
 }
 
-async fn verify_directory(
-    root: &Path,
-    shard: Shard,
-    checker: &ContentChecker<'_>,
-) -> Result<Vec<ImageVerdict>> {
-    let layout = directory::open(root).await?;
-    let absent = layout.absent_images()?;
+async fn verify_directory(root: &Path, shard: Shard, limits: &Limits) -> Result<Vec<ImageVerdict>> {
+    verify_layout(&directory::open(root).await?, shard, limits).await
+}
 
+async fn verify_archive(path: &Path, shard: Shard, limits: &Limits) -> Result<Vec<ImageVerdict>> {
+    let Some(layout) = directory::open_archive(path, *limits).await? else {
+        let message = "it does not exist, or is not the archive of a mirror";
+        return Err(Error::new(ErrorKind::NotFound, message).with_help("check the path"));
+    };
+    verify_layout(&layout, shard, limits).await
+}
+
+async fn verify_layout(
+    layout: &OpenedLayout,
+    shard: Shard,
+    limits: &Limits,
+) -> Result<Vec<ImageVerdict>> {
+    let absent = layout.absent_images()?;
+    let mut outdated = layout.outdated()?;
+    if layout.entries.is_empty() && absent.is_empty() && outdated.is_empty() {
+        return Err(Error::new(ErrorKind::NotFound, "it holds no image")
+            .with_help("check the path, or run the export again"));
+    }
+
+    let store = layout.store(None);
+    let checker = ContentChecker::new(limits, Some(layout));
     let mut verdicts = Vec::new();
     for entry in &layout.entries {
-        let fault = match check_entry(entry, &layout.store, checker).await {
+        let source = directory::label_of(entry);
+        let is_outdated = outdated.remove(&source);
+        let fault = match check_entry(entry, &store, &checker).await {
+            Ok(_) if is_outdated => Some(directory::not_brought_up_to_date()),
             // An attachment is only worth naming if it is damaged.
             Ok(manifest) if is_attachment(entry, &manifest) => continue,
             Ok(_) => None,
+            Err(error) if matches!(layout.medium, Medium::Archive(_)) => Some(error),
             Err(error) => Some(error.with_help(
                 "copy the directory again; or remove that file from blobs/, and run the mirror \
                  that made it again",
             )),
         };
-        let source = directory::label_of(entry);
         verdicts.push(ImageVerdict { source, fault });
     }
 
+    for source in outdated {
+        let fault = Some(directory::not_brought_up_to_date());
+        verdicts.push(ImageVerdict { source, fault });
+    }
     for image in absent.iter().filter(|image| shard.owns(image)) {
         let message = "it was selected for the directory, but never written";
         let error = Error::new(ErrorKind::NotFound, message);
@@ -256,6 +286,8 @@ fn is_attachment(entry: &LayoutEntry, manifest: &RawManifest) -> bool {
 /// Checks the manifests and blobs below a manifest, and remembers the blobs that are sound.
 struct ContentChecker<'a> {
     limits: &'a Limits,
+    /// `None` for a registry.
+    layout: Option<&'a OpenedLayout>,
     sound_blobs: Mutex<BTreeSet<SoundBlob>>,
 }
 
@@ -266,7 +298,22 @@ struct SoundBlob {
     digest: Digest,
 }
 
-impl ContentChecker<'_> {
+impl<'a> ContentChecker<'a> {
+    fn new(limits: &'a Limits, layout: Option<&'a OpenedLayout>) -> Self {
+        Self {
+            limits,
+            layout,
+            sound_blobs: Mutex::default(),
+        }
+    }
+
+    /// Whether an export went without this blob on purpose.
+    fn is_left_out(&self, digest: &Digest) -> bool {
+        self.layout.is_some_and(|layout| {
+            layout.left_out.contains_key(digest) && layout.medium.lacks(digest)
+        })
+    }
+
     async fn check(&self, store: &Store, root: &RawManifest) -> Result<()> {
         let parts = store::parts(store, root, None, self.limits).await?;
         let checks = parts.blobs.iter().map(|blob| self.check_blob(store, blob));
@@ -279,7 +326,7 @@ impl ContentChecker<'_> {
             repository: store.repository().map(Repository::name),
             digest: blob.digest.clone(),
         };
-        if lock(&self.sound_blobs).contains(&key) {
+        if lock(&self.sound_blobs).contains(&key) || self.is_left_out(&blob.digest) {
             return Ok(());
         }
 

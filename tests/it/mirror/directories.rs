@@ -1,8 +1,10 @@
 //! Mirroring to a directory, and from it to a registry that the source cannot reach.
 
+use serde_json::json;
+
 use super::Broken;
-use crate::support::images::sha256;
-use crate::support::operator::{Operator, base_layer};
+use crate::support::images::{Shelf, sha256};
+use crate::support::operator::{Operator, base_layer, image_at};
 use crate::support::registry::Registry;
 use crate::support::{User, tree};
 
@@ -158,4 +160,68 @@ fn a_directory_that_lacks_a_selected_image_neither_verifies_nor_imports_as_whole
     user.run(&format!("{export} --exclude {missing}")).ok();
     user.run("mirror --verify oci:usb").ok();
     user.run(&import).ok();
+}
+
+#[test]
+fn a_tag_that_the_last_export_failed_to_move_neither_verifies_nor_imports() {
+    let user = User::new();
+    let source = Registry::plain();
+    let target = Registry::plain();
+    let image = source.image("v1");
+    let export = format!("mirror {image} --to oci:usb");
+    image_at(&image, "first");
+    user.run(&export).ok();
+
+    let layer = b"second".to_vec();
+    let layer_file = source.blob_file(&sha256(&layer));
+    Shelf::At(&image).image(&json!({}), std::slice::from_ref(&layer));
+    std::fs::write(&layer_file, "broken").unwrap();
+    user.run(&export).exits(2);
+
+    user.run("mirror --verify oci:usb")
+        .fails("the last export failed for it");
+    user.run(&format!("mirror oci:usb --to {}", target.host))
+        .fails("the last export failed for it");
+    assert!(target.tags("").is_empty());
+
+    std::fs::write(layer_file, layer).unwrap();
+    user.run(&export).ok();
+    user.run("mirror --verify oci:usb").ok();
+}
+
+#[test]
+fn a_source_that_the_last_export_could_not_read_is_not_forgotten() {
+    let user = User::new();
+    let source = Registry::plain();
+    let image = source.image("v1");
+    image_at(&image, "first");
+
+    user.run(&format!("mirror {image} no-such-path --to oci:usb"))
+        .exits(2);
+    user.run("mirror --verify oci:usb").fails("no-such-path");
+
+    user.run(&format!("mirror {image} --to oci:usb")).ok();
+    user.run("mirror --verify oci:usb").ok();
+}
+
+#[test]
+fn media_with_no_index_or_no_image_do_not_verify() {
+    let user = User::new();
+    export_operator(&user);
+    user.write("record.json", r#"{"version": 1, "images": []}"#);
+    user.write("empty.tar", "");
+
+    user.write("usb/index.json", r#"{"schemaVersion": 2, "manifests": []}"#);
+    user.run("mirror --verify oci:usb")
+        .fails("it holds no image");
+    std::fs::remove_file(user.path("usb/index.json")).unwrap();
+    user.run("mirror --verify oci:usb")
+        .fails("it has no index.json");
+
+    user.run("mirror --verify oci:absent")
+        .fails("does not exist");
+    user.run("mirror --verify oci-archive:empty.tar")
+        .fails("not the archive of a mirror");
+    user.run("mirror --verify record.json")
+        .fails("lists no image");
 }

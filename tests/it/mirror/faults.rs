@@ -1,6 +1,7 @@
 //! A mirror that meets missing images, damage and `kill -9`.
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 
@@ -8,7 +9,7 @@ use serde_json::json;
 
 use super::{Broken, count_copied, statuses};
 use crate::support::images::{Layer, Shelf, sha256};
-use crate::support::operator::{Operator, base_layer, image_at};
+use crate::support::operator::{Operator, base_layer, digest_of, image_at};
 use crate::support::proxy::{Ending, Server, reply, request};
 use crate::support::registry::Registry;
 use crate::support::{BINARY, CSV, User, tree};
@@ -219,6 +220,55 @@ fn a_killed_run_leaves_a_directory_that_does_not_verify_and_the_next_finishes_it
         .ok();
     assert!(has_bundle_tag(&target, "carried"));
     assert_eq!(target.tags("carried"), target.tags("whole"));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_export_that_is_told_to_stop_leaves_no_partial_file() {
+    for (destination, signal, status) in [
+        ("oci:usb", "INT", 130),
+        ("oci-archive:usb/m.tar", "TERM", 143),
+    ] {
+        let user = User::new();
+        let source = Registry::plain();
+        let stalling = StallingSource::before(&source);
+        let image = stalling.proxy.image("v1");
+        image_at(&image, "content");
+        *stalling.blobs_left.lock().unwrap() = 0;
+
+        let mut command = user.command(BINARY);
+        command.args(["mirror", &image, "--no-related", "--to", destination]);
+        let mut child = command.spawn().unwrap();
+        stalling.stalls.recv().unwrap();
+        user.shell(&format!("kill -s {signal} {}", child.id())).ok();
+
+        assert_eq!(child.wait().unwrap().code(), Some(status));
+        let files: Vec<_> = tree(&user.path("usb")).into_keys().collect();
+        let is_temporary = |path: &PathBuf| path.to_string_lossy().starts_with('.');
+        assert!(!files.iter().any(is_temporary), "{files:?}");
+    }
+}
+
+#[test]
+fn a_platform_that_the_source_lacks_is_named() {
+    let user = User::new();
+    let source = Registry::plain();
+    let image = source.image("v1");
+    let amd64 = image_at(&image, "amd64");
+    let s390x = image_at(&image, "s390x");
+    Shelf::At(&image).index(&[(&amd64, "linux/amd64"), (&s390x, "linux/s390x")]);
+    request(&format!(
+        "DELETE /v2/acme/widget/manifests/{}",
+        digest_of(&s390x)
+    ))
+    .send_to(&source.host);
+
+    user.run(&format!("mirror {image} --to oci:usb"))
+        .fails(&format!(
+            "its manifest {} for linux/s390x",
+            digest_of(&s390x)
+        ))
+        .never_shows("check the name");
 }
 
 /// What a registry says of a manifest whose blobs it has taken but does not see yet.

@@ -12,6 +12,7 @@ use clap::{Args, ValueEnum};
 use super::catalog_flags::CatalogFlags;
 use super::side_flags::SideFlags;
 use crate::base::error::{Error, Result};
+use crate::base::limits::parse_amount;
 use crate::cli::flags::{OutputFlag, OverrideFlag};
 use crate::disk;
 use crate::kube::names::Form;
@@ -30,18 +31,19 @@ pub(in crate::cli) struct Arguments {
     /// for stdin
     #[arg(value_name = "SOURCE", required_unless_present_any = ["verify", "config"])]
     sources: Vec<String>,
-    /// HOST[/PREFIX], or oci:DIR to carry across an air gap. The lines of a mapping keep their own
+    /// HOST[/PREFIX]; or, to cross an air gap, oci:DIR or oci-archive:FILE. The lines of a mapping keep their own
     #[arg(long, value_name = "DEST")]
     to: Option<String>,
     /// Say what would be copied, and write no image
     #[arg(long)]
     pub(super) dry_run: bool,
-    /// Only check a mirror, without its sources: by its record.json, or as oci:DIR
+    /// Only check a mirror, without its sources: by its record.json, or as oci:DIR or
+    /// oci-archive:FILE
     // A new flag that means nothing to a check belongs among the conflicts.
     #[arg(
         long,
         value_name = "RECORD",
-        conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "recheck"]
+        conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "recheck", "since", "split"]
     )]
     pub(super) verify: Option<String>,
     /// Ask for every blob of the images that the target has already, and copy those that it has
@@ -62,6 +64,13 @@ pub(in crate::cli) struct Arguments {
     jobs: u16,
     #[command(flatten)]
     pub(super) output: OutputFlag,
+
+    /// Export only what the far side lacks, by the record.json of its last import
+    #[arg(long, value_name = "RECORD", help_heading = "Air gaps")]
+    since: Option<PathBuf>,
+    /// Cut the archive into parts FILE.000, FILE.001 and so on, of at most SIZE, such as 4G
+    #[arg(long, value_name = "SIZE", value_parser = parse_part_size, help_heading = "Air gaps")]
+    split: Option<u64>,
 
     /// Leave out signatures, attestations and other referrers
     #[arg(long, help_heading = "Selection")]
@@ -162,6 +171,8 @@ impl Arguments {
             with_attachments: !self.no_attachments,
             destination: self.destination()?,
             destination_client: Some(self.sides.destination_client(client)),
+            part_size: self.split,
+            since: self.since.clone(),
             naming: self.naming(),
             shard: self.shard.unwrap_or(Shard::WHOLE),
             is_dry_run: self.dry_run,
@@ -203,10 +214,22 @@ impl Arguments {
     }
 
     fn destination(&self) -> Result<MirrorDestination> {
-        match &self.to {
-            Some(text) => MirrorDestination::parse(text),
-            None => Ok(MirrorDestination::AsMapped),
+        let destination = match &self.to {
+            Some(text) => MirrorDestination::parse(text)?,
+            None => MirrorDestination::AsMapped,
+        };
+
+        if self.since.is_some() && !destination.is_export() {
+            return Err(Error::invalid(
+                "`--since` is for an export; a registry is asked what it has",
+            )
+            .with_help("leave it out, or write `--to oci:DIR` or `--to oci-archive:FILE`"));
         }
+        if self.split.is_some() && !matches!(destination, MirrorDestination::Archive(_)) {
+            return Err(Error::invalid("only an archive can be split")
+                .with_help("write `--to oci-archive:FILE`"));
+        }
+        Ok(destination)
     }
 
     fn naming(&self) -> Naming {
@@ -241,6 +264,15 @@ fn read_stdin() -> Result<String> {
     disk::decode_text(&bytes).ok_or_else(|| {
         Error::invalid("stdin is not UTF-8 text").with_help("send UTF-8, not UTF-16")
     })
+}
+
+fn parse_part_size(text: &str) -> Result<u64, &'static str> {
+    // A number without a unit would make countless parts.
+    const LEAST: u64 = 4 << 10;
+
+    parse_amount(text)
+        .filter(|size| *size >= LEAST)
+        .ok_or("write a size of at least 4K, as in 700M or 4G")
 }
 
 fn parse_shard(text: &str) -> Result<Shard, &'static str> {

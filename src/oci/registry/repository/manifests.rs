@@ -113,6 +113,42 @@ impl Repository {
         Err(failure.into())
     }
 
+    /// Removes a manifest with every tag that points to it. One that is gone already is no fault.
+    pub(crate) async fn delete_manifest(&self, digest: &Digest) -> Result<()> {
+        let request = self.request(Method::DELETE, &format!("manifests/{digest}"));
+        let response = self.host.with_retries(|| self.send(&request)).await?;
+        if response.status().is_success() {
+            return Ok(());
+        }
+
+        let failure = self
+            .host
+            .refusal(response, &self.login, "deleting is not permitted")
+            .await;
+        match failure.status() {
+            // A server that does not know the method may answer so too.
+            Some(404)
+                if self
+                    .find_digest(ManifestName::Digest(digest))
+                    .await?
+                    .is_none() =>
+            {
+                Ok(())
+            }
+            Some(404 | 405 | 501) => {
+                let message = format!(
+                    "the registry does not allow deleting: {}",
+                    failure.error.message()
+                );
+                Err(Error::new(ErrorKind::Denied, message).with_help(
+                    "allow it there, as with `storage.delete.enabled` in distribution, or delete \
+                     what is listed with the registry's own tools",
+                ))
+            }
+            _ => Err(failure.error),
+        }
+    }
+
     pub(crate) async fn probe_manifest(&self, name: ManifestName<'_>) -> Result<Presence<Digest>> {
         let request = self.manifest_request(Method::HEAD, name);
         let response = match self.probe(request).await? {

@@ -1,6 +1,6 @@
 //! `record.json`: what a mirror should hold.
 //!
-//! It says nothing of one run, so equal selections give equal bytes.
+//! It says nothing of a run that went well, so equal selections give equal bytes.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::notes::{ImageRole, Mention};
 use crate::base::error::{Error, Result};
 use crate::base::hint::MirrorHint;
+use crate::base::reference::Digest;
 use crate::base::wording::is_unsafe_to_show;
 
 const VERSION: u64 = 1;
@@ -18,6 +19,9 @@ const VERSION: u64 = 1;
 pub(crate) struct Record {
     version: u64,
     pub(crate) images: Vec<RecordedImage>,
+    /// The sources that could not be read, whose images are therefore not listed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unread: Vec<String>,
 }
 
 /// One image in one place at the target.
@@ -32,9 +36,23 @@ pub(crate) struct RecordedImage {
     pub(crate) tags: Vec<String>,
     pub(crate) found_in: Vec<Mention>,
     pub(crate) attachments: Vec<RecordedAttachment>,
-    /// Whether the run failed to find out all of the above, so that attachments may be left out.
+    #[serde(flatten)]
+    pub(crate) contents: RecordedContents,
+    /// Whether the run failed for this image, so that it may be lacking, or be listed only in part.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) incomplete: bool,
+}
+
+/// The digests of all that lies below an image and its attachments. Older records have none.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RecordedContents {
+    /// The children of indexes, each after its parent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) manifests: Vec<String>,
+    /// Layers and configs.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) blobs: BTreeSet<String>,
 }
 
 /// A signature, an attestation or another manifest that is about an image.
@@ -54,10 +72,11 @@ pub(crate) struct RecordedAttachment {
 impl Record {
     pub(crate) const FILE: &str = "record.json";
 
-    pub(crate) fn new(images: Vec<RecordedImage>) -> Self {
+    pub(crate) fn new(images: Vec<RecordedImage>, unread: Vec<String>) -> Self {
         Self {
             version: VERSION,
             images,
+            unread,
         }
     }
 
@@ -91,6 +110,14 @@ impl Record {
         text.push('\n');
         text
     }
+}
+
+/// A digest as a record has it.
+pub(crate) fn recorded_digest(text: &str) -> Result<Digest> {
+    Digest::parse(text).map_err(|cause| {
+        Error::invalid(format!("the record has a malformed digest: {cause}"))
+            .with_hint(MirrorHint::RewriteRecord)
+    })
 }
 
 fn not_a_record(cause: serde_json::Error) -> Error {

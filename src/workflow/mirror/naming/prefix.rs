@@ -39,6 +39,10 @@ impl RegistryPrefix {
     pub(super) fn components(&self) -> usize {
         self.0.matches('/').count()
     }
+
+    pub(crate) fn host(&self) -> &str {
+        self.0.split('/').next().unwrap_or(&self.0)
+    }
 }
 
 impl fmt::Display for RegistryPrefix {

@@ -20,6 +20,7 @@ use crate::oci::store::{Address, Layout, blocking};
 use crate::olm::catalog::{CatalogFilter, ReadDepth};
 use crate::workflow::input::{DirectoryKind, classify_directory, read_bundle_directory};
 use crate::workflow::mirror::context::MirrorContext;
+use crate::workflow::mirror::directory;
 use crate::workflow::mirror::formats::{CatalogRequest, Notes};
 use crate::workflow::mirror::image::ImageOrigin;
 use crate::workflow::mirror::parallel::in_parallel;
@@ -179,11 +180,12 @@ impl<'a> SourceSelector<'a> {
                 return Ok(());
             }
             Address::Directory(root) => return self.add_directory(root, request).await,
-            Address::Layout(root, name) => {
-                layout::select(root, name.as_deref(), &mut self.selection, context).await
-            }
+            Address::Layout(root, name) => self.add_layout(root, name.as_deref()).await,
             Address::Local(reference) => open_stored(address, reference, context).await,
-            Address::OciArchive(path, name) | Address::DockerArchive(path, name) => {
+            Address::OciArchive(path, name) => {
+                self.add_archive(address, path, name.as_deref()).await
+            }
+            Address::DockerArchive(path, name) => {
                 open_archive(address, path, name.as_deref(), context).await
             }
         };
@@ -193,6 +195,25 @@ impl<'a> SourceSelector<'a> {
             self.pending.push(PendingImage { location, request });
         }
         Ok(())
+    }
+
+    async fn add_layout(&mut self, root: &Path, name: Option<&str>) -> Result<Vec<NamedImage>> {
+        let opened = directory::open(root).await?;
+        layout::select(&opened, root, name, &mut self.selection, self.context).await
+    }
+
+    /// The archive of a mirror is read as its directory would be. Any other holds one image.
+    async fn add_archive(
+        &mut self,
+        address: &Address,
+        path: &Path,
+        name: Option<&str>,
+    ) -> Result<Vec<NamedImage>> {
+        let context = self.context;
+        match directory::open_archive(path, *context.limits()).await? {
+            Some(opened) => layout::select(&opened, path, name, &mut self.selection, context).await,
+            None => open_archive(address, path, name, context).await,
+        }
     }
 
     fn add_remote(&mut self, reference: Reference, request: Option<&'a CatalogRequest>) {

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::far_side::far_blobs;
 use super::one_job::Surveyor;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::observer::Stage;
+use crate::base::sync::lock;
 use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store;
 use crate::workflow::mirror::context::MirrorContext;
+use crate::workflow::mirror::formats::state::FarBlobs;
 use crate::workflow::mirror::job::Job;
 use crate::workflow::mirror::parallel::in_parallel;
 
@@ -15,10 +18,18 @@ use crate::workflow::mirror::parallel::in_parallel;
 /// spared.
 const BYTES_WORTH_A_REQUEST: u64 = 16 << 10;
 
-/// Fills in each job's `work` and `bytes`.
-pub(crate) async fn survey(jobs: &mut [Job], context: &MirrorContext) {
+/// What the far side of an air gap has already, of all that the images consist of.
+pub(crate) struct LeftOut {
+    pub(crate) blobs: FarBlobs,
+    pub(crate) bytes: u64,
+}
+
+/// Fills in each job's `work` and `bytes`. Returns the blobs that an export goes without.
+pub(crate) async fn survey(jobs: &mut [Job], context: &MirrorContext) -> Result<LeftOut> {
     let stage = context.observer().counted_stage("Comparing", jobs.len());
-    let surveyor = Surveyor::new(context);
+    let mut surveyor = Surveyor::new(context);
+    surveyor.far_blobs = far_blobs(jobs, context).await?;
+
     let surveys = jobs
         .iter_mut()
         .map(|job| survey_job(job, &surveyor, &stage));
@@ -27,6 +38,14 @@ pub(crate) async fn survey(jobs: &mut [Job], context: &MirrorContext) {
     let bytes = count_bytes(jobs);
     find_blobs_to_mount(jobs, bytes, context).await;
     count_bytes(jobs);
+
+    let sizes = std::mem::take(&mut *lock(&surveyor.left_out));
+    let mut blobs = surveyor.far_blobs;
+    blobs.retain(|digest, _| sizes.contains_key(digest));
+    Ok(LeftOut {
+        blobs,
+        bytes: sizes.into_values().fold(0, u64::saturating_add),
+    })
 }
 
 async fn survey_job(job: &mut Job, surveyor: &Surveyor<'_>, stage: &Stage<'_>) {

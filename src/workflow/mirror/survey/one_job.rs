@@ -1,17 +1,22 @@
 //! Compares one image and its attachments with what the target has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 
 use futures_util::future::{try_join, try_join_all};
 
-use crate::base::error::Result;
+use super::contents::contents_of;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::hint::MirrorHint;
 use crate::base::reference::Digest;
+use crate::base::sync::lock;
 use crate::oci::image::{Descriptor, RawManifest};
 use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store::attachments::{Attachment, is_cumulative_tag};
 use crate::oci::store::{self, OncePerBlob, Parts, Resolved, Store};
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::RecordedAttachment;
+use crate::workflow::mirror::formats::state::FarBlobs;
 use crate::workflow::mirror::image::found_nowhere;
 use crate::workflow::mirror::job::{Job, JobWork, ManifestWrite, TargetName};
 use crate::workflow::mirror::parallel::in_parallel;
@@ -22,6 +27,10 @@ pub(crate) struct Surveyor<'a> {
     pub(super) context: &'a MirrorContext,
     /// Whether a repository has a blob.
     presence: OncePerBlob<bool>,
+    /// What an export need not bring.
+    pub(super) far_blobs: FarBlobs,
+    /// The sizes of those of them that an image has.
+    pub(super) left_out: Mutex<BTreeMap<Digest, u64>>,
 }
 
 /// What the target has of one attachment.
@@ -42,6 +51,8 @@ impl<'a> Surveyor<'a> {
         Self {
             context,
             presence: OncePerBlob::default(),
+            far_blobs: FarBlobs::new(),
+            left_out: Mutex::default(),
         }
     }
 
@@ -60,6 +71,7 @@ impl<'a> Surveyor<'a> {
         }
 
         let attachments = job.image.attachments(self.context).await?;
+        let contents = contents_of(job, &attachments, writes.is_empty(), self.context).await?;
         let listed = referrers_at_target(job, &attachments).await?;
         let mut surveys = Vec::new();
         for attachment in &attachments {
@@ -69,6 +81,7 @@ impl<'a> Surveyor<'a> {
 
         Ok(JobWork {
             writes,
+            contents,
             attachments: attachments.iter().map(recorded).collect(),
         })
     }
@@ -81,6 +94,7 @@ impl<'a> Surveyor<'a> {
 
         Ok(JobWork {
             writes: Vec::new(),
+            contents: contents_of(job, &attachments, false, self.context).await?,
             attachments: attachments.iter().map(recorded).collect(),
         })
     }
@@ -227,7 +241,20 @@ impl<'a> Surveyor<'a> {
         let answers = answers.into_iter().collect::<Result<_>>()?;
         parts.blobs = without_present(parts.blobs, answers);
 
+        self.leave_out_far_blobs(&mut parts);
+        for blob in &parts.blobs {
+            if let Some(home) = content.store.left_to(&blob.digest) {
+                find_left_out(blob, home).await?;
+            }
+        }
         Ok(parts)
+    }
+
+    fn leave_out_far_blobs(&self, parts: &mut Parts) {
+        let is_far = |blob: &mut Descriptor| self.far_blobs.contains_key(&blob.digest);
+        for blob in parts.blobs.extract_if(.., is_far) {
+            lock(&self.left_out).insert(blob.digest, blob.size);
+        }
     }
 
     async fn has_blob(&self, target: &Store, blob: &Descriptor) -> Result<bool> {
@@ -237,6 +264,20 @@ impl<'a> Surveyor<'a> {
             .await?;
         Ok(*is_there)
     }
+}
+
+/// Makes sure that the target has a blob which an export came without. It is mounted from there.
+async fn find_left_out(blob: &Descriptor, home: &Repository) -> Result<()> {
+    if home.can_mount(&blob.digest) || home.probe_blob(blob).await?.known()?.is_some() {
+        return Ok(());
+    }
+
+    let message = format!(
+        "the blob {} is neither in the export nor in {}",
+        blob.digest,
+        home.name()
+    );
+    Err(Error::new(ErrorKind::NotFound, message).with_hint(MirrorHint::ExportAgain))
 }
 
 /// The referrers that the target surely lists for the attachments' subjects. Writing one of the

@@ -10,7 +10,7 @@ use crate::base::reference::Reference;
 use crate::base::wording::count;
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::{ImageRole, Mention};
-use crate::workflow::mirror::job::{ImageOutcome, ImageStatus, Job, ManifestWrite};
+use crate::workflow::mirror::job::{ImageOutcome, ImageStatus, Job};
 use crate::workflow::mirror::parallel::in_parallel;
 
 /// Is told of each of this shard's images as soon as it is done.
@@ -61,7 +61,7 @@ pub(crate) fn forecast(jobs: &[Job]) -> Vec<ImageStatus> {
             let job = &jobs[position];
             board.statuses[position] = match board.check(job) {
                 Err(error) => ImageStatus::Failed(error),
-                Ok(()) if is_unchanged(job) => ImageStatus::Unchanged,
+                Ok(()) if job.is_unchanged() => ImageStatus::Unchanged,
                 Ok(()) => ImageStatus::Planned,
             };
         }
@@ -97,10 +97,6 @@ fn is_answered_for(job: &Job) -> bool {
         Some(Err(error)) if error.kind() != ErrorKind::NotFound => true,
         _ => job.is_own,
     }
-}
-
-fn is_unchanged(job: &Job) -> bool {
-    job.writes().iter().all(ManifestWrite::changes_nothing)
 }
 
 fn tell(job: &Job, status: &ImageStatus, context: &MirrorContext, on_each: &OnEach<'_>) {
@@ -146,7 +142,7 @@ impl<'a> JobBoard<'a> {
     async fn run(&self, job: &Job, copier: &Copier<'_>) -> Result<ImageStatus> {
         self.check(job)?;
 
-        if is_unchanged(job) {
+        if job.is_unchanged() {
             // In a directory, this brings the image's notes up to date.
             copier.copy(job).await?;
             return Ok(ImageStatus::Unchanged);
@@ -167,7 +163,7 @@ impl<'a> JobBoard<'a> {
         if let Some(Err(error)) = &job.work {
             return Err(error.clone());
         }
-        if is_unchanged(job) {
+        if job.is_unchanged() {
             return Ok(());
         }
 
