@@ -12,7 +12,7 @@ use futures_util::TryStreamExt;
 use tempfile::TempPath;
 
 use super::format::{BLOCK, INDEX_DIGEST, PREAMBLE, Preamble};
-use super::volumes::{part_numbers, part_path};
+use super::volumes::{part_path, parts_of};
 use crate::base::error::{Error, Result};
 use crate::base::reference::Digest;
 use crate::base::sync::lock;
@@ -271,13 +271,7 @@ fn put_in_place(parts: Vec<TempPath>, path: &Path, part_size: Option<u64>) -> Re
         settle(part, size).map_err(|cause| disk::write_error(path, &cause))?;
     }
 
-    let mut earlier: Vec<PathBuf> = Vec::new();
-    // A file such as `FILE.2026` is no part, unless all those before it are there.
-    for (expected, number) in part_numbers(path)?.into_iter().enumerate() {
-        if number == expected {
-            earlier.push(part_path(path, number));
-        }
-    }
+    let mut earlier = parts_of(path)?;
     if part_size.is_some() && disk::is_file(path)? {
         earlier.push(path.to_owned());
     }

@@ -35,6 +35,13 @@ pub(crate) async fn survey(jobs: &mut [Job], context: &MirrorContext) -> Result<
         .map(|job| survey_job(job, &surveyor, &stage));
     in_parallel(surveys).await;
 
+    // What a directory has lost may be at the target all the same, under one of its other images.
+    if jobs.iter().any(lacks_carried_content) {
+        find_blobs_to_mount(jobs, u64::MAX, context).await;
+        let lacking = jobs.iter_mut().filter(|job| lacks_carried_content(job));
+        in_parallel(lacking.map(|job| survey_job(job, &surveyor, &stage))).await;
+    }
+
     let bytes = count_bytes(jobs);
     find_blobs_to_mount(jobs, bytes, context).await;
     count_bytes(jobs);
@@ -56,6 +63,11 @@ async fn survey_job(job: &mut Job, surveyor: &Surveyor<'_>, stage: &Stage<'_>) {
         job.work = Some(surveyor.record_only(job).await);
     }
     stage.item_done();
+}
+
+fn lacks_carried_content(job: &Job) -> bool {
+    let is_carried = !job.image.is_in_registry() && !job.image.is_elsewhere();
+    is_carried && matches!(&job.work, Some(Err(error)) if error.kind() == ErrorKind::NotFound)
 }
 
 /// Sets each job's `bytes`, and returns their sum. A blob crosses to each registry once.
