@@ -54,7 +54,8 @@ pub(super) fn produce(
 
     // A given name may be meant for a catalog that could not be read.
     let names_catalogs = !context.options.cluster_files.catalog_names.is_empty();
-    if !record.unread.is_empty() && (names_catalogs || disk::exists(&directory.join(Record::FILE))?) {
+    if !record.unread.is_empty() && (names_catalogs || disk::exists(&directory.join(Record::FILE))?)
+    {
         context.observer().warn(&format!(
             "the files in {} stay as they were, since new ones would lack the images of the \
              sources that failed",

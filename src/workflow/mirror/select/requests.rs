@@ -43,7 +43,6 @@ pub(crate) struct SourceRequests {
     /// An ImageSetConfiguration's `blockedImages`.
     pub(crate) blocked_images: Vec<Regex>,
     /// Its `archiveSize`, in bytes: the size of an archive's parts, unless the options give one.
-    #[expect(dead_code, reason = "no destination is split into parts")]
     pub(crate) archive_size: Option<u64>,
 }
 
