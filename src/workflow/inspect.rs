@@ -17,7 +17,7 @@ use crate::olm::catalog::ReadDepth;
 /// What was at a location.
 pub(crate) enum Inspected {
     Bundle(Box<InspectedBundle>),
-    Catalog(InspectedCatalog),
+    Catalog(Box<InspectedCatalog>),
 }
 
 /// A catalog, and where it was found.
@@ -64,11 +64,11 @@ pub(crate) fn inspect(session: &Session, location: &str) -> Result<Inspected> {
 fn inspect_directory(session: &Session, directory: &Path, address: &Address) -> Result<Inspected> {
     let limits = session.limits;
     Ok(match input::classify_directory(directory, limits)? {
-        DirectoryKind::Catalog => Inspected::Catalog(InspectedCatalog {
+        DirectoryKind::Catalog => Inspected::Catalog(Box::new(InspectedCatalog {
             address: address.clone(),
             catalog: Catalog::from_directory(directory, ReadDepth::Skimming, limits)?,
             digest: None,
-        }),
+        })),
         kind => Inspected::Bundle(Box::new(InspectedBundle {
             address: address.clone(),
             bundle: input::read_bundle_directory(directory, &kind, limits, None)?,
@@ -94,11 +94,11 @@ fn inspect_image(session: &Session, address: &Address) -> Result<Inspected> {
                 CatalogImage::read(client, resolved, ReadDepth::Skimming),
             )
             .map_err(|error| error.about(address))?;
-        return Ok(Inspected::Catalog(InspectedCatalog {
+        return Ok(Inspected::Catalog(Box::new(InspectedCatalog {
             address: address.clone(),
             catalog,
             digest,
-        }));
+        })));
     }
 
     let image = InspectedImage {

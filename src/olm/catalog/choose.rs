@@ -7,6 +7,7 @@ use super::dependencies;
 use super::filter::{CatalogFilter, ChannelFilter, PackageFilter, Versions};
 use super::object::{Channel, ChannelEntry};
 use super::outline::{ChannelGraph, Package, Packages};
+use super::prereleases;
 use crate::base::error::{Error, Result};
 use crate::base::hint::CatalogHint;
 use crate::base::wording::{closest, list, quote};
@@ -144,6 +145,7 @@ impl CatalogFilter {
                     |entry| is_in_range(entry, package, versions),
                     warnings,
                 );
+                warnings.extend(prereleases::left_out(channel, package, versions, &entries));
                 if !entries.is_empty() {
                     kept.keep_channel(name, entries);
                 }

@@ -195,6 +195,12 @@ fn a_range_keeps_what_it_keeps_for_oc_mirror() {
         let run =
             user.run("mirror -c set.yaml --exclude 127.0.0.1:1 --to oci:out --dry-run -o json");
 
+        let passes_over = format == "v2alpha1" && range == "minVersion: 1.2.0";
+        assert_eq!(
+            run.stderr.contains("leaves out 2.0.0-rc.1"),
+            passes_over,
+            "{run:?}"
+        );
         assert_eq!(
             run.ok().json()["catalogs"][0]["bundles"],
             json!(kept),

@@ -64,6 +64,7 @@ fn an_archive_size_is_in_gibibytes() {
     };
 
     assert_eq!(size_of("4"), Ok(Some(4 << 30)));
+    assert_eq!(size_of("'4'"), Ok(Some(4 << 30)));
     assert_eq!(size_of("0"), Ok(None));
     for text in ["-1", "1.5", "4G", "[4]", "99999999999999"] {
         assert!(size_of(text).is_err(), "{text}");
