@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Published, published, read_json};
+use super::{published, read_json};
 use crate::support::images::sha256;
 use crate::support::operator::{Operator, keeper};
 use crate::support::registry::Registry;
@@ -134,17 +134,13 @@ fn each_image_is_in_the_mirror_set_for_the_way_it_is_named() {
 
 #[test]
 fn beside_the_older_policy_no_set_forbids_the_source() {
-    let Published {
-        user,
-        source: _source,
-        target,
-        operator,
-    } = published();
+    let site = published();
 
-    write_files(&user, &operator, &target, "out", "--icsp").tells("fall back to the source");
+    write_files(&site.user, &site.operator, &site.target, "out", "--icsp")
+        .tells("fall back to the source");
 
     for file in ["out/icsp.yaml", "out/idms.yaml", "out/itms.yaml"] {
-        let text = user.read(file);
+        let text = site.user.read(file);
         assert!(text.contains("/acme/setup"), "{text}");
         assert!(!text.contains("Never"), "{text}");
     }
@@ -152,48 +148,47 @@ fn beside_the_older_policy_no_set_forbids_the_source() {
 
 #[test]
 fn forbidding_the_source_empties_the_older_policy_of_an_earlier_run() {
-    let Published {
-        user,
-        source: _source,
-        target,
-        operator,
-    } = published();
-    write_files(&user, &operator, &target, "out", "--icsp");
+    let site = published();
+    write_files(&site.user, &site.operator, &site.target, "out", "--icsp");
 
-    write_files(&user, &operator, &target, "out", "").never_shows("another policy");
+    write_files(&site.user, &site.operator, &site.target, "out", "").never_shows("another policy");
 
-    assert!(user.read("out/idms.yaml").contains("NeverContactSource"));
-    let policy = user.read("out/icsp.yaml");
+    assert!(
+        site.user
+            .read("out/idms.yaml")
+            .contains("NeverContactSource")
+    );
+    let policy = site.user.read("out/icsp.yaml");
     assert!(policy.contains("name: acme-0"), "{policy}");
     assert!(!policy.contains("source:"), "{policy}");
 }
 
 #[test]
 fn an_earlier_set_that_would_stay_with_another_policy_is_named() {
-    let Published {
-        user,
-        source: _source,
-        target,
-        operator,
-    } = published();
-    let command = format!("mirror --dry-run --to {} --manifests-dir out", target.host);
+    let site = published();
+    let command = format!(
+        "mirror --dry-run --to {} --manifests-dir out",
+        site.target.host
+    );
     let Operator {
         bundle,
         database,
         setup,
         ..
-    } = &operator;
-    user.run(&format!("{command} {database}")).ok();
-    user.run(&format!("{command} {database} {setup}"))
+    } = &site.operator;
+    site.user.run(&format!("{command} {database}")).ok();
+    site.user
+        .run(&format!("{command} {database} {setup}"))
         .ok()
         .never_shows("another policy");
-    let earlier = user.read("out/idms.yaml");
+    let earlier = site.user.read("out/idms.yaml");
     let name = earlier
         .lines()
         .find_map(|line| line.strip_prefix("  name: "))
         .unwrap();
 
-    user.run(&format!("{command} {bundle} --never-contact-source"))
+    site.user
+        .run(&format!("{command} {bundle} --never-contact-source"))
         .ok()
         .tells(&format!("had the ImageDigestMirrorSet {name}, which gives"))
         .tells(&format!("had the ImageTagMirrorSet {name}, which gives"));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Published, published};
+use super::published;
 use crate::support::catalogs::{as_text, objects, publish};
 use crate::support::images::{Layer, Shelf};
 use crate::support::registry::Registry;
@@ -10,16 +10,12 @@ use crate::support::{CSV, User};
 
 #[test]
 fn each_blank_image_of_a_bundle_is_named_and_the_rest_is_copied() {
-    let Published {
-        user,
-        source: _source,
-        target,
-        operator,
-    } = published();
-    user.edit(CSV, &operator.proxy, "");
-    user.edit(CSV, &operator.database, "");
+    let site = published();
+    site.user.edit(CSV, &site.operator.proxy, "");
+    site.user.edit(CSV, &site.operator.database, "");
 
-    user.run(&format!("mirror bundle --to {}", target.host))
+    site.user
+        .run(&format!("mirror bundle --to {}", site.target.host))
         .ok()
         .tells("the related image proxy names no image")
         .tells("the variable RELATED_IMAGE_DB names no image")
@@ -95,14 +91,13 @@ fn without_related_images_a_catalog_directory_is_copied_alone() {
 
 #[test]
 fn a_bundle_directory_is_nothing_without_its_related_images() {
-    let Published {
-        user,
-        source: _source,
-        target,
-        ..
-    } = published();
+    let site = published();
 
-    user.run(&format!("mirror bundle --no-related --to {}", target.host))
+    site.user
+        .run(&format!(
+            "mirror bundle --no-related --to {}",
+            site.target.host
+        ))
         .ok()
         .tells("copied all the same");
 }
