@@ -60,6 +60,11 @@ impl Graph {
         self.replaces[node]
     }
 
+    /// The nodes that this one skips.
+    pub(crate) fn skips(&self, node: usize) -> impl Iterator<Item = usize> {
+        self.skips[node].iter().cloned().flatten()
+    }
+
     /// The nodes that this one replaces or skips.
     pub(crate) fn below(&self, node: usize) -> impl Iterator<Item = usize> {
         self.stretches_below(node).flatten()

@@ -39,6 +39,10 @@ pub(crate) enum MirrorHint {
     MendNeedOrExclude,
     /// Find a catalog's faults, or leave out the package that has them.
     MendOrFilterCatalog,
+    /// Let the earlier catalog be read, or do without the upgrade paths from it.
+    RetryOrStartAfresh,
+    /// Export a catalog again, with what the far side has offered.
+    ExportSinceRecord,
 
     /// Fill a mirror directory before it is imported, or import all of its shards.
     CompleteImport,
@@ -81,6 +85,9 @@ impl MirrorHint {
                 "nothing was copied; validating the catalog shows its faults, and a filter can \
                  leave a broken package out"
             }
+            Self::RetryOrStartAfresh => {
+                "mirror again once it can be read, or remove it from the destination to start afresh"
+            }
             Self::CompleteImport => {
                 "finish the run that made the directory; add the directories of all shards \
                  together, or import each as its shard"
@@ -95,6 +102,7 @@ impl MirrorHint {
             | Self::DropOlderPolicy
             | Self::CompleteDirectory
             | Self::SeparateFileDirectories
+            | Self::ExportSinceRecord
             | Self::NameRecord
             | Self::RewriteRecord
             | Self::Recheck => return None,

@@ -42,6 +42,14 @@ pub(super) fn words(hint: &MirrorHint) -> String {
         MirrorHint::MendNeedOrExclude => {
             "mend that and run the command again, or go without by `--exclude`"
         }
+        MirrorHint::RetryOrStartAfresh => {
+            "run the command again once it can be read; `--no-upgrade-paths` goes on without it, \
+             and may strand installed operators"
+        }
+        MirrorHint::ExportSinceRecord => {
+            "export again with `--since` and this import's record.json, which keeps a path if the \
+             source has one"
+        }
         MirrorHint::MendOrFilterCatalog => {
             "nothing was copied; `bundle validate` shows the catalog's faults, and `--package` \
              can leave a broken one out"

@@ -190,6 +190,7 @@ fn image_as_json(image: &ImageOutcome) -> Value {
     let mut record = image.record.clone();
     // These are long, and of use only to later runs.
     record.contents = RecordedContents::default();
+    record.channels = None;
 
     let mut entry = json!(record);
     entry["status"] = json!(status_name(&image.status));
@@ -209,12 +210,42 @@ fn catalog_as_json(catalog: &CatalogSummary) -> Value {
         }));
     }
 
+    let mut upgrade_paths = Vec::new();
+    for path in &catalog.upgrade_paths {
+        upgrade_paths.push(json!({
+            "package": path.package,
+            "channel": path.channel,
+            "from": path.from,
+            "bundles": path.bundles,
+        }));
+    }
+
+    let mut stranded = Vec::new();
+    for group in &catalog.losses.stranded {
+        stranded.push(json!({
+            "package": group.package,
+            "channel": group.channel,
+            "bundles": group.bundles,
+            "head": group.head,
+            "olm_v1_upgrades": group.olm_v1_upgrades,
+        }));
+    }
+
+    let mut vanished = Vec::new();
+    for gone in &catalog.losses.vanished {
+        vanished.push(json!({"package": gone.package, "channel": gone.channel}));
+    }
+
     json!({
         "source": catalog.source,
         "rebuilt": catalog.is_rebuilt,
         "packages": catalog.packages,
         "bundles": catalog.bundles,
         "dependencies": dependencies,
+        "upgrade_paths": upgrade_paths,
+        "stranded": stranded,
+        "vanished": vanished,
+        "earlier_unknown": catalog.has_unknown_losses,
         "warnings": catalog.warnings,
     })
 }

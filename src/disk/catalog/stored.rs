@@ -145,17 +145,25 @@ impl Catalog {
         object.to_indented_json(self.text_of(object)?, migration, &self.limits)
     }
 
-    /// Reads the objects again thoroughly, for a fault that skimming has passed over.
-    pub(crate) fn first_skimmed_fault(&self) -> Result<Option<CatalogFault>> {
+    /// Reads the objects again thoroughly, for a fault that skimming has passed over. Only
+    /// one that `counts` is given.
+    pub(crate) fn first_skimmed_fault(
+        &self,
+        counts: fn(&CatalogFault) -> bool,
+    ) -> Result<Option<CatalogFault>> {
         let objects = self.outline.objects.par_iter();
         objects
             .filter(|object| !object.extent.is_json)
-            .find_map_first(|object| self.refused_fault_in(object).transpose())
+            .find_map_first(|object| self.refused_fault_in(object, counts).transpose())
             .transpose()
     }
 
     /// The first fault in an object's whole text that keeps opm from serving it.
-    fn refused_fault_in(&self, object: &Object) -> Result<Option<CatalogFault>> {
+    fn refused_fault_in(
+        &self,
+        object: &Object,
+        counts: fn(&CatalogFault) -> bool,
+    ) -> Result<Option<CatalogFault>> {
         let extent = &object.extent;
         let piece = Piece {
             bytes: self.text_of(object)?,
@@ -166,7 +174,7 @@ impl Catalog {
         let path = &self.files[extent.file].path;
         let contents = read_piece(path, extent.file, piece, ReadDepth::Thorough, &self.limits)?;
 
-        let mut faults = contents.faults.into_iter();
+        let mut faults = contents.faults.into_iter().filter(counts);
         Ok(faults.find(|fault| matches!(fault.kind, FaultKind::Syntax | FaultKind::Field)))
     }
 

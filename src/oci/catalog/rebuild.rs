@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 use super::cache::{USUAL_CACHE, drop_cache_flags};
 use super::image::{COMMAND_KEYS, CatalogImage};
+use super::memory;
 use super::new_layers::{NewLayer, Underlay, content_layer, whiteout_layer};
 use crate::base::error::Result;
 use crate::base::limits::Limit;
@@ -26,7 +27,7 @@ use crate::disk::catalog::Catalog;
 use crate::oci::client::Client;
 use crate::oci::image::{Contents, Descriptor, ImageParts, IndexEntry, RawManifest, parse_config};
 use crate::oci::store::{Below, Resolved, Store, blocking};
-use crate::olm::catalog::CONFIGS_LABEL;
+use crate::olm::catalog::{CONFIGS_LABEL, Lineup};
 
 const USUAL_DIRECTORY: &str = "configs";
 const EPOCH: &str = "1970-01-01T00:00:00Z";
@@ -39,6 +40,7 @@ impl CatalogImage {
     pub(crate) async fn build(
         catalog: &Catalog,
         original: Option<&Self>,
+        memory: Lineup,
         client: &Client,
     ) -> Result<Self> {
         let directory = original.map_or(USUAL_DIRECTORY, |original| &original.directory);
@@ -47,6 +49,7 @@ impl CatalogImage {
             None => Underlay::Nothing,
         };
         let mut rebuilder = Rebuilder::new(catalog.clone(), directory.to_owned(), underlay).await?;
+        rebuilder.memory = memory;
 
         let (root, below) = match original {
             Some(Self { image, .. }) => {
@@ -76,6 +79,7 @@ struct Rebuilder {
     /// Where the catalog is in the image.
     directory: String,
     made: BTreeMap<Digest, Spool>,
+    memory: Lineup,
     /// What each manifest has become. Indexes may list one many times over.
     rebuilt: BTreeMap<Digest, Descriptor>,
 }
@@ -94,6 +98,7 @@ impl Rebuilder {
                 content: content_layer(&catalog, &directory, underlay)?,
                 directory,
                 made: BTreeMap::new(),
+                memory: Lineup::default(),
                 rebuilt: BTreeMap::new(),
             })
         })
@@ -218,6 +223,8 @@ impl Rebuilder {
         self.add_layer(&mut draft, self.content.clone());
         let labels = &mut draft.config["config"]["Labels"];
         set(labels, CONFIGS_LABEL, format!("/{}", self.directory));
+
+        memory::write(&self.memory, &mut draft.config);
 
         let descriptor = &mut draft.manifest["config"];
         let config_type = descriptor["mediaType"].as_str().unwrap_or_default();

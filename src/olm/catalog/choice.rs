@@ -23,6 +23,23 @@ pub(crate) struct KeptPackage {
     channels: BTreeMap<String, BTreeSet<String>>,
     /// For each bundle, the number of those channels that have it.
     bundles: BTreeMap<String, usize>,
+    /// By channel.
+    pub(super) upgrade_paths: BTreeMap<String, PathsInChannel>,
+}
+
+/// Entries of a channel that were not asked for, and the earlier heads that they lead on from.
+#[derive(Clone, Default)]
+pub(super) struct PathsInChannel {
+    pub(super) from: BTreeSet<String>,
+    pub(super) bundles: BTreeSet<String>,
+}
+
+/// The same, for a report.
+pub(crate) struct UpgradePath {
+    pub(crate) package: String,
+    pub(crate) channel: String,
+    pub(crate) from: Vec<String>,
+    pub(crate) bundles: Vec<String>,
 }
 
 /// A bundle that was not asked for, and why it came.
@@ -49,6 +66,21 @@ impl Choice {
             Content::Bundle(bundle) => kept.has_bundle(&bundle.name.text),
             Content::Package(_) | Content::Deprecations { .. } | Content::Other { .. } => true,
         }
+    }
+
+    pub(crate) fn upgrade_paths(&self) -> Vec<UpgradePath> {
+        let mut all = Vec::new();
+        for (package, kept) in &self.packages {
+            for (channel, paths) in &kept.upgrade_paths {
+                all.push(UpgradePath {
+                    package: package.clone(),
+                    channel: channel.clone(),
+                    from: paths.from.iter().cloned().collect(),
+                    bundles: paths.bundles.iter().cloned().collect(),
+                });
+            }
+        }
+        all
     }
 
     /// Whether the catalog that is left is the one that was given.

@@ -3,29 +3,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::choice::{Choice, KeptPackage, connected, names_of};
-use super::dependencies;
-use super::filter::{CatalogFilter, ChannelFilter, PackageFilter, Versions};
+use super::dependencies::{self, UnmetNeeds};
+use super::earlier::EarlierOffer;
+use super::filter::{CatalogFilter, PackageFilter, Versions};
 use super::object::{Channel, ChannelEntry};
 use super::outline::{ChannelGraph, Package, Packages};
+use super::paths;
 use super::prereleases;
+use super::terms::Terms;
 use crate::base::error::{Error, Result};
 use crate::base::hint::CatalogHint;
 use crate::base::wording::{closest, list, quote};
 
-/// What a filter asks of one package.
-struct Terms<'a> {
-    package_name: &'a str,
-    /// All, if there is none.
-    channels: &'a [ChannelFilter],
-    versions: &'a Versions,
-    default_channel: Option<&'a str>,
-    /// Terms that are said of this package alone must fit it exactly.
-    are_its_own: bool,
-}
-
 impl CatalogFilter {
     /// The names that this filter keeps. Fails if it names what does not exist, or leaves nothing.
     pub(crate) fn choose(&self, packages: &Packages<'_>) -> Result<Choice> {
+        self.choose_after(&EarlierOffer::default(), packages)
+    }
+
+    /// As `choose`, with the upgrade paths from the heads of earlier catalogs.
+    pub(crate) fn choose_after(
+        &self,
+        earlier: &EarlierOffer,
+        packages: &Packages<'_>,
+    ) -> Result<Choice> {
         self.refuse_unknown_packages(packages)?;
         self.refuse_unknown_channels(packages)?;
 
@@ -51,38 +52,39 @@ impl CatalogFilter {
             return Err(error.with_hint(CatalogHint::SeeContents));
         }
 
-        if self.skips_dependencies {
-            dependencies::name_missing(packages, &mut choice);
-        } else {
-            dependencies::add_missing(packages, &mut choice);
-        }
+        self.add_dependencies_and_paths(earlier, packages, &mut choice);
         Ok(choice)
     }
 
-    fn named(&self, package: &str) -> Option<&PackageFilter> {
-        self.packages.get(*self.positions.get(package)?)
-    }
+    /// A dependency may bring a new head, and a path may bring bundles with dependencies of their
+    /// own. So the two take turns until neither adds anything.
+    fn add_dependencies_and_paths(
+        &self,
+        earlier: &EarlierOffer,
+        packages: &Packages<'_>,
+        choice: &mut Choice,
+    ) {
+        let mut unmet = UnmetNeeds::new(packages, choice);
+        let mut changed: BTreeSet<String> = choice.packages.keys().cloned().collect();
+        loop {
+            if !self.skips_dependencies {
+                changed.extend(dependencies::add_missing(
+                    self, packages, &mut unmet, choice,
+                ));
+            }
+            if changed.is_empty() {
+                break;
+            }
 
-    fn wants(&self, package: &str) -> bool {
-        self.packages.is_empty() || self.named(package).is_some()
-    }
+            for name in std::mem::take(&mut changed) {
+                for bundle in paths::keep(&name, &packages[name.as_str()], earlier, choice) {
+                    unmet.add(bundle);
+                }
+            }
+        }
 
-    fn terms_for<'a>(&'a self, package: &'a str) -> Terms<'a> {
-        match self.named(package) {
-            Some(named) if named.has_terms() => Terms {
-                package_name: package,
-                channels: &named.channels,
-                versions: &named.versions,
-                default_channel: named.default_channel.as_deref(),
-                are_its_own: true,
-            },
-            _ => Terms {
-                package_name: package,
-                channels: &self.channels,
-                versions: &self.versions,
-                default_channel: self.default_channel.as_deref(),
-                are_its_own: self.packages.len() == 1,
-            },
+        if self.skips_dependencies {
+            dependencies::name_missing(self, packages, &mut unmet, choice);
         }
     }
 
@@ -170,53 +172,6 @@ impl CatalogFilter {
             }
         }
         names_of(channel, 0..channel.entries.len())
-    }
-}
-
-impl Terms<'_> {
-    /// The range that applies to a channel; `None` if the channel is not wanted.
-    fn versions_of(&self, channel: &str) -> Option<&Versions> {
-        if self.channels.is_empty() {
-            return Some(self.versions);
-        }
-
-        let wanted = self.channels.iter().find(|wanted| wanted.name == channel)?;
-        if wanted.versions.is_given() {
-            Some(&wanted.versions)
-        } else {
-            Some(self.versions)
-        }
-    }
-
-    /// The package's default channel, once only these channels are left.
-    fn default_among(
-        &self,
-        kept: &BTreeMap<String, BTreeSet<String>>,
-        package: &Package<'_>,
-    ) -> Result<Option<String>> {
-        let declared = package.default_channel();
-        let keeps_declared = declared.is_some_and(|name| kept.contains_key(name));
-
-        // A default that is given for all packages applies to those that lose theirs.
-        let default = match (self.default_channel, declared) {
-            (Some(given), _) if self.are_its_own || !keeps_declared => given,
-            (_, Some(declared)) => declared,
-            (_, None) => return Ok(None),
-        };
-
-        // A default that never existed is the catalog's fault, which validation names.
-        let never_existed =
-            self.default_channel.is_none() && !package.channels.contains_key(default);
-        if kept.contains_key(default) || never_existed {
-            return Ok(Some(default.to_owned()));
-        }
-
-        let message = format!(
-            "the filter leaves nothing of its default channel, {}",
-            quote(default)
-        );
-        let kept = kept.keys().cloned().collect();
-        Err(Error::invalid(message).with_hint(CatalogHint::ChooseDefaultChannel { kept }))
     }
 }
 

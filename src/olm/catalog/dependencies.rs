@@ -3,22 +3,40 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::choice::{Choice, Dependency, connected};
+use super::filter::{CatalogFilter, Versions};
 use super::object::{CatalogBundle, Channel};
 use super::offers::Offers;
 use super::outline::{ChannelGraph, Package, Packages};
 use super::requirement::Requirement;
 
-/// Adds the bundles that the chosen ones need, and those that these need in turn.
-pub(super) fn add_missing(packages: &Packages<'_>, choice: &mut Choice) {
-    let mut unmet = UnmetNeeds::new(packages, choice);
+/// Adds the bundles that the chosen ones need, and those that these need in turn. Returns the
+/// packages that they are of.
+pub(super) fn add_missing<'a>(
+    filter: &'a CatalogFilter,
+    packages: &'a Packages<'a>,
+    unmet: &mut UnmetNeeds<'a>,
+    choice: &mut Choice,
+) -> BTreeSet<String> {
+    let mut changed = BTreeSet::new();
     while let Some(need) = unmet.take_next() {
-        let Some(provider) = provider_or_warning(packages, &unmet.offers, choice, &need) else {
+        let Some(provider) = provider_or_warning(filter, packages, &unmet.offers, choice, &need)
+        else {
             continue;
         };
 
         for bundle in keep_provider(&provider, choice) {
             unmet.add(bundle);
         }
+        if let Some(bound) = provider.broken_bound() {
+            choice.warnings.insert(format!(
+                "{} is kept though it is {bound} that is chosen for {}, since {}",
+                provider.bundle.name.text,
+                provider.package_name,
+                need.in_words()
+            ));
+        }
+
+        changed.insert(provider.package_name.to_owned());
         choice.dependencies.push(Dependency {
             package: provider.package_name.to_owned(),
             bundle: provider.bundle.name.text.clone(),
@@ -26,13 +44,19 @@ pub(super) fn add_missing(packages: &Packages<'_>, choice: &mut Choice) {
             requirement: need.requirement.to_string(),
         });
     }
+    changed
 }
 
 /// Warns of the bundles that the chosen ones need, and adds none.
-pub(super) fn name_missing(packages: &Packages<'_>, choice: &mut Choice) {
-    let mut unmet = UnmetNeeds::new(packages, choice);
+pub(super) fn name_missing<'a>(
+    filter: &'a CatalogFilter,
+    packages: &'a Packages<'a>,
+    unmet: &mut UnmetNeeds<'a>,
+    choice: &mut Choice,
+) {
     while let Some(need) = unmet.take_next() {
-        if let Some(provider) = provider_or_warning(packages, &unmet.offers, choice, &need) {
+        if let Some(provider) = provider_or_warning(filter, packages, &unmet.offers, choice, &need)
+        {
             choice.warnings.insert(format!(
                 "{}, which {} would meet, but dependencies are not followed",
                 need.in_words(),
@@ -55,7 +79,7 @@ impl BundleNeed<'_> {
 
 /// A queue of the requirements that no kept bundle meets.
 #[derive(Default)]
-struct UnmetNeeds<'a> {
+pub(super) struct UnmetNeeds<'a> {
     offers: Offers<'a>,
     /// The package and the name of each kept bundle.
     kept: BTreeSet<(Option<&'a str>, &'a str)>,
@@ -65,7 +89,7 @@ struct UnmetNeeds<'a> {
 }
 
 impl<'a> UnmetNeeds<'a> {
-    fn new(packages: &Packages<'a>, choice: &Choice) -> Self {
+    pub(super) fn new(packages: &Packages<'a>, choice: &Choice) -> Self {
         let mut unmet = Self {
             offers: Offers::of(packages),
             ..Self::default()
@@ -83,7 +107,7 @@ impl<'a> UnmetNeeds<'a> {
         unmet
     }
 
-    fn add(&mut self, bundle: &'a CatalogBundle) {
+    pub(super) fn add(&mut self, bundle: &'a CatalogBundle) {
         self.kept.insert(identity_of(bundle));
         for need in &bundle.requires {
             let requirement = &need.requirement;
@@ -119,23 +143,35 @@ struct Provider<'a> {
     channel: &'a Channel,
     bundle: &'a CatalogBundle,
     is_head: bool,
+    /// What the filter asks of the channel's versions.
+    bounds: Option<&'a Versions>,
+}
+
+impl Provider<'_> {
+    /// The bound of the filter that the bundle is beyond, in words.
+    fn broken_bound(&self) -> Option<String> {
+        self.bounds?.broken_by(self.bundle.version()?)
+    }
 }
 
 /// The bundle that OLM would choose. If there is none, the choice gets a warning.
 fn provider_or_warning<'a>(
+    filter: &'a CatalogFilter,
     packages: &'a Packages<'a>,
     offers: &Offers<'a>,
     choice: &mut Choice,
     need: &BundleNeed<'_>,
 ) -> Option<Provider<'a>> {
-    // A package that is kept already comes first, then a default channel, then a channel's head.
-    let best = providers(packages, offers, need.requirement)
+    // A bundle within the filter's bounds comes first, then a package that is kept already, then a
+    // default channel, then a channel's head.
+    let best = providers(filter, packages, offers, need.requirement)
         .into_iter()
         .min_by_key(|provider| {
             let is_kept = choice.packages.contains_key(provider.package_name);
             let channel = provider.channel.name.text.as_str();
             let is_default = provider.package.default_channel() == Some(channel);
-            (!is_kept, !is_default, !provider.is_head)
+            let breaks_bound = provider.broken_bound().is_some();
+            (breaks_bound, !is_kept, !is_default, !provider.is_head)
         });
 
     if best.is_none() {
@@ -150,8 +186,9 @@ fn provider_or_warning<'a>(
     best
 }
 
-/// Of each channel, the first bundle from its head down that meets the requirement.
+/// The best bundle of each channel that can meet the requirement.
 fn providers<'a>(
+    filter: &'a CatalogFilter,
     packages: &'a Packages<'a>,
     offers: &Offers<'a>,
     requirement: &Requirement,
@@ -167,18 +204,37 @@ fn providers<'a>(
 
         for &channel in package.channels.values() {
             let bundles = bundles_from_head(package, channel);
-            if let Some(depth) = bundles.iter().position(|bundle| bundle.meets(requirement)) {
+            let bounds = filter.bounds_of(package_name, &channel.name.text);
+            if let Some(depth) = best_depth(&bundles, requirement, bounds) {
                 providers.push(Provider {
                     package_name,
                     package,
                     channel,
                     bundle: bundles[depth],
                     is_head: depth == 0,
+                    bounds,
                 });
             }
         }
     }
     providers
+}
+
+/// Of the bundles that meet the requirement, the first that is not above the greatest version that
+/// is wanted. If all are, the one that goes least beyond it.
+fn best_depth(
+    bundles: &[&CatalogBundle],
+    requirement: &Requirement,
+    bounds: Option<&Versions>,
+) -> Option<usize> {
+    let meeting = (0..bundles.len()).filter(|&depth| bundles[depth].meets(requirement));
+    let is_too_new = |depth: usize| match (bounds, bundles[depth].version()) {
+        (Some(bounds), Some(version)) => bounds.ends_before(version),
+        _ => false,
+    };
+
+    let within = meeting.clone().find(|&depth| !is_too_new(depth));
+    within.or_else(|| meeting.min_by_key(|&depth| bundles[depth].version()))
 }
 
 /// The bundles on the head's `replaces` chain, and after them all of the channel's.

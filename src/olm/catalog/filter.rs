@@ -162,16 +162,33 @@ impl Versions {
         if self.skips_prereleases && !version.pre.is_empty() {
             return false;
         }
-        if let Some(least) = &self.least
-            && version.cmp_precedence(least).is_lt()
-        {
-            return false;
+        !self.starts_after(version) && !self.ends_before(version)
+    }
+
+    fn starts_after(&self, version: &Version) -> bool {
+        let least = self.least.as_ref();
+        least.is_some_and(|least| version.cmp_precedence(least).is_lt())
+    }
+
+    pub(super) fn ends_before(&self, version: &Version) -> bool {
+        let most = self.most.as_ref();
+        most.is_some_and(|most| version.cmp_precedence(most).is_gt())
+    }
+
+    /// As in "above the maximum version 2.1". `None` if the version is in the range.
+    pub(super) fn broken_by(&self, version: &Version) -> Option<String> {
+        if self.ends_before(version) {
+            // A short maximum is filled up with the greatest number, which nobody has typed.
+            let filler = format!(".{}", u64::MAX);
+            let most = self.most.as_ref()?.to_string().replace(&filler, "");
+            return Some(format!("above the maximum version {most}"));
         }
-        if let Some(most) = &self.most
-            && version.cmp_precedence(most).is_gt()
-        {
-            return false;
+        if self.starts_after(version) {
+            return Some(format!(
+                "below the minimum version {}",
+                self.least.as_ref()?
+            ));
         }
-        true
+        None
     }
 }

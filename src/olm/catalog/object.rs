@@ -80,6 +80,8 @@ pub(crate) struct ChannelEntry {
     pub(crate) name: LocatedText,
     pub(crate) replaces: Option<String>,
     pub(crate) skips: Vec<String>,
+    /// As it is written, so it may be malformed.
+    pub(crate) skip_range: Option<String>,
 }
 
 /// An `olm.bundle`, without its descriptions and manifests.
@@ -130,6 +132,8 @@ pub(crate) struct CatalogFault {
     pub(super) bundle: Option<String>,
     /// Whether the piece could not be read as an object at all.
     pub(super) loses_object: bool,
+    /// Whether some releases of opm serve the catalog all the same.
+    pub(crate) is_overlooked: bool,
 }
 
 /// Each kind is reported by one rule.
@@ -229,6 +233,7 @@ impl CatalogFault {
             package: None,
             bundle: None,
             loses_object: true,
+            is_overlooked: false,
         }
     }
 }

@@ -121,6 +121,7 @@ impl Job {
             attachments,
             contents,
             incomplete: status.error().is_some() || matches!(self.work, Some(Err(_))),
+            channels: self.image.notes.channels.clone(),
         }
     }
 

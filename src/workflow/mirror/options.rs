@@ -29,6 +29,8 @@ pub(crate) struct MirrorOptions {
     pub(crate) tag_filter: Option<TagFilter>,
     /// For the catalogs that have no filter of their own.
     pub(crate) catalog_filter: CatalogFilter,
+    /// Whether a filtered catalog leads on from the heads that its earlier ones offered.
+    pub(crate) keeps_upgrade_paths: bool,
     pub(crate) exclusions: Exclusions,
     /// Whether to look into the named images for those that they need.
     pub(crate) with_related: bool,
@@ -70,6 +72,7 @@ impl MirrorOptions {
             unsupported_parts: UnsupportedParts::Refuse,
             tag_filter: None,
             catalog_filter: CatalogFilter::default(),
+            keeps_upgrade_paths: true,
             exclusions: Exclusions::default(),
             with_related: true,
             overrides: Overrides::default(),

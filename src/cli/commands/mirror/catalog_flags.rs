@@ -49,6 +49,9 @@ pub(super) struct CatalogFlags {
     pub(super) catalog_namespace: String,
     #[command(flatten)]
     filter: FilterFlags,
+    /// Start afresh: keep no upgrade paths from the heads that this mirror has offered before
+    #[arg(long, conflicts_with = "verify", help_heading = "Catalogs")]
+    pub(super) no_upgrade_paths: bool,
 }
 
 #[derive(Args)]

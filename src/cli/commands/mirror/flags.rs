@@ -166,6 +166,7 @@ impl Arguments {
             image_set_file: self.catalogs.config.clone(),
             unsupported_parts: self.catalogs.unsupported_parts(),
             catalog_filter: self.catalogs.filter(),
+            keeps_upgrade_paths: !self.catalogs.no_upgrade_paths,
             exclusions: Exclusions::new(&self.exclude),
             with_related: !self.no_related,
             with_attachments: !self.no_attachments,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::properties::{PropertyValue, decode};
+use super::properties::{PropertyFault, PropertyValue, decode};
 use super::reader::{ObjectReader, subject_of};
 use super::spanned::Spanned;
 use crate::base::reference::Reference;
@@ -93,7 +93,16 @@ fn read_properties(
             Ok(PropertyValue::Other) => {}
             Err(fault) => {
                 let message = format!("the property {} of {subject} {fault}", quote(&type_name));
-                reader.complain(place, message);
+                if fault.is_overlooked() {
+                    reader.overlooked(|reader| reader.complain(place, message));
+                } else {
+                    reader.complain(place, message);
+                }
+
+                // A filter still needs the version.
+                if let PropertyFault::MalformedRelease { version, .. } = fault {
+                    declared.rank = Some((version, None));
+                }
             }
         }
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::spanned::Spanned;
 use crate::base::go::range::Range;
-use crate::base::go::version;
+use crate::base::go::version::{self, Version};
 use crate::base::wording::quote;
 use crate::kube::decode::decode_base64;
 use crate::olm::bundle::{Api, Rank};
@@ -26,6 +26,7 @@ pub(super) enum PropertyValue {
 
 /// Why a property's value is refused. Its text follows the property's name in a sentence.
 pub(super) enum PropertyFault {
+    NoValue,
     Missing {
         key: &'static str,
     },
@@ -34,7 +35,10 @@ pub(super) enum PropertyFault {
         own: String,
     },
     MalformedVersion(Value),
-    MalformedRelease(String),
+    MalformedRelease {
+        version: Version,
+        release: String,
+    },
     MalformedRange {
         cause: String,
     },
@@ -46,9 +50,28 @@ pub(super) enum PropertyFault {
     },
 }
 
+impl PropertyFault {
+    /// Whether some releases of opm serve the bundle all the same. They pass on what APIs and
+    /// dependencies say, and know neither a release nor a CSV's metadata.
+    pub(super) fn is_overlooked(&self) -> bool {
+        match self {
+            Self::Missing { .. }
+            | Self::MalformedRange { .. }
+            | Self::MalformedRelease { .. }
+            | Self::NotMapping
+            | Self::WrongType { .. } => true,
+            Self::NoValue
+            | Self::OtherPackage { .. }
+            | Self::MalformedVersion(_)
+            | Self::NotBase64 => false,
+        }
+    }
+}
+
 impl fmt::Display for PropertyFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NoValue => f.write_str("has no `value`"),
             Self::Missing { key } => write!(f, "has no `{key}`"),
             Self::OtherPackage { named, own } => {
                 write!(f, "names the package {}, not {}", quote(named), quote(own))
@@ -59,7 +82,7 @@ impl fmt::Display for PropertyFault {
                     "has the version {version}, which is not of the form 1.2.0"
                 )
             }
-            Self::MalformedRelease(release) => {
+            Self::MalformedRelease { release, .. } => {
                 write!(f, "has the malformed release {}", quote(release))
             }
             Self::MalformedRange { cause } => write!(f, "has a malformed range: {cause}"),
@@ -79,7 +102,7 @@ pub(super) fn decode(
     package: Option<&str>,
 ) -> Result<PropertyValue, PropertyFault> {
     if value.is_null() {
-        return Err(PropertyFault::Missing { key: "value" });
+        return Err(PropertyFault::NoValue);
     }
 
     Ok(match type_name {
@@ -125,7 +148,10 @@ fn rank(value: Spanned<'_>, package: Option<&str>) -> Result<Rank, PropertyFault
     };
     match semver::Prerelease::new(written) {
         Ok(release) => Ok((version, Some(release))),
-        Err(_) => Err(PropertyFault::MalformedRelease(written.to_owned())),
+        Err(_) => Err(PropertyFault::MalformedRelease {
+            version,
+            release: written.to_owned(),
+        }),
     }
 }
 

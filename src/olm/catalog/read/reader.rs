@@ -43,6 +43,16 @@ impl<'a> ObjectReader<'a> {
         self.note(FaultKind::Field, at, message);
     }
 
+    /// Runs checks that some releases of opm lack, and marks their faults so.
+    pub(super) fn overlooked<T>(&mut self, checks: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.faults.len();
+        let outcome = checks(self);
+        for fault in &mut self.faults[before..] {
+            fault.is_overlooked = true;
+        }
+        outcome
+    }
+
     /// `None` if the field is absent, null or empty.
     ///
     /// A value of another type is a fault, but is given as text, so that no more faults follow.

@@ -22,7 +22,7 @@ pub(super) fn read_object(
     root: Spanned<'_>,
     extent: ObjectExtent,
 ) -> Option<Object> {
-    check_key_cases(reader, root);
+    reader.overlooked(|reader| check_key_cases(reader, root));
     if has_unseen_space(reader.bytes()) {
         check_spaces(reader, root);
     }
@@ -44,7 +44,7 @@ pub(super) fn read_object(
                 content: Content::Bundle(Arc::new(bundle)),
             }
         }
-        schema::DEPRECATIONS => read_deprecations(reader, root),
+        schema::DEPRECATIONS => reader.overlooked(|reader| read_deprecations(reader, root)),
         _ => read_other(reader, root, schema),
     };
 
@@ -101,7 +101,7 @@ fn read_package(reader: &mut ObjectReader<'_>, root: Spanned<'_>) -> Option<Pack
         && let Some(fault) = Form::Label.fault(&name.text)
     {
         let message = format!("the name of {subject} {fault}");
-        reader.complain(root.field("name"), message);
+        reader.overlooked(|reader| reader.complain(root.field("name"), message));
     }
     if !is_base64(root.field("icon").field("base64data")) {
         let message = format!("the icon of {subject} is not in base64");
@@ -152,11 +152,12 @@ fn read_channel_entry(
 ) -> Option<ChannelEntry> {
     let name = reader.required_text(entry, "name", subject);
 
-    if let Some(range) = reader.optional_string(entry, "skipRange", subject)
-        && let Err(cause) = Range::parse(&range)
+    let skip_range = reader.optional_string(entry, "skipRange", subject);
+    if let Some(range) = &skip_range
+        && let Err(cause) = Range::parse(range)
     {
-        let message = format!("the `skipRange` {} is malformed: {cause}", quote(&range));
-        reader.complain(entry.field("name"), message);
+        let message = format!("the `skipRange` {} is malformed: {cause}", quote(range));
+        reader.overlooked(|reader| reader.complain(entry.field("name"), message));
     }
 
     let listed = reader.list(entry, "skips", subject);
@@ -176,6 +177,7 @@ fn read_channel_entry(
         name: name?,
         replaces,
         skips,
+        skip_range,
     })
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::reference::Reference;
 use crate::base::wording::{first_few, list};
+use crate::olm::catalog::Lineup;
 
 /// The part that an image plays in a mirror.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -33,6 +34,18 @@ pub(crate) struct Mention {
 }
 
 impl Mention {
+    const LISTED_BUNDLE: &str = "bundle ";
+
+    /// The place at which a catalog names the image of this bundle.
+    pub(crate) fn place_of_bundle(name: &str) -> String {
+        format!("{}{name}", Self::LISTED_BUNDLE)
+    }
+
+    /// The bundle's name, if this is such a place. Older records hold no more of their catalogs.
+    pub(crate) fn listed_bundle(&self) -> Option<&str> {
+        self.place.strip_prefix(Self::LISTED_BUNDLE)
+    }
+
     /// "a, b, c and 4 more", of the bundles that these mentions are in.
     pub(crate) fn bundles(mentions: &BTreeSet<Self>) -> String {
         let names: BTreeSet<&str> = mentions.iter().map(|it| it.bundle.as_str()).collect();
@@ -61,6 +74,16 @@ pub(crate) struct Notes {
     /// For such a catalog: the directory of its cache, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) bare_cache: Option<String>,
+    /// For a catalog: what it offers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) channels: Option<Lineup>,
+    /// For a catalog: whether the heads of earlier ones were forgotten on purpose.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) starts_afresh: bool,
+    /// For a catalog that was filtered without knowing what its tag at the target holds. It may
+    /// strand what another one there offered, so it must not take that one's place.
+    #[serde(skip)]
+    pub(crate) must_be_first: bool,
 }
 
 impl Notes {
@@ -75,6 +98,11 @@ impl Notes {
             self.bare_directory = other.bare_directory;
             self.bare_cache = other.bare_cache;
         }
+        if other.channels.is_some() {
+            self.channels = other.channels;
+        }
+        self.starts_afresh |= other.starts_afresh;
+        self.must_be_first |= other.must_be_first;
     }
 
     /// Keeps what an earlier run noted of the same name.

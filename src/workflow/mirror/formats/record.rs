@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::hint::MirrorHint;
 use crate::base::reference::Digest;
 use crate::base::wording::is_unsafe_to_show;
+use crate::olm::catalog::Lineup;
 
 const VERSION: u64 = 1;
 
@@ -41,6 +42,9 @@ pub(crate) struct RecordedImage {
     /// Whether the run failed for this image, so that it may be lacking, or be listed only in part.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) incomplete: bool,
+    /// For a catalog: what it offers. Older records lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) channels: Option<Lineup>,
 }
 
 /// The digests of all that lies below an image and its attachments. Older records have none.

@@ -2,26 +2,23 @@
 
 use std::sync::Arc;
 
+use super::flaws::{self, CatalogOwner};
 use super::named::NamedImage;
 use super::needs::{BundleNeeds, NeededImage};
+use super::predecessors::{self, PredecessorDoubt, Predecessors, Successor};
 use super::summary::CatalogSummary;
 use crate::base::error::{Error, Result};
 use crate::base::hint::MirrorHint;
-use crate::base::reference::{Digest, Reference};
-use crate::base::wording::count;
+use crate::base::reference::Reference;
 use crate::disk::catalog::Catalog;
-use crate::lint::report::{Report, Severity};
-use crate::lint::validator::{Subject, Validator};
 use crate::oci::catalog::CatalogImage;
 use crate::oci::store::attachments::LayoutAttachments;
 use crate::oci::store::blocking;
-use crate::olm::catalog::{BundleImages, CatalogFilter, Choice};
+use crate::olm::catalog::{
+    BundleImages, CatalogFault, CatalogFilter, Choice, EarlierOffer, Lineup,
+};
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::{CatalogRequest, ImageRole, Notes};
-
-/// The errors with which some clusters serve a catalog all the same: those with an older opm, and
-/// those that do not run its image's command.
-const WARNED_OF: [&str; 2] = ["catalog/entry-behind-skipped", "catalog/cache-missing"];
 
 /// A catalog as it was read.
 pub(super) struct CatalogInput {
@@ -53,8 +50,12 @@ pub(super) struct ListedBundle {
 struct KeptCatalog {
     catalog: Catalog,
     choice: Choice,
-    /// Whether the filter left nothing out.
+    /// Whether the source's image will do, since the filter left nothing out.
     is_whole: bool,
+    /// What it offers, with the earlier heads.
+    lineup: Lineup,
+    /// The earlier heads alone.
+    memory: Lineup,
 }
 
 /// Without a `request` of its own, the catalog gets the filter of the options.
@@ -70,17 +71,53 @@ pub(super) async fn prepare(
         None => context.options.catalog_filter.clone().into(),
     };
 
+    let name = renamed(&input.reference, &request)?;
+    let source = source_lineup(&input, context).await?;
+    let successor = Successor {
+        name: &name,
+        source: &input.reference,
+        mapped_to: &input.notes.mapped_to,
+        lineup: &source,
+        digest: input.original.as_ref().map(|it| it.image.root.digest()),
+    };
+    let earlier = predecessors::find(&successor, context).await;
+
+    let keeps_paths = context.options.keeps_upgrade_paths;
+    let followed = if keeps_paths {
+        earlier.offer.clone()
+    } else {
+        EarlierOffer::default()
+    };
+    let owner = match input.original {
+        Some(_) => CatalogOwner::Publisher,
+        None => CatalogOwner::User,
+    };
     let filter = request.filter.clone();
-    let kept = blocking(move || keep_and_validate(input.catalog, &filter)).await?;
+    let kept = blocking(move || keep(input.catalog, &filter, &followed, owner)).await?;
+
+    let depends_on_earlier = keeps_paths && (!kept.is_whole || request.filter.heads_only);
+    if depends_on_earlier {
+        refuse_unreadable(&earlier, context)?;
+    }
 
     let is_rebuilt = !kept.is_whole || input.original.is_none();
-    let served = match input.original {
-        Some(original) if kept.is_whole => original,
-        original => rebuild(&kept.catalog, original.as_ref(), context).await?,
+    let mut summary = summary_of(&kept, &input.reference, is_rebuilt);
+    summary.compare(&earlier, &kept.lineup);
+
+    let (served, lineup) = match input.original {
+        Some(original) if kept.is_whole => (original, source),
+        original => (
+            rebuild(&kept, original.as_ref(), context).await?,
+            kept.lineup,
+        ),
     };
 
     let digest = served.image.root.digest();
-    let mut reference = renamed(&input.reference, &request, digest)?;
+    // With no tag at all, it is named by its digest.
+    let mut reference = match name.tag() {
+        Some(_) => name,
+        None => name.at_digest(digest),
+    };
     // A pinned catalog stays pinned, as long as it is the same image under its own tag.
     if input.reference.digest().is_some() && request.tag.is_none() && !is_rebuilt {
         reference = reference.with_digest(digest);
@@ -90,19 +127,14 @@ pub(super) async fn prepare(
         is_nameless: input.notes.is_nameless || is_rebuilt || reference != input.reference,
         bare_directory: (!served.serves).then(|| format!("/{}", served.directory)),
         bare_cache: served.cache_to_extract(),
+        channels: Some(lineup),
+        starts_afresh: !keeps_paths,
+        must_be_first: depends_on_earlier && earlier.doubt.is_some(),
         ..input.notes
     };
 
     let outline = kept.catalog.outline();
     let bundles: Vec<ListedBundle> = outline.bundle_images().map(listed_bundle).collect();
-    let summary = CatalogSummary {
-        source: input.reference.to_string(),
-        is_rebuilt,
-        packages: kept.choice.packages.into_keys().collect(),
-        bundles: bundles.iter().map(|bundle| bundle.name.clone()).collect(),
-        dependencies: kept.choice.dependencies,
-        warnings: kept.choice.warnings.into_iter().collect(),
-    };
     Ok(PreparedCatalog {
         image: NamedImage {
             reference,
@@ -115,94 +147,108 @@ pub(super) async fn prepare(
     })
 }
 
-fn keep_and_validate(catalog: Catalog, filter: &CatalogFilter) -> Result<KeptCatalog> {
-    let packages = catalog.outline().packages();
-    let mut choice = filter.choose(&packages)?;
-    let is_whole = choice.is_all_of(&packages);
-
-    let catalog = if is_whole {
-        catalog
-    } else {
-        catalog.narrowed(&choice)
-    };
-    let report = validate(&catalog)?;
-    refuse_errors(&report)?;
-
-    for finding in report.findings() {
-        if WARNED_OF.contains(&finding.rule()) {
-            let warning = format!(
-                "it may not serve: {} ({})",
-                finding.message(),
-                finding.rule()
-            );
-            choice.warnings.insert(warning);
-        }
+/// What the source offers. If it is a mirror itself, it remembers earlier heads too.
+async fn source_lineup(input: &CatalogInput, context: &MirrorContext) -> Result<Lineup> {
+    let mut lineup = Lineup::of(&input.catalog.outline().packages());
+    if let Some(original) = &input.original {
+        let memory = CatalogImage::memory_of(&context.source_client, &original.image).await?;
+        lineup.remember(memory.unwrap_or_default());
     }
+    Ok(lineup)
+}
+
+fn keep(
+    catalog: Catalog,
+    filter: &CatalogFilter,
+    earlier: &EarlierOffer,
+    owner: CatalogOwner,
+) -> Result<KeptCatalog> {
+    let packages = catalog.outline().packages();
+    let mut choice = filter.choose_after(earlier, &packages)?;
+    let narrowed = catalog.narrowed(&choice);
+
+    let mut lineup = Lineup::of(&narrowed.outline().packages());
+    let memory = earlier.heads_before(&lineup);
+    lineup.remember(memory.clone());
+
+    // Only a new image can remember the earlier heads, and the next run would lose their paths.
+    let must_remember = filter.heads_only && !memory.is_empty();
+    let has_paths = !choice.upgrade_paths().is_empty();
+    let is_whole = choice.is_all_of(&packages) && !must_remember && !has_paths;
+
+    let catalog = if is_whole { catalog } else { narrowed };
+    let warnings = flaws::check(catalog.outline(), owner)?;
+    choice.warnings.extend(warnings);
 
     Ok(KeptCatalog {
         catalog,
         choice,
         is_whole,
+        lineup,
+        memory,
     })
 }
 
-/// Validates the objects that will be served, as they will be written.
-fn validate(catalog: &Catalog) -> Result<Report> {
-    let mut validator = Validator::new()
-        // A name that is no image fails by itself, as in a bundle.
-        .allow("catalog/image-invalid")?
-        // A missing dependency is named, and stops no server.
-        .allow("catalog/dependency-unmet")?;
-    for rule in WARNED_OF {
-        validator = validator.warn(rule)?;
-    }
-    Ok(validator.run(&Subject::catalog(catalog.outline())))
-}
-
-fn refuse_errors(report: &Report) -> Result<()> {
-    let mut findings = report.findings().iter();
-    let Some(first) = findings.find(|finding| finding.severity() == Severity::Error) else {
+/// Fails if there is an earlier catalog whose heads are not known.
+fn refuse_unreadable(earlier: &Predecessors, context: &MirrorContext) -> Result<()> {
+    let Some(PredecessorDoubt::Unreadable(cause)) = &earlier.doubt else {
         return Ok(());
     };
 
-    let errors = count(report.count(Severity::Error), "error");
-    let rule_and_place = match first.location() {
-        Some(location) => format!("{}, {location}", first.rule()),
-        None => first.rule().to_owned(),
-    };
-    let message = format!(
-        "the catalog would not serve, having {errors}: {} ({rule_and_place})",
-        first.message()
-    );
-    Err(Error::invalid(message).with_hint(MirrorHint::MendOrFilterCatalog))
+    // A registry may have lost a part of this very image, which a recheck puts back. The tag does
+    // not move if it turns out to be another.
+    if context.options.rechecks && !context.options.destination.is_export() {
+        return Ok(());
+    }
+
+    let message = format!("the earlier catalog cannot be read, so its heads are unknown: {cause}");
+    Err(Error::new(cause.kind(), message).with_hint(MirrorHint::RetryOrStartAfresh))
+}
+
+fn summary_of(kept: &KeptCatalog, source: &Reference, is_rebuilt: bool) -> CatalogSummary {
+    let bundles = kept.catalog.outline().bundle_images();
+    CatalogSummary {
+        source: source.to_string(),
+        is_rebuilt,
+        packages: kept.choice.packages.keys().cloned().collect(),
+        bundles: bundles.map(|bundle| bundle.name.to_owned()).collect(),
+        dependencies: kept.choice.dependencies.clone(),
+        upgrade_paths: kept.choice.upgrade_paths(),
+        warnings: kept.choice.warnings.iter().cloned().collect(),
+        ..CatalogSummary::default()
+    }
 }
 
 /// What is written anew is parsed whole first. An image that keeps its digest needs no such
 /// check, since it is as its publisher served it.
 async fn rebuild(
-    catalog: &Catalog,
+    kept: &KeptCatalog,
     original: Option<&CatalogImage>,
     context: &MirrorContext,
 ) -> Result<CatalogImage> {
-    let skimmed = catalog.clone();
-    if let Some(fault) = blocking(move || skimmed.first_skimmed_fault()).await? {
+    let counts: fn(&CatalogFault) -> bool = match original {
+        Some(_) => |fault| !fault.is_overlooked,
+        None => |_| true,
+    };
+    let skimmed = kept.catalog.clone();
+    if let Some(fault) = blocking(move || skimmed.first_skimmed_fault(counts)).await? {
         return Err(Error::invalid(format!("{}: {}", fault.at, fault.message))
             .with_help("nothing was copied; mend the catalog"));
     }
 
-    CatalogImage::build(catalog, original, &context.source_client).await
+    let memory = kept.memory.clone();
+    CatalogImage::build(&kept.catalog, original, memory, &context.source_client).await
 }
 
-/// The catalog's name with the path and tag that the request gives it. With no tag at all, it is
-/// named by its digest.
-fn renamed(original: &Reference, request: &CatalogRequest, digest: &Digest) -> Result<Reference> {
+/// The catalog's name with the path and tag that the request gives it, and with no digest.
+fn renamed(original: &Reference, request: &CatalogRequest) -> Result<Reference> {
     let repository = match &request.path {
         Some(path) => format!("{}/{path}", original.host()).parse()?,
         None => original.to_repository(),
     };
     Ok(match request.tag.as_deref().or(original.tag()) {
         Some(tag) => repository.at_tag(tag),
-        None => repository.at_digest(digest),
+        None => repository,
     })
 }
 

@@ -1,16 +1,14 @@
 //! Looks into an image that the user named, to see what it is and what it needs.
 
 use super::catalog::{self, CatalogInput, PreparedCatalog};
+use super::image_kind::kind_of;
 use super::named::NamedImage;
 use super::needs::BundleNeeds;
 use crate::base::error::{Error, Result};
 use crate::base::hint::MirrorHint;
 use crate::oci::catalog::CatalogImage;
-use crate::oci::client::Client;
-use crate::oci::image::read_labels;
-use crate::oci::store::Resolved;
 use crate::olm::catalog::ReadDepth;
-use crate::workflow::input::{ImageKind, classify_image};
+use crate::workflow::input::ImageKind;
 use crate::workflow::mirror::context::MirrorContext;
 use crate::workflow::mirror::formats::CatalogRequest;
 
@@ -53,23 +51,6 @@ pub(super) async fn look_into(
             Ok(FoundSource::Bundle { image, needs })
         }
         ImageKind::Other => Ok(FoundSource::Image(image)),
-    }
-}
-
-/// An image that cannot be read may be a bundle, so it is an error, and not a plain image.
-async fn kind_of(image: &Resolved, client: &Client) -> Result<ImageKind> {
-    let Some(chosen) = client.choose_image_if_any(image).await? else {
-        return Ok(ImageKind::Other);
-    };
-    if !chosen.parts.is_container() {
-        return Ok(ImageKind::Other);
-    }
-
-    let config = client.config(image, &chosen.parts).await?;
-    match read_labels(&config) {
-        Ok(labels) => classify_image(&labels),
-        // It has arrived whole, and no tool would find a bundle's labels in it.
-        Err(_) => Ok(ImageKind::Other),
     }
 }
 

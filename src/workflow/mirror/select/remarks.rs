@@ -14,7 +14,13 @@ pub(super) fn tell(selection: &Selection, context: &MirrorContext) {
     tell_failures(selection, observer);
     tell_left_out(selection, observer);
     for catalog in &selection.summary.catalogs {
-        tell_catalog(catalog, observer);
+        if !catalog.is_imported {
+            tell_choice(catalog, observer);
+        }
+        tell_losses(catalog, observer);
+        for warning in &catalog.warnings {
+            observer.warn(warning);
+        }
     }
     for name in &selection.short_names {
         observer.warn(&format!(
@@ -69,7 +75,7 @@ fn tell_left_out(selection: &Selection, observer: &Observer) {
     }
 }
 
-fn tell_catalog(catalog: &CatalogSummary, observer: &Observer) {
+fn tell_choice(catalog: &CatalogSummary, observer: &Observer) {
     let source = &catalog.source;
     let packages = count(catalog.packages.len(), "package");
     let bundles = count(catalog.bundles.len(), "bundle");
@@ -86,9 +92,56 @@ fn tell_catalog(catalog: &CatalogSummary, observer: &Observer) {
             extra.bundle, extra.package, extra.needed_by, extra.requirement
         ));
     }
-    for warning in &catalog.warnings {
-        observer.warn(warning);
+    for path in &catalog.upgrade_paths {
+        observer.note(&format!(
+            "Keeping {} in the channel {} of {}, as the way up from {}, which this mirror has offered",
+            some_of(&path.bundles),
+            path.channel,
+            path.package,
+            some_of(&path.from)
+        ));
     }
+}
+
+fn tell_losses(catalog: &CatalogSummary, observer: &Observer) {
+    let source = &catalog.source;
+    for vanished in &catalog.losses.vanished {
+        let package = &vanished.package;
+        let what = match &vanished.channel {
+            Some(channel) => format!("the channel {channel} of {package}"),
+            None => format!("the package {package}"),
+        };
+        observer.warn(&format!(
+            "{source} will no longer offer {what}, so its subscribers get no more upgrades; if \
+             that is not meant, choose all that is wanted in one run"
+        ));
+    }
+
+    for stranded in &catalog.losses.stranded {
+        let for_whom = if stranded.olm_v1_upgrades {
+            " under OLM v0, which goes to no entry that is skipped"
+        } else {
+            ""
+        };
+        let warning = format!(
+            "this mirror has offered {}, but in the channel {} of {} no upgrade leads from there \
+             to {}{for_whom}",
+            some_of(&stranded.bundles),
+            stranded.channel,
+            stranded.package,
+            stranded.head
+        );
+        if catalog.is_imported {
+            observer.warn_with_hint(&warning, MirrorHint::ExportSinceRecord);
+        } else {
+            observer.warn(&warning);
+        }
+    }
+}
+
+fn some_of(bundles: &[String]) -> String {
+    const MOST_SHOWN: usize = 8;
+    list(first_few(bundles, MOST_SHOWN), "and")
 }
 
 /// An exclusion or an override that matches nothing is likely to be mistyped.

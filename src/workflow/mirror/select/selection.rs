@@ -89,7 +89,7 @@ impl Selection {
         for bundle in catalog.bundles {
             let mut own_image = AddedNeeds::default();
             if let Some(written) = bundle.image {
-                let place = format!("bundle {}", bundle.name);
+                let place = Mention::place_of_bundle(&bundle.name);
                 let image = NeededImage { written, place };
                 self.add_need(&catalog.summary.source, image, &mut own_image);
             }

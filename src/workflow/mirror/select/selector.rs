@@ -10,7 +10,7 @@ use super::needs::BundleNeeds;
 use super::requests::{SourceRequest, SourceRequests};
 use super::selection::Selection;
 use super::summary::UnreadSource;
-use super::{layout, remarks};
+use super::{imported, layout, remarks};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::MirrorHint;
 use crate::base::reference::Reference;
@@ -57,7 +57,8 @@ pub(crate) async fn select(requests: SourceRequests, context: &MirrorContext) ->
 
     let summary = &mut selection.summary;
     let filters_catalogs = context.options.catalog_filter != CatalogFilter::default();
-    if filters_catalogs && summary.catalogs.is_empty() && summary.unread.is_empty() {
+    let has_catalog = summary.catalogs.iter().any(|catalog| !catalog.is_imported);
+    if filters_catalogs && !has_catalog && summary.unread.is_empty() {
         let message =
             "packages, channels or versions are chosen, but no SOURCE is a catalog to filter";
         return Err(Error::invalid(message)
@@ -89,7 +90,10 @@ async fn gather(requests: &[SourceRequest], context: &MirrorContext) -> Result<S
     let pending = selector.pending.into_iter();
     let looked_into = in_parallel(pending.map(|image| read(image, context))).await;
 
+    // The only catalogs so far are those that mirror directories hold.
     let mut selection = selector.selection;
+    imported::compare_catalogs(&mut selection, context).await;
+
     for outcome in selector.found.into_iter().map(Ok).chain(looked_into) {
         match outcome {
             Ok(FoundSource::Image(image)) => selection.add_named(image),

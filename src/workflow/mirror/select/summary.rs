@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::predecessors::{PredecessorDoubt, Predecessors};
 use crate::base::error::Error;
 use crate::base::reference::Reference;
-use crate::olm::catalog::Dependency;
+use crate::base::wording::{first_few, list};
+use crate::olm::catalog::{Dependency, Lineup, Losses, UpgradePath};
 use crate::workflow::mirror::formats::Mention;
 
 /// What a report says about the selection.
@@ -21,13 +23,20 @@ pub(crate) struct SelectionSummary {
 }
 
 /// What came of a catalog.
+#[derive(Default)]
 pub(crate) struct CatalogSummary {
     pub(crate) source: String,
+    /// Whether it comes from a mirror directory, and so is filtered already.
+    pub(super) is_imported: bool,
     /// Whether it goes into a new image.
     pub(crate) is_rebuilt: bool,
     pub(crate) packages: Vec<String>,
     pub(crate) bundles: Vec<String>,
     pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) upgrade_paths: Vec<UpgradePath>,
+    pub(crate) losses: Losses,
+    /// Whether the target may hold an earlier catalog that is not known, so that there may be more.
+    pub(crate) has_unknown_losses: bool,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -45,6 +54,36 @@ pub(crate) struct UnreadSource {
 pub(crate) struct MalformedName {
     pub(crate) error: Error,
     pub(crate) mentions: BTreeSet<Mention>,
+}
+
+impl CatalogSummary {
+    /// Notes what clusters lose when `new` takes the place of the earlier catalogs.
+    pub(super) fn compare(&mut self, earlier: &Predecessors, new: &Lineup) {
+        const MOST_SHOWN: usize = 8;
+
+        self.losses = earlier.offer.losses_in(new);
+
+        let gone = earlier.offer.not_followed(&earlier.bare_names, new);
+        if !gone.is_empty() {
+            self.warnings.push(format!(
+                "the record lists {}, which no channel that is kept has or names, so there may be \
+                 no upgrade from there",
+                list(first_few(gone, MOST_SHOWN), "and")
+            ));
+        }
+
+        self.has_unknown_losses = earlier.doubt.is_some();
+        match &earlier.doubt {
+            Some(PredecessorDoubt::Unanswered(error)) => self.warnings.push(format!(
+                "the target will not say whether it has an earlier catalog, so this one is taken \
+                 for the first: {error}"
+            )),
+            Some(PredecessorDoubt::Unreadable(error)) => self.warnings.push(format!(
+                "the earlier catalog cannot be read, so what it offered may be stranded: {error}"
+            )),
+            None => {}
+        }
+    }
 }
 
 impl SelectionSummary {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::inspect::{Inspector, warn_of_expiry};
 use crate::base::error::{Error, Result};
+use crate::base::hint::MirrorHint;
 use crate::base::reference::Digest;
 use crate::oci::image::RawManifest;
 use crate::oci::registry::{ManifestName, Presence, Repository};
@@ -137,6 +138,10 @@ impl<'a> Copier<'a> {
             if let Some(repository) = job.place.repository()
                 && let Some(old) = self.displaced(name, &write.manifest, repository).await?
             {
+                if notes.is_some_and(|notes| notes.must_be_first) && old != *write.manifest.digest()
+                {
+                    return Err(holds_unread_catalog(&name.name));
+                }
                 keep(&old, repository).await?;
             }
             job.place.put(&write.manifest, &name.name, notes).await?;
@@ -173,6 +178,13 @@ impl<'a> Copier<'a> {
         }
         Ok(old)
     }
+}
+
+fn holds_unread_catalog(tag: &str) -> Error {
+    let message = format!(
+        "the tag {tag} stays as it is, since it holds an earlier catalog that could not be read"
+    );
+    Error::invalid(message).with_hint(MirrorHint::RetryOrStartAfresh)
 }
 
 fn not_written(tag: &str, doubt: Error) -> Error {
