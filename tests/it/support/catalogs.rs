@@ -1,5 +1,7 @@
 //! A small catalog in which one package needs two others.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::images::{Layer, Shelf, sha256};
@@ -76,6 +78,62 @@ pub(crate) fn objects(host: &str) -> Vec<Value> {
         bundle(host, "db", 2, &[]),
         bundle(host, "other", 1, &[]),
     ]
+}
+
+/// A package with the one channel `stable`. Its releases go by their major versions.
+pub(crate) struct Releases {
+    package: &'static str,
+    entries: BTreeMap<u32, Value>,
+    properties: BTreeMap<u32, Vec<Value>>,
+}
+
+impl Releases {
+    /// Each replaces the version before it, whether or not that is there.
+    pub(crate) fn chain(package: &'static str, majors: impl IntoIterator<Item = u32>) -> Self {
+        let mut entries = BTreeMap::new();
+        for major in majors {
+            let replaces = format!("{package}.v{}", major - 1);
+            let name = format!("{package}.v{major}");
+            entries.insert(major, json!({"name": name, "replaces": replaces}));
+        }
+        Self {
+            package,
+            entries,
+            properties: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) fn with_entry(mut self, major: u32, key: &str, value: &str) -> Self {
+        self.entries.get_mut(&major).unwrap()[key] = json!(value);
+        self
+    }
+
+    pub(crate) fn with_property(mut self, major: u32, property: Value) -> Self {
+        self.properties.entry(major).or_default().push(property);
+        self
+    }
+
+    pub(crate) fn needing(self, major: u32, package: &str, range: &str) -> Self {
+        let value = json!({"packageName": package, "versionRange": range});
+        self.with_property(
+            major,
+            json!({"type": "olm.package.required", "value": value}),
+        )
+    }
+
+    /// The package, its channel, and its bundles from the oldest on.
+    pub(crate) fn objects(&self, host: &str) -> Vec<Value> {
+        let entries = self.entries.values().cloned().collect();
+        let mut objects = vec![
+            package(self.package),
+            channel(self.package, "stable", entries),
+        ];
+        for &major in self.entries.keys() {
+            let properties = self.properties.get(&major).map_or(&[][..], Vec::as_slice);
+            objects.push(bundle(host, self.package, major, properties));
+        }
+        objects
+    }
 }
 
 pub(crate) fn as_text(objects: &[Value]) -> String {
