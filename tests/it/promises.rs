@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::catalogs::{objects, publish};
+use crate::support::catalogs::{Releases, objects, publish};
 use crate::support::operator::{Operator, image_at};
 use crate::support::promise::keep;
 use crate::support::registry::Registry;
@@ -77,7 +77,26 @@ fn no_json_field_goes_away() {
         "record.json ",
         &mut fields,
     );
+    collect_fields_of_refresh(&user, host, &mut fields);
     keep("fields", fields);
+}
+
+/// Only a second mirror of a catalog has paths to keep, and something to lose.
+fn collect_fields_of_refresh(user: &User, host: &str, fields: &mut BTreeSet<String>) {
+    let first = ["app", "db", "gone"].map(|package| Releases::chain(package, [1]));
+    let second = [
+        Releases::chain("app", 1..=3).with_entry(3, "skipRange", ">=2.0.0 <3.0.0"),
+        Releases::chain("db", [3]),
+    ];
+
+    for packages in [&first[..], &second[..]] {
+        let objects: Vec<Value> = packages.iter().flat_map(|it| it.objects(host)).collect();
+        let catalog = publish(host, &objects);
+        let run = user.run(&format!(
+            "mirror {catalog} --heads-only --to {host}/monthly --manifests-dir monthly -o json"
+        ));
+        collect_fields(&run.json()["catalogs"], "mirror .catalogs", fields);
+    }
 }
 
 /// An empty list shows no fields, so the bundle gets something for each command to report.
@@ -188,6 +207,10 @@ fn assert_opens_whole(release: &Path) {
     let then = read_json(&user, "record.json");
     let now = read_json(&user, "out/record.json");
     assert_has_all_of(&now, &then);
+
+    // The directory has no note of what its catalog offers, so that is read from the image.
+    let head = &now["images"][0]["channels"][0]["entries"][0];
+    assert_eq!(head["name"], "widget-operator.v1.2.0");
     assert!(
         user.read("out/catalog-source.yaml")
             .contains("extractContent")

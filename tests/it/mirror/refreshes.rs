@@ -219,6 +219,41 @@ fn an_unfiltered_catalog_keeps_its_digest_and_only_warns() {
 }
 
 #[test]
+fn a_pinned_catalog_needs_a_tag_to_find_its_earlier_one() {
+    let site = Site::two_releases_behind();
+    let digest = &site.source.tags("")[CATALOG];
+    let mirror = |name: &str| {
+        site.user.run(&format!(
+            "mirror {}/{name}@{digest} --to {} --heads-only",
+            site.source.host, site.target.host
+        ))
+    };
+
+    mirror("acme/index").ok().tells("has no tag under which");
+    mirror(CATALOG).ok().tells("Keeping app.v3");
+}
+
+#[test]
+fn a_recheck_puts_back_a_lost_layer_and_keeps_the_paths() {
+    let site = Site::two_releases_behind();
+    site.mirror("--heads-only").ok();
+
+    let command = format!(
+        "inspect --raw --tls-verify=false docker://{}/{CATALOG}",
+        site.target.host
+    );
+    let child = site.user.skopeo(&command).ok().json()["manifests"][0]["digest"].take();
+    let child = std::fs::read(site.target.blob_file(child.as_str().unwrap())).unwrap();
+    let child: Value = serde_json::from_slice(&child).unwrap();
+    let layer = &child["layers"].as_array().unwrap().last().unwrap()["digest"];
+    std::fs::remove_file(site.target.blob_file(layer.as_str().unwrap())).unwrap();
+
+    site.mirror("--heads-only").fails("cannot be read");
+    site.mirror("--heads-only --recheck").ok();
+    assert_eq!(site.offered(), "app.v3 app.v4");
+}
+
+#[test]
 fn a_directory_shows_its_earlier_catalog() {
     let site = Site::new();
     for head in [2, 4] {
@@ -279,7 +314,7 @@ fn a_record_without_channels_serves_by_its_bundles() {
 }
 
 #[test]
-fn an_earlier_catalog_that_has_lost_a_layer_is_not_taken_for_none() {
+fn an_earlier_catalog_that_cannot_be_read_is_not_taken_for_none() {
     let site = Site::two_releases_behind();
     let before = site.digest();
     let front = Server::before(&site.target, |request, forward| {

@@ -103,6 +103,15 @@ pub(super) async fn prepare(
     let is_rebuilt = !kept.is_whole || input.original.is_none();
     let mut summary = summary_of(&kept, &input.reference, is_rebuilt);
     summary.compare(&earlier, &kept.lineup);
+    let goes_to_registry = !context.options.destination.is_export();
+    if depends_on_earlier && goes_to_registry && name.tag().is_none() {
+        summary.has_unknown_losses = true;
+        summary.warnings.push(format!(
+            "{} has no tag under which to find an earlier catalog, so no upgrade paths are kept; \
+             name it as NAME:TAG@DIGEST, or give it a `targetTag`",
+            input.reference
+        ));
+    }
 
     let (served, lineup) = match input.original {
         Some(original) if kept.is_whole => (original, source),
