@@ -45,7 +45,8 @@ impl MirrorPlan {
 
         let part_size = context.options.part_size.or(requests.archive_size);
         let target = MirrorTarget::open(&context, part_size).await?;
-        let selection = select::select(requests, &context).await?;
+        // Unboxed, it nests the future more deeply than the compiler allows a caller.
+        let selection = Box::pin(select::select(requests, &context)).await?;
 
         let mut jobs = place::jobs_for(selection.images, &target, &context).await?;
         files::check_names(&jobs, &selection.summary, &context)?;
