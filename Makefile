@@ -103,7 +103,7 @@ with-corpus with-cluster bench: $(SHARED)/check
 with-corpus:
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) tests/conformance/installs.py $(BUNDLE) $(SHARED)/check
-	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds
+	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror
 	$(PYTHON) tests/conformance/corpus.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 
 with-cluster:

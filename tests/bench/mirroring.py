@@ -92,6 +92,11 @@ def large_layer(binary: str) -> None:
         shutil.rmtree("usb")
         print(f"A 2 GB layer, directly and through disk: {cost.megabytes:.0f} MB (bar 100)", flush=True)
 
+        export = [binary, "mirror", f"{source}/large:v1", "--to", "oci-archive:usb/m.tar", "--split", "700M"]
+        (cost,) = measure(1, lambda: [export, [binary, "mirror", "oci-archive:usb/m.tar", "--to", f"{target}/parts"]])
+        shutil.rmtree("usb")
+        print(f"  through a split archive: {cost.megabytes:.0f} MB (bar 100)", flush=True)
+
 
 def many_images(binary: str) -> None:
     with distribution() as source, distribution() as target, ThreadPoolExecutor(4) as pool:
