@@ -50,6 +50,8 @@ pub(crate) enum MirrorHint {
     CompleteDirectory,
     /// Bring what an export of only the difference went without.
     ExportAgain,
+    /// Bring what the far side has lost.
+    ExportAndRecheck,
     /// Do not let one selection's cluster files replace another's.
     SeparateFileDirectories,
     /// Name a mirror's record, or a mirror directory.
@@ -105,6 +107,7 @@ impl MirrorHint {
             | Self::ExportSinceRecord
             | Self::NameRecord
             | Self::RewriteRecord
+            | Self::ExportAndRecheck
             | Self::Recheck => return None,
         };
         Some(words.to_owned())

@@ -66,6 +66,10 @@ pub(super) fn words(hint: &MirrorHint) -> String {
             "if an earlier export was skipped, import that first; or export again, with `--since` \
              the record.json that this import writes into a new `--manifests-dir`"
         }
+        MirrorHint::ExportAndRecheck => {
+            "export again, with `--since` the record.json of this import, and import that with \
+             `--recheck`"
+        }
         MirrorHint::SeparateFileDirectories => "give each selection its own `--manifests-dir`",
         MirrorHint::NameRecord => "name the record.json that `--manifests-dir` wrote, or oci:DIR",
         MirrorHint::RewriteRecord => "write it again with `--manifests-dir`",

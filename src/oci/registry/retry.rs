@@ -6,12 +6,14 @@ use reqwest::StatusCode;
 
 use super::failure::{Attempt, Failure, FailureKind, is_transient};
 use super::host::Host;
+use super::request::{Body, Request};
 use crate::base::observer::WAIT_WORTH_TELLING;
 
 const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(10);
 /// A server that asks for a longer pause has a quota, and waiting for that helps no one.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const REFUSED_UPLOADS_FOR_A_RETRY: u32 = 8;
 
 impl Host {
     /// Runs an operation until it succeeds, fails for good or has used up its retries.
@@ -57,8 +59,21 @@ impl Host {
     /// Lets a request that a rate limit has refused be sent again, or gives the failure back.
     ///
     /// That uses up no retry. It goes on for as long as some request gets through now and then.
-    pub(super) fn yield_to_rate_limit(&self, failure: Failure) -> Attempt<()> {
+    pub(super) fn yield_to_rate_limit(
+        &self,
+        failure: Failure,
+        request: &Request<'_>,
+        refusals: u32,
+    ) -> Attempt<()> {
         let settings = self.settings();
+
+        // Each try at an upload reads its content anew, perhaps from this very host, and so would
+        // earn its own patience back for ever.
+        let is_upload = matches!(request.body, Body::Stream { .. });
+        if is_upload && refusals > settings.retries.saturating_mul(REFUSED_UPLOADS_FOR_A_RETRY) {
+            return Err(failure);
+        }
+
         let patience = settings.stall_timeout.saturating_mul(settings.retries);
         let pause = failure.pause_asked_for().unwrap_or_default();
         if pause > LONGEST_PAUSE || !self.throttle.has_patience(patience) {

@@ -30,6 +30,7 @@ impl Host {
             Body::Empty | Body::Bytes(_) => self.throttle.slot().await,
         };
 
+        let mut refusals = 0;
         loop {
             match self.send_once(request, login).await {
                 Ok(response) => {
@@ -38,7 +39,8 @@ impl Host {
                     return Ok(response);
                 }
                 Err(failure) if failure.has_status(StatusCode::TOO_MANY_REQUESTS) => {
-                    self.yield_to_rate_limit(failure)?;
+                    refusals += 1;
+                    self.yield_to_rate_limit(failure, request, refusals)?;
                 }
                 Err(failure) => return Err(failure),
             }

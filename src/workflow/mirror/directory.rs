@@ -35,6 +35,8 @@ pub(super) struct Intent {
     pub(super) selection: BTreeSet<Reference>,
     /// Until a name's image has been written whole, the directory does not pass for current.
     pub(super) unfinished: Unfinished,
+    /// What the names that other shards write should point to.
+    pub(super) due_from_others: BTreeMap<String, Digest>,
     pub(super) left_out: FarBlobs,
 }
 
@@ -129,6 +131,14 @@ pub(super) fn note_intent(index: &mut Index, intent: Intent) -> Result<()> {
     let mut unfinished = unfinished_in(index)?;
     unfinished.retain(|name| selected.contains(name));
     unfinished.extend(intent.unfinished);
+    for entry in index.images()? {
+        if let Some(name) = entry.name
+            && let Some(due) = intent.due_from_others.get(&name)
+            && *due != entry.descriptor.digest
+        {
+            unfinished.insert(name);
+        }
+    }
 
     let mut left_out = left_out_of(index)?;
     left_out.extend(intent.left_out);
@@ -190,7 +200,7 @@ fn left_out_of(index: &Index) -> Result<FarBlobs> {
 
 /// The fault of a name among the `outdated` ones.
 pub(super) fn not_brought_up_to_date() -> Error {
-    Error::corrupt("the last export failed for it, so what is there may be old or incomplete")
+    Error::corrupt("the last export did not finish it, so what is there may be old or incomplete")
         .with_help("run the export again")
 }
 

@@ -1,20 +1,23 @@
 //! `MirrorPlan`: takes the steps of a mirror run in order.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
 use super::context::MirrorContext;
 use super::directory::Intent;
+use super::export::Export;
 use super::formats::Record;
+use super::image::SelectedImage;
 use super::job::{ImageOutcome, ImageStatus, Job};
+use super::parallel::in_parallel;
 use super::report::{MirrorReport, ReportKind};
 use super::select::{self, SelectionSummary};
 use super::survey::LeftOut;
 use super::target::MirrorTarget;
 use super::{files, place, survey, transfer};
 use crate::base::error::{Error, Result};
-use crate::base::reference::Reference;
+use crate::base::reference::{Digest, Reference};
 use crate::oci::store::blocking;
 
 /// What a [`Mirror`](crate::Mirror) would copy. A dry run is a plan that is not run.
@@ -102,7 +105,7 @@ impl MirrorPlan {
         };
 
         if let Some(export) = export {
-            let begun = export.begin(self.intent()).await;
+            let begun = export.begin(self.intent(export).await).await;
             begun.map_err(|error| error.about(export.describe()))?;
         }
         let statuses = transfer::run(&self.jobs, &self.context, on_each).await;
@@ -140,7 +143,7 @@ impl MirrorPlan {
             .map(|(job, _)| job)
     }
 
-    fn intent(&self) -> Intent {
+    async fn intent(&self, export: &Export) -> Intent {
         let to_write = std::iter::zip(&self.jobs, &self.forecast)
             .filter(|(_, status)| matches!(status, ImageStatus::Planned | ImageStatus::Failed(_)))
             .map(|(job, _)| job.image.name.clone());
@@ -148,8 +151,38 @@ impl MirrorPlan {
         Intent {
             selection: self.selected_names(),
             unfinished: to_write.chain(self.unread_names()).collect(),
+            due_from_others: self.due_from_others(export).await,
             left_out: self.left_out.blobs.clone(),
         }
+    }
+
+    /// If another shard never runs, an old image under one of its names must not pass for current.
+    async fn due_from_others(&self, export: &Export) -> BTreeMap<String, Digest> {
+        let others = self.jobs.iter().filter(|job| !job.is_own);
+        let held: Vec<&SelectedImage> = others
+            .map(|job| job.image.as_ref())
+            .filter(|image| !image.is_elsewhere() && export.digest_of(&image.name).is_some())
+            .collect();
+
+        let mut questions = Vec::new();
+        for image in &held {
+            questions.push(image.digest(&self.context));
+        }
+
+        let mut due = BTreeMap::new();
+        for (image, answer) in held.iter().zip(in_parallel(questions.into_iter()).await) {
+            match answer {
+                Ok(digest) => {
+                    due.insert(image.name.clone(), digest.clone());
+                }
+                Err(error) => self.context.observer().warn(&format!(
+                    "whether {} is current is left for its own shard to find out: {}",
+                    image.name,
+                    error.message()
+                )),
+            }
+        }
+        due
     }
 
     fn finished_names(&self, statuses: &[ImageStatus]) -> BTreeSet<String> {

@@ -123,3 +123,48 @@ fn with_no_retries_a_refusal_is_final() {
         .fails("429");
     assert_eq!(busy.take().len(), 1);
 }
+
+#[test]
+fn an_upload_that_is_always_refused_ends_though_its_source_is_the_same_host() {
+    let user = User::new();
+    let registry = Registry::plain();
+    user.publish(&registry.image("v1"));
+    let proxy = Server::before(&registry, |request, forward| {
+        if request.is("POST", "mount=") {
+            reply(405)
+        } else if request.is("PUT", "/blobs/") {
+            reply(429)
+        } else {
+            forward(request)
+        }
+    });
+
+    let copy = format!(
+        "push docker://{} {}/other:v1",
+        proxy.image("v1"),
+        proxy.host
+    );
+    user.run(&format!("{copy} --retries 1")).fails("429");
+}
+
+/// nginx slows each download, and refuses a second one meanwhile.
+#[test]
+fn a_download_that_goes_on_earns_patience_for_those_that_are_refused() {
+    let user = User::new();
+    let source = Registry::plain();
+    let options = NginxOptions {
+        http2: false,
+        http: "limit_conn_zone $binary_remote_addr zone=one:1m; limit_conn_status 429;",
+        location: "limit_conn one 1; proxy_buffering on; limit_rate 100k;",
+    };
+    let from = Nginx::before(&source, &options);
+    user.write("ca.pem", &from.authority);
+    Shelf::At(&source.image("v1")).image(&json!({}), &[vec![1; 500_000], vec![2; 500_000]]);
+
+    let flags = "--ca-file ca.pem --no-attachments --stall-timeout 3 --retries 1";
+    user.run(&format!(
+        "mirror {}/acme/widget:v1 --to oci:out {flags}",
+        from.host
+    ))
+    .ok();
+}

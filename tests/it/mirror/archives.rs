@@ -243,3 +243,25 @@ fn an_archive_of_one_image_is_still_a_source() {
     .ok()
     .prints("1 copied");
 }
+
+#[test]
+fn the_remains_of_an_earlier_export_are_not_taken_for_the_new_one() {
+    let scene = exported_in_parts();
+    let Published { user, source, .. } = &scene;
+    let small = source.image("small");
+    Shelf::At(&small).image(&json!({}), &[b"small".to_vec()]);
+    user.run(&format!(
+        "mirror {small} --to oci-archive:new/m.tar --split {PART_SIZE}"
+    ))
+    .ok();
+    let verify = "mirror --verify oci-archive:usb/m.tar";
+
+    user.shell("cat usb/m.tar.* > usb/m.tar").ok();
+    user.run(verify).ok().prints("5 images verified");
+
+    user.shell("cp new/m.tar.* usb/").ok();
+    user.run(verify).fails("not of one export");
+
+    user.shell("rm usb/m.tar").ok();
+    user.run(verify).ok().prints("1 image verified");
+}

@@ -186,3 +186,21 @@ fn a_registry_needs_no_record() {
     user.run("mirror bundle --to oci:usb --since bundle")
         .fails("bundle has no record.json");
 }
+
+#[test]
+fn a_layer_that_the_far_side_has_lost_comes_with_the_next_export() {
+    let month = SecondMonth::new();
+    let user = &month.user;
+    let import = format!("mirror oci:usb2 --to {}", month.target.host);
+    std::fs::remove_file(month.target.blob_file(&sha256(&base_layer()))).unwrap();
+    month.export("--to oci:usb2 --since first");
+
+    user.run(&format!("{import} --manifests-dir failed"))
+        .fails("the target has lost its blob")
+        .tells("import that with `--recheck`");
+
+    month.export("--to oci:usb2 --since failed");
+    user.run(&format!("{import} --manifests-dir out --recheck"))
+        .ok();
+    user.run("mirror --verify out").ok();
+}

@@ -179,9 +179,9 @@ fn a_tag_that_the_last_export_failed_to_move_neither_verifies_nor_imports() {
     user.run(&export).exits(2);
 
     user.run("mirror --verify oci:usb")
-        .fails("the last export failed for it");
+        .fails("the last export did not finish it");
     user.run(&format!("mirror oci:usb --to {}", target.host))
-        .fails("the last export failed for it");
+        .fails("the last export did not finish it");
     assert!(target.tags("").is_empty());
 
     std::fs::write(layer_file, layer).unwrap();

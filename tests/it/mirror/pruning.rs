@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::Value;
 
 use super::attachments::{as_tag, list_by_tag, referrer};
+use crate::support::catalogs::{objects, publish};
 use crate::support::images::{INDEX, MANIFEST, Shelf};
 use crate::support::operator::{digest_of, image_at, keeper};
 use crate::support::proxy::{Ending, Message, Server, reply, request};
@@ -342,4 +343,80 @@ fn a_directory_is_not_pruned_after_a_failed_export_or_none() {
         .fails("no mirror has been written there");
 
     assert_eq!(tree(&user.path("usb")), before);
+}
+
+#[test]
+fn a_catalog_or_bundle_that_is_spared_keeps_what_it_needs() {
+    for (tagged, staying) in [
+        ("acme/index:v4.19", "certs/operator:v1"),
+        ("other/bundle:v1", "other/operator:v1"),
+    ] {
+        let user = User::new();
+        let source = Registry::plain();
+        let target = Registry::plain();
+        let catalog = publish(&source.host, &objects(&source.host));
+        let to = format!("--to {}", target.host);
+        user.run(&format!("mirror {catalog} {to} --manifests-dir old"))
+            .ok();
+        image_at(&source.image("v1"), "unrelated");
+        user.run(&format!(
+            "mirror {} {to} --manifests-dir new",
+            source.image("v1")
+        ))
+        .ok();
+
+        let (repository, _) = tagged.split_once(':').unwrap();
+        user.run(&format!(
+            "push docker://{0}/{tagged} {0}/{repository}:prod",
+            target.host
+        ))
+        .ok();
+        user.run("prune old --keep new --yes")
+            .ok()
+            .prints("is spared, and may need it");
+
+        let left = target.tags("");
+        assert!(left.contains_key(staying), "{left:?}");
+        assert_eq!(
+            left.contains_key("app/bundle:v1"),
+            repository == "acme/index"
+        );
+    }
+}
+
+#[test]
+fn the_record_of_one_shards_import_does_not_give_up_the_others_images() {
+    let user = User::new();
+    let source = Registry::plain();
+    let target = Registry::plain();
+    let mut images = String::new();
+    for number in 0..12 {
+        let name = format!("{}/acme/part{number}", source.host);
+        let digest = digest_of(&image_at(&format!("{name}:v1"), &name));
+        images += &format!(" {name}@{digest}");
+    }
+    user.run(&format!(
+        "mirror {images} --to {} --manifests-dir old",
+        target.host
+    ))
+    .ok();
+
+    for shard in ["0/2", "1/2"] {
+        user.run(&format!(
+            "mirror {images} --shard {shard} --to oci-archive:m.tar"
+        ))
+        .ok();
+        let import = format!(
+            "mirror oci-archive:m.tar --shard {shard} --to {}",
+            target.host
+        );
+        user.run(&format!("{import} --manifests-dir new")).ok();
+    }
+
+    user.run("mirror --verify new")
+        .ok()
+        .prints("12 images verified");
+    user.run("prune old --keep new --yes")
+        .ok()
+        .prints("nothing to delete");
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{count_copied, statuses};
-use crate::support::operator::Operator;
+use crate::support::operator::{Operator, image_at};
 use crate::support::proxy::{Server, reply};
 use crate::support::registry::Registry;
 use crate::support::{BINARY, Run, User, tree};
@@ -159,4 +159,28 @@ fn a_shard_that_cannot_tell_whether_an_image_has_arrived_does_not_wait_for_it() 
 #[test]
 fn a_shard_that_cannot_complete_the_record_fails() {
     run_with_other_shards_image_refused("--manifests-dir out").fails("/acme/manager:v1");
+}
+
+#[test]
+fn a_shared_directory_is_outdated_until_every_shard_has_run_again() {
+    let user = User::new();
+    let source = Registry::plain();
+    let images: Vec<String> = (0..24)
+        .map(|number| source.image(&format!("v{number}")))
+        .collect();
+    let export = format!("mirror {} --no-attachments --to oci:usb", images.join(" "));
+    let publish = |month: &str| {
+        for image in &images {
+            image_at(image, &format!("{image} {month}"));
+        }
+    };
+    publish("first");
+    user.run(&export).ok();
+
+    publish("second");
+    user.run(&format!("{export} --shard 0/2")).ok();
+    user.run("mirror --verify oci:usb").fails("may be old");
+
+    user.run(&format!("{export} --shard 1/2")).ok();
+    user.run("mirror --verify oci:usb").ok();
 }

@@ -40,8 +40,12 @@ impl Publisher {
 
         let mut objects = self.bundles.clone();
         for package in PACKAGES {
-            let entries: Vec<Value> = (1..=self.newest).map(|minor| entry(package, minor)).collect();
-            objects.push(json!({"schema": "olm.package", "name": package, "defaultChannel": "stable"}));
+            let entries: Vec<Value> = (1..=self.newest)
+                .map(|minor| entry(package, minor))
+                .collect();
+            objects.push(
+                json!({"schema": "olm.package", "name": package, "defaultChannel": "stable"}),
+            );
             objects.push(json!({"schema": "olm.channel", "package": package, "name": "stable", "entries": entries}));
         }
         self.publish_catalog(&objects);
@@ -67,7 +71,9 @@ impl Publisher {
     }
 
     fn publish_catalog(&self, objects: &[Value]) {
-        let content = Layer::new().file("configs/all.json", &as_text(objects)).bytes();
+        let content = Layer::new()
+            .file("configs/all.json", &as_text(objects))
+            .bytes();
         let config = json!({
             "os": "linux",
             "architecture": "amd64",
@@ -83,7 +89,13 @@ fn name_of(package: &str, minor: u64) -> String {
 }
 
 fn minor_of(name: &Value) -> u64 {
-    name.as_str().unwrap().split('.').nth(2).unwrap().parse().unwrap()
+    name.as_str()
+        .unwrap()
+        .split('.')
+        .nth(2)
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 fn entry(package: &str, minor: u64) -> Value {
@@ -110,7 +122,11 @@ fn reachable(installed: u64, entries: &[Value]) -> BTreeSet<u64> {
         for entry in entries {
             let own = minor_of(&entry["name"]);
             let skipped = entry["skips"].as_array().into_iter().flatten();
-            let mut named = entry.get("replaces").into_iter().chain(skipped).map(minor_of);
+            let mut named = entry
+                .get("replaces")
+                .into_iter()
+                .chain(skipped)
+                .map(minor_of);
             let is_in_range = entry.get("skipRange").is_some() && installed < own;
 
             if is_in_range || named.any(|below| reached.contains(&below)) {
@@ -151,7 +167,11 @@ impl Administrator {
     fn follow(&self, heading: &str, month: u64, last: u64) -> Run {
         let page = fs::read_to_string(repository("docs/refreshing.md")).unwrap();
         let (_, section) = page.split_once(&format!("## {heading}\n")).unwrap();
-        let commands = section.split("```").nth(1).unwrap().trim_start_matches("sh");
+        let commands = section
+            .split("```")
+            .nth(1)
+            .unwrap()
+            .trim_start_matches("sh");
 
         let commands = commands
             .replace("mirror.example", &self.registry.host)
@@ -184,7 +204,9 @@ impl Administrator {
     #[track_caller]
     fn assert_images_fit(&self, catalog: &[Value], published: &[Value]) {
         for bundle in published {
-            let is_offered = catalog.iter().any(|object| object["name"] == bundle["name"]);
+            let is_offered = catalog
+                .iter()
+                .any(|object| object["name"] == bundle["name"]);
             for image in [&bundle["image"], &bundle["relatedImages"][0]["image"]] {
                 assert_eq!(self.has(image), is_offered, "{image} of {}", bundle["name"]);
             }
@@ -193,9 +215,16 @@ impl Administrator {
 }
 
 fn entries_by_package(catalog: &[Value]) -> BTreeMap<&str, &Vec<Value>> {
-    let channels = catalog.iter().filter(|object| object["schema"] == "olm.channel");
+    let channels = catalog
+        .iter()
+        .filter(|object| object["schema"] == "olm.channel");
     channels
-        .map(|channel| (channel["package"].as_str().unwrap(), channel["entries"].as_array().unwrap()))
+        .map(|channel| {
+            (
+                channel["package"].as_str().unwrap(),
+                channel["entries"].as_array().unwrap(),
+            )
+        })
         .collect()
 }
 
@@ -213,9 +242,17 @@ fn after_each_month_every_earlier_head_can_upgrade_and_the_images_fit_the_catalo
     for month in 1..=12 {
         publisher.release();
         let is_first = month == 1;
-        let export = if is_first { "The first month" } else { "Every later month" };
+        let export = if is_first {
+            "The first month"
+        } else {
+            "Every later month"
+        };
         administrator.follow(export, month, last);
-        assert_eq!(administrator.bytes_on_medium() > base_layer().len(), is_first, "{month}");
+        assert_eq!(
+            administrator.bytes_on_medium() > base_layer().len(),
+            is_first,
+            "{month}"
+        );
         if month == MISSED_MONTH {
             continue;
         }
@@ -224,7 +261,10 @@ fn after_each_month_every_earlier_head_can_upgrade_and_the_images_fit_the_catalo
         if !is_first {
             administrator.follow("Deleting old images", month, last);
         }
-        administrator.user.run(&format!("mirror --verify month{month}")).ok();
+        administrator
+            .user
+            .run(&format!("mirror --verify month{month}"))
+            .ok();
         last = month;
 
         heads.push(publisher.newest);
@@ -234,10 +274,17 @@ fn after_each_month_every_earlier_head_can_upgrade_and_the_images_fit_the_catalo
         for package in PACKAGES {
             for &head in &heads {
                 let reached = reachable(head, channels[package]);
-                assert!(reached.contains(&publisher.newest), "{package} {head} in {month}");
+                assert!(
+                    reached.contains(&publisher.newest),
+                    "{package} {head} in {month}"
+                );
             }
         }
-        assert_eq!(channels["ranged"].len(), 1, "its head upgrades from every version");
+        assert_eq!(
+            channels["ranged"].len(),
+            1,
+            "its head upgrades from every version"
+        );
     }
 
     let catalogs = administrator.registry.tags("operators/acme/index");

@@ -75,6 +75,8 @@ impl Download {
             self.position += piece.len() as u64;
 
             if self.position > self.delivered {
+                // A registry that allows few downloads at a time refuses the others meanwhile.
+                self.repository.host.throttle.request_got_through(true);
                 self.delivered = self.position;
                 self.response = Some(response);
                 return Ok(Some(piece.slice(already_delivered as usize..)));

@@ -133,15 +133,10 @@ impl ArchiveReader {
         )
     }
 
-    /// Fails unless every part is there, with its right size, and the headers lead to the end.
+    /// Fails unless the headers lead to the end. Any parts beyond that are an older export's.
     fn check_whole(&self, scan: &Scan) -> Result<()> {
         if let Some(cause) = scan.fault.as_ref().filter(|it| it.raw_os_error().is_some()) {
             return Err(self.unreadable(cause));
-        }
-
-        let part_size = self.stated_part_size();
-        if let Some(size) = part_size {
-            self.check_part_sizes(size)?;
         }
 
         // Only an archive that the user has packed by hand has neither file of ours.
@@ -152,6 +147,10 @@ impl ArchiveReader {
             return Ok(());
         }
 
+        let part_size = self.stated_part_size();
+        if let Some(size) = part_size {
+            self.check_part_sizes(size, scan.end)?;
+        }
         if scan.end.saturating_add(BLOCK) <= length {
             let header = scan.end..scan.end + BLOCK;
             return Err(self
@@ -167,9 +166,13 @@ impl ArchiveReader {
         serde_json::from_slice::<Preamble>(&text).ok()?.part_size
     }
 
-    fn check_part_sizes(&self, size: u64) -> Result<()> {
+    /// Looks only as far as the headers could be followed.
+    fn check_part_sizes(&self, size: u64, followed_to: u64) -> Result<()> {
         let before_last = &self.volumes.files[..self.volumes.files.len() - 1];
-        for file in before_last {
+        for file in before_last
+            .iter()
+            .filter(|file| file.range.end <= followed_to)
+        {
             let length = file.range.end - file.range.start;
             if length != size {
                 let name = file.path.display();

@@ -41,7 +41,7 @@ impl Mention {
         format!("{}{name}", Self::LISTED_BUNDLE)
     }
 
-    /// The bundle's name, if this is such a place. Older records hold no more of their catalogs.
+    /// The bundle's name, if this is such a place.
     pub(crate) fn listed_bundle(&self) -> Option<&str> {
         self.place.strip_prefix(Self::LISTED_BUNDLE)
     }

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::outcome::{PruneMode, PruneReport, PruneStatus, PrunedItem};
-use super::repository::{RepositoryRecords, choose};
+use super::repository::{Chosen, RepositoryRecords, choose};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::reference::Reference;
 use crate::oci::client::Client;
 use crate::oci::registry::ManifestName;
-use crate::workflow::mirror::formats::{ImageRole, Record, RecordedImage, recorded_digest};
+use crate::workflow::mirror::formats::{
+    ImageRole, Mention, Record, RecordedImage, recorded_digest,
+};
 use crate::workflow::mirror::parallel::in_parallel;
 use crate::workflow::mirror::record_file;
 
@@ -29,30 +31,9 @@ pub(crate) async fn prune_registry(
         kept.extend(record.images);
     }
 
-    let mut by_repository: BTreeMap<&str, RepositoryRecords<'_>> = BTreeMap::new();
-    for image in &old.images {
-        by_repository
-            .entry(&image.destination)
-            .or_default()
-            .old
-            .push(image);
-    }
-    for image in &kept {
-        if let Some(records) = by_repository.get_mut(image.destination.as_str()) {
-            records.kept.push(image);
-        }
-    }
-
-    let choices = by_repository.iter().map(|(name, records)| async move {
-        choose(name, records, client)
-            .await
-            .map_err(|error| error.about(name))
-    });
     let mut by_role: BTreeMap<ImageRole, Vec<PrunedItem>> = BTreeMap::new();
-    for chosen in in_parallel(choices).await {
-        for (role, item) in chosen? {
-            by_role.entry(role).or_default().push(item);
-        }
+    for (image, item) in choose_sparing_needs(&old.images, &kept, client).await? {
+        by_role.entry(image.kind).or_default().push(item);
     }
 
     // Catalogs go first, so that a run which is cut off leaves none that offers a missing image.
@@ -64,6 +45,87 @@ pub(crate) async fn prune_registry(
         report.items.extend(items);
     }
     Ok(report)
+}
+
+/// An image that is spared must go on working. So it counts as kept from then on, with all that it
+/// needs, and the rest is chosen again.
+async fn choose_sparing_needs<'a>(
+    old: &'a [RecordedImage],
+    kept: &'a [RecordedImage],
+    client: &Client,
+) -> Result<Vec<Chosen<'a>>> {
+    let mut spared: Vec<Chosen<'a>> = Vec::new();
+    loop {
+        let staying = kept.iter().chain(spared.iter().map(|(image, _)| *image));
+        let mut chosen = choose_in_each_repository(old, staying, client).await?;
+
+        let mut newly_spared: Vec<Chosen<'a>> =
+            chosen.extract_if(.., |(_, item)| is_spared(item)).collect();
+        if newly_spared.is_empty() {
+            chosen.extend(spared);
+            return Ok(chosen);
+        }
+
+        let mut needs = Vec::new();
+        for (image, mut item) in chosen {
+            if let Some((user, _)) = newly_spared.iter().find(|(user, _)| may_need(user, image)) {
+                item.status =
+                    PruneStatus::Spared(format!("{} is spared, and may need it", user.source));
+                item.manifests.clear();
+                needs.push((image, item));
+            }
+        }
+        spared.append(&mut newly_spared);
+        spared.append(&mut needs);
+    }
+}
+
+fn is_spared(item: &PrunedItem) -> bool {
+    matches!(item.status, PruneStatus::Spared(_))
+}
+
+/// A record does not say which catalog a bundle is of, so a catalog may need whatever was found.
+fn may_need(user: &RecordedImage, image: &RecordedImage) -> bool {
+    match user.kind {
+        ImageRole::Image => false,
+        ImageRole::Catalog => !image.found_in.is_empty(),
+        // A bundle goes by its image's name, or by its name in the catalog.
+        ImageRole::Bundle => image.found_in.iter().any(|mention| {
+            let mut own_names = user.found_in.iter().filter_map(Mention::listed_bundle);
+            mention.bundle == user.source || own_names.any(|name| name == mention.bundle)
+        }),
+    }
+}
+
+async fn choose_in_each_repository<'a>(
+    old: &'a [RecordedImage],
+    kept: impl Iterator<Item = &'a RecordedImage>,
+    client: &Client,
+) -> Result<Vec<Chosen<'a>>> {
+    let mut by_repository: BTreeMap<&str, RepositoryRecords<'a>> = BTreeMap::new();
+    for image in old {
+        by_repository
+            .entry(&image.destination)
+            .or_default()
+            .old
+            .push(image);
+    }
+    for image in kept {
+        if let Some(records) = by_repository.get_mut(image.destination.as_str()) {
+            records.kept.push(image);
+        }
+    }
+
+    let choices = by_repository.iter().map(|(name, records)| async move {
+        choose(name, records, client)
+            .await
+            .map_err(|error| error.about(name))
+    });
+    let mut all = Vec::new();
+    for chosen in in_parallel(choices).await {
+        all.extend(chosen?);
+    }
+    Ok(all)
 }
 
 /// A record that is kept must be whole, and the registry must have what it lists. If not, clusters
@@ -98,7 +160,13 @@ fn hosts_of(record: &Record) -> BTreeSet<&str> {
 
 async fn check_arrived(image: &RecordedImage, client: &Client) -> Result<()> {
     let Some(digest) = &image.digest else {
-        return Err(unfinished(format!("it has no digest for {}", image.source)));
+        let message = format!(
+            "it has no digest for {}, which another shard brought",
+            image.source
+        );
+        return Err(Error::invalid(message).with_help(
+            "nothing was deleted; import all shards in one command, for a whole record",
+        ));
     };
     let digest = recorded_digest(digest)?;
 

@@ -11,7 +11,7 @@ use crate::base::limits::{Limit, Limits};
 use crate::base::reference::Digest;
 use crate::oci::client::Client;
 use crate::oci::registry::{ManifestName, Repository};
-use crate::workflow::mirror::formats::{ImageRole, RecordedImage, recorded_digest};
+use crate::workflow::mirror::formats::{RecordedImage, recorded_digest};
 use crate::workflow::mirror::naming::keeper_tag;
 use crate::workflow::mirror::parallel::in_parallel;
 
@@ -39,14 +39,17 @@ struct Candidate<'a> {
     own: Vec<Digest>,
 }
 
+/// An old image, and what is to become of it.
+pub(super) type Chosen<'a> = (&'a RecordedImage, PrunedItem);
+
 /// Why each manifest stays.
 type Protection = BTreeMap<Digest, String>;
 
-pub(super) async fn choose(
+pub(super) async fn choose<'a>(
     name: &str,
-    records: &RepositoryRecords<'_>,
+    records: &RepositoryRecords<'a>,
     client: &Client,
-) -> Result<Vec<(ImageRole, PrunedItem)>> {
+) -> Result<Vec<Chosen<'a>>> {
     let kept_digests: BTreeSet<&String> = records.kept.iter().flat_map(|it| &it.digest).collect();
     let mut unkept = Vec::new();
     for &image in &records.old {
@@ -74,7 +77,7 @@ pub(super) async fn choose(
     let mut items = Vec::new();
     for candidate in &candidates {
         items.push((
-            candidate.image.kind,
+            candidate.image,
             holdings.item_for(candidate, &protection).await?,
         ));
     }

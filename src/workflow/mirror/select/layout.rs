@@ -54,8 +54,10 @@ pub(super) async fn select(
     if name.is_some() || is_empty {
         retain_with_needs(&mut contents.images, &layout.index.find(name)?);
     }
+    // The cluster files and the record cover the images of other shards too.
+    let covers_all_shards = context.options.destination.prefix().is_some();
     for image in absent {
-        if context.options.shard.owns(&image) {
+        if covers_all_shards || context.options.shard.owns(&image) {
             selection.add(image, Notes::default(), ImageOrigin::Elsewhere);
         }
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::far_side::far_blobs;
 use super::one_job::Surveyor;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::hint::MirrorHint;
 use crate::base::observer::Stage;
 use crate::base::sync::lock;
 use crate::oci::registry::{ManifestName, Presence, Repository};
@@ -42,6 +43,8 @@ pub(crate) async fn survey(jobs: &mut [Job], context: &MirrorContext) -> Result<
         in_parallel(lacking.map(|job| survey_job(job, &surveyor, &stage))).await;
     }
 
+    fail_those_with_lost_blobs(jobs, &lock(&surveyor.lost));
+
     let bytes = count_bytes(jobs);
     find_blobs_to_mount(jobs, bytes, context).await;
     count_bytes(jobs);
@@ -63,6 +66,22 @@ async fn survey_job(job: &mut Job, surveyor: &Surveyor<'_>, stage: &Stage<'_>) {
         job.work = Some(surveyor.record_only(job).await);
     }
     stage.item_done();
+}
+
+/// Such an image is broken, though its name is there. If the record went on listing its blobs, the
+/// next export would leave them out again.
+fn fail_those_with_lost_blobs(jobs: &mut [Job], lost: &BTreeSet<String>) {
+    for job in jobs.iter_mut().filter(|job| is_there_already(job)) {
+        let Some(Ok(work)) = &job.work else {
+            continue;
+        };
+
+        let mut blobs = work.contents.blobs.iter();
+        if let Some(blob) = blobs.find(|blob| lost.contains(*blob)) {
+            let error = Error::corrupt(format!("the target has lost its blob {blob}"));
+            job.work = Some(Err(error.with_hint(MirrorHint::ExportAndRecheck)));
+        }
+    }
 }
 
 fn lacks_carried_content(job: &Job) -> bool {

@@ -31,6 +31,8 @@ pub(crate) struct Surveyor<'a> {
     pub(super) far_blobs: FarBlobs,
     /// The sizes of those of them that an image has.
     pub(super) left_out: Mutex<BTreeMap<Digest, u64>>,
+    /// The blobs that an export came without, and that are not in the repository that it named.
+    pub(super) lost: Mutex<BTreeSet<String>>,
 }
 
 /// What the target has of one attachment.
@@ -53,6 +55,7 @@ impl<'a> Surveyor<'a> {
             presence: OncePerBlob::default(),
             far_blobs: FarBlobs::new(),
             left_out: Mutex::default(),
+            lost: Mutex::default(),
         }
     }
 
@@ -88,6 +91,11 @@ impl<'a> Surveyor<'a> {
 
     /// Looks up only what the record says of a job: its digest and its attachments.
     pub(super) async fn record_only(&self, job: &Job) -> Result<JobWork> {
+        // Another shard's directory has it, and only its name is known here.
+        if job.image.is_elsewhere() {
+            return Ok(JobWork::default());
+        }
+
         let digest = job.image.digest(self.context);
         let attachments = job.image.attachments(self.context);
         let (_, attachments) = try_join(digest, attachments).await?;
@@ -244,10 +252,38 @@ impl<'a> Surveyor<'a> {
         self.leave_out_far_blobs(&mut parts);
         for blob in &parts.blobs {
             if let Some(home) = content.store.left_to(&blob.digest) {
-                find_left_out(blob, home).await?;
+                self.find_left_out(blob, home, target).await?;
             }
         }
         Ok(parts)
+    }
+
+    /// Makes sure that the target has a blob which an export came without. It is mounted from there.
+    async fn find_left_out(
+        &self,
+        blob: &Descriptor,
+        home: &Repository,
+        target: &Store,
+    ) -> Result<()> {
+        // The image's own repository has been asked, and another may have been found to have it.
+        let is_own = target
+            .repository()
+            .is_some_and(|own| own.name() == home.name());
+        if is_own && home.can_mount(&blob.digest) {
+            lock(&self.lost).remove(&blob.digest.to_string());
+            return Ok(());
+        }
+        if home.probe_blob(blob).await?.known()?.is_some() {
+            return Ok(());
+        }
+
+        lock(&self.lost).insert(blob.digest.to_string());
+        let message = format!(
+            "the blob {} is neither in the export nor in {}",
+            blob.digest,
+            home.name()
+        );
+        Err(Error::new(ErrorKind::NotFound, message).with_hint(MirrorHint::ExportAgain))
     }
 
     fn leave_out_far_blobs(&self, parts: &mut Parts) {
@@ -264,20 +300,6 @@ impl<'a> Surveyor<'a> {
             .await?;
         Ok(*is_there)
     }
-}
-
-/// Makes sure that the target has a blob which an export came without. It is mounted from there.
-async fn find_left_out(blob: &Descriptor, home: &Repository) -> Result<()> {
-    if home.can_mount(&blob.digest) || home.probe_blob(blob).await?.known()?.is_some() {
-        return Ok(());
-    }
-
-    let message = format!(
-        "the blob {} is neither in the export nor in {}",
-        blob.digest,
-        home.name()
-    );
-    Err(Error::new(ErrorKind::NotFound, message).with_hint(MirrorHint::ExportAgain))
 }
 
 /// The referrers that the target surely lists for the attachments' subjects. Writing one of the
