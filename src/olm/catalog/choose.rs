@@ -1,6 +1,6 @@
 //! Applies a filter to a catalog's packages, so that every channel that is left has one head.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::choice::{Choice, KeptPackage, connected, names_of};
 use super::dependencies::{self, UnmetNeeds};

@@ -105,7 +105,7 @@ fn entry(package: &str, minor: u64) -> Value {
     }
 
     match package {
-        "skips" if minor > 2 && minor % 2 == 0 => {
+        "skips" if minor > 2 && minor.is_multiple_of(2) => {
             entry["replaces"] = name_of(package, minor - 2).into();
             entry["skips"] = json!([name_of(package, minor - 1)]);
         }
