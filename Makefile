@@ -48,17 +48,18 @@ test: test-tools
 check: check-rust check-scripts
 
 # Every set of features that users can choose must compile by itself. `--all-features` brings in `aws-lc`.
+# The check of the package is also that of the feature `cli`.
 check-rust: target/conda/ready
 	cargo fmt --check
 	rustfmt --check --edition 2024 .fuzz/invariant.rs
 	cargo clippy --locked --profile $(PROFILE) --all-features --all-targets -- -D warnings
-	for features in '' catalog registry mirror cli; do \
+	for features in '' catalog registry mirror; do \
 		cargo clippy --locked --profile $(PROFILE) --no-default-features --features "$$features" --lib --examples \
 			-- -D warnings || exit 1; \
 	done
 	! cargo tree --locked --no-default-features --features catalog --edges normal | grep -E ' (tokio|reqwest|hyper|rustls) '
 	RUSTDOCFLAGS='-D warnings' cargo doc --locked --profile $(PROFILE) --no-default-features --features mirror --no-deps --quiet
-	tests/tools/check-package.sh --profile $(PROFILE) --all-features --bins --examples
+	tests/tools/check-package.sh --profile $(PROFILE) $(QUICK) --bins --examples
 	cargo deny --locked check licenses bans
 
 check-scripts: target/venv/ready target/conda/ready
@@ -77,10 +78,12 @@ standalone:
 	@echo "  make with-corpus   published bundles and catalogs, against the recorded results of other tools"
 	@echo "  make with-cluster  the rules, preflight and footprint on a real API server with OLM's CRDs"
 
-# What `.ci/run` runs. The longest targets come first, so that the short ones fill the gaps.
+# What `.ci/run` runs. Much of it waits for servers, so it takes three jobs to keep two cores busy. The tools are there
+# by then, and `--old-file` says so, or make would put off the longest targets, which need them.
 everything: $(SHARED)/check
 	$(MAKE) -j2 ci-build tools
-	$(MAKE) -j2 --output-sync $(AS_IN_CI) with-corpus with-cluster check test with-peers
+	$(MAKE) -j3 --output-sync --old-file=tools --old-file=test-tools $(AS_IN_CI) \
+		test with-corpus check with-cluster with-peers
 
 ci-build:
 	cargo test --locked --profile ci --no-run

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Compiles the crate from only the files that `cargo package` takes, as a user of the published
-# crate would. The arguments go to cargo.
+# Lints the crate from only the files that `cargo package` takes, which are those that a user of the
+# published crate gets. The arguments go to cargo.
 set -eu
 
 checkout="$(cd "$(dirname "$0")/../.." && pwd)"
@@ -17,4 +17,4 @@ cd olm-bundle-*/
 # The dependencies are those of the checkout, which has compiled them already. The crate's own
 # files get the present time, or cargo would take the checkout's result for theirs.
 find . -type f -exec touch {} +
-cargo check --locked --target-dir "$checkout/target" "$@"
+cargo clippy --locked --target-dir "$checkout/target" "$@" -- -D warnings

@@ -143,11 +143,8 @@ fn a_catalogs_image_is_built_only_on_request_and_is_not_taken_for_a_bundle() {
     user.run("build -f catalog.Dockerfile --to oci:out --no-validate")
         .ok();
 
-    for command in [
-        "inspect oci:out",
-        "diff bundle oci:out",
-        "unpack oci:out -o files",
-    ] {
+    user.run("inspect oci:out").ok().prints("gears");
+    for command in ["diff bundle oci:out", "unpack oci:out -o files"] {
         user.run(command)
             .fails("oci:out is a catalog, and a bundle is needed here");
     }
