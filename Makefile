@@ -26,7 +26,7 @@ FUZZ_SECONDS ?= 180
 INVARIANTS ?= yaml layer catalog authored reference range selector
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
-.PHONY: demo install test check check-rust check-scripts standalone everything ci-build docs promises snapshots \
+.PHONY: demo install test check check-rust check-scripts check-features standalone everything ci-build docs promises snapshots \
 	conformance with-corpus with-cluster with-peers with-olm olm-programs bench fuzz release tools test-tools
 
 demo:
@@ -45,22 +45,27 @@ install: $(BUILD)
 test: test-tools
 	cargo test --locked $(CARGO_FLAGS)
 
-check: check-rust check-scripts
+check: check-rust check-scripts check-features
 
-# Every set of features that users can choose must compile by itself. `--all-features` brings in `aws-lc`.
-# The check of the package is also that of the feature `cli`.
+CLIPPY = cargo clippy --locked --profile $(PROFILE)
+
+# The default features, and the two sets that are quick to compile since they have no network stack.
 check-rust: target/conda/ready
 	cargo fmt --check
 	rustfmt --check --edition 2024 .fuzz/invariant.rs
-	cargo clippy --locked --profile $(PROFILE) --all-features --all-targets -- -D warnings
-	for features in '' catalog registry mirror; do \
-		cargo clippy --locked --profile $(PROFILE) --no-default-features --features "$$features" --lib --examples \
-			-- -D warnings || exit 1; \
-	done
+	$(CLIPPY) --all-targets -- -D warnings
+	$(CLIPPY) --no-default-features --lib --examples -- -D warnings
+	$(CLIPPY) --no-default-features --features catalog --lib --examples -- -D warnings
 	! cargo tree --locked --no-default-features --features catalog --edges normal | grep -E ' (tokio|reqwest|hyper|rustls) '
-	RUSTDOCFLAGS='-D warnings' cargo doc --locked --profile $(PROFILE) --no-default-features --features mirror --no-deps --quiet
-	tests/tools/check-package.sh --profile $(PROFILE) $(QUICK) --bins --examples
 	cargo deny --locked check licenses bans
+
+# Every other set of features that users can choose must compile by itself too. `--all-features` brings in `aws-lc`.
+check-features:
+	for features in registry mirror cli; do \
+		$(CLIPPY) --no-default-features --features $$features --lib --examples -- -D warnings || exit 1; \
+	done
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --profile $(PROFILE) --no-default-features --features mirror --no-deps --quiet
+	tests/tools/check-package.sh --profile $(PROFILE) --all-features --bins --examples
 
 check-scripts: target/venv/ready target/conda/ready
 	$(PYTHON) -m ruff check --no-cache --line-length 120 --select E,F,B,I,UP,ANN $(SCRIPTS)
@@ -83,7 +88,7 @@ standalone:
 everything: $(SHARED)/check
 	$(MAKE) -j2 ci-build tools
 	$(MAKE) -j3 --output-sync --old-file=tools --old-file=test-tools $(AS_IN_CI) \
-		test with-corpus check with-cluster with-peers
+		test with-corpus check-rust with-cluster with-peers check-scripts
 
 ci-build:
 	cargo test --locked --profile ci --no-run

@@ -60,6 +60,8 @@ impl Registry {
         command
             .arg("serve")
             .arg(config_file)
+            // Its heap is small, so by default it collects garbage all the time.
+            .env("GOGC", "400")
             .stdout(log.try_clone().unwrap())
             .stderr(log);
 
