@@ -48,7 +48,10 @@ impl Medium {
 impl Carried {
     /// The repository to read from, if the medium lacks this content.
     pub(super) fn left_to(&self, digest: &Digest) -> Option<&Repository> {
-        let rest = self.rest.as_ref().filter(|_| self.medium.lacks(digest))?;
+        let rest = self.rest.as_ref()?;
+        if !self.medium.lacks(digest) {
+            return None;
+        }
         Some(rest.homes.get(digest).unwrap_or(&rest.own))
     }
 

@@ -267,7 +267,8 @@ fn header(name: &str, size: u64) -> Result<Vec<u8>> {
 /// An earlier archive of the name goes first, so that no part of it is left among the new ones.
 fn put_in_place(parts: Vec<TempPath>, path: &Path, part_size: Option<u64>) -> Result<Vec<PathBuf>> {
     for (number, part) in parts.iter().enumerate() {
-        let size = part_size.filter(|_| number + 1 < parts.len());
+        let is_last = number + 1 == parts.len();
+        let size = if is_last { None } else { part_size };
         settle(part, size).map_err(|cause| disk::write_error(path, &cause))?;
     }
 

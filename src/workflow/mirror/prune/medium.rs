@@ -103,13 +103,17 @@ async fn read_entries<'a>(opened: &'a OpenedLayout, limits: &Limits) -> Result<V
             .map_err(about_entry)?;
 
         let manifests = [&root].into_iter().chain(parts.manifests.iter().rev());
+        let subject = match entry.notes {
+            Some(_) => None,
+            None => subject_of_entry(entry, &root),
+        };
         entries.push(ReadEntry {
             entry,
             manifests: manifests
                 .map(|manifest| manifest.digest().clone())
                 .collect(),
             blobs: parts.blobs.into_iter().map(|blob| blob.digest).collect(),
-            subject: subject_of_entry(entry, &root).filter(|_| entry.notes.is_none()),
+            subject,
         });
     }
     Ok(entries)

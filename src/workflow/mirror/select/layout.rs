@@ -78,12 +78,14 @@ pub(super) async fn select(
         }
     }
     // The rest are sources that never got as far as an entry.
-    for source in outdated.into_iter().filter(|_| name.is_none()) {
-        let unread = UnreadSource::new(
-            format!("{place}: {source}"),
-            directory::not_brought_up_to_date(),
-        );
-        selection.summary.unread.push(unread);
+    if name.is_none() {
+        for source in outdated {
+            let unread = UnreadSource::new(
+                format!("{place}: {source}"),
+                directory::not_brought_up_to_date(),
+            );
+            selection.summary.unread.push(unread);
+        }
     }
 
     add_images(contents, root, &place, selection)

@@ -81,11 +81,10 @@ async fn blobs_at_source(
     context: &MirrorContext,
 ) -> Result<Option<Vec<Digest>>> {
     let source: Reference = image.source.parse()?;
-    let Some(digest) = image
-        .digest
-        .as_ref()
-        .filter(|_| hosts.contains(source.host()))
-    else {
+    if !hosts.contains(source.host()) {
+        return Ok(None);
+    }
+    let Some(digest) = &image.digest else {
         return Ok(None);
     };
 
