@@ -195,7 +195,11 @@ pub(super) fn by_key(pairs: &[KeyValue]) -> BTreeMap<String, String> {
 }
 
 pub(super) fn namespace(text: &str) -> Result<String, String> {
-    match Form::Label.fault(text) {
+    name_of_form(Form::Label, text)
+}
+
+pub(super) fn name_of_form(form: Form, text: &str) -> Result<String, String> {
+    match form.fault(text) {
         Some(fault) => Err(format!("it {fault}")),
         None => Ok(text.to_owned()),
     }

@@ -23,6 +23,9 @@ pub(super) struct ImageFlags {
     /// Build even if the bundle is invalid
     #[arg(long)]
     no_validate: bool,
+    /// Also check the upgrade from this earlier version
+    #[arg(long, value_name = "TARGET", conflicts_with = "no_validate")]
+    previous: Option<String>,
     #[command(flatten)]
     rules: RuleFlags,
 }
@@ -50,6 +53,7 @@ impl ImageFlags {
             labels: by_key(&self.label),
             annotations: by_key(&self.annotation),
             validation,
+            previous: self.previous.clone(),
         }
     }
 }

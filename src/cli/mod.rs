@@ -31,8 +31,8 @@ use std::process::ExitCode;
 use app::App;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
-    build, completions, create, diff, explain, footprint, inspect, login, man_pages, mirror, pin,
-    preflight, prune, pull, push, render, rules, store, unpack, validate,
+    build, completions, create, diff, explain, footprint, inspect, login, man_pages, manifests,
+    mirror, pin, preflight, prune, pull, push, render, rules, store, unpack, validate,
 };
 use flags::GlobalFlags;
 use terminal::Terminal;
@@ -95,6 +95,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Print the catalog entries of bundles, or the content of catalogs
     Render(render::Arguments),
+    /// Print the objects that OLM v1 would apply, or the permissions that it needs
+    Manifests(manifests::Arguments),
     /// Copy bundles and every image that they run to another registry, or across an air gap
     #[command(after_help = LOCATIONS)]
     Mirror(Box<mirror::flags::Arguments>),
@@ -181,6 +183,7 @@ fn dispatch(command: Command, words: &[OsString], app: &App) -> Result<ExitStatu
         Command::Pin(arguments) => pin::run(&arguments, app),
         Command::Diff(arguments) => diff::run(&arguments, app),
         Command::Render(arguments) => render::run(&arguments, app),
+        Command::Manifests(arguments) => manifests::run(&arguments, app),
         Command::Mirror(arguments) => mirror::run(&arguments, app),
         Command::Prune(arguments) => prune::run(&arguments, app),
         Command::Preflight(arguments) => preflight::run(&arguments, app),

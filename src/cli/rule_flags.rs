@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::App;
+use super::{App, flags};
 use crate::base::error::Result;
 use crate::lint::rule::Profile;
 use crate::lint::validator::Validator;
+use crate::olm::install::OlmVersion;
 use crate::workflow::check::{ConfigFile, RuleChoice};
 
 #[derive(Args)]
@@ -17,6 +18,8 @@ pub(super) struct RuleFlags {
     /// Whose verdicts to give [default: default]
     #[arg(long, value_parser = profile())]
     profile: Option<Profile>,
+    #[command(flatten)]
+    olm: OlmFlags,
     /// The version of the target cluster, such as 1.34
     #[arg(long, value_name = "VERSION")]
     pub(super) k8s_version: Option<String>,
@@ -46,6 +49,27 @@ pub(super) struct RuleFlags {
     no_config: bool,
 }
 
+#[derive(Args)]
+pub(super) struct OlmFlags {
+    /// The version of OLM that installs the bundle [default: v0]
+    #[arg(long, value_name = "VERSION", value_parser = olm_version())]
+    olm: Option<OlmVersion>,
+    /// With OLM v1, the one namespace that the operator watches [default: all]
+    #[arg(long, value_name = "NAMESPACE", value_parser = flags::namespace)]
+    watch_namespace: Option<String>,
+}
+
+impl OlmFlags {
+    /// The nearest configuration file, with only these flags on top.
+    pub(super) fn choice(&self) -> RuleChoice {
+        RuleChoice {
+            olm: self.olm,
+            watch_namespace: self.watch_namespace.clone(),
+            ..RuleChoice::default()
+        }
+    }
+}
+
 impl RuleFlags {
     pub(super) fn choice(&self) -> RuleChoice {
         let config_file = match &self.config {
@@ -64,6 +88,7 @@ impl RuleFlags {
             warn: self.warn.clone(),
             deny: self.deny.clone(),
             strict: self.strict,
+            ..self.olm.choice()
         }
     }
 
@@ -84,5 +109,16 @@ fn profile() -> impl TypedValueParser<Value = Profile> {
     PossibleValuesParser::new(names).map(|name| match name.as_str() {
         OPERATOR_SDK => Profile::OperatorSdk,
         _ => Profile::Default,
+    })
+}
+
+fn olm_version() -> impl TypedValueParser<Value = OlmVersion> {
+    let names = [
+        PossibleValue::new("v0").help("The OLM of Subscriptions and ClusterServiceVersions"),
+        PossibleValue::new("v1").help("The OLM of ClusterExtensions"),
+    ];
+    PossibleValuesParser::new(names).map(|name| match name.as_str() {
+        "v1" => OlmVersion::V1,
+        _ => OlmVersion::V0,
     })
 }

@@ -64,14 +64,17 @@ pub(super) fn conclude(
     Ok(worst.unwrap_or(ExitStatus::Done))
 }
 
+/// For a command whose result is something else, so that its findings go to stderr.
+pub(super) fn tell_findings(outcome: &Outcome, terminal: &Terminal) {
+    if !terminal.quiet || !outcome.passed() {
+        terminal.tell(|out| text::write_findings(outcome, terminal.width(), out));
+    }
+}
+
 /// A build's findings go to stderr, since its result is the digest. `if_invalid` is the last word
 /// on a bundle that has errors.
 pub(super) fn tell_build_findings(outcome: &Outcome, if_invalid: &str, terminal: &Terminal) {
-    if terminal.quiet && outcome.passed() {
-        return;
-    }
-
-    terminal.tell(|out| text::write_findings(outcome, terminal.width(), out));
+    tell_findings(outcome, terminal);
     if !outcome.passed() {
         terminal.tell(|out| text::write_verdict(outcome, out));
         terminal.note(if_invalid);

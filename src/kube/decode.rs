@@ -186,7 +186,7 @@ pub(crate) fn decode_base64(text: &str) -> Option<Vec<u8>> {
 
 /// How strict operator-sdk is at a place. It only gets stricter on the way down.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Strictness {
+pub(super) enum Strictness {
     Lenient,
     /// In an embedded struct, scalars are not converted to strings.
     Inlined,
@@ -270,7 +270,11 @@ impl Decoder {
 }
 
 /// The field that a key sets. As in Go, an exact match wins over one that ignores case.
-fn find_field<'a>(fields: &'a [Field], key: &str, strictness: Strictness) -> Option<&'a Field> {
+pub(super) fn find_field<'a>(
+    fields: &'a [Field],
+    key: &str,
+    strictness: Strictness,
+) -> Option<&'a Field> {
     let exact = fields.iter().find(|field| field.name == key);
     if exact.is_some() || strictness == Strictness::Exact {
         return exact;

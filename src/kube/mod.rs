@@ -5,6 +5,7 @@ pub(crate) mod built_in;
 pub(crate) mod cel;
 pub(crate) mod data;
 pub(crate) mod decode;
+pub(crate) mod encode;
 pub(crate) mod formats;
 pub(crate) mod metadata;
 pub(crate) mod names;

@@ -58,12 +58,11 @@ impl Quantity {
 
     /// Reads a sign, a decimal number and a suffix.
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let number_length = unsigned
-            .find(|next: char| !next.is_ascii_digit() && next != '.')
-            .unwrap_or(unsigned.len());
-        let (number, suffix) = unsigned.split_at(number_length);
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        let Spelling {
+            whole,
+            fraction,
+            suffix,
+        } = Spelling::of(text);
         if text.is_empty() || fraction.contains('.') {
             return None;
         }
@@ -76,6 +75,102 @@ impl Quantity {
         };
         Some(Self { billionths })
     }
+}
+
+/// The parts of a quantity as it is written, less its sign.
+struct Spelling<'a> {
+    whole: &'a str,
+    fraction: &'a str,
+    suffix: &'a str,
+}
+
+impl<'a> Spelling<'a> {
+    fn of(text: &'a str) -> Self {
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let number_length = unsigned
+            .find(|next: char| !next.is_ascii_digit() && next != '.')
+            .unwrap_or(unsigned.len());
+        let (number, suffix) = unsigned.split_at(number_length);
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        Self {
+            whole,
+            fraction,
+            suffix,
+        }
+    }
+
+    /// Kubernetes keeps a text that looks canonical at a glance, such as `1.500` or `+2`.
+    fn is_kept(&self) -> bool {
+        let Some(multiplier) = Multiplier::of(self.suffix) else {
+            return true;
+        };
+        let whole = self.whole.trim_start_matches('0');
+        if multiplier.power_of_two > 0 {
+            let most_digits = 14_u32.saturating_sub(multiplier.power_of_two * 3 / 10);
+            let is_short = self.fraction.is_empty() && whole.len() <= most_digits as usize;
+            return is_short
+                && whole
+                    .parse()
+                    .is_ok_and(|number: u64| !number.is_multiple_of(8));
+        }
+
+        let digits = format!("{whole}{}", self.fraction);
+        let exponent = i64::from(multiplier.power_of_ten) - self.fraction.len() as i64;
+        let is_short = digits.len() <= MOST_DECIMALS && exponent >= -9;
+        is_short && !whole.is_empty() && !digits.ends_with("000") && exponent % 3 == 0
+    }
+}
+
+/// A field's quantity as Kubernetes writes it: a whole number, with the largest suffix of the
+/// family that it was given in.
+pub(crate) fn canonical(value: Node<'_>) -> String {
+    let written = match value.as_f64() {
+        Some(number) => number.to_string(),
+        None => value.str().trim().to_owned(),
+    };
+    let Some(quantity) = Quantity::parse(&written).filter(|quantity| !quantity.is_zero()) else {
+        return "0".to_owned();
+    };
+
+    let spelling = Spelling::of(&written);
+    let is_binary = spelling.suffix.ends_with('i');
+    let has_exponent = !is_binary && spelling.suffix.len() > 1;
+    if spelling.is_kept() {
+        written
+    } else if is_binary && quantity.is_whole() && quantity.billionths.abs() >= 1024 * BILLION {
+        with_binary_suffix(quantity.billionths / BILLION)
+    } else {
+        with_decimal_suffix(quantity.billionths, has_exponent)
+    }
+}
+
+fn with_binary_suffix(units: i128) -> String {
+    const SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+
+    let most = i128::from(i64::MAX);
+    let (number, steps) = divide_out(units.clamp(-most, most), 1024);
+    format!("{number}{}", SUFFIXES[steps])
+}
+
+fn with_decimal_suffix(billionths: i128, has_exponent: bool) -> String {
+    const SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+
+    let (number, steps) = divide_out(billionths, 1000);
+    let exponent = 3 * steps as i32 - 9;
+    match SUFFIXES.get(steps) {
+        Some(suffix) if !has_exponent || exponent == 0 => format!("{number}{suffix}"),
+        _ => format!("{number}e{exponent}"),
+    }
+}
+
+/// Divides a number that is not 0 for as long as it stays whole, and counts the steps.
+fn divide_out(mut number: i128, base: i128) -> (i128, usize) {
+    let mut steps = 0;
+    while number % base == 0 {
+        number /= base;
+        steps += 1;
+    }
+    (number, steps)
 }
 
 /// The value of `whole.fraction` times the multiplier, rounded up.
@@ -148,7 +243,8 @@ impl Multiplier {
 
 #[cfg(test)]
 mod tests {
-    use super::Quantity;
+    use super::{Quantity, canonical};
+    use crate::yaml::Document;
 
     fn parse(text: &str) -> Quantity {
         Quantity::parse(text).unwrap()
@@ -163,6 +259,24 @@ mod tests {
         assert!(parse("1G") < parse("1Gi"));
         assert!(parse("-1n") < parse("0"));
         assert!(parse("1e99") > parse("8Ei"));
+    }
+
+    #[test]
+    fn writes_the_largest_suffix_of_the_same_family() {
+        for (written, expected) in [
+            ("0.5", "500m"),
+            ("2000m", "2"),
+            ("2000000000", "2G"),
+            ("1024Mi", "1Gi"),
+            ("1.5Gi", "1536Mi"),
+            ("0.5Ki", "512"),
+            ("1000Mi", "1000Mi"),
+            ("'12e4'", "120e3"),
+            ("0Gi", "0"),
+            ("'1.500'", "1.500"),
+        ] {
+            assert_eq!(canonical(Document::of(written).root()), expected);
+        }
     }
 
     #[test]

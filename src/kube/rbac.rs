@@ -4,11 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use serde_json::{Value, json};
+
 use crate::base::postings::{Postings, have_one_in_common};
 use crate::yaml::Node;
 
 /// One of a role's `rules`. It grants each of its verbs on each of its resources and URLs.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct PolicyRule {
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -20,6 +24,14 @@ pub(crate) struct PolicyRule {
     #[serde(rename = "nonResourceURLs", skip_serializing_if = "Vec::is_empty")]
     pub(crate) non_resource_urls: Vec<String>,
     pub(crate) verbs: Vec<String>,
+}
+
+/// The fields of a binding that gives one role to one service account.
+pub(crate) fn binding_body(role_kind: &str, role: &str, account: &str, namespace: &str) -> Value {
+    json!({
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": role_kind, "name": role},
+        "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": namespace}],
+    })
 }
 
 /// What a verb acts on.
@@ -45,6 +57,23 @@ impl PolicyRule {
             resource_names: texts(rule.field("resourceNames")),
             non_resource_urls: texts(rule.field("nonResourceURLs")),
             verbs: texts(rule.field("verbs")),
+        }
+    }
+
+    /// As [`of`](Self::of), for a rule in JSON.
+    pub(crate) fn from_json(rule: &Value) -> Self {
+        let texts = |field: &str| {
+            let items = rule[field].as_array().into_iter().flatten();
+            items
+                .map(|item| item.as_str().unwrap_or_default().to_owned())
+                .collect()
+        };
+        Self {
+            api_groups: texts("apiGroups"),
+            resources: texts("resources"),
+            resource_names: texts("resourceNames"),
+            non_resource_urls: texts("nonResourceURLs"),
+            verbs: texts("verbs"),
         }
     }
 

@@ -28,7 +28,6 @@ fn read_tables() -> BTreeMap<&'static str, Struct> {
     for line in struct_lines() {
         let (name, definition) = line.split_once(' ').unwrap_or((line, ""));
         let unread = Struct {
-            #[cfg(test)]
             name,
             definition,
             fields: OnceLock::new(),
@@ -108,7 +107,6 @@ fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
 
 /// A Go struct. Its fields are read on first use, since a bundle meets few of the types.
 pub(crate) struct Struct {
-    #[cfg(test)]
     name: &'static str,
     /// Its line of the table, less the name.
     definition: &'static str,
@@ -122,7 +120,6 @@ impl Struct {
         &STRUCTS[name]
     }
 
-    #[cfg(test)]
     pub(crate) fn name(&self) -> &'static str {
         self.name
     }

@@ -13,12 +13,15 @@ use crate::base::location::Source;
 use crate::base::wording::{closest, pasting_advice, quote};
 use crate::lint::rule::Profile;
 use crate::lint::validator::{Exception, Level, Pattern, Validator};
+use crate::olm::install::OlmVersion;
 
 pub(crate) const FILE_NAME: &str = "olm-bundle.toml";
 
 /// The keys of the two structs below, to suggest one in place of a misspelt key.
 const KEYS: &[&str] = &[
     "profile",
+    "olm",
+    "watch-namespace",
     "k8s-version",
     "select-optional",
     "optional-values",
@@ -35,6 +38,8 @@ const EXCEPTION_KEYS: &[&str] = &["rule", "file", "object", "package", "reason"]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct WrittenConfig {
     profile: Option<Spanned<String>>,
+    olm: Option<Spanned<String>>,
+    watch_namespace: Option<Spanned<String>>,
     k8s_version: Option<Spanned<String>>,
     select_optional: Option<Spanned<String>>,
     optional_values: BTreeMap<String, String>,
@@ -61,6 +66,8 @@ struct WrittenException {
 #[derive(Debug, Default)]
 pub(crate) struct Config {
     pub(crate) profile: Profile,
+    pub(crate) olm: OlmVersion,
+    pub(crate) watch_namespace: Option<String>,
     pub(crate) k8s_version: Option<String>,
     pub(crate) select_optional: Option<String>,
     pub(crate) optional_values: BTreeMap<String, String>,
@@ -82,6 +89,8 @@ impl Config {
 
         let levels = reader.levels(&written)?;
         let profile = reader.optional(written.profile.as_ref(), parse_profile)?;
+        let olm = reader.optional(written.olm.as_ref(), parse_olm)?;
+        let watch_namespace = reader.optional(written.watch_namespace.as_ref(), parse_namespace)?;
         let k8s_version = reader.optional(written.k8s_version.as_ref(), parse_k8s_version)?;
         let select_optional = reader.optional(written.select_optional.as_ref(), parse_selector)?;
 
@@ -92,6 +101,8 @@ impl Config {
 
         Ok(Self {
             profile: profile.unwrap_or_default(),
+            olm: olm.unwrap_or_default(),
+            watch_namespace,
             k8s_version,
             select_optional,
             optional_values: written.optional_values,
@@ -212,6 +223,20 @@ fn parse_profile(text: &str) -> Result<Profile> {
                 .with_help("write \"default\" or \"operator-sdk\""),
         ),
     }
+}
+
+fn parse_olm(text: &str) -> Result<OlmVersion> {
+    match text {
+        "v0" => Ok(OlmVersion::V0),
+        "v1" => Ok(OlmVersion::V1),
+        _ => Err(Error::invalid(format!("there is no OLM {}", quote(text)))
+            .with_help("write \"v0\" or \"v1\"")),
+    }
+}
+
+fn parse_namespace(text: &str) -> Result<String> {
+    Validator::new().watch_namespace(text)?;
+    Ok(text.to_owned())
 }
 
 fn parse_k8s_version(text: &str) -> Result<String> {

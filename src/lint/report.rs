@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::base::location::Location;
-use crate::olm::install::v0::prediction::{Fate, Prediction};
+use crate::olm::install::OlmVersion;
+use crate::olm::install::prediction::{Fate, Prediction};
+use crate::olm::install::v1::heads::HeadVerdict;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,6 +98,10 @@ pub struct Report {
     pub(crate) used_exceptions: Vec<usize>,
     /// Only from `preflight`.
     pub(crate) prediction: Option<Prediction>,
+    /// Which OLM it was judged for.
+    pub(crate) olm: OlmVersion,
+    /// Only for a catalog that is judged for OLM v1.
+    pub(crate) heads: Vec<HeadVerdict>,
 }
 
 /// A selected check that could not be decided.

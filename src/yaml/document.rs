@@ -30,7 +30,7 @@ pub(crate) struct Document {
 }
 
 /// Where the parsed text stands in its file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum TextOrigin {
     /// A piece of the file, as it stands there.
     Piece {
@@ -101,6 +101,14 @@ impl Document {
         let mut document = Self::empty(self.source.clone(), origin);
         document.fill(value.as_bytes(), limits)?;
         Ok(document)
+    }
+
+    /// A document of the same text, that holds other values of it.
+    pub(super) fn with_tree(&self, tree: NodeTree) -> Self {
+        Self {
+            tree,
+            ..Self::empty(self.source.clone(), self.origin.clone())
+        }
     }
 
     fn empty(source: Arc<Source>, origin: TextOrigin) -> Self {

@@ -10,7 +10,7 @@ use std::str::CharIndices;
 const WHITE_SPACE_ESCAPES: &str = "tnvfrN_LP";
 
 /// Where the characters of one string's value stand in the file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Embedding {
     stretches: Vec<Stretch>,
     /// The string as it is written in the file.
@@ -18,7 +18,7 @@ pub(super) struct Embedding {
 }
 
 /// The start of some characters that stand unchanged in the file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Stretch {
     in_value: usize,
     in_file: usize,

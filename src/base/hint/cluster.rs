@@ -7,4 +7,6 @@ pub(crate) enum ClusterHint {
     NameKubeconfig,
     /// A manifest of one of two versions does not decode.
     MendUnreadableFile,
+    /// A setting of OLM v1 was given for OLM v0.
+    ChooseOlmV1,
 }

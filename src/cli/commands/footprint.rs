@@ -6,6 +6,7 @@ use crate::base::error::Result;
 use crate::cli::cluster_flags::ClusterFlags;
 use crate::cli::flags::{self, OutputFlag};
 use crate::cli::output::footprint::{as_json, write_commands, write_objects};
+use crate::cli::rule_flags::OlmFlags;
 use crate::cli::{App, ExitStatus};
 use crate::workflow::cluster::{self, FootprintOptions};
 
@@ -17,16 +18,21 @@ pub(in crate::cli) struct Arguments {
     #[arg(short, long, value_parser = flags::namespace)]
     namespace: Option<String>,
     #[command(flatten)]
+    olm: OlmFlags,
+    #[command(flatten)]
     cluster: ClusterFlags,
     #[command(flatten)]
     output: OutputFlag,
 }
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
+    let validator = arguments.olm.choice().validator(&app.session.observer)?;
     let options = FootprintOptions {
         target: arguments.target.clone(),
         namespace: arguments.namespace.clone(),
         cluster: arguments.cluster.access(),
+        olm: validator.options.olm,
+        settings: validator.options.install,
     };
     let footprint = cluster::footprint(&app.session, &options)?;
 

@@ -2,11 +2,12 @@
 
 use clap::Args;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::cli::cluster_flags::ClusterFlags;
 use crate::cli::rule_flags::RuleFlags;
 use crate::cli::verdict::{ReportFormat, conclude};
 use crate::cli::{App, ExitStatus, flags};
+use crate::olm::install::OlmVersion;
 use crate::workflow::cluster::{self, PreflightOptions};
 
 #[derive(Args)]
@@ -36,6 +37,10 @@ pub(in crate::cli) struct Arguments {
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     let validator = arguments.rules.validator(app)?;
+    if arguments.by_hand && validator.options.olm == OlmVersion::V1 {
+        let error = Error::invalid("`--by-hand` is about a CSV, and OLM v1 applies none");
+        return Err(error.with_help("leave it out, or pass `--olm v0`"));
+    }
     if arguments.rules.k8s_version.is_some() {
         app.terminal.warn(
             "`--k8s-version` counts only if the cluster does not tell its version; \

@@ -89,16 +89,10 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
 
 impl Arguments {
     fn previous_bundle(&self, app: &App) -> Result<Option<Bundle>> {
-        let Some(location) = &self.previous else {
-            return Ok(None);
-        };
-
-        let bundle = input::load_bundle(&app.session, location, None)
-            .map_err(|error| error.about("--previous"))?;
-        bundle
-            .readable_csv()
-            .map_err(|error| error.about(format_args!("--previous {location}")))?;
-        Ok(Some(bundle))
+        let location = self.previous.as_deref();
+        location
+            .map(|location| input::load_previous(&app.session, location))
+            .transpose()
     }
 
     fn external_programs(&self) -> Vec<PathBuf> {

@@ -9,6 +9,7 @@ pub(super) fn words(hint: &ClusterHint) -> String {
         ClusterHint::MendUnreadableFile => {
             "`bundle validate` says why; mend or remove the file, in a copy if it is published"
         }
+        ClusterHint::ChooseOlmV1 => "pass `--olm v1`, or leave out `--watch-namespace`",
     };
     words.to_owned()
 }

@@ -37,6 +37,8 @@ fn shown_edit(edit: Edit) -> String {
         Edit::Artifact(media_type) => format!("# The image's config has the type {media_type}"),
         Edit::DockerfileLabel(key, value) => format!("# bundle.Dockerfile has LABEL {key}={value}"),
         Edit::OperatorSdkProfile => "# With --profile operator-sdk".into(),
+        Edit::OlmV1 => "# With --olm v1".into(),
+        Edit::WatchNamespace(name) => format!("# With --watch-namespace {name}"),
         Edit::Select(selector) => format!("# With --select-optional {selector}"),
         Edit::K8sVersion(version) => format!("# For Kubernetes {version}"),
         Edit::IndexFile(Some(text)) => {

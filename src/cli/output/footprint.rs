@@ -6,21 +6,48 @@ use serde::Serialize;
 
 use super::text::{BOLD, RED, YELLOW};
 use crate::base::wording::printable;
-use crate::olm::install::v0::footprint::{FootprintItem, RemovedWith};
+use crate::olm::install::OlmVersion;
+use crate::olm::install::footprint_item::{FootprintItem, RemovedWith};
 use crate::workflow::cluster::Footprint;
 
 /// Of one kind, in text.
 const MOST_SHOWN: usize = 20;
 
-const STEPS: [RemovedWith; 4] = [
-    RemovedWith::Subscription,
-    RemovedWith::Csv,
-    RemovedWith::Crd,
-    RemovedWith::Nothing,
-];
+/// The steps of an uninstall, each with its heading.
+fn steps(olm: OlmVersion) -> &'static [(RemovedWith, &'static str)] {
+    match olm {
+        OlmVersion::V0 => &[
+            (
+                RemovedWith::Subscription,
+                "1. Deleting the Subscription removes only these, and the operator keeps running:",
+            ),
+            (RemovedWith::Csv, "2. Deleting the CSV then removes:"),
+            (RemovedWith::Crd, "3. Deleting the CRDs then removes:"),
+            (RemovedWith::Nothing, "4. Left even after that:"),
+        ],
+        OlmVersion::V1 => &[
+            (
+                RemovedWith::Extension,
+                "1. Deleting the ClusterExtension removes:",
+            ),
+            (RemovedWith::Nothing, "2. Left after that:"),
+        ],
+    }
+}
 
-const NO_CLUSTER_CAUTION: &str = "The Subscription may have another name, and other operators may \
-                                  use these CRDs; `-n NAMESPACE` asks the cluster";
+/// What may be otherwise on a cluster that has not been read.
+fn no_cluster_caution(olm: OlmVersion) -> &'static str {
+    match olm {
+        OlmVersion::V0 => {
+            "The Subscription may have another name, and other operators may use these CRDs; \
+             `-n NAMESPACE` asks the cluster"
+        }
+        OlmVersion::V1 => {
+            "The ClusterExtension and its installer may have other names; `-n NAMESPACE` asks the \
+             cluster"
+        }
+    }
+}
 
 #[derive(Serialize)]
 struct FootprintJson<'a> {
@@ -68,6 +95,7 @@ pub(crate) fn as_json(footprint: &Footprint) -> impl Serialize {
 fn object_as_json(item: &FootprintItem) -> FootprintObjectJson<'_> {
     FootprintObjectJson {
         removed_with: match item.removed_with {
+            RemovedWith::Extension => "extension",
             RemovedWith::Subscription => "subscription",
             RemovedWith::Csv => "csv",
             RemovedWith::Crd => "crd",
@@ -87,7 +115,7 @@ fn object_as_json(item: &FootprintItem) -> FootprintObjectJson<'_> {
 fn cautions(footprint: &Footprint) -> Vec<&str> {
     let mut cautions = Vec::new();
     if !footprint.is_live {
-        cautions.push(NO_CLUSTER_CAUTION);
+        cautions.push(no_cluster_caution(footprint.olm));
     }
     cautions.extend(footprint.cautions.iter().map(String::as_str));
     cautions
@@ -95,8 +123,8 @@ fn cautions(footprint: &Footprint) -> Vec<&str> {
 
 /// The objects under the step that removes them, and then the cautions.
 pub(crate) fn write_objects(footprint: &Footprint, out: &mut dyn Write) -> io::Result<()> {
-    for step in STEPS {
-        writeln!(out, "{BOLD}{}{BOLD:#}", heading(step))?;
+    for &(step, heading) in steps(footprint.olm) {
+        writeln!(out, "{BOLD}{heading}{BOLD:#}")?;
         write_step(step, &footprint.objects, out)?;
         writeln!(out)?;
     }
@@ -105,17 +133,6 @@ pub(crate) fn write_objects(footprint: &Footprint, out: &mut dyn Write) -> io::R
         writeln!(out, "{YELLOW}caution{YELLOW:#}: {}\n", printable(caution))?;
     }
     Ok(())
-}
-
-fn heading(step: RemovedWith) -> &'static str {
-    match step {
-        RemovedWith::Subscription => {
-            "1. Deleting the Subscription removes only these, and the operator keeps running:"
-        }
-        RemovedWith::Csv => "2. Deleting the CSV then removes:",
-        RemovedWith::Crd => "3. Deleting the CRDs then removes:",
-        RemovedWith::Nothing => "4. Left even after that:",
-    }
 }
 
 fn write_step(step: RemovedWith, objects: &[FootprintItem], out: &mut dyn Write) -> io::Result<()> {

@@ -30,6 +30,17 @@ pub(crate) struct JsonTarget<'a> {
     error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     prediction: Option<JsonPrediction>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    heads: Vec<JsonHead<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonHead<'a> {
+    package: &'a str,
+    bundle: &'a str,
+    channels: &'a [String],
+    is_newest: bool,
+    installs: Option<bool>,
 }
 
 #[derive(Serialize)]
@@ -110,6 +121,7 @@ pub(crate) fn bundle(outcome: &Outcome) -> JsonTarget<'_> {
         not_run: Vec::new(),
         error: None,
         prediction: None,
+        heads: Vec::new(),
     };
     for (rule, reason) in outcome.not_run() {
         entry.not_run.push(JsonNotRun { rule, reason });
@@ -121,6 +133,13 @@ pub(crate) fn bundle(outcome: &Outcome) -> JsonTarget<'_> {
                 phase: prediction.phase,
                 reason: prediction.reason,
             });
+            entry.heads.extend(report.heads.iter().map(|head| JsonHead {
+                package: &head.package,
+                bundle: &head.bundle,
+                channels: &head.channels,
+                is_newest: head.is_newest,
+                installs: head.installs,
+            }));
         }
         Err(error) => entry.error = Some(hints::one_line(error)),
     }
@@ -185,14 +204,15 @@ impl Write for Escaping<'_> {
 mod tests {
     use super::*;
     use crate::lint::report::Report;
-    use crate::olm::install::v0::prediction::Fate;
+    use crate::olm::install::OlmVersion;
+    use crate::olm::install::prediction::Fate;
 
     /// The other fields are held by `tests/it/promises.rs`, which has no cluster.
     #[test]
     fn no_field_of_a_prediction_goes_away() {
         let written = |fate: Fate| {
             let mut report = Report::default();
-            report.prediction = Some(fate.prediction());
+            report.prediction = Some(fate.prediction(OlmVersion::V0));
             let outcome = Outcome {
                 target: String::new(),
                 origins: Vec::new().into(),

@@ -8,7 +8,7 @@ use super::examples;
 use super::text::{BOLD, GREEN, RED};
 use crate::base::wording::list;
 use crate::lint::rule::example::Example;
-use crate::lint::rule::{Check, Optional, Rule, When};
+use crate::lint::rule::{Check, ForV1, Optional, Rule, When};
 use crate::lint::rules::rules;
 
 pub(crate) fn sorted_rules() -> Vec<&'static Rule> {
@@ -31,7 +31,8 @@ pub(crate) fn as_json(rule: &Rule) -> Value {
         "help": rule.help,
         "since": rule.since,
         "in_operator_sdk": rule.is_in_operator_sdk(),
-        "on_by_default": !rule.is_optional() && rule.when != When::Applicable,
+        "on_by_default": !rule.is_optional() && rule.when != When::Applicable && !rule.check.needs_v1(),
+        "olm": olm_versions(rule),
         "validators": validators,
         "fails": first_shown(rule.fails),
         "passes": first_shown(rule.passes),
@@ -146,8 +147,24 @@ fn write_row(name: &str, label: &str, description: &str, out: &mut dyn Write) ->
     writeln!(out, "{}", row.trim_end())
 }
 
+/// The versions of OLM that a rule holds for.
+fn olm_versions(rule: &Rule) -> &'static [&'static str] {
+    match rule.for_v1 {
+        _ if rule.check.needs_v1() => &["v1"],
+        ForV1::Silent => &["v0"],
+        ForV1::Same | ForV1::OnLoadedObjects | ForV1::Instead(_) => &["v0", "v1"],
+    }
+}
+
 /// Completes "Runs in …".
 fn when(rule: &Rule) -> String {
+    match olm_versions(rule) {
+        [only] => format!("{}, for OLM {only} only", profiles(rule)),
+        _ => profiles(rule),
+    }
+}
+
+fn profiles(rule: &Rule) -> String {
     let names = rule
         .validators()
         .iter()
@@ -158,7 +175,13 @@ fn when(rule: &Rule) -> String {
         (When::Always, _) => "both profiles".into(),
         (When::DefaultProfile, _) => "the default profile".into(),
         (When::Applicable, Check::Upgrade(_)) => "either profile, with `--previous`".into(),
-        (When::Applicable, Check::Cluster(_)) => "either profile, with `preflight`".into(),
+        (When::Applicable, Check::Cluster(_) | Check::ExtensionOnCluster(_)) => {
+            "either profile, with `preflight`".into()
+        }
+        (When::Applicable, _) if rule.group() == "crd-upgrade" => {
+            "either profile, with `--previous` or `preflight`".into()
+        }
+        (When::Applicable, check) if check.needs_v1() => "either profile".into(),
         (When::Applicable, _) => "either profile, with a catalog".into(),
         (When::Selected(_), _) => format!("either profile, with {validators}"),
         (When::DefaultOrSelected(_), _) => {

@@ -14,7 +14,9 @@ use crate::base::location::Location;
 use crate::base::wording::{count, printable};
 use crate::cli::hints;
 use crate::lint::report::{Finding, Report, Severity};
-use crate::olm::install::v0::prediction::Prediction;
+use crate::olm::install::OlmVersion;
+use crate::olm::install::prediction::Prediction;
+use crate::olm::install::v1::heads::HeadVerdict;
 use crate::workflow::check::Outcome;
 
 pub(crate) const RED: Style = AnsiColor::BrightRed.on_default().bold();
@@ -145,8 +147,9 @@ pub(crate) fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Resul
         writeln!(out, "{CYAN}not run{CYAN:#}[{rule}]: {}", printable(reason))?;
     }
     if let Some(prediction) = report.prediction {
-        write_prediction(prediction, out)?;
+        write_prediction(prediction, report.olm, out)?;
     }
+    write_heads(&report.heads, out)?;
 
     if report.passed() {
         write!(out, "{target}: {GREEN}passed{GREEN:#}")?;
@@ -160,13 +163,50 @@ pub(crate) fn write_verdict(outcome: &Outcome, out: &mut dyn Write) -> io::Resul
     writeln!(out)
 }
 
-fn write_prediction(prediction: Prediction, out: &mut dyn Write) -> io::Result<()> {
+fn write_prediction(
+    prediction: Prediction,
+    olm: OlmVersion,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let phase = prediction.phase.unwrap_or("none");
-    write!(out, "{BOLD}Predicted phase of the CSV{BOLD:#}: {phase}")?;
+    let subject = match olm {
+        OlmVersion::V0 => "phase of the CSV",
+        OlmVersion::V1 => "condition of the ClusterExtension",
+    };
+    write!(out, "{BOLD}Predicted {subject}{BOLD:#}: {phase}")?;
     if let Some(reason) = prediction.reason {
         write!(out, ", with the reason {reason}")?;
     }
     writeln!(out)
+}
+
+/// The packages of a catalog, by whether OLM v1 can install their newest version.
+fn write_heads(heads: &[HeadVerdict], out: &mut dyn Write) -> io::Result<()> {
+    let headings = [
+        (Some(true), "OLM v1 can install the newest version of"),
+        (Some(false), "OLM v1 refuses the newest version of"),
+        (None, "The entries do not show whether OLM v1 can install"),
+    ];
+
+    for (installs, heading) in headings {
+        let mut packages: Vec<&str> = heads
+            .iter()
+            .filter(|head| head.is_newest && head.installs == installs)
+            .map(|head| head.package.as_str())
+            .collect();
+        packages.dedup();
+
+        if !packages.is_empty() {
+            let number = count(packages.len(), "package");
+            let names = packages.join(", ");
+            writeln!(
+                out,
+                "{BOLD}{heading} {number}{BOLD:#}: {}",
+                printable(&names)
+            )?;
+        }
+    }
+    Ok(())
 }
 
 /// Such as "2 errors" and "1 warning".

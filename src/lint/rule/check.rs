@@ -7,6 +7,7 @@ use crate::olm::bundle::history::Flaw;
 use crate::olm::bundle::{Bundle, Crd, Csv, ImageInfo, Manifest, Summary};
 use crate::olm::catalog::{CatalogOutline, Packages};
 use crate::olm::install::Install;
+use crate::olm::install::v1::{Extension, RefusalKind};
 use crate::olm::upgrade::Upgrade;
 
 /// A check runs once for each thing of the kind that it takes, and not at all without one. So it
@@ -44,6 +45,14 @@ pub(crate) enum Check {
     Catalog(fn(&CatalogOutline, &Packages<'_>, &mut Context<'_>)),
     /// For a bundle on one cluster. An error is why the cluster left the check undecided.
     Cluster(fn(&Install<'_>, &mut Context<'_>) -> Result<(), String>),
+    /// Reports each of OLM v1's own refusals of this kind, of a bundle or of a catalog's heads.
+    Refusals(RefusalKind),
+    /// For a bundle as OLM v1 would install it.
+    Extension(fn(&Extension<'_>, &mut Context<'_>)),
+    /// For that, on one cluster.
+    ExtensionOnCluster(fn(&Extension<'_>, &Install<'_>, &mut Context<'_>) -> Result<(), String>),
+    /// For each CRD that an upgrade by OLM v1 would delete.
+    DroppedCrd(fn(&Extension<'_>, &str, &mut Context<'_>)),
     /// For each flaw that the other versions of its package show in a bundle.
     History(fn(&Summary, &Flaw<'_>, &mut Context<'_>)),
     /// For each value that another rule could not judge.
@@ -53,6 +62,20 @@ pub(crate) enum Check {
 impl Check {
     /// Whether it judges each of several files by itself.
     pub(crate) fn is_for_one_file(self) -> bool {
-        matches!(self, Self::Crd(_) | Self::File(_) | Self::Object(_))
+        matches!(
+            self,
+            Self::Crd(_) | Self::File(_) | Self::Object(_) | Self::Refusals(_)
+        )
+    }
+
+    /// Whether it runs only when a bundle is judged for OLM v1.
+    pub(crate) fn needs_v1(self) -> bool {
+        matches!(
+            self,
+            Self::Refusals(_)
+                | Self::Extension(_)
+                | Self::ExtensionOnCluster(_)
+                | Self::DroppedCrd(_)
+        )
     }
 }

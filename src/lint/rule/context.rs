@@ -3,7 +3,9 @@
 use super::{Options, Profile, Rule};
 use crate::base::location::Location;
 use crate::lint::report::{Finding, RelatedPlace, Report, Severity, UndecidedValue};
-use crate::olm::install::v0::prediction::Fate;
+use crate::olm::install::OlmVersion;
+use crate::olm::install::prediction::Fate;
+use crate::olm::install::v1::{Refusal, RefusalKind};
 use crate::yaml::Node;
 
 /// The `cx` of every check. It reports findings in the name of the rule that is running.
@@ -27,6 +29,32 @@ impl<'a> Context<'a> {
     /// This is not for hiding a finding behind another: `yields_to` does that.
     pub(crate) fn as_operator_sdk(&self) -> bool {
         self.options.profile == Profile::OperatorSdk
+    }
+
+    /// Whether the bundle is judged for OLM v1, for a rule in which the two differ in a detail.
+    pub(crate) fn is_for_v1(&self) -> bool {
+        self.options.olm == OlmVersion::V1
+    }
+
+    /// Makes a finding of each of OLM v1's refusals of one kind.
+    pub(crate) fn report_refusals(&mut self, refusals: &[Refusal], kind: RefusalKind) {
+        for refusal in refusals.iter().filter(|refusal| refusal.kind == kind) {
+            let place = FindingPlace {
+                location: refusal.at.clone(),
+            };
+            let Reported { finding } = self
+                .report(place, &refusal.message)
+                .ends_in(refusal.fate)
+                .error_if(refusal.fate.is_some());
+
+            if let Some(help) = &refusal.help {
+                finding.help.clone_from(help);
+            }
+            if let Some(location) = refusal.rival.clone() {
+                let note = "the other one".to_owned();
+                finding.related.push(RelatedPlace { location, note });
+            }
+        }
     }
 
     /// Makes a finding with the rule's severity, help and fate, each of which can then be changed.

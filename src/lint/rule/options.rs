@@ -2,6 +2,8 @@
 
 use super::Optional;
 use crate::base::go::version::{self, Version};
+use crate::olm::install::OlmVersion;
+use crate::olm::install::v1::InstallSettings;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Profile {
@@ -15,6 +17,9 @@ pub(crate) enum Profile {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     pub(crate) profile: Profile,
+    pub(crate) olm: OlmVersion,
+    /// How OLM v1 is to install the bundle.
+    pub(crate) install: InstallSettings,
     /// The optional validators that run.
     pub(crate) selected: Vec<Optional>,
     /// The target cluster's version, as given. Among operator-sdk's optional values, a malformed

@@ -20,6 +20,7 @@ const STRICT_TYPES: Rule = Rule {
              makes no install plan. In a label of a kind that OLM sends as written it is only a \
              warning: the object is installed without its labels.",
     help: "put the value in quotes",
+    yields_to: &["extension/unreadable"],
     check: Check::File(strict_types),
     fails: &[
         &[CSV_ANNOTATIONS.set("certified", "false")],
@@ -97,6 +98,7 @@ const OWNED_CRD_MISSING: Rule = Rule {
         "load/csv-multiple",
     ],
     check: Check::Content(owned_crd_missing),
+    for_v1: ForV1::Silent,
     fails: &[&[OWNED.set("name", "widget.acme.example")]],
     passes: &[&[OWNED.set("name", "widgets.acme.example")]],
     ..Rule::OWN_ERROR

@@ -4,11 +4,11 @@ use super::shared::constraints::{check_constraint, check_constraint_keys};
 use super::shared::decoding::report_mismatches;
 use super::shared::metadata::{MetadataList, check_ignored_files};
 use super::shared::prelude::*;
-use super::shared::properties::{DeclaredProperties, MAX_OPENSHIFT_VERSION};
 use super::shared::ranges::check_range;
 use crate::base::go::version;
 use crate::kube::decode;
 use crate::olm::bundle::json_fault;
+use crate::olm::bundle::{DeclaredProperties, MAX_OPENSHIFT_VERSION};
 
 pub(super) const RULES: &[Rule] = &[
     FILE_IGNORED,
@@ -345,6 +345,7 @@ const DEPRECATED: Rule = Rule {
     fate: Some(Fate::NoPlan),
     help: "remove it; to warn users, add an `olm.deprecations` object to the catalog",
     check: Check::Bundle(deprecated),
+    for_v1: ForV1::Silent,
     fails: &[&[PROPERTIES.write("properties:\n- {type: olm.deprecated, value: {}}\n")]],
     passes: FILE_IGNORED.passes,
     ..Rule::OWN_ERROR

@@ -48,6 +48,7 @@ const V1_22: Rule = Rule {
     id: "removed-api/v1-22",
     summary: "A manifest uses an API that Kubernetes 1.22 removed",
     check: Check::Bundle(|bundle, cx| check_release(bundle, 22, cx)),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[EXTRA.write(
             "apiVersion: scheduling.k8s.io/v1beta1\n\
@@ -56,6 +57,7 @@ const V1_22: Rule = Rule {
              value: 10\n",
         )],
         &[BETA_CRD],
+        &[Edit::OlmV1, BETA_CRD],
     ],
     passes: &[&[EXTRA.write(
         "apiVersion: scheduling.k8s.io/v1\n\
@@ -68,13 +70,19 @@ const V1_22: Rule = Rule {
 
 /// Reports each manifest of an API that this minor version of Kubernetes removed.
 fn check_release(bundle: &Bundle, minor: u64, cx: &mut Context<'_>) {
-    let is_gone = is_reached(bundle, minor, cx);
+    // OLM v1 came after all of these removals.
+    let is_for_v1 = cx.is_for_v1() && !cx.as_operator_sdk();
+    let is_gone = is_reached(bundle, minor, cx) || (is_for_v1 && cx.options.k8s_version.is_none());
     for removed in removed_manifests(bundle).filter(|removed| removed.minor == minor) {
         let manifest = removed.manifest;
         let api_version = manifest.api_version();
         let kind = manifest.kind();
         let mut message = format!("`{api_version} {kind}` is gone from Kubernetes 1.{minor} on");
-        if api_version.starts_with("rbac.") {
+        if api_version.starts_with("rbac.") && is_for_v1 {
+            // OLM v1 does not convert it, which `extension/api-version` reports.
+            continue;
+        }
+        if api_version.starts_with("rbac.") && !cx.is_for_v1() {
             message.push_str("; OLM converts it, so it still installs");
         }
 
@@ -94,6 +102,7 @@ const V1_25: Rule = Rule {
     summary: "A manifest, or a resource that the CSV describes, uses an API that Kubernetes 1.25 \
               removed",
     check: Check::Bundle(v1_25),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[EXTRA.write(
             "apiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: widgets}\n",
@@ -179,6 +188,7 @@ const V1_26: Rule = Rule {
     id: "removed-api/v1-26",
     summary: "A manifest uses an API that Kubernetes 1.26 removed",
     check: Check::Bundle(|bundle, cx| check_release(bundle, 26, cx)),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[&[EXTRA.write(
         "apiVersion: autoscaling/v2beta2\n\
          kind: HorizontalPodAutoscaler\n\

@@ -185,3 +185,47 @@ fn operator_sdk_leaves_out_its_checks_of_manifests_for_a_chart() {
         }
     }
 }
+
+#[test]
+fn what_olm_v1_cannot_read_gives_one_error() {
+    let errors_with = |edit| {
+        let report = validate(&[edit], &Validator::new().olm_v1());
+        Vec::from_iter(report.findings().iter().map(|finding| finding.rule))
+    };
+
+    let notes = Edit::Write("manifests/NOTES.txt", "Raise the version.");
+    assert_eq!(errors_with(notes), ["load/manifest-undecodable"]);
+    let number = CONTAINER.set("env", "[{name: PORT, value: 8080}]");
+    assert_eq!(errors_with(number), ["extension/unreadable"]);
+}
+
+#[test]
+fn olm_v1_has_every_document_judged_and_each_fault_told_once() {
+    let documents = EXTRA.write(
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: first}\n---\n\
+         apiVersion: v1\nkind: List\nitems:\n\
+         - {apiVersion: v1, kind: ConfigMap, metadata: {name: Second}}\n",
+    );
+    let bad_label = SERVICE.set("/metadata/labels", "{team: a b}");
+    let report = validate(&[documents, bad_label], &Validator::new().olm_v1());
+
+    let found = report.findings().iter();
+    let rules = Vec::from_iter(found.map(|finding| finding.rule));
+    assert_eq!(rules, ["object/name", "object/label-invalid"]);
+    assert_eq!(report.findings()[0].location().unwrap().line(), 8);
+}
+
+#[test]
+fn olm_v1_goes_with_either_profile() {
+    let example = [
+        CSV.set(
+            "/spec/installModes",
+            "[{type: OwnNamespace, supported: true}]",
+        ),
+        CONTAINER.remove("image"),
+    ];
+    let report = validate(&example, &Validator::new().operator_sdk_profile().olm_v1());
+
+    assert!(has_finding(&report, "extension/install-mode"));
+    assert!(!has_finding(&report, "pod/container"));
+}

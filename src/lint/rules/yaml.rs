@@ -295,7 +295,10 @@ fn field_case(manifest: &Manifest, cx: &mut Context<'_>) {
     for (value, difference) in manifest.differences() {
         if let Discrepancy::Miscased { field } = difference {
             let subject = subject(value);
-            let message = format!("{subject} differs in case from the field `{field}`");
+            let mut message = format!("{subject} differs in case from the field `{field}`");
+            if cx.is_for_v1() {
+                message.push_str(", so with OLM v1 it is dropped");
+            }
             cx.report(value.key(), message)
                 .help(format!("write `{field}`"));
         }

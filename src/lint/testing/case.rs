@@ -67,6 +67,9 @@ impl Case {
         if selected.is_empty() {
             selected.extend(rule.validators().first());
         }
+        if rule.check.needs_v1() {
+            case.apply(Edit::OlmV1);
+        }
         case
     }
 
@@ -103,6 +106,10 @@ impl Case {
 
             Edit::OperatorSdkProfile => {
                 self.validator = self.validator.clone().operator_sdk_profile();
+            }
+            Edit::OlmV1 => self.validator = self.validator.clone().olm_v1(),
+            Edit::WatchNamespace(name) => {
+                self.validator = self.validator.clone().watch_namespace(name).unwrap();
             }
             Edit::Select(selector) => {
                 self.validator = self.validator.clone().select_optional(selector).unwrap();
@@ -275,6 +282,7 @@ impl Case {
                 bundle,
                 csv: bundle.csv().unwrap(),
                 facts: answers,
+                olm: self.validator.options.olm,
                 namespace: NAMESPACE,
                 by_hand: cluster.by_hand,
                 kubectl: "kubectl",

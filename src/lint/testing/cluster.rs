@@ -17,8 +17,10 @@ const USUAL_OBJECTS: [&str; 2] = [
 ];
 
 #[rustfmt::skip]
-const RESOURCES: [ServedResource; 22] = [
+const RESOURCES: [ServedResource; 24] = [
     global("APIService", "apiregistration.k8s.io/v1", "apiservices"),
+    namespaced("Certificate", "cert-manager.io/v1", "certificates"),
+    global("ClusterExtension", "olm.operatorframework.io/v1", "clusterextensions"),
     global("ClusterRole", RBAC, "clusterroles"),
     global("ClusterRoleBinding", RBAC, "clusterrolebindings"),
     namespaced("ClusterServiceVersion", OLM, "clusterserviceversions"),

@@ -2,8 +2,8 @@
 
 use crate::lint::report::{Finding, Severity};
 use crate::olm::bundle::{Bundle, Crd};
-use crate::olm::install::Install;
-use crate::olm::install::v0::prediction::Fate;
+use crate::olm::install::prediction::Fate;
+use crate::olm::install::{Install, OlmVersion};
 
 /// The rules whose warnings say what a cluster would need. A rule `cluster/*` looks whether it has.
 const SETTLED_BY_CLUSTER: [&str; 3] = [
@@ -64,6 +64,14 @@ fn is_harmless(finding: &Finding, install: &Install<'_>) -> bool {
         "bundle/crd-duplicate" => bundle
             .crds()
             .all(|crd| equals_first_of_its_name(crd, bundle)),
+        // OLM v1 has its own condition for this, and a finding that meets it has a fate.
+        "bundle/owned-crd-missing" if install.olm == OlmVersion::V1 => true,
+        // It reads every file, and needs every name.
+        "load/hidden-file" | "load/manifest-undecodable" | "object/name-missing"
+            if install.olm == OlmVersion::V1 =>
+        {
+            false
+        }
         // OLM goes by an entry's name and version, whatever its kind and however often it is there.
         "bundle/owned-crd-missing" => csv.owned_crds().all(|entry| {
             let crd = bundle.crd(&entry.field("name").text());

@@ -7,28 +7,39 @@ use super::{Subject, Validator, on_cluster};
 use crate::lint::facts::Facts;
 use crate::lint::report::{Report, Severity};
 use crate::lint::rule::Profile;
-use crate::olm::install::Install;
-use crate::olm::install::v0::prediction::{Fate, Prediction};
+use crate::olm::install::prediction::{Fate, Prediction};
+use crate::olm::install::{Install, OlmVersion};
 
 impl Validator {
     /// Puts to the install's `Answers` every question that `preflight` will, as far as the answers
     /// so far allow. Only the cluster rules run, since the others ask nothing.
-    pub(crate) fn ask_cluster(install: &Install<'_>) {
-        let validator = Self::new().for_cluster(install);
+    pub(crate) fn ask_cluster(&self, install: &Install<'_>) {
+        let validator = self.without_levels().for_cluster(install);
         validator.run_rules(&Subject::Install(install), &mut Report::default());
     }
 
     /// The findings, with a prediction of what OLM would make of the bundle.
     pub(crate) fn preflight(&self, install: &Install<'_>) -> Report {
         let mut report = self.clone().for_cluster(install).judge(install);
-        report.prediction = Some(predict(install));
+        report.prediction = Some(predict(self.without_levels(), install));
         report
+    }
+
+    /// The user's profile, levels and exceptions change nothing on the cluster.
+    fn without_levels(&self) -> Self {
+        let mut plain = Self::new();
+        plain.options.olm = self.options.olm;
+        plain.options.install = self.options.install.clone();
+        plain
     }
 
     /// The version that a cluster tells comes before one that the user gave.
     fn for_cluster(mut self, install: &Install<'_>) -> Self {
         if let Some(version) = install.facts.version() {
             self.options.k8s_version = Some(version.to_owned());
+        }
+        if install.olm == OlmVersion::V1 {
+            self.options.install = self.options.install.on_cluster(install);
         }
         self
     }
@@ -49,9 +60,8 @@ impl Validator {
     }
 }
 
-/// The user's levels and exceptions change nothing on the cluster, so this has none of them.
-fn predict(install: &Install<'_>) -> Prediction {
-    let report = Validator::new().for_cluster(install).judge(install);
+fn predict(validator: Validator, install: &Install<'_>) -> Prediction {
+    let report = validator.for_cluster(install).judge(install);
     let first_fate = report
         .findings()
         .iter()
@@ -60,8 +70,11 @@ fn predict(install: &Install<'_>) -> Prediction {
         .min();
 
     match first_fate {
-        Some(fate) => fate.prediction(),
-        None if report.passed() && is_all_checked(&report, install) => Prediction::SUCCEEDS,
+        Some(fate) => fate.prediction(install.olm),
+        None if report.passed() && is_all_checked(&report, install) => match install.olm {
+            OlmVersion::V0 => Prediction::SUCCEEDS,
+            OlmVersion::V1 => Prediction::INSTALLED,
+        },
         None => Prediction::UNKNOWN,
     }
 }

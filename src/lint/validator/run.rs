@@ -2,12 +2,13 @@
 
 use std::mem;
 
-use super::{Level, Subject, Validator, exceptions, follow_ons};
+use super::{Level, Subject, Validator, exceptions, follow_ons, for_v1};
 use crate::lint::report::{Finding, Report, Severity};
 use crate::lint::rule::{Check, Context, Profile};
 use crate::lint::rules::rules;
 use crate::olm::bundle::history::{self, Flaw};
 use crate::olm::bundle::{BundleFormat, Summary};
+use crate::olm::install::OlmVersion;
 
 impl Validator {
     /// Runs the chosen rules on a subject.
@@ -41,11 +42,16 @@ impl Validator {
     /// Adds the findings as the rules make them: before levels and exceptions, and in no order.
     pub(super) fn run_rules(&self, subject: &Subject<'_>, report: &mut Report) {
         let is_chart = self.takes_for_chart(subject);
-        for rule in rules() {
-            if !self.selects(rule) || (is_chart && rule.skips_charts) {
-                continue;
+        let chosen = rules().filter(|rule| self.selects(rule) && !(is_chart && rule.skips_charts));
+
+        report.olm = self.options.olm;
+        match self.options.olm {
+            OlmVersion::V0 => {
+                for rule in chosen {
+                    subject.apply(rule.check, &mut Context::new(rule, &self.options, report));
+                }
             }
-            subject.apply(rule.check, &mut Context::new(rule, &self.options, report));
+            OlmVersion::V1 => for_v1::run(chosen, subject, &self.options, report),
         }
         self.report_undecided(report);
 
@@ -93,7 +99,7 @@ impl Validator {
             finding.severity = self.severity_of(finding);
             if let Some(fate) = finding.fate {
                 finding.message.push_str("; ");
-                finding.message.push_str(&fate.described());
+                finding.message.push_str(&fate.described(self.options.olm));
             }
         }
 

@@ -134,6 +134,10 @@ impl BundleSubject<'_> {
             | Check::History(_)
             | Check::Catalog(_)
             | Check::Cluster(_)
+            | Check::Refusals(_)
+            | Check::Extension(_)
+            | Check::ExtensionOnCluster(_)
+            | Check::DroppedCrd(_)
             | Check::Undecided(_) => {}
         }
     }

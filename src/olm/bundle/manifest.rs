@@ -20,6 +20,32 @@ pub(crate) const CRD_KIND: &str = "CustomResourceDefinition";
 pub(super) const CRD_V1: &str = "apiextensions.k8s.io/v1";
 pub(super) const CRD_V1BETA1: &str = "apiextensions.k8s.io/v1beta1";
 
+/// The kinds that operator-sdk, opm and OLM v1 allow in a bundle.
+pub(crate) const SUPPORTED_KINDS: [&str; 22] = [
+    "ClusterRole",
+    "ClusterRoleBinding",
+    CSV_KIND,
+    "ConfigMap",
+    "ConsoleCLIDownload",
+    "ConsoleLink",
+    "ConsolePlugin",
+    "ConsoleQuickStart",
+    "ConsoleYAMLSample",
+    CRD_KIND,
+    "NetworkPolicy",
+    "PodDisruptionBudget",
+    "PodMonitor",
+    "PriorityClass",
+    "PrometheusRule",
+    "Role",
+    "RoleBinding",
+    "Secret",
+    "Service",
+    "ServiceAccount",
+    "ServiceMonitor",
+    "VerticalPodAutoscaler",
+];
+
 /// The built-in kinds whose Go types are known, under the same names.
 const BUILT_IN_KINDS: [&str; 11] = [
     "ClusterRole",
@@ -51,8 +77,10 @@ pub(crate) struct Manifest {
 
 impl Manifest {
     pub(crate) fn parse(path: &str, bytes: Bytes, limits: &Limits) -> Result<Self> {
-        let document = Document::parse(Arc::new(Source::new(path, bytes)), limits)?;
+        Document::parse(Arc::new(Source::new(path, bytes)), limits).map(Self::new)
+    }
 
+    pub(crate) fn new(document: Document) -> Self {
         let root = document.root();
         let kind = match object_fault(root) {
             None => root.get("kind").str().to_owned(),
@@ -60,14 +88,14 @@ impl Manifest {
         };
         let api_version = root.get("apiVersion").str().to_owned();
 
-        Ok(Self {
+        Self {
             document,
             kind,
             api_version,
             differences: OnceLock::new(),
             size: StoredSize::default(),
             schemas: OnceLock::new(),
-        })
+        }
     }
 
     pub(crate) fn document(&self) -> &Document {
@@ -111,6 +139,15 @@ impl Manifest {
     /// Whether it is of a kind that every cluster has, and that is neither CSV nor CRD.
     pub(crate) fn is_built_in(&self) -> bool {
         BUILT_IN_KINDS.contains(&self.kind())
+    }
+
+    /// Whether an object of one of the [`SUPPORTED_KINDS`] belongs to a namespace.
+    pub(crate) fn is_namespaced(&self) -> bool {
+        let kind = self.kind();
+        let is_of_cluster = kind.starts_with("ClusterRole")
+            || kind.starts_with("Console")
+            || matches!(kind, CRD_KIND | "PriorityClass");
+        !is_of_cluster
     }
 
     /// Whether OLM takes the object for a built-in one, by its kind, though it is of another group.

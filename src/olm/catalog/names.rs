@@ -14,7 +14,7 @@ pub(crate) mod schema {
 }
 
 /// The values of `type` in a bundle's properties.
-pub(super) mod property {
+pub(crate) mod property {
     /// The bundle's own package and version.
     pub(crate) const PACKAGE: &str = "olm.package";
     pub(crate) const PACKAGE_REQUIRED: &str = "olm.package.required";

@@ -96,6 +96,16 @@ pub(crate) struct CatalogBundle {
     /// Sorted.
     pub(crate) provides: Vec<Api>,
     pub(crate) requires: Vec<Need>,
+    pub(crate) has_constraint: bool,
+    /// `None` if the entry has neither the CSV nor its metadata.
+    pub(crate) csv: Option<CsvTraits>,
+}
+
+/// What a bundle's CSV says that decides whether OLM v1 takes it.
+pub(crate) struct CsvTraits {
+    /// Those that are supported.
+    pub(crate) install_modes: Vec<String>,
+    pub(crate) owns_api_service: bool,
 }
 
 /// An image that a bundle's operator uses.

@@ -37,5 +37,7 @@ fn without_version(bundle: &CatalogBundle) -> CatalogBundle {
         rank: None,
         provides: Vec::new(),
         requires: Vec::new(),
+        has_constraint: false,
+        csv: None,
     }
 }

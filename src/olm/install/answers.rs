@@ -126,8 +126,17 @@ impl Answers {
     }
 
     /// Whether a list has an object of this name that meets the further terms of a field selector.
-    /// Only metadata is read, so that no Secret's content is.
     pub(crate) fn has_named(&self, list: &str, name: &str, terms: &[&str]) -> Known<bool> {
+        Ok(self.metadata_of(list, name, terms)?.is_some())
+    }
+
+    /// That object. Only its metadata is read, so that no Secret's content is.
+    pub(crate) fn metadata_of(
+        &self,
+        list: &str,
+        name: &str,
+        terms: &[&str],
+    ) -> Known<Option<&Value>> {
         let by_name = format!("metadata.name={name}");
         let fields = [&[by_name.as_str()], terms].concat().join(",");
 
@@ -135,7 +144,7 @@ impl Answers {
         Ok(self
             .listed(query)?
             .iter()
-            .any(|object| name_of(object) == name))
+            .find(|object| name_of(object) == name))
     }
 
     /// The objects of one namespace, or of all.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::paths::{API_SERVICES, escaped};
-use super::{Answers, CRDS, Known, Query, list_path, text};
+use super::{Answers, CRDS, Known, OlmVersion, Query, list_path, text};
 use crate::olm::bundle::{Bundle, Csv, Manifest};
 use crate::yaml::Node;
 
@@ -13,6 +13,7 @@ pub(crate) struct Install<'a> {
     pub(crate) bundle: &'a Bundle,
     pub(crate) csv: Csv<'a>,
     pub(crate) facts: &'a Answers,
+    pub(crate) olm: OlmVersion,
     pub(crate) namespace: &'a str,
     /// Whether the CSV is applied with no Subscription, so that OLM creates nothing for it.
     pub(crate) by_hand: bool,
@@ -29,6 +30,10 @@ impl<'a> Install<'a> {
     /// The namespace's own object, if it exists.
     pub(crate) fn live_namespace(&self) -> Known<Option<&'a Value>> {
         self.facts.object("v1", None, "namespaces", self.namespace)
+    }
+
+    pub(crate) fn is_on_openshift(&self) -> Known<bool> {
+        Ok(self.facts.resources("security.openshift.io/v1")?.is_some())
     }
 
     /// The cluster's CRD of this name.

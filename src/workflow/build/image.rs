@@ -25,6 +25,8 @@ pub(crate) struct ImageOptions {
     /// For the image's manifest.
     pub(crate) annotations: BTreeMap<String, String>,
     pub(crate) validation: Validation,
+    /// The location of the version that the bundle must be a sound upgrade from.
+    pub(crate) previous: Option<String>,
 }
 
 /// What a bundle must pass to be built.
@@ -78,7 +80,12 @@ impl Draft {
             Validation::Skipped => Report::default(),
             Validation::With(rules) => {
                 refuse_catalog(&bundle, &labels, &self.name)?;
+                let location = options.previous.as_deref();
+                let previous = location
+                    .map(|location| input::load_previous(session, location))
+                    .transpose()?;
                 let facts = Facts {
+                    previous: previous.as_ref(),
                     dockerfile_labels: &self.unused_labels,
                     ..Facts::default()
                 };

@@ -5,6 +5,7 @@ use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use crate::base::error::Result;
 use crate::lint::report::{Finding, Report};
+use crate::oci::store::Address;
 
 /// What came of one target.
 pub(crate) struct Outcome {
@@ -61,6 +62,21 @@ impl FileOrigins {
 }
 
 impl Outcome {
+    /// For the bundle at a location, as the user typed it.
+    pub(crate) fn of_bundle_at(target: &str, result: Result<Report>) -> Self {
+        let mut origins = Vec::new();
+        if let Ok(Address::Directory(directory)) = Address::parse(target) {
+            origins.push(FileOrigin::of_bundle(&directory));
+        }
+
+        Self {
+            target: target.to_owned(),
+            origins: origins.into(),
+            is_catalog: false,
+            result,
+        }
+    }
+
     pub(crate) fn passed(&self) -> bool {
         self.result.as_ref().is_ok_and(Report::passed)
     }

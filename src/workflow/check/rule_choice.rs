@@ -7,6 +7,7 @@ use std::{env, io};
 use serde_json::{Map, Value};
 
 use crate::base::error::{Error, Result};
+use crate::base::hint::ClusterHint;
 use crate::base::observer::Observer;
 use crate::base::wording::quote;
 use crate::disk;
@@ -14,6 +15,7 @@ use crate::lint::config::{self, Config};
 use crate::lint::rule::IndexFile;
 use crate::lint::rule::Profile;
 use crate::lint::validator::{Level, Pattern, Validator};
+use crate::olm::install::OlmVersion;
 use crate::yaml::same_ignoring_case;
 
 /// The user's options, as typed. Each overrides the configuration file.
@@ -21,6 +23,8 @@ use crate::yaml::same_ignoring_case;
 pub(crate) struct RuleChoice {
     pub(crate) config_file: ConfigFile,
     pub(crate) profile: Option<Profile>,
+    pub(crate) olm: Option<OlmVersion>,
+    pub(crate) watch_namespace: Option<String>,
     pub(crate) k8s_version: Option<String>,
     /// Label selectors. An optional validator runs if any of them matches it.
     pub(crate) selectors: Vec<String>,
@@ -56,6 +60,7 @@ impl RuleChoice {
         if self.strict || config.strict {
             validator = validator.strict();
         }
+        validator = self.choose_olm(validator, &config, observer)?;
         validator = self.select_optional(validator, &config, observer)?;
 
         let config_directory = config_path.as_deref().and_then(Path::parent);
@@ -69,6 +74,35 @@ impl RuleChoice {
             validator = validator.with_level(pattern, level);
         }
         Ok(validator)
+    }
+
+    /// A watch namespace in the configuration waits until OLM v1 is asked for.
+    fn choose_olm(
+        &self,
+        validator: Validator,
+        config: &Config,
+        observer: &Observer,
+    ) -> Result<Validator> {
+        if self.olm.unwrap_or(config.olm) == OlmVersion::V0 {
+            if self.watch_namespace.is_some() {
+                return Err(Error::invalid("a watch namespace is a setting of OLM v1")
+                    .with_hint(ClusterHint::ChooseOlmV1));
+            }
+            return Ok(validator);
+        }
+
+        let Some(namespace) = self
+            .watch_namespace
+            .as_ref()
+            .or(config.watch_namespace.as_ref())
+        else {
+            return Ok(validator.olm_v1());
+        };
+        observer.note(
+            "A watch namespace needs OLM v1's feature gate SingleOwnNamespaceInstallSupport, \
+             which is off by default. This assumes that it is on.",
+        );
+        validator.watch_namespace(namespace)
     }
 
     fn select_optional(

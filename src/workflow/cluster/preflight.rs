@@ -4,9 +4,8 @@ use super::ClusterAccess;
 use crate::base::error::Result;
 use crate::lint::report::Report;
 use crate::lint::validator::Validator;
-use crate::oci::store::Address;
 use crate::olm::install::{Answers, Install};
-use crate::workflow::check::{FileOrigin, Outcome};
+use crate::workflow::check::Outcome;
 use crate::workflow::input;
 use crate::workflow::session::Session;
 
@@ -25,17 +24,7 @@ pub(crate) fn preflight(
     validator: &Validator,
     options: &PreflightOptions,
 ) -> Outcome {
-    let mut origins = Vec::new();
-    if let Ok(Address::Directory(directory)) = Address::parse(&options.target) {
-        origins.push(FileOrigin::of_bundle(&directory));
-    }
-
-    Outcome {
-        target: options.target.clone(),
-        origins: origins.into(),
-        is_catalog: false,
-        result: check(session, validator, options),
-    }
+    Outcome::of_bundle_at(&options.target, check(session, validator, options))
 }
 
 fn check(session: &Session, validator: &Validator, options: &PreflightOptions) -> Result<Report> {
@@ -51,13 +40,14 @@ fn check(session: &Session, validator: &Validator, options: &PreflightOptions) -
         bundle: &bundle,
         csv,
         facts: &unanswered,
+        olm: validator.options.olm,
         namespace: &options.namespace,
         by_hand: options.by_hand,
         kubectl: &kubectl,
     };
 
     let answers = options.cluster.read(session, &bundle, |answers| {
-        Validator::ask_cluster(&install.knowing(answers));
+        validator.ask_cluster(&install.knowing(answers));
     })?;
     Ok(validator.preflight(&install.knowing(&answers)))
 }

@@ -83,6 +83,15 @@ pub(crate) fn load_bundle(
         .map_err(|error| error.about(&address))
 }
 
+/// The version that an upgrade starts from. It must have a CSV, or nothing could be compared.
+pub(crate) fn load_previous(session: &Session, location: &str) -> Result<Bundle> {
+    let bundle = load_bundle(session, location, None).map_err(|error| error.about("--previous"))?;
+    bundle
+        .readable_csv()
+        .map_err(|error| error.about(format_args!("--previous {location}")))?;
+    Ok(bundle)
+}
+
 /// Reads a directory that is known to hold a catalog.
 pub(crate) fn read_catalog_directory(directory: &Path, limits: Limits) -> Result<Catalog> {
     Catalog::from_directory(directory, ReadDepth::Thorough, limits)

@@ -154,7 +154,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn absent_child(self) -> Self {
+    /// A node that is not there, with the place of this one.
+    pub(crate) fn absent_child(self) -> Self {
         Self {
             is_present: false,
             ..self

@@ -33,6 +33,7 @@ pub(super) const CRD_DUPLICATE: Rule = Rule {
     reason: "operator-sdk refuses the bundle; on a cluster one would overwrite the other.",
     help: "keep one of them",
     check: Check::Bundle(crd_duplicate),
+    for_v1: ForV1::Instead(Check::Refusals(RefusalKind::CrdDuplicate)),
     fails: &[&[Edit::Copy(CRD.file, "manifests/widgets.crd.yaml")]],
     passes: &[&[Edit::Move(CRD.file, "manifests/widgets.crd.yaml")]],
     ..ERROR_UNLESS_CHART
@@ -60,6 +61,7 @@ pub(super) const OWNED_CRD_MISSING: Rule = Rule {
            provides it",
     yields_to: IDENTITY_IN_DOUBT,
     check: Check::Content(owned_crd_missing),
+    for_v1: ForV1::Instead(Check::Refusals(RefusalKind::OwnedCrdMissing)),
     fails: &[
         &[CRD.delete()],
         &[CRD_VERSION.set("name", "v2")],

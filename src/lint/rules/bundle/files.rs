@@ -15,6 +15,7 @@ pub(super) const IGNORED_CONTENT: Rule = Rule {
              that does not parse. The rest never reaches the cluster.",
     help: "put each document in a file of its own",
     check: Check::Bundle(ignored_content),
+    for_v1: ForV1::Silent,
     fails: &[
         &[EXTRA.write(
             "apiVersion: v1\n\
@@ -84,6 +85,7 @@ pub(super) const SUBDIRECTORY: Rule = Rule {
              bundle extract` fails on it.",
     help: "move its files up one level, or out of the bundle",
     check: Check::Layout(subdirectory),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::Write("metadata/notes/owners", "acme")]],
     passes: &[&[Edit::Write("tests/notes/owners", "acme")]],
     ..Rule::OWN_WARNING
@@ -106,6 +108,7 @@ pub(super) const FILE_NAME: Rule = Rule {
     help: "name the file with letters, digits, `-`, `_` and `.`",
     yields_to: &["bundle/file-shadowed"],
     check: Check::Layout(file_name),
+    for_v1: ForV1::Silent,
     fails: &[
         &[Edit::Move(SERVICE.file, "manifests/widget:metrics.yaml")],
         &[Edit::Move(SERVICE.file, "manifests/widget metrics.yaml")],

@@ -18,6 +18,7 @@ pub(super) const SIZE_EXCEEDED: Rule = Rule {
              if it does not fit.",
     help: "shrink the largest files; descriptions in CRD schemas are usually most of them",
     check: Check::Bundle(size_exceeded),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::RandomData(1_100_000)]],
     passes: &[&[Edit::RandomData(950_000)]],
     ..ERROR_UNLESS_CHART
@@ -35,6 +36,7 @@ pub(super) const SIZE_NEAR_LIMIT: Rule = Rule {
     reason: "A little more, and the bundle will not unpack.",
     help: SIZE_EXCEEDED.help,
     check: Check::Bundle(size_near_limit),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::RandomData(950_000)]],
     passes: &[&[Edit::RandomData(850_000)]],
     ..WARNING_UNLESS_CHART
@@ -95,6 +97,7 @@ pub(super) const MANIFEST_TOO_LARGE: Rule = Rule {
     help: "shrink or split it; in a CRD, shorten the descriptions or drop an old version",
     yields_to: &["object/size", "object/spec"],
     check: Check::File(manifest_too_large),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[
             THREE_VERSIONS,
@@ -129,6 +132,10 @@ pub(super) const MANIFEST_TOO_LARGE: Rule = Rule {
 fn manifest_too_large(manifest: &Manifest, cx: &mut Context<'_>) {
     // JSON is at most a little longer than the YAML, and few files come near the limits.
     if manifest.document().source().bytes().len() < MOST_OBJECT_BYTES / 2 {
+        return;
+    }
+    // OLM v1 never sends the CSV.
+    if cx.is_for_v1() && manifest.kind() == CSV_KIND {
         return;
     }
     let Ok(json) = serde_json::to_vec(&manifest.root()) else {

@@ -26,6 +26,7 @@ pub(super) const ANNOTATIONS_FILE_NAME: Rule = Rule {
         "load/annotations-unparsable",
     ],
     check: Check::Layout(annotations_file_name),
+    for_v1: ForV1::Silent,
     fails: &[
         &[Edit::Move(ANNOTATIONS.file, "metadata/annotations.yml")],
         &[Edit::Move(SERVICE.file, "manifests/annotations.yaml")],
@@ -96,6 +97,7 @@ pub(super) const FILE_SHADOWED: Rule = Rule {
              Losing the CSV or a CRD is an error.",
     help: "name files with letters, digits, `-`, `_` and `.`",
     check: Check::Layout(file_shadowed),
+    for_v1: ForV1::Silent,
     fails: &[
         &[
             Edit::Move(SERVICE.file, "manifests/a b.yaml"),

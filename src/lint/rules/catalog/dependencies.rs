@@ -15,6 +15,7 @@ const DEPENDENCY_UNMET: Rule = Rule {
     reason: "A Subscription to the bundle ends in ResolutionFailed.",
     help: "add a version in that range, or widen the range",
     check: Check::Catalog(|_, packages, cx| report_unmet(packages, NeedScope::Inside, cx)),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::CatalogProperty(
         "{type: olm.package.required, value: {packageName: widget, versionRange: '>=9.0.0'}}",
     )]],
@@ -30,6 +31,7 @@ const DEPENDENCY_OUTSIDE: Rule = Rule {
     reason: "It installs only where another catalog of the cluster has that.",
     help: "make sure that users have a catalog with it",
     check: Check::Catalog(|_, packages, cx| report_unmet(packages, NeedScope::Outside, cx)),
+    for_v1: ForV1::Silent,
     fails: &[
         &[Edit::CatalogProperty(
             "{type: olm.package.required, value: {packageName: gadget, versionRange: '>=1.0.0'}}",

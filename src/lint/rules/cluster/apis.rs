@@ -32,7 +32,8 @@ const KIND_NOT_SERVED: Rule = Rule {
     help: "install the operator that defines it, or take the manifest out of the bundle",
     yields_to: &["object/kind-unsupported"],
     check: Check::Cluster(kind_not_served),
-    fails: &[&[READY, MONITOR]],
+    for_v1: ForV1::Instead(Check::ExtensionOnCluster(kind_not_served_for_v1)),
+    fails: &[&[READY, MONITOR], &[READY, Edit::OlmV1, MONITOR]],
     passes: &[
         &[READY],
         &[Edit::ByHand, MONITOR],
@@ -58,6 +59,27 @@ fn kind_not_served(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         if !install.will_define(&api) && install.facts.resource(api_version, &api.kind)?.is_none() {
             let message = format!("the cluster does not serve {api}");
             cx.report(object.root().get("apiVersion"), message);
+        }
+        Ok(())
+    })
+}
+
+/// OLM v1 corrects no `apiVersion`, and looks each kind up before it creates any CRD.
+fn kind_not_served_for_v1(
+    extension: &Extension<'_>,
+    install: &Install<'_>,
+    cx: &mut Context<'_>,
+) -> Known<()> {
+    check_each(extension.loaded.shipped(), |object| {
+        let (api_version, kind) = (object.api_version(), object.kind());
+        if install.facts.resource(api_version, kind)?.is_none() {
+            let message = format!("the cluster does not serve {api_version} {kind}");
+            cx.report(object.root().get("apiVersion"), message)
+                .yields_to(&[
+                    "extension/api-version",
+                    "removed-api/v1-22",
+                    "removed-api/v1-25",
+                ]);
         }
         Ok(())
     })
@@ -99,6 +121,7 @@ const CRD_IMMUTABLE: Rule = Rule {
     help: "keep what the cluster has; the only other way is to delete the CRD, and all its \
            objects with it",
     check: Check::Cluster(crd_immutable),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[&[LIVE_CRD, CRD.set("/spec/scope", "Cluster")]],
     passes: &[&[LIVE_CRD]],
     ..with_fate(&PLAN_FAILS)
@@ -107,7 +130,8 @@ const CRD_IMMUTABLE: Rule = Rule {
 fn crd_immutable(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
     check_each_update(install, |crd, live| {
         let live_scope = text(&live["spec"]["scope"]);
-        if crd.scope() != live_scope {
+        // OLM v1 refuses that itself, which `crd-upgrade/scope` reports.
+        if crd.scope() != live_scope && !cx.is_for_v1() {
             report_immutable(crd, "scope", live_scope, cx);
         }
 
@@ -225,6 +249,7 @@ const NAME_TAKEN: Rule = Rule {
     reason: "The CRD is stored, but never becomes established.",
     help: "choose another name, or remove the other CRD",
     check: Check::Cluster(name_taken),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[&[Edit::Cluster(
         "{kind: CustomResourceDefinition, metadata: {name: gadgets.acme.example}, status: \
          {acceptedNames: {shortNames: [widget]}}}",

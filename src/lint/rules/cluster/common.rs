@@ -45,6 +45,8 @@ pub(super) const CLUSTER_ERROR: Rule = Rule {
     when: When::Applicable,
     passes: &[&[READY]],
     yields_to: &["cluster/olm-missing"],
+    // Most of these rules are about Subscriptions, OperatorGroups and CSVs.
+    for_v1: ForV1::Silent,
     ..Rule::ERROR
 };
 

@@ -9,8 +9,8 @@ use super::common::{ADDED_WARNING, READY};
 use crate::base::go::range::Range;
 use crate::base::go::version;
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::properties::DeclaredProperties;
 use crate::olm::bundle::Api;
+use crate::olm::bundle::DeclaredProperties;
 use crate::olm::install::v0::csvs::{package_of, properties_of, provides};
 use crate::olm::install::{Install, Known, name_of, text};
 

@@ -39,6 +39,7 @@ const IMMUTABLE_CHANGED: Rule = Rule {
     help: "give the manifest a new name, or delete that object just before the install",
     yields_to: &["cluster/olm-missing", "object/kind-unsupported"],
     check: Check::Cluster(immutable_changed),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[PREVIOUS, SUBSCRIBED, BINDING, OTHER_BINDING],
         &[LIVE_SERVICE, SERVICE.set("/spec/clusterIP", "None")],

@@ -1,8 +1,9 @@
 //! What must be there before anything can be installed: OLM, and the right namespace.
 
-use super::common::{ADDED_ERROR, CLUSTER_ERROR, READY};
+use super::common::{ADDED_ERROR, CLUSTER_ERROR, READY, check_each};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::CSV_KIND;
+use crate::olm::install::v1::{EXTENSION_KIND, EXTENSIONS};
 use crate::olm::install::{Install, Known, OLM};
 
 pub(super) const RULES: &[Rule] = &[
@@ -14,19 +15,37 @@ pub(super) const RULES: &[Rule] = &[
 
 const OLM_MISSING: Rule = Rule {
     id: "cluster/olm-missing",
-    summary: "The cluster does not serve ClusterServiceVersions",
-    reason: "OLM is not installed there, or only OLM v1 is, which these checks do not cover.",
+    summary: "The cluster lacks the version of OLM that the bundle is judged for",
+    reason: "It does not serve ClusterServiceVersions or, for OLM v1, ClusterExtensions.",
     fate: Some(Fate::NoPhase),
-    help: "install OLM, or check the kubeconfig's context",
+    help: "install OLM, or check `--olm` and the kubeconfig's context",
     yields_to: &[],
     check: Check::Cluster(olm_missing),
-    fails: &[&[Edit::Unserved("clusterserviceversions")]],
+    for_v1: ForV1::Instead(Check::Cluster(olm_v1_missing)),
+    fails: &[
+        &[Edit::Unserved("clusterserviceversions")],
+        &[Edit::OlmV1, Edit::Unserved("clusterextensions")],
+    ],
     ..CLUSTER_ERROR
 };
 
 fn olm_missing(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
     if install.facts.resource(OLM, CSV_KIND)?.is_none() {
         cx.report(None, format!("the cluster does not serve {OLM} {CSV_KIND}"));
+    }
+    Ok(())
+}
+
+fn olm_v1_missing(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
+    if install
+        .facts
+        .resource(EXTENSIONS, EXTENSION_KIND)?
+        .is_none()
+    {
+        cx.report(
+            None,
+            format!("the cluster does not serve {EXTENSIONS} {EXTENSION_KIND}"),
+        );
     }
     Ok(())
 }
@@ -38,6 +57,7 @@ const STATUS_MISSING: Rule = Rule {
     help: "apply the CRDs of the OLM release that runs there",
     yields_to: &["cluster/olm-missing"],
     check: Check::Cluster(status_missing),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::Unserved("clusterserviceversions/status")]],
     ..OLM_MISSING
 };
@@ -59,13 +79,32 @@ const NAMESPACE_MISSING: Rule = Rule {
     reason: "Nothing can be created in it.",
     help: "wait until it is gone, and create it again",
     check: Check::Cluster(namespace_missing),
-    fails: &[&[Edit::Unserved("namespaces")]],
+    for_v1: ForV1::OnLoadedObjects,
+    fails: &[
+        &[Edit::Unserved("namespaces")],
+        &[
+            READY,
+            Edit::WatchNamespace("apps"),
+            CSV.set(
+                "/spec/installModes",
+                "[{type: SingleNamespace, supported: true}]",
+            ),
+        ],
+    ],
     ..CLUSTER_ERROR
 };
 
 fn namespace_missing(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
-    let name = install.namespace;
-    let Some(namespace) = install.live_namespace()? else {
+    let options = cx.options;
+    let watched = options.install.watch_namespace.as_deref();
+    let others = watched.filter(|watched| *watched != install.namespace);
+    check_each([install.namespace].into_iter().chain(others), |name| {
+        check_namespace(name, install, cx)
+    })
+}
+
+fn check_namespace(name: &str, install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
+    let Some(namespace) = install.facts.object("v1", None, "namespaces", name)? else {
         cx.report(None, format!("the cluster has no namespace {name}"))
             .help(format!("run: {} create namespace {name}", install.kubectl));
         return Ok(());

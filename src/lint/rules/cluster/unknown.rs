@@ -13,6 +13,7 @@ const UNKNOWN: Rule = Rule {
     help: "run the command as a user who may read that; `--deny cluster/unknown` makes this an \
            error",
     check: Check::Cluster(unknown),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[&[Edit::Forbidden("operatorgroups")]],
     ..CLUSTER_WARNING
 };

@@ -24,6 +24,7 @@ const SELECTOR_CHANGED: Rule = Rule {
     summary: "The namespace has one of the CSV's deployments with another selector",
     help: "delete that Deployment just before the install, or give the CSV's another name",
     check: Check::Cluster(selector_changed),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[&[Edit::Cluster(
         "{kind: Deployment, metadata: {name: widget-operator}, spec: {selector: {matchLabels: \
          {app: older}}}}",
@@ -71,6 +72,7 @@ const POD_SECURITY: Rule = Rule {
              what `restricted` asks for, so there that level gives warnings.",
     help: "change the pod, or the namespace's label `pod-security.kubernetes.io/enforce`",
     check: Check::Cluster(breaks_pod_security),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[BASELINE, POD.set("hostNetwork", "true")],
         &[Edit::Cluster(
@@ -94,7 +96,7 @@ fn breaks_pod_security(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()>
     for deployment in install.csv.deployments() {
         let template = deployment.fields("spec.template");
         let may_be_filled_in = level == SecurityLevel::Restricted
-            && is_openshift(install)?
+            && install.is_on_openshift()?
             && SecurityLevel::Baseline.violations(template).is_empty();
 
         for fault in level.violations(template) {
@@ -108,13 +110,6 @@ fn breaks_pod_security(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()>
     Ok(())
 }
 
-fn is_openshift(install: &Install<'_>) -> Known<bool> {
-    Ok(install
-        .facts
-        .resources("security.openshift.io/v1")?
-        .is_some())
-}
-
 const URGENT: Edit = POD.set("priorityClassName", "urgent");
 
 const CLASS_MISSING: Rule = Rule {
@@ -122,6 +117,7 @@ const CLASS_MISSING: Rule = Rule {
     summary: "A pod names a PriorityClass or RuntimeClass that the cluster lacks",
     help: "create the class, or take the name out of the pod",
     check: Check::Cluster(class_missing),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[READY, URGENT],
         &[READY, POD.set("runtimeClassName", "sandbox")],
@@ -195,6 +191,7 @@ const REFERENCE_MISSING: Rule = Rule {
     fate: Some(Fate::Undecided),
     help: "create it in the namespace",
     check: Check::Cluster(reference_missing),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[READY, NEEDS_SECRET],
         &[
@@ -252,7 +249,7 @@ fn will_be_created(needed: &Prerequisite<'_>, install: &Install<'_>) -> Known<bo
 
     let is_from_any_cluster =
         name == "kube-root-ca.crt" || Serving::of(install.csv).has_certificate_in(&name);
-    Ok(is_from_any_cluster || is_openshift(install)?)
+    Ok(is_from_any_cluster || install.is_on_openshift()?)
 }
 
 const QUOTA: Edit =
@@ -265,6 +262,7 @@ const LIMITS_UNCHECKED: Rule = Rule {
     fate: Some(Fate::Undecided),
     help: "check that it has room for the operator, and that its containers state what it asks for",
     check: Check::Cluster(limits_unchecked),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[QUOTA],
         &[Edit::Cluster("{kind: LimitRange, metadata: {name: team}}")],

@@ -6,8 +6,8 @@ use super::has_apis_removed_in_4_9;
 use crate::base::go::version::{self, Version};
 use crate::lint::report::Severity;
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::properties::MAX_OPENSHIFT_VERSION;
 use crate::lint::rules::shared::samples::BETA_CRD;
+use crate::olm::bundle::MAX_OPENSHIFT_VERSION;
 use crate::yaml::same_ignoring_case;
 
 const CAPPED: Edit = CSV_ANNOTATIONS.set(

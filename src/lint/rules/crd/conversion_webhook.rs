@@ -1,5 +1,7 @@
 //! How the API server reaches the webhook that converts between a CRD's versions.
 
+use std::collections::BTreeSet;
+
 use super::CRD_REFUSED;
 use crate::base::go::url::Url;
 use crate::kube::decode::decode_base64;
@@ -8,6 +10,7 @@ use crate::lint::rules::shared::fates::STAYS_PENDING;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::BETA_CRD;
 use crate::lint::rules::shared::workloads::{check_review_versions, check_service_path};
+use crate::olm::install::v1::render::converted_crd_names;
 
 /// A valid conversion webhook, for examples to build on.
 pub(super) const BY_WEBHOOK: Edit = CRD.set(
@@ -58,6 +61,7 @@ pub(super) const CLIENT_MISSING: Rule = Rule {
              created the CRD.",
     help: "give the client configuration a `service` with a name and a namespace",
     check: Check::Crd(client_missing),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[BY_WEBHOOK, client("null")],
         &[
@@ -123,6 +127,7 @@ pub(super) const SERVICE_INVALID: Rule = Rule {
     help: "give a `name` and a `namespace` (any will do, if OLM manages the webhook), and a path \
            such as `/convert`",
     check: Check::Crd(service_invalid),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[
         &[BY_WEBHOOK, client("{service: {name: widgets}}")],
         &[
@@ -200,6 +205,7 @@ pub(super) const CA_BUNDLE: Rule = Rule {
              to put in the real certificate.",
     help: "remove `caBundle`",
     check: Check::Crd(ca_bundle),
+    for_v1: ForV1::Instead(Check::Extension(ca_bundle_for_v1)),
     fails: &[&[
         BY_WEBHOOK,
         CRD.set("/spec/conversion/webhook/clientConfig/caBundle", "Cg=="),
@@ -207,6 +213,21 @@ pub(super) const CA_BUNDLE: Rule = Rule {
     passes: &[&[BY_WEBHOOK]],
     ..STAYS_PENDING
 };
+
+/// OLM v1 replaces the whole conversion of a CRD that one of the CSV's webhooks names.
+fn ca_bundle_for_v1(extension: &Extension<'_>, cx: &mut Context<'_>) {
+    let names = extension
+        .loaded
+        .csv()
+        .into_iter()
+        .flat_map(converted_crd_names);
+    let converted: BTreeSet<_> = names.map(Node::text).collect();
+    for crd in extension.loaded.bundle().crds() {
+        if !converted.contains(&crd.name().text()) {
+            ca_bundle(crd, cx);
+        }
+    }
+}
 
 fn ca_bundle(crd: Crd<'_>, cx: &mut Context<'_>) {
     let targets_older = cx

@@ -50,6 +50,7 @@ fn check_crd_name(name: Node<'_>, expected: &str, cx: &mut Context<'_>) {
 
 pub(super) const METADATA_INVALID: Rule = Rule {
     id: "crd/metadata-invalid",
+    for_v1: ForV1::OnLoadedObjects,
     summary: "A CRD has a namespace, or a malformed label, annotation, owner or finalizer",
     reason: "operator-sdk refuses the bundle and, but for the namespace, so does the API server.",
     help: "mend or remove the field; a CRD belongs to no namespace",

@@ -17,6 +17,7 @@ pub(super) const DEPLOYMENT_RULE: Rule = Rule {
               its group and version",
     help: "set `deploymentName` to the deployment that serves the API",
     check: Check::Csv(deployment),
+    for_v1: ForV1::Silent,
     fails: &[
         &[API_SERVICE, api_service("deploymentName", "gears")],
         &[
@@ -59,6 +60,7 @@ pub(super) const FIELDS: Rule = Rule {
     summary: "An owned API service has a malformed group, version or port, or no kind",
     help: "mend the field",
     check: Check::Csv(fields),
+    for_v1: ForV1::Silent,
     fails: &[
         &[API_SERVICE, api_service("version", "'1.0'")],
         &[API_SERVICE, api_service("group", "Gears.acme.example")],
@@ -98,6 +100,7 @@ pub(super) const TAKEN: Rule = Rule {
     reason: "The cluster has an APIService of that name already, and OLM does not take it over.",
     help: "give the API service a group of its own",
     check: Check::Content(taken),
+    for_v1: ForV1::Silent,
     fails: &[
         &[API_SERVICE, api_service("group", "acme.example")],
         &[API_SERVICE, api_service("group", "apps")],
@@ -178,6 +181,7 @@ pub(super) const REQUIRED: Rule = Rule {
              they were owned. That fails, so it never installs the rest.",
     help: "list the API under `nativeAPIs`, and ask for its operator with an `olm.gvk` dependency",
     check: Check::Csv(required),
+    for_v1: ForV1::Silent,
     fails: &[&[NO_API_SERVICES, REQUIRES_GEARS, WEBHOOK]],
     passes: &[
         &[NO_API_SERVICES, REQUIRES_GEARS],

@@ -66,6 +66,7 @@ pub(super) const OWNED_VERSION_SERVED: Rule = Rule {
     summary: "The version in the last owned entry for a CRD is not served",
     help: "serve that version, or list a served one last",
     check: Check::Content(owned_version_served),
+    for_v1: ForV1::Silent,
     fails: &[&[CRD_VERSION.set("served", "false")]],
     passes: &[&[CRD_VERSION.set("served", "true")]],
     ..STAYS_PENDING
@@ -99,6 +100,7 @@ pub(super) const NATIVE_API: Rule = Rule {
     fate: Some(Fate::RequirementsNotMet),
     help: "name the API's current version; the core group is `\"\"`",
     check: Check::Content(native_api),
+    for_v1: ForV1::Silent,
     fails: &[
         &[CSV.set(
             "/spec/nativeAPIs",

@@ -15,6 +15,7 @@ pub(super) const MARKED_AS_COPY: Rule = Rule {
     fate: Some(Fate::NoPhase),
     help: "remove it; it is left over from a CSV that was taken off a cluster",
     check: Check::Csv(marked_as_copy),
+    for_v1: ForV1::Silent,
     fails: &[
         &[CSV.set("/metadata/labels", "{olm.copiedFrom: operators}")],
         &[CSV_ANNOTATIONS.set(OPERATOR_NAMESPACE, "widgets")],

@@ -91,6 +91,7 @@ pub(super) const IMAGE_INVALID: Rule = Rule {
     fate: Some(Fate::InstallWaiting),
     help: "write HOST/PATH:TAG or HOST/PATH@sha256:DIGEST",
     check: Check::Csv(image_invalid),
+    for_v1: ForV1::OnLoadedObjects,
     fails: &[&[CONTAINER.set("image", "REPLACE_IMAGE")]],
     passes: &[&[CONTAINER.set("image", "registry.example/acme/widget-operator:v1.2.0")]],
     ..Rule::OWN_ERROR
@@ -122,6 +123,7 @@ pub(super) const INSTALL_STRATEGY: Rule = Rule {
     fate: Some(Fate::NoPlan),
     help: "write `deployment`",
     check: Check::Csv(install_strategy),
+    for_v1: ForV1::Silent,
     fails: &[&[CSV.set("/spec/install/strategy", "Deployment")]],
     passes: &[&[CSV.set("/spec/install/strategy", "deployment")]],
     ..Rule::OWN_ERROR

@@ -120,6 +120,7 @@ pub(super) const INSTALL_MODES_DUPLICATE: Rule = Rule {
     fate: Some(Fate::InvalidInstallModes),
     help: "keep one entry for each mode",
     check: Check::Csv(install_modes_duplicate),
+    for_v1: ForV1::Silent,
     fails: &[&[CSV.set(
         "/spec/installModes/-",
         "{type: AllNamespaces, supported: true}",

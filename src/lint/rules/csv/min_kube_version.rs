@@ -81,6 +81,7 @@ pub(super) const MIN_KUBE_VERSION_ABOVE_TARGET: Rule = Rule {
     fate: Some(Fate::RequirementsNotMet),
     help: "lower `minKubeVersion`, or validate for a newer cluster",
     check: Check::Csv(min_kube_version_above_target),
+    for_v1: ForV1::Silent,
     fails: &[
         &[Edit::K8sVersion("1.20")],
         &[

@@ -20,6 +20,7 @@ pub(super) const REQUIRED_CRD_IMPOSSIBLE: Rule = Rule {
         "dependencies/unsatisfiable",
     ],
     check: Check::Csv(required_crd_impossible),
+    for_v1: ForV1::Silent,
     fails: &[
         &[required(
             "[{name: Gears.acme.example, version: v1, kind: Gear}]",

@@ -3,10 +3,9 @@
 //! OLM decodes the CSV into its Go type and encodes it again. That fills in most required fields
 //! with empty values, so only lists, pointers and fields that Go omits when empty can be missing.
 
-use std::borrow::Cow;
-
 use crate::kube::decode::decode_base64;
 use crate::lint::rules::shared::fates::PLAN_FAILS;
+use crate::lint::rules::shared::list_keys::require_unique;
 use crate::lint::rules::shared::prelude::*;
 use crate::lint::rules::shared::samples::{WEBHOOK, webhook};
 
@@ -17,6 +16,7 @@ pub(super) const CSV_SCHEMA: Rule = Rule {
     help: "add or mend the field, or remove the repeat",
     yields_to: &["csv/required-field-missing"],
     check: Check::Csv(csv_schema),
+    for_v1: ForV1::Silent,
     fails: &[
         &[CONTAINER.set("env", "[{name: A, value: b}, {name: A, value: c}]")],
         &[CONTAINER.set("/ports/-", "{containerPort: 8443, protocol: TCP}")],
@@ -107,19 +107,19 @@ fn is_base64(text: &str) -> bool {
 }
 
 fn check_required_fields(csv: Csv<'_>, cx: &mut Context<'_>) {
-    require(csv.spec("install.spec"), "deployments", cx);
+    check_set(cx, csv.spec("install.spec"), "deployments");
     for deployment in csv.deployments() {
-        require(deployment.field("spec"), "selector", cx);
+        check_set(cx, deployment.field("spec"), "selector");
     }
     for permission in csv.permission_entries() {
-        require(permission.node, "rules", cx);
+        check_set(cx, permission.node, "rules");
     }
     for rule in csv.policy_rules() {
-        require(rule, "verbs", cx);
+        check_set(cx, rule, "verbs");
     }
     for webhook in csv.webhooks() {
-        require(webhook, "sideEffects", cx);
-        require(webhook, "admissionReviewVersions", cx);
+        check_set(cx, webhook, "sideEffects");
+        check_set(cx, webhook, "admissionReviewVersions");
     }
 }
 
@@ -128,7 +128,7 @@ fn check_required_fields(csv: Csv<'_>, cx: &mut Context<'_>) {
 fn check_required_pod_fields(pod: Node<'_>, cx: &mut Context<'_>) {
     for volume in pod.field("volumes").items() {
         if let Some(scale_io) = volume.field("scaleIO").set() {
-            require(scale_io, "secretRef", cx);
+            check_set(cx, scale_io, "secretRef");
         }
         for source in volume.fields("projected.sources").items() {
             if let Some(certificate) = source.field("podCertificate").set() {
@@ -145,13 +145,6 @@ fn check_required_pod_fields(pod: Node<'_>, cx: &mut Context<'_>) {
                 check_given(cx, codes, "operator");
             }
         }
-    }
-}
-
-fn require(owner: Node<'_>, field: &str, cx: &mut Context<'_>) {
-    let value = owner.field(field);
-    if !value.is_set() {
-        cx.report(value, format!("`{field}` is missing"));
     }
 }
 
@@ -183,29 +176,4 @@ fn check_list_keys(csv: Csv<'_>, cx: &mut Context<'_>) {
             }
         }
     }
-}
-
-/// Reports each item of a list that agrees with an earlier one in all of `keys`.
-fn require_unique(owner: Node<'_>, field: &str, keys: &[&str], cx: &mut Context<'_>) {
-    let items = owner.field(field).items();
-    for Duplicate { first, again } in duplicates(items, |item| key_values(item, keys)) {
-        let identity = quote(&key_values(again, keys).join("/"));
-        let message = format!("{identity} is in `{field}` twice");
-        cx.report(again.field(keys[0]), message)
-            .related(first.field(keys[0]), "first listed here");
-    }
-}
-
-/// An item's values for these keys, after the one default that the schema has among them.
-fn key_values<'a>(item: Node<'a>, keys: &[&str]) -> Vec<Cow<'a, str>> {
-    let mut values = Vec::new();
-    for &key in keys {
-        let value = item.field(key).text();
-        if key == "protocol" && value.is_empty() {
-            values.push("TCP".into());
-        } else {
-            values.push(value);
-        }
-    }
-    values
 }

@@ -24,6 +24,7 @@ pub(super) const ANNOTATIONS_SIZE: Rule = Rule {
            is usually the largest",
     yields_to: &["object/labels"],
     check: Check::Content(annotations_size),
+    for_v1: ForV1::Silent,
     fails: &[
         &[Edit::Padding(CSV_ANNOTATIONS, "notes", 261_700)],
         &[
@@ -94,6 +95,7 @@ pub(super) const PLAN_SIZE: Rule = Rule {
     help: "ship fewer objects or CRD versions, or shorter properties",
     yields_to: &["csv/annotations-size"],
     check: Check::Content(plan_size),
+    for_v1: ForV1::Silent,
     fails: &[&[
         ONE_PROPERTY,
         LONG_PROPERTY,

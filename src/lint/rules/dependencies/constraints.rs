@@ -86,6 +86,7 @@ pub(super) const CONSTRAINT_INVALID: Rule = Rule {
              are only a warning: OLM reads one of them.",
     help: "give each constraint one complete condition, and combine several with `all` or `any`",
     check: Check::Layout(constraint_invalid),
+    for_v1: ForV1::Silent,
     fails: &[
         &[DEPENDENCIES.write(
             "dependencies:\n- type: olm.constraint\n  value:\n    package: {packageName: gears}\n",

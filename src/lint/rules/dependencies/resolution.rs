@@ -10,8 +10,8 @@ use crate::kube::built_in;
 use crate::kube::metadata::Fault;
 use crate::lint::rules::shared::constraints::stated_forms;
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::properties::DeclaredProperties;
 use crate::olm::bundle::Api;
+use crate::olm::bundle::DeclaredProperties;
 use crate::yaml::write::json;
 
 /// Of all ranges and constraints together.
@@ -152,6 +152,7 @@ pub(super) const UNSATISFIABLE: Rule = Rule {
         "properties/unresolvable",
     ],
     check: Check::Content(unsatisfiable),
+    for_v1: ForV1::Silent,
     fails: &[
         &[DEPENDENCIES.write(
             "dependencies:\
@@ -350,6 +351,7 @@ pub(super) const BUILT_IN_API: Rule = Rule {
     help: "list it under the CSV's `nativeAPIs` instead",
     yields_to: &["dependencies/gvk-incomplete", "dependencies/unsatisfiable"],
     check: Check::Content(built_in_api),
+    for_v1: ForV1::Silent,
     fails: &[
         &[DEPENDENCIES.write(
             "dependencies:\

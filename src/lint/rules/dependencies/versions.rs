@@ -35,6 +35,7 @@ pub(super) const RANGE_MISREAD: Rule = Rule {
     help: RANGE_HELP,
     yields_to: &["dependencies/unsatisfiable"],
     check: Check::Layout(range_misread),
+    for_v1: ForV1::Silent,
     fails: &[&[DEPENDENCIES.write(
         "dependencies:\
          \n- type: olm.package\

@@ -13,6 +13,7 @@ pub(super) const ANNOTATION_MISSING: Rule = Rule {
     help: "add the annotation",
     yields_to: &["load/annotations-not-found"],
     check: Check::Layout(annotation_missing),
+    for_v1: ForV1::Instead(Check::Refusals(RefusalKind::PackageMissing)),
     fails: &[
         &[ANNOTATIONS.remove(annotations::PACKAGE)],
         &[ANNOTATIONS.remove(annotations::CHANNELS)],

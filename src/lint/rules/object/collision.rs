@@ -13,6 +13,7 @@ pub(super) const KIND_COLLISION: Rule = Rule {
              one is invalid.",
     help: "remove the file; a sample resource belongs in `alm-examples`",
     check: Check::Object(kind_collision),
+    for_v1: ForV1::Silent,
     fails: &[
         &[EXTRA.write("apiVersion: acme.example/v1\nkind: Service\nmetadata: {name: sample}\n")],
         &[EXTRA.write("apiVersion: acme.example/v1\nkind: Role\nmetadata: {name: sample}\n")],

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use crate::kube::split_api_version;
 use crate::lint::rules::shared::metadata::annotation;
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::properties::DeclaredProperties;
 use crate::olm::bundle::Api;
+use crate::olm::bundle::DeclaredProperties;
 use crate::olm::bundle::annotations::OPENSHIFT_VERSIONS;
 
 pub(super) const RULES: &[Rule] = &[API_UNDECLARED];

@@ -1,10 +1,9 @@
 //! Objects that OLM submits, and that the cluster has no place for, whatever their fields.
 
 use crate::base::location::Location;
+use crate::kube::MOST_OBJECT_BYTES;
 use crate::kube::built_in::{self, Availability};
-use crate::kube::removed::removed_in;
-use crate::kube::{MOST_OBJECT_BYTES, split_api_version};
-use crate::lint::rules::shared::built_in::check_built_in;
+use crate::lint::rules::shared::built_in::check_api_version;
 use crate::lint::rules::shared::fates::PLAN_FAILS;
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::{CRD_KIND, CSV_KIND};
@@ -27,6 +26,7 @@ pub(super) const API_VERSION: Rule = Rule {
     help: "write the `apiVersion` that the kind is served under",
     yields_to: &["object/kind-unsupported", "object/kind"],
     check: Check::Object(api_version),
+    for_v1: ForV1::Silent,
     fails: &[
         &[POLICY, EXTRA.set("apiVersion", "extensions/v1beta1")],
         &[POLICY, EXTRA.set("apiVersion", "v1")],
@@ -43,47 +43,9 @@ pub(super) const API_VERSION: Rule = Rule {
     ..PLAN_FAILS
 };
 
-/// The versions that there are of the other groups whose kinds OLM installs.
-const EXTENSION_VERSIONS: [(&str, &[&str]); 3] = [
-    ("autoscaling.k8s.io", &["v1", "v1beta2", "v1beta1"]),
-    ("console.openshift.io", &["v1", "v1alpha1"]),
-    ("monitoring.coreos.com", &["v1"]),
-];
-
 fn api_version(object: &Manifest, cx: &mut Context<'_>) {
-    if !object.is_sent_as_written() {
-        return;
-    }
-
-    let place = object.root().get("apiVersion");
-    let kind = object.kind();
-    let api_version = object.api_version();
-    let (group, version) = split_api_version(api_version);
-    if version.is_empty() {
-        cx.report(place, format!("the {kind} has no `apiVersion`"));
-        return;
-    }
-
-    // The rules `removed-api/*` begin with Kubernetes 1.22.
-    if let Some(minor) = removed_in(api_version, kind) {
-        if minor < 22 {
-            let message = format!("`{api_version} {kind}` is gone from Kubernetes 1.{minor} on");
-            cx.report(place, message);
-        }
-        return;
-    }
-
-    if let Some((_, versions)) = EXTENSION_VERSIONS.iter().find(|(name, _)| *name == group) {
-        if !versions.contains(&version) {
-            let message = format!("no known release serves {}", quote(api_version));
-            cx.report(place, message).error_if(false);
-        }
-    } else if built_in::availability(api_version, kind) == Availability::NotYet {
-        // The kinds that OLM installs are old, and none of them will join Kubernetes.
-        let message = format!("Kubernetes has no {kind} in {}", quote(api_version));
-        cx.report(place, message);
-    } else {
-        check_built_in(place, api_version, kind, cx);
+    if object.is_sent_as_written() {
+        check_api_version(object, cx);
     }
 }
 
@@ -96,6 +58,7 @@ pub(super) const OWNER_MISSING: Rule = Rule {
     help: "remove `ownerReferences`; OLM sets the owners",
     yields_to: &["object/metadata-invalid", "object/labels"],
     check: Check::Content(owner_missing),
+    for_v1: ForV1::Silent,
     fails: &[
         &[SERVICE.set(
             "/metadata/ownerReferences",
@@ -127,7 +90,7 @@ fn owner_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
             .ends_in(None);
     }
 
-    for object in bundle.objects().filter(|object| is_namespaced(object)) {
+    for object in bundle.objects().filter(|object| object.is_namespaced()) {
         for owner in object.metadata().get("ownerReferences").items() {
             let name = owner.field("name");
             if owner.field("kind").str() == CSV_KIND && name.text() != csv.name().text() {
@@ -136,11 +99,6 @@ fn owner_missing(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
             }
         }
     }
-}
-
-fn is_namespaced(object: &Manifest) -> bool {
-    let kind = object.kind();
-    !kind.starts_with("Cluster") && !kind.starts_with("Console") && kind != "PriorityClass"
 }
 
 pub(super) const SIZE: Rule = Rule {
@@ -165,7 +123,7 @@ fn size(manifest: &Manifest, cx: &mut Context<'_>) {
 
     let spec = manifest.root().field("spec");
     let bytes = match manifest.kind() {
-        CSV_KIND => json::compact(&spec).len(),
+        CSV_KIND if !cx.is_for_v1() => json::compact(&spec).len(),
         CRD_KIND => stored_schema_bytes(spec.field("versions")),
         _ => return,
     };

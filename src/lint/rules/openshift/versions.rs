@@ -4,10 +4,10 @@ use super::releases::{OfferedReleases, OpenShiftRelease};
 use crate::base::go::version;
 use crate::lint::rules::shared::metadata::annotation;
 use crate::lint::rules::shared::prelude::*;
-use crate::lint::rules::shared::properties::{DeclaredProperties, MAX_OPENSHIFT_VERSION};
 use crate::lint::rules::shared::removed_apis::{RemovedManifest, removed_manifests};
 use crate::lint::rules::shared::samples::BETA_CRD;
 use crate::olm::bundle::annotations::{OPENSHIFT_VERSIONS, as_typed};
+use crate::olm::bundle::{DeclaredProperties, MAX_OPENSHIFT_VERSION};
 
 pub(super) const RULES: &[Rule] = &[
     VERSIONS_INVALID,
@@ -52,6 +52,7 @@ const MIN_KUBE_VERSION: Rule = Rule {
     reason: "Users of that release see the bundle in their catalog, and its CSV stays Pending.",
     help: "start the range at a later release, or lower `minKubeVersion`",
     check: Check::Content(min_kube_version),
+    for_v1: ForV1::Silent,
     fails: &[&[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.7")]],
     passes: &[&[ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.8")]],
     ..Rule::OWN_WARNING
@@ -153,6 +154,7 @@ const KIND_TOO_NEW: Rule = Rule {
              unless their patch release has learnt the kind.",
     help: "start the range at a later release, or have the operator create the object",
     check: Check::Layout(kind_too_new),
+    for_v1: ForV1::Silent,
     fails: &[&[NETWORK_POLICY, ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.16")]],
     passes: &[
         &[NETWORK_POLICY, ANNOTATIONS.set(OPENSHIFT_VERSIONS, "v4.20")],

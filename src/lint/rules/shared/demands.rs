@@ -15,8 +15,8 @@
 //! A table says nothing of types, which `kube::decode` checks. What no table can say, such as how
 //! two fields must relate, is a function in it.
 
-use super::duplicates::{Duplicate, duplicates};
 use super::fields::{check_bounds, check_choice, check_name, is_item, role_of};
+use crate::base::duplicates::{Duplicate, duplicates};
 use crate::base::wording::{list, quote};
 use crate::kube::addresses::{AddressRange, parse_address};
 use crate::kube::metadata::{View, label_faults};

@@ -1,13 +1,20 @@
 //! The bases of rules whose faults a cluster refuses, by what the user would see there.
 
-use crate::lint::rule::{Rule, When};
-use crate::olm::install::v0::prediction::Fate;
+use crate::lint::rule::example::Edit;
+use crate::lint::rule::{ForV1, Rule, When};
+use crate::olm::install::prediction::Fate;
+
+/// The API server refuses an object whichever OLM sends it.
+const ON_CLUSTER: Rule = Rule {
+    for_v1: ForV1::OnLoadedObjects,
+    ..Rule::OWN_ERROR
+};
 
 pub(crate) const PLAN_FAILS: Rule = Rule {
     reason: "The API server refuses the object. The install plan fails after a minute of \
              retries, and the CSV, if it was created, stays Pending.",
     fate: Some(Fate::PlanFails),
-    ..Rule::OWN_ERROR
+    ..ON_CLUSTER
 };
 
 /// operator-sdk runs the API server's checks on a CRD, so it has these too.
@@ -19,18 +26,33 @@ pub(crate) const REFUSED_BY_BOTH: Rule = Rule {
 pub(crate) const STAYS_PENDING: Rule = Rule {
     reason: "Everything is created, and the install plan may say Complete, but OLM waits for good.",
     fate: Some(Fate::RequirementsNotMet),
-    ..Rule::OWN_ERROR
+    ..ON_CLUSTER
 };
 
 pub(crate) const INSTALL_FAILS: Rule = Rule {
     reason: "The CSV is accepted, but the API server refuses what OLM makes of it, again and \
              again.",
     fate: Some(Fate::InstallComponentFailed),
-    ..Rule::OWN_ERROR
+    ..ON_CLUSTER
 };
 
 pub(crate) const NO_PODS: Rule = Rule {
     reason: "The Deployment is stored, but the API server refuses its pods.",
     fate: Some(Fate::InstallWaiting),
-    ..Rule::OWN_ERROR
+    ..ON_CLUSTER
+};
+
+/// The base of a fault that only OLM v1 has. It is an error in either profile.
+pub(crate) const REFUSED_BY_V1: Rule = Rule {
+    when: When::Applicable,
+    since: "0.1.1",
+    fate: Some(Fate::ExtensionRefused),
+    passes: &[&[Edit::OlmV1]],
+    ..Rule::ERROR
+};
+
+/// The base of a fault in an object that only OLM v1 makes, or sends as it does.
+pub(crate) const APPLY_FAILS: Rule = Rule {
+    fate: Some(Fate::InstallComponentFailed),
+    ..REFUSED_BY_V1
 };

@@ -64,6 +64,14 @@ pub(crate) fn check_given(cx: &mut Context<'_>, owner: Node<'_>, field: &str) {
     }
 }
 
+/// Reports a field that is absent or null.
+pub(crate) fn check_set(cx: &mut Context<'_>, owner: Node<'_>, field: &str) {
+    let value = owner.field(field);
+    if !value.is_set() {
+        cx.report(value, format!("`{field}` is missing"));
+    }
+}
+
 /// Reports a whole number outside the bounds. An absent one passes.
 pub(crate) fn check_bounds(cx: &mut Context<'_>, node: Node<'_>, bounds: RangeInclusive<i64>) {
     let Some(number) = node.as_i64() else {

@@ -43,3 +43,13 @@ pub(crate) const fn api_service(field: &'static str, yaml: &'static str) -> Edit
     CSV.at("/spec/apiservicedefinitions/owned/0")
         .set(field, yaml)
 }
+
+/// Adds a deployment with the name of the fixture's, and another pod.
+pub(crate) const SECOND_DEPLOYMENT: Edit = CSV.set(
+    "/spec/install/spec/deployments/-",
+    "{name: widget-operator, spec: {selector: {matchLabels: &labels {app: widget-operator}}, \
+     template: {metadata: {labels: *labels}, spec: {containers: [{name: gears, image: gears}]}}}}",
+);
+
+/// Gives that webhook a port, without which it is valid for OLM v0 alone.
+pub(crate) const WEBHOOK_PORT: Edit = webhook("containerPort", "443");

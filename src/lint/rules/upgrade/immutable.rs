@@ -28,6 +28,7 @@ const STORED_VERSION_DROPPED: Rule = Rule {
     help: "keep the version, with `served: false` and `storage: false`; drop it in a later \
            release, after the operator has migrated the objects and `status.storedVersions`",
     check: Check::Upgrade(stored_version_dropped),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::Previous(&[CRD_VERSION.set("name", "v1beta1")])]],
     ..UPGRADE_PLAN_FAILS
 };
@@ -50,6 +51,7 @@ const SCOPE_CHANGED: Rule = Rule {
     summary: "A CRD's scope changes",
     help: "keep the scope, and give the other scope a kind of its own",
     check: Check::Upgrade(scope_changed),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::Previous(&[CRD.set("/spec/scope", "Cluster")])]],
     ..UPGRADE_PLAN_FAILS
 };

@@ -27,6 +27,7 @@ const CRD_NAME_TAKEN: Rule = Rule {
     help: "keep the CRD's plural, or change its kind and its other names too",
     when: When::Applicable,
     check: Check::Upgrade(crd_name_taken),
+    for_v1: ForV1::Silent,
     fails: &[&[Edit::Previous(&[OTHER_PLURAL, OTHER_NAME])]],
     passes: &[
         &[UNCHANGED],
@@ -109,6 +110,7 @@ const OBJECT_IN_THE_WAY: Rule = Rule {
     help: "give the deployment another name, or the API service another group or version",
     when: When::Applicable,
     check: Check::Upgrade(object_in_the_way),
+    for_v1: ForV1::Silent,
     fails: &[
         &[EARLIER_SECRET, WEBHOOK],
         &[

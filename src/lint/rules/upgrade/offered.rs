@@ -25,6 +25,7 @@ const INSTALL_MODE_DROPPED: Rule = Rule {
              UnsupportedOperatorGroup. It is an error if no earlier mode is left.",
     help: "keep the mode, or tell its users to change their OperatorGroup first",
     check: Check::Upgrade(install_mode_dropped),
+    for_v1: ForV1::Silent,
     fails: &[
         &[Edit::Previous(&[
             CSV.set("/spec/installModes/0/supported", "true")
@@ -116,6 +117,8 @@ fn api_dropped(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
         let place = match crds {
             Some(crds) if stops_the_upgrade(crds, &api.version) => continue,
             Some(crds) => crds.new.spec("versions"),
+            // `crd-upgrade/dropped` says what becomes of the whole CRD.
+            None if cx.is_for_v1() => continue,
             None => upgrade.new.csv.spec("customresourcedefinitions"),
         };
         let message = format!("the previous version serves {api}, and this one does not");

@@ -20,6 +20,7 @@ const FIELD_REQUIRED: Rule = Rule {
     summary: "A field becomes required, and had no default in the previous version",
     help: "leave it optional; or give it a `default` now, and require it in a later release",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Required, cx)),
+    for_v1: ForV1::Silent,
     fails: &[
         &[
             UNCHANGED,
@@ -61,6 +62,7 @@ const FIELD_REMOVED: Rule = Rule {
              at the next write.",
     help: "keep the field in this API version, and drop it in a new one",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Removed, cx)),
+    for_v1: ForV1::Silent,
     fails: &[
         &[WITH_SIZE],
         &[Edit::Previous(&[
@@ -79,6 +81,7 @@ const FIELD_RETYPED: Rule = Rule {
     summary: "A field changes its type",
     help: "add a field of the new type under another name",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Retyped, cx)),
+    for_v1: ForV1::Silent,
     fails: &[&[WITH_SIZE, SCHEMA.set("/properties/size", "{type: string}")]],
     passes: &[
         &[WITH_SIZE, SCHEMA.set("/properties/size", "{type: number}")],
@@ -100,6 +103,7 @@ const FIELD_NARROWED: Rule = Rule {
              does not fit. It leaves out list types and CEL rules, which refuse later writes.",
     help: "keep accepting the old values in this API version",
     check: Check::Upgrade(|upgrade, cx| report(upgrade, Effect::Narrowed, cx)),
+    for_v1: ForV1::Silent,
     fails: &[
         &[
             WITH_SIZE,

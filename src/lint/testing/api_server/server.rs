@@ -9,6 +9,9 @@ use tokio::sync::OnceCell;
 use super::client::{ApiClient, Reply};
 use super::from_csv::{self, items};
 use crate::olm::bundle::{Bundle, CSV_KIND, Manifest};
+use crate::olm::install::v1::{
+    CertificateProvider, Extension, InstallSettings, LoadedBundle, RefusalKind,
+};
 
 const CRDS: &str = "apiextensions.k8s.io/v1";
 const CSV_DEFINITION: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/\
@@ -46,6 +49,38 @@ impl ApiServer {
         Ok(())
     }
 
+    /// Submits the objects that OLM v1 renders, but for those that need cert-manager.
+    pub(super) async fn install_as_v1(
+        &self,
+        bundle: &Bundle,
+        settings: &InstallSettings,
+    ) -> Verdict {
+        let settings = InstallSettings {
+            namespace: Some("default".into()),
+            watch_namespace: settings.watch_namespace.as_ref().map(|_| "default".into()),
+            certificates: CertificateProvider::OpenShift,
+        };
+        let loaded = LoadedBundle::of(bundle);
+        let extension = Extension::new(&loaded, &settings);
+
+        // Without its Go types, OLM v1 would have nothing to send.
+        let mut refusals = extension.refusals.iter();
+        if let Some(refusal) = refusals.find(|refusal| refusal.kind == RefusalKind::Unreadable) {
+            return Err(refusal.message.clone());
+        }
+        for rendered in &extension.objects {
+            let mut object = rendered.to_json();
+            if bundle
+                .object(&rendered.kind, &rendered.name)
+                .is_some_and(Manifest::is_sent_as_written)
+            {
+                drop_unreadable_labels(&mut object);
+            }
+            self.send(object).await?;
+        }
+        Ok(())
+    }
+
     async fn submit(&self, manifest: &Manifest) -> Reply {
         let mut object = as_json(manifest);
         if manifest.kind() == CSV_KIND {
@@ -53,7 +88,10 @@ impl ApiServer {
         } else if manifest.is_sent_as_written() {
             drop_unreadable_labels(&mut object);
         }
+        self.send(object).await
+    }
 
+    async fn send(&self, object: Value) -> Reply {
         // A dry run stops short of storage, which alone refuses a version or allots a node port.
         if has_resource_version(&object) {
             return self.client.create(&object).await;

@@ -9,7 +9,9 @@ use crate::base::reference::Reference;
 use crate::base::wording::quote;
 use crate::olm::bundle::{Api, Rank};
 use crate::olm::catalog::names::property;
-use crate::olm::catalog::object::{CatalogBundle, FaultKind, LocatedText, Need, RelatedImage};
+use crate::olm::catalog::object::{
+    CatalogBundle, CsvTraits, FaultKind, LocatedText, Need, RelatedImage,
+};
 
 /// `None` if the bundle has no name.
 pub(super) fn read_bundle(
@@ -48,6 +50,8 @@ pub(super) fn read_bundle(
         rank: declared.rank,
         provides: declared.provides,
         requires: declared.requires,
+        has_constraint: count_of_type(&properties, property::CONSTRAINT) > 0,
+        csv: declared.csv,
     })
 }
 
@@ -64,6 +68,7 @@ struct DeclaredFacts {
     rank: Option<Rank>,
     provides: Vec<Api>,
     requires: Vec<Need>,
+    csv: Option<CsvTraits>,
 }
 
 fn read_properties(
@@ -90,6 +95,7 @@ fn read_properties(
                     declared.requires.push(Need { requirement, at });
                 }
             }
+            Ok(PropertyValue::Csv(traits)) => declared.csv = Some(traits),
             Ok(PropertyValue::Other) => {}
             Err(fault) => {
                 let message = format!("the property {} of {subject} {fault}", quote(&type_name));

@@ -6,6 +6,7 @@
 //! - `skim` spares the YAML parser the bulk of a bundle.
 
 mod bundle;
+mod csv_traits;
 mod json;
 mod piece;
 mod properties;

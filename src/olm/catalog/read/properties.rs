@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::csv_traits;
 use super::spanned::Spanned;
 use crate::base::go::range::Range;
 use crate::base::go::version::{self, Version};
@@ -11,6 +12,7 @@ use crate::base::wording::quote;
 use crate::kube::decode::decode_base64;
 use crate::olm::bundle::{Api, Rank};
 use crate::olm::catalog::names::property;
+use crate::olm::catalog::object::CsvTraits;
 use crate::olm::catalog::requirement::{MOST_CONDITIONS, Requirement};
 use crate::yaml::NodeKind;
 
@@ -20,6 +22,7 @@ pub(super) enum PropertyValue {
     Provides(Api),
     /// All of these.
     Requires(Vec<Requirement>),
+    Csv(CsvTraits),
     /// Nothing that is kept.
     Other,
 }
@@ -111,12 +114,14 @@ pub(super) fn decode(
         property::GVK_REQUIRED => PropertyValue::Requires(vec![Requirement::Api(api(value)?)]),
         property::PACKAGE_REQUIRED => PropertyValue::Requires(vec![required_package(value)?]),
         property::CONSTRAINT => PropertyValue::Requires(constraint(value)),
-        property::OBJECT if !is_base64(value.field("data")) => {
-            return Err(PropertyFault::NotBase64);
+        property::OBJECT if !value.field("data").is_null() => {
+            let manifest = value.field("data").as_str().and_then(decode_base64);
+            let manifest = manifest.ok_or(PropertyFault::NotBase64)?;
+            csv_traits::of_manifest(&manifest).map_or(PropertyValue::Other, PropertyValue::Csv)
         }
         property::CSV_METADATA => {
             check_metadata(value)?;
-            PropertyValue::Other
+            PropertyValue::Csv(csv_traits::of_metadata(value))
         }
         _ => PropertyValue::Other,
     })

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::footprint::FootprintItem;
 use super::uninstall::SafeExtent;
 use crate::base::wording::list;
+use crate::olm::install::footprint_item::FootprintItem;
 use crate::olm::install::{Install, Known, items, name_of, namespace_of, text};
 
 /// What someone about to uninstall should know, and how far they can safely go.

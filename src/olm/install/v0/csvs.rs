@@ -8,7 +8,9 @@ use crate::base::go::version;
 use crate::olm::bundle::Api;
 use crate::olm::install::objects::optional_text;
 use crate::olm::install::paths::OLM_V2;
-use crate::olm::install::{Install, Known, OLM, Query, items, list_path, name_of, phase_of, text};
+use crate::olm::install::{
+    Install, Known, OLM, OlmVersion, Query, items, list_path, name_of, phase_of, text,
+};
 
 impl<'a> Install<'a> {
     /// The CSVs of the install's namespace.
@@ -36,13 +38,16 @@ impl<'a> Install<'a> {
 
     /// Whether this bundle's CSV is there, and has succeeded.
     pub(crate) fn has_succeeded(&self) -> Known<bool> {
-        Ok(self.live_csv()?.map(phase_of) == Some("Succeeded"))
+        Ok(self.olm == OlmVersion::V0 && self.live_csv()?.map(phase_of) == Some("Succeeded"))
     }
 
     /// Whether the bundle's CRDs, accounts and roles are still to come from an install plan. The
     /// CSV is a plan's first step, so once that is there they are owed only by an unfinished one.
     /// Where the CSVs cannot be read, the install is taken for a fresh one.
     pub(crate) fn creates_objects(&self) -> bool {
+        if self.olm == OlmVersion::V1 {
+            return true;
+        }
         let is_begun = matches!(self.live_csv(), Ok(Some(_)));
         !self.by_hand && (!is_begun || matches!(self.has_unfinished_plan(), Ok(true)))
     }

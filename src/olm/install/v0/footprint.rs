@@ -2,102 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::kube::split_api_version;
 use crate::olm::bundle::{Api, Bundle, CRD_KIND, CSV_KIND, Crd, Csv, Manifest, PermissionEntry};
+use crate::olm::install::footprint_item::{FootprintItem, FoundBy, RemovedWith};
 use crate::olm::install::paths::{API_SERVICES, OLM_V1, OLM_V2};
 use crate::olm::install::{CRDS, OLM, RBAC};
 use crate::yaml::Node;
 
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
-
-/// What must be deleted for an object to go, in the order of an uninstall.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum RemovedWith {
-    Subscription,
-    Csv,
-    Crd,
-    /// It stays until someone deletes it by name.
-    Nothing,
-}
-
-/// An object that an install creates, or several whose names only the cluster knows.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct FootprintItem {
-    pub(crate) removed_with: RemovedWith,
-    pub(crate) kind: String,
-    pub(crate) group: String,
-    /// `None` for what has none, and for what may be in any.
-    pub(crate) namespace: Option<String>,
-    /// `None` for objects whose names only the cluster knows.
-    pub(crate) name: Option<String>,
-    /// Whether it is one of the users' custom resources.
-    pub(crate) is_data: bool,
-    /// Whether it is a copy of the CSV, or of one of its roles or bindings, which OLM puts into
-    /// each namespace that the operator watches.
-    pub(crate) is_copy: bool,
-    pub(crate) finalizers: Vec<String>,
-    /// Why the cluster would not say whether it is there.
-    pub(crate) unknown: Option<String>,
-    /// What kubectl calls its type.
-    pub(super) resource: String,
-    pub(super) version: String,
-    pub(super) found_by: FoundBy,
-}
-
-/// How to find an item's objects on a cluster.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum FoundBy {
-    Name,
-    /// By this selector, in any namespace.
-    Labels(String),
-    /// Every object of the kind, in its namespace or in all.
-    Kind,
-    /// By the package or the CSV that its `spec` names.
-    Spec,
-}
-
-impl FootprintItem {
-    /// An item with no namespace and no name.
-    pub(super) fn new(removed_with: RemovedWith, api: &str, kind: &str) -> Self {
-        let (group, version) = split_api_version(api);
-        let resource = format!("{}.{group}", kind.to_lowercase());
-
-        Self {
-            removed_with,
-            kind: kind.to_owned(),
-            group: group.to_owned(),
-            namespace: None,
-            name: None,
-            is_data: false,
-            is_copy: false,
-            finalizers: Vec::new(),
-            unknown: None,
-            resource: resource.trim_end_matches('.').to_owned(),
-            version: version.to_owned(),
-            found_by: FoundBy::Name,
-        }
-    }
-
-    fn inside(mut self, namespace: &str) -> Self {
-        self.namespace = Some(namespace.to_owned());
-        self
-    }
-
-    fn named(mut self, name: &str) -> Self {
-        self.name = Some(name.to_owned());
-        self
-    }
-
-    pub(super) fn found_by(mut self, found_by: FoundBy) -> Self {
-        self.found_by = found_by;
-        self
-    }
-
-    /// Whether it is the operator's CSV itself, and no copy.
-    pub(super) fn is_own_csv(&self) -> bool {
-        self.kind == CSV_KIND && !self.is_copy
-    }
-}
 
 /// What an install in `namespace` creates, going by the bundle alone.
 pub(crate) fn expected(bundle: &Bundle, csv: Csv<'_>, namespace: &str) -> Vec<FootprintItem> {
@@ -293,9 +204,7 @@ impl<'a> ExpectedItems<'a> {
 
     fn add_shipped_object(&mut self, object: &Manifest) {
         let kind = object.kind();
-        let is_cluster_wide = ["ClusterRole", "PriorityClass", "Console"]
-            .iter()
-            .any(|start| kind.starts_with(start));
+        let is_cluster_wide = !object.is_namespaced();
 
         // OLM makes the CSV the owner of no account, role or binding that is shipped, nor of
         // anything outside the namespace.
@@ -320,13 +229,9 @@ impl<'a> ExpectedItems<'a> {
         self.items.insert(definition.named(&name));
 
         let version = crd.storage_version().unwrap_or_default();
-        let api = format!("{}/{version}", crd.group());
-        self.items.insert(FootprintItem {
-            is_data: true,
-            resource: name.into_owned(),
-            found_by: FoundBy::Kind,
-            ..FootprintItem::new(RemovedWith::Crd, &api, &crd.kind())
-        });
+        let api = Api::new(&crd.group(), &version, &crd.kind());
+        self.items
+            .insert(FootprintItem::of_users(RemovedWith::Crd, &name, &api));
     }
 
     /// The roles with which OLM lets users reach an owned CRD's objects.

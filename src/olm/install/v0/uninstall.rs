@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::footprint::{FootprintItem, RemovedWith};
 use crate::olm::bundle::CRD_KIND;
+use crate::olm::install::footprint_item::{FootprintItem, RemovedWith};
+use crate::olm::install::removal::{UninstallCommand, deletion, word_with_namespace};
 use crate::olm::install::shell::word;
-
-/// Stands for the namespace where none is given.
-pub(crate) const ANY_NAMESPACE: &str = "${NAMESPACE}";
 
 /// What kubectl calls CSVs.
 const CSVS: &str = "clusterserviceversion.operators.coreos.com";
@@ -36,15 +34,6 @@ pub(crate) struct Uninstall<'a> {
     pub(crate) extent: SafeExtent,
     /// The start of a command that reaches the cluster.
     pub(crate) kubectl: &'a str,
-}
-
-/// One line for a shell.
-pub(crate) struct UninstallCommand {
-    pub(crate) purpose: &'static str,
-    pub(crate) command: String,
-    pub(crate) destroys_data: bool,
-    /// Whether the later commands should run only if this one succeeds.
-    pub(crate) is_gate: bool,
 }
 
 /// What one run of commands deletes.
@@ -184,39 +173,12 @@ pub(crate) fn delete_csvs(kubectl: &str, namespace: &str, names: &[&str]) -> Str
 }
 
 fn lines_of(stage: UninstallStage, items: &[FootprintItem], kubectl: &str) -> BTreeSet<String> {
-    let mut lines = BTreeSet::new();
-    for item in items.iter().filter(|item| stage.deletes(item)) {
-        let resource = word(&item.resource);
-
-        if stage == UninstallStage::CustomResources {
-            lines.insert(format!(
-                "{kubectl} delete --all --all-namespaces -- {resource}"
-            ));
-        } else if let Some(name) = &item.name {
-            let mut flags = "--ignore-not-found".to_owned();
-            if let Some(namespace) = &item.namespace {
-                flags += &format!(" -n {}", word_with_namespace(namespace));
-            }
-            let name = word_with_namespace(name);
-            lines.insert(format!("{kubectl} delete {flags} -- {resource} {name}"));
-        }
-    }
-    lines
+    let deleted = items.iter().filter(|item| stage.deletes(item));
+    deleted.filter_map(|item| deletion(item, kubectl)).collect()
 }
 
 /// Whether it is the OperatorGroup, or one of the roles that OLM makes for that.
 fn belongs_to_group(item: &FootprintItem) -> bool {
     let name = item.name.as_deref();
     item.kind == "OperatorGroup" || name.is_some_and(|name| name.starts_with("olm.og."))
-}
-
-/// A word that may end in [`ANY_NAMESPACE`]. The shell fills that in, or stops if it is not set.
-fn word_with_namespace(text: &str) -> String {
-    const VARIABLE: &str = "\"${NAMESPACE:?}\"";
-
-    match text.strip_suffix(ANY_NAMESPACE) {
-        Some("") => VARIABLE.to_owned(),
-        Some(start) => format!("{}{VARIABLE}", word(start)),
-        None => word(text),
-    }
 }

@@ -1,4 +1,9 @@
-//! What a fault comes to on a cluster, and the phase and reason that a CSV would end in.
+//! What a fault comes to on a cluster, and the status that a CSV or a ClusterExtension would end in.
+
+use super::version::OlmVersion;
+
+const UNPREDICTABLE: &str = "the outcome cannot be predicted";
+const EXAMPLE_FAILS: &str = "creating the example would fail";
 
 /// What a user would see of a fault. Most are named after the reason in the CSV's status.
 ///
@@ -7,6 +12,10 @@
 pub(crate) enum Fate {
     /// OLM never writes the CSV's status.
     NoPhase,
+    /// OLM v1 refuses the bundle before it applies anything.
+    ExtensionRefused,
+    /// OLM v1 refuses the ClusterExtension's settings for this bundle.
+    InvalidConfiguration,
     /// OLM makes no install plan.
     NoPlan,
     /// OLM has stopped looking at the CSV.
@@ -37,16 +46,18 @@ pub(crate) enum Fate {
     ExampleRefused,
 }
 
-/// The status that a CSV would end in.
+/// The status that a CSV or a ClusterExtension would end in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Prediction {
-    /// `None` if the CSV would never get one.
+    /// A CSV's phase, or the condition that describes a ClusterExtension best. `None` if it would
+    /// never get one.
     pub(crate) phase: Option<&'static str>,
     pub(crate) reason: Option<&'static str>,
 }
 
 impl Prediction {
     pub(crate) const SUCCEEDS: Self = Self::new("Succeeded", "InstallSucceeded");
+    pub(crate) const INSTALLED: Self = Self::new("Installed", "Succeeded");
     pub(crate) const UNKNOWN: Self = Self {
         phase: Some("Unknown"),
         reason: None,
@@ -73,9 +84,56 @@ impl Prediction {
 }
 
 impl Fate {
-    pub(crate) fn prediction(self) -> Prediction {
+    pub(crate) fn prediction(self, olm: OlmVersion) -> Prediction {
+        match olm {
+            OlmVersion::V0 => self.status_of_csv(),
+            OlmVersion::V1 => self.status_of_extension(),
+        }
+    }
+
+    /// The end of a finding's message.
+    pub(crate) fn described(self, olm: OlmVersion) -> String {
+        match olm {
+            OlmVersion::V0 => self.described_for_csv(),
+            OlmVersion::V1 => self.described_for_extension().to_owned(),
+        }
+    }
+
+    /// OLM v1 does not wait for what it has applied, so some faults never show in its status.
+    fn status_of_extension(self) -> Prediction {
         match self {
-            Self::NoPhase | Self::NoPlan => Prediction::NO_STATUS,
+            Self::NoPhase => Prediction::NO_STATUS,
+            Self::InvalidConfiguration => Prediction::new("Progressing", "InvalidConfiguration"),
+            Self::RequirementsNotMet | Self::InstallWaiting | Self::ExampleRefused => {
+                Prediction::INSTALLED
+            }
+            Self::Undecided => Prediction::UNKNOWN,
+            _ => Prediction::new("Progressing", "Retrying"),
+        }
+    }
+
+    fn described_for_extension(self) -> &'static str {
+        match self {
+            Self::NoPhase => "nothing would act on a ClusterExtension",
+            Self::ExtensionRefused => "the ClusterExtension would stay Retrying",
+            Self::InvalidConfiguration => "the ClusterExtension would say InvalidConfiguration",
+            Self::RequirementsNotMet => {
+                "the ClusterExtension would say Installed, but the CRD would not be served"
+            }
+            Self::InstallWaiting => {
+                "the ClusterExtension would say Installed, but no pod would start"
+            }
+            Self::Undecided => UNPREDICTABLE,
+            Self::ExampleRefused => EXAMPLE_FAILS,
+            _ => "applying it would fail, and the ClusterExtension would stay Retrying",
+        }
+    }
+
+    fn status_of_csv(self) -> Prediction {
+        match self {
+            Self::NoPhase | Self::NoPlan | Self::ExtensionRefused | Self::InvalidConfiguration => {
+                Prediction::NO_STATUS
+            }
             Self::InstallComponentFailedNoRetry => {
                 Prediction::failed("InstallComponentFailedNoRetry")
             }
@@ -110,20 +168,19 @@ impl Fate {
         }
     }
 
-    /// The end of a finding's message.
-    pub(crate) fn described(self) -> String {
-        let Some(reason) = self.prediction().reason else {
+    fn described_for_csv(self) -> String {
+        let Some(reason) = self.status_of_csv().reason else {
             return match self {
                 Self::NoPlan => "OLM would make no install plan".into(),
                 Self::PredecessorFailed => "the CSV would stay Pending".into(),
-                Self::Undecided => "the outcome cannot be predicted".into(),
+                Self::Undecided => UNPREDICTABLE.into(),
                 _ => "the CSV would never get a phase".into(),
             };
         };
 
         match self {
             Self::PlanFails => "the install plan would fail: InstallComponentFailed".into(),
-            Self::ExampleRefused => "creating the example would fail".into(),
+            Self::ExampleRefused => EXAMPLE_FAILS.into(),
             Self::Replacing => format!("the CSV would stay Replacing: {reason}"),
             Self::NeedsReinstall => format!("the CSV would cycle through {reason}"),
             Self::InstallWaiting => {

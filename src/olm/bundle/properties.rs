@@ -1,6 +1,6 @@
 //! Reads a bundle's properties, from `metadata/properties.yaml` and from the CSV's annotation.
 
-use crate::olm::bundle::{Bundle, json_fault};
+use super::{Bundle, json_fault};
 use crate::yaml::{Document, Node};
 
 /// The property that keeps a cluster from upgrading past a release of OpenShift.
