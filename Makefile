@@ -3,6 +3,8 @@
 # The published bundles, the recorded verdicts and their scorer. They are not part of this repository.
 SHARED ?= ../shared
 SUITES = reference corpus cluster corpus-cluster render
+V1_SUITES = v1-cases v1-corpus v1-upgrades
+OPERATORS = "$$($(SHARED)/check unpack)/operators"
 
 # The binary that is installed, scored or timed, and the target that makes it. Set BUILD to nothing for one that exists.
 BUNDLE = target/release/bundle
@@ -111,12 +113,14 @@ with-corpus with-cluster bench: $(SHARED)/check
 with-corpus:
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) tests/conformance/installs.py $(BUNDLE) $(SHARED)/check
+	for suite in $(V1_SUITES); do $(SHARED)/olm-v1/score.py $$suite $(BUNDLE) --bundles $(OPERATORS) || exit 1; done
 	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror
 	$(PYTHON) tests/conformance/corpus.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 
 with-cluster:
 	$(PYTHON) tests/conformance/cluster.py $(BUNDLE) $(SHARED)/corpus/olm-crds
 	$(PYTHON) tests/conformance/preflight.py $(BUNDLE) $(SHARED)/corpus/olm-crds
+	$(PYTHON) tests/conformance/extension.py $(BUNDLE) $(SHARED)/olm-v1/open $(OPERATORS)
 
 with-peers:
 	$(PYTHON) tests/conformance/installation.py $(BUNDLE)

@@ -16,6 +16,7 @@ mod hosted;
 mod hostile;
 mod inspect;
 mod interruptions;
+mod manifests;
 mod mirror;
 mod network;
 mod options;

@@ -46,6 +46,7 @@ fn no_json_field_goes_away() {
         &format!("inspect {catalog} --package app -o json"),
         "validate bundle absent --deny registry/image-missing -o json",
         "validate --list-optional -o json",
+        &format!("validate {catalog} --olm v1 -o json"),
         "rules -o json",
         "explain csv/name-invalid -o json",
         "diff old bundle -o json",

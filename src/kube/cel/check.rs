@@ -11,7 +11,7 @@ use super::inference::Inference;
 use super::library::{self, CallStyle, DatedFunction, Library, Overload};
 use super::syntax::{self, qualified_name};
 use super::types::{self, Type};
-use super::{Declarations, Refusal};
+use super::{CelRefusal, Declarations};
 
 /// Macros deepen the tree that the parser gave, and every walk over it recurses.
 const DEEPEST: usize = 260;
@@ -111,7 +111,7 @@ impl<'a> Checker<'a> {
         self.variables.push(TypedVariable { name, value_type });
     }
 
-    pub(super) fn check(mut self, expression: &'a IdedExpr) -> Result<Typing, Refusal> {
+    pub(super) fn check(mut self, expression: &'a IdedExpr) -> Result<Typing, CelRefusal> {
         let outcome = self.type_of(expression);
 
         self.inference.close();
@@ -120,15 +120,15 @@ impl<'a> Checker<'a> {
         }
 
         if self.inference.is_exhausted() {
-            return Err(Refusal::Undecided("its types are very large".into()));
+            return Err(CelRefusal::Undecided("its types are very large".into()));
         }
         outcome.and(Ok(self.typing))
     }
 
     /// Finds the expression's type, and records it and those of its parts.
-    fn type_of(&mut self, expression: &'a IdedExpr) -> Result<Type, Refusal> {
+    fn type_of(&mut self, expression: &'a IdedExpr) -> Result<Type, CelRefusal> {
         if self.depth > DEEPEST {
-            return Err(Refusal::Undecided(
+            return Err(CelRefusal::Undecided(
                 "its macros are nested very deeply".into(),
             ));
         }
@@ -142,7 +142,7 @@ impl<'a> Checker<'a> {
         Ok(found)
     }
 
-    fn type_by_form(&mut self, expression: &'a IdedExpr) -> Result<Type, Refusal> {
+    fn type_by_form(&mut self, expression: &'a IdedExpr) -> Result<Type, CelRefusal> {
         match &expression.expr {
             Expr::Literal(literal) => Ok(literal_type(literal)),
             Expr::Ident(name) => self.identifier(name).ok_or_else(|| undeclared(name)),
@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
             Expr::Map(map) => self.map(map),
             Expr::Comprehension(comprehension) => self.comprehension(comprehension),
             Expr::Struct(message) => Err(undeclared(&message.type_name)),
-            Expr::Unspecified => Err(Refusal::Invalid("the expression is empty".into())),
+            Expr::Unspecified => Err(CelRefusal::Invalid("the expression is empty".into())),
         }
     }
 
@@ -166,7 +166,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `a.b`, or `has(a.b)`.
-    fn select(&mut self, whole: &IdedExpr, select: &'a SelectExpr) -> Result<Type, Refusal> {
+    fn select(&mut self, whole: &IdedExpr, select: &'a SelectExpr) -> Result<Type, CelRefusal> {
         // `google.protobuf.Duration` looks like a selection, but is one name.
         if let Some(name) = qualified_name(whole)
             && (name.starts_with("google.protobuf.") || name.starts_with("net."))
@@ -186,7 +186,7 @@ impl<'a> Checker<'a> {
         Ok(if select.test { Type::Bool } else { field })
     }
 
-    fn field(&mut self, operand: &Type, name: &str) -> Result<Type, Refusal> {
+    fn field(&mut self, operand: &Type, name: &str) -> Result<Type, CelRefusal> {
         let found = match operand {
             Type::Named("map", key_and_value) => Some(key_and_value[1].clone()),
             // A rule sees only these two fields of a resource's metadata.
@@ -202,16 +202,16 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let cause = format!("a value of type {operand} has no fields, so `.{name}` fails");
-                return Err(Refusal::Invalid(cause));
+                return Err(CelRefusal::Invalid(cause));
             }
         };
         found.ok_or_else(|| {
-            Refusal::Invalid(format!("the schema declares no field `{name}` with a type"))
+            CelRefusal::Invalid(format!("the schema declares no field `{name}` with a type"))
         })
     }
 
     /// A function, a method or an operator.
-    fn call(&mut self, whole: &IdedExpr, call: &'a CallExpr) -> Result<Type, Refusal> {
+    fn call(&mut self, whole: &IdedExpr, call: &'a CallExpr) -> Result<Type, CelRefusal> {
         let qualified = self.qualified_function(call);
         let target = match qualified {
             Some(_) => None,
@@ -244,7 +244,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `a.?b`, where `a` may be an optional itself.
-    fn optional_select(&mut self, operand: &Type, field: &IdedExpr) -> Result<Type, Refusal> {
+    fn optional_select(&mut self, operand: &Type, field: &IdedExpr) -> Result<Type, CelRefusal> {
         let owner = match operand.arguments_of("optional") {
             Some([inner]) => inner,
             _ => operand,
@@ -260,10 +260,10 @@ impl<'a> Checker<'a> {
         name: &str,
         style: CallStyle,
         given: &[Type],
-    ) -> Result<Type, Refusal> {
+    ) -> Result<Type, CelRefusal> {
         let overloads = self.library.overloads(name);
         if overloads.is_empty() {
-            return Err(Refusal::UnknownFunction(name.to_owned()));
+            return Err(CelRefusal::UnknownFunction(name.to_owned()));
         }
 
         let mut fitting = Vec::new();
@@ -279,10 +279,10 @@ impl<'a> Checker<'a> {
         }
 
         self.typing.overloads.insert(call.id, fitting);
-        result.ok_or_else(|| Refusal::Invalid(mismatch(overloads, style, given)))
+        result.ok_or_else(|| CelRefusal::Invalid(mismatch(overloads, style, given)))
     }
 
-    fn list(&mut self, list: &'a ListExpr) -> Result<Type, Refusal> {
+    fn list(&mut self, list: &'a ListExpr) -> Result<Type, CelRefusal> {
         let mut items = Vec::new();
         for (position, item) in list.elements.iter().enumerate() {
             if list.optional_indices.contains(&position) {
@@ -294,7 +294,7 @@ impl<'a> Checker<'a> {
         Ok(Type::list(self.common_type(items)))
     }
 
-    fn map(&mut self, map: &'a MapExpr) -> Result<Type, Refusal> {
+    fn map(&mut self, map: &'a MapExpr) -> Result<Type, CelRefusal> {
         let mut keys = Vec::new();
         let mut values = Vec::new();
         for entry in syntax::entries(map) {
@@ -309,13 +309,13 @@ impl<'a> Checker<'a> {
     }
 
     /// The type of what `?a` adds to a literal.
-    fn content_type(&mut self, optional: &'a IdedExpr) -> Result<Type, Refusal> {
+    fn content_type(&mut self, optional: &'a IdedExpr) -> Result<Type, CelRefusal> {
         match self.type_of(optional)? {
             Type::Named("optional", inner) => Ok(inner[0].clone()),
             Type::Dyn => Ok(Type::Dyn),
             other => {
                 let cause = format!("`?` in a literal needs an optional, and is given {other}");
-                Err(Refusal::Invalid(cause))
+                Err(CelRefusal::Invalid(cause))
             }
         }
     }
@@ -334,7 +334,7 @@ impl<'a> Checker<'a> {
 
     /// The loop that is made of a macro such as `all` or `map`. An accumulator has a first value, a
     /// step changes it for each item, and the result is worked out from it.
-    fn comprehension(&mut self, comprehension: &'a ComprehensionExpr) -> Result<Type, Refusal> {
+    fn comprehension(&mut self, comprehension: &'a ComprehensionExpr) -> Result<Type, CelRefusal> {
         let range = self.type_of(&comprehension.iter_range)?;
         let start = self.type_of(&comprehension.accu_init)?;
 
@@ -356,7 +356,7 @@ impl<'a> Checker<'a> {
         &mut self,
         comprehension: &'a ComprehensionExpr,
         range: &Type,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), CelRefusal> {
         let (key, element) = match range {
             Type::Named("list", item) => (Type::Int, item[0].clone()),
             Type::Named("map", entry) => (entry[0].clone(), entry[1].clone()),
@@ -366,7 +366,7 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let cause = format!("a value of type {range} cannot be iterated");
-                return Err(Refusal::Invalid(cause));
+                return Err(CelRefusal::Invalid(cause));
             }
         };
 
@@ -382,11 +382,11 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn undeclared(name: &str) -> Refusal {
+fn undeclared(name: &str) -> CelRefusal {
     if name.starts_with("google.protobuf.") {
-        return Refusal::Undecided(format!("it uses the message type `{name}`"));
+        return CelRefusal::Undecided(format!("it uses the message type `{name}`"));
     }
-    Refusal::Invalid(format!("`{name}` is not declared"))
+    CelRefusal::Invalid(format!("`{name}` is not declared"))
 }
 
 /// Why none of a function's overloads takes a call.

@@ -3,7 +3,7 @@
 use ::cel::IdedExpr;
 use ::cel::common::ast::{CallExpr, Expr, ListExpr, MapExpr};
 
-use super::Refusal;
+use super::CelRefusal;
 use super::check::Typing;
 use super::run::{self, CelValue, RunBudget};
 use super::syntax::{self, string_literal};
@@ -29,7 +29,7 @@ const CONVERSIONS: [&str; 10] = [
 /// The name that a loop's accumulator once had.
 const RESERVED: &str = "__result__";
 
-pub(super) fn check(expression: &IdedExpr, typing: &Typing) -> Result<(), Refusal> {
+pub(super) fn check(expression: &IdedExpr, typing: &Typing) -> Result<(), CelRefusal> {
     let mut literals = LiteralCheck {
         typing,
         budget: RunBudget::default(),
@@ -51,7 +51,7 @@ struct LiteralCheck<'a> {
 }
 
 impl LiteralCheck<'_> {
-    fn visit(&mut self, expression: &IdedExpr, mut mixing: Mixing) -> Result<(), Refusal> {
+    fn visit(&mut self, expression: &IdedExpr, mut mixing: Mixing) -> Result<(), CelRefusal> {
         if self.typing.function_name(expression) == "format" {
             mixing = Mixing::Allowed;
         }
@@ -60,13 +60,13 @@ impl LiteralCheck<'_> {
         }
 
         match &expression.expr {
-            Expr::Map(map) if self.is_constant(expression) && self.has_bytes_for_a_key(map) => {
-                Err(Refusal::Invalid("bytes cannot be the key of a map".into()))
-            }
+            Expr::Map(map) if self.is_constant(expression) && self.has_bytes_for_a_key(map) => Err(
+                CelRefusal::Invalid("bytes cannot be the key of a map".into()),
+            ),
             Expr::Comprehension(fold)
                 if fold.iter_var == RESERVED || fold.iter_var2.as_deref() == Some(RESERVED) =>
             {
-                Err(Refusal::Invalid(format!(
+                Err(CelRefusal::Invalid(format!(
                     "a variable cannot be named `{RESERVED}`"
                 )))
             }
@@ -77,7 +77,7 @@ impl LiteralCheck<'_> {
         }
     }
 
-    fn list(&self, list: &ListExpr) -> Result<(), Refusal> {
+    fn list(&self, list: &ListExpr) -> Result<(), CelRefusal> {
         let mut types = Vec::new();
         for (position, item) in list.elements.iter().enumerate() {
             if list.optional_indices.contains(&position) {
@@ -89,7 +89,7 @@ impl LiteralCheck<'_> {
         require_one_type(&types)
     }
 
-    fn map(&self, map: &MapExpr) -> Result<(), Refusal> {
+    fn map(&self, map: &MapExpr) -> Result<(), CelRefusal> {
         let mut keys = Vec::new();
         let mut values = Vec::new();
         for entry in syntax::entries(map) {
@@ -107,16 +107,16 @@ impl LiteralCheck<'_> {
         syntax::entries(map).any(|entry| *self.typing.type_of(&entry.key) == Type::Bytes)
     }
 
-    fn content_type(&self, optional: &IdedExpr) -> Result<&Type, Refusal> {
+    fn content_type(&self, optional: &IdedExpr) -> Result<&Type, CelRefusal> {
         match self.typing.type_of(optional).arguments_of("optional") {
             Some([inner]) => Ok(inner),
-            _ => Err(Refusal::Invalid(
+            _ => Err(CelRefusal::Invalid(
                 "`?` in a literal needs an optional, and is given dyn".into(),
             )),
         }
     }
 
-    fn call(&mut self, whole: &IdedExpr, call: &CallExpr) -> Result<(), Refusal> {
+    fn call(&mut self, whole: &IdedExpr, call: &CallExpr) -> Result<(), CelRefusal> {
         let name = self.typing.function_name(whole);
         let operands: Vec<&IdedExpr> = self.typing.operands(call).collect();
 
@@ -143,31 +143,33 @@ impl LiteralCheck<'_> {
         }
     }
 
-    fn index(&mut self, key: &IdedExpr) -> Result<(), Refusal> {
+    fn index(&mut self, key: &IdedExpr) -> Result<(), CelRefusal> {
         if self
             .constant(key)?
             .is_some_and(|key| !key.can_be_an_index())
         {
             let cause = format!("an index cannot be of type {}", self.typing.type_of(key));
-            return Err(Refusal::Invalid(cause));
+            return Err(CelRefusal::Invalid(cause));
         }
         Ok(())
     }
 
     /// The value of a part that the server works out at once. It refuses one that fails.
-    fn constant(&mut self, part: &IdedExpr) -> Result<Option<CelValue>, Refusal> {
+    fn constant(&mut self, part: &IdedExpr) -> Result<Option<CelValue>, CelRefusal> {
         if !self.is_constant(part) {
             return Ok(None);
         }
 
         match run::run_constant(part, self.typing, &mut self.budget) {
-            Some(CelValue::Unknown(why)) => Err(Refusal::Undecided(why.into())),
+            Some(CelValue::Unknown(why)) => Err(CelRefusal::Undecided(why.into())),
             Some(value) => Ok(Some(value)),
             None => {
                 let name = self.typing.function_name(part);
                 let literal = syntax::parts(part).into_iter().find_map(string_literal);
                 let shown = literal.map_or("its constant".into(), quote);
-                Err(Refusal::Invalid(format!("`{name}` cannot convert {shown}")))
+                Err(CelRefusal::Invalid(format!(
+                    "`{name}` cannot convert {shown}"
+                )))
             }
         }
     }
@@ -183,13 +185,13 @@ impl LiteralCheck<'_> {
         inner.all(|inner| self.is_constant(inner))
     }
 
-    fn template(&self, written: &str, arguments: &[IdedExpr]) -> Result<(), Refusal> {
+    fn template(&self, written: &str, arguments: &[IdedExpr]) -> Result<(), CelRefusal> {
         let Some(pieces) = template::pieces(written) else {
             let cause = format!(
                 "{} has a clause that `format` does not know",
                 quote(written)
             );
-            return Err(Refusal::Invalid(cause));
+            return Err(CelRefusal::Invalid(cause));
         };
 
         let mut verbs = Vec::new();
@@ -201,7 +203,7 @@ impl LiteralCheck<'_> {
         if verbs.len() != arguments.len() {
             let clauses = count(verbs.len(), "clause");
             let given = count(arguments.len(), "argument");
-            return Err(Refusal::Invalid(format!(
+            return Err(CelRefusal::Invalid(format!(
                 "`format` has {clauses}, and {given}"
             )));
         }
@@ -209,7 +211,9 @@ impl LiteralCheck<'_> {
         for (verb, argument) in verbs.into_iter().zip(arguments) {
             if !self.suits(verb, argument) {
                 let given = self.typing.type_of(argument);
-                return Err(Refusal::Invalid(format!("`%{verb}` does not take {given}")));
+                return Err(CelRefusal::Invalid(format!(
+                    "`%{verb}` does not take {given}"
+                )));
             }
         }
         Ok(())
@@ -236,9 +240,9 @@ impl LiteralCheck<'_> {
 }
 
 /// Even `dyn` does not go with another type.
-fn require_one_type(types: &[&Type]) -> Result<(), Refusal> {
+fn require_one_type(types: &[&Type]) -> Result<(), CelRefusal> {
     match types.iter().find(|other| **other != types[0]) {
-        Some(other) => Err(Refusal::Invalid(format!(
+        Some(other) => Err(CelRefusal::Invalid(format!(
             "a literal mixes {} and {other}",
             types[0]
         ))),
@@ -246,10 +250,10 @@ fn require_one_type(types: &[&Type]) -> Result<(), Refusal> {
     }
 }
 
-fn check_pattern(function: &str, written: &str) -> Result<(), Refusal> {
+fn check_pattern(function: &str, written: &str) -> Result<(), CelRefusal> {
     if pattern::translate(written).is_err() {
         let cause = format!("the pattern of `{function}` is not a Go regular expression");
-        return Err(Refusal::Invalid(cause));
+        return Err(CelRefusal::Invalid(cause));
     }
     Ok(())
 }

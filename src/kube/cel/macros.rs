@@ -8,7 +8,7 @@ use ::cel::common::ast::{
     CallExpr, ComprehensionExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr,
 };
 
-use super::Refusal;
+use super::CelRefusal;
 use super::library::DatedFunction;
 use super::syntax::{ACCUMULATOR, OPTIONAL_TARGET};
 
@@ -33,7 +33,7 @@ const MACROS: [(&str, &[usize], u64); 10] = [
 ];
 
 /// Expands every macro, and returns the newest of them.
-pub(super) fn expand(expression: &mut IdedExpr) -> Result<Option<DatedFunction>, Refusal> {
+pub(super) fn expand(expression: &mut IdedExpr) -> Result<Option<DatedFunction>, CelRefusal> {
     let mut expander = MacroExpander {
         next_id: FIRST_ID,
         newest: None,
@@ -55,7 +55,7 @@ struct LoopHead {
 }
 
 impl MacroExpander {
-    fn expand(&mut self, expression: &mut IdedExpr) -> Result<(), Refusal> {
+    fn expand(&mut self, expression: &mut IdedExpr) -> Result<(), CelRefusal> {
         for part in parts_to_expand(expression) {
             self.expand(part)?;
         }
@@ -85,7 +85,7 @@ impl MacroExpander {
         name: &str,
         target: IdedExpr,
         mut arguments: Vec<IdedExpr>,
-    ) -> Result<IdedExpr, Refusal> {
+    ) -> Result<IdedExpr, CelRefusal> {
         let body = arguments.pop().unwrap_or_default();
         let first = variable_name(name, &arguments[0])?;
         match name {
@@ -97,7 +97,7 @@ impl MacroExpander {
         let second = variable_name(name, &arguments[1])?;
         if first == second {
             let cause = format!("`{name}` has two variables named `{first}`");
-            return Err(Refusal::Invalid(cause));
+            return Err(CelRefusal::Invalid(cause));
         }
         let head = LoopHead {
             range: target,
@@ -292,12 +292,12 @@ fn macro_of(call: &CallExpr) -> Option<DatedFunction> {
     Some(DatedFunction { since, name })
 }
 
-fn variable_name(macro_name: &str, argument: &IdedExpr) -> Result<String, Refusal> {
+fn variable_name(macro_name: &str, argument: &IdedExpr) -> Result<String, CelRefusal> {
     match &argument.expr {
         Expr::Ident(name) => Ok(name.clone()),
         _ => {
             let cause = format!("a variable of `{macro_name}` is not a plain name");
-            Err(Refusal::Invalid(cause))
+            Err(CelRefusal::Invalid(cause))
         }
     }
 }

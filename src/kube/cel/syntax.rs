@@ -6,7 +6,7 @@ use ::cel::IdedExpr;
 use ::cel::common::ast::{EntryExpr, Expr, LiteralValue, MapEntryExpr, MapExpr};
 use ::cel::parser::pratt_parser::{Lexer, PrattParser, TokenKind};
 
-use super::Refusal;
+use super::CelRefusal;
 use crate::base::wording::quote;
 
 /// The parser does not bound the depth of a chain such as `1 + 1 + …`, and dropping its tree
@@ -37,11 +37,11 @@ pub(super) enum CelSyntax {
 }
 
 /// The tree is shallow enough for any walk to recurse.
-pub(super) fn parse(source: &str, syntax: CelSyntax) -> Result<IdedExpr, Refusal> {
+pub(super) fn parse(source: &str, syntax: CelSyntax) -> Result<IdedExpr, CelRefusal> {
     let tokens = tokens(source);
     if tokens.len() > MOST_TOKENS {
         let why = format!("it has more than {MOST_TOKENS} tokens");
-        return Err(Refusal::Undecided(why));
+        return Err(CelRefusal::Undecided(why));
     }
 
     let source = without_lone_commas(&tokens).map_or(Cow::Borrowed(source), Cow::Owned);
@@ -50,9 +50,9 @@ pub(super) fn parse(source: &str, syntax: CelSyntax) -> Result<IdedExpr, Refusal
         .parse(&source);
     let expression = parsed.map_err(|failure| {
         if (DEEPEST_PARSED..=DEEPEST).contains(&bracket_depth(&tokens)) {
-            return Refusal::Undecided("its brackets are nested too deeply".into());
+            return CelRefusal::Undecided("its brackets are nested too deeply".into());
         }
-        Refusal::Invalid(match failure.errors.first() {
+        CelRefusal::Invalid(match failure.errors.first() {
             Some(first) => format!("{} (at column {})", first.msg, first.pos.1),
             None => "it does not parse".into(),
         })
@@ -60,10 +60,10 @@ pub(super) fn parse(source: &str, syntax: CelSyntax) -> Result<IdedExpr, Refusal
 
     if is_deeper_than(&expression, DEEPEST) {
         let cause = format!("it is nested more than {DEEPEST} levels deep");
-        return Err(Refusal::Invalid(cause));
+        return Err(CelRefusal::Invalid(cause));
     }
     match fault_that_go_finds(&tokens, &expression) {
-        Some(cause) => Err(Refusal::Invalid(cause)),
+        Some(cause) => Err(CelRefusal::Invalid(cause)),
         None => Ok(expression),
     }
 }
@@ -230,6 +230,6 @@ mod tests {
         let source = format!("{}true{}", "(true && ".repeat(100), ")".repeat(100));
 
         let parsed = parse(&source, CelSyntax::Standard);
-        assert!(matches!(parsed, Err(Refusal::Undecided(_))));
+        assert!(matches!(parsed, Err(CelRefusal::Undecided(_))));
     }
 }

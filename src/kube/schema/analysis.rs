@@ -1,7 +1,7 @@
 //! What the API server would say of a CRD's schemas.
 
 use super::effort::Effort;
-use crate::kube::cel::{DatedFunction, Refusal, RunBudget};
+use crate::kube::cel::{CelRefusal, DatedFunction, RunBudget};
 use crate::yaml::{Node, NodeId};
 
 /// What is wrong with a CRD's schemas. It depends on no option, so bundles that share the file
@@ -58,7 +58,7 @@ pub(crate) enum Topic {
 #[derive(Debug)]
 pub(crate) struct RefusedExpression {
     pub(crate) expression: NodeId,
-    pub(crate) refusal: Refusal,
+    pub(crate) refusal: CelRefusal,
 }
 
 /// An expression, and the newest function that it calls.

@@ -5,7 +5,7 @@ use super::analysis::{Analysis, RefusedExpression, Topic, VersionNeed};
 use super::cel_types::{self, SchemaDeclarations};
 use super::keywords::Schema;
 use super::structure::PlacedSchema;
-use crate::kube::cel::{self, Compiled, OldSelf, Refusal, SelfDeclaration, Type};
+use crate::kube::cel::{self, CelRefusal, Compiled, OldSelf, SelfDeclaration, Type};
 use crate::yaml::Node;
 
 const BUDGET_FOR_A_RULE: u64 = 10_000_000;
@@ -105,7 +105,7 @@ impl RuleCompiler<'_> {
         let compiled = match compile(entry, field, holder, &self.declarations) {
             Ok(compiled) => compiled,
             Err(refusal) => {
-                self.analysis.has_invalid_expression |= matches!(refusal, Refusal::Invalid(_));
+                self.analysis.has_invalid_expression |= matches!(refusal, CelRefusal::Invalid(_));
                 self.analysis.refusals.push(RefusedExpression {
                     expression,
                     refusal,
@@ -202,9 +202,9 @@ pub(super) fn compile(
     field: &str,
     holder: Node<'_>,
     declarations: &SchemaDeclarations<'_>,
-) -> Result<Compiled, Refusal> {
+) -> Result<Compiled, CelRefusal> {
     let Some(self_type) = cel_types::type_of(holder) else {
-        return Err(Refusal::Invalid("its schema has no type".into()));
+        return Err(CelRefusal::Invalid("its schema has no type".into()));
     };
     let own = SelfDeclaration {
         self_type,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Analysis, StatusSubresource, Topic};
 use crate::base::limits::Limits;
 use crate::base::location::Source;
-use crate::kube::cel::Refusal;
+use crate::kube::cel::CelRefusal;
 use crate::yaml::Document;
 
 impl Analysis {
@@ -124,7 +124,7 @@ fn a_type_that_doubles_again_and_again_is_undecided() {
     let analysis = on_default(&format!("[1]{} == []", ".map(x, {x: x})".repeat(60)));
 
     let refusal = &analysis.refusals[0].refusal;
-    assert!(matches!(refusal, Refusal::Undecided(_)), "{refusal:?}");
+    assert!(matches!(refusal, CelRefusal::Undecided(_)), "{refusal:?}");
 }
 
 #[test]

@@ -330,5 +330,12 @@ fn only_metadata(object: &Value) -> Value {
             metadata.insert(field.to_owned(), value.clone());
         }
     }
+
+    // Helm's say whose the object is. Another annotation may hold a copy of a Secret.
+    if let Some(annotations) = object["metadata"]["annotations"].as_object() {
+        let mut of_helm = annotations.clone();
+        of_helm.retain(|key, _| key.contains("helm.sh/"));
+        metadata.insert("annotations".to_owned(), of_helm.into());
+    }
     json!({"metadata": metadata})
 }

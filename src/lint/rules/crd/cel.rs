@@ -1,7 +1,7 @@
 //! The rules in the Common Expression Language (CEL) that a CRD's schemas hold.
 
 use super::analysis::{gear, report_topic};
-use crate::kube::cel::{DatedFunction, Refusal};
+use crate::kube::cel::{CelRefusal, DatedFunction};
 use crate::kube::schema::Topic;
 use crate::lint::rules::shared::fates::PLAN_FAILS;
 use crate::lint::rules::shared::prelude::*;
@@ -80,13 +80,13 @@ fn cel_compile(crd: Crd<'_>, cx: &mut Context<'_>) {
     for refused in &crd.analysis().refusals {
         let expression = root.with_id(refused.expression);
         match &refused.refusal {
-            Refusal::Undecided(why) => {
+            CelRefusal::Undecided(why) => {
                 cx.not_run(
                     expression,
                     &format!("the expression cannot be compiled, since {why}"),
                 );
             }
-            Refusal::UnknownFunction(name) if targets_newer => {
+            CelRefusal::UnknownFunction(name) if targets_newer => {
                 let why = format!("`{name}` may be newer than this program");
                 cx.not_run(expression, &why);
             }

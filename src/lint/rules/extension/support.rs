@@ -36,6 +36,7 @@ const UNREADABLE: Rule = Rule {
     fails: &[
         &[EXTRA.write("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n---\nnotes: none\n")],
         &[CONTAINER.set("env", "[{name: PORT, value: 8080}]")],
+        &[SERVICE.set("/metadata/labels", "{tier: 1}")],
         &[CSV_ANNOTATIONS.set("olm.properties", "''")],
         &[PROPERTIES.write("properties: none\n")],
         &[Edit::Move(ANNOTATIONS.file, "metadata/bundle.yaml")],

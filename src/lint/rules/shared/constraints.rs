@@ -109,7 +109,7 @@ pub(crate) fn check_cel(rule: Node<'_>, cx: &mut Context<'_>) {
             let message = format!("the rule gives {other}, where a constraint needs bool");
             cx.report(rule, message);
         }
-        Err(cel::Refusal::Undecided(why)) => cx.not_run(rule, &why),
+        Err(cel::CelRefusal::Undecided(why)) => cx.not_run(rule, &why),
         Err(cause) => {
             cx.report(rule, format!("the rule does not compile: {cause}"));
         }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::cel_grammar::{self, CelGenerator};
 use super::client::{ApiClient, Reply};
-use crate::kube::cel::Refusal;
+use crate::kube::cel::CelRefusal;
 use crate::kube::schema::{Analysis, Topic};
 
 const SEEDS: Range<u64> = 0..300;
@@ -135,7 +135,7 @@ fn our_outcome(analysis: &Analysis, minor: u64) -> CelOutcome {
     let mut outcomes = vec![CelOutcome::Accepted];
     for refused in &analysis.refusals {
         outcomes.push(match refused.refusal {
-            Refusal::Undecided(_) => CelOutcome::Undecided,
+            CelRefusal::Undecided(_) => CelOutcome::Undecided,
             _ => CelOutcome::DoesNotCompile,
         });
     }

@@ -69,14 +69,7 @@ impl ApiServer {
             return Err(refusal.message.clone());
         }
         for rendered in &extension.objects {
-            let mut object = rendered.to_json();
-            if bundle
-                .object(&rendered.kind, &rendered.name)
-                .is_some_and(Manifest::is_sent_as_written)
-            {
-                drop_unreadable_labels(&mut object);
-            }
-            self.send(object).await?;
+            self.send(rendered.to_json()).await?;
         }
         Ok(())
     }

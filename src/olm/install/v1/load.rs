@@ -150,6 +150,9 @@ impl<'a> LoadedBundle<'a> {
             let manifest = without_miscased_fields(manifest);
             if matches!(manifest.kind(), CSV_KIND | CRD_KIND) {
                 self.check_types(manifest.differences());
+            } else {
+                let metadata = manifest.root().get("metadata");
+                self.check_types(decode::differences(metadata, "ObjectMeta"));
             }
             self.manifests.push(manifest);
         }
