@@ -4,6 +4,7 @@
 SHARED ?= ../shared
 SUITES = reference corpus cluster corpus-cluster render
 V1_SUITES = v1-cases v1-corpus v1-upgrades
+AUTHORING_SUITES = generate
 OPERATORS = "$$($(SHARED)/check unpack)/operators"
 
 # The binary that is installed, scored or timed, and the target that makes it. Set BUILD to nothing for one that exists.
@@ -114,7 +115,9 @@ with-corpus:
 	for suite in $(SUITES); do $(SHARED)/check $$suite $(BUNDLE) || exit 1; done
 	$(PYTHON) tests/conformance/installs.py $(BUNDLE) $(SHARED)/check
 	for suite in $(V1_SUITES); do $(SHARED)/olm-v1/score.py $$suite $(BUNDLE) --bundles $(OPERATORS) || exit 1; done
-	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror
+	for suite in $(AUTHORING_SUITES); do $(PYTHON) $(SHARED)/authoring/score.py $$suite $(BUNDLE) || exit 1; done
+	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror editing
+	$(PYTHON) tests/conformance/fixes.py $(BUNDLE) $(OPERATORS)
 	$(PYTHON) tests/conformance/corpus.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 
 with-cluster:
@@ -124,6 +127,7 @@ with-cluster:
 
 with-peers:
 	$(PYTHON) tests/conformance/installation.py $(BUNDLE)
+	$(PYTHON) tests/conformance/project.py $(BUNDLE)
 	$(PYTHON) tests/conformance/signatures.py $(BUNDLE)
 
 # Not in CI, since nothing here fetches or builds OLM.
@@ -172,5 +176,5 @@ target/venv/ready: Makefile
 target/conda/ready: Makefile
 	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches the peer programs." >&2; exit 1; }
 	micromamba create --yes --quiet --prefix $(CURDIR)/target/conda --channel conda-forge \
-		crane oras cosign shellcheck actionlint cargo-deny etcd openssl kubernetes-server=1.34 kubernetes-client=1.34
+		crane oras cosign kustomize shellcheck actionlint cargo-deny etcd openssl kubernetes-server=1.34 kubernetes-client=1.34
 	touch $@

@@ -10,7 +10,8 @@ use crate::base::location::Source;
 use crate::olm::bundle::Metadata;
 use crate::olm::bundle::annotations::{self, Annotations, as_typed};
 use crate::yaml::edit::{self, Editor};
-use crate::yaml::{Document, Node, write};
+use crate::yaml::write::one_line;
+use crate::yaml::{Document, Node};
 
 /// What every `registry+v1` bundle has.
 const FIXED_ANNOTATIONS: [(&str, &str); 3] = [
@@ -44,6 +45,22 @@ pub(crate) fn set(files: &mut Files, values: &[(&str, String)]) -> Result<()> {
         None => new_file(&wanted)?,
     };
     files.insert(existing.node().document().path(), Entry::File(bytes.into()))
+}
+
+/// The annotations file with these values, and with no other byte changed.
+pub(crate) fn stamp(
+    document: &Document,
+    values: &[(&str, String)],
+    limits: &Limits,
+) -> Result<Vec<u8>> {
+    let map = document.root().field("annotations");
+
+    let mut editor = Editor::new(document);
+    values
+        .iter()
+        .try_for_each(|(key, value)| editor.put(map, key, value))
+        .and_then(|()| editor.finish(limits))
+        .map_err(|cause| cause.about("the annotations", document.path()))
 }
 
 fn is_annotations_file_with_content(document: &Document) -> bool {
@@ -117,21 +134,10 @@ fn is_left_empty(value: Node<'_>) -> bool {
 }
 
 /// The editor compares values. Labels are values as typed, in which `4.10` is not `4.1`.
-fn labels_in(file: &[u8]) -> Option<BTreeMap<String, String>> {
+pub(super) fn labels_in(file: &[u8]) -> Option<BTreeMap<String, String>> {
     let source = Source::new(annotations::FILE, file.to_vec().into());
     let document = Document::parse(Arc::new(source), &Limits::default()).ok()?;
     Some(Annotations::of(&document)?.labels())
-}
-
-/// A string as one line of YAML, quoted if YAML 1.1 would read it as anything else.
-fn one_line(text: &str) -> Result<String> {
-    let yaml = write::to_yaml(&text)?;
-    let yaml = yaml.trim_end();
-
-    if yaml.contains('\n') {
-        return Ok(serde_json::Value::from(text).to_string());
-    }
-    Ok(yaml.to_owned())
 }
 
 #[cfg(test)]

@@ -89,6 +89,13 @@ impl fmt::Display for Location {
     }
 }
 
+/// A line and a column of some file. Both count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+}
+
 /// A file's path and bytes, which can turn offsets into lines and columns.
 #[derive(Debug)]
 pub(crate) struct Source {
@@ -166,6 +173,16 @@ impl Source {
             column: characters_before + 1,
             excerpt: Box::new(excerpt(line, start..end)),
         }
+    }
+
+    /// The place between two characters. After a final line break, that is a line of its own.
+    pub(crate) fn position(&self, offset: usize) -> Position {
+        let Location { line, column, .. } = self.locate(offset..offset);
+        if offset >= self.bytes.len() && self.bytes.ends_with(b"\n") {
+            let line = line + 1;
+            return Position { line, column: 1 };
+        }
+        Position { line, column }
     }
 
     fn characters_in(&self, range: Range<usize>) -> usize {

@@ -11,6 +11,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, ValueEnum};
 
 use crate::base::error::Result;
+use crate::base::go::version;
 use crate::base::limits::parse_amount;
 use crate::kube::names::Form;
 use crate::oci::overrides::Overrides;
@@ -172,8 +173,8 @@ impl OverrideFlag {
 /// The value of a flag such as `--label team=gears`.
 #[derive(Clone)]
 pub(super) struct KeyValue {
-    key: String,
-    value: String,
+    pub(super) key: String,
+    pub(super) value: String,
 }
 
 pub(super) fn key_value(text: &str) -> Result<KeyValue, &'static str> {
@@ -192,6 +193,40 @@ pub(super) fn by_key(pairs: &[KeyValue]) -> BTreeMap<String, String> {
         .iter()
         .map(|pair| (pair.key.clone(), pair.value.clone()))
         .collect()
+}
+
+/// An empty value is what a shell makes of a variable that is not set.
+pub(super) fn not_empty(text: &str) -> Result<String, String> {
+    if text.trim().is_empty() {
+        return Err("it is empty; if it comes from a variable, check that this is set".to_owned());
+    }
+    Ok(text.to_owned())
+}
+
+/// A Dockerfile's label cannot hold a line break.
+pub(super) fn one_line(text: &str) -> Result<String, String> {
+    if text.contains(char::is_control) {
+        return Err("it has a line break or another control character".to_owned());
+    }
+    not_empty(text)
+}
+
+pub(super) fn semantic_version(text: &str) -> Result<String, String> {
+    let text = not_empty(text)?;
+    match (version::strict(&text), version::lenient(&text)) {
+        (Some(_), _) => Ok(text),
+        (None, Some(meant)) => Err(format!("it is not a semantic version; write {meant}")),
+        (None, None) => Err("it is not a semantic version, such as 1.2.0".to_owned()),
+    }
+}
+
+/// Names of channels, with commas between them.
+pub(super) fn channels(text: &str) -> Result<String, String> {
+    let text = one_line(text)?;
+    if text.split(',').any(|name| name.trim().is_empty()) {
+        return Err("one of its names is empty".to_owned());
+    }
+    Ok(text)
 }
 
 pub(super) fn namespace(text: &str) -> Result<String, String> {

@@ -18,6 +18,7 @@ mod interrupt;
 mod output;
 mod progress;
 mod rule_flags;
+mod stdin;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -31,8 +32,9 @@ use std::process::ExitCode;
 use app::App;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
-    build, completions, create, diff, explain, footprint, inspect, login, man_pages, manifests,
-    mirror, pin, preflight, prune, pull, push, render, rules, store, unpack, validate,
+    build, completions, create, diff, explain, footprint, generate, inspect, login, man_pages,
+    manifests, mirror, pin, preflight, prune, pull, push, render, rules, set, store, unpack,
+    validate,
 };
 use flags::GlobalFlags;
 use terminal::Terminal;
@@ -74,6 +76,10 @@ struct CommandLine {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    /// Make a bundle from a project's manifests, such as the output of kustomize
+    Generate(generate::Arguments),
+    /// Write a release's version, images and upgrade edges into a bundle
+    Set(set::Arguments),
     /// Validate a bundle directory and build its image into the local store
     Build(build::Arguments),
     /// Make a bundle from a flat directory with a CSV and its CRDs
@@ -173,6 +179,8 @@ fn execute(
 
 fn dispatch(command: Command, words: &[OsString], app: &App) -> Result<ExitStatus> {
     match command {
+        Command::Generate(arguments) => generate::run(&arguments, app),
+        Command::Set(arguments) => set::run(&arguments, app),
         Command::Build(arguments) => build::run(&arguments, app),
         Command::Create(arguments) => create::run(&arguments, app),
         Command::Push(arguments) => push::run(&arguments, app),

@@ -121,8 +121,12 @@ impl Terminal {
 
     pub(super) fn warn(&self, message: &str) {
         if !self.quiet {
-            self.tell(|out| writeln!(out, "{YELLOW}warning{YELLOW:#}: {}", printable(message)));
+            self.warn_even_if_quiet(message);
         }
+    }
+
+    pub(super) fn warn_even_if_quiet(&self, message: &str) {
+        self.tell(|out| writeln!(out, "{YELLOW}warning{YELLOW:#}: {}", printable(message)));
     }
 
     pub(super) fn note(&self, message: &str) {

@@ -60,10 +60,17 @@ pub(crate) fn read_part(directory: &Path, path: &str, limits: Limits) -> Result<
 
 /// A text file that a user wrote, without any byte-order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    decode_text(&read_bytes(path)?).ok_or_else(|| {
+    read_text_and_mark(path).map(|(_, text)| text)
+}
+
+/// A file's byte-order mark, which is empty if it has none, and the text after it.
+pub(crate) fn read_text_and_mark(path: &Path) -> Result<(&'static [u8], String)> {
+    let bytes = read_bytes(path)?;
+    let text = decode_text(&bytes).ok_or_else(|| {
         Error::invalid(format!("{} is not UTF-8 text", path.display()))
             .with_help("save it as UTF-8, not as UTF-16 or in a code page")
-    })
+    })?;
+    Ok((&BYTE_ORDER_MARK[..bytes.len() - text.len()], text))
 }
 
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths::is_visible_yaml;
-use super::presence::{exists, is_directory};
+use super::presence::{exists, is_directory, is_file};
 use super::read::{list, read_flat, read_part, read_text};
 use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
@@ -151,4 +151,30 @@ pub(crate) fn is_linked_elsewhere(bundle: &Path, limits: Limits) -> Result<bool>
 fn turns_off_csv_edges(settings: Node<'_>) -> bool {
     settings.get("updateGraph").str().starts_with("semver")
         || settings.fields("fbc.enabled").is_true()
+}
+
+/// The Dockerfiles that may build the bundle in a directory.
+pub(crate) fn dockerfiles_of(directory: &Path) -> Result<Vec<PathBuf>> {
+    let inside = dockerfiles_inside(directory)?.into_iter();
+    let mut paths: Vec<PathBuf> = inside.map(|name| directory.join(name)).collect();
+    paths.extend(dockerfile_beside(directory)?);
+    Ok(paths)
+}
+
+/// The names of the Dockerfiles directly in a directory.
+pub(crate) fn dockerfiles_inside(directory: &Path) -> Result<Vec<String>> {
+    let entries = list(directory)?.into_iter();
+    Ok(entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .filter(|name| name == "Dockerfile" || name.ends_with(".Dockerfile"))
+        .collect())
+}
+
+/// A scaffolded project keeps `bundle.Dockerfile` beside `bundle/`.
+pub(crate) fn dockerfile_beside(directory: &Path) -> Result<Option<PathBuf>> {
+    let (Some(parent), Some(own_name)) = (directory.parent(), directory.file_name()) else {
+        return Ok(None);
+    };
+    let path = parent.join(format!("{}.Dockerfile", own_name.display()));
+    Ok(is_file(&path)?.then_some(path))
 }

@@ -88,23 +88,6 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8], access: Access) -> Result<()
     Ok(())
 }
 
-/// Replaces a file that exists, whole or not at all. Its permissions stay, and so does a link that
-/// leads to it.
-pub(crate) fn rewrite(path: &Path, bytes: &[u8]) -> Result<()> {
-    let real = path
-        .canonicalize()
-        .map_err(|cause| write_error(path, &cause))?;
-    let staged = stage(&real, bytes, Access::OwnerOnly)?;
-    take_place_of(&real, staged).map_err(|cause| write_error(path, &cause))
-}
-
-fn take_place_of(old: &Path, staged: NamedTempFile) -> io::Result<()> {
-    let permissions = fs::metadata(old)?.permissions();
-    staged.as_file().set_permissions(permissions)?;
-    staged.persist(old)?;
-    Ok(())
-}
-
 /// The content in a temporary file beside `path`, safely on disk.
 pub(crate) fn stage(path: &Path, bytes: &[u8], access: Access) -> Result<NamedTempFile> {
     let mut temporary = temporary_beside(path, access)?;

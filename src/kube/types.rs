@@ -15,10 +15,11 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
-const TABLES: [&str; 3] = [
+const TABLES: [&str; 4] = [
     include_str!("types/kubernetes.txt"),
     include_str!("types/olm.txt"),
     include_str!("types/crd.txt"),
+    include_str!("types/project.txt"),
 ];
 
 static STRUCTS: LazyLock<BTreeMap<&str, Struct>> = LazyLock::new(read_tables);

@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 pub(crate) mod config;
 pub(crate) mod facts;
+pub(crate) mod fix;
 pub(crate) mod report;
 pub(crate) mod rule;
 pub(crate) mod rules;

@@ -1,9 +1,10 @@
 //! What validation found.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::base::location::Location;
+use crate::lint::fix::Fix;
 use crate::olm::install::OlmVersion;
 use crate::olm::install::prediction::{Fate, Prediction};
 use crate::olm::install::v1::heads::HeadVerdict;
@@ -49,6 +50,7 @@ pub struct Finding {
     pub(crate) fate: Option<Fate>,
     /// Rules that explain this finding, beside those that its rule always yields to.
     pub(crate) yields_to: &'static [&'static str],
+    pub(crate) fix: Option<Box<Fix>>,
 }
 
 /// A second place that a finding points at.
@@ -164,6 +166,14 @@ impl Report {
         self.noted.extend(other.noted);
         self.used_exceptions.extend(other.used_exceptions);
         self.put_in_order();
+    }
+
+    pub(crate) fn counts_by_rule(&self) -> BTreeMap<(&'static str, Severity), usize> {
+        let mut counts = BTreeMap::new();
+        for finding in &self.findings {
+            *counts.entry((finding.rule, finding.severity)).or_default() += 1;
+        }
+        counts
     }
 
     pub(crate) fn count(&self, severity: Severity) -> usize {

@@ -9,7 +9,7 @@ use crate::author::pin::{self, RelatedEntry, UnpinnedImage};
 use crate::base::error::{Error, Result};
 use crate::base::hint::Hint;
 use crate::base::reference::{Digest, Reference};
-use crate::disk;
+use crate::disk::{self, WantedFile};
 use crate::oci::overrides::Overrides;
 use crate::oci::store::Address;
 use crate::olm::bundle::{Bundle, Csv};
@@ -72,8 +72,8 @@ pub(crate) struct ImagePlace {
 /// Pins every image or, if one cannot be resolved, none.
 pub(crate) fn run(session: &Session, options: &PinOptions<'_>) -> Result<PinReport> {
     let directory = options.directory;
-    let bundle = read_bundle(session, directory)?;
-    let csv = only_csv(&bundle).map_err(|error| error.about(directory.display()))?;
+    let bundle = input::read_bundle_to_edit(directory, session.limits)?;
+    let csv = bundle.readable_csv()?;
 
     let unpinned = pin::unpinned(csv)?;
     let pins = match &options.mode {
@@ -95,9 +95,13 @@ pub(crate) fn run(session: &Session, options: &PinOptions<'_>) -> Result<PinRepo
 
     let path = directory.join(csv.manifest.path());
     if state == PinState::Rewritten {
-        disk::rewrite(&path, &edited.bytes)?;
+        let (path, bytes) = (path.clone(), edited.bytes.clone());
+        disk::write_together(&[WantedFile { path, bytes }])?;
     }
-    warn_of_lookalikes(session, &bundle);
+    warn_of_lookalikes(
+        session,
+        &bundle.with_files([(csv.manifest.path(), edited.bytes)])?,
+    );
 
     Ok(PinReport {
         state,
@@ -109,26 +113,17 @@ pub(crate) fn run(session: &Session, options: &PinOptions<'_>) -> Result<PinRepo
     })
 }
 
-/// The bundle in a directory. If something else is there, the error says what.
-fn read_bundle(session: &Session, directory: &Path) -> Result<Bundle> {
-    let kind = input::classify_directory(directory, session.limits)?;
-    let bundle = input::read_bundle_directory(directory, &kind, session.limits, None)?;
+/// The file of a CSV that is not on disk yet, with its images pinned.
+pub(super) fn pinned_csv(
+    session: &Session,
+    csv: Csv<'_>,
+    overrides: &Overrides,
+) -> Result<Vec<u8>> {
+    let unpinned = pin::unpinned(csv)?;
+    warn_of_doubtful_names(session, csv, &unpinned, overrides);
 
-    if bundle.is_flat() {
-        let directory = directory.display();
-        let message = format!("{directory} holds loose manifests, and a bundle is needed here");
-        return Err(Error::invalid(message).with_help("name a directory that has `manifests/`"));
-    }
-    Ok(bundle)
-}
-
-fn only_csv(bundle: &Bundle) -> Result<Csv<'_>> {
-    let csv = bundle.readable_csv()?;
-    if let Some(second) = bundle.csvs().nth(1) {
-        let message = format!("{} is a second CSV", second.manifest.path());
-        return Err(Error::invalid(message).with_help("keep one"));
-    }
-    Ok(csv)
+    let pins = resolve(session, &unpinned, overrides)?;
+    Ok(pin::apply(csv, &pins, &session.limits)?.bytes)
 }
 
 /// Warns of images that name no registry, and of overrides that match no image.
@@ -172,6 +167,12 @@ fn resolve(
             Ok(digest) => {
                 pins.insert(written.clone(), pin::with_digest(written, digest));
             }
+            Err(error) if image.is_only_shown() => session.observer.warn(&format!(
+                "{}: the annotation keeps its tag, since {}; the operator does not run that image, \
+                 so correct the annotation",
+                image.uses[0].node.location(),
+                error.message()
+            )),
             Err(error) => {
                 let location = image.uses[0].node.location();
                 let error = error.clone().about(format_args!("{location}: {written}"));
@@ -200,8 +201,11 @@ async fn current_digest(
 
 /// Warns of each value that looks like an image with no digest, in a place where none is pinned.
 fn warn_of_lookalikes(session: &Session, bundle: &Bundle) {
+    let shown = bundle.csv().and_then(Csv::shown_image);
+    let shown = shown.map(|shown| shown.node.location());
+
     for (image, node) in bundle.lookalike_images() {
-        if image.digest().is_none() {
+        if image.digest().is_none() && Some(node.location()) != shown {
             session.observer.warn(&format!(
                 "{}: {image} looks like an image, and is not pinned; \
                  if the operator runs it, pass it in a variable RELATED_IMAGE_*",

@@ -13,6 +13,8 @@ const WHITE_SPACE_ESCAPES: &str = "tnvfrN_LP";
 #[derive(Clone, Debug)]
 pub(super) struct Embedding {
     stretches: Vec<Stretch>,
+    /// The offsets in the value of the quotes that are written as `\"`, in order.
+    escaped_quotes: Vec<usize>,
     /// The string as it is written in the file.
     host: Range<usize>,
 }
@@ -43,7 +45,12 @@ impl Embedding {
             .map(|(offset, _)| offset);
 
         let mut stretches: Vec<Stretch> = Vec::new();
+        let mut escaped_quotes = Vec::new();
         for (in_value, in_written) in visible_in_value.zip(VisibleOffsets::new(written)) {
+            if written.starts_with('"') && written[in_written..].starts_with("\\\"") {
+                escaped_quotes.push(in_value);
+            }
+
             let in_file = host.start + in_written;
             let continues_last = stretches
                 .last()
@@ -54,7 +61,11 @@ impl Embedding {
             }
         }
 
-        Self { stretches, host }
+        Self {
+            stretches,
+            escaped_quotes,
+            host,
+        }
     }
 
     pub(super) fn span_in_file(&self, span: Range<usize>) -> Range<usize> {
@@ -64,7 +75,8 @@ impl Embedding {
         }
 
         let last = self.offset_in_file(span.end - 1);
-        start..last + 1
+        let is_escaped = self.escaped_quotes.binary_search(&(span.end - 1)).is_ok();
+        start..last + 1 + usize::from(is_escaped)
     }
 
     fn offset_in_file(&self, offset: usize) -> usize {

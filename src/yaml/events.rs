@@ -1,4 +1,4 @@
-//! A safe face on libyaml's event parser. All of the crate's unsafe code is here.
+//! A safe face on libyaml's event parser.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char};

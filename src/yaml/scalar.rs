@@ -3,6 +3,7 @@
 //! A scalar is any value but a list or a mapping. A plain one is written with no quotes.
 
 use std::borrow::Cow;
+use std::fmt::{Display, LowerExp};
 use std::ops::Range;
 
 use base64::Engine;
@@ -142,7 +143,7 @@ fn parse_float(text: &str) -> Option<f64> {
 }
 
 /// Go's shortest `%g`: plain from 1e-4 up to 1e6, else with an exponent of at least two digits.
-fn shortest_float(value: f32) -> String {
+pub(super) fn shortest_float(value: impl Display + LowerExp) -> String {
     let scientific = format!("{value:e}");
     if let Some((digits, exponent)) = scientific.split_once('e')
         && let Ok(exponent) = exponent.parse::<i32>()

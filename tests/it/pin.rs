@@ -192,10 +192,10 @@ fn an_override_that_matches_no_image_is_named_even_if_all_are_pinned() {
 fn a_csv_in_json_stays_json() {
     let user = User::new();
     let image = format!("registry.example/a@sha256:{}", "0".repeat(64));
+    let pod = json!({"containers": [{"name": "a", "image": image}]});
     let csv = json!({
         "kind": "ClusterServiceVersion",
-        "metadata": {"annotations": {"containerImage": image}},
-        "spec": {"version": "1.0.0"},
+        "spec": {"install": {"spec": {"deployments": [{"spec": {"template": {"spec": pod}}}]}}},
     });
     user.write(CSV, format!("{csv:#}"));
 
@@ -227,4 +227,55 @@ fn a_package_and_its_version_are_called_what_they_are() {
         .fails("package is a package-manifest directory");
     user.run("pin package/1.2.0 --check")
         .fails("package/1.2.0 holds loose manifests");
+}
+
+/// The fixture's image is at the registry, under the tags `v1.2.0` and `old`.
+fn user_with_image_at(registry: &Registry) -> (User, String) {
+    let user = User::new();
+    let repository = format!("{}/acme/widget-operator", registry.host);
+    image_at(&format!("{repository}:v1.2.0"), "new");
+    image_at(&format!("{repository}:old"), "old");
+
+    let csv = user.read(CSV);
+    user.write(CSV, csv.replace("registry.example", &registry.host));
+    (user, repository)
+}
+
+#[test]
+fn a_plain_variable_with_a_containers_image_is_pinned_with_it_and_an_argument_is_told() {
+    let registry = Registry::plain();
+    let (user, repository) = user_with_image_at(&registry);
+    let image = format!("{repository}:v1.2.0");
+    let margin = " ".repeat(20);
+    let uses = format!(
+        "env: [{{name: WORKER, value: '{image}'}}]\n{margin}args: ['--worker={image}']\n\
+         {margin}ports:"
+    );
+    user.edit(CSV, "ports:", &uses);
+
+    user.run("pin bundle")
+        .ok()
+        .tells(&format!("{image} looks like an image, and is not pinned"));
+
+    let pinned = by_digest(&registry, &image);
+    assert!(user.read(CSV).contains(&format!("value: '{pinned}'")));
+}
+
+#[test]
+fn the_shown_image_neither_stops_pinning_nor_becomes_a_related_image() {
+    let registry = Registry::plain();
+    for (ending, is_pinned) in [("", false), (":absent", false), (":old", true)] {
+        let (user, repository) = user_with_image_at(&registry);
+        let shown = format!("containerImage: {repository}");
+        user.edit(CSV, &format!("{shown}:v1.2.0"), &format!("{shown}{ending}"));
+
+        user.run("pin bundle")
+            .ok()
+            .never_shows("looks like an image");
+
+        let csv = user.read(CSV);
+        assert_eq!(csv.contains(&format!("{shown}@sha256:")), is_pinned);
+        assert_eq!(csv.matches(" image: ").count(), 2, "{csv}");
+        assert!(!csv.contains("widget-operator:v1.2.0"), "{csv}");
+    }
 }

@@ -105,6 +105,7 @@ fn give_every_list_an_entry(user: &User) {
     let lookalike = "env: [{name: HELPER, value: 'registry.example/helper:v1'}, ";
     user.edit(CSV, "env: [", lookalike);
     user.edit(CRD, "teeth:", "cogs:");
+    user.edit(CSV, "minKubeVersion: ", "minKubeVersion: v");
     user.edit(SERVICE, "kind: Service\n", "kind: Service\nkind: Service\n");
 
     let role = json!({"kind": "Role", "apiVersion": "v1", "metadata": {"name": "a"}});

@@ -249,7 +249,7 @@ impl<'a> RecipeReader<'a> {
     }
 }
 
-fn parse_instructions<'a>(path: &str, text: &'a str) -> Result<Vec<Instruction<'a>>> {
+pub(super) fn parse_instructions<'a>(path: &str, text: &'a str) -> Result<Vec<Instruction<'a>>> {
     let parsed = parse_dockerfile::parse(text).map_err(|cause| {
         let line = cause.line().max(1);
         LineRefusal::Syntax(cause).at(path, line)
@@ -264,7 +264,7 @@ fn parse_instructions<'a>(path: &str, text: &'a str) -> Result<Vec<Instruction<'
 }
 
 /// Where an instruction's first word stands.
-fn keyword_span(instruction: &Instruction<'_>) -> Range<usize> {
+pub(super) fn keyword_span(instruction: &Instruction<'_>) -> Range<usize> {
     match keyword(instruction) {
         Some(keyword) => keyword.span.clone(),
         None => 0..0,

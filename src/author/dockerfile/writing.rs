@@ -11,19 +11,24 @@ pub(crate) fn write(labels: &BTreeMap<String, String>, copies: &[(String, String
     for (key, value) in labels {
         // A LABEL has no way to hold a line break.
         if !value.contains(['\n', '\r']) {
-            text += &format!("LABEL {}={}\n", words::quoted(key), words::quoted(value));
+            text += &label_line(key, value);
         }
     }
     text.push('\n');
 
     for (source, directory) in copies {
-        text += &copy_line(source, &format!("/{directory}/"));
+        text += &copy_line(source, directory);
     }
     text
 }
 
+pub(crate) fn label_line(key: &str, value: &str) -> String {
+    format!("LABEL {}={}\n", words::quoted(key), words::quoted(value))
+}
+
 /// A path that needs quotes can be given only in the JSON form.
-fn copy_line(source: &str, destination: &str) -> String {
+pub(crate) fn copy_line(source: &str, directory: &str) -> String {
+    let destination = format!("/{directory}/");
     if words::is_plain(source) {
         format!("COPY {source} {destination}\n")
     } else {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::base::error::{Error, Result};
 use crate::base::reference::{Digest, Reference, split_tag};
 use crate::olm::bundle::Csv;
-use crate::olm::bundle::images::ImageUse;
+use crate::olm::bundle::images::{ImageUse, Role};
 
 /// One spelling of an image that has no digest.
 pub(crate) struct UnpinnedImage<'a> {
@@ -15,9 +15,25 @@ pub(crate) struct UnpinnedImage<'a> {
     pub(crate) uses: Vec<ImageUse<'a>>,
 }
 
-/// Every place that names an image, in the order in which they lend names to `relatedImages`.
+impl UnpinnedImage<'_> {
+    /// Whether only the annotation `containerImage` names it.
+    pub(crate) fn is_only_shown(&self) -> bool {
+        self.uses.iter().all(|used| used.role == Role::Annotation)
+    }
+}
+
+/// Every place that is pinned, in the order in which they lend names to `relatedImages`.
 pub(crate) fn uses(csv: Csv<'_>) -> Vec<ImageUse<'_>> {
-    csv.images().into_iter().chain(csv.shown_image()).collect()
+    let mut uses = csv.images();
+    uses.extend(csv.twin_variables());
+
+    // No cluster pulls this one, so a bare repository there does not mean `latest`.
+    let shown = csv.shown_image().filter(|shown| {
+        let is_run = uses.iter().any(|used| used.reference == shown.reference);
+        is_run || Reference::parse(&shown.reference).is_ok_and(|image| !image.is_repository())
+    });
+    uses.extend(shown);
+    uses
 }
 
 /// Each image with no digest, by its name as written. Fails if any name is malformed.

@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::images::uses;
 use crate::base::files::file_name;
 use crate::base::reference::Reference;
 use crate::olm::bundle::Csv;
@@ -19,9 +18,9 @@ pub(crate) struct RelatedEntry {
     pub(crate) image: String,
 }
 
-/// An entry for each image that the CSV names and `relatedImages` lacks.
-pub(super) fn missing_entries(csv: Csv<'_>) -> Vec<RelatedEntry> {
-    let uses = uses(csv);
+/// An entry for each image that the operator runs and `relatedImages` lacks.
+pub(crate) fn missing_entries(csv: Csv<'_>) -> Vec<RelatedEntry> {
+    let uses = csv.images();
     let mut listed: BTreeSet<String> = uses
         .iter()
         .filter(|used| used.role == Role::Related)
@@ -81,10 +80,6 @@ fn free_name(
 
 /// The name of the container or the variable that has the image.
 fn holder_name(used: &ImageUse<'_>) -> Option<String> {
-    if used.role == Role::Annotation {
-        return None;
-    }
-
     let written = used.holder.field("name").text();
     let name = kebab_case(
         written

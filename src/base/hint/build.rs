@@ -27,6 +27,10 @@ pub(crate) enum BuildHint {
     MendPackageManifest,
     GiveChannels,
     GivePackage,
+    /// Fixes were asked for in an image.
+    UnpackToFix,
+    /// An image was given for a container that is not known.
+    NameContainer,
     /// No Dockerfile can copy from this directory.
     BuildWithoutDockerfile {
         directory: String,

@@ -14,13 +14,21 @@ pub(in crate::cli) struct Arguments {
     old: String,
     /// The later version
     new: String,
+    /// Exit with 1 if any value differs, but for the annotation createdAt
+    #[arg(long)]
+    exit_code: bool,
     /// The form of the result
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: PageFormat,
 }
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
-    let diff = cluster::diff(&app.session, &arguments.old, &arguments.new)?;
+    let diff = cluster::diff(
+        &app.session,
+        &arguments.old,
+        &arguments.new,
+        arguments.exit_code,
+    )?;
 
     let terminal = &app.terminal;
     match arguments.output {
@@ -28,5 +36,12 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
         PageFormat::Json => terminal.print(|out| changes::write_json(&diff, out))?,
         PageFormat::Markdown => terminal.print(|out| changes::write_markdown(&diff, out))?,
     }
-    Ok(ExitStatus::Done)
+
+    if diff.differing_files.is_empty() {
+        return Ok(ExitStatus::Done);
+    }
+    for path in &diff.differing_files {
+        terminal.note(&format!("Differs: {path}"));
+    }
+    Ok(ExitStatus::Invalid)
 }

@@ -5,20 +5,23 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
-use crate::cli::output::manual;
+use crate::base::wording::count;
+use crate::cli::output::{fixes, manual};
 use crate::cli::rule_flags::RuleFlags;
 use crate::cli::verdict::{ReportFormat, conclude};
 use crate::cli::{App, ExitStatus, flags};
+use crate::lint::fix::Safety;
 use crate::lint::rule::Optional;
 use crate::olm::bundle::Bundle;
-use crate::workflow::check::{self, CheckRequest, ExternalValidators};
+use crate::workflow::check::{self, BundleFixes, CheckRequest, ExternalValidators, FixOptions};
 use crate::workflow::input;
 
 #[derive(Args)]
+#[command(group(ArgGroup::new("fixing").multiple(true)))]
 pub(in crate::cli) struct Arguments {
     /// Bundles, catalogs and package-manifest directories, on disk or at any image location
     #[arg(value_name = "TARGET", required_unless_present = "list_optional")]
@@ -35,6 +38,15 @@ pub(in crate::cli) struct Arguments {
         overrides_with = "output"
     )]
     output: ReportFormat,
+    /// Make the safe fixes in the files, and then report what is left
+    #[arg(long, group = "fixing")]
+    fix: bool,
+    /// Print the fixes as a diff and write nothing; exit with 1 if there are any
+    #[arg(long, group = "fixing", conflicts_with = "output")]
+    diff: bool,
+    /// Also make the fixes that should be reviewed
+    #[arg(long, requires = "fixing")]
+    unsafe_fixes: bool,
     /// Also check the upgrade from this earlier version
     #[arg(long, value_name = "TARGET")]
     previous: Option<String>,
@@ -82,9 +94,70 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
         },
     };
 
-    let outcomes = check::validate(&app.session, &request)?;
+    let options = FixOptions {
+        least_safe: Safety::safe_if(!arguments.unsafe_fixes),
+        is_preview: arguments.diff,
+    };
+    if arguments.diff {
+        return preview_fixes(&request, options, app);
+    }
+    let mut status = ExitStatus::Done;
+    if arguments.fix {
+        status = make_fixes(&request, options, app)?;
+    }
 
-    conclude(&outcomes, &validator, arguments.output, app)
+    let outcomes = check::validate(&app.session, &request)?;
+    Ok(conclude(&outcomes, &validator, arguments.output, app)?.max(status))
+}
+
+fn make_fixes(request: &CheckRequest<'_>, options: FixOptions, app: &App) -> Result<ExitStatus> {
+    let terminal = &app.terminal;
+    let (bundles, status) = run_fixes(request, options, app)?;
+
+    if !terminal.quiet {
+        for bundle in &bundles {
+            terminal.tell(|out| fixes::write_fixed(bundle, out));
+        }
+    }
+    terminal.note(&format!("Fixed {}.", count_fixed(&bundles)));
+    Ok(status)
+}
+
+fn preview_fixes(request: &CheckRequest<'_>, options: FixOptions, app: &App) -> Result<ExitStatus> {
+    let terminal = &app.terminal;
+    let (bundles, mut status) = run_fixes(request, options, app)?;
+
+    for change in bundles.iter().flat_map(|bundle| &bundle.changes) {
+        terminal.print(|out| fixes::write_diff(change, out))?;
+        status = status.max(ExitStatus::Invalid);
+    }
+    terminal.note(&format!("Would fix {}.", count_fixed(&bundles)));
+    Ok(status)
+}
+
+/// Tells of each bundle that could not be fixed, and returns the others.
+fn run_fixes(
+    request: &CheckRequest<'_>,
+    options: FixOptions,
+    app: &App,
+) -> Result<(Vec<BundleFixes>, ExitStatus)> {
+    let mut bundles = Vec::new();
+    let mut status = ExitStatus::Done;
+    for result in check::fix(&app.session, request, options)? {
+        match result {
+            Ok(bundle) => bundles.push(bundle),
+            Err(error) => {
+                app.terminal.error(&error.about("not fixed"));
+                status = ExitStatus::Failed;
+            }
+        }
+    }
+    Ok((bundles, status))
+}
+
+fn count_fixed(bundles: &[BundleFixes]) -> String {
+    let fixed = bundles.iter().map(|bundle| bundle.fixed.len());
+    count(fixed.sum(), "finding")
 }
 
 impl Arguments {

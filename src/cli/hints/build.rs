@@ -31,6 +31,12 @@ pub(super) fn words(hint: &BuildHint) -> String {
         BuildHint::MendPackageManifest => "mend it, or give `--package` and `--channels`",
         BuildHint::GiveChannels => "give `--channels`",
         BuildHint::GivePackage => "give `--package`",
+        BuildHint::NameContainer => {
+            "write `--image NAME=IMAGE`, or `--image DEPLOYMENT/NAME=IMAGE`"
+        }
+        BuildHint::UnpackToFix => {
+            "fix the directory that it was built from, or `bundle unpack` it first"
+        }
         BuildHint::BuildWithoutDockerfile { directory } => {
             return format!("`bundle build {directory}` needs no Dockerfile");
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::base::location::Location;
 use crate::base::wording::is_unsafe_to_show;
 use crate::cli::hints;
+use crate::lint::fix::{Fix, Safety};
 use crate::lint::report::Finding;
 use crate::workflow::check::Outcome;
 
@@ -53,6 +54,25 @@ struct JsonFinding<'a> {
     place: JsonPlace<'a>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     related: Vec<JsonRelated<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<JsonFix<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonFix<'a> {
+    message: &'a str,
+    safe: bool,
+    edits: Vec<JsonEdit<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonEdit<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+    text: String,
 }
 
 #[derive(Serialize)]
@@ -108,6 +128,29 @@ impl<'a> JsonFinding<'a> {
             help: finding.help(),
             place: JsonPlace::of(finding.location()),
             related,
+            fix: finding.fix.as_deref().map(JsonFix::of),
+        }
+    }
+}
+
+impl<'a> JsonFix<'a> {
+    fn of(fix: &'a Fix) -> Self {
+        let mut edits = Vec::new();
+        for (file, replacements) in fix.replacements() {
+            edits.extend(replacements.into_iter().map(|replacement| JsonEdit {
+                file,
+                line: replacement.start.line,
+                column: replacement.start.column,
+                end_line: replacement.end.line,
+                end_column: replacement.end.column,
+                text: replacement.text,
+            }));
+        }
+
+        Self {
+            message: &fix.description,
+            safe: fix.safety == Safety::Safe,
+            edits,
         }
     }
 }

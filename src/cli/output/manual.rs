@@ -29,6 +29,7 @@ pub(crate) fn as_json(rule: &Rule) -> Value {
         "summary": rule.summary,
         "reason": rule.reason,
         "help": rule.help,
+        "fix": rule.fix,
         "since": rule.since,
         "in_operator_sdk": rule.is_in_operator_sdk(),
         "on_by_default": !rule.is_optional() && rule.when != When::Applicable && !rule.check.needs_v1(),
@@ -72,6 +73,9 @@ pub(crate) fn write_explanation(rule: &Rule, out: &mut dyn Write) -> io::Result<
     writeln!(out, "{}.\n", rule.summary)?;
     writeln!(out, "{}\n", rule.reason)?;
     writeln!(out, "To mend it: {}.", rule.help)?;
+    if let Some(fix) = rule.fix {
+        writeln!(out, "What `validate --fix` does. {fix}")?;
+    }
     writeln!(out, "Runs in {}. Since {}.", when(rule), rule.since)?;
 
     writeln!(out, "\n{RED}Fails{RED:#}:")?;
@@ -121,6 +125,9 @@ fn write_markdown_section(rule: &Rule, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}. {}\n", rule.summary, rule.reason)?;
     writeln!(out, "- Severity: {}", rule.severity)?;
     writeln!(out, "- Runs in: {}", when(rule))?;
+    if let Some(fix) = rule.fix {
+        writeln!(out, "- What `validate --fix` does. {fix}")?;
+    }
     writeln!(out, "- To mend it: {}\n", rule.help)?;
     writeln!(out, "Fails:\n\n```yaml\n{}\n```\n", first_shown(rule.fails))?;
     writeln!(out, "Passes:\n\n```yaml\n{}\n```", first_shown(rule.passes))

@@ -12,10 +12,12 @@ use serde_json::{Value, json};
 use super::json::write_value;
 use crate::base::location::Location;
 use crate::cli::hints;
+use crate::lint::fix::{Fix, Safety};
 use crate::lint::report::Finding;
 use crate::lint::rule::Rule;
 use crate::lint::rules::rules;
 use crate::workflow::check::Outcome;
+use crate::yaml::edit::TextReplacement;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -134,7 +136,7 @@ fn result(finding: &Finding, outcome: &Outcome) -> Value {
         }));
     }
 
-    json!({
+    let mut result = json!({
         "ruleId": finding.rule(),
         "level": finding.severity().name(),
         "message": message(&format!("{}\nhelp: {}", finding.message(), finding.help())),
@@ -143,16 +145,51 @@ fn result(finding: &Finding, outcome: &Outcome) -> Value {
             "logicalLocations": [{"name": outcome.target}],
         }],
         "relatedLocations": related_locations,
+    });
+    if let Some(fix) = &finding.fix {
+        result["fixes"] = json!([proposed_fix(fix, outcome)]);
+    }
+    result
+}
+
+fn proposed_fix(fix: &Fix, outcome: &Outcome) -> Value {
+    let mut changes = Vec::new();
+    for (file, replacements) in fix.replacements() {
+        changes.push(json!({
+            "artifactLocation": artifact_location(file, outcome),
+            "replacements": replacements.iter().map(replacement).collect::<Value>(),
+        }));
+    }
+
+    json!({
+        "description": message(&fix.description),
+        "artifactChanges": changes,
+        "properties": {"safe": fix.safety == Safety::Safe},
     })
+}
+
+fn replacement(TextReplacement { start, end, text }: &TextReplacement) -> Value {
+    json!({
+        "deletedRegion": {
+            "startLine": start.line,
+            "startColumn": start.column,
+            "endLine": end.line,
+            "endColumn": end.column,
+        },
+        "insertedContent": {"text": text},
+    })
+}
+
+fn artifact_location(file: &str, outcome: &Outcome) -> Value {
+    let on_disk = outcome.path_on_disk(file);
+    json!({"uri": uri(on_disk.as_deref().unwrap_or(file))})
 }
 
 /// Code scanning refuses a result with no place, so one with no file gets the bundle's directory.
 fn physical_location(location: Option<&Location>, outcome: &Outcome) -> Value {
     let file = location.map_or("", Location::file);
-    let on_disk = outcome.path_on_disk(file);
-
     json!({
-        "artifactLocation": {"uri": uri(on_disk.as_deref().unwrap_or(file))},
+        "artifactLocation": artifact_location(file, outcome),
         "region": {
             "startLine": location.map_or(1, Location::line),
             "startColumn": location.map_or(1, Location::column),

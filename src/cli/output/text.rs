@@ -6,13 +6,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
+use annotate_snippets::{AnnotationKind, Group, Level, Message, Origin, Renderer, Snippet, Title};
 use anstyle::{AnsiColor, Style};
 
+use super::fixes;
 use crate::base::error::Error;
 use crate::base::location::Location;
 use crate::base::wording::{count, printable};
 use crate::cli::hints;
+use crate::lint::fix::Safety;
 use crate::lint::report::{Finding, Report, Severity};
 use crate::olm::install::OlmVersion;
 use crate::olm::install::prediction::Prediction;
@@ -63,13 +65,31 @@ fn render(finding: &Finding, outcome: &Outcome, renderer: &Renderer) -> String {
         None => title.element(Origin::path(printable(&outcome.target).into_owned())),
     };
 
-    let mut groups = vec![main.element(Level::HELP.message(printable(finding.help())))];
+    let mut groups = vec![main.elements(advice(finding, outcome))];
     for related in &finding.related {
         let title = Level::NOTE.secondary_title(printable(&related.note));
         groups.push(snippets.add(title, &related.location, AnnotationKind::Context));
     }
 
     corrected(&renderer.render(&groups), &snippets.corrections)
+}
+
+/// The help, and what the fix does. Where the two say the same, only the fix is shown.
+fn advice<'a>(finding: &'a Finding, outcome: &Outcome) -> Vec<Message<'a>> {
+    let help = Level::HELP.message(printable(finding.help()));
+    let Some(fix) = finding.fix.as_ref().filter(|_| outcome.is_on_disk()) else {
+        return vec![help];
+    };
+
+    let level = Level::HELP.with_name(match fix.safety {
+        Safety::Safe => "fix",
+        Safety::Unsafe => "unsafe fix",
+    });
+    let of_fix = level.message(printable(&fix.description));
+    if fix.description == finding.help() {
+        return vec![of_fix];
+    }
+    vec![help, of_fix]
 }
 
 /// The headings stand in the text in the order of their corrections.
@@ -221,7 +241,8 @@ fn counts_by_severity(report: &Report) -> Vec<String> {
     counts
 }
 
-/// For several targets, a count by rule and the totals. Then the validators that were left out.
+/// For several targets, a count by rule and the totals. Then what can be fixed, and the validators
+/// that were left out.
 pub(crate) fn write_summary(
     outcomes: &[Outcome],
     unselected: &[&str],
@@ -232,6 +253,8 @@ pub(crate) fn write_summary(
         write_counts_by_rule(outcomes, out)?;
         write_totals(outcomes, out)?;
     }
+
+    fixes::write_fixable(outcomes, out)?;
 
     let is_any_checked = outcomes.iter().any(|outcome| outcome.result.is_ok());
     if is_any_checked && !unselected.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::{Options, Profile, Rule};
 use crate::base::location::Location;
+use crate::lint::fix::{Fix, Safety};
 use crate::lint::report::{Finding, RelatedPlace, Report, Severity, UndecidedValue};
 use crate::olm::install::OlmVersion;
 use crate::olm::install::prediction::Fate;
@@ -36,13 +37,18 @@ impl<'a> Context<'a> {
         self.options.olm == OlmVersion::V1
     }
 
+    /// Whether the running rule is an error, whatever level the user has given it.
+    pub(crate) fn rule_is_error(&self) -> bool {
+        self.rule.severity == Severity::Error
+    }
+
     /// Makes a finding of each of OLM v1's refusals of one kind.
     pub(crate) fn report_refusals(&mut self, refusals: &[Refusal], kind: RefusalKind) {
         for refusal in refusals.iter().filter(|refusal| refusal.kind == kind) {
             let place = FindingPlace {
                 location: refusal.at.clone(),
             };
-            let Reported { finding } = self
+            let Reported { finding, .. } = self
                 .report(place, &refusal.message)
                 .ends_in(refusal.fate)
                 .error_if(refusal.fate.is_some());
@@ -75,8 +81,10 @@ impl<'a> Context<'a> {
             related: Vec::new(),
             fate: self.rule.fate,
             yields_to: &[],
+            fix: None,
         });
-        Reported { finding }
+        let rule = self.rule;
+        Reported { finding, rule }
     }
 
     /// Says that the check cannot be decided for one value. `check/undecided` then warns of that.
@@ -136,12 +144,21 @@ impl From<Option<Node<'_>>> for FindingPlace {
 /// A finding that has been made, and may still be refined.
 pub(crate) struct Reported<'a> {
     finding: &'a mut Finding,
+    rule: &'static Rule,
 }
 
 impl Reported<'_> {
     /// Replaces the rule's general remedy.
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         self.finding.help = help.into();
+        self
+    }
+
+    /// Offers a fix, if the rule says that it has one. Checks that rules share may offer more.
+    pub(crate) fn fix(self, safety: Safety, fix: Option<Fix>) -> Self {
+        if self.rule.fix.is_some() {
+            self.finding.fix = fix.map(|fix| Box::new(Fix { safety, ..fix }));
+        }
         self
     }
 

@@ -20,6 +20,10 @@ const STRICT_TYPES: Rule = Rule {
              makes no install plan. In a label of a kind that OLM sends as written it is only a \
              warning: the object is installed without its labels.",
     help: "put the value in quotes",
+    fix: Some(
+        "Safe: the value is put in quotes. Unsafe in labels that OLM has been dropping, since \
+         the object then gets them.",
+    ),
     yields_to: &["extension/unreadable"],
     check: Check::File(strict_types),
     fails: &[
@@ -74,6 +78,7 @@ fn report_non_string(manifest: &Manifest, node: Node<'_>, cx: &mut Context<'_>) 
     let finding = cx
         .report(node, message)
         .help(format!("put it in quotes: \"{written}\""))
+        .fix(Safety::safe_if(!drops_labels), Fix::quoting(node))
         .error_if(!drops_labels);
 
     // A version that is a number, and a missing name, are explained better by their own rules.
@@ -130,6 +135,7 @@ const VERSION_INEXACT: Rule = Rule {
     reason: "operator-sdk takes it. `opm render` copies it as written, and opm then serves no \
              catalog that has the entry.",
     help: "write three numbers, such as `1.2.0`",
+    fix: Some("Safe: the same version is written as three numbers."),
     check: Check::Csv(version_inexact),
     fails: &[
         &[CSV.set("/spec/version", "v1.2.0")],
@@ -145,7 +151,9 @@ fn version_inexact(csv: Csv<'_>, cx: &mut Context<'_>) {
         && version::strict(node.str()).is_none()
     {
         let message = format!("no catalog takes the version {}", quote(node.str()));
-        cx.report(node, message).help(format!("write `{meant}`"));
+        cx.report(node, message)
+            .help(format!("write `{meant}`"))
+            .fix(Safety::Safe, Fix::writing(node, &meant.to_string()));
     }
 }
 

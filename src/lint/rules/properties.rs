@@ -24,8 +24,15 @@ const FILE_IGNORED: Rule = Rule {
     reason: "opm skips it without a word, so the catalog lacks those properties.",
     help: "keep one `properties:` list of `type` and `value` mappings; as it is, opm skips this \
            file",
+    fix: Some(
+        "Unsafe: a range such as `>=1.0.0`, which is not YAML without quotes, is put in \
+         quotes, so that the file is read.",
+    ),
     check: Check::Layout(file_ignored),
-    fails: &[&[PROPERTIES.write("- {type: acme.tier, value: gold}\n")]],
+    fails: &[
+        &[PROPERTIES.write("- {type: acme.tier, value: gold}\n")],
+        &[PROPERTIES.write("properties:\n- type: acme.supported\n  value: >=1.0.0\n")],
+    ],
     passes: &[&[PROPERTIES.write("properties:\n- {type: acme.tier, value: gold}\n")]],
     ..Rule::OWN_WARNING
 };

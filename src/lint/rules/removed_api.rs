@@ -158,6 +158,7 @@ const RBAC_POD_SECURITY_POLICIES: Rule = Rule {
     reason: "Kubernetes 1.25 removed them. The rule is harmless, but an operator that uses it \
              will fail there.",
     help: "move to Pod Security admission, and remove the rule",
+    fix: Some("Unsafe: the resource is removed, and with it the rule if that has no other."),
     check: Check::Bundle(rbac_pod_security_policies),
     fails: &[&[
         POLICY_RULE.set("apiGroups", "[policy]"),
@@ -179,7 +180,14 @@ fn rbac_pod_security_policies(bundle: &Bundle, cx: &mut Context<'_>) {
         let resources = rule.field("resources");
         if rule.field("apiGroups").lists("policy") && resources.lists("podsecuritypolicies") {
             let message = "PodSecurityPolicies are gone from Kubernetes 1.25 on";
-            cx.report(resources, message);
+            let unneeded = match resources.items().len() {
+                1 => Some(rule),
+                _ => resources
+                    .items()
+                    .find(|one| one.str() == "podsecuritypolicies"),
+            };
+            cx.report(resources, message)
+                .fix(Safety::Unsafe, unneeded.and_then(Fix::removing));
         }
     }
 }

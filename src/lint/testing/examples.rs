@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use super::pointer;
+use crate::lint::fix::Safety;
 use crate::lint::report::Report;
 use crate::lint::rule::Rule;
 use crate::lint::rule::example::{
@@ -53,6 +54,23 @@ fn each_rule_fires_on_its_failing_examples_and_on_no_passing_one() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn each_fix_removes_the_finding_of_an_example_and_is_made_once() {
+    for rule in rules().filter(|rule| rule.fix.is_some()) {
+        let mut is_any_fixed = false;
+        for example in rule.fails {
+            let case = Case::of_rule(rule, example);
+            let once = case.validator.fix(case.bundle(), Safety::Unsafe);
+            is_any_fixed |= once.fixed.iter().any(|finding| finding.rule() == rule.id)
+                && !has_finding(&case.validator.validate(&once.bundle), rule.id);
+
+            let twice = case.validator.fix(once.bundle, Safety::Unsafe);
+            assert_eq!(twice.fixed, [], "{} {example:?}", rule.id);
+        }
+        assert!(is_any_fixed, "no example of {} is fixed", rule.id);
+    }
 }
 
 #[test]

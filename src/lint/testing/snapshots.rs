@@ -6,9 +6,11 @@ use std::collections::BTreeMap;
 
 use super::case::Case;
 use crate::base::location::Location;
+use crate::lint::fix::Fix;
 use crate::lint::report::{Finding, Report};
 use crate::lint::rule::Rule;
 use crate::lint::rules::rules;
+use crate::yaml::edit::TextReplacement;
 
 #[test]
 fn failing_examples_give_the_recorded_findings() {
@@ -78,6 +80,20 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
         ));
     }
     lines.push(format!("  help: {}", finding.help()));
+    if let Some(fix) = &finding.fix {
+        lines.extend(fix_lines(fix));
+    }
+    lines
+}
+
+fn fix_lines(fix: &Fix) -> Vec<String> {
+    let mut lines = vec![format!("  fix ({:?}): {}", fix.safety, fix.description)];
+    for (file, replacements) in fix.replacements() {
+        for TextReplacement { start, end, text } in replacements {
+            let (start, end) = ((start.line, start.column), (end.line, end.column));
+            lines.push(format!("    {file}: from {start:?} to {end:?}, {text:?}"));
+        }
+    }
     lines
 }
 

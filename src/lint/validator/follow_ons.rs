@@ -28,7 +28,21 @@ pub(super) fn remove_explained(findings: &mut Vec<Finding>, stays_an_error: impl
         causes.add(error, rules_by_id[error.rule]);
     }
 
-    findings.retain(|finding| !causes.explain(finding, rules_by_id[finding.rule]));
+    let is_explained = |finding: &mut Finding| causes.explain(finding, rules_by_id[finding.rule]);
+    let mut hidden_fixes: BTreeMap<_, _> = findings
+        .extract_if(.., is_explained)
+        .filter_map(|hidden| Some((hidden.location?, hidden.fix?)))
+        .collect();
+
+    // An error that speaks for another at the same place is fixed in the same way.
+    for finding in findings {
+        if finding.fix.is_none()
+            && rules_by_id[finding.rule].fix.is_some()
+            && let Some(location) = &finding.location
+        {
+            finding.fix = hidden_fixes.remove(location);
+        }
+    }
 }
 
 /// The errors of a report, as far as they can explain other findings.

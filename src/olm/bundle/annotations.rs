@@ -14,6 +14,7 @@ pub(crate) const PACKAGE: &str = "operators.operatorframework.io.bundle.package.
 pub(crate) const CHANNELS: &str = "operators.operatorframework.io.bundle.channels.v1";
 pub(crate) const DEFAULT_CHANNEL: &str = "operators.operatorframework.io.bundle.channel.default.v1";
 pub(crate) const SCORECARD: &str = "operators.operatorframework.io.test.config.v1";
+pub(crate) const SCORECARD_MEDIA_TYPE: &str = "operators.operatorframework.io.test.mediatype.v1";
 pub(crate) const OPENSHIFT_VERSIONS: &str = "com.redhat.openshift.versions";
 pub(crate) const REGISTRY_V1: &str = "registry+v1";
 

@@ -11,6 +11,9 @@ use crate::base::go::version::{self, Version};
 use crate::kube::containers_of;
 use crate::yaml::Node;
 
+/// The annotation that says when a CSV was generated.
+pub(crate) const CREATED_AT: &str = "createdAt";
+
 /// A version and, if there is one, its release. Upgrades go from a lower rank to a higher.
 pub(crate) type Rank = (Version, Option<Prerelease>);
 

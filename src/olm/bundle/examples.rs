@@ -27,12 +27,16 @@ impl Examples {
     pub(crate) const KEY: &str = "alm-examples";
     pub(crate) const OLD_KEY: &str = "olm.examples";
 
-    pub(super) fn read(csv: Csv<'_>, limits: &Limits) -> Result<Self> {
-        let annotation = [Self::KEY, Self::OLD_KEY]
+    /// The annotation that the examples are read from.
+    pub(crate) fn annotation_of(csv: Csv<'_>) -> Option<Node<'_>> {
+        [Self::KEY, Self::OLD_KEY]
             .into_iter()
             .map(|key| csv.annotations().get(key))
-            .find(|value| value.is_present());
-        let Some(annotation) = annotation else {
+            .find(|value| value.is_present())
+    }
+
+    pub(super) fn read(csv: Csv<'_>, limits: &Limits) -> Result<Self> {
+        let Some(annotation) = Self::annotation_of(csv) else {
             return Ok(Self::Absent);
         };
 

@@ -57,10 +57,7 @@ impl<'a> ImageUse<'a> {
 
     /// Equal for the spellings of one image.
     pub(crate) fn identity(&self) -> String {
-        match Reference::parse(&self.reference) {
-            Ok(image) => image.essence().to_string(),
-            Err(_) => self.reference.to_string(),
-        }
+        identity_of(&self.reference)
     }
 
     /// In words, as in "container manager".
@@ -115,6 +112,20 @@ impl<'a> Csv<'a> {
         images
     }
 
+    /// The variables without the prefix whose value is one of the [`images`](Self::images).
+    pub(crate) fn twin_variables(self) -> Vec<ImageUse<'a>> {
+        let images = self.images().into_iter();
+        let images: BTreeSet<_> = images.map(|used| used.reference).collect();
+
+        // A bare word such as `redis` may as well be the name of a host.
+        self.containers()
+            .flat_map(|container| container.field("env").items())
+            .filter(|variable| !is_for_image(*variable))
+            .map(|variable| ImageUse::in_field(variable, "value", Role::Environment))
+            .filter(|used| used.reference.contains('/') && images.contains(&used.reference))
+            .collect()
+    }
+
     /// The annotation `containerImage`.
     pub(crate) fn shown_image(self) -> Option<ImageUse<'a>> {
         let node = self.annotations().get("containerImage");
@@ -140,6 +151,14 @@ impl<'a> Csv<'a> {
 
         images.retain(|used| used.role != Role::Related && seen.insert(used.identity()));
         images
+    }
+}
+
+/// A text that is equal for the spellings of one image.
+pub(crate) fn identity_of(image: &str) -> String {
+    match Reference::parse(image) {
+        Ok(image) => image.essence().to_string(),
+        Err(_) => image.to_owned(),
     }
 }
 

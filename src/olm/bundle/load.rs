@@ -48,6 +48,23 @@ impl Bundle {
         Self::assemble(files, Arrangement::Directories, earlier)
     }
 
+    /// The same bundle, with some files replaced or added.
+    pub(crate) fn with_files<'a>(
+        &self,
+        changed: impl IntoIterator<Item = (&'a str, Vec<u8>)>,
+    ) -> Result<Self> {
+        let mut files = self.files().clone();
+        for (path, bytes) in changed {
+            files.insert(path, Entry::File(bytes.into()))?;
+        }
+
+        if self.is_flat() {
+            Self::parse_flat(files, Some(self))
+        } else {
+            Self::parse(files, Some(self))
+        }
+    }
+
     /// Parses a version of a package-manifest directory.
     pub(crate) fn parse_flat(files: Files, earlier: Option<&Self>) -> Result<Self> {
         Self::assemble(files, Arrangement::Flat, earlier)

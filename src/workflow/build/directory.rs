@@ -47,32 +47,22 @@ pub(super) fn refuse_catalog_or_package(directory: &Path, limits: Limits) -> Res
 
 /// The user may expect the labels of these Dockerfiles in the image, so a rule compares them.
 fn note_dockerfiles_inside(directory: &Path, limits: Limits, draft: &mut Draft) -> Result<()> {
-    for entry in disk::list(directory)? {
-        if let Some(name) = entry.file_name().to_str()
-            && (name == "Dockerfile" || name.ends_with(".Dockerfile"))
-        {
-            let labels = labels_in(directory, name, name, limits)?;
-            draft.unused_labels.extend(labels);
-        }
+    for name in disk::dockerfiles_inside(directory)? {
+        let labels = labels_in(directory, &name, &name, limits)?;
+        draft.unused_labels.extend(labels);
     }
     Ok(())
 }
 
-/// A scaffolded project keeps `bundle.Dockerfile` beside `bundle/`.
 fn note_dockerfile_beside(directory: &Path, limits: Limits, draft: &mut Draft) -> Result<()> {
-    let (Some(parent), Some(own_name)) = (directory.parent(), directory.file_name()) else {
+    let Some(path) = disk::dockerfile_beside(directory)? else {
         return Ok(());
     };
-    let name = format!("{}.Dockerfile", own_name.display());
-    let path = parent.join(&name);
-    if !disk::is_file(&path)? {
-        return Ok(());
-    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
 
-    // The parent of a bare name is the empty path, which cannot be opened.
-    let parent = Path::new(".").join(parent);
+    let parent = disk::directory_of(&path);
     let from_bundle = format!("../{name}");
-    let labels = labels_in(&parent, &name, &from_bundle, limits)?;
+    let labels = labels_in(parent, &name, &from_bundle, limits)?;
     draft.unused_labels.extend(labels);
     draft.origins.push(FileOrigin {
         part: from_bundle,

@@ -1,8 +1,6 @@
 //! Validates a draft, and makes its image in memory.
 
 use std::collections::BTreeMap;
-use std::env;
-use std::num::ParseIntError;
 
 use super::draft::{Draft, IncludedFiles};
 use crate::base::error::{Error, Result};
@@ -13,6 +11,7 @@ use crate::lint::validator::Subject;
 use crate::oci::image::{self, BuildOptions, Image, ManifestFormat};
 use crate::olm::bundle::{Bundle, ImageInfo};
 use crate::workflow::check::{Outcome, RuleChoice};
+use crate::workflow::clock;
 use crate::workflow::input::{self, ImageKind};
 use crate::workflow::session::Session;
 
@@ -117,7 +116,7 @@ impl ValidatedDraft {
             labels: self.labels.clone(),
             annotations: options.annotations.clone(),
             user: self.user.clone(),
-            time: build_time()?,
+            time: clock::image_time()?,
         };
 
         let content = match self.included {
@@ -142,21 +141,4 @@ fn refuse_catalog(bundle: &Bundle, labels: &BTreeMap<String, String>, name: &str
         return Err(Error::invalid(message).with_hint(BuildHint::SkipValidation));
     }
     Ok(())
-}
-
-/// `SOURCE_DATE_EPOCH`, or the start of 1970: never the clock.
-fn build_time() -> Result<u32> {
-    let text = env::var_os("SOURCE_DATE_EPOCH").unwrap_or_default();
-    if text.is_empty() {
-        return Ok(0);
-    }
-
-    text.to_string_lossy()
-        .trim()
-        .parse()
-        .map_err(|cause: ParseIntError| {
-            Error::invalid(format!("SOURCE_DATE_EPOCH is `{}`", text.display()))
-                .with_help("set it to a whole number of seconds since 1970, or unset it")
-                .with_source(cause)
-        })
 }

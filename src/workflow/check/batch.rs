@@ -37,11 +37,7 @@ pub(crate) struct CheckRequest<'a> {
 
 /// One outcome for each target. A target that cannot be read does not stop the others.
 pub(crate) fn validate(session: &Session, request: &CheckRequest<'_>) -> Result<Vec<Outcome>> {
-    let targets = if request.recursive {
-        targets::below(session, request.locations)
-    } else {
-        targets::at(session, request.locations)
-    };
+    let targets = targets::find(session, request.locations, request.recursive);
 
     let batch = Batch::new(session, request);
     let mut results = batch.check_each(&targets)?;

@@ -77,6 +77,27 @@ impl Outcome {
         }
     }
 
+    pub(crate) fn of_directory(directory: &Path, report: Report) -> Self {
+        Self {
+            origins: vec![FileOrigin::of_bundle(directory)].into(),
+            ..Self::of_files(&directory.display().to_string(), report)
+        }
+    }
+
+    /// For files whose findings name them by their own paths.
+    pub(crate) fn of_files(target: &str, report: Report) -> Self {
+        Self {
+            target: target.to_owned(),
+            origins: FileOrigins::default(),
+            is_catalog: false,
+            result: Ok(report),
+        }
+    }
+
+    pub(crate) fn is_on_disk(&self) -> bool {
+        !self.origins.in_order.is_empty()
+    }
+
     pub(crate) fn passed(&self) -> bool {
         self.result.as_ref().is_ok_and(Report::passed)
     }

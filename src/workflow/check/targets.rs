@@ -44,8 +44,16 @@ impl CheckTarget {
     }
 }
 
+pub(super) fn find(session: &Session, locations: &[String], recursive: bool) -> Vec<CheckTarget> {
+    if recursive {
+        below(session, locations)
+    } else {
+        at(session, locations)
+    }
+}
+
 /// The target at each location, in their order. A package is followed by its versions.
-pub(super) fn at(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
+fn at(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
     let mut targets = Vec::new();
     for location in locations {
         match session.source(location) {
@@ -60,7 +68,7 @@ pub(super) fn at(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
 }
 
 /// Likewise, with every target below each directory, in the order of the paths.
-pub(super) fn below(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
+fn below(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
     let mut targets = Vec::new();
     for location in locations {
         match session.source(location) {

@@ -5,7 +5,7 @@
 use crate::base::error::{Error, Result};
 use crate::base::hint::ClusterHint;
 use crate::olm::bundle::Bundle;
-use crate::olm::upgrade::{Change, Side, Upgrade};
+use crate::olm::upgrade::{Change, Side, Upgrade, differing_files};
 use crate::workflow::input;
 use crate::workflow::session::Session;
 
@@ -15,10 +15,17 @@ pub(crate) struct Diff {
     pub(crate) new_name: String,
     /// In the order of their sections.
     pub(crate) changes: Vec<Change>,
+    /// Each file that differs in any value, even one that no cluster sees, if that was asked for.
+    pub(crate) differing_files: Vec<String>,
 }
 
 /// Each target is a bundle's directory or image.
-pub(crate) fn diff(session: &Session, old_target: &str, new_target: &str) -> Result<Diff> {
+pub(crate) fn diff(
+    session: &Session,
+    old_target: &str,
+    new_target: &str,
+    compares_files: bool,
+) -> Result<Diff> {
     let old_bundle = input::load_bundle(session, old_target, None)?;
     let new_bundle = input::load_bundle(session, new_target, Some(&old_bundle))?;
 
@@ -29,6 +36,11 @@ pub(crate) fn diff(session: &Session, old_target: &str, new_target: &str) -> Res
         old_name: old.csv.name().text().into_owned(),
         new_name: new.csv.name().text().into_owned(),
         changes: Upgrade::new(old, new).changes(),
+        differing_files: if compares_files {
+            differing_files(&old_bundle, &new_bundle)?
+        } else {
+            Vec::new()
+        },
     })
 }
 

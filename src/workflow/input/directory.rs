@@ -72,6 +72,27 @@ pub(crate) fn read_bundle_directory(
     BundleDirectory::new(directory, form).read(limits, earlier)
 }
 
+/// The bundle in a directory whose files are to be changed. It has exactly one CSV.
+#[cfg(feature = "cli")]
+pub(crate) fn read_bundle_to_edit(directory: &Path, limits: Limits) -> Result<Bundle> {
+    let kind = classify_directory(directory, limits)?;
+    let bundle = read_bundle_directory(directory, &kind, limits, None)?;
+    let directory = directory.display();
+
+    if bundle.is_flat() {
+        let message = format!("{directory} holds loose manifests, and a bundle is needed here");
+        return Err(Error::invalid(message).with_help("name a directory that has `manifests/`"));
+    }
+    bundle
+        .readable_csv()
+        .map_err(|error| error.about(&directory))?;
+    if let Some(second) = bundle.csvs().nth(1) {
+        let message = format!("{directory}: {} is a second CSV", second.manifest.path());
+        return Err(Error::invalid(message).with_help("keep one"));
+    }
+    Ok(bundle)
+}
+
 /// A package's directory may hold a bundle itself, beside the directories of its versions.
 fn form_of_own_bundle(directory: &Path, package: &PackageContents) -> Result<Option<BundleForm>> {
     if disk::looks_like_bundle(directory)? {

@@ -51,17 +51,27 @@ pub(super) fn first_items(map: Node<'_>, empty: Node<'_>, new: Node<'_>) -> Vec<
     ]
 }
 
-/// Adds `key` to a mapping, with the list `new` as its value.
-pub(super) fn new_list(map: Node<'_>, key: &str, new: Node<'_>) -> Splice {
+/// Adds `key` to a mapping, with `new` as its value.
+pub(super) fn new_entry(map: Node<'_>, key: &str, new: Node<'_>) -> Splice {
     if layout::is_flow(map) {
         let comma = if map.is_empty() { "" } else { ", " };
         let entry = format!("{}: {}", spelling::quoted(key), spelling::in_flow(new));
         return Splice::insert(layout::content_start(map) + 1, entry + comma);
     }
 
-    let margin = " ".repeat(layout::key_column(map).unwrap_or_default());
-    let items = spelling::items_in_block(new, usual_dash_column(map));
-    let lines = format!("{margin}{}:\n{items}", spelling::string(key));
+    let column = layout::key_column(map).unwrap_or_default();
+    let value = if new.is_empty() {
+        format!(" {}\n", spelling::on_one_line(new))
+    } else if new.is_list() {
+        format!(
+            "\n{}",
+            spelling::items_in_block(new, usual_dash_column(map))
+        )
+    } else {
+        format!("\n{}", spelling::entries_in_block(new, column + 2))
+    };
+
+    let lines = format!("{}{}:{value}", " ".repeat(column), spelling::string(key));
     insert_lines(layout::file(map), line_for_key(map, key), &lines)
 }
 

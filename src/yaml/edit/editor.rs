@@ -1,16 +1,17 @@
 //! Gathers the edits to one document, makes them, and checks the result.
 
-use std::sync::Arc;
+use std::ops::Range;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::error::EditError;
 use super::expected::{ExpectedValue, value_of};
-use super::splice::{self, Splice};
-use super::{add, remove, replace};
+use super::plan::EditPlan;
+use super::splice::Splice;
+use super::verify::{self, parse_value};
+use super::{add, layout, remove, replace, spelling};
 use crate::base::limits::Limits;
-use crate::base::location::Source;
 use crate::yaml::document::Document;
 use crate::yaml::node::Node;
 
@@ -73,6 +74,81 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
+    /// Gives a key of a mapping a string, whether it has a value or is new.
+    pub(crate) fn put(&mut self, map: Node<'a>, key: &str, text: &str) -> Result<(), EditError> {
+        let old = map.get(key);
+        if old.is_present() {
+            self.set_text(old, text)
+        } else {
+            self.add_entry(map, key, &text)
+        }
+    }
+
+    /// As `put`, for the mapping in `owner`'s `field`, which is made if it is not there.
+    pub(crate) fn put_in(
+        &mut self,
+        owner: Node<'a>,
+        field: &str,
+        key: &str,
+        text: &str,
+    ) -> Result<(), EditError> {
+        let map = owner.field(field);
+        if map.is_set() {
+            return self.put(map, key, text);
+        }
+
+        let new = json!({key: text});
+        if map.is_present() {
+            self.set(map, &spelling::in_flow(parse_json(&new)?.root()))
+        } else {
+            self.add_entry(owner, field, &new)
+        }
+    }
+
+    /// Makes any value a string. One that is a string already keeps its style.
+    pub(crate) fn set_text(&mut self, node: Node<'a>, text: &str) -> Result<(), EditError> {
+        match node.as_str() {
+            Some(old) if old == text => Ok(()),
+            Some(_) => self.replace_text(node, text),
+            None if layout::is_in_flow(node) => self.set(node, &spelling::quoted(text)),
+            None => self.set(node, &spelling::string(text)),
+        }
+    }
+
+    /// Adds a new key to a mapping, where the order of the alphabet puts it.
+    pub(crate) fn add_entry(
+        &mut self,
+        map: Node<'a>,
+        key: &str,
+        value: &impl Serialize,
+    ) -> Result<(), EditError> {
+        self.check_editable(map)?;
+        if !map.is_map() || map.get(key).is_present() {
+            return Err(EditError::WrongNode);
+        }
+
+        let new = parse_json(value)?;
+        self.splices.push(add::new_entry(map, key, new.root()));
+        let new_entries = self.expected.new_entries.entry(map.id()).or_default();
+        new_entries.insert(key.to_owned(), value_of(new.root()));
+        Ok(())
+    }
+
+    /// Gives a mapping's value another key, which the mapping must not have.
+    pub(crate) fn rename(&mut self, value: Node<'a>, key: &str) -> Result<(), EditError> {
+        self.check_editable(value)?;
+        let Some(map) = value.parent().filter(|parent| parent.is_map()) else {
+            return Err(EditError::WrongNode);
+        };
+        if map.get(key).is_present() && map.get(key).id() != value.id() {
+            return Err(EditError::WrongNode);
+        }
+
+        self.splices.push(replace::text(value.key(), key));
+        self.expected.renamed.insert(value.id(), key.to_owned());
+        Ok(())
+    }
+
     /// Adds items to the list in a mapping's `field`. If no list is there, they become its value.
     pub(crate) fn append(
         &mut self,
@@ -88,19 +164,13 @@ impl<'a> Editor<'a> {
             return Err(EditError::WrongNode);
         }
 
-        // Through JSON text, since a `Value` would sort the fields of a struct.
-        let json = serde_json::to_string(items).map_err(|_| EditError::BadValue)?;
-        let parsed = parse_value(json)?;
-        let new = parsed.root();
-
         let list = map.field(field);
         if !list.is_present() {
-            self.splices.push(add::new_list(map, field, new));
-            let new_entries = self.expected.new_entries.entry(map.id()).or_default();
-            new_entries.insert(field.to_owned(), value_of(new));
-            return Ok(());
+            return self.add_entry(map, field, &items);
         }
 
+        let parsed = parse_json(&items)?;
+        let new = parsed.root();
         match list.items().last() {
             Some(last) => self.splices.push(add::further_items(list, last, new)),
             None => self.splices.extend(add::first_items(map, list, new)),
@@ -119,24 +189,41 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
+    /// As `remove`, for a node of the document that the string `host` holds.
+    pub(crate) fn remove_inside(
+        &mut self,
+        host: Node<'a>,
+        node: Node<'_>,
+    ) -> Result<(), EditError> {
+        self.check_editable(host)?;
+
+        self.splices.push(remove::child(node)?);
+        let removed = self.expected.removed_inside.entry(host.id()).or_default();
+        removed.push(node.id());
+        Ok(())
+    }
+
+    /// Puts a range of the file in quotes, in a document that does not parse without them.
+    pub(crate) fn quote_unparsed(&mut self, range: Range<usize>) -> Result<(), EditError> {
+        let written = self.document.source().bytes().get(range.clone());
+        match written.map(str::from_utf8) {
+            Some(Ok(text)) if self.document.syntax_error().is_some() => {
+                let quoted = spelling::quoted(text);
+                self.splices.push(Splice::replace(range, quoted));
+                Ok(())
+            }
+            _ => Err(EditError::WrongNode),
+        }
+    }
+
+    /// The edits so far, to be made later.
+    pub(crate) fn into_plan(self) -> Result<EditPlan, EditError> {
+        EditPlan::new(self.document, self.splices, self.expected)
+    }
+
     /// The whole file with the edits made, if it reads back as they meant.
-    pub(crate) fn finish(mut self, limits: &Limits) -> Result<Vec<u8>, EditError> {
-        let original = self.document.source().bytes();
-        if self.splices.is_empty() {
-            return Ok(original.to_vec());
-        }
-        let edited = splice::apply(self.splices, original);
-
-        let from = self.document.read_from().ok_or(EditError::Embedded)?;
-        let source = Source::new(self.document.path(), edited.clone().into());
-        let result =
-            Document::parse_from(Arc::new(source), from, limits).map_err(EditError::Limit)?;
-
-        let expected = self.expected.of(self.document.root());
-        if !result.root().is_present() || value_of(result.root()) != expected {
-            return Err(EditError::ReadsDifferently);
-        }
-        Ok(edited)
+    pub(crate) fn finish(self, limits: &Limits) -> Result<Vec<u8>, EditError> {
+        verify::edited_file(self.document, self.splices, self.expected, limits)
     }
 
     fn check_editable(&self, node: Node<'a>) -> Result<(), EditError> {
@@ -158,14 +245,7 @@ impl<'a> Editor<'a> {
     }
 }
 
-/// Parses what is to be written, to learn its value.
-fn parse_value(yaml: String) -> Result<Document, EditError> {
-    let source = Arc::new(Source::new("", yaml.into()));
-    let document = Document::parse(source, &Limits::default()).map_err(EditError::Limit)?;
-
-    if document.root().is_present() {
-        Ok(document)
-    } else {
-        Err(EditError::BadValue)
-    }
+/// Through JSON text, since a `Value` would sort the fields of a struct.
+fn parse_json(value: &impl Serialize) -> Result<Document, EditError> {
+    parse_value(serde_json::to_string(value).map_err(|_| EditError::BadValue)?)
 }

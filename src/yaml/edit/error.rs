@@ -20,6 +20,19 @@ pub(crate) enum EditError {
     Limit(Error),
 }
 
+impl EditError {
+    /// The error for a user who asked for `subject` to be changed in the file at `path`.
+    pub(crate) fn about(self, subject: &str, path: &str) -> Error {
+        if let Self::Limit(error) = self {
+            return error;
+        }
+        Error::invalid(format!(
+            "{path}: {subject} cannot be changed in place: {self}"
+        ))
+        .with_help("write that part of the file plainly, with no alias or merge key")
+    }
+}
+
 impl fmt::Display for EditError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

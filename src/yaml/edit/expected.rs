@@ -12,12 +12,16 @@ use crate::yaml::tree::{CompactRange, NodeKind};
 ///
 /// A change to a list or a mapping counts once. If aliases repeat that collection, the file changes
 /// in more places than this does, and so the edit is refused.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct ExpectedValue {
     replaced: HashMap<NodeId, Value>,
     /// Those of them that an alias may follow, by the content that it would share.
     replaced_anchors: HashMap<(NodeKind, CompactRange), NodeId>,
     pub(super) removed: HashSet<NodeId>,
+    /// By the string whose document has them.
+    pub(super) removed_inside: HashMap<NodeId, Vec<NodeId>>,
+    /// The new keys, by their values.
+    pub(super) renamed: HashMap<NodeId, String>,
     /// By mapping.
     pub(super) new_entries: HashMap<NodeId, Map<String, Value>>,
     /// By list.
@@ -25,6 +29,24 @@ pub(super) struct ExpectedValue {
 }
 
 impl ExpectedValue {
+    /// Expects further edits to the same document.
+    pub(super) fn add(&mut self, other: Self) {
+        self.replaced.extend(other.replaced);
+        self.replaced_anchors.extend(other.replaced_anchors);
+        self.removed.extend(other.removed);
+        self.renamed.extend(other.renamed);
+
+        for (host, nodes) in other.removed_inside {
+            self.removed_inside.entry(host).or_default().extend(nodes);
+        }
+        for (map, entries) in other.new_entries {
+            self.new_entries.entry(map).or_default().extend(entries);
+        }
+        for (list, items) in other.new_items {
+            self.new_items.entry(list).or_default().extend(items);
+        }
+    }
+
     /// The value of a node of the original document, with the changes made.
     pub(super) fn of(&mut self, node: Node<'_>) -> Value {
         if let Some(value) = self.replacement(node) {
@@ -83,7 +105,8 @@ impl ExpectedValue {
         for (key, value) in map.entries() {
             let is_removed = self.removed.remove(&value.id());
             if !is_removed {
-                entries.insert(key.to_owned(), self.of(value));
+                let new_key = self.renamed.remove(&value.id());
+                entries.insert(new_key.unwrap_or_else(|| key.to_owned()), self.of(value));
             }
         }
 

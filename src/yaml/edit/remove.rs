@@ -39,9 +39,7 @@ impl<'a> Neighbours<'a> {
     fn of(node: Node<'a>, parent: Node<'a>) -> Option<Self> {
         let position = match node.position_in_list() {
             Some(position) => position,
-            None => parent
-                .children()
-                .position(|child| child.id() == node.id())?,
+            None => parent.position_of_value(node)?,
         };
         Some(Self {
             previous: position

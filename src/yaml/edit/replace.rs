@@ -3,6 +3,7 @@
 use super::layout;
 use super::spelling;
 use super::splice::Splice;
+use crate::base::wording::is_unsafe_to_show;
 use crate::yaml::node::Node;
 
 /// Changes a string inside its quotes or folding, unless an alias or escapes hide its text.
@@ -12,9 +13,9 @@ pub(super) fn text(node: Node<'_>, new: &str) -> Splice {
     let written = &layout::file(node)[content.clone()];
 
     if !layout::is_alias(node)
-        && !old.is_empty()
-        && fits_style_of(written, new)
-        && let Some(offset) = memchr::memmem::rfind(written, old.as_bytes())
+        && !old.contains('\n')
+        && fits_style_of(written, new, layout::is_in_flow(node))
+        && let Some(offset) = place_of(old, written)
     {
         let start = content.start + offset;
         return Splice::replace(start..start + old.len(), new);
@@ -24,13 +25,25 @@ pub(super) fn text(node: Node<'_>, new: &str) -> Splice {
     Splice::replace(content.start..end, spelling::quoted(new))
 }
 
+/// Where a string's value stands in its written form, if it stands there whole.
+fn place_of(value: &str, written: &[u8]) -> Option<usize> {
+    match written {
+        b"''" | b"\"\"" => Some(1),
+        _ if value.is_empty() => None,
+        _ => memchr::memmem::rfind(written, value.as_bytes()),
+    }
+}
+
 /// Whether a text needs no escapes and no quotes beyond those of a written string.
-fn fits_style_of(written: &[u8], text: &str) -> bool {
+fn fits_style_of(written: &[u8], text: &str, is_in_flow: bool) -> bool {
+    if text.contains(is_unsafe_to_show) {
+        return false;
+    }
     match written.first() {
-        Some(b'"') => !text.contains(['"', '\\', '\n']),
-        Some(b'\'') => !text.contains(['\'', '\n']),
-        Some(b'|' | b'>') => !text.contains('\n'),
-        _ => spelling::is_plain_word(text) && !text.contains([',', '?', '[', ']', '{', '}']),
+        Some(b'"') => !text.contains(['"', '\\']),
+        Some(b'\'') => !text.contains('\''),
+        Some(b'|' | b'>') => !text.is_empty() && !text.starts_with(' '),
+        _ => spelling::is_plain(text, is_in_flow),
     }
 }
 

@@ -1,28 +1,22 @@
 //! How new values are written.
 
 use crate::yaml::node::Node;
-use crate::yaml::scalar::{self, Scalar};
+use crate::yaml::write;
 
 /// In double quotes, which suit YAML and JSON alike.
 pub(super) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// A string in block style: a simple word as it is, and anything else quoted.
+/// A string in block style: as it is if it reads back so, and else in quotes.
 pub(super) fn string(text: &str) -> String {
-    if is_plain_word(text) {
-        text.to_owned()
-    } else {
-        quoted(text)
-    }
+    write::one_line(text).unwrap_or_else(|_| quoted(text))
 }
 
-/// Whether a text is one word that reads as itself with no quotes.
-pub(super) fn is_plain_word(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_alphanumeric())
-        && text.bytes().all(|byte| byte.is_ascii_graphic())
-        && !text.ends_with(':')
-        && scalar::resolve(text) == Scalar::String
+/// Whether a text reads as itself with no quotes.
+pub(super) fn is_plain(text: &str, is_in_flow: bool) -> bool {
+    let ends_in_flow = text.contains([',', '?', '[', ']', '{', '}']);
+    string(text) == text && !(is_in_flow && ends_in_flow)
 }
 
 /// A value on one line, as JSON.
@@ -67,7 +61,15 @@ pub(super) fn items_in_block(list: Node<'_>, column: usize) -> String {
     lines
 }
 
-fn on_one_line(value: Node<'_>) -> String {
+/// A mapping's entries as lines with their keys at `column`.
+pub(super) fn entries_in_block(map: Node<'_>, column: usize) -> String {
+    let margin = " ".repeat(column);
+    map.entries()
+        .map(|(key, value)| format!("{margin}{}: {}\n", string(key), on_one_line(value)))
+        .collect()
+}
+
+pub(super) fn on_one_line(value: Node<'_>) -> String {
     match value.as_str() {
         Some(text) => string(text),
         None => in_flow(value),

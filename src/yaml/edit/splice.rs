@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 /// Text that takes the place of a range of the original file.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Splice {
-    range: Range<usize>,
-    text: String,
+    pub(super) range: Range<usize>,
+    pub(super) text: String,
 }
 
 impl Splice {

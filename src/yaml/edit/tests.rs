@@ -52,7 +52,10 @@ fn a_string_is_quoted_where_its_style_cannot_hold_it() {
     for (text, new, expected) in [
         ("a: old\n", "yes", "a: \"yes\"\n"),
         ("a: 'old'\n", "it's", "a: \"it's\"\n"),
-        ("a: ''\n", "x", "a: \"x\"\n"),
+        ("a: ''\n", "x", "a: 'x'\n"),
+        ("a: old\n", "x,y z", "a: x,y z\n"),
+        ("a: old\n", "2026-01-02", "a: \"2026-01-02\"\n"),
+        ("a: |\n  old\nb: 1\n", "x", "a: \"x\"\nb: 1\n"),
         ("{a: old}", "x,y", "{a: \"x,y\"}"),
         ("a: \"\\x6fld\"\n", "x", "a: \"x\"\n"),
         ("a: |\n  p\n  q\nb: 1\n", "x", "a: \"x\"\nb: 1\n"),
@@ -211,4 +214,52 @@ fn a_document_inside_a_string_is_not_edited() {
 
     let result = Editor::new(&inner).set(inner.root(), "2");
     assert!(matches!(result, Err(EditError::Embedded)));
+}
+
+#[test]
+fn a_new_key_goes_where_the_alphabet_and_the_style_put_it() {
+    for (text, expected) in [
+        ("m:\n  a: 1\n  z: 2\n", "m:\n  a: 1\n  k: \"on\"\n  z: 2\n"),
+        (
+            "m:\r\n  z: 2 # z\r\n",
+            "m:\r\n  z: 2 # z\r\n  k: \"on\"\r\n",
+        ),
+        ("m:\n  k: 1 # one\n", "m:\n  k: \"on\" # one\n"),
+        ("m:\nz: 1\n", "m: {\"k\": \"on\"}\nz: 1\n"),
+        ("a: 1", "a: 1\nm:\n  k: \"on\"\n"),
+        ("{\"m\": {}}", "{\"m\": {\"k\": \"on\"}}"),
+    ] {
+        let result = edited(text, |editor, root| editor.put_in(root, "m", "k", "on"));
+        assert_eq!(result.unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_key_is_renamed_in_its_quotes_unless_the_name_is_taken() {
+    let renamed = |text| edited(text, |editor, root| editor.rename(root.get("a"), "b"));
+
+    assert_eq!(renamed("a: 1 # a\n").unwrap(), "b: 1 # a\n");
+    assert_eq!(renamed("{\"a\": 1}").unwrap(), "{\"b\": 1}");
+    assert!(matches!(renamed("a: 1\nb: 2\n"), Err(EditError::WrongNode)));
+}
+
+#[test]
+fn a_field_is_removed_from_json_in_a_string_of_any_style() {
+    for (text, expected) in [
+        (
+            "s: |\n  {\"a\": 1,\n   \"b\": \"x\"}\n",
+            "s: |\n  {\"a\": 1}\n",
+        ),
+        (r#"s: '{"b": "x", "a": 1}'"#, r#"s: '{"a": 1}'"#),
+        (
+            r#"s: "{\"a\": \"y\",\n \"b\": \"x\"}""#,
+            r#"s: "{\"a\": \"y\"}""#,
+        ),
+    ] {
+        let result = edited(text, |editor, root| {
+            let inner = Document::parse_embedded(root.get("s"), &Limits::default()).unwrap();
+            editor.remove_inside(root.get("s"), inner.root().get("b"))
+        });
+        assert_eq!(result.unwrap(), expected);
+    }
 }

@@ -77,6 +77,17 @@ impl<'a> Node<'a> {
         Some(Self::at(self.document, *child?))
     }
 
+    /// Which of a mapping's values this is.
+    pub(in crate::yaml) fn position_of_value(self, value: Self) -> Option<usize> {
+        let (pairs, _) = self.links_if(NodeKind::Map).as_chunks();
+
+        // They are in the order of the file, unless keys are repeated or merged in.
+        let in_order = pairs.binary_search_by_key(&value.index, |&[_, index]| index);
+        in_order
+            .ok()
+            .or_else(|| pairs.iter().position(|&[_, index]| index == value.index))
+    }
+
     /// Whether there is no item and no entry. That is so of every scalar, and of an absent node.
     pub(crate) fn is_empty(self) -> bool {
         self.items().len() == 0 && self.entries().len() == 0

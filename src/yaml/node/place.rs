@@ -20,6 +20,14 @@ impl Node<'_> {
         }
     }
 
+    /// The value that this key has. It is absent if a later key has replaced it.
+    pub(crate) fn value_of_key(self) -> Self {
+        let value = self.parent().map(|map| map.get(self.str()));
+        value
+            .filter(|value| value.key().id() == self.id())
+            .unwrap_or(self.absent_child())
+    }
+
     /// The route from the root, as in `spec.installModes[0].type`.
     ///
     /// An absent node has its parent's.

@@ -24,6 +24,11 @@ pub(crate) fn indented(value: &impl Serialize) -> String {
     written_with(value, PrettyFormatter::with_indent(b"    ")) + "\n"
 }
 
+/// A value indented by two spaces, with no final line break.
+pub(crate) fn indented_by_two(value: &impl Serialize) -> String {
+    written_with(value, PrettyFormatter::new())
+}
+
 /// As [`compact`], for use inside another value.
 pub(crate) fn to_raw(value: &impl Serialize) -> Box<RawValue> {
     RawValue::from_string(compact(value)).expect("serde_json writes JSON")

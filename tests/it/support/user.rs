@@ -52,6 +52,18 @@ impl User {
         }
     }
 
+    /// Puts the sample project in place of the sample bundle.
+    pub(crate) fn with_project(self) -> Self {
+        fs::remove_dir_all(self.path("bundle")).unwrap();
+        for (path, bytes) in tree(&repository("fixtures/project")) {
+            // They are no objects, and only kustomize reads them.
+            if !path.ends_with("kustomization.yaml") {
+                self.write(path, bytes);
+            }
+        }
+        self
+    }
+
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.directory.path().join(path)
     }

@@ -13,7 +13,7 @@ const LEADING_V: &str = concat!(
 23 |   minKubeVersion: v1.21.0
    |                   ^^^^^^^
    |
-   = help: write `1.21.0`
+   = fix: write `1.21.0`
 
 bundle: failed with 1 error
 "

@@ -3,7 +3,6 @@
 //! To add a flag, give it a field in `Arguments` and one in `MirrorOptions`, and join the two in
 //! `to_options`. `MirrorOptions` says which step of the workflow acts on which option.
 
-use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -12,9 +11,10 @@ use clap::{Args, ValueEnum};
 use super::catalog_flags::CatalogFlags;
 use super::side_flags::SideFlags;
 use crate::base::error::{Error, Result};
+use crate::base::limits::Limits;
 use crate::base::limits::parse_amount;
 use crate::cli::flags::{OutputFlag, OverrideFlag};
-use crate::disk;
+use crate::cli::stdin;
 use crate::kube::names::Form;
 use crate::oci::client::Client;
 use crate::workflow::mirror::formats::cluster_files::ClusterFileOptions;
@@ -199,7 +199,7 @@ impl Arguments {
             if text == "-" {
                 sources.push(MirrorSource::List {
                     name: "stdin".to_owned(),
-                    text: read_stdin()?,
+                    text: stdin::text(&Limits::default())?,
                 });
             } else {
                 sources.push(MirrorSource::Typed(text.clone()));
@@ -254,17 +254,6 @@ impl Arguments {
             drops_pinned_tags: self.drop_pinned_tags,
         }
     }
-}
-
-fn read_stdin() -> Result<String> {
-    let mut bytes = Vec::new();
-    io::stdin()
-        .read_to_end(&mut bytes)
-        .map_err(|cause| Error::io("read stdin", &cause))?;
-
-    disk::decode_text(&bytes).ok_or_else(|| {
-        Error::invalid("stdin is not UTF-8 text").with_help("send UTF-8, not UTF-16")
-    })
 }
 
 fn parse_part_size(text: &str) -> Result<u64, &'static str> {

@@ -1,8 +1,16 @@
 //! The CSV's annotations, as far as OLM reads them.
 
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use crate::kube::decode;
+use crate::kube::encode::untyped;
 use crate::lint::rules::shared::bases::{ERROR_UNLESS_CHART, WARNING_UNLESS_CHART};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::CSV_KIND;
+use crate::olm::bundle::json_fault;
+use crate::yaml::write::to_yaml;
 
 pub(super) const ANNOTATIONS_MISSING: Rule = Rule {
     id: "csv/annotations-missing",
@@ -27,6 +35,7 @@ pub(super) const ANNOTATION_CASE: Rule = Rule {
     summary: "One of OLM's annotations is spelt in the wrong case",
     reason: "OLM ignores it. operator-sdk refuses the bundle.",
     help: "spell the key exactly as OLM does",
+    fix: Some("Safe: the key is spelt as OLM spells it."),
     check: Check::File(annotation_case),
     fails: &[
         &[CSV_ANNOTATIONS.set("olm.skiprange", "'<1.2.0'")],
@@ -55,7 +64,8 @@ fn annotation_case(manifest: &Manifest, cx: &mut Context<'_>) {
                 let key = quote(key);
                 let message = format!("OLM ignores the annotation {key}, because of its case");
                 cx.report(value.key(), message)
-                    .help(format!("write `{right}`"));
+                    .help(format!("write `{right}`"))
+                    .fix(Safety::Safe, Fix::renaming(value, right));
             }
         }
     }
@@ -77,7 +87,8 @@ pub(super) const PROPERTIES_ANNOTATION: Rule = Rule {
     summary: "The CSV declares properties in an annotation",
     reason: "It works, but `metadata/properties.yaml` is their proper place.",
     help: "move the list to `metadata/properties.yaml`, under `properties:`",
-    check: Check::File(properties_annotation),
+    fix: Some("Safe: the properties are moved to that file."),
+    check: Check::Bundle(properties_annotation),
     fails: &[&[CSV_ANNOTATIONS.set(
         "olm.properties",
         r#"'[{"type": "olm.maxOpenShiftVersion", "value": "4.20"}]'"#,
@@ -89,14 +100,59 @@ pub(super) const PROPERTIES_ANNOTATION: Rule = Rule {
     ..WARNING_UNLESS_CHART
 };
 
-fn properties_annotation(manifest: &Manifest, cx: &mut Context<'_>) {
-    let Some(annotations) = olm_annotations(manifest, cx) else {
-        return;
-    };
-
-    let properties = annotations.get("olm.properties");
-    if properties.is_present() {
-        let message = "properties are declared in the annotation `olm.properties`";
-        cx.report(properties.key(), message);
+fn properties_annotation(bundle: &Bundle, cx: &mut Context<'_>) {
+    for manifest in bundle.manifests() {
+        if let Some(annotations) = olm_annotations(manifest, cx)
+            && let properties = annotations.get("olm.properties")
+            && properties.is_present()
+        {
+            let message = "properties are declared in the annotation `olm.properties`";
+            cx.report(properties.key(), message)
+                .fix(Safety::Safe, moving_properties(bundle, properties));
+        }
     }
+}
+
+fn moving_properties(bundle: &Bundle, annotation: Node<'_>) -> Option<Fix> {
+    const FILE: &str = "metadata/properties.yaml";
+
+    let of_bundle = bundle.properties_annotation()?;
+    let list = bundle.annotated_properties()?.root();
+    let is_json = json_fault(annotation.str(), list.document()).is_none();
+    if bundle.is_flat() || of_bundle.location() != annotation.location() || !is_json {
+        return None;
+    }
+    if !list.is_list() || !decode::fits(list, "[TypedValue]") || has_number_that_changes(list) {
+        return None;
+    }
+
+    let description = format!("move the properties to `{FILE}`");
+    let fix = Fix::editing(description, annotation.document(), |editor| {
+        editor.remove(annotation)
+    })?;
+
+    match bundle.metadata().properties() {
+        _ if list.is_empty() => Some(fix),
+        Some(declared) => {
+            let known: HashSet<String> = declared.items().map(Node::fingerprint).collect();
+            let mut new: Vec<Node<'_>> = list.items().collect();
+            new.retain(|property| !known.contains(&property.fingerprint()));
+
+            let document = declared.document();
+            fix.and_editing(document, |editor| {
+                editor.append(document.root(), "properties", &new)
+            })
+        }
+        None if bundle.files().get(FILE).is_some() => None,
+        None => {
+            let text = to_yaml(&json!({"properties": untyped(list)})).ok()?;
+            Some(fix.and_creating(FILE, text))
+        }
+    }
+}
+
+/// The annotation is JSON, in which `4.10` stays as it is written. From YAML, it would come as `4.1`.
+fn has_number_that_changes(node: Node<'_>) -> bool {
+    let changes = node.as_f64().is_some() && node.as_written() != Some(&node.text());
+    changes || node.children().any(has_number_that_changes)
 }

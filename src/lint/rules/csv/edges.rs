@@ -95,6 +95,7 @@ pub(super) const REPLACES_ITSELF: Rule = Rule {
     reason: "The upgrade graph gets a cycle, or an edge down from newer versions. The edge was \
              likely not bumped with the version.",
     help: "name earlier versions only",
+    fix: Some("Safe: the CSV's own name is removed from `replaces` and `skips`."),
     check: Check::Csv(replaces_itself),
     fails: &[
         &[CSV.set("/spec/replaces", "widget-operator.v1.2.0")],
@@ -109,7 +110,8 @@ fn replaces_itself(csv: Csv<'_>, cx: &mut Context<'_>) {
     let name = csv.name().text();
     for edge in csv.spec("skips").items().chain([csv.spec("replaces")]) {
         if !name.is_empty() && edge.text() == name {
-            cx.report(edge, "this is the CSV's own name");
+            cx.report(edge, "this is the CSV's own name")
+                .fix(Safety::Safe, Fix::removing(edge));
         }
     }
 

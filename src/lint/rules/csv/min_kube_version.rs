@@ -33,6 +33,7 @@ pub(super) const MIN_KUBE_VERSION_INVALID: Rule = Rule {
     reason: "With fewer than three parts the CSV would stay Pending. With a leading `v` it \
              installs, but operator-sdk refuses it.",
     help: "write three numbers, such as `1.30.0`",
+    fix: Some("Safe: the same version is written as three numbers."),
     check: Check::Csv(min_kube_version_invalid),
     fails: &[
         &[CSV.set("/spec/minKubeVersion", "'1.30'")],
@@ -69,7 +70,9 @@ fn min_kube_version_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
     };
 
     if let Some(meant) = version::lenient(written) {
-        finding.help(format!("write `{meant}`"));
+        finding
+            .help(format!("write `{meant}`"))
+            .fix(Safety::Safe, Fix::writing(node, &meant.to_string()));
     }
 }
 

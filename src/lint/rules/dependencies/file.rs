@@ -10,6 +10,10 @@ pub(super) const FILE_IGNORED: Rule = Rule {
              depends on.",
     help: "keep one `dependencies:` list of `type` and `value` mappings; as it is, every tool \
            skips this file",
+    fix: Some(
+        "Unsafe: a range such as `>=1.0.0`, which is not YAML without quotes, is put in \
+         quotes, so that the file is read.",
+    ),
     check: Check::Layout(file_ignored),
     fails: &[
         &[DEPENDENCIES.write("dependencies:\n- type: olm.label\n value: {label: gears}\n")],
@@ -21,6 +25,10 @@ pub(super) const FILE_IGNORED: Rule = Rule {
         ],
         &[file("metadata/annotations.yaml")
             .set("dependencies", "[{type: olm.label, value: {label: gears}}]")],
+        &[DEPENDENCIES.write(
+            "dependencies:\n- type: olm.package\n  value:\n    packageName: gears\n    \
+             version: >=1.0.0 <2.0.0\n",
+        )],
     ],
     passes: &[
         &[DEPENDENCIES.write("dependencies:\n- {type: olm.label, value: {label: gears}}\n")],

@@ -18,6 +18,7 @@ const UNREADABLE: Rule = Rule {
     reason: "It reads every document of every file in `manifests/`, converts no number to a \
              string, and stops at the first thing that it cannot decode.",
     help: "correct the file, or delete it",
+    fix: Some("Safe: a number or a boolean that should be a string is put in quotes."),
     yields_to: &[
         "format/annotations-file-missing",
         "format/manifests-dir-missing",

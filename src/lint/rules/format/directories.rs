@@ -96,6 +96,9 @@ pub(super) const SCORECARD_CONFIG: Rule = Rule {
     summary: "The scorecard configuration that the annotations promise is missing or malformed",
     reason: "The bundle installs, but `operator-sdk scorecard` cannot test it.",
     help: "put a valid `config.yaml` in that directory, or remove the two `test` annotations",
+    fix: Some(
+        "Safe: if the directory is not there at all, the two `test` annotations are removed.",
+    ),
     check: Check::Layout(scorecard_config),
     fails: &[
         &[Edit::Delete("tests")],
@@ -108,14 +111,30 @@ pub(super) const SCORECARD_CONFIG: Rule = Rule {
     ..ADVICE
 };
 
+fn withdrawing_tests(bundle: &Bundle, promise: Node<'_>) -> Option<Fix> {
+    let media_type = annotation(bundle, annotations::SCORECARD_MEDIA_TYPE);
+    Fix::editing(
+        "remove the `test` annotations",
+        promise.document(),
+        |editor| {
+            let mut both = media_type.into_iter().chain([promise]);
+            both.try_for_each(|node| editor.remove(node))
+        },
+    )
+}
+
 fn scorecard_config(bundle: &Bundle, cx: &mut Context<'_>) {
     let Some(promise) = annotation(bundle, annotations::SCORECARD) else {
         return;
     };
 
-    let path = files::join(&bundle.metadata().scorecard_directory(), "config.yaml");
+    let directory = bundle.metadata().scorecard_directory();
+    let path = files::join(&directory, "config.yaml");
     let Some(bytes) = bundle.files().file(&path) else {
-        cx.report(promise, format!("the bundle has no {}", quote(&path)));
+        let finding = cx.report(promise, format!("the bundle has no {}", quote(&path)));
+        if bundle.files().get(&directory).is_none() {
+            finding.fix(Safety::Safe, withdrawing_tests(bundle, promise));
+        }
         return;
     };
 

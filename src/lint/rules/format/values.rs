@@ -130,6 +130,10 @@ pub(super) const ANNOTATION_REWRITTEN: Rule = Rule {
     reason: "The image's label has the value as typed, but opm and operator-sdk read `4.10` as \
              `4.1`.",
     help: "put the value in quotes",
+    fix: Some(
+        "Safe: the value is put in quotes. Unsafe for the name of a channel or the package, \
+         which catalogs have had in its other form.",
+    ),
     check: Check::Layout(annotation_rewritten),
     fails: &[&[ANNOTATIONS.set(annotations::CHANNELS, "4.10")]],
     passes: &[
@@ -144,12 +148,14 @@ fn annotation_rewritten(bundle: &Bundle, cx: &mut Context<'_>) {
         return;
     };
 
-    for (_, value) in found.node().entries() {
+    for (key, value) in found.node().entries() {
         let typed = as_typed(value);
         let read = value.text();
         if read != typed {
             let message = format!("opm reads {} as {}", quote(typed), quote(&read));
-            cx.report(value, message);
+            let is_in_catalogs = key.starts_with(annotations::PREFIX);
+            cx.report(value, message)
+                .fix(Safety::safe_if(!is_in_catalogs), Fix::quoting(value));
         }
     }
 }

@@ -10,10 +10,14 @@ pub(super) const ANNOTATIONS_UNPARSABLE: Rule = Rule {
     summary: "`metadata/annotations.yaml` is malformed",
     reason: "It names the package and its channels, and no tool can place a bundle without them.",
     help: "make the file an `annotations:` mapping with one plain value for each key",
+    fix: Some(
+        "Safe: a range such as `>=v4.14`, which is not YAML without quotes, is put in quotes.",
+    ),
     check: Check::Layout(annotations_unparsable),
     fails: &[
         &[ANNOTATIONS.write("annotations:\n  a: b\n   c: d\n")],
         &[ANNOTATIONS.set("team", "[a, b]")],
+        &[ANNOTATIONS.write("annotations:\n  acme.example/supported: >=1.0.0\n")],
     ],
     passes: &[&[ANNOTATIONS.set("team", "a")]],
     ..Rule::ERROR

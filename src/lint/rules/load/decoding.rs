@@ -1,6 +1,8 @@
 //! Manifests that do not parse, or do not decode into the Go type of their kind.
 
-use crate::lint::rules::shared::decoding::{HIDDEN_BY_MARKER, UNHIDE, report_mismatches};
+use crate::lint::rules::shared::decoding::{
+    HIDDEN_BY_MARKER, UNHIDE, quoting_range, report_mismatches,
+};
 use crate::lint::rules::shared::prelude::*;
 use crate::olm::bundle::CRD_KIND;
 
@@ -9,6 +11,9 @@ pub(super) const MANIFEST_UNDECODABLE: Rule = Rule {
     summary: "A manifest is not valid YAML, or not a Kubernetes object",
     reason: "operator-sdk refuses the bundle; opm and OLM leave the file out without a word.",
     help: "each file among the manifests must be one YAML or JSON object with a `kind`",
+    fix: Some(
+        "Safe: a range such as `>=1.0.0`, which is not YAML without quotes, is put in quotes.",
+    ),
     check: Check::File(manifest_undecodable),
     fails: &[
         &[EXTRA.write("kind: ConfigMap\nmetadata:\n  name: notes\n labels: {}\n")],
@@ -19,6 +24,10 @@ pub(super) const MANIFEST_UNDECODABLE: Rule = Rule {
         &[SERVICE.remove("kind")],
         &[SERVICE.set("apiVersion", "a/b/c")],
         &[EXTRA.write("# Generated.\n---\nkind: ConfigMap\n")],
+        &[EXTRA.write(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: notes}\n\
+             data:\n  range: >=1.0.0 <1.2.0 # all\n",
+        )],
     ],
     passes: &[&[EXTRA
         .write("---\n# Generated.\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: notes\n")]],
@@ -30,7 +39,9 @@ fn manifest_undecodable(manifest: &Manifest, cx: &mut Context<'_>) {
     if let Some((location, message)) = manifest.decode_fault() {
         let finding = cx.report(location, message);
         if document.syntax_error().is_some() {
-            finding.help("mend this first; the rest of the file cannot be checked until then");
+            finding
+                .help("mend this first; the rest of the file cannot be checked until then")
+                .fix(Safety::Safe, quoting_range(document));
         }
         return;
     }
@@ -49,6 +60,10 @@ pub(super) const CSV_TYPE_MISMATCH: Rule = Rule {
     summary: "A field of the CSV has the wrong type",
     reason: "No tool can decode the CSV, so OLM makes no install plan.",
     help: "give the field a value of the right type",
+    fix: Some(
+        "Safe: a version that is a number is written as three numbers, and any other number \
+         or boolean that should be a string is put in quotes.",
+    ),
     check: Check::Csv(|csv, cx| report_mismatches(csv.manifest.differences(), cx)),
     fails: &[
         &[CSV.set("/spec/version", "1.2")],

@@ -137,11 +137,15 @@ pub(super) fn check_label_keys(template: Node<'_>, cx: &mut Context<'_>) {
                     format!("{} is in `mismatchLabelKeys` too", quote(&name)),
                 );
             } else if times_selected(term, &name, repeated.contains(&name), labels) > 1 {
-                cx.report(
-                    key,
-                    format!("the selector would name {} twice", quote(&name)),
-                )
-                .help("take the key out of `matchLabelKeys`, or out of the selector");
+                let message = format!("the selector would name {} twice", quote(&name));
+                let finding = cx
+                    .report(key, message)
+                    .help("take the key out of `matchLabelKeys`, or out of the selector");
+
+                // The keys are added to the selector only when a pod is made.
+                if times_written(term, &name) <= 1 {
+                    finding.ends_in(Fate::InstallWaiting);
+                }
             }
         }
     }
@@ -161,16 +165,16 @@ fn terms_about_pods(pod: Node<'_>) -> Vec<Node<'_>> {
 
 /// How often a term's selector names a key, once the pod's own label has been added to it.
 fn times_selected(term: Node<'_>, key: &str, is_repeated: bool, labels: Node<'_>) -> usize {
-    let selector = term.field("labelSelector");
-    let mut times = selector
-        .field("matchExpressions")
-        .items_with("key", key)
-        .len();
-    if selector.field("matchLabels").get(key).is_present() {
-        times += 1;
-    }
+    let mut times = times_written(term, key);
     if labels.get(key).is_present() || key == TEMPLATE_HASH {
         times += if is_repeated { 2 } else { 1 };
     }
     times
+}
+
+fn times_written(term: Node<'_>, key: &str) -> usize {
+    let selector = term.field("labelSelector");
+    let in_expressions = selector.field("matchExpressions").items_with("key", key);
+    let is_in_labels = selector.field("matchLabels").get(key).is_present();
+    in_expressions.len() + usize::from(is_in_labels)
 }

@@ -9,6 +9,7 @@ pub(crate) use crate::base::duplicates::{Duplicate, duplicates};
 pub(crate) use crate::base::wording::{closest, list, quote};
 pub(crate) use crate::kube::containers_of;
 pub(crate) use crate::kube::names::Form;
+pub(crate) use crate::lint::fix::{Fix, Safety};
 pub(crate) use crate::lint::rule::example::*;
 pub(crate) use crate::lint::rule::{Check, Context, ForV1, Optional, Rule, When};
 pub(crate) use crate::olm::bundle::{Bundle, Crd, Csv, Manifest};

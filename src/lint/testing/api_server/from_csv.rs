@@ -148,7 +148,7 @@ fn set_in_metadata(owner: &mut Value, map: &str, key: &str, value: &Value) {
     }
 }
 
-fn pod(template: &Value) -> Value {
+pub(super) fn pod(template: &Value) -> Value {
     let mut pod = object("v1", "Pod", &json!("pod"));
     for field in ["labels", "annotations", "finalizers"] {
         pod["metadata"][field] = template["metadata"][field].clone();

@@ -49,7 +49,7 @@ impl ApiServer {
         Ok(())
     }
 
-    /// Submits the objects that OLM v1 renders, but for those that need cert-manager.
+    /// Submits the objects that OLM v1 renders and a pod of each Deployment, with no cert-manager.
     pub(super) async fn install_as_v1(
         &self,
         bundle: &Bundle,
@@ -69,7 +69,11 @@ impl ApiServer {
             return Err(refusal.message.clone());
         }
         for rendered in &extension.objects {
-            self.send(rendered.to_json()).await?;
+            let stored = self.send(rendered.to_json()).await?;
+            if stored["kind"] == "Deployment" {
+                let pod = from_csv::pod(&stored["spec"]["template"]);
+                self.client.try_to_create(&pod).await?;
+            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::base::error::Result;
-use crate::yaml::write::to_yaml;
+use crate::yaml::write::struct_to_yaml;
 
 /// A cluster file's name and content.
 pub(crate) struct ClusterFile {
@@ -51,7 +51,7 @@ impl ClusterFile {
         name: &'static str,
         objects: &[ClusterObject<impl Serialize>],
     ) -> Result<Self> {
-        let documents: Vec<String> = objects.iter().map(to_yaml).collect::<Result<_>>()?;
+        let documents: Vec<String> = objects.iter().map(struct_to_yaml).collect::<Result<_>>()?;
         Ok(Self {
             is_empty: objects.is_empty(),
             ..Self::new(name, documents.join("---\n"))
