@@ -4,7 +4,7 @@
 SHARED ?= ../shared
 SUITES = reference corpus cluster corpus-cluster render
 V1_SUITES = v1-cases v1-corpus v1-upgrades
-AUTHORING_SUITES = generate
+AUTHORING_SUITES = generate templates
 OPERATORS = "$$($(SHARED)/check unpack)/operators"
 
 # The binary that is installed, scored or timed, and the target that makes it. Set BUILD to nothing for one that exists.
@@ -116,7 +116,7 @@ with-corpus:
 	$(PYTHON) tests/conformance/installs.py $(BUNDLE) $(SHARED)/check
 	for suite in $(V1_SUITES); do $(SHARED)/olm-v1/score.py $$suite $(BUNDLE) --bundles $(OPERATORS) || exit 1; done
 	for suite in $(AUTHORING_SUITES); do $(PYTHON) $(SHARED)/authoring/score.py $$suite $(BUNDLE) || exit 1; done
-	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror editing
+	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror editing catalogs
 	$(PYTHON) tests/conformance/fixes.py $(BUNDLE) $(OPERATORS)
 	$(PYTHON) tests/conformance/corpus.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 

@@ -11,10 +11,12 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, ValueEnum};
 
 use crate::base::error::Result;
+use crate::base::go::range::Range;
 use crate::base::go::version;
 use crate::base::limits::parse_amount;
 use crate::kube::names::Form;
 use crate::oci::overrides::Overrides;
+use crate::olm::catalog::write::Migration;
 
 // The flags that every command takes.
 #[derive(Args)]
@@ -170,6 +172,29 @@ impl OverrideFlag {
     }
 }
 
+/// opm's name for the migration.
+const CSV_METADATA_LEVEL: &str = "bundle-object-to-csv-metadata";
+
+#[derive(Args)]
+pub(super) struct MigrationFlags {
+    /// Give each bundle's metadata in place of its manifests, as newer catalogs do
+    #[arg(long, conflicts_with = "migrate_level")]
+    migrate: bool,
+    /// The same, by name
+    #[arg(long, value_name = "LEVEL", value_parser = ["none", CSV_METADATA_LEVEL])]
+    migrate_level: Option<String>,
+}
+
+impl MigrationFlags {
+    pub(super) fn given(&self) -> Option<Migration> {
+        match self.migrate_level.as_deref() {
+            Some(CSV_METADATA_LEVEL) => Some(Migration::CsvMetadata),
+            Some(_) => Some(Migration::None),
+            None => self.migrate.then_some(Migration::CsvMetadata),
+        }
+    }
+}
+
 /// The value of a flag such as `--label team=gears`.
 #[derive(Clone)]
 pub(super) struct KeyValue {
@@ -226,6 +251,26 @@ pub(super) fn channels(text: &str) -> Result<String, String> {
     if text.split(',').any(|name| name.trim().is_empty()) {
         return Err("one of its names is empty".to_owned());
     }
+    Ok(text)
+}
+
+/// `widget.v$PREVIOUS` is `widget.v` if the variable is not set.
+pub(super) fn csv_name(text: &str) -> Result<String, String> {
+    let name = not_empty(text)?;
+    if version::lenient(&name).is_some() {
+        return Err("it is a version; give the whole name of that version's CSV".to_owned());
+    }
+    if name.ends_with(".v") {
+        return Err("it ends before its version; check that your variable is set".to_owned());
+    }
+    name_of_form(Form::Subdomain, &name)
+}
+
+pub(super) fn version_range(text: &str) -> Result<String, String> {
+    let text = not_empty(text)?;
+    Range::parse(&text)
+        .and_then(Range::unless_misread)
+        .map_err(|cause| format!("it is not a range of versions: {cause}"))?;
     Ok(text)
 }
 

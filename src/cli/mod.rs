@@ -2,7 +2,7 @@
 //!
 //! - `commands` has a module for each command, which turns its flags into options, calls one
 //!   workflow, and prints the result through `output`.
-//! - `flags`, `image_flags`, `rule_flags` and `cluster_flags` hold what several commands share.
+//! - `flags`, and the modules whose names end in it, hold what several commands share.
 //! - `app` is what each command gets: the `terminal`, and a session for its workflow.
 //! - `verdict` ends the commands that give findings, and `failure` ends any that fails.
 //! - `hints` words an error's next step with flags and commands.
@@ -10,6 +10,7 @@
 mod app;
 mod cluster_flags;
 mod commands;
+mod destination_flags;
 mod failure;
 mod flags;
 mod hints;
@@ -32,7 +33,7 @@ use std::process::ExitCode;
 use app::App;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
-    build, completions, create, diff, explain, footprint, generate, inspect, login, man_pages,
+    add, build, completions, create, diff, explain, footprint, generate, inspect, login, man_pages,
     manifests, mirror, pin, preflight, prune, pull, push, render, rules, set, store, unpack,
     validate,
 };
@@ -80,7 +81,7 @@ enum Command {
     Generate(generate::Arguments),
     /// Write a release's version, images and upgrade edges into a bundle
     Set(set::Arguments),
-    /// Validate a bundle directory and build its image into the local store
+    /// Validate a bundle or a catalog, and build its image
     Build(build::Arguments),
     /// Make a bundle from a flat directory with a CSV and its CRDs
     Create(create::Arguments),
@@ -99,7 +100,9 @@ enum Command {
     Pin(pin::Arguments),
     /// Show what changes for a cluster between two versions
     Diff(diff::Arguments),
-    /// Print the catalog entries of bundles, or the content of catalogs
+    /// Add bundles to a catalog, with their channels and upgrade edges
+    Add(add::Arguments),
+    /// Print the catalog entries of bundles, or the content of catalogs and templates
     Render(render::Arguments),
     /// Print the objects that OLM v1 would apply, or the permissions that it needs
     Manifests(manifests::Arguments),
@@ -190,6 +193,7 @@ fn dispatch(command: Command, words: &[OsString], app: &App) -> Result<ExitStatu
         Command::Validate(arguments) => validate::run(&arguments, app),
         Command::Pin(arguments) => pin::run(&arguments, app),
         Command::Diff(arguments) => diff::run(&arguments, app),
+        Command::Add(arguments) => add::run(&arguments, app),
         Command::Render(arguments) => render::run(&arguments, app),
         Command::Manifests(arguments) => manifests::run(&arguments, app),
         Command::Mirror(arguments) => mirror::run(&arguments, app),

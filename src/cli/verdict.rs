@@ -14,6 +14,7 @@ use crate::lint::rule::Optional;
 use crate::lint::validator::Validator;
 use crate::workflow::build::Built;
 use crate::workflow::check::Outcome;
+use crate::workflow::render::RenderFailure;
 
 pub(super) const NOTHING_BUILT: &str =
     "Nothing was built. Mend the errors, or pass `--no-validate`.";
@@ -104,6 +105,15 @@ pub(super) fn write_for_other_tools(
         ReportFormat::Junit => junit::write(outcomes, out),
         ReportFormat::Text | ReportFormat::Json => Ok(()),
     }
+}
+
+/// The worst of the failures decides.
+pub(super) fn status_after(failures: &[RenderFailure]) -> ExitStatus {
+    let statuses = failures.iter().map(|failure| match failure {
+        RenderFailure::Invalid(_) => ExitStatus::Invalid,
+        RenderFailure::Failed(_) => ExitStatus::Failed,
+    });
+    statuses.max().unwrap_or(ExitStatus::Done)
 }
 
 fn status_of(outcome: &Outcome) -> ExitStatus {

@@ -27,6 +27,6 @@ pub(crate) use csv::{CsvSettings, make_csv, set_creation_time};
 pub(crate) use dockerfile::dockerfile;
 pub(crate) use input::ProjectInput;
 pub(crate) use metadata::{MetadataSettings, SCORECARD_FILE};
-pub(crate) use objects::{ObjectFile, object_files};
+pub(crate) use objects::object_files;
 pub(crate) use permissions::Permissions;
 pub(crate) use remarks::Remarks;

@@ -61,6 +61,7 @@ pub(crate) fn unpinned(csv: Csv<'_>) -> Result<BTreeMap<String, UnpinnedImage<'_
 ///
 /// The tag goes, since opm and skopeo refuse a reference that has both.
 pub(crate) fn with_digest(written: &str, digest: &Digest) -> String {
-    let (name, _) = split_tag(written);
+    let without_digest = written.split('@').next().unwrap_or(written);
+    let (name, _) = split_tag(without_digest);
     format!("{name}@{digest}")
 }

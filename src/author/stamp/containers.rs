@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::draft::CsvDraft;
-use super::fields::put_field;
 use crate::author::pin::missing_entries;
 use crate::base::error::Result;
 use crate::base::hint::BuildHint;
@@ -31,7 +30,7 @@ pub(super) fn set_image(draft: &mut CsvDraft, choice: &ImageChoice) -> Result<()
 
     draft.edit("the image", |editor, csv| {
         for container in chosen_containers(csv, choice) {
-            put_field(editor, container, "image", &choice.image)?;
+            editor.put_field(container, "image", &choice.image)?;
         }
         Ok(())
     })?;
@@ -173,7 +172,7 @@ pub(super) fn set_variable(draft: &mut CsvDraft, name: &str, value: &str) -> Res
     let old_values: Vec<String> = old_values.collect();
     draft.edit(&subject, |editor, csv| {
         for variable in variables_named(csv, name) {
-            put_field(editor, variable, "value", value)?;
+            editor.put_field(variable, "value", value)?;
         }
         Ok(())
     })?;

@@ -3,16 +3,14 @@
 use super::draft::CsvDraft;
 use crate::base::error::Result;
 use crate::olm::bundle::Csv;
-use crate::yaml::Node;
-use crate::yaml::edit::{EditError, Editor};
 
 pub(super) fn set_version(draft: &mut CsvDraft, version: &str) -> Result<()> {
     let name = name_for(draft.csv(), version);
     draft.edit("the name", |editor, csv| {
-        put_field(editor, csv.root().field("metadata"), "name", &name)
+        editor.put_field(csv.root().field("metadata"), "name", &name)
     })?;
     draft.edit("the version", |editor, csv| {
-        put_field(editor, csv.root().field("spec"), "version", version)
+        editor.put_field(csv.root().field("spec"), "version", version)
     })
 }
 
@@ -55,7 +53,7 @@ pub(super) fn set_replaces(draft: &mut CsvDraft, name: &str) -> Result<()> {
             .with_help("name the version before it"));
     }
     draft.edit("`spec.replaces`", |editor, csv| {
-        put_field(editor, csv.root().field("spec"), "replaces", name)
+        editor.put_field(csv.root().field("spec"), "replaces", name)
     })
 }
 
@@ -63,19 +61,4 @@ pub(super) fn set_annotation(draft: &mut CsvDraft, key: &str, value: &str) -> Re
     draft.edit(&format!("the annotation `{key}`"), |editor, csv| {
         editor.put_in(csv.root().field("metadata"), "annotations", key, value)
     })
-}
-
-/// As `Editor::put`, for a field of a Go type, which may be written in another case.
-pub(super) fn put_field<'a>(
-    editor: &mut Editor<'a>,
-    owner: Node<'a>,
-    field: &str,
-    text: &str,
-) -> Result<(), EditError> {
-    let old = owner.field(field);
-    if old.is_present() {
-        editor.set_text(old, text)
-    } else {
-        editor.put(owner, field, text)
-    }
 }

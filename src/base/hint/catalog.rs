@@ -7,7 +7,9 @@ pub(crate) enum CatalogHint {
     /// Look at what the catalog has, since a filter matched nothing.
     SeeContents,
     /// Keep the default channel, or make one of the kept ones the default.
-    ChooseDefaultChannel { kept: Vec<String> },
+    ChooseDefaultChannel {
+        kept: Vec<String>,
+    },
     /// Validate the bundle or catalog, of whose faults only the first was named.
     SeeEachFault,
     /// Build the bundle, so that it has a name and a digest.
@@ -18,6 +20,23 @@ pub(crate) enum CatalogHint {
     PinToRelate,
     /// Ask for JSON, since an object cannot be written as YAML.
     UseJson,
+    /// Name the channels of a bundle that is being added.
+    GiveChannel,
+    GiveDefaultChannel,
+    /// Say which versions upgrade to a bundle that is being added.
+    GiveEdges,
+    /// Replace the bundle that the catalog has under the same name.
+    OverwriteBundle,
+    /// A directory was named where a bundle's image is needed.
+    BuildToAdd,
+    /// Name the tiers of a semver template.
+    GiveTier,
+    /// Name an image that has opm as the base.
+    OtherBase,
+    /// An image was asked of adding to a directory.
+    BuildAfterAdding,
+    /// Say what the image is called that adding to another gives.
+    NameNewImage,
 }
 
 impl CatalogHint {
@@ -28,11 +47,7 @@ impl CatalogHint {
                 Some(format!("keep that channel, or make {kept} the default"))
             }
             Self::SeeEachFault => Some("validating it shows each fault and its remedy".to_owned()),
-            Self::SeeContents
-            | Self::BuildToPin
-            | Self::NameImage
-            | Self::PinToRelate
-            | Self::UseJson => None,
+            _ => None,
         }
     }
 }

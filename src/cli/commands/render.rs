@@ -1,32 +1,27 @@
-//! `bundle render`: prints bundles and catalogs as the objects of a file-based catalog.
+//! `bundle render`: prints bundles, catalogs and templates as the objects of a file-based catalog.
 
 use clap::{Args, ValueEnum};
 
 use crate::base::error::Result;
+use crate::cli::flags::MigrationFlags;
 use crate::cli::output::render::{NothingRendered, write_objects};
-use crate::cli::{App, ExitStatus};
+use crate::cli::verdict::status_after;
+use crate::cli::{App, ExitStatus, stdin};
 use crate::olm::catalog::write::Migration;
 use crate::workflow::render::{
-    ImageTemplate, ObjectSyntax, RenderFailure, RenderOptions, RenderOutcome, render,
+    ImageTemplate, ObjectSyntax, RenderOptions, RenderOutcome, STDIN, render,
 };
-
-/// opm's name for the migration.
-const CSV_METADATA_LEVEL: &str = "bundle-object-to-csv-metadata";
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
-    /// Bundles and catalogs, as directories or at any image location
+    /// Bundles and catalogs, as directories or at any image location; templates, as files or - for stdin
     #[arg(value_name = "TARGET", required = true)]
     targets: Vec<String>,
     /// The form of the objects [default: json]
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<RenderFormat>,
-    /// Give each bundle's metadata in place of its manifests, as newer catalogs do
-    #[arg(long, conflicts_with = "migrate_level")]
-    migrate: bool,
-    /// The same, by name
-    #[arg(long, value_name = "LEVEL", value_parser = ["none", CSV_METADATA_LEVEL])]
-    migrate_level: Option<String>,
+    #[command(flatten)]
+    migration: MigrationFlags,
     /// The image of a bundle that has no reference, with {{.Package}}, {{.Name}} and {{.Version}}
     #[arg(long, value_name = "TEMPLATE")]
     alpha_image_ref_template: Option<ImageTemplate>,
@@ -42,19 +37,19 @@ enum RenderFormat {
 }
 
 impl Arguments {
-    fn options(&self) -> RenderOptions {
-        let migration = if self.migrate || self.migrate_level.as_deref() == Some(CSV_METADATA_LEVEL)
-        {
-            Migration::CsvMetadata
-        } else {
-            Migration::None
-        };
-        RenderOptions {
+    fn options(&self, app: &App) -> Result<RenderOptions> {
+        let mut template = Vec::new();
+        if self.targets.iter().any(|target| target == STDIN) {
+            template = stdin::bytes(&app.session.limits)?;
+        }
+
+        Ok(RenderOptions {
             targets: self.targets.clone(),
-            migration,
+            stdin: template,
+            migration: self.migration.given().unwrap_or(Migration::None),
             image_template: self.alpha_image_ref_template.clone(),
             pins: self.pin,
-        }
+        })
     }
 
     fn syntax(&self) -> ObjectSyntax {
@@ -69,7 +64,11 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
     let RenderOutcome {
         rendering,
         failures,
-    } = render(&app.session, &arguments.options())?;
+        has_failed_template,
+    } = render(&app.session, &arguments.options(app)?)?;
+    if has_failed_template {
+        return Ok(status_after(&failures));
+    }
 
     if arguments.output == Some(RenderFormat::Json)
         && let Some(first) = failures.first()
@@ -84,9 +83,5 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
         app.terminal.print(|out| write_objects(texts, syntax, out))
     })?;
 
-    let statuses = failures.iter().map(|failure| match failure {
-        RenderFailure::Invalid(_) => ExitStatus::Invalid,
-        RenderFailure::Failed(_) => ExitStatus::Failed,
-    });
-    Ok(statuses.max().unwrap_or(ExitStatus::Done))
+    Ok(status_after(&failures))
 }

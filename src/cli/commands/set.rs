@@ -6,13 +6,10 @@ use clap::{ArgGroup, Args};
 
 use crate::author::stamp::{CsvStamp, ImageChoice};
 use crate::base::error::Result;
-use crate::base::go::range::Range;
-use crate::base::go::version;
 use crate::base::reference::Reference;
 use crate::cli::flags::{self, KeyValue, not_empty};
 use crate::cli::verdict::tell_findings;
 use crate::cli::{App, ExitStatus};
-use crate::kube::names::Form;
 use crate::olm::bundle::annotations;
 use crate::workflow::stamp::{self, StampRequest};
 
@@ -33,10 +30,10 @@ pub(in crate::cli) struct Arguments {
     #[arg(long, group = "values", value_name = "NAME=VALUE", value_parser = key_and_value)]
     env: Vec<KeyValue>,
     /// The name of the CSV that upgrades to this one, such as widget.v1.1.0
-    #[arg(long, group = "values", value_name = "NAME", value_parser = csv_name)]
+    #[arg(long, group = "values", value_name = "NAME", value_parser = flags::csv_name)]
     replaces: Option<String>,
     /// The versions that upgrade straight to this one, such as '>=1.0.0 <1.2.0'
-    #[arg(long, group = "values", value_name = "RANGE", value_parser = range)]
+    #[arg(long, group = "values", value_name = "RANGE", value_parser = flags::version_range)]
     skip_range: Option<String>,
     /// An annotation of the CSV
     #[arg(long, group = "values", value_name = "KEY=VALUE", value_parser = key_and_value)]
@@ -117,24 +114,4 @@ fn key_and_value(text: &str) -> Result<KeyValue, String> {
     let pair = flags::key_value(text)?;
     not_empty(&pair.value)?;
     Ok(pair)
-}
-
-/// `widget.v$PREVIOUS` is `widget.v` if the variable is not set.
-fn csv_name(text: &str) -> Result<String, String> {
-    let name = not_empty(text)?;
-    if version::lenient(&name).is_some() {
-        return Err("it is a version; give the whole name of that version's CSV".to_owned());
-    }
-    if name.ends_with(".v") {
-        return Err("it ends before its version; check that your variable is set".to_owned());
-    }
-    flags::name_of_form(Form::Subdomain, &name)
-}
-
-fn range(text: &str) -> Result<String, String> {
-    let text = not_empty(text)?;
-    Range::parse(&text)
-        .and_then(Range::unless_misread)
-        .map_err(|cause| format!("it is not a range of versions: {cause}"))?;
-    Ok(text)
 }

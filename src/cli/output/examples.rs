@@ -75,6 +75,7 @@ fn shown_edit(edit: Edit) -> String {
         Edit::CatalogProperty(property) => {
             format!("# A bundle of the package widget has the property\n- {property}")
         }
+        Edit::Template(text) => format!("# template.yaml\n{text}"),
         Edit::CatalogCacheMissing(directory) => {
             format!("# A catalog's image runs with --cache-dir={directory}, and has nothing there")
         }

@@ -6,10 +6,18 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::file::FileContent;
+use super::file::{CatalogFile, FileContent};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::disk;
+
+/// Every file at any depth, in the order of their paths. None is ignored.
+pub(crate) fn files_below(root: &Path) -> Result<Vec<CatalogFile>> {
+    let found = files(root, &Limits::default())?.into_iter();
+    Ok(found
+        .map(|(path, content)| CatalogFile { path, content })
+        .collect())
+}
 
 /// Every file at any depth, by its path from the root.
 pub(super) fn files(root: &Path, limits: &Limits) -> Result<BTreeMap<String, FileContent>> {

@@ -11,9 +11,10 @@ use crate::disk::Spool;
 /// The name of the files that list what is no part of a catalog.
 pub(super) const IGNORE_FILE: &str = ".indexignore";
 
-pub(super) struct CatalogFile {
+#[derive(Clone)]
+pub(crate) struct CatalogFile {
     /// From the catalog's root, with `/` between its parts.
-    pub(super) path: String,
+    pub(crate) path: String,
     pub(super) content: FileContent,
 }
 
@@ -30,7 +31,27 @@ pub(crate) enum FileContent {
     Unreadable(&'static str),
 }
 
+impl FileContent {
+    pub(crate) fn of_bytes(bytes: &[u8]) -> Result<Self> {
+        Ok(Self::Spooled {
+            spool: Spool::of(bytes)?,
+            range: 0..bytes.len() as u64,
+        })
+    }
+}
+
 impl CatalogFile {
+    /// A reader of the whole file, and the number of its bytes.
+    pub(crate) fn open(&self) -> Result<(Box<dyn Read>, u64)> {
+        let size = match &self.content {
+            FileContent::Disk(path) => path.metadata().map(|found| found.len()),
+            FileContent::Spooled { range, .. } => Ok(range.end - range.start),
+            FileContent::Unreadable(_) => Ok(0),
+        };
+        let opened = self.open_at(0).and_then(|reader| Ok((reader, size?)));
+        opened.map_err(|cause| self.unreadable(&cause))
+    }
+
     /// A reader of the bytes from `offset` on.
     pub(super) fn open_at(&self, offset: u64) -> io::Result<Box<dyn Read>> {
         match &self.content {
@@ -47,7 +68,7 @@ impl CatalogFile {
     }
 
     /// As much of this range as the file has.
-    pub(super) fn read(&self, range: &Range<u64>) -> Result<Vec<u8>> {
+    pub(crate) fn read(&self, range: &Range<u64>) -> Result<Vec<u8>> {
         let reader = self
             .open_at(range.start)
             .map_err(|cause| self.unreadable(&cause))?;

@@ -16,6 +16,7 @@ use super::ignore_files::without_ignored;
 use super::read::read_outline;
 use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
+use crate::disk::Spool;
 use crate::lint::report::Report;
 use crate::lint::validator::{Subject, Validator};
 use crate::olm::catalog::split::Piece;
@@ -114,6 +115,36 @@ impl Catalog {
             files: files.into(),
             limits,
         })
+    }
+
+    /// A catalog with one file, which has these objects. Each is JSON.
+    pub(crate) fn of_objects(path: &str, objects: &[String], limits: Limits) -> Result<Self> {
+        let mut spool = Spool::default();
+        for object in objects {
+            spool.append(object.as_bytes())?;
+            spool.append(b"\n")?;
+        }
+
+        let range = 0..spool.len();
+        let file = (path.to_owned(), FileContent::Spooled { spool, range });
+        Self::from_files(BTreeMap::from([file]), ReadDepth::Thorough, limits)
+    }
+
+    /// The same catalog with some files replaced or added. Nothing is written.
+    pub(crate) fn with_files(&self, changed: &BTreeMap<String, Vec<u8>>) -> Result<Self> {
+        let old = self.files.iter();
+        let mut files: BTreeMap<_, _> = old
+            .map(|file| (file.path.clone(), file.content.clone()))
+            .collect();
+        for (path, bytes) in changed {
+            files.insert(path.clone(), FileContent::of_bytes(bytes)?);
+        }
+        Self::from_files(files, ReadDepth::Thorough, self.limits)
+    }
+
+    /// In the order of their paths, without those that an `.indexignore` lists.
+    pub(crate) fn files(&self) -> &[CatalogFile] {
+        &self.files
     }
 
     /// Records that its image lacks the cache which its command needs in this directory.

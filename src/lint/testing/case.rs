@@ -21,6 +21,7 @@ use crate::lint::validator::{Subject, Validator};
 use crate::olm::bundle::PrivatePath;
 use crate::olm::bundle::{Bundle, ImageInfo, PackageManifest, Summary};
 use crate::olm::catalog::CatalogOutline;
+use crate::olm::catalog::template::Template;
 use crate::olm::install::{Answers, Install};
 use crate::yaml::Document;
 
@@ -142,6 +143,14 @@ impl Case {
             Edit::Catalog(document) => self.catalog = Some(catalog::with_document(document)),
             Edit::CatalogProperty(property) => {
                 self.catalog = Some(catalog::with_property(property));
+            }
+            Edit::Template(text) => {
+                let source = Source::new("template.yaml", text.into());
+                self.catalog = Some(
+                    Template::parse(source, &Limits::default())
+                        .unwrap()
+                        .outline(),
+                );
             }
             Edit::CatalogCacheMissing(directory) => {
                 let mut outline = catalog::with_document("");

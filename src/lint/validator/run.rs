@@ -55,6 +55,12 @@ impl Validator {
         }
         self.report_undecided(report);
 
+        if let Subject::Catalog { outline, .. } = subject
+            && outline.has_unpulled_bundles
+        {
+            let reason = "the template's images were not pulled, so its bundles are not checked";
+            report.note_not_run("catalog/*", reason);
+        }
         if let Subject::Bundle(subject) = subject
             && let Some(reason) = subject.gap_in_upgrade()
         {

@@ -33,7 +33,7 @@ pub(crate) struct CatalogImage {
     pub(crate) directory: String,
     /// Whether it starts a server of its own.
     pub(crate) serves: bool,
-    pub(super) has_usual_cache: bool,
+    pub(crate) has_usual_cache: bool,
 }
 
 /// Whether an image with these labels holds a catalog. Fails for an SQLite index.
@@ -154,7 +154,7 @@ fn command_of(config: &Value) -> Vec<&str> {
         .collect()
 }
 
-async fn download_layers(
+pub(super) async fn download_layers(
     client: &Client,
     store: &Store,
     layers: &[Descriptor],

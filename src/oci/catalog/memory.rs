@@ -14,8 +14,13 @@ use crate::olm::catalog::{Lineup, ReadDepth};
 
 const FIELD: &str = "olm-bundle.earlier-heads";
 
-pub(super) fn write(memory: &Lineup, config: &mut Value) {
-    config[FIELD] = serde_json::to_value(memory).expect("a lineup has only plain fields");
+/// With no `memory`, the image forgets what its base remembered.
+pub(super) fn write(memory: Option<&Lineup>, config: &mut Value) {
+    if let Some(memory) = memory {
+        config[FIELD] = serde_json::to_value(memory).expect("a lineup has only plain fields");
+    } else if let Some(fields) = config.as_object_mut() {
+        fields.remove(FIELD);
+    }
 }
 
 impl CatalogImage {

@@ -1,17 +1,19 @@
-//! Builds the layers that a rebuilt catalog image gains. Equal input gives equal bytes.
+//! Builds the layers that a catalog's image gains. Equal input gives equal bytes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use tar::EntryType;
 
+use super::cache::USUAL_CACHE;
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::base::reference::Digest;
 use crate::disk::Spool;
-use crate::disk::catalog::{Catalog, convert_in_batches};
+use crate::disk::catalog::{Catalog, convert_in_batches, files_below};
 use crate::oci::image::{Hashing, OPAQUE_WHITEOUT, WHITEOUT, tar_header};
 use crate::olm::catalog::Object;
 use crate::olm::catalog::write::Migration;
@@ -46,18 +48,42 @@ pub(super) fn content_layer(
         by_file.entry(path).or_default().push(object);
     }
 
-    let mut layer = LayerBuilder::new();
-    if underlay == Underlay::OldCatalog {
-        // It comes first, since some readers empty the directory when they meet it.
-        let marker = files::join(directory, OPAQUE_WHITEOUT);
-        layer
-            .add_file(&marker, &Spool::default())
-            .map_err(unwritable)?;
-    }
+    let mut layer = LayerBuilder::for_catalog(directory, underlay)?;
     for (path, mut objects) in by_file {
         objects.sort_by_key(|object| object.order());
         let content = json_lines(catalog, &objects)?;
         layer.add_file(&path, &content).map_err(unwritable)?;
+    }
+    layer.finish().map_err(unwritable)
+}
+
+/// A layer with the catalog's own files below `directory`, byte for byte.
+pub(super) fn files_layer(
+    catalog: &Catalog,
+    directory: &str,
+    underlay: Underlay,
+) -> Result<NewLayer> {
+    let mut layer = LayerBuilder::for_catalog(directory, underlay)?;
+    for file in catalog.files() {
+        let (reader, size) = file.open()?;
+        layer
+            .add(&files::join(directory, &file.path), reader, size)
+            .map_err(|cause| Error::io(format_args!("put {} into a layer", file.path), &cause))?;
+    }
+    layer.finish().map_err(unwritable)
+}
+
+/// A layer with the files below `cache` as the server's cache.
+///
+/// The server takes a lock there. It runs as any user, and always in the group 0.
+pub(super) fn cache_layer(cache: &Path) -> Result<NewLayer> {
+    let mut layer = LayerBuilder::new();
+    layer.group_permissions = 0o020;
+
+    for file in files_below(cache)? {
+        let (reader, size) = file.open()?;
+        let path = files::join(USUAL_CACHE, &file.path);
+        layer.add(&path, reader, size).map_err(unwritable)?;
     }
     layer.finish().map_err(unwritable)
 }
@@ -127,6 +153,8 @@ struct LayerBuilder {
     compressed: Spool,
     /// Those that the archive has, each with a final slash.
     directories: BTreeSet<String>,
+    /// What the group may do beside reading.
+    group_permissions: u32,
 }
 
 impl LayerBuilder {
@@ -138,18 +166,38 @@ impl LayerBuilder {
             archive: tar::Builder::new(Hashing::new(encoder)),
             compressed,
             directories: BTreeSet::new(),
+            group_permissions: 0,
         }
     }
 
-    /// Adds a file, after the directories above it.
+    fn for_catalog(directory: &str, underlay: Underlay) -> Result<Self> {
+        let mut layer = Self::new();
+        if underlay == Underlay::OldCatalog {
+            // It comes first, since some readers empty the directory when they meet it.
+            let marker = files::join(directory, OPAQUE_WHITEOUT);
+            layer.add(&marker, io::empty(), 0).map_err(unwritable)?;
+        }
+        Ok(layer)
+    }
+
     fn add_file(&mut self, path: &str, content: &Spool) -> io::Result<()> {
+        self.add(path, content.reader(0..content.len()), content.len())
+    }
+
+    /// Adds a file, after the directories above it.
+    fn add(&mut self, path: &str, content: impl Read, size: u64) -> io::Result<()> {
         for (slash, _) in path.match_indices('/') {
             self.add_directory(&path[..=slash])?;
         }
 
-        let mut header = tar_header(EntryType::Regular, 0o644, content.len(), 0);
-        let reader = content.reader(0..content.len());
-        self.archive.append_data(&mut header, path, reader)
+        let mut header = tar_header(EntryType::Regular, 0o644 | self.group_permissions, size, 0);
+        let mut content = content.take(size);
+        self.archive.append_data(&mut header, path, &mut content)?;
+
+        if content.limit() > 0 {
+            return Err(io::Error::other("it changed while it was read"));
+        }
+        Ok(())
     }
 
     fn add_directory(&mut self, path: &str) -> io::Result<()> {
@@ -159,7 +207,11 @@ impl LayerBuilder {
 
         // A layer's directory lends its mode to the one below it, and the server builds its cache
         // in /tmp.
-        let mode = if path == "tmp/" { 0o1777 } else { 0o755 };
+        let mode = if path == "tmp/" {
+            0o1777
+        } else {
+            0o755 | self.group_permissions
+        };
         let mut header = tar_header(EntryType::Directory, mode, 0, 0);
         self.archive.append_data(&mut header, path, io::empty())
     }

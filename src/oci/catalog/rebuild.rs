@@ -1,41 +1,38 @@
-//! Builds a catalog image with other content. Equal input gives equal bytes.
+//! Puts a catalog on each platform of an image. Equal input gives equal bytes.
 //!
-//! For each platform, the new image is the old one, a layer that hides its catalog and cache, and
-//! a layer with the new catalog. Those are two layers since not every reader lets one both hide a
-//! directory and make it anew.
+//! The new image is the old one, a layer that hides its catalog and cache, and a layer with the
+//! new catalog. Those are two layers since not every reader lets one both hide a directory and make
+//! it anew.
 //!
 //! The old catalog is hidden twice, since each way fails with some reader. OLM v1 drops every
 //! entry outside the catalog's directory, and so misses the directory's whiteout. crane ignores
 //! the opaque marker inside it.
-//!
-//! Manifests and configs are edited as untyped JSON, so that no unknown field is lost.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use oci_client::manifest as oci;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::cache::{USUAL_CACHE, drop_cache_flags};
+use super::draft::{ImageDraft, media_type_in, point_to, set};
 use super::image::{COMMAND_KEYS, CatalogImage};
-use super::memory;
 use super::new_layers::{NewLayer, Underlay, content_layer, whiteout_layer};
+use super::{memory, platforms};
 use crate::base::error::Result;
 use crate::base::limits::Limit;
 use crate::base::reference::Digest;
 use crate::disk::Spool;
 use crate::disk::catalog::Catalog;
 use crate::oci::client::Client;
-use crate::oci::image::{Contents, Descriptor, ImageParts, IndexEntry, RawManifest, parse_config};
+use crate::oci::image::{
+    Contents, Descriptor, ImageParts, IndexEntry, ManifestFormat, RawManifest, parse_config,
+};
 use crate::oci::store::{Below, Resolved, Store, blocking};
 use crate::olm::catalog::{CONFIGS_LABEL, Lineup};
 
-const USUAL_DIRECTORY: &str = "configs";
-const EPOCH: &str = "1970-01-01T00:00:00Z";
-/// BuildKit lists attestations under this platform.
-const ATTESTATION_PLATFORM: &str = "unknown/unknown";
+pub(super) const USUAL_DIRECTORY: &str = "configs";
 
 impl CatalogImage {
-    /// An image that serves `catalog` in place of the original's. With no `original`, the image
+    /// A mirror's image, which serves `catalog` in place of the original's. With no `original`, it
     /// has the catalog alone.
     pub(crate) async fn build(
         catalog: &Catalog,
@@ -48,120 +45,127 @@ impl CatalogImage {
             Some(_) => Underlay::OldCatalog,
             None => Underlay::Nothing,
         };
-        let mut rebuilder = Rebuilder::new(catalog.clone(), directory.to_owned(), underlay).await?;
-        rebuilder.memory = memory;
 
-        let (root, below) = match original {
-            Some(Self { image, .. }) => {
-                let root = rebuilder.rebuild(client, image, &image.root, 0).await?;
-                (root, Below::Original(image.store.clone()))
-            }
-            None => (rebuilder.image_from_scratch()?, Below::Nothing),
+        let (catalog, inside) = (catalog.clone(), directory.to_owned());
+        let changes = ImageChanges {
+            layers: vec![blocking(move || content_layer(&catalog, &inside, underlay)).await?],
+            directory: directory.to_owned(),
+            hides_old: true,
+            memory: Some(memory),
+            ..ImageChanges::default()
         };
 
-        let image = Resolved {
-            store: Store::overlay(rebuilder.made, below),
-            root,
-            tag: None,
-        };
         Ok(Self {
-            image,
-            directory: rebuilder.directory,
+            image: changes
+                .made_to(original.map(|it| &it.image), client)
+                .await?,
+            directory: directory.to_owned(),
             serves: original.is_some_and(|original| original.serves),
             has_usual_cache: false,
         })
     }
 }
 
-/// Makes the new layers, configs and manifests of all platforms.
-struct Rebuilder {
-    content: NewLayer,
+/// What is done to the image of each platform.
+#[derive(Default)]
+pub(super) struct ImageChanges {
+    /// These go on top, the catalog last.
+    pub(super) layers: Vec<NewLayer>,
     /// Where the catalog is in the image.
-    directory: String,
+    pub(super) directory: String,
+    /// Whether a layer first hides that directory and the cache, and makes /tmp writable.
+    pub(super) hides_old: bool,
+    /// Whether the layers of an earlier run are taken off.
+    pub(super) drops_own_layers: bool,
+    /// The entrypoint and its arguments. By default, the old ones stay, but for the cache.
+    pub(super) command: Option<[Vec<String>; 2]>,
+    pub(super) labels: BTreeMap<String, String>,
+    pub(super) annotations: BTreeMap<String, String>,
+    /// By default, that of the old image.
+    pub(super) format: Option<ManifestFormat>,
+    /// With none, all are kept.
+    pub(super) platforms: Vec<String>,
+    pub(super) memory: Option<Lineup>,
+    /// Seconds since 1970.
+    pub(super) created: u32,
+}
+
+impl ImageChanges {
+    /// The new image. It shares the layers of `old`, and so needs that to stay where it is.
+    pub(super) async fn made_to(
+        &self,
+        old: Option<&Resolved>,
+        client: &Client,
+    ) -> Result<Resolved> {
+        let mut rebuilder = Rebuilder {
+            changes: self,
+            client,
+            made: BTreeMap::new(),
+            rebuilt: BTreeMap::new(),
+        };
+
+        let (root, below) = match old {
+            Some(old) => {
+                let root = rebuilder.rebuild(old, &old.root, 0).await?;
+                (root, Below::Original(old.store.clone()))
+            }
+            None => {
+                let draft = ImageDraft::from_scratch(self.created);
+                (rebuilder.finish_image(draft)?, Below::Nothing)
+            }
+        };
+        Ok(Resolved {
+            store: Store::overlay(rebuilder.made, below),
+            root,
+            tag: None,
+        })
+    }
+}
+
+/// Makes the new configs and manifests of all platforms.
+struct Rebuilder<'a> {
+    changes: &'a ImageChanges,
+    client: &'a Client,
     made: BTreeMap<Digest, Spool>,
-    memory: Lineup,
     /// What each manifest has become. Indexes may list one many times over.
     rebuilt: BTreeMap<Digest, Descriptor>,
 }
 
-/// The manifest and config of one platform's image, while they are edited.
-struct ImageDraft<'a> {
-    media_type: &'a str,
-    manifest: Value,
-    config: Value,
-}
-
-impl Rebuilder {
-    async fn new(catalog: Catalog, directory: String, underlay: Underlay) -> Result<Self> {
-        blocking(move || {
-            Ok(Self {
-                content: content_layer(&catalog, &directory, underlay)?,
-                directory,
-                made: BTreeMap::new(),
-                memory: Lineup::default(),
-                rebuilt: BTreeMap::new(),
-            })
-        })
-        .await
-    }
-
-    fn image_from_scratch(&mut self) -> Result<RawManifest> {
-        let manifest = json!({
-            "schemaVersion": 2,
-            "mediaType": oci::OCI_IMAGE_MEDIA_TYPE,
-            "config": {"mediaType": oci::IMAGE_CONFIG_MEDIA_TYPE},
-        });
-        let config = json!({
-            "architecture": "amd64",
-            "os": "linux",
-            "created": EPOCH,
-            "config": {},
-            "history": [],
-            "rootfs": {"type": "layers"},
-        });
-        self.finish_image(ImageDraft {
-            media_type: oci::OCI_IMAGE_MEDIA_TYPE,
-            manifest,
-            config,
-        })
-    }
-
+impl Rebuilder<'_> {
     /// What replaces the manifest `old` of `image`, which is below `depth` indexes.
     async fn rebuild(
         &mut self,
-        client: &Client,
         image: &Resolved,
         old: &RawManifest,
         depth: u64,
     ) -> Result<RawManifest> {
         match &old.contents {
             Contents::Image(parts) => {
-                let config = client.config(image, parts).await?;
+                let config = self.client.config(image, parts).await?;
                 self.rebuild_image(old, parts, &config)
             }
             Contents::Index(entries) => {
-                Box::pin(self.rebuild_index(client, image, old, entries, depth + 1)).await
+                Box::pin(self.rebuild_index(image, old, entries, depth + 1)).await
             }
         }
     }
 
     async fn rebuild_index(
         &mut self,
-        client: &Client,
         image: &Resolved,
         old: &RawManifest,
         entries: &[IndexEntry],
         depth: u64,
     ) -> Result<RawManifest> {
-        let limits = client.settings().limits;
+        let limits = self.client.settings().limits;
         limits.check(Limit::IndexDepth, depth)?;
         limits.check(Limit::Manifests, entries.len() as u64)?;
 
         let mut index = old.json();
         let mut listed = Vec::new();
         for (position, entry) in entries.iter().enumerate() {
-            // Attestations speak of the old images.
-            if entry.platform.as_deref() == Some(ATTESTATION_PLATFORM) {
+            let mut descriptor = index["manifests"][position].take();
+            if !platforms::is_chosen(&descriptor, &self.changes.platforms) {
                 continue;
             }
 
@@ -169,18 +173,24 @@ impl Rebuilder {
             if !self.rebuilt.contains_key(old_digest) {
                 limits.check(Limit::Manifests, self.rebuilt.len() as u64 + 1)?;
                 let old_child = image.store.manifest(&entry.descriptor, &limits).await?;
-                let new_child = self.rebuild(client, image, &old_child, depth).await?;
+                let new_child = self.rebuild(image, &old_child, depth).await?;
                 self.rebuilt
                     .insert(old_digest.clone(), new_child.descriptor);
             }
 
-            let mut descriptor = index["manifests"][position].take();
-            point_to(&mut descriptor, &self.rebuilt[old_digest]);
+            let new_child = &self.rebuilt[old_digest];
+            point_to(&mut descriptor, new_child);
+            set(&mut descriptor, "mediaType", new_child.media_type.as_str());
             listed.push(descriptor);
         }
-
         index["manifests"] = listed.into();
-        self.keep_manifest(&index, &old.descriptor.media_type)
+
+        let mut media_type = old.descriptor.media_type.clone();
+        if let Some(format) = self.changes.format {
+            media_type = media_type_in(format, &media_type)?;
+            index["mediaType"] = media_type.as_str().into();
+        }
+        self.keep_manifest(index, &media_type)
     }
 
     /// Whatever cannot be run as a container stays as it is.
@@ -196,11 +206,14 @@ impl Rebuilder {
             // An artifact's config may be anything.
             Err(_) => return Ok(old.clone()),
         };
+        if parts.is_container() && config.is_object() && config["config"].is_null() {
+            config["config"] = Value::Object(Default::default());
+        }
         if !config["config"].is_object() || !config["rootfs"].is_object() {
             return Ok(old.clone());
         }
 
-        let mut hidden = BTreeSet::from([USUAL_CACHE.to_owned(), self.directory.clone()]);
+        let mut hidden = BTreeSet::from([USUAL_CACHE.to_owned(), self.changes.directory.clone()]);
         for key in COMMAND_KEYS {
             if let Some(command) = config["config"].get_mut(key)
                 && let Some(cache) = drop_cache_flags(command)
@@ -210,51 +223,54 @@ impl Rebuilder {
         }
 
         let mut draft = ImageDraft {
-            media_type: &old.descriptor.media_type,
+            media_type: old.descriptor.media_type.clone(),
             manifest: old.json(),
             config,
         };
-        self.add_layer(&mut draft, whiteout_layer(&hidden)?);
+        if self.changes.drops_own_layers {
+            draft.drop_own_layers();
+        }
+        if self.changes.hides_old && draft.has_layers() {
+            self.add_layer(&mut draft, &whiteout_layer(&hidden)?);
+        }
         self.finish_image(draft)
     }
 
-    /// Adds the catalog and its label, and keeps the config and the manifest.
-    fn finish_image(&mut self, mut draft: ImageDraft<'_>) -> Result<RawManifest> {
-        self.add_layer(&mut draft, self.content.clone());
-        let labels = &mut draft.config["config"]["Labels"];
-        set(labels, CONFIGS_LABEL, format!("/{}", self.directory));
+    /// Adds the catalog and its settings, and keeps the config and the manifest.
+    fn finish_image(&mut self, mut draft: ImageDraft) -> Result<RawManifest> {
+        let changes = self.changes;
+        for layer in &changes.layers {
+            self.add_layer(&mut draft, layer);
+        }
+        if let Some(format) = changes.format {
+            draft.convert_to(format)?;
+        }
 
-        memory::write(&self.memory, &mut draft.config);
+        let settings = &mut draft.config["config"];
+        for (key, words) in COMMAND_KEYS.iter().zip(changes.command.iter().flatten()) {
+            settings[key] = words.as_slice().into();
+        }
+        for (key, value) in &changes.labels {
+            set(&mut settings["Labels"], key, value.as_str());
+        }
+        set(
+            &mut settings["Labels"],
+            CONFIGS_LABEL,
+            format!("/{}", changes.directory),
+        );
+        memory::write(changes.memory.as_ref(), &mut draft.config);
 
         let descriptor = &mut draft.manifest["config"];
         let config_type = descriptor["mediaType"].as_str().unwrap_or_default();
         let config = self.keep(&draft.config.to_string(), config_type)?;
         point_to(descriptor, &config);
-
-        self.keep_manifest(&draft.manifest, draft.media_type)
+        self.keep_manifest(draft.manifest, &draft.media_type)
     }
 
-    fn add_layer(&mut self, draft: &mut ImageDraft<'_>, layer: NewLayer) {
-        let media_type = if draft.media_type == oci::OCI_IMAGE_MEDIA_TYPE {
-            oci::IMAGE_LAYER_GZIP_MEDIA_TYPE
-        } else {
-            oci::IMAGE_DOCKER_LAYER_GZIP_MEDIA_TYPE
-        };
-        let descriptor = Descriptor {
-            media_type: media_type.to_owned(),
-            digest: layer.digest.clone(),
-            size: layer.compressed.len(),
-        };
-        push(&mut draft.manifest["layers"], descriptor.to_json());
-
-        let config = &mut draft.config;
-        push(&mut config["rootfs"]["diff_ids"], layer.diff_id.to_string());
-        // Registries want either a history entry for each layer, or none.
-        if let Some(Value::Array(history)) = config.get_mut("history") {
-            history.push(json!({"created": EPOCH, "created_by": "olm-bundle"}));
-        }
-
-        self.made.insert(layer.digest, layer.compressed);
+    fn add_layer(&mut self, draft: &mut ImageDraft, layer: &NewLayer) {
+        draft.add_layer(layer, self.changes.created);
+        self.made
+            .insert(layer.digest.clone(), layer.compressed.clone());
     }
 
     fn keep(&mut self, text: &str, media_type: &str) -> Result<Descriptor> {
@@ -264,35 +280,13 @@ impl Rebuilder {
         Ok(descriptor)
     }
 
-    fn keep_manifest(&mut self, json: &Value, media_type: &str) -> Result<RawManifest> {
+    fn keep_manifest(&mut self, mut json: Value, media_type: &str) -> Result<RawManifest> {
+        for (key, value) in &self.changes.annotations {
+            set(&mut json["annotations"], key, value.as_str());
+        }
+
         let text = json.to_string();
         self.keep(&text, media_type)?;
         RawManifest::parse(text.into(), media_type, None)
     }
-}
-
-/// Appends to a list. Anything else, such as Go's null, counts as an empty one.
-fn push(list: &mut Value, item: impl Into<Value>) {
-    match list {
-        Value::Array(items) => items.push(item.into()),
-        other => *other = Value::Array(vec![item.into()]),
-    }
-}
-
-/// Sets a key of an object. Anything else, such as Go's null, counts as an empty one.
-fn set(object: &mut Value, key: &str, value: impl Into<Value>) {
-    if !object.is_object() {
-        *object = json!({});
-    }
-    object[key] = value.into();
-}
-
-/// Makes a descriptor point to other content. Its platform and annotations stay.
-fn point_to(descriptor: &mut Value, content: &Descriptor) {
-    if let Some(fields) = descriptor.as_object_mut() {
-        // These hold the old content, or say where it is.
-        fields.retain(|key, _| key != "data" && key != "urls");
-    }
-    set(descriptor, "digest", content.digest.to_string());
-    set(descriptor, "size", content.size);
 }

@@ -200,7 +200,8 @@ impl Store {
         let open = || meter.watch(source.blob(blob));
         match self {
             Self::Registry(repository) => {
-                repository.put_blob(blob, &open, source.repository()).await
+                let origin = source.holder_of(&blob.digest).repository();
+                repository.put_blob(blob, &open, origin).await
             }
             Self::Layout(layout) => layout.put_blob(blob, &open).await,
             Self::NewArchive(archive) => archive.put_blob(blob, &open).await,

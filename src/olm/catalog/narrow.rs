@@ -20,6 +20,7 @@ impl CatalogOutline {
                 .collect(),
             // A part is served from a new image, whose command names no cache.
             missing_cache: None,
+            has_unpulled_bundles: self.has_unpulled_bundles,
         }
     }
 }

@@ -157,6 +157,8 @@ pub(crate) enum FaultKind {
     Image,
     /// A word has a no-break or zero-width space.
     Space,
+    /// A template cannot be rendered.
+    Template,
 }
 
 /// Sorts objects as opm writes them: by package, then by schema, then by name.

@@ -20,6 +20,8 @@ pub(crate) struct CatalogOutline {
     pub(crate) faults: Vec<CatalogFault>,
     /// The directory in which the command of the catalog's image needs a cache, if that has none.
     pub(crate) missing_cache: Option<String>,
+    /// Whether it is a template that names bundles by their images alone, so that they are missing.
+    pub(crate) has_unpulled_bundles: bool,
 }
 
 /// A package's objects, by name. Of two with one name, the first.

@@ -22,7 +22,7 @@ use crate::yaml::write::json::{self, Sorted, Verbatim};
 use crate::yaml::{Document, Node};
 
 /// opm's order of keys. Any other key follows these.
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "schema",
     "name",
     "package",
@@ -39,12 +39,24 @@ const KEYS: [&str; 18] = [
     "type",
     "value",
     "reference",
+    "message",
     "base64data",
     "mediatype",
 ];
 
+/// The keys that opm leaves out if they are empty.
+const OPTIONAL_KEYS: [&str; 7] = [
+    "icon",
+    "description",
+    "properties",
+    "relatedImages",
+    "replaces",
+    "skips",
+    "skipRange",
+];
+
 /// The form in which an entry describes its bundle.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Migration {
     /// With every manifest.
     None,
@@ -175,6 +187,21 @@ impl<'a> Fragment<'a> {
         self.fields()?.remove(key)
     }
 
+    /// Whether it is null, or a string or a list with nothing in it.
+    fn is_blank(&self) -> bool {
+        match self {
+            Self::Yaml(node) => {
+                node.is_null() || node.as_str() == Some("") || (node.is_list() && node.is_empty())
+            }
+            Self::Json(raw) => match raw.get().strip_prefix('[') {
+                Some(items) => items.trim_start() == "]",
+                None => matches!(raw.get(), "null" | "\"\""),
+            },
+            Self::List(items) => items.is_empty(),
+            Self::New(_) | Self::Map(_) => false,
+        }
+    }
+
     /// The string under a key.
     fn string_at(&self, key: &str) -> Option<String> {
         match self.get(key)? {
@@ -294,7 +321,8 @@ fn decoded_manifest(property: &Fragment<'_>) -> Option<Vec<u8>> {
 
 /// Orders the keys of a mapping that opm has a type for, and of those inside it that have one too.
 fn in_opm_order(fields: FragmentFields<'_>) -> Fragment<'_> {
-    let mut ordered: Vec<_> = fields.into_iter().collect();
+    let mut ordered: Vec<_> = with_usual_keys(fields).into_iter().collect();
+    ordered.retain(|(key, value)| !(OPTIONAL_KEYS.contains(&key.as_str()) && value.is_blank()));
     ordered.sort_by_key(|(key, _)| {
         let position = KEYS.iter().position(|known| known == key);
         position.unwrap_or(KEYS.len())
@@ -306,6 +334,9 @@ fn in_opm_order(fields: FragmentFields<'_>) -> Fragment<'_> {
                 if let Some(mut items) = value.items() {
                     for item in &mut items {
                         order_if_mapping(item);
+                        if key == "relatedImages" {
+                            add_blank_name(item);
+                        }
                     }
                     *value = Fragment::List(items);
                 }
@@ -315,6 +346,29 @@ fn in_opm_order(fields: FragmentFields<'_>) -> Fragment<'_> {
         }
     }
     Fragment::Map(ordered)
+}
+
+/// opm reads its keys in any case, and writes them in one.
+fn with_usual_keys(mut fields: FragmentFields<'_>) -> FragmentFields<'_> {
+    for usual in KEYS {
+        let mut keys = fields.keys();
+        let written = keys.find(|key| key.eq_ignore_ascii_case(usual)).cloned();
+        if !fields.contains_key(usual)
+            && let Some(value) = written.and_then(|key| fields.remove(&key))
+        {
+            fields.insert(usual.to_owned(), value);
+        }
+    }
+    fields
+}
+
+/// opm writes the name of a related image even if it has none.
+fn add_blank_name(related: &mut Fragment<'_>) {
+    if let Fragment::Map(fields) = related
+        && !fields.iter().any(|(key, _)| key == "name")
+    {
+        fields.insert(0, ("name".to_owned(), Fragment::New(json::to_raw(&""))));
+    }
 }
 
 fn order_if_mapping(value: &mut Fragment<'_>) {

@@ -37,6 +37,7 @@ pub(super) fn refuse_catalog_or_package(directory: &Path, limits: Limits) -> Res
             let error = input::catalog_is_no_bundle(directory.display());
             Err(error.with_hint(BuildHint::NameBundleDirectory))
         }
+        DirectoryKind::Templates(paths) => Err(input::templates_are_no_catalog(directory, &paths)),
         DirectoryKind::Package(package) => {
             let error = input::package_is_no_bundle(directory, &package);
             Err(error.with_hint(BuildHint::CreateFromVersion))

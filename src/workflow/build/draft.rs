@@ -76,29 +76,7 @@ impl Draft {
         Ok(())
     }
 
-    /// A build never writes into what it reads.
-    pub(super) fn check_destination(&self, destination: &Address) -> Result<()> {
-        let (Address::Layout(path, _)
-        | Address::OciArchive(path, _)
-        | Address::DockerArchive(path, _)) = destination
-        else {
-            return Ok(());
-        };
-
-        for source in self.paths_read() {
-            // The second test finds a layout that would be the bundle's own directory.
-            if disk::is_within(path, &source) || disk::is_within(&path.join(MANIFESTS), &source) {
-                let message = format!(
-                    "writing to {destination} would change {}, which is being built",
-                    source.display()
-                );
-                return Err(Error::invalid(message).with_hint(BuildHint::OtherDestination));
-            }
-        }
-        Ok(())
-    }
-
-    fn paths_read(&self) -> Vec<PathBuf> {
+    pub(super) fn paths_read(&self) -> Vec<PathBuf> {
         let mut paths = Vec::new();
         for origin in &self.origins {
             if origin.part.is_empty() {
@@ -111,4 +89,25 @@ impl Draft {
         }
         paths
     }
+}
+
+/// A build never writes into what it reads.
+pub(super) fn check_destination(destination: &Address, sources: &[PathBuf]) -> Result<()> {
+    let (Address::Layout(path, _) | Address::OciArchive(path, _) | Address::DockerArchive(path, _)) =
+        destination
+    else {
+        return Ok(());
+    };
+
+    for source in sources {
+        // The second test finds a layout that would be the bundle's own directory.
+        if disk::is_within(path, source) || disk::is_within(&path.join(MANIFESTS), source) {
+            let message = format!(
+                "writing to {destination} would change {}, which is being built",
+                source.display()
+            );
+            return Err(Error::invalid(message).with_hint(BuildHint::OtherDestination));
+        }
+    }
+    Ok(())
 }

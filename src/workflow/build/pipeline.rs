@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::draft::{Draft, Membership};
+use super::draft::{Draft, Membership, check_destination};
 use super::image::ImageOptions;
 use super::{directory, dockerfile};
 use crate::base::error::Result;
@@ -57,7 +57,7 @@ pub(crate) fn build(
 ) -> Result<Built> {
     let mut draft = read_source(session, &request.source)?;
     for destination in &request.destinations {
-        draft.check_destination(destination)?;
+        check_destination(destination, &draft.paths_read())?;
     }
     draft.set_membership(&request.membership)?;
 
@@ -96,10 +96,19 @@ pub(super) fn store(
     destinations: &[Address],
     names: &[Reference],
 ) -> Result<()> {
+    store_image(session, Resolved::from(image), destinations, names)
+}
+
+pub(crate) fn store_image(
+    session: &Session,
+    image: Resolved,
+    destinations: &[Address],
+    names: &[Reference],
+) -> Result<()> {
     // In a layout, a build with no name replaces the one before it.
     let image = Resolved {
         tag: Some("latest".into()),
-        ..Resolved::from(image)
+        ..image
     };
 
     for destination in destinations {

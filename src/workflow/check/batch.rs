@@ -11,13 +11,13 @@ use super::probe::ImageProbe;
 use super::targets::{self, CheckTarget, TargetKind};
 use crate::base::error::{Error, Result};
 use crate::disk;
-use crate::disk::catalog::Catalog;
 use crate::lint::facts::{Facts, ImageFacts, PackageDirectory};
 use crate::lint::report::Report;
 use crate::lint::rule::Optional;
 use crate::lint::validator::{Subject, Validator};
 use crate::oci::overrides::Overrides;
 use crate::olm::bundle::{Bundle, Summary};
+use crate::olm::catalog::CatalogOutline;
 use crate::workflow::input::{self, Loaded};
 use crate::workflow::session::{Session, Workload};
 
@@ -124,10 +124,14 @@ impl<'a> Batch<'a> {
             TargetKind::Catalog(directory) => {
                 let catalog = input::read_catalog_directory(directory, limits)
                     .map_err(|error| error.about(&target.name))?;
-                return Ok(self.check_catalog(&catalog));
+                return Ok(self.check_catalog(catalog.outline()));
+            }
+            TargetKind::Template(path) => {
+                let template = input::read_template(path, &limits)?;
+                return Ok(self.check_catalog(&template.outline()));
             }
             TargetKind::Image(address) => match input::load(self.session, address)?.content {
-                Loaded::Catalog(catalog) => return Ok(self.check_catalog(&catalog)),
+                Loaded::Catalog(catalog) => return Ok(self.check_catalog(catalog.outline())),
                 Loaded::Bundle(bundle) => *bundle,
             },
             TargetKind::Bundle(directory) => {
@@ -189,9 +193,9 @@ impl<'a> Batch<'a> {
         Some(summary)
     }
 
-    fn check_catalog(&self, catalog: &Catalog) -> Judged {
+    fn check_catalog(&self, catalog: &CatalogOutline) -> Judged {
         let validator = self.request.validator;
-        let mut report = validator.run(&Subject::catalog(catalog.outline()));
+        let mut report = validator.run(&Subject::catalog(catalog));
 
         // Whatever else the user asked for applies to bundles alone, and must not seem to pass.
         if self.probe.is_some() {

@@ -20,6 +20,7 @@ pub(super) enum TargetKind {
     Image(Address),
     Bundle(BundleDirectory),
     Catalog(PathBuf),
+    Template(PathBuf),
     Package {
         directory: PathBuf,
         manifests: Vec<PackageManifest>,
@@ -36,6 +37,8 @@ impl CheckTarget {
     pub(super) fn directory(&self) -> Option<&Path> {
         match self.kind.as_ref().ok()? {
             TargetKind::Image(_) => None,
+            // Its findings name the file by its whole path.
+            TargetKind::Template(_) => Some(Path::new("")),
             TargetKind::Bundle(bundle) => Some(&bundle.path),
             TargetKind::Catalog(directory) | TargetKind::Package { directory, .. } => {
                 Some(directory)
@@ -56,6 +59,10 @@ pub(super) fn find(session: &Session, locations: &[String], recursive: bool) -> 
 fn at(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
     let mut targets = Vec::new();
     for location in locations {
+        if is_template(location) {
+            targets.push(template_target(location.into()));
+            continue;
+        }
         match session.source(location) {
             Ok(Address::Directory(directory)) => {
                 let kind = input::classify_directory(&directory, session.limits);
@@ -71,12 +78,28 @@ fn at(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
 fn below(session: &Session, locations: &[String]) -> Vec<CheckTarget> {
     let mut targets = Vec::new();
     for location in locations {
+        if is_template(location) {
+            targets.push(template_target(location.into()));
+            continue;
+        }
         match session.source(location) {
             Ok(Address::Directory(root)) => add_tree(session, &root, &mut targets),
             other => targets.push(image_target(location, other)),
         }
     }
     targets
+}
+
+/// A file that cannot be read gets its error as any other location does.
+fn is_template(location: &str) -> bool {
+    matches!(input::is_template(Path::new(location)), Ok(true))
+}
+
+fn template_target(path: PathBuf) -> CheckTarget {
+    CheckTarget {
+        name: path.display().to_string(),
+        kind: Ok(TargetKind::Template(path)),
+    }
 }
 
 fn image_target(location: &str, address: Result<Address>) -> CheckTarget {
@@ -102,24 +125,26 @@ fn add_tree(session: &Session, root: &Path, targets: &mut Vec<CheckTarget>) {
 
 fn add_directory(directory: &Path, kind: Result<DirectoryKind>, targets: &mut Vec<CheckTarget>) {
     let mut versions = Vec::new();
-    let kind = kind.map(|kind| match kind {
+    let bundle_in = |form| Ok(TargetKind::Bundle(BundleDirectory::new(directory, form)));
+
+    let kind = match kind {
         // Any other directory is judged as a bundle, and the findings say what it lacks.
-        DirectoryKind::Bundle | DirectoryKind::Other => {
-            TargetKind::Bundle(BundleDirectory::new(directory, BundleForm::Standard))
+        Ok(DirectoryKind::Bundle | DirectoryKind::Other) => bundle_in(BundleForm::Standard),
+        Ok(DirectoryKind::FlatVersion) => bundle_in(BundleForm::Flat),
+        Ok(DirectoryKind::Catalog) => Ok(TargetKind::Catalog(directory.to_owned())),
+        Ok(DirectoryKind::Templates(paths)) => {
+            return targets.extend(paths.into_iter().map(template_target));
         }
-        DirectoryKind::FlatVersion => {
-            TargetKind::Bundle(BundleDirectory::new(directory, BundleForm::Flat))
-        }
-        DirectoryKind::Catalog => TargetKind::Catalog(directory.to_owned()),
-        DirectoryKind::Package(package) => {
+        Ok(DirectoryKind::Package(package)) => {
             versions = package.versions;
-            TargetKind::Package {
+            Ok(TargetKind::Package {
                 directory: directory.to_owned(),
                 manifests: package.manifests,
                 version_count: versions.len(),
-            }
+            })
         }
-    });
+        Err(error) => Err(error),
+    };
 
     targets.push(CheckTarget {
         name: directory.display().to_string(),

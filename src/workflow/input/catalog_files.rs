@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use walkdir::{DirEntry, WalkDir};
@@ -110,6 +110,39 @@ pub(super) fn catalog_signs(directory: &Path) -> Result<Option<CatalogSigns>> {
     }
 }
 
+/// Whether a file says that it is a catalog's template, even if it does not parse.
+pub(crate) fn is_template(path: &Path) -> Result<bool> {
+    const BYTES_AT_EACH_END: u64 = 32 << 10;
+
+    if !disk::is_file(path)? {
+        return Ok(false);
+    }
+    let sample =
+        FileSample::of(path, BYTES_AT_EACH_END).map_err(|cause| cannot_read(path, &cause))?;
+    Ok(sample.is_template())
+}
+
+/// The templates directly in a directory. There are none if it holds a catalog too.
+pub(super) fn templates_in(directory: &Path) -> Result<Vec<PathBuf>> {
+    let mut templates = Vec::new();
+    for entry in disk::list(directory)? {
+        let is_candidate = disk::is_visible_yaml(&entry.file_name().to_string_lossy());
+        if is_candidate && is_template(&entry.path())? {
+            templates.push(entry.path());
+        }
+    }
+    if templates.is_empty() || catalog_signs(directory)?.is_some() {
+        return Ok(Vec::new());
+    }
+
+    for below in disk::subdirectories(directory)? {
+        if holds_catalog(&below)? {
+            return Ok(Vec::new());
+        }
+    }
+    Ok(templates)
+}
+
 fn cannot_read(path: &Path, cause: &io::Error) -> Error {
     Error::io(format_args!("read {}", path.display()), cause)
 }
@@ -155,7 +188,7 @@ impl FileSample {
 
     /// A template holds a catalog's objects, but only in part.
     fn is_template(&self) -> bool {
-        self.mentions("schema:olm.template")
+        self.mentions("schema:olm.template") || self.mentions("schema:olm.semver")
     }
 
     fn declares_package(&self) -> bool {

@@ -1,13 +1,14 @@
 //! Tells what a directory holds, and reads the bundle in it.
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::catalog_files::holds_catalog;
+use super::catalog_files::{holds_catalog, templates_in};
 use super::package::{BundleDirectory, BundleForm, PackageContents, is_flat_version, read_package};
 use crate::base::error::{Error, Result};
 use crate::base::hint::BuildHint;
 use crate::base::limits::Limits;
+use crate::base::wording::first_few;
 use crate::disk;
 use crate::olm::bundle::Bundle;
 
@@ -21,6 +22,8 @@ pub(crate) enum DirectoryKind {
     Package(PackageContents),
     /// A file-based catalog.
     Catalog,
+    /// Templates of catalogs, each of which stands by itself.
+    Templates(Vec<PathBuf>),
     /// None of these. Validating it as a bundle says what it lacks.
     Other,
 }
@@ -29,6 +32,10 @@ pub(crate) enum DirectoryKind {
 pub(crate) fn classify_directory(directory: &Path, limits: Limits) -> Result<DirectoryKind> {
     if let Some(kind) = bundle_or_package(directory, limits)? {
         return Ok(kind);
+    }
+    let templates = templates_in(directory)?;
+    if !templates.is_empty() {
+        return Ok(DirectoryKind::Templates(templates));
     }
     if holds_catalog(directory)? {
         return Ok(DirectoryKind::Catalog);
@@ -65,6 +72,7 @@ pub(crate) fn read_bundle_directory(
         DirectoryKind::Package(package) => form_of_own_bundle(directory, package)?
             .ok_or_else(|| package_is_no_bundle(directory, package))?,
         DirectoryKind::Catalog => return Err(catalog_is_no_bundle(directory.display())),
+        DirectoryKind::Templates(paths) => return Err(templates_are_no_catalog(directory, paths)),
         // Loose manifests can be described and compared, though they are no valid bundle.
         DirectoryKind::Other if disk::holds_csv(directory, limits)? => BundleForm::Flat,
         DirectoryKind::Other => BundleForm::Standard,
@@ -106,6 +114,16 @@ fn form_of_own_bundle(directory: &Path, package: &PackageContents) -> Result<Opt
 pub(crate) fn catalog_is_no_bundle(location: impl Display) -> Error {
     let message = format!("{location} is a catalog, and a bundle is needed here");
     Error::invalid(message).with_hint(BuildHint::NameBundleOfCatalog)
+}
+
+/// The error for a directory of templates, where one bundle or catalog is needed.
+pub(crate) fn templates_are_no_catalog(directory: &Path, templates: &[PathBuf]) -> Error {
+    let names = first_few(templates.iter().map(|path| path.display()), 3);
+    Error::invalid(format!(
+        "{} holds templates of catalogs",
+        directory.display()
+    ))
+    .with_help(format!("name one of them: {}", names.join(", ")))
 }
 
 /// The error for a whole package where one bundle is needed. It names the last few versions.

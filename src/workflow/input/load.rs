@@ -9,13 +9,16 @@ use super::directory::{
 use super::image::{ImageKind, classify_image};
 use crate::base::error::Result;
 use crate::base::limits::Limits;
+use crate::base::location::Source;
 use crate::base::reference::Digest;
+use crate::disk;
 use crate::disk::catalog::Catalog;
 use crate::oci::catalog::CatalogImage;
 use crate::oci::client::Client;
 use crate::oci::store::{Address, blocking};
 use crate::olm::bundle::Bundle;
 use crate::olm::catalog::ReadDepth;
+use crate::olm::catalog::template::Template;
 use crate::workflow::session::Session;
 
 /// A bundle or a catalog, read and parsed.
@@ -95,6 +98,12 @@ pub(crate) fn load_previous(session: &Session, location: &str) -> Result<Bundle>
 /// Reads a directory that is known to hold a catalog.
 pub(crate) fn read_catalog_directory(directory: &Path, limits: Limits) -> Result<Catalog> {
     Catalog::from_directory(directory, ReadDepth::Thorough, limits)
+}
+
+/// Its findings name the file as it is given here.
+pub(crate) fn read_template(path: &Path, limits: &Limits) -> Result<Template> {
+    let bytes = disk::read_bytes(path)?;
+    Template::parse(Source::new(&path.to_string_lossy(), bytes.into()), limits)
 }
 
 /// For work that needs a bundle: fails if the image at `address` has a catalog's labels.

@@ -19,6 +19,8 @@ pub(crate) enum ObjectSyntax {
 pub(super) enum RenderedTarget {
     Bundle(BundleEntry),
     Catalog(Catalog),
+    /// Its bundles are in their final form.
+    Template(Catalog),
 }
 
 /// What was read, ready to be written.
@@ -35,6 +37,7 @@ enum RenderedObject<'a> {
     Stored {
         catalog: &'a Catalog,
         object: &'a Object,
+        migration: Migration,
     },
 }
 
@@ -66,8 +69,8 @@ impl Rendering {
         convert_in_batches(
             &objects,
             |object| match syntax {
-                ObjectSyntax::Json => object.indented_json(self.migration),
-                ObjectSyntax::Yaml => to_yaml(&object.compact_json(self.migration)?),
+                ObjectSyntax::Json => object.indented_json(),
+                ObjectSyntax::Yaml => to_yaml(&object.compact_json()?),
             },
             write,
         )
@@ -76,13 +79,20 @@ impl Rendering {
     fn objects(&self) -> Vec<RenderedObject<'_>> {
         let mut objects = Vec::new();
         for target in &self.targets {
-            match target {
-                RenderedTarget::Bundle(entry) => objects.push(RenderedObject::Entry(entry)),
-                RenderedTarget::Catalog(catalog) => {
-                    for object in &catalog.outline().objects {
-                        objects.push(RenderedObject::Stored { catalog, object });
-                    }
+            let (catalog, migration) = match target {
+                RenderedTarget::Bundle(entry) => {
+                    objects.push(RenderedObject::Entry(entry));
+                    continue;
                 }
+                RenderedTarget::Catalog(catalog) => (catalog, self.migration),
+                RenderedTarget::Template(catalog) => (catalog, Migration::None),
+            };
+            for object in &catalog.outline().objects {
+                objects.push(RenderedObject::Stored {
+                    catalog,
+                    object,
+                    migration,
+                });
             }
         }
         objects
@@ -97,17 +107,25 @@ impl<'a> RenderedObject<'a> {
         }
     }
 
-    fn indented_json(self, migration: Migration) -> Result<String> {
+    fn indented_json(self) -> Result<String> {
         match self {
             Self::Entry(entry) => Ok(json::indented(entry)),
-            Self::Stored { catalog, object } => catalog.indented_json_of(object, migration),
+            Self::Stored {
+                catalog,
+                object,
+                migration,
+            } => catalog.indented_json_of(object, migration),
         }
     }
 
-    fn compact_json(self, migration: Migration) -> Result<Box<RawValue>> {
+    fn compact_json(self) -> Result<Box<RawValue>> {
         match self {
             Self::Entry(entry) => Ok(json::to_raw(entry)),
-            Self::Stored { catalog, object } => catalog.json_of(object, migration),
+            Self::Stored {
+                catalog,
+                object,
+                migration,
+            } => catalog.json_of(object, migration),
         }
     }
 }

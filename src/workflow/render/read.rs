@@ -4,24 +4,31 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::failure::RenderFailure;
+use super::image_name::ImageTemplate;
 use super::objects::{RenderedTarget, Rendering};
-use super::template::ImageTemplate;
+use super::template::{ImageSource, TemplateRendering};
 use crate::author::pin::with_digest;
 use crate::base::error::{Error, Result};
 use crate::base::hint::CatalogHint;
-use crate::base::observer::Observer;
+use crate::base::location::Source;
 use crate::base::reference::{Digest, without_transport};
 use crate::disk;
 use crate::oci::store::Address;
 use crate::olm::bundle::Bundle;
-use crate::olm::catalog::BundleEntry;
+use crate::olm::catalog::template::Template;
 use crate::olm::catalog::write::Migration;
 use crate::workflow::input::{self, Loaded};
 use crate::workflow::session::{Session, Workload};
 
+/// The target that stands for a template on stdin.
+pub(crate) const STDIN: &str = "-";
+
 pub(crate) struct RenderOptions {
-    /// Locations of bundles and catalogs, as the user typed them.
+    /// Locations of bundles and catalogs, and templates, as the user typed them.
     pub(crate) targets: Vec<String>,
+    /// The template that the target `-` stands for.
+    pub(crate) stdin: Vec<u8>,
     pub(crate) migration: Migration,
     /// The image of a bundle that has no reference.
     pub(crate) image_template: Option<ImageTemplate>,
@@ -31,32 +38,65 @@ pub(crate) struct RenderOptions {
 
 pub(crate) struct RenderOutcome {
     pub(crate) rendering: Rendering,
-    /// In the order of the targets.
     pub(crate) failures: Vec<RenderFailure>,
-}
-
-/// Why a target was not rendered.
-pub(crate) enum RenderFailure {
-    /// The bundle or catalog has a fault.
-    Invalid(Error),
-    /// It could not be read, or not be named as the options ask.
-    Failed(Error),
-}
-
-impl RenderFailure {
-    pub(crate) fn error(&self) -> &Error {
-        match self {
-            Self::Invalid(error) | Self::Failed(error) => error,
-        }
-    }
+    /// A template stands for a whole catalog, so the rest must not be taken for that.
+    pub(crate) has_failed_template: bool,
 }
 
 /// Reads all targets at once. One that fails does not stop the others.
 ///
-/// The observer is told of warnings and failures in the order of the targets.
+/// The observer is told of warnings and failures: first those of templates, then in the order of
+/// the other targets.
 pub(crate) fn render(session: &Session, options: &RenderOptions) -> Result<RenderOutcome> {
-    let targets = &options.targets;
-    let is_surely_local = |target| matches!(disk::is_directory(Path::new(target)), Ok(true));
+    let mut outcome = RenderOutcome {
+        rendering: Rendering::new(options.migration),
+        failures: Vec::new(),
+        has_failed_template: false,
+    };
+
+    let mut others = Vec::new();
+    for target in &options.targets {
+        match template_at(session, target, options)? {
+            Some(template) => render_template(session, &template, options, &mut outcome),
+            None => others.push(target),
+        }
+    }
+    render_locations(session, &others, options, &mut outcome)?;
+    Ok(outcome)
+}
+
+fn render_template(
+    session: &Session,
+    template: &Template,
+    options: &RenderOptions,
+    outcome: &mut RenderOutcome,
+) {
+    let how = TemplateRendering {
+        migration: options.migration,
+        pins: options.pins,
+        source: ImageSource::Registry,
+    };
+
+    match how.catalog_of(session, template) {
+        Ok(catalog) => outcome.rendering.add(RenderedTarget::Template(catalog)),
+        Err(failures) => {
+            for failure in &failures {
+                session.observer.failure(failure.error());
+            }
+            outcome.failures.extend(failures);
+            outcome.has_failed_template = true;
+        }
+    }
+}
+
+fn render_locations(
+    session: &Session,
+    targets: &[&String],
+    options: &RenderOptions,
+    all: &mut RenderOutcome,
+) -> Result<()> {
+    let is_surely_local =
+        |target: &&String| matches!(disk::is_directory(Path::new(target)), Ok(true));
     let workload = if targets.iter().all(is_surely_local) {
         Workload::Local
     } else {
@@ -76,26 +116,21 @@ pub(crate) fn render(session: &Session, options: &RenderOptions) -> Result<Rende
     });
     drop(progress);
 
-    let mut rendering = Rendering::new(options.migration);
-    let mut failures = Vec::new();
     for (target, outcome) in targets.iter().zip(outcomes) {
         match outcome {
             Ok(rendered) => {
                 if let RenderedTarget::Bundle(entry) = &rendered {
-                    tell_warnings(&session.observer, target, entry);
+                    entry.tell_warnings(target, &session.observer);
                 }
-                rendering.add(rendered);
+                all.rendering.add(rendered);
             }
             Err(failure) => {
                 session.observer.failure(failure.error());
-                failures.push(failure);
+                all.failures.push(failure);
             }
         }
     }
-    Ok(RenderOutcome {
-        rendering,
-        failures,
-    })
+    Ok(())
 }
 
 fn read_target(
@@ -130,14 +165,10 @@ fn image_of(
     digest: Option<&Digest>,
     options: &RenderOptions,
 ) -> Result<Option<String>> {
-    let image = match (address, &options.image_template) {
-        // As it was typed, which is what opm gives.
-        (Address::Registry(_) | Address::Local(_), _) => {
-            let name = without_transport(target).trim_start_matches("local:");
-            Some(name.to_owned())
-        }
-        (_, Some(template)) => Some(template.fill(bundle).map_err(|error| error.about(target))?),
-        (_, None) => None,
+    let image = match (image_as_typed(target, address), &options.image_template) {
+        (Some(typed), _) => Some(typed.to_owned()),
+        (None, Some(template)) => Some(template.fill(bundle).map_err(|error| error.about(target))?),
+        (None, None) => None,
     };
     if !options.pins {
         return Ok(image);
@@ -147,16 +178,31 @@ fn image_of(
         let message = format!("{target} has no digest to pin, or no name");
         return Err(Error::invalid(message).with_hint(CatalogHint::BuildToPin));
     };
-    let name = image.split('@').next().unwrap_or(&image);
-    Ok(Some(with_digest(name, digest)))
+    Ok(Some(with_digest(&image, digest)))
 }
 
-fn tell_warnings(observer: &Observer, target: &str, entry: &BundleEntry) {
-    for warning in &entry.warnings {
-        let message = format!("{target}: {}", warning.message);
-        match &warning.hint {
-            Some(hint) => observer.warn_with_hint(&message, hint.clone()),
-            None => observer.warn(&message),
-        }
+/// The name of an image in a registry or the local store: as it was typed, which is what opm gives.
+pub(crate) fn image_as_typed<'a>(target: &'a str, address: &Address) -> Option<&'a str> {
+    matches!(address, Address::Registry(_) | Address::Local(_))
+        .then(|| without_transport(target).trim_start_matches("local:"))
+}
+
+/// `None` for a target that is no template. Any file of YAML or JSON is meant to be one.
+fn template_at(
+    session: &Session,
+    target: &str,
+    options: &RenderOptions,
+) -> Result<Option<Template>> {
+    if target == STDIN {
+        let source = Source::new("stdin", options.stdin.clone().into());
+        return Template::parse(source, &session.limits).map(Some);
     }
+
+    let path = Path::new(target);
+    let is_named_as_one =
+        disk::is_visible_yaml(&path.file_name().unwrap_or_default().to_string_lossy());
+    if matches!(disk::is_file(path), Ok(true)) && (is_named_as_one || input::is_template(path)?) {
+        return input::read_template(path, &session.limits).map(Some);
+    }
+    Ok(None)
 }

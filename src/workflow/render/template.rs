@@ -1,88 +1,173 @@
-//! A pattern for a bundle's image, such as `quay.io/acme/{{.Package}}:v{{.Version}}`.
+//! Pulls the images that a template names, and makes its catalog.
 
-use std::fmt;
-use std::str::FromStr;
+use std::collections::BTreeSet;
 
-use crate::base::error::Result;
+use rayon::prelude::*;
+
+use super::failure::RenderFailure;
+use crate::author::pin::with_digest;
+use crate::base::error::{Error, Result};
 use crate::base::reference::Reference;
-use crate::base::wording::quote;
-use crate::olm::bundle::Bundle;
+use crate::disk::catalog::Catalog;
+use crate::lint::report::Severity;
+use crate::lint::validator::{Subject, Validator};
+use crate::oci::store::Address;
+use crate::olm::catalog::template::{PulledBundle, PulledBundles, Template, TemplateKind};
+use crate::olm::catalog::write::Migration;
+use crate::olm::catalog::{CatalogFault, CatalogOutline};
+use crate::workflow::input::{self, Loaded};
+use crate::workflow::session::{Session, Workload};
 
-/// As much of a Go template as opm's `--alpha-image-ref-template` is used with.
-#[derive(Clone, Debug)]
-pub(crate) struct ImageTemplate {
-    parts: Vec<TemplatePart>,
+/// Where an image is looked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ImageSource {
+    Registry,
+    /// For work that must be possible before anything is pushed.
+    LocalStoreFirst,
 }
 
-#[derive(Clone, Debug)]
-enum TemplatePart {
-    Text(String),
-    Package,
-    Name,
-    Version,
+/// How a template is rendered.
+pub(crate) struct TemplateRendering {
+    /// For the bundles that are pulled. Those that the template spells out stay as they are.
+    pub(crate) migration: Migration,
+    /// Whether their images are named by digest.
+    pub(crate) pins: bool,
+    pub(crate) source: ImageSource,
 }
 
-#[derive(Debug)]
-pub(crate) enum TemplateFault {
-    Unclosed,
-    UnknownField(String),
-}
+impl TemplateRendering {
+    /// Fails with every fault of the template, or else with every image that cannot be had.
+    pub(crate) fn catalog_of(
+        &self,
+        session: &Session,
+        template: &Template,
+    ) -> Result<Catalog, Vec<RenderFailure>> {
+        let path = template.document().path();
+        let must_be_valid = template.kind() == Some(TemplateKind::Substitutes);
+        let failed = |error: Error| vec![RenderFailure::Failed(error.about(path))];
 
-impl fmt::Display for TemplateFault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unclosed => f.write_str("a `{{` is not closed"),
-            Self::UnknownField(field) => {
-                write!(f, "{} is not .Package, .Name or .Version", quote(field))
-            }
+        if !template.faults().is_empty() {
+            return Err(refusals(template.faults()));
         }
+        if must_be_valid {
+            refuse_invalid(&template.outline(), None)?;
+        }
+
+        let (bundles, failures) = pull_each(session, template.images(), self).map_err(failed)?;
+        if !failures.is_empty() {
+            return Err(failures);
+        }
+        let rendered = template
+            .render(&bundles)
+            .map_err(|faults| refusals(&faults))?;
+
+        for (image, bundle) in &bundles {
+            bundle.entry.tell_warnings(image, &session.observer);
+        }
+        for warning in &rendered.warnings {
+            session.observer.warn(&format!("{path}: {warning}"));
+        }
+
+        let name = format!("{path} as rendered");
+        let catalog =
+            Catalog::of_objects(&name, &rendered.objects, session.limits).map_err(failed)?;
+        if must_be_valid {
+            refuse_invalid(catalog.outline(), Some(&name))?;
+        }
+        let whole = catalog.outline().refuse_lost_objects();
+        whole.map_err(|error| vec![RenderFailure::Invalid(error)])?;
+        Ok(catalog)
     }
 }
 
-impl std::error::Error for TemplateFault {}
+fn refusals(faults: &[CatalogFault]) -> Vec<RenderFailure> {
+    let errors = faults
+        .iter()
+        .map(|fault| Error::invalid(&fault.message).about(&fault.at));
+    errors.map(RenderFailure::Invalid).collect()
+}
 
-impl FromStr for ImageTemplate {
-    type Err = TemplateFault;
+/// `name` stands for the places of a catalog that the user cannot open.
+fn refuse_invalid(outline: &CatalogOutline, name: Option<&str>) -> Result<(), Vec<RenderFailure>> {
+    let report = Validator::new().run(&Subject::catalog(outline));
 
-    fn from_str(template: &str) -> Result<Self, TemplateFault> {
-        let mut parts = Vec::new();
-        let mut rest = template;
-        while let Some((text, opened)) = rest.split_once("{{") {
-            let (field, after) = opened.split_once("}}").ok_or(TemplateFault::Unclosed)?;
-            parts.push(TemplatePart::Text(text.to_owned()));
-            parts.push(match field.trim() {
-                ".Package" => TemplatePart::Package,
-                ".Name" => TemplatePart::Name,
-                ".Version" => TemplatePart::Version,
-                _ => return Err(TemplateFault::UnknownField(field.to_owned())),
-            });
-            rest = after;
+    let mut failures = Vec::new();
+    for finding in report.findings() {
+        // What a bundle needs may come from another catalog.
+        if finding.severity() == Severity::Error && finding.rule() != "catalog/dependency-unmet" {
+            let place = name
+                .map(str::to_owned)
+                .or(finding.location().map(ToString::to_string));
+            let error = Error::invalid(finding.message()).with_help(finding.help());
+            failures.push(RenderFailure::Invalid(
+                error.about(place.unwrap_or_default()),
+            ));
         }
+    }
 
-        parts.push(TemplatePart::Text(rest.to_owned()));
-        Ok(Self { parts })
+    if failures.is_empty() {
+        Ok(())
+    } else {
+        Err(failures)
     }
 }
 
-impl ImageTemplate {
-    /// The image of this bundle. Fails if that is no reference.
-    pub(super) fn fill(&self, bundle: &Bundle) -> Result<String> {
-        let mut image = String::new();
-        for part in &self.parts {
-            let value = match part {
-                TemplatePart::Text(text) => Some(text.as_str()),
-                TemplatePart::Package => bundle.package(),
-                TemplatePart::Name => bundle.name(),
-                TemplatePart::Version => bundle.version(),
-            };
-            image.push_str(value.unwrap_or_default());
-        }
+/// Pulls each image once, many at a time. Returns the bundles, and why the others were not had.
+pub(crate) fn pull_each(
+    session: &Session,
+    images: &[String],
+    how: &TemplateRendering,
+) -> Result<(PulledBundles, Vec<RenderFailure>)> {
+    let images: BTreeSet<&String> = images.iter().collect();
 
-        // A bundle that lacks a value is told that when it is rendered, since that is the cause.
-        let values = [bundle.package(), bundle.name(), bundle.version()];
-        if values.iter().all(Option::is_some) {
-            image.parse::<Reference>()?;
+    let threads = session.thread_pool(Workload::Network, images.len().max(1))?;
+    let progress = session.observer.counted_stage("Pulling", images.len());
+    let outcomes: Vec<_> = threads.install(|| {
+        let outcomes = images.par_iter().map(|image| {
+            let outcome = pull(session, image, how);
+            progress.item_done();
+            outcome
+        });
+        outcomes.collect()
+    });
+
+    let mut bundles = PulledBundles::new();
+    let mut failures = Vec::new();
+    for (image, outcome) in images.into_iter().zip(outcomes) {
+        match outcome {
+            Ok(bundle) => drop(bundles.insert(image.clone(), bundle)),
+            Err(failure) => failures.push(failure),
         }
-        Ok(image)
     }
+    Ok((bundles, failures))
+}
+
+fn pull(
+    session: &Session,
+    image: &str,
+    how: &TemplateRendering,
+) -> Result<PulledBundle, RenderFailure> {
+    let reference: Reference = image.parse().map_err(RenderFailure::Invalid)?;
+    let reference = reference.or_latest();
+
+    let stored = (how.source == ImageSource::LocalStoreFirst)
+        .then(|| input::load(session, &Address::Local(reference.clone())).ok());
+    let loaded = match stored.flatten() {
+        Some(loaded) => loaded,
+        None => {
+            let address = Address::Registry(reference);
+            session.warn_of_short_name(image, &address);
+            input::load(session, &address).map_err(RenderFailure::Failed)?
+        }
+    };
+
+    let Loaded::Bundle(bundle) = loaded.content else {
+        return Err(RenderFailure::Invalid(input::catalog_is_no_bundle(image)));
+    };
+    let name = match loaded.digest.filter(|_| how.pins) {
+        Some(digest) => with_digest(image, &digest),
+        None => image.to_owned(),
+    };
+    PulledBundle::of(&bundle, &name, how.migration)
+        .map_err(|error| RenderFailure::Invalid(error.about(image)))
 }

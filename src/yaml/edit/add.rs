@@ -24,14 +24,31 @@ pub(super) fn first_entry(map: Node<'_>, entry: &str) -> Splice {
 /// Adds the items of `new` to the end of a list that has some.
 pub(super) fn further_items(list: Node<'_>, last: Node<'_>, new: Node<'_>) -> Splice {
     if layout::is_flow(list) {
-        let items = spelling::items_in_flow(new);
-        return Splice::insert(layout::content_end(last), format!(", {items}"));
+        return Splice::insert(layout::content_end(last), items_after(last, new));
     }
 
     let file = layout::file(list);
     let column = layout::dash_column(list).unwrap_or_default();
     let line = layout::next_line(file, layout::content_end(list));
-    insert_lines(file, line, &spelling::items_in_block(new, column))
+    insert_lines(file, line, &spelling::in_block(new, column))
+}
+
+/// Further items of a list in flow style. They get lines of their own if `last` has one.
+fn items_after(last: Node<'_>, new: Node<'_>) -> String {
+    let Some(column) = layout::own_line_column(last) else {
+        return format!(", {}", spelling::items_in_flow(new));
+    };
+    let inner_column = last.children().next().and_then(layout::own_line_column);
+
+    let mut text = String::new();
+    for item in new.items() {
+        let written = match inner_column {
+            Some(inner) => spelling::in_json_lines(item, column, inner.saturating_sub(column)),
+            None => spelling::in_flow(item),
+        };
+        text += &format!(",\n{}{written}", " ".repeat(column));
+    }
+    text.replace('\n', layout::line_break_in(layout::file(last)))
 }
 
 /// Puts the list `new` in place of `empty`, a value of `map` that has no items.
@@ -44,7 +61,7 @@ pub(super) fn first_items(map: Node<'_>, empty: Node<'_>, new: Node<'_>) -> Vec<
 
     // The items go below the key's line, which may end in a comment.
     let file = layout::file(map);
-    let lines = spelling::items_in_block(new, usual_dash_column(map));
+    let lines = spelling::in_block(new, usual_dash_column(map));
     vec![
         Splice::delete(layout::gap_start(empty)..span.end),
         insert_lines(file, layout::next_line(file, span.end), &lines),
@@ -54,8 +71,16 @@ pub(super) fn first_items(map: Node<'_>, empty: Node<'_>, new: Node<'_>) -> Vec<
 /// Adds `key` to a mapping, with `new` as its value.
 pub(super) fn new_entry(map: Node<'_>, key: &str, new: Node<'_>) -> Splice {
     if layout::is_flow(map) {
-        let comma = if map.is_empty() { "" } else { ", " };
         let entry = format!("{}: {}", spelling::quoted(key), spelling::in_flow(new));
+        if let Some(first) = map.children().next()
+            && let Some(column) = layout::own_line_column(first)
+        {
+            let line_break = layout::line_break_in(layout::file(map));
+            let line = format!("{entry},{line_break}{}", " ".repeat(column));
+            return Splice::insert(layout::entry_start(first), line);
+        }
+
+        let comma = if map.is_empty() { "" } else { ", " };
         return Splice::insert(layout::content_start(map) + 1, entry + comma);
     }
 
@@ -63,12 +88,9 @@ pub(super) fn new_entry(map: Node<'_>, key: &str, new: Node<'_>) -> Splice {
     let value = if new.is_empty() {
         format!(" {}\n", spelling::on_one_line(new))
     } else if new.is_list() {
-        format!(
-            "\n{}",
-            spelling::items_in_block(new, usual_dash_column(map))
-        )
+        format!("\n{}", spelling::in_block(new, usual_dash_column(map)))
     } else {
-        format!("\n{}", spelling::entries_in_block(new, column + 2))
+        format!("\n{}", spelling::in_block(new, column + 2))
     };
 
     let lines = format!("{}{}:{value}", " ".repeat(column), spelling::string(key));

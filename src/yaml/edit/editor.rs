@@ -84,6 +84,21 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// As `put`, for a field of a Go type, which may be written in another case.
+    pub(crate) fn put_field(
+        &mut self,
+        owner: Node<'a>,
+        field: &str,
+        text: &str,
+    ) -> Result<(), EditError> {
+        let written = owner.field(field);
+        if written.is_present() {
+            self.set_text(written, text)
+        } else {
+            self.add_entry(owner, field, &text)
+        }
+    }
+
     /// As `put`, for the mapping in `owner`'s `field`, which is made if it is not there.
     pub(crate) fn put_in(
         &mut self,

@@ -89,6 +89,19 @@ pub(super) fn dash_column(list: Node<'_>) -> Option<usize> {
     Some(indentation(file, dash))
 }
 
+/// The column of an item, or of a value's key, if only spaces stand before it on its line.
+pub(super) fn own_line_column(node: Node<'_>) -> Option<usize> {
+    let before = &file(node)[..entry_start(node)];
+    let spaces = before
+        .iter()
+        .rev()
+        .take_while(|&&byte| byte == b' ')
+        .count();
+    before[..before.len() - spaces]
+        .ends_with(b"\n")
+        .then_some(spaces)
+}
+
 /// The number of spaces that open the line around `offset`.
 fn indentation(file: &[u8], offset: usize) -> usize {
     let line = &file[line_start(file, offset)..];

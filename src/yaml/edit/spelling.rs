@@ -44,31 +44,44 @@ pub(super) fn items_in_flow(list: Node<'_>) -> String {
     items.join(", ")
 }
 
-/// A list's items as lines with their dashes at `column`. A mapping takes a line for each key.
-pub(super) fn items_in_block(list: Node<'_>, column: usize) -> String {
+/// A list's items or a mapping's entries as lines, with their dashes or keys at `column`.
+pub(super) fn in_block(collection: Node<'_>, column: usize) -> String {
     let margin = " ".repeat(column);
 
-    let mut lines = String::new();
-    for item in list.items() {
-        if item.entries().len() == 0 {
-            lines += &format!("{margin}- {}\n", on_one_line(item));
-        }
-        for (position, (key, value)) in item.entries().enumerate() {
-            let dash = if position == 0 { '-' } else { ' ' };
-            lines += &format!("{margin}{dash} {}: {}\n", string(key), on_one_line(value));
-        }
-    }
-    lines
-}
-
-/// A mapping's entries as lines with their keys at `column`.
-pub(super) fn entries_in_block(map: Node<'_>, column: usize) -> String {
-    let margin = " ".repeat(column);
-    map.entries()
-        .map(|(key, value)| format!("{margin}{}: {}\n", string(key), on_one_line(value)))
+    // What cannot be written is missed when the result is compared.
+    let text = write::struct_to_yaml(&collection).unwrap_or_default();
+    text.split_inclusive('\n')
+        .map(|line| match line {
+            "\n" => line.to_owned(),
+            _ => format!("{margin}{line}"),
+        })
         .collect()
 }
 
+/// A value as JSON with a line for each item and entry. It starts where it is put, and its other
+/// lines are indented from `column`, by `step` for each level.
+pub(super) fn in_json_lines(value: Node<'_>, column: usize, step: usize) -> String {
+    if value.is_empty() {
+        return in_flow(value);
+    }
+
+    let inner = |child| in_json_lines(child, column + step, step);
+    let entries = value
+        .entries()
+        .map(|(key, child)| format!("{}: {}", quoted(key), inner(child)));
+    let children: Vec<String> = value.items().map(inner).chain(entries).collect();
+
+    let (open, close) = if value.is_list() {
+        ('[', ']')
+    } else {
+        ('{', '}')
+    };
+    let (margin, inner_margin) = (" ".repeat(column), " ".repeat(column + step));
+    let children = children.join(&format!(",\n{inner_margin}"));
+    format!("{open}\n{inner_margin}{children}\n{margin}{close}")
+}
+
+/// A scalar, or a collection with nothing in it.
 pub(super) fn on_one_line(value: Node<'_>) -> String {
     match value.as_str() {
         Some(text) => string(text),

@@ -13,6 +13,7 @@ pub(crate) mod tls_front;
 pub(crate) mod tokens;
 pub(crate) mod tunnel;
 mod user;
+pub(crate) mod versions;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -35,6 +35,7 @@ fn deprecation_unknown(catalog: &CatalogOutline, packages: &Packages<'_>, cx: &m
             let name = deprecation.name.as_deref();
             // A reference without a schema is a malformed field.
             if let Some(schema) = &deprecation.schema
+                && !(schema == schema::BUNDLE && catalog.has_unpulled_bundles)
                 && !has_object(&packages[package], schema, name)
             {
                 let name = quote(name.unwrap_or_default());

@@ -10,6 +10,7 @@ pub(super) const RULES: &[Rule] = &[
     IMAGE_INVALID,
     STRAY_SPACE,
     SCHEMA_UNKNOWN,
+    TEMPLATE_INVALID,
 ];
 
 fn report_faults(catalog: &CatalogOutline, kind: FaultKind, cx: &mut Context<'_>) {
@@ -41,6 +42,11 @@ const FIELD_INVALID: Rule = Rule {
     fails: &[
         &[Edit::Catalog("{schema: olm.package, name: gadget}")],
         &[Edit::Catalog("{name: gadget}")],
+        &[Edit::Catalog(
+            "{schema: olm.bundle, package: gadget, name: gadget.v1.0.0, image: a.example/a, \
+             properties: [{type: olm.package, value: {packageName: gadget, version: 1.0.0, \
+             release: '2'}}]}",
+        )],
         &[Edit::Catalog(
             "{schema: olm.package, name: gadget.io, defaultChannel: stable}",
         )],
@@ -103,6 +109,40 @@ const STRAY_SPACE: Rule = Rule {
     check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Space, cx)),
     fails: &[&[Edit::Catalog("{schema: acme.note, \u{a0}package: widget}")]],
     ..CATALOG_WARNING
+};
+
+const TEMPLATE_INVALID: Rule = Rule {
+    id: "catalog/template-invalid",
+    since: "0.1.1",
+    summary: "A template has a key, an entry or an image that its kind does not allow",
+    reason: "No catalog can be rendered from it.",
+    help: "write it as the template's `schema` requires",
+    check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Template, cx)),
+    fails: &[
+        &[Edit::Template(
+            "schema: olm.semver\nstable:\n  bundle:\n  - image: registry.example/a:v1",
+        )],
+        &[Edit::Template("{schema: olm.semver}")],
+        &[Edit::Template(
+            "{schema: olm.semver, defaultChannelTypePreference: major, generateMinorChannels: 'true', \
+             fast: {bundles: [{image: a.example/a}, {image: a.example/a}, {image: A}]}}",
+        )],
+        &[Edit::Template(
+            "{schema: olm.template.basic, entries: [{schema: olm.bundle, package: widget}]}",
+        )],
+        &[Edit::Template(
+            "{schema: olm.template.substitutes, substitutions: [{name: a.example/a, base: a.v1}, \
+             {name: a.example/b, base: a.v1}]}",
+        )],
+        &[Edit::Template("{schema: olm.template.basics}")],
+        &[Edit::Template(
+            "{schema: olm.template.basic}\n---\n{entries: []}",
+        )],
+    ],
+    passes: &[&[Edit::Template(
+        "schema: olm.semver\nstable:\n  bundles:\n  - image: registry.example/a:v1",
+    )]],
+    ..CATALOG_ERROR
 };
 
 const SCHEMA_UNKNOWN: Rule = Rule {

@@ -156,7 +156,11 @@ const ENTRY_WITHOUT_BUNDLE: Rule = Rule {
     ..ACROSS_OBJECTS
 };
 
-fn entry_without_bundle(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
+fn entry_without_bundle(catalog: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
+    if catalog.has_unpulled_bundles {
+        return;
+    }
+
     for package in declared(packages) {
         for entry in entries_of(package) {
             if !package.bundles.contains_key(entry.name.as_str()) {

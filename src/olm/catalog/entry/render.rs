@@ -9,6 +9,7 @@ use super::properties::{self, EntryProperty};
 use super::refusals::renderable;
 use crate::base::error::Result;
 use crate::base::hint::CatalogHint;
+use crate::base::observer::Observer;
 use crate::base::reference::Reference;
 use crate::olm::bundle::images::Role;
 use crate::olm::bundle::{Bundle, Csv};
@@ -22,8 +23,8 @@ use crate::yaml::write::json;
 #[serde(rename_all = "camelCase")]
 pub(crate) struct BundleEntry {
     schema: &'static str,
-    name: String,
-    package: String,
+    pub(crate) name: String,
+    pub(crate) package: String,
     /// opm writes an empty one for none.
     image: String,
     properties: Vec<EntryProperty>,
@@ -44,6 +45,17 @@ struct EntryImage {
 impl BundleEntry {
     pub(crate) fn order(&self) -> ObjectOrder<'_> {
         ObjectOrder::of_bundle(&self.package, &self.name)
+    }
+
+    /// `target` is what the user calls the bundle.
+    pub(crate) fn tell_warnings(&self, target: &str, observer: &Observer) {
+        for warning in &self.warnings {
+            let message = format!("{target}: {}", warning.message);
+            match &warning.hint {
+                Some(hint) => observer.warn_with_hint(&message, hint.clone()),
+                None => observer.warn(&message),
+            }
+        }
     }
 }
 

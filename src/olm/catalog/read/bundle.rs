@@ -38,6 +38,15 @@ pub(super) fn read_bundle(
         reader.complain(root.field("name"), message);
     }
 
+    if let (Some(name), Some(package), Some((version, Some(release)))) =
+        (&name, &package, &declared.rank)
+        && let required = format!("{package}-v{version}-{release}")
+        && name.text != required
+    {
+        let message = format!("{subject} has a release, so its name must be `{required}`");
+        reader.overlooked(|reader| reader.complain(root.field("name"), message));
+    }
+
     let related_images = read_related_images(reader, root, &subject);
     check_references(reader, root);
 

@@ -17,4 +17,4 @@ mod spanned;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use piece::{PieceContents, ReadDepth, read_piece};
+pub(crate) use piece::{PieceContents, ReadDepth, read_node, read_piece};

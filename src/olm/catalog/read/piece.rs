@@ -16,7 +16,7 @@ use crate::base::location::{Location, Source};
 use crate::base::wording::pasting_advice;
 use crate::olm::catalog::object::{CatalogFault, FaultKind, Object, ObjectExtent};
 use crate::olm::catalog::split::Piece;
-use crate::yaml::{Document, NodeKind};
+use crate::yaml::{Document, Node, NodeKind};
 
 /// How closely objects are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -122,6 +122,17 @@ fn read_yaml(source: Source, extent: ObjectExtent, limits: &Limits) -> Result<Pi
 
     let root = Spanned::Yaml(document.root());
     Ok(read_root(root, document.source(), extent))
+}
+
+/// Reads an object that is part of a larger document, such as an entry of a template.
+pub(crate) fn read_node(node: Node<'_>) -> PieceContents {
+    let extent = ObjectExtent {
+        file: 0,
+        bytes: 0..0,
+        lines_before: 0,
+        is_json: false,
+    };
+    read_root(Spanned::Yaml(node), node.document().source(), extent)
 }
 
 fn read_root(root: Spanned<'_>, source: &Source, extent: ObjectExtent) -> PieceContents {
