@@ -47,6 +47,10 @@ fn write_channel(channel: &Channel, out: &mut dyn Write) -> io::Result<()> {
     let mut drawn = BTreeSet::new();
     for top in heads.iter().copied().chain(with_edges) {
         let mut next = Some(top).filter(|top| !drawn.contains(top));
+        // A gap shows that a new chain begins.
+        if next.is_some() && !drawn.is_empty() {
+            writeln!(out)?;
+        }
         while let Some(position) = next {
             drawn.insert(position);
             next = graph

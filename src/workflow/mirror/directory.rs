@@ -41,7 +41,7 @@ pub(super) struct Intent {
 }
 
 /// An entry that is to be added to the index.
-pub(super) struct NewEntry {
+pub(super) struct AddedEntry {
     pub(super) descriptor: Descriptor,
     /// An attachment has none.
     pub(super) notes: Option<Notes>,
@@ -152,7 +152,7 @@ pub(super) fn note_intent(index: &mut Index, intent: Intent) -> Result<()> {
 /// Adds entries, and keeps what earlier runs noted. The images of `finished` are whole and current.
 pub(super) fn note_result(
     index: &mut Index,
-    added: BTreeMap<String, NewEntry>,
+    added: BTreeMap<String, AddedEntry>,
     finished: &BTreeSet<String>,
 ) -> Result<()> {
     let earlier_entries: BTreeMap<String, LayoutEntry> = index

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::directory::{self, Intent, NewEntry};
+use super::directory::{self, Intent, AddedEntry};
 use super::formats::Notes;
 use crate::base::error::{Error, Result};
 use crate::base::reference::Digest;
@@ -18,7 +18,7 @@ pub(super) struct Export {
     /// The index as it was when the run began.
     digests_by_name: BTreeMap<String, Digest>,
     /// Written in one go, since writing the index for each image would take quadratic time.
-    added: Mutex<BTreeMap<String, NewEntry>>,
+    added: Mutex<BTreeMap<String, AddedEntry>>,
 }
 
 enum ExportOutput {
@@ -116,7 +116,7 @@ impl Export {
     pub(super) fn add(&self, name: &str, manifest: &RawManifest, notes: Option<&Notes>) {
         let mut added = lock(&self.added);
         let earlier_notes = added.remove(name).and_then(|entry| entry.notes);
-        let entry = NewEntry {
+        let entry = AddedEntry {
             descriptor: manifest.descriptor.clone(),
             notes: notes.cloned().or(earlier_notes),
         };

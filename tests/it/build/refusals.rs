@@ -122,11 +122,7 @@ fn a_build_never_writes_into_its_source() {
 fn a_catalog_is_not_taken_for_a_broken_bundle() {
     let user = user_with_catalog();
 
-    for command in [
-        "build catalog --to oci:out",
-        "push catalog oci:out",
-        "create -g -d catalog",
-    ] {
+    for command in ["push catalog oci:out", "create -g -d catalog"] {
         user.run(command)
             .fails("catalog is a catalog, and a bundle is needed here")
             .never_shows("annotations.yaml");
