@@ -84,7 +84,7 @@ def two_releases_reach_a_mirror() -> Checks:
         listing = json.loads(bundle("inspect", catalog, "--package", "widget-operator", "-o", "json").stdout)
         [channel] = listing["packages"][0]["channels"]
         yield "it has both versions", [entry["version"] for entry in channel["entries"]] == ["1.0.0", "1.1.0"]
-        yield "the later is the head", channel["heads"] == ["widget-operator.v1.1.0"]
+        yield "the later is the head", channel["heads"] == channel["entries"][-1:]
 
         for image in ("bundle:v1.0.0", "bundle:v1.1.0", "operator:v1.0.0", "operator:v1.1.0"):
             digests = {must("crane", "digest", f"{registry}/{image}") for registry in (host, mirror)}
