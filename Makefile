@@ -129,6 +129,7 @@ with-peers:
 	$(PYTHON) tests/conformance/installation.py $(BUNDLE)
 	$(PYTHON) tests/conformance/project.py $(BUNDLE)
 	$(PYTHON) tests/conformance/signatures.py $(BUNDLE)
+	$(PYTHON) tests/conformance/signing.py $(BUNDLE)
 
 # Not in CI, since nothing here fetches or builds OLM.
 with-olm: olm-programs $(SHARED)/check $(BUILD) target/conda/ready

@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::image_flags::parse_tag;
+use super::keys::SignKeyFlag;
 use crate::base::error::Result;
 use crate::base::reference::Reference;
 use crate::oci::store::Address;
@@ -18,6 +19,8 @@ pub(super) struct DestinationFlags {
     /// Write the image here, and not into the local store
     #[arg(long, value_name = "LOCATION")]
     to: Vec<String>,
+    #[command(flatten)]
+    pub(super) signing: SignKeyFlag,
 }
 
 impl DestinationFlags {

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::terminal::Terminal;
 use super::verdict::{self, ReportFormat};
-use super::{ExitStatus, hints};
+use super::{ExitStatus, hints, other_tools};
 use crate::base::error::{Error, Result};
 use crate::workflow::check::Outcome;
 
@@ -32,8 +32,11 @@ pub(super) fn report_refusal(
     definition: clap::Command,
     words: &[OsString],
 ) -> ExitStatus {
-    // If even this cannot be written, there is no one to tell.
-    let _ = refusal.print();
+    match other_tools::explain(refusal, words) {
+        Some(error) => Terminal::default().error(&error),
+        // If even this cannot be written, there is no one to tell.
+        None => drop(refusal.print()),
+    }
     if !refusal.use_stderr() {
         return ExitStatus::Done;
     }

@@ -16,6 +16,8 @@ mod flags;
 mod hints;
 mod image_flags;
 mod interrupt;
+mod keys;
+mod other_tools;
 mod output;
 mod progress;
 mod rule_flags;
@@ -33,14 +35,15 @@ use std::process::ExitCode;
 use app::App;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
-    add, build, completions, create, diff, explain, footprint, generate, inspect, login, man_pages,
-    manifests, mirror, pin, preflight, prune, pull, push, render, rules, set, store, unpack,
-    validate,
+    add, build, completions, create, diff, explain, footprint, generate, inspect, keygen, login,
+    man_pages, manifests, mirror, pin, preflight, prune, pull, push, render, rules, set, sign,
+    store, unpack, validate, verify,
 };
 use flags::GlobalFlags;
 use terminal::Terminal;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::oci::signing::NotSigned;
 
 /// In a batch, the highest wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +53,17 @@ enum ExitStatus {
     Invalid = 1,
     /// The work could not be done.
     Failed = 2,
+}
+
+impl ExitStatus {
+    /// A missing signature is a verdict on an image. Any other error means that there is none.
+    fn after(error: &Error) -> Self {
+        if NotSigned::is_cause_of(error) {
+            Self::Invalid
+        } else {
+            Self::Failed
+        }
+    }
 }
 
 const LOCATIONS: &str = "\
@@ -111,6 +125,12 @@ enum Command {
     Mirror(Box<mirror::flags::Arguments>),
     /// List or delete the mirrored images that are no longer needed
     Prune(prune::Arguments),
+    /// Make a pair of keys for signing, in cosign's format
+    Keygen(keygen::Arguments),
+    /// Sign images with a key, in the form that clusters accept
+    Sign(sign::Arguments),
+    /// Check that a key has signed images
+    Verify(verify::Arguments),
     /// Say what would stop a bundle on a cluster, by only reading it
     Preflight(preflight::Arguments),
     /// List what an install creates, and what each step of an uninstall leaves
@@ -198,6 +218,9 @@ fn dispatch(command: Command, words: &[OsString], app: &App) -> Result<ExitStatu
         Command::Manifests(arguments) => manifests::run(&arguments, app),
         Command::Mirror(arguments) => mirror::run(&arguments, app),
         Command::Prune(arguments) => prune::run(&arguments, app),
+        Command::Keygen(arguments) => keygen::run(&arguments, app),
+        Command::Sign(arguments) => sign::run(&arguments, app),
+        Command::Verify(arguments) => verify::run(&arguments, app),
         Command::Preflight(arguments) => preflight::run(&arguments, app),
         Command::Footprint(arguments) => footprint::run(&arguments, app),
         Command::Rules(arguments) => rules::run(&arguments, app),

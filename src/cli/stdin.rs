@@ -1,6 +1,8 @@
 //! Reads what is piped in.
 
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
+
+use console::Term;
 
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
@@ -43,4 +45,18 @@ pub(super) fn is_device() -> bool {
 #[cfg(not(unix))]
 pub(super) fn is_device() -> bool {
     false
+}
+
+/// The user's answer to a prompt. `None` if there is no terminal to ask on.
+pub(super) fn ask(prompt: &str, read: fn(&Term) -> io::Result<String>) -> Result<Option<String>> {
+    let terminal = Term::stderr();
+    if !io::stdin().is_terminal() || !terminal.is_term() {
+        return Ok(None);
+    }
+
+    terminal
+        .write_str(&format!("{prompt}: "))
+        .and_then(|()| read(&terminal))
+        .map(Some)
+        .map_err(|cause| Error::io("read from the terminal", &cause))
 }

@@ -33,15 +33,13 @@ pub(crate) struct UnpackedFiles {
     pub(crate) paths: Vec<String>,
 }
 
-/// Without a `destination`, an image goes to the registry that its name has.
 pub(crate) fn push(
     session: &Session,
     location: &str,
-    destination: Option<&str>,
+    destination: Address,
     on_validated: OnValidated<'_>,
 ) -> Result<Pushed> {
     let source = Address::parse_existing(location)?;
-    let destination = push_destination(session, &source, destination)?;
 
     if let Address::Directory(directory) = source {
         let request = BuildRequest {
@@ -91,7 +89,13 @@ pub(crate) fn unpack(session: &Session, location: &str, directory: &Path) -> Res
     })
 }
 
-fn push_destination(session: &Session, source: &Address, given: Option<&str>) -> Result<Address> {
+/// Unless one is `given`, an image goes to the registry that its name has.
+pub(crate) fn push_destination(
+    session: &Session,
+    source: &str,
+    given: Option<&str>,
+) -> Result<Address> {
+    let source = &Address::parse_existing(source)?;
     if let Some(location) = given {
         let destination = Address::parse(location)?;
         session.warn_of_short_name(location, &destination);

@@ -29,6 +29,7 @@ mod public_items;
 mod readme;
 mod release;
 mod set;
+mod signing;
 mod snapshots;
 mod source;
 mod structure;

@@ -25,6 +25,10 @@ pub(crate) enum Hint {
     Validate,
     /// Push the images that are missing, or say where they are staged.
     PushOrOverride,
+    /// Store the image where signatures can be kept.
+    PushToSign,
+    /// Say under which name the image will be pulled.
+    GiveIdentity,
     Build(BuildHint),
     Catalog(CatalogHint),
     Cluster(ClusterHint),
@@ -41,9 +45,12 @@ impl Hint {
             Self::Catalog(hint) => hint.for_programs(),
             Self::Mirror(hint) => hint.for_programs(),
             Self::Registry(hint) => hint.for_programs(),
-            Self::RaiseLimit { .. } | Self::PushOrOverride | Self::Build(_) | Self::Cluster(_) => {
-                None
-            }
+            Self::RaiseLimit { .. }
+            | Self::PushOrOverride
+            | Self::PushToSign
+            | Self::GiveIdentity
+            | Self::Build(_)
+            | Self::Cluster(_) => None,
         }
     }
 }

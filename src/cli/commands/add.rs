@@ -51,8 +51,15 @@ pub(in crate::cli) struct Arguments {
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     let terminal = &app.terminal;
-    match add::add(&app.session, &arguments.request()?) {
-        Ok(added) => return conclude(&added, app),
+    let request = arguments.request()?;
+    let signing = &arguments.destination.signing;
+    let signature = signing.prepare(&request.destinations, &request.names)?;
+
+    match add::add(&app.session, &request) {
+        Ok(added) => {
+            signature.sign(added.digest.as_deref(), &app.session)?;
+            return conclude(&added, app);
+        }
         Err(AddFailure::Failed(error)) => return Err(error),
         Err(AddFailure::Refused(error)) => terminal.error(&error),
         Err(AddFailure::Invalid(outcome)) => tell_findings(&outcome, terminal),

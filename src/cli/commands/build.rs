@@ -106,6 +106,9 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
     };
     arguments.refuse_flags_of_others(catalog.as_ref(), &request)?;
 
+    let signing = &arguments.destination.signing;
+    let signature = signing.prepare(&request.destinations, &request.names)?;
+
     let terminal = &app.terminal;
     let tell = |outcome: &Outcome| tell_build_findings(outcome, NOTHING_BUILT, terminal);
     let built = match catalog {
@@ -121,6 +124,7 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
             }
         }
     };
+    signature.sign(built.digest.as_deref(), &app.session)?;
     conclude_build(&built, arguments.output.format(), terminal)
 }
 

@@ -1,6 +1,6 @@
 //! `bundle login` and `bundle logout`.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Read};
 
 use clap::Args;
 use console::Term;
@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::base::error::{Error, Result};
 use crate::base::wording::list;
 use crate::cli::flags::OutputFlag;
-use crate::cli::{App, ExitStatus};
+use crate::cli::{App, ExitStatus, stdin};
 use crate::disk;
 use crate::oci::registry::credentials::CredentialKey;
 
@@ -106,14 +106,8 @@ fn read_password() -> Result<String> {
 }
 
 fn ask(prompt: &str, read: fn(&Term) -> io::Result<String>) -> Result<String> {
-    let terminal = Term::stderr();
-    if !io::stdin().is_terminal() || !terminal.is_term() {
-        return Err(Error::invalid("there is no terminal to ask for a login on")
-            .with_help("pass `--username NAME --password-stdin`"));
-    }
-
-    terminal
-        .write_str(&format!("{prompt}: "))
-        .and_then(|()| read(&terminal))
-        .map_err(|cause| Error::io("read from the terminal", &cause))
+    stdin::ask(prompt, read)?.ok_or_else(|| {
+        Error::invalid("there is no terminal to ask for a login on")
+            .with_help("pass `--username NAME --password-stdin`")
+    })
 }

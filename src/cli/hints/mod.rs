@@ -16,6 +16,11 @@ pub(super) fn words(hint: &Hint) -> String {
         }
         Hint::ListRules => "`bundle rules` lists them".to_owned(),
         Hint::Validate => "`bundle validate` says why".to_owned(),
+        Hint::PushToSign => {
+            "push the image, and sign or verify it there; `mirror --verify-key` reads an archive"
+                .to_owned()
+        }
+        Hint::GiveIdentity => "give one with `sign --identity REF` or `build -t REF`".to_owned(),
         Hint::PushOrOverride => {
             "push what is missing, or name where it is staged with `--override NAME=OTHER`"
                 .to_owned()

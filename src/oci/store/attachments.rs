@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::{try_join, try_join_all};
 
+use super::attachment_tags::{COSIGN_SUFFIXES, subject_of_cosign_tag};
+pub(crate) use super::attachment_tags::{is_attachment_tag, is_cumulative_tag};
 use super::backend::Store;
 use super::index::LayoutEntry;
 use crate::base::error::{ErrorKind, Result};
@@ -11,9 +13,6 @@ use crate::base::limits::{Limit, Limits};
 use crate::base::reference::{Digest, Reference};
 use crate::oci::image::RawManifest;
 use crate::oci::registry::{ManifestName, Repository};
-
-/// cosign's tags are the subject's digest with one of these.
-const COSIGN_SUFFIXES: [&str; 3] = [".sig", ".att", ".sbom"];
 
 /// A manifest that says something about another, its subject.
 #[derive(Clone)]
@@ -45,27 +44,6 @@ pub(crate) enum AttachmentFinder<'a> {
         /// The name of the image's repository.
         repository: &'a str,
     },
-}
-
-/// Whether a tag is one that tools derive from another image's digest.
-pub(crate) fn is_attachment_tag(tag: &str) -> bool {
-    subject_of_cosign_tag(tag).is_some() || digest_spelled_by(tag).is_some()
-}
-
-/// Whether cosign adds a layer under this tag each time, where it replaces an SBOM.
-pub(crate) fn is_cumulative_tag(tag: &str) -> bool {
-    subject_of_cosign_tag(tag).is_some() && !tag.ends_with(".sbom")
-}
-
-fn subject_of_cosign_tag(tag: &str) -> Option<Digest> {
-    let stem = COSIGN_SUFFIXES
-        .iter()
-        .find_map(|suffix| tag.strip_suffix(suffix))?;
-    digest_spelled_by(stem)
-}
-
-fn digest_spelled_by(tag: &str) -> Option<Digest> {
-    Digest::parse(&tag.replacen('-', ":", 1)).ok()
 }
 
 impl LayoutAttachments {
@@ -167,7 +145,11 @@ impl AttachmentFinder<'_> {
         Ok(found)
     }
 
-    async fn directly_on(self, subject: &Digest, limits: &Limits) -> Result<Vec<Attachment>> {
+    pub(crate) async fn directly_on(
+        self,
+        subject: &Digest,
+        limits: &Limits,
+    ) -> Result<Vec<Attachment>> {
         let mut found = match self {
             Self::Layout {
                 attachments,

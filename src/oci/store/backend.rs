@@ -14,6 +14,7 @@ use super::pieces::{collect, missing_blob, verified};
 use super::split_archive::ArchiveWriter;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
+use crate::base::observer::Observer;
 use crate::base::reference::Digest;
 use crate::disk::Spool;
 use crate::oci::image::{Descriptor, Image, RawManifest};
@@ -105,14 +106,20 @@ impl Store {
     }
 
     /// A store that has these blobs and no others.
-    pub(super) fn in_memory(blobs: impl Iterator<Item = (Digest, Bytes)>) -> Self {
+    pub(crate) fn in_memory(blobs: impl Iterator<Item = (Digest, Bytes)>) -> Self {
+        Self::holding(blobs, Below::Nothing)
+    }
+
+    /// This store, with further blobs.
+    pub(crate) fn with_blobs(self, blobs: Vec<(Digest, Bytes)>) -> Self {
+        Self::holding(blobs.into_iter(), Below::SameImage(self))
+    }
+
+    fn holding(blobs: impl Iterator<Item = (Digest, Bytes)>, below: Below) -> Self {
         let held = blobs
             .map(|(digest, bytes)| (digest, HeldBlob::InMemory(bytes)))
             .collect();
-        Self::Overlay(Arc::new(Overlay {
-            held,
-            below: Below::Nothing,
-        }))
+        Self::Overlay(Arc::new(Overlay { held, below }))
     }
 
     /// The repository that has this store's image, if it is in a registry.
@@ -207,6 +214,12 @@ impl Store {
             Self::NewArchive(archive) => archive.put_blob(blob, &open).await,
             Self::Overlay(_) | Self::Carried(_) => Err(read_only()),
         }
+    }
+
+    /// As `put_blob`, with no progress to show.
+    pub(crate) async fn put_small_blob(&self, blob: &Descriptor, source: &Self) -> Result<()> {
+        self.put_blob(blob, source, &Meter::new(&Observer::default(), blob.size))
+            .await
     }
 
     /// Stores a manifest that another leads to, and that needs no name of its own.

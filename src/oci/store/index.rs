@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use oci_client::manifest::OCI_IMAGE_INDEX_MEDIA_TYPE;
 use serde_json::{Map, Value, json};
 
+use super::attachment_tags::is_attachment_tag;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::reference::{Reference, is_tag};
 use crate::base::wording::quote;
@@ -102,12 +103,15 @@ impl Index {
         self.entries.iter().map(LayoutEntry::from_json).collect()
     }
 
-    /// The image with this name or digest; with neither, the only one.
+    /// The image with this name or digest; with neither, the only one that is no signature.
     pub(crate) fn find(&self, wanted: Option<&str>) -> Result<LayoutEntry> {
         let matching: Vec<&Value> = self
             .entries
             .iter()
-            .filter(|entry| wanted.is_none_or(|wanted| answers_to(entry, wanted)))
+            .filter(|entry| match wanted {
+                Some(wanted) => answers_to(entry, wanted),
+                None => self.entries.len() == 1 || !is_attachment(entry),
+            })
             .collect();
 
         let Some(first) = matching.first() else {
@@ -228,6 +232,11 @@ impl Index {
 
 fn name_of(entry: &Value) -> Option<&str> {
     entry["annotations"][NAME].as_str()
+}
+
+fn is_attachment(entry: &Value) -> bool {
+    let tag = name_of(entry).and_then(|name| name.rsplit(':').next());
+    tag.is_some_and(is_attachment_tag)
 }
 
 fn answers_to(entry: &Value, wanted: &str) -> bool {

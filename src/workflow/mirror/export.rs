@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::directory::{self, Intent, AddedEntry};
+use super::directory::{self, AddedEntry, Intent};
 use super::formats::Notes;
 use crate::base::error::{Error, Result};
 use crate::base::reference::Digest;

@@ -6,9 +6,11 @@ use super::context::MirrorContext;
 use super::formats::catalog_files::{self, MirroredCatalog};
 use super::formats::catalog_names::names_of;
 use super::formats::leftovers::{Leftover, leftovers};
+use super::formats::policy_files::{self, POLICY_FILE};
 use super::formats::{ClusterFile, ImageRole, MirroredImage, Record, cluster_files};
 use super::job::Job;
 use super::options::FileOutput;
+use super::policy;
 use super::select::SelectionSummary;
 use crate::base::error::Result;
 use crate::base::hint::MirrorHint;
@@ -90,6 +92,10 @@ fn make(jobs: &[Job], record: &Record, context: &MirrorContext) -> Result<Vec<Cl
 
     let mut files = cluster_files::all(&images, options)?;
     files.extend(make_for_catalogs(jobs, context)?);
+    let demands = policy::demands(jobs, context);
+    if !demands.is_empty() {
+        files.extend(policy_files::all(&demands)?);
+    }
     files.push(ClusterFile::new(Record::FILE, record.to_text()));
     Ok(files)
 }
@@ -137,7 +143,14 @@ fn catalogs(jobs: &[Job]) -> Vec<MirroredCatalog<'_>> {
 
 /// Returns the paths that were written.
 fn write(files: &[ClusterFile], directory: &Path, context: &MirrorContext) -> Result<Vec<PathBuf>> {
-    disk::create_directories(directory)?;
+    let policy = directory.join(POLICY_FILE);
+    if files.iter().all(|file| file.name != POLICY_FILE) && disk::exists(&policy)? {
+        context.observer().warn(&format!(
+            "{} is from an earlier run; a cluster with that policy refuses a catalog that has \
+             changed and is not signed",
+            policy.display()
+        ));
+    }
 
     let mut to_write = Vec::new();
     for file in files {
@@ -159,6 +172,7 @@ fn write(files: &[ClusterFile], directory: &Path, context: &MirrorContext) -> Re
                 error.message()
             ));
         }
+        disk::create_directories(disk::directory_of(&path))?;
         disk::write_file(&path, file.text.as_bytes(), Access::Usual)?;
         written.push(path);
     }

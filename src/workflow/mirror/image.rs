@@ -40,6 +40,8 @@ pub(super) struct SelectedImage {
     pub(super) origin: ImageOrigin,
     /// Whether it needs something that is no reference, and so can never be mirrored.
     pub(super) needs_malformed_name: bool,
+    /// All its attachments, if this run has signed it.
+    pub(super) signed_attachments: Option<Vec<Attachment>>,
     located: OnceCell<Result<Located>>,
     content: OnceCell<Result<Resolved>>,
 }
@@ -53,6 +55,7 @@ impl SelectedImage {
             notes: Notes::default(),
             origin: ImageOrigin::Elsewhere,
             needs_malformed_name: false,
+            signed_attachments: None,
             located: OnceCell::new(),
             content: OnceCell::new(),
         }
@@ -102,10 +105,17 @@ impl SelectedImage {
 
     /// Its signatures, attestations and other referrers, each after its subject.
     pub(super) async fn attachments(&self, context: &MirrorContext) -> Result<Vec<Attachment>> {
-        if !context.options.with_attachments {
-            return Ok(Vec::new());
+        match &self.signed_attachments {
+            Some(all) => Ok(all.clone()),
+            None if context.options.with_attachments => self.attachments_at_source(context).await,
+            None => Ok(Vec::new()),
         }
+    }
 
+    pub(super) async fn attachments_at_source(
+        &self,
+        context: &MirrorContext,
+    ) -> Result<Vec<Attachment>> {
         let content = self.content(context).await?;
         let repository_name = self.reference.name();
         let finder = if let Some(attachments) = self.attachments_in_layout() {

@@ -11,6 +11,7 @@ use super::naming::{Exclusions, Naming, RegistryPrefix, Shard, TagFilter};
 use crate::base::error::{Error, Result};
 use crate::oci::client::Client;
 use crate::oci::overrides::Overrides;
+use crate::oci::signing::{PrivateKey, PublicKey};
 use crate::oci::store::Address;
 use crate::olm::catalog::CatalogFilter;
 
@@ -34,6 +35,10 @@ pub(crate) struct MirrorOptions {
     pub(crate) exclusions: Exclusions,
     /// Whether to look into the named images for those that they need.
     pub(crate) with_related: bool,
+    /// With any, each source must be signed by one of them.
+    pub(crate) trusted_keys: Vec<PublicKey>,
+    /// For the catalogs that are rebuilt.
+    pub(crate) signing_key: Option<PrivateKey>,
 
     // How each image is read: see `image.rs`.
     pub(crate) overrides: Overrides,
@@ -75,6 +80,8 @@ impl MirrorOptions {
             keeps_upgrade_paths: true,
             exclusions: Exclusions::default(),
             with_related: true,
+            trusted_keys: Vec::new(),
+            signing_key: None,
             overrides: Overrides::default(),
             with_attachments: true,
             destination,

@@ -15,7 +15,7 @@ use super::report::{MirrorReport, ReportKind};
 use super::select::{self, SelectionSummary};
 use super::survey::LeftOut;
 use super::target::MirrorTarget;
-use super::{files, place, survey, transfer};
+use super::{files, own_signatures, place, survey, transfer};
 use crate::base::error::{Error, Result};
 use crate::base::reference::{Digest, Reference};
 use crate::oci::store::blocking;
@@ -49,7 +49,8 @@ impl MirrorPlan {
         let part_size = context.options.part_size.or(requests.archive_size);
         let target = MirrorTarget::open(&context, part_size).await?;
         // Unboxed, it nests the future more deeply than the compiler allows a caller.
-        let selection = Box::pin(select::select(requests, &context)).await?;
+        let mut selection = Box::pin(select::select(requests, &context)).await?;
+        own_signatures::add(&mut selection.images, &target, &context).await?;
 
         let mut jobs = place::jobs_for(selection.images, &target, &context).await?;
         files::check_names(&jobs, &selection.summary, &context)?;

@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::disk::Spool;
 use crate::oci::client::Client;
 use crate::oci::image::{RawManifest, sha256};
+use crate::oci::signing::tag_form::{layers_of, root_of};
 use crate::oci::store::{Below, Resolved, Store};
 
 /// Whether `larger` has every signature of `smaller`.
@@ -20,7 +21,7 @@ pub(super) fn has_all_of(larger: &RawManifest, smaller: &RawManifest) -> bool {
 
 /// A short name for each signature.
 pub(super) fn fingerprints(manifest: &RawManifest) -> BTreeSet<String> {
-    layers(manifest).iter().map(fingerprint).collect()
+    layers_of(manifest).iter().map(fingerprint).collect()
 }
 
 /// The keys are sorted, so that it does not depend on which tool wrote the manifest.
@@ -44,10 +45,10 @@ pub(super) async fn joined(
     }
 
     let at_source = fingerprints(&source.root);
-    let mut only_at_target = layers(target);
+    let mut only_at_target = layers_of(target);
     only_at_target.retain(|layer| !at_source.contains(&fingerprint(layer)));
 
-    let mut all_layers = layers(&source.root);
+    let mut all_layers = layers_of(&source.root);
     all_layers.extend(only_at_target);
 
     let original_config = client.config(&source, parts).await?;
@@ -72,14 +73,6 @@ pub(super) async fn joined(
     })
 }
 
-/// Each with its annotations, which hold the signature itself. An index has none.
-fn layers(manifest: &RawManifest) -> Vec<Value> {
-    match manifest.json()["layers"].take() {
-        Value::Array(layers) => layers,
-        _ => Vec::new(),
-    }
-}
-
 /// The original config, made to describe these layers.
 fn config_for(layers: &[Value], original: &[u8]) -> Result<String> {
     let mut config: Map<String, Value> = serde_json::from_slice(original).map_err(|cause| {
@@ -92,10 +85,7 @@ fn config_for(layers: &[Value], original: &[u8]) -> Result<String> {
             .with_source(cause)
     })?;
 
-    // These layers are not compressed, so their digests are their `diff_ids` too.
-    let diff_ids: Vec<&Value> = layers.iter().map(|layer| &layer["digest"]).collect();
-    let rootfs = json!({"type": "layers", "diff_ids": diff_ids});
-    config.insert("rootfs".into(), rootfs);
+    config.insert("rootfs".into(), root_of(layers));
     // Registries want a history entry for each layer, or none.
     config.remove("history");
 

@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::base::limits::Limits;
 use crate::base::limits::parse_amount;
 use crate::cli::flags::{OutputFlag, OverrideFlag};
-use crate::cli::stdin;
+use crate::cli::{keys, stdin};
 use crate::kube::names::Form;
 use crate::oci::client::Client;
 use crate::workflow::mirror::formats::cluster_files::ClusterFileOptions;
@@ -43,7 +43,7 @@ pub(in crate::cli) struct Arguments {
     #[arg(
         long,
         value_name = "RECORD",
-        conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "recheck", "since", "split"]
+        conflicts_with_all = ["sources", "to", "dry_run", "manifests_dir", "recheck", "since", "split", "verify_key", "sign_key"]
     )]
     pub(super) verify: Option<String>,
     /// Ask for every blob of the images that the target has already, and copy those that it has
@@ -95,6 +95,23 @@ pub(in crate::cli) struct Arguments {
 
     #[command(flatten)]
     catalogs: CatalogFlags,
+
+    /// Copy only the sources that this public key has signed; may be repeated
+    #[arg(
+        long,
+        value_name = "KEY",
+        allow_hyphen_values = true,
+        help_heading = "Signatures"
+    )]
+    verify_key: Vec<String>,
+    /// Sign each rebuilt catalog with this private key: a file, or env://VARIABLE
+    #[arg(
+        long,
+        value_name = "KEY",
+        allow_hyphen_values = true,
+        help_heading = "Signatures"
+    )]
+    sign_key: Option<String>,
 
     /// Put the source's host in the path
     #[arg(long, help_heading = "Names")]
@@ -169,6 +186,12 @@ impl Arguments {
             keeps_upgrade_paths: !self.catalogs.no_upgrade_paths,
             exclusions: Exclusions::new(&self.exclude),
             with_related: !self.no_related,
+            trusted_keys: keys::public_keys(&self.verify_key)?,
+            signing_key: self
+                .sign_key
+                .as_deref()
+                .map(keys::private_key)
+                .transpose()?,
             with_attachments: !self.no_attachments,
             destination: self.destination()?,
             destination_client: Some(self.sides.destination_client(client)),

@@ -60,9 +60,9 @@ impl ClusterFile {
 
     /// Whether it is one to apply to a cluster.
     pub(crate) fn holds_objects(&self) -> bool {
-        Path::new(self.name)
-            .extension()
-            .is_some_and(|ending| ending == "yaml")
+        let is_for_nodes = self.name.contains('/');
+        let ending = Path::new(self.name).extension();
+        !is_for_nodes && ending.is_some_and(|ending| ending == "yaml")
     }
 
     /// A file that is not wanted is only worth writing over an earlier one, which would otherwise

@@ -84,6 +84,17 @@ pub(crate) struct Notes {
     /// strand what another one there offered, so it must not take that one's place.
     #[serde(skip)]
     pub(crate) must_be_first: bool,
+    /// `None` unless this run has verified it. Lists the signatures that a cluster could use.
+    #[serde(skip)]
+    pub(crate) signers: Option<Vec<Signer>>,
+}
+
+/// A trusted key that has signed an image, and the name that it signed.
+#[derive(Clone, Debug)]
+pub(crate) struct Signer {
+    /// In PEM.
+    pub(crate) key: String,
+    pub(crate) identity: Reference,
 }
 
 impl Notes {
@@ -103,6 +114,7 @@ impl Notes {
         }
         self.starts_afresh |= other.starts_afresh;
         self.must_be_first |= other.must_be_first;
+        self.signers = self.signers.take().or(other.signers);
     }
 
     /// Keeps what an earlier run noted of the same name.

@@ -139,6 +139,11 @@ pub(super) async fn prepare(
         channels: Some(lineup),
         starts_afresh: !keeps_paths,
         must_be_first: depends_on_earlier && earlier.doubt.is_some(),
+        // The source's signatures do not fit a new image.
+        signers: match is_rebuilt {
+            true => Some(Vec::new()),
+            false => input.notes.signers,
+        },
         ..input.notes
     };
 

@@ -10,7 +10,7 @@ use super::needs::BundleNeeds;
 use super::requests::{SourceRequest, SourceRequests};
 use super::selection::Selection;
 use super::summary::UnreadSource;
-use super::{imported, layout, remarks};
+use super::{imported, layout, remarks, trust};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::MirrorHint;
 use crate::base::reference::Reference;
@@ -68,6 +68,7 @@ pub(crate) async fn select(requests: SourceRequests, context: &MirrorContext) ->
     summary.unread.splice(..0, requests.unread);
     selection.drop_selected_lookalikes();
     remarks::tell(&selection, context);
+    trust::warn_of_uncovered(&selection, context);
 
     let summary = &selection.summary;
     if selection.images.is_empty() && summary.unread.is_empty() && !summary.excluded.is_empty() {
@@ -86,6 +87,8 @@ async fn gather(requests: &[SourceRequest], context: &MirrorContext) -> Result<S
             selector.selection.summary.unread.push(*unread);
         }
     }
+
+    trust::check_selected(&mut selector.selection, context).await;
 
     let pending = selector.pending.into_iter();
     let looked_into = in_parallel(pending.map(|image| read(image, context))).await;
@@ -111,7 +114,7 @@ async fn gather(requests: &[SourceRequest], context: &MirrorContext) -> Result<S
 type SourceResult<T> = Result<T, Box<UnreadSource>>;
 
 async fn read(pending: PendingImage<'_>, context: &MirrorContext) -> SourceResult<FoundSource> {
-    let image = match pending.location {
+    let mut image = match pending.location {
         PendingLocation::Opened(image) => *image,
         PendingLocation::Registry(reference) => open_remote(&reference, context)
             .await
@@ -119,7 +122,10 @@ async fn read(pending: PendingImage<'_>, context: &MirrorContext) -> SourceResul
     };
 
     let reference = image.reference.clone();
-    let found = look_into(image, pending.request, context).await;
+    let found = match trust::check_named(&mut image, context).await {
+        Ok(()) => look_into(image, pending.request, context).await,
+        Err(refusal) => Err(refusal),
+    };
     Ok(found.map_err(|error| UnreadSource::of_image(reference, error))?)
 }
 
@@ -227,7 +233,8 @@ impl<'a> SourceSelector<'a> {
         }
 
         let with_related = self.context.options.with_related;
-        if with_related && !self.selection.excludes(&reference) {
+        let must_be_opened = with_related || !self.context.options.trusted_keys.is_empty();
+        if must_be_opened && !self.selection.excludes(&reference) {
             let location = PendingLocation::Registry(reference);
             self.pending.push(PendingImage { location, request });
             return;
