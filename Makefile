@@ -29,7 +29,7 @@ FUZZ_SECONDS ?= 180
 INVARIANTS ?= yaml layer catalog authored reference range selector
 export PATH := $(PATH):$(CURDIR)/target/tools/bin:$(CURDIR)/target/conda/bin
 
-.PHONY: demo install test check check-rust check-scripts check-features standalone everything ci-build docs promises snapshots \
+.PHONY: demo install test check check-rust check-scripts check-features standalone everything ci-build docs guides promises snapshots \
 	conformance with-corpus with-cluster with-peers with-olm olm-programs bench fuzz release tools test-tools
 
 demo:
@@ -74,7 +74,7 @@ check-scripts: target/venv/ready target/conda/ready
 	$(PYTHON) -m ruff check --no-cache --line-length 120 --select E,F,B,I,UP,ANN $(SCRIPTS)
 	$(PYTHON) -m ruff format --no-cache --line-length 120 --check $(SCRIPTS)
 	$(PYTHON) -m mypy --strict --cache-dir target/mypy $(SCRIPTS)
-	shellcheck .ci/run tests/tools/*.sh
+	shellcheck .ci/run .github/*.sh tests/tools/*.sh
 	actionlint
 
 # All that a clone can run by itself.
@@ -97,7 +97,12 @@ ci-build:
 	cargo test --locked --profile ci --no-run
 
 docs:
-	cargo run --locked --quiet $(QUICK) -- rules -o markdown > docs/rules.md
+	cargo run --locked --quiet $(QUICK) -- manual-pages docs
+
+# Runs the guides' commands, and writes their output into the pages.
+guides: test-tools target/conda/ready
+	cargo build --locked --quiet $(QUICK)
+	python3 tests/conformance/guides.py target/debug/bundle --record
 
 # Records what is new in tests/promises. Nothing is ever taken out.
 promises: test-tools
@@ -116,7 +121,7 @@ with-corpus:
 	$(PYTHON) tests/conformance/installs.py $(BUNDLE) $(SHARED)/check
 	for suite in $(V1_SUITES); do $(SHARED)/olm-v1/score.py $$suite $(BUNDLE) --bundles $(OPERATORS) || exit 1; done
 	for suite in $(AUTHORING_SUITES); do $(PYTHON) $(SHARED)/authoring/score.py $$suite $(BUNDLE) || exit 1; done
-	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror editing catalogs
+	$(SHARED)/faults/run $(BUNDLE) inputs rules registries bounds mirror editing catalogs messages
 	$(PYTHON) tests/conformance/fixes.py $(BUNDLE) $(OPERATORS)
 	$(PYTHON) tests/conformance/corpus.py $(BUNDLE) "$$($(SHARED)/check unpack)"
 
@@ -127,7 +132,9 @@ with-cluster:
 
 with-peers:
 	$(PYTHON) tests/conformance/installation.py $(BUNDLE)
+	$(PYTHON) tests/conformance/release.py $(BUNDLE)
 	$(PYTHON) tests/conformance/project.py $(BUNDLE)
+	$(PYTHON) tests/conformance/guides.py $(BUNDLE)
 	$(PYTHON) tests/conformance/signatures.py $(BUNDLE)
 	$(PYTHON) tests/conformance/signing.py $(BUNDLE)
 

@@ -4,7 +4,7 @@
 //! these have plain comments.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -14,8 +14,10 @@ use crate::base::error::Result;
 use crate::base::go::range::Range;
 use crate::base::go::version;
 use crate::base::limits::parse_amount;
+use crate::disk;
 use crate::kube::names::Form;
 use crate::oci::overrides::Overrides;
+use crate::olm::bundle::MANIFESTS;
 use crate::olm::catalog::write::Migration;
 
 // The flags that every command takes.
@@ -192,6 +194,17 @@ impl MigrationFlags {
             Some(_) => Some(Migration::None),
             None => self.migrate.then_some(Migration::CsvMetadata),
         }
+    }
+}
+
+/// The bundle that is meant if none is named: `./bundle`, unless there is none, or the working
+/// directory is one itself. Where that is in doubt, reading `./bundle` will say why.
+pub(super) fn usual_bundle() -> &'static str {
+    let is_directory = |name| disk::is_directory(Path::new(name)).ok();
+    if is_directory(MANIFESTS) == Some(true) || is_directory("bundle") == Some(false) {
+        "."
+    } else {
+        "bundle"
     }
 }
 

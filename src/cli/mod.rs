@@ -5,6 +5,7 @@
 //! - `flags`, and the modules whose names end in it, hold what several commands share.
 //! - `app` is what each command gets: the `terminal`, and a session for its workflow.
 //! - `verdict` ends the commands that give findings, and `failure` ends any that fails.
+//! - `help` arranges what clap prints, and `other_tools` answers their commands.
 //! - `hints` words an error's next step with flags and commands.
 
 mod app;
@@ -13,6 +14,7 @@ mod commands;
 mod destination_flags;
 mod failure;
 mod flags;
+mod help;
 mod hints;
 mod image_flags;
 mod interrupt;
@@ -36,8 +38,8 @@ use app::App;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
     add, build, completions, create, diff, explain, footprint, generate, inspect, keygen, login,
-    man_pages, manifests, mirror, pin, preflight, prune, pull, push, render, rules, set, sign,
-    store, unpack, validate, verify,
+    man_pages, manifests, manual_pages, mirror, pin, preflight, prune, pull, push, render, rules,
+    set, sign, store, unpack, validate, verify,
 };
 use flags::GlobalFlags;
 use terminal::Terminal;
@@ -66,20 +68,9 @@ impl ExitStatus {
     }
 }
 
-const LOCATIONS: &str = "\
-Locations:
-  DIR                        A bundle directory
-  HOST/PATH[:TAG][@DIGEST]   An image in a registry (also docker://...)
-  local:REF                  An image in the local store
-  oci:DIR[:NAME]             An OCI layout
-  oci-archive:FILE[:NAME]    An OCI layout in a tar file
-  docker-archive:FILE        What `docker save` writes
-
-Exit status: 0 done and valid, 1 the bundle has errors, 2 the work could not be done.";
-
-/// Build, validate, push and mirror Operator Lifecycle Manager bundles, with no container daemon
+/// Build, check, publish and mirror Operator Lifecycle Manager (OLM) bundles
 #[derive(Parser)]
-#[command(version, after_help = LOCATIONS, max_term_width = 120)]
+#[command(version, max_term_width = 120)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -91,9 +82,9 @@ struct CommandLine {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Make a bundle from a project's manifests, such as the output of kustomize
+    /// Make a bundle from manifests, such as kustomize's output
     Generate(generate::Arguments),
-    /// Write a release's version, images and upgrade edges into a bundle
+    /// Write a release's version and images into a bundle
     Set(set::Arguments),
     /// Validate a bundle or a catalog, and build its image
     Build(build::Arguments),
@@ -101,27 +92,25 @@ enum Command {
     Create(create::Arguments),
     /// Upload an image to a registry
     Push(push::Arguments),
-    /// Download an image into the local store, or to another location
+    /// Download an image into the local store, or to a location
     Pull(pull::Arguments),
     /// Write the files of a bundle image to a directory
     Unpack(unpack::Arguments),
     /// Show what a bundle or a catalog holds
     Inspect(inspect::Arguments),
-    /// Check that bundles will install
-    #[command(after_help = LOCATIONS)]
+    /// Check that bundles and catalogs will install
     Validate(validate::Arguments),
-    /// Rewrite a bundle's image tags to digests, and complete its related images
+    /// Name a bundle's images by digest, and list them all in its CSV
     Pin(pin::Arguments),
     /// Show what changes for a cluster between two versions
     Diff(diff::Arguments),
-    /// Add bundles to a catalog, with their channels and upgrade edges
+    /// Add bundles to a catalog, with their channels and upgrades
     Add(add::Arguments),
-    /// Print the catalog entries of bundles, or the content of catalogs and templates
+    /// Print bundles, catalogs and templates as catalog entries
     Render(render::Arguments),
-    /// Print the objects that OLM v1 would apply, or the permissions that it needs
+    /// Print what OLM v1 would apply, or the permissions that it needs
     Manifests(manifests::Arguments),
-    /// Copy bundles and every image that they run to another registry, or across an air gap
-    #[command(after_help = LOCATIONS)]
+    /// Copy bundles and catalogs, with every image that they run
     Mirror(Box<mirror::flags::Arguments>),
     /// List or delete the mirrored images that are no longer needed
     Prune(prune::Arguments),
@@ -133,7 +122,7 @@ enum Command {
     Verify(verify::Arguments),
     /// Say what would stop a bundle on a cluster, by only reading it
     Preflight(preflight::Arguments),
-    /// List what an install creates, and what each step of an uninstall leaves
+    /// List what an install creates, and what an uninstall leaves
     Footprint(footprint::Arguments),
     /// List every rule
     Rules(rules::Arguments),
@@ -150,6 +139,9 @@ enum Command {
     /// Write the man pages into a directory
     #[command(hide = true)]
     ManPages(man_pages::Arguments),
+    /// Write the manual's generated pages into a directory
+    #[command(hide = true)]
+    ManualPages(manual_pages::Arguments),
 }
 
 /// Runs the `bundle` command with the process's arguments. This is not part of the library's
@@ -165,7 +157,10 @@ pub fn run() -> ExitCode {
                 Err(error) => failure::report_error(&error, &matches, &terminal),
             }
         }
-        Err(refusal) => failure::report_refusal(&refusal, definition(&words), &words),
+        Err(refusal) => {
+            let refusal = help::arranged_answer(refusal, definition(&words), &words);
+            failure::report_refusal(&refusal, definition(&words), &words)
+        }
     };
     ExitCode::from(status as u8)
 }
@@ -230,5 +225,6 @@ fn dispatch(command: Command, words: &[OsString], app: &App) -> Result<ExitStatu
         Command::Store(arguments) => store::run(&arguments, app),
         Command::Completions(arguments) => completions::run(&arguments, definition(words), app),
         Command::ManPages(arguments) => man_pages::run(&arguments, definition(words)),
+        Command::ManualPages(arguments) => manual_pages::run(&arguments, definition(words)),
     }
 }

@@ -4,6 +4,7 @@ use clap::{Arg, CommandFactory};
 
 use super::CommandLine;
 use super::failure::FORMAT_FLAG;
+use super::help::{JOBS, examples_of};
 use crate::base::limits::Limit;
 
 #[test]
@@ -24,6 +25,32 @@ fn a_failure_can_find_each_commands_format() {
             );
         }
         pending.extend(command.get_subcommands().cloned());
+    }
+}
+
+#[test]
+fn every_command_has_a_job_and_examples_that_parse() {
+    let definition = whole_definition();
+    let shown = definition
+        .get_subcommands()
+        .filter(|one| !one.is_hide_set());
+
+    for name in shown
+        .map(clap::Command::get_name)
+        .filter(|name| *name != "help")
+    {
+        let has_job = JOBS.iter().any(|(_, commands)| commands.contains(&name));
+        assert!(has_job || name == "completions", "{name}");
+        assert!(examples_of(name).count() >= 2, "{name}");
+
+        for example in examples_of(name) {
+            let words = example
+                .split(' ')
+                .take_while(|word| !["<", ">"].contains(word));
+            let parsed =
+                CommandLine::command().try_get_matches_from(["bundle"].into_iter().chain(words));
+            assert!(parsed.is_ok(), "{example}: {}", parsed.unwrap_err());
+        }
     }
 }
 

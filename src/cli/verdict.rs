@@ -17,9 +17,9 @@ use crate::workflow::check::Outcome;
 use crate::workflow::render::RenderFailure;
 
 pub(super) const NOTHING_BUILT: &str =
-    "Nothing was built. Mend the errors, or pass `--no-validate`.";
+    "Nothing was built. Fix the errors, or pass `--no-validate`.";
 /// `push` has no flag that skips validation.
-pub(super) const NOTHING_PUSHED: &str = "Nothing was pushed. Mend the errors.";
+pub(super) const NOTHING_PUSHED: &str = "Nothing was pushed. Fix the errors.";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum ReportFormat {
@@ -47,18 +47,18 @@ pub(super) fn conclude(
 
     let unselected = unselected_validators(validator, outcomes);
     let unused = unused_exceptions(validator, outcomes);
+    for origin in &unused {
+        terminal.warn(&format!(
+            "{origin}: this exception matches no finding; remove it, or correct its file or object"
+        ));
+    }
+
     match format {
         ReportFormat::Text => print_text(outcomes, &unselected, terminal)?,
         ReportFormat::Json => {
             terminal.print(|out| json::write(outcomes, &unselected, &unused, out))?
         }
         other => terminal.print(|out| write_for_other_tools(other, outcomes, out))?,
-    }
-
-    for origin in unused {
-        terminal.warn(&format!(
-            "{origin}: this exception matches no finding; remove it, or correct its file or object"
-        ));
     }
 
     let worst = outcomes.iter().map(status_of).max();
@@ -124,6 +124,7 @@ fn status_of(outcome: &Outcome) -> ExitStatus {
     }
 }
 
+/// The verdict is the last line.
 fn print_text(outcomes: &[Outcome], unselected: &[&str], terminal: &Terminal) -> Result<()> {
     let width = terminal.width();
 
@@ -135,13 +136,16 @@ fn print_text(outcomes: &[Outcome], unselected: &[&str], terminal: &Terminal) ->
                     continue;
                 }
                 text::write_findings(outcome, width, out)?;
+                if !terminal.quiet && outcomes.len() == 1 {
+                    text::write_remarks(outcomes, unselected, out)?;
+                }
                 text::write_verdict(outcome, out)?;
             }
             Ok(())
         })?;
     }
 
-    if !terminal.quiet {
+    if !terminal.quiet && outcomes.len() > 1 {
         terminal.print_styled(|out| text::write_summary(outcomes, unselected, out))?;
     }
     Ok(())

@@ -17,21 +17,32 @@ use crate::olm::install::OlmVersion;
 
 pub(crate) const FILE_NAME: &str = "olm-bundle.toml";
 
-/// The keys of the two structs below, to suggest one in place of a misspelt key.
-const KEYS: &[&str] = &[
-    "profile",
-    "olm",
-    "watch-namespace",
-    "k8s-version",
-    "select-optional",
-    "optional-values",
-    "strict",
-    "allow",
-    "warn",
-    "deny",
-    "exception",
+/// The keys of the two structs below, each with a value to show its form.
+type KnownKeys = &'static [(&'static str, &'static str)];
+
+const KEYS: KnownKeys = &[
+    ("profile", r#""default""#),
+    ("olm", r#""v1""#),
+    ("watch-namespace", r#""widgets""#),
+    ("k8s-version", r#""1.34""#),
+    ("select-optional", r#""suite=operatorframework""#),
+    ("optional-values", r#"{ index-path = "bundle.Dockerfile" }"#),
+    ("strict", "true"),
+    ("allow", r#"["csv/api-without-example"]"#),
+    ("warn", r#"["hub/*"]"#),
+    ("deny", r#"["policy/*"]"#),
+    (
+        "exception",
+        r#"[{ rule = "policy/*", package = "widget" }]"#,
+    ),
 ];
-const EXCEPTION_KEYS: &[&str] = &["rule", "file", "object", "package", "reason"];
+const EXCEPTION_KEYS: KnownKeys = &[
+    ("rule", r#""policy/*""#),
+    ("file", r#""manifests/*.yaml""#),
+    ("object", r#""Service/widget-*""#),
+    ("package", r#""widget""#),
+    ("reason", r#""We need it.""#),
+];
 
 /// The file as it is written, with the place of each value that has yet to be checked.
 #[derive(Default, Deserialize)]
@@ -175,43 +186,48 @@ impl ConfigReader<'_> {
         let span = cause.span().unwrap_or_default();
         let line = self.source.locate(span.clone()).text();
 
-        let help = match self.key_meant_at(&span) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => pasting_advice(&line)
-                .unwrap_or("the file is TOML, and versions and rules go in quotes")
-                .to_owned(),
-        };
+        let help = self.advice_at(&span).unwrap_or_else(|| {
+            let usual = "the file is TOML, and versions and rules go in quotes";
+            pasting_advice(&line).unwrap_or(usual).to_owned()
+        });
         Error::invalid(cause.message().trim())
             .about(self.place(span))
             .with_help(help)
             .with_source(cause)
     }
 
-    /// If an unknown key stands at this span, the known one that it resembles.
-    fn key_meant_at(&self, span: &Range<usize>) -> Option<&'static str> {
+    /// For a key or a value that is TOML, but not what is expected there.
+    fn advice_at(&self, span: &Range<usize>) -> Option<String> {
         let root = DeTable::parse(self.text).ok()?.into_inner();
-        if let Some(meant) = key_meant_in(&root, span, KEYS) {
-            return Some(meant);
-        }
+        let exceptions = root
+            .get("exception")
+            .and_then(|all| all.get_ref().as_array());
 
-        let exceptions = root.get("exception")?.get_ref().as_array()?;
         exceptions
-            .iter()
+            .into_iter()
+            .flatten()
             .filter_map(|exception| exception.get_ref().as_table())
-            .find_map(|table| key_meant_in(table, span, EXCEPTION_KEYS))
+            .find_map(|table| advice_in(table, span, EXCEPTION_KEYS))
+            .or_else(|| advice_in(&root, span, KEYS))
     }
 }
 
-fn key_meant_in(
-    table: &DeTable<'_>,
-    span: &Range<usize>,
-    known: &[&'static str],
-) -> Option<&'static str> {
-    let written: &str = table.keys().find(|key| key.span() == *span)?.get_ref();
-    if known.contains(&written) {
-        return None;
+/// The key that a misspelt one resembles, or the form that a key's value must have.
+fn advice_in(table: &DeTable<'_>, span: &Range<usize>, known: KnownKeys) -> Option<String> {
+    let (key, _) = table
+        .iter()
+        .find(|(key, value)| key.span() == *span || value.span().contains(&span.start))?;
+    let written: &str = key.get_ref();
+
+    if let Some((_, sample)) = known.iter().find(|(name, _)| *name == written) {
+        return Some(format!("write it as in `{written} = {sample}`"));
     }
-    closest(written, known.iter().copied())
+    Some(
+        match closest(written, known.iter().map(|(name, _)| *name)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "remove it, or correct its name".to_owned(),
+        },
+    )
 }
 
 fn parse_profile(text: &str) -> Result<Profile> {
@@ -285,7 +301,8 @@ mod tests {
     fn the_suggested_keys_are_all_the_keys() {
         for (text, keys) in [("x = 1", KEYS), ("[[exception]]\nx = 1", EXCEPTION_KEYS)] {
             let error = Config::parse("c", text).unwrap_err();
-            let listed = format!("expected one of `{}`", keys.join("`, `"));
+            let names: Vec<&str> = keys.iter().map(|(name, _)| *name).collect();
+            let listed = format!("expected one of `{}`", names.join("`, `"));
             assert!(error.message().ends_with(&listed), "{error}");
         }
     }
@@ -299,7 +316,11 @@ mod tests {
                 4,
                 "did you mean `file`?",
             ),
-            ("k8s-version = 1.30", 2, "go in quotes"),
+            ("k8s-version = 1.30", 2, "`k8s-version = \"1.34\"`"),
+            ("allow = 'csv/*'", 2, "`allow = [\""),
+            ("strict = 'yes'", 2, "`strict = true`"),
+            ("[[exception]]\nrule = ['csv/*']", 3, "`rule = \""),
+            ("olm = v1", 2, "go in quotes"),
             ("k8s-version = 'new'", 2, "is not a version"),
             ("profile = 'sdk'", 2, "no profile"),
             (

@@ -34,7 +34,7 @@ impl fmt::Display for Severity {
     }
 }
 
-/// One fault: the rule that found it, where it is, and how to mend it.
+/// One fault: the rule that found it, where it is, and how to fix it.
 ///
 /// Messages quote the bundle's own text, which may hold control characters. Their wording may
 /// change between releases; rule ids do not.

@@ -36,6 +36,8 @@ impl SyntaxError {
 
         merge_conflict(input)
             .or_else(|| pasted_near(&problem, input))
+            .or_else(|| unquoted_value(&problem, input))
+            .or_else(|| colon_without_space(&problem, input))
             .unwrap_or_else(|| reword(&problem, input))
     }
 }
@@ -54,9 +56,14 @@ fn reword(problem: &ParserProblem, input: &str) -> SyntaxError {
             "a key cannot start here: check the indentation, or quote a value that holds `: `",
             here,
         ),
-        ProblemKind::ItemNotAllowed => ("a list item cannot start here", here),
+        ProblemKind::ItemNotAllowed => (
+            "a list item cannot start here: begin a new line for it, or quote the value",
+            here,
+        ),
         ProblemKind::ColonMissing => ("this line is neither `key: value` nor a list item", began),
-        ProblemKind::ColonUnexpected => ("found unexpected ':'", here),
+        ProblemKind::ColonUnexpected => {
+            ("a value that holds a `:` must be put in quotes here", here)
+        }
         ProblemKind::QuoteNotClosed => ("this quote is never closed", began),
         ProblemKind::ListNotContinued if is_at_end => ("this `[` is never closed", began),
         ProblemKind::MapNotContinued if is_at_end => ("this `{` is never closed", began),
@@ -72,7 +79,7 @@ fn reword(problem: &ParserProblem, input: &str) -> SyntaxError {
             "this escape is half a character: write the character itself, or one `\\U` escape",
             here,
         ),
-        ProblemKind::ControlCharacter => ("the text holds a control character", here),
+        ProblemKind::ControlCharacter => ("the text holds a control character: delete it", here),
         ProblemKind::DocumentStartMissing if input.starts_with('%') => {
             ("Kubernetes does not read directives such as `%YAML`", 0)
         }
@@ -82,6 +89,37 @@ fn reword(problem: &ParserProblem, input: &str) -> SyntaxError {
         ProblemKind::Other(words) => (words, here),
     };
     SyntaxError::at(message, offset)
+}
+
+/// A value such as `>=1.0.0` or `*`, which YAML takes for the start of something else.
+fn unquoted_value(problem: &ParserProblem, input: &str) -> Option<SyntaxError> {
+    if !matches!(problem.kind, ProblemKind::Other(_)) {
+        return None;
+    }
+
+    let start = problem.context_offset;
+    let first = input[start..]
+        .chars()
+        .next()
+        .filter(|it| ">|*&!".contains(*it))?;
+    let message = format!("a value that starts with `{first}` must be put in quotes");
+    Some(SyntaxError::at(message, start))
+}
+
+/// `key:value` is one word, which runs on until the next line's key.
+fn colon_without_space(problem: &ParserProblem, input: &str) -> Option<SyntaxError> {
+    if problem.kind != ProblemKind::KeyNotAllowed {
+        return None;
+    }
+
+    let end = input[..problem.offset].rfind('\n')?;
+    let start = input[..end].rfind('\n').map_or(0, |newline| newline + 1);
+    let line_above = &input[start..end];
+
+    let word = line_above.trim();
+    let colon = line_above.find(':')?;
+    let is_one_word = !word.contains(' ') && !word.ends_with(':') && !word.starts_with('#');
+    is_one_word.then(|| SyntaxError::at("put a space after this `:`", start + colon))
 }
 
 /// The first line that opens a merge conflict, wherever the parser stopped.

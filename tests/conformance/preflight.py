@@ -34,7 +34,7 @@ def olm_itself() -> Checks:
 def operator_groups() -> Checks:
     scene = Scene(groups=0)
     yield scene.expect("NoOperatorGroup", "operator-group-missing")
-    scene.mend()
+    scene.fix()
     yield scene.expect(DONE)
 
     yield Scene(groups=2).expect("TooManyOperatorGroups", "operator-group-multiple")
@@ -42,7 +42,7 @@ def operator_groups() -> Checks:
 
     scene = Scene(labels={"team": "a"}, selector={"matchLabels": {"team": "a"}})
     yield scene.expect("UnsupportedOperatorGroup", "install-mode-unsupported")
-    scene.mend()
+    scene.fix()
     yield scene.expect(DONE)
 
     provides = {"annotations": {"olm.providedAPIs": f"Widget.v1.{scene.group}"}}
@@ -110,7 +110,7 @@ def by_hand_and_a_stale_status() -> Checks:
     scene.create_crd()
     yield scene.expect(UNMET, "service-account-missing", "permission-missing", by_hand=True)
 
-    scene.mend("--by-hand")
+    scene.fix("--by-hand")
     yield scene.expect(DONE, by_hand=True)
 
     scene.kubectl("create", "-f", scene.csv)

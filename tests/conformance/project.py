@@ -23,7 +23,7 @@ def set_up_project() -> None:
     shutil.copytree(ROOT / "fixtures/project", "project")
     os.chdir("project")
 
-    page = (ROOT / "docs/moving.md").read_text()
+    page = (ROOT / "docs/migrating.md").read_text()
     targets = re.findall(r"```make\n(.*?)```", page, re.DOTALL)
     Path("Makefile").write_text(SCAFFOLD + "\n".join(targets))
 

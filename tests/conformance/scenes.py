@@ -115,7 +115,7 @@ class Scene:
         expected_status = 1 if has_errors else 0
         return f"{reason} {rules}: {report}", is_right and report["status"] == expected_status
 
-    def mend(self, *flags: object) -> None:
+    def fix(self, *flags: object) -> None:
         """Runs each command that preflight prints, as the administrator."""
         for finding in self.findings(*flags):
             if "run: " in finding["help"]:

@@ -94,7 +94,7 @@ def subscriptions_that_get_no_plan() -> Checks:
     unresolved = {"type": "ResolutionFailed", "status": "True", "reason": "ConstraintsNotSatisfiable", "message": "No"}
     scene.subscribe(conditions=[unresolved])
     yield scene.expect(None, "csv-unsubscribed")
-    scene.mend()
+    scene.fix()
 
     scene.subscribe(conditions=[unresolved])
     yield scene.expect(None, "subscription-stuck")
@@ -104,7 +104,7 @@ def subscriptions_that_get_no_plan() -> Checks:
     scene.set_status("installplan", "install-a", phase="RequiresApproval", catalogSources=[])
     scene.set_status("subscription", "mine", conditions=None, currentCSV=CSV, installPlanRef={"name": "install-a"})
     yield scene.expect(DONE, "install-plan-waiting")
-    scene.mend()
+    scene.fix()
     yield scene.expect(DONE)
 
 

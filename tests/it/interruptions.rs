@@ -317,7 +317,7 @@ fn the_store_lists_removes_and_prunes() {
 }
 
 #[test]
-fn a_damaged_image_in_the_store_is_named_and_a_build_mends_it() {
+fn a_damaged_image_in_the_store_is_named_and_a_build_fixes_it() {
     let user = User::new();
     let digest = user.run("build -t a.example/b:2").digest();
     let manifest = format!("{STORE}/blobs/{}", digest.replace(':', "/"));

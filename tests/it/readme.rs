@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::support::operator::{FIXTURE_IMAGE, image_at};
 use crate::support::registry::Registry;
-use crate::support::{BINARY, CSV, User, repository};
+use crate::support::{BINARY, CSV, User, repository, tree};
 
 /// The README's commands that build the program, which cannot be run from within a test.
 const BUILD_COMMANDS: [&str; 2] = ["cargo install --locked --path .", "make test"];
@@ -68,9 +68,8 @@ fn shell_lines(page: &str) -> Vec<&str> {
 #[test]
 fn every_link_between_the_pages_leads_somewhere() {
     let mut pages = vec![repository("README.md")];
-    for entry in fs::read_dir(repository("docs")).unwrap() {
-        pages.push(entry.unwrap().path());
-    }
+    let docs = repository("docs");
+    pages.extend(tree(&docs).into_keys().map(|path| docs.join(path)));
 
     for page in pages {
         for link in relative_links(&fs::read_to_string(&page).unwrap()) {

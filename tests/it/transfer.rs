@@ -352,7 +352,7 @@ fn blobs_of(registry: &Registry, digest: &str) -> [String; 2] {
     ]
 }
 
-/// Flips one bit of the file that holds a blob of `source`, and mends it afterwards.
+/// Flips one bit of the file that holds a blob of `source`, and fixes it afterwards.
 #[track_caller]
 fn assert_damage_is_refused(user: &User, source: &str, blob: &str, file: &Path) {
     let whole = fs::read(file).unwrap();

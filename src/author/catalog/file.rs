@@ -64,17 +64,21 @@ impl EditedFile {
     }
 
     pub(crate) fn replace(&mut self, old: &Object, new: &impl Serialize) -> Result<()> {
-        // The white space around the object stays.
         let piece = self.piece(old);
-        let start = range_of(old).start + piece.len() - piece.trim_ascii_start().len();
-        let end = start + piece.trim_ascii().len();
-        if piece.is_empty() {
+        let Some(own) = without_surroundings(piece) else {
             return Err(EditError::WrongNode.about("the bundle", &self.path));
-        }
+        };
 
         let text = self.written(new)?;
+        let text = match text.strip_prefix("---\n") {
+            Some(rest) if !piece[own.start..].starts_with(b"---") => rest,
+            _ => &text,
+        };
         let text = self.with_own_line_ends(text.trim_end());
-        self.replaced.push((start..end, text.into()));
+
+        let offset = range_of(old).start;
+        self.replaced
+            .push((offset + own.start..offset + own.end, text.into()));
         Ok(())
     }
 
@@ -151,6 +155,26 @@ impl EditedFile {
             _ => text.to_owned(),
         }
     }
+}
+
+/// Where an object's own text is, between the comments, markers and white space around it.
+fn without_surroundings(piece: &[u8]) -> Option<Range<usize>> {
+    let mut own: Option<Range<usize>> = None;
+    let mut start = 0;
+    for line in piece.split_inclusive(|&byte| byte == b'\n') {
+        let is_marker =
+            matches!(line.trim_ascii_end(), b"---" | b"...") || line.starts_with(b"--- #");
+        // Below the first key, an indented `#` may be a line of a description.
+        let is_comment =
+            line.starts_with(b"#") || (own.is_none() && line.trim_ascii().starts_with(b"#"));
+
+        if !is_marker && !is_comment && !line.trim_ascii().is_empty() {
+            let first = own.map_or(start, |own| own.start);
+            own = Some(first..start + line.trim_ascii_end().len());
+        }
+        start += line.len();
+    }
+    own
 }
 
 fn range_of(object: &Object) -> Range<usize> {

@@ -24,7 +24,7 @@ pub(crate) enum BuildHint {
     OverwriteAnnotation,
     /// The default channel is not among the bundle's channels.
     AddDefaultChannel,
-    MendPackageManifest,
+    FixPackageManifest,
     GiveChannels,
     GivePackage,
     /// Fixes were asked for in an image.

@@ -6,7 +6,7 @@ pub(crate) enum ClusterHint {
     #[cfg(feature = "cluster")]
     NameKubeconfig,
     /// A manifest of one of two versions does not decode.
-    MendUnreadableFile,
+    FixUnreadableFile,
     /// A setting of OLM v1 was given for OLM v0.
     ChooseOlmV1,
 }

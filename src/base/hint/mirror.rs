@@ -33,12 +33,12 @@ pub(crate) enum MirrorHint {
     AddBundleAsSource,
     NarrowExclusions,
 
-    /// Mend the bundle that names something that is no image, or exclude that name.
-    MendBundleOrExclude,
-    /// Mend the failure of an image that is needed, or exclude that image.
-    MendNeedOrExclude,
+    /// Fix the bundle that names something that is no image, or exclude that name.
+    FixBundleOrExclude,
+    /// Fix the failure of an image that is needed, or exclude that image.
+    FixNeedOrExclude,
     /// Find a catalog's faults, or leave out the package that has them.
-    MendOrFilterCatalog,
+    FixOrFilterCatalog,
     /// Let the earlier catalog be read, or do without the upgrade paths from it.
     RetryOrStartAfresh,
     /// Export a catalog again, with what the far side has offered.
@@ -81,9 +81,9 @@ impl MirrorHint {
                 "narrow the exclusions; a bundle that they cover is not read, so its images are \
                  left out too"
             }
-            Self::MendBundleOrExclude => "mend the bundle, or exclude that image",
-            Self::MendNeedOrExclude => "mend that and mirror again, or exclude what failed",
-            Self::MendOrFilterCatalog => {
+            Self::FixBundleOrExclude => "fix the bundle, or exclude that image",
+            Self::FixNeedOrExclude => "fix that and mirror again, or exclude what failed",
+            Self::FixOrFilterCatalog => {
                 "nothing was copied; validating the catalog shows its faults, and a filter can \
                  leave a broken package out"
             }

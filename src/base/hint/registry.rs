@@ -28,7 +28,7 @@ pub(crate) enum RegistryHint {
     /// The saved login cannot be decoded.
     ReplaceLogin { host: String },
     /// The credentials file is not well-formed.
-    MendAuthFile,
+    FixAuthFile,
     /// There is no usual place to save a login in.
     NameAuthFile,
 
@@ -68,7 +68,7 @@ impl RegistryHint {
                 list(searched, "or")
             ),
             Self::ReplaceLogin { host } => format!("log in to {host} again to replace it"),
-            Self::MendAuthFile => {
+            Self::FixAuthFile => {
                 "check the commas and quotes there, or name another with `Client::auth_file`"
                     .to_owned()
             }

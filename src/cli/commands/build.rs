@@ -1,7 +1,7 @@
 //! `bundle build`. The work is in `workflow/build/pipeline.rs`, and for a catalog in `catalog.rs`
 //! beside it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
@@ -11,9 +11,7 @@ use crate::cli::flags::{self, KeyValue, MigrationFlags, OutputFlag, by_key, key_
 use crate::cli::image_flags::ImageFlags;
 use crate::cli::verdict::{NOTHING_BUILT, conclude_build, status_after, tell_build_findings};
 use crate::cli::{App, ExitStatus};
-use crate::disk;
 use crate::kube::names::Form;
-use crate::olm::bundle::MANIFESTS;
 use crate::olm::catalog::write::Migration;
 use crate::workflow::build::{
     self, BuildRequest, BuildSource, CatalogBuild, CatalogOptions, CatalogSource,
@@ -90,7 +88,7 @@ struct CatalogBuildFlags {
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
     let request = BuildRequest {
-        source: arguments.source()?,
+        source: arguments.source(),
         membership: Membership {
             package: arguments.package.clone(),
             channels: arguments.channels.clone(),
@@ -200,24 +198,15 @@ impl Arguments {
         Ok(())
     }
 
-    fn source(&self) -> Result<BuildSource> {
-        Ok(match (&self.file, self.directory.clone()) {
+    fn source(&self) -> BuildSource {
+        match (&self.file, self.directory.clone()) {
             (Some(path), context) => BuildSource::Dockerfile {
                 path: path.clone(),
                 context,
                 arguments: by_key(&self.build_arg),
             },
             (None, Some(directory)) => BuildSource::Directory(directory),
-            (None, None) => BuildSource::Directory(default_directory()?),
-        })
-    }
-}
-
-fn default_directory() -> Result<PathBuf> {
-    let nested = Path::new("bundle");
-    if disk::is_directory(nested)? && !disk::is_directory(Path::new(MANIFESTS))? {
-        Ok(nested.to_owned())
-    } else {
-        Ok(PathBuf::from("."))
+            (None, None) => BuildSource::Directory(flags::usual_bundle().into()),
+        }
     }
 }

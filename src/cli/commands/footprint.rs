@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::base::error::Result;
 use crate::cli::cluster_flags::ClusterFlags;
-use crate::cli::flags::{self, OutputFlag};
+use crate::cli::flags::{self, OutputFlag, usual_bundle};
 use crate::cli::output::footprint::{as_json, write_commands, write_objects};
 use crate::cli::rule_flags::OlmFlags;
 use crate::cli::{App, ExitStatus};
@@ -12,7 +12,8 @@ use crate::workflow::cluster::{self, FootprintOptions};
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
-    /// A bundle directory or any image location
+    /// A bundle directory or any image location [default: ./bundle, else .]
+    #[arg(default_value = usual_bundle(), hide_default_value = true)]
     target: String,
     /// Read the cluster, and list what is really there for the install in this namespace
     #[arg(short, long, value_parser = flags::namespace)]

@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum};
 
 use crate::base::error::{Error, Result};
+use crate::cli::flags::usual_bundle;
 use crate::cli::output::inspect::BundleDescription;
 use crate::cli::output::inspect_catalog::CatalogDescription;
 use crate::cli::output::upgrade_graph;
@@ -11,7 +12,8 @@ use crate::workflow::inspect::{self, Inspected, InspectedBundle, InspectedCatalo
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
-    /// A bundle or a catalog: a directory or any image location
+    /// A bundle or a catalog: a directory or any image location [default: ./bundle, else .]
+    #[arg(default_value = usual_bundle(), hide_default_value = true)]
     target: String,
     /// Of a catalog, show only these packages, with all their versions and upgrade edges
     #[arg(long, value_name = "NAME", value_delimiter = ',')]

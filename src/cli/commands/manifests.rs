@@ -4,6 +4,7 @@ use clap::{ArgGroup, Args, ValueEnum};
 use serde_json::json;
 
 use crate::base::error::Result;
+use crate::cli::flags::usual_bundle;
 use crate::cli::verdict::tell_findings;
 use crate::cli::{App, ExitStatus, flags};
 use crate::kube::names::Form;
@@ -18,7 +19,8 @@ const WOULD_NOT_INSTALL: &str = "The objects were printed, but OLM v1 would not 
 #[derive(Args)]
 #[command(group(ArgGroup::new("request").multiple(true)))]
 pub(in crate::cli) struct Arguments {
-    /// A bundle directory or any image location
+    /// A bundle directory or any image location [default: ./bundle, else .]
+    #[arg(default_value = usual_bundle(), hide_default_value = true)]
     target: String,
     /// The namespace to install into
     #[arg(short, long, value_parser = flags::namespace)]

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::base::error::Result;
-use crate::cli::flags::{OutputFlag, OverrideFlag};
+use crate::cli::flags::{OutputFlag, OverrideFlag, usual_bundle};
 use crate::cli::output::pin::{PinJson, conclusion, write_text};
 use crate::cli::{App, ExitStatus};
 use crate::workflow::pin::{self, PinMode, PinOptions, PinState};
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
-    /// A bundle directory
-    #[arg(value_name = "DIR")]
+    /// A bundle directory [default: ./bundle, else .]
+    #[arg(value_name = "DIR", default_value = usual_bundle(), hide_default_value = true)]
     directory: PathBuf,
     /// Write nothing and ask no registry; exit with 1 if there is anything to do
     #[arg(long)]

@@ -4,6 +4,7 @@ use clap::Args;
 
 use crate::base::error::{Error, Result};
 use crate::cli::cluster_flags::ClusterFlags;
+use crate::cli::flags::usual_bundle;
 use crate::cli::rule_flags::RuleFlags;
 use crate::cli::verdict::{ReportFormat, conclude};
 use crate::cli::{App, ExitStatus, flags};
@@ -12,7 +13,8 @@ use crate::workflow::cluster::{self, PreflightOptions};
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
-    /// A bundle directory or any image location
+    /// A bundle directory or any image location [default: ./bundle, else .]
+    #[arg(default_value = usual_bundle(), hide_default_value = true)]
     target: String,
     /// The namespace to install into
     #[arg(short, long, value_parser = flags::namespace)]

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::base::error::Result;
 use crate::cli::flags::PageFormat;
-use crate::cli::output::manual;
+use crate::cli::output::{manual, rule_pages};
 use crate::cli::{App, ExitStatus};
 
 #[derive(Args)]
@@ -28,7 +28,7 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
                 .collect();
             terminal.print_json(&json!({"rules": rules}))?;
         }
-        PageFormat::Markdown => terminal.print(manual::write_markdown)?,
+        PageFormat::Markdown => terminal.print(rule_pages::write_all)?,
     }
     Ok(ExitStatus::Done)
 }

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use crate::author::stamp::{CsvStamp, ImageChoice};
 use crate::base::error::Result;
 use crate::base::reference::Reference;
-use crate::cli::flags::{self, KeyValue, not_empty};
+use crate::cli::flags::{self, KeyValue, not_empty, usual_bundle};
 use crate::cli::verdict::tell_findings;
 use crate::cli::{App, ExitStatus};
 use crate::olm::bundle::annotations;
@@ -16,8 +16,8 @@ use crate::workflow::stamp::{self, StampRequest};
 #[derive(Args)]
 #[command(group(ArgGroup::new("values").required(true).multiple(true)))]
 pub(in crate::cli) struct Arguments {
-    /// A bundle directory
-    #[arg(value_name = "DIR", default_value = "bundle")]
+    /// A bundle directory [default: ./bundle, else .]
+    #[arg(value_name = "DIR", default_value = usual_bundle(), hide_default_value = true)]
     directory: PathBuf,
 
     /// The version, which also goes into the CSV's name

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::base::error::Result;
 use crate::base::wording::count;
+use crate::cli::flags::usual_bundle;
 use crate::cli::output::{fixes, manual};
 use crate::cli::rule_flags::RuleFlags;
 use crate::cli::verdict::{ReportFormat, conclude};
@@ -23,8 +24,8 @@ use crate::workflow::input;
 #[derive(Args)]
 #[command(group(ArgGroup::new("fixing").multiple(true)))]
 pub(in crate::cli) struct Arguments {
-    /// Bundles, catalogs and package-manifest directories, on disk or at any image location
-    #[arg(value_name = "TARGET", required_unless_present = "list_optional")]
+    /// Bundles, catalogs and package-manifest directories, on disk or at any image location [default: ./bundle, else .]
+    #[arg(value_name = "TARGET", default_value = usual_bundle(), hide_default_value = true)]
     targets: Vec<String>,
     /// Validate every bundle, package and catalog below each directory
     #[arg(short, long)]

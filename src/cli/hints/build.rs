@@ -16,7 +16,7 @@ pub(super) fn words(hint: &BuildHint) -> String {
         }
         BuildHint::SkipValidation => "pass `--no-validate` to build it as it is",
         BuildHint::OtherDestination => "give `--to` another place",
-        BuildHint::GiveContext => "give the context as DIR, or mend the path",
+        BuildHint::GiveContext => "give the context as DIR, or fix the path",
         BuildHint::BuildInstead => "build it with `bundle build`",
         BuildHint::OtherOutputDirectory => "choose another `--output-dir`",
         BuildHint::OverwriteManifests => {
@@ -28,7 +28,7 @@ pub(super) fn words(hint: &BuildHint) -> String {
         BuildHint::AddDefaultChannel => {
             "add it to `--channels`, or give it as `--default` if this bundle is not in it"
         }
-        BuildHint::MendPackageManifest => "mend it, or give `--package` and `--channels`",
+        BuildHint::FixPackageManifest => "fix it, or give `--package` and `--channels`",
         BuildHint::GiveChannels => "give `--channels`",
         BuildHint::GivePackage => "give `--package`",
         BuildHint::NameContainer => {

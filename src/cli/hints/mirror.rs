@@ -36,11 +36,9 @@ pub(super) fn words(hint: &MirrorHint) -> String {
              too"
         }
 
-        MirrorHint::MendBundleOrExclude => {
-            "mend the bundle, or go without that image by `--exclude`"
-        }
-        MirrorHint::MendNeedOrExclude => {
-            "mend that and run the command again, or go without by `--exclude`"
+        MirrorHint::FixBundleOrExclude => "fix the bundle, or go without that image by `--exclude`",
+        MirrorHint::FixNeedOrExclude => {
+            "fix that and run the command again, or go without by `--exclude`"
         }
         MirrorHint::RetryOrStartAfresh => {
             "run the command again once it can be read; `--no-upgrade-paths` goes on without it, \
@@ -50,7 +48,7 @@ pub(super) fn words(hint: &MirrorHint) -> String {
             "export again with `--since` and this import's record.json, which keeps a path if the \
              source has one"
         }
-        MirrorHint::MendOrFilterCatalog => {
+        MirrorHint::FixOrFilterCatalog => {
             "nothing was copied; `bundle validate` shows the catalog's faults, and `--package` \
              can leave a broken one out"
         }

@@ -20,7 +20,7 @@ pub(super) fn words(hint: &Hint) -> String {
             "push the image, and sign or verify it there; `mirror --verify-key` reads an archive"
                 .to_owned()
         }
-        Hint::GiveIdentity => "give one with `sign --identity REF` or `build -t REF`".to_owned(),
+        Hint::GiveIdentity => "run `bundle sign` with `--identity REF`".to_owned(),
         Hint::PushOrOverride => {
             "push what is missing, or name where it is staged with `--override NAME=OTHER`"
                 .to_owned()

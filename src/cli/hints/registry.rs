@@ -40,7 +40,7 @@ pub(super) fn words(hint: &RegistryHint) -> String {
             list(searched, "or")
         ),
         RegistryHint::ReplaceLogin { host } => format!("run `bundle login {host}` to replace it"),
-        RegistryHint::MendAuthFile => {
+        RegistryHint::FixAuthFile => {
             "check the commas and quotes there, or name another with `--authfile`".to_owned()
         }
         RegistryHint::NameAuthFile => "name a file with `--authfile`".to_owned(),

@@ -29,9 +29,13 @@ pub(crate) fn write(outcomes: &[Outcome], out: &mut dyn Write) -> io::Result<()>
 fn write_finding(finding: &Finding, outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let severity = finding.severity();
     let title = property(finding.rule());
+
+    // A job's log shows only this text, and only the first ten findings get an annotation.
     let text = format!(
-        "{}%0Ahelp: {}",
+        "{}: {} [{}]%0Ahelp: {}",
+        data(&outcome.place_of(finding)),
         data(finding.message()),
+        finding.rule(),
         data(finding.help())
     );
 
@@ -47,9 +51,7 @@ fn write_finding(finding: &Finding, outcome: &Outcome, out: &mut dyn Write) -> i
         return writeln!(out, "::{severity} {place},title={title}::{text}");
     }
 
-    // There is no file to annotate, so the text says where the fault is.
-    let place = data(&outcome.place_of(finding));
-    writeln!(out, "::{severity} title={title}::{place}: {text}")
+    writeln!(out, "::{severity} title={title}::{text}")
 }
 
 /// With no line break left in it, text cannot start a command of its own.

@@ -1,4 +1,4 @@
-//! The rules' own text, for `bundle rules`, `bundle explain` and `docs/rules.md`.
+//! The rules' own text, for `bundle rules` and `bundle explain`.
 
 use std::io::{self, Write};
 
@@ -72,7 +72,7 @@ pub(crate) fn write_explanation(rule: &Rule, out: &mut dyn Write) -> io::Result<
     writeln!(out, "{BOLD}{}{BOLD:#} ({})", rule.id, rule.severity)?;
     writeln!(out, "{}.\n", rule.summary)?;
     writeln!(out, "{}\n", rule.reason)?;
-    writeln!(out, "To mend it: {}.", rule.help)?;
+    writeln!(out, "What to do: {}.", rule.help)?;
     if let Some(fix) = rule.fix {
         writeln!(out, "What `validate --fix` does. {fix}")?;
     }
@@ -89,48 +89,6 @@ fn write_indented(text: &str, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "    {line}")?;
     }
     Ok(())
-}
-
-pub(crate) fn write_markdown(out: &mut dyn Write) -> io::Result<()> {
-    let sorted = sorted_rules();
-    let groups: Vec<&[&Rule]> = sorted.chunk_by(|a, b| a.group() == b.group()).collect();
-    let links: Vec<String> = groups
-        .iter()
-        .map(|group| format!("[{0}](#{0})", group[0].group()))
-        .collect();
-
-    writeln!(
-        out,
-        "# Rules\n\n\
-         <!-- Written by `make docs` from the rules' own text. Do not edit. -->\n\n\
-         `bundle explain RULE` prints any one of these {} rules. \
-         [Validating](validating.md) tells how to select them\n\
-         and change their levels. \
-         Each example is a change to the clean bundle in `fixtures/widget`.\n",
-        sorted.len()
-    )?;
-    writeln!(out, "{}", links.join(" · "))?;
-
-    for group in groups {
-        writeln!(out, "\n## {}", group[0].group())?;
-        for rule in group {
-            write_markdown_section(rule, out)?;
-        }
-    }
-    Ok(())
-}
-
-fn write_markdown_section(rule: &Rule, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "\n### `{}`\n", rule.id)?;
-    writeln!(out, "{}. {}\n", rule.summary, rule.reason)?;
-    writeln!(out, "- Severity: {}", rule.severity)?;
-    writeln!(out, "- Runs in: {}", when(rule))?;
-    if let Some(fix) = rule.fix {
-        writeln!(out, "- What `validate --fix` does. {fix}")?;
-    }
-    writeln!(out, "- To mend it: {}\n", rule.help)?;
-    writeln!(out, "Fails:\n\n```yaml\n{}\n```\n", first_shown(rule.fails))?;
-    writeln!(out, "Passes:\n\n```yaml\n{}\n```", first_shown(rule.passes))
 }
 
 /// operator-sdk's table, in which a second label has a line of its own.
@@ -164,7 +122,7 @@ fn olm_versions(rule: &Rule) -> &'static [&'static str] {
 }
 
 /// Completes "Runs in …".
-fn when(rule: &Rule) -> String {
+pub(super) fn when(rule: &Rule) -> String {
     match olm_versions(rule) {
         [only] => format!("{}, for OLM {only} only", profiles(rule)),
         _ => profiles(rule),
@@ -202,7 +160,7 @@ fn profiles(rule: &Rule) -> String {
 }
 
 /// The other examples are there to test the rule's edges.
-fn first_shown(examples: &[Example]) -> String {
+pub(super) fn first_shown(examples: &[Example]) -> String {
     examples
         .first()
         .copied()

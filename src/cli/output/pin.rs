@@ -49,7 +49,7 @@ fn lines(report: &PinReport) -> Vec<String> {
 pub(in crate::cli) fn conclusion(report: &PinReport) -> String {
     match report.state {
         PinState::AlreadyPinned => "Every image is pinned and listed".to_owned(),
-        PinState::NeedsPinning => "Run the command without `--check` to mend this".to_owned(),
+        PinState::NeedsPinning => "Run the command without `--check` to fix this".to_owned(),
         PinState::Rewritten => format!("Rewrote {}", report.path.display()),
     }
 }

@@ -241,30 +241,35 @@ fn counts_by_severity(report: &Report) -> Vec<String> {
     counts
 }
 
-/// For several targets, a count by rule and the totals. Then what can be fixed, and the validators
-/// that were left out.
+/// What can be fixed, and the validators that were left out.
+pub(crate) fn write_remarks(
+    outcomes: &[Outcome],
+    unselected: &[&str],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    fixes::write_fixable(outcomes, out)?;
+
+    let is_any_checked = outcomes.iter().any(|outcome| outcome.result.is_ok());
+    if is_any_checked && !unselected.is_empty() {
+        let validators = count(unselected.len(), "optional validator");
+        writeln!(
+            out,
+            "{CYAN}not run{CYAN:#}: {validators}; see --list-optional"
+        )?;
+    }
+    Ok(())
+}
+
+/// For several targets: a count by rule, the remarks, and the totals.
 pub(crate) fn write_summary(
     outcomes: &[Outcome],
     unselected: &[&str],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    if outcomes.len() > 1 {
-        writeln!(out)?;
-        write_counts_by_rule(outcomes, out)?;
-        write_totals(outcomes, out)?;
-    }
-
-    fixes::write_fixable(outcomes, out)?;
-
-    let is_any_checked = outcomes.iter().any(|outcome| outcome.result.is_ok());
-    if is_any_checked && !unselected.is_empty() {
-        let names = unselected.join(", ");
-        writeln!(
-            out,
-            "Optional validators not run (see --select-optional): {names}"
-        )?;
-    }
-    Ok(())
+    writeln!(out)?;
+    write_counts_by_rule(outcomes, out)?;
+    write_remarks(outcomes, unselected, out)?;
+    write_totals(outcomes, out)
 }
 
 /// Errors first, and the most frequent of each severity first.

@@ -7,6 +7,7 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file::{CatalogFile, FileContent};
+use super::ignore_files::without_ignored;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::disk;
@@ -17,6 +18,13 @@ pub(crate) fn files_below(root: &Path) -> Result<Vec<CatalogFile>> {
     Ok(found
         .map(|(path, content)| CatalogFile { path, content })
         .collect())
+}
+
+/// Whether an `.indexignore` lists a file, which need not exist yet. `path` is from the root.
+pub(crate) fn would_be_ignored(root: &Path, path: &str) -> Result<bool> {
+    let mut all = files(root, &Limits::default())?;
+    all.insert(path.to_owned(), FileContent::of_bytes(b"")?);
+    Ok(without_ignored(all)?.iter().all(|file| file.path != path))
 }
 
 /// Every file at any depth, by its path from the root.

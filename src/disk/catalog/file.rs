@@ -83,6 +83,6 @@ impl CatalogFile {
 
     pub(super) fn unreadable(&self, cause: &io::Error) -> Error {
         Error::io(format_args!("read {}", self.path), cause)
-            .with_help(format!("mend that, or list the file in {IGNORE_FILE}"))
+            .with_help(format!("fix that, or list the file in {IGNORE_FILE}"))
     }
 }

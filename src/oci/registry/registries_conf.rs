@@ -332,7 +332,7 @@ fn malformed(cause: toml::de::Error, text: &str, path: &Path) -> Error {
     let source = Source::new("", text.to_owned().into());
     let place = source.locate(cause.span().unwrap_or_default());
     let help =
-        pasting_advice(&place.text()).unwrap_or("mend the file; see containers-registries.conf(5)");
+        pasting_advice(&place.text()).unwrap_or("fix the file; see containers-registries.conf(5)");
 
     let message = format!("{}:{}: {}", path.display(), place.line(), cause.message());
     Error::invalid(message).with_help(help).with_source(cause)

@@ -60,7 +60,7 @@ fn add_directory(options: &mut TlsOptions, directory: &Path, warn: &dyn Fn(&str)
     for path in paths::files_ending_in(directory, "crt")? {
         if let PathState::Absent = paths::state_of(&path) {
             warn(&format!(
-                "{} leads nowhere; mend or remove the link",
+                "{} leads nowhere; fix or remove the link",
                 path.display()
             ));
             continue;

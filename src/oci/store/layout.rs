@@ -168,7 +168,7 @@ impl Layout {
         verified(pieces.boxed(), blob)
     }
 
-    /// Small blobs are hashed again, so that building or pulling once more mends a damaged one.
+    /// Small blobs are hashed again, so that building or pulling once more fixes a damaged one.
     /// One that cannot be read counts as damaged.
     pub(super) async fn holds_intact(&self, blob: &Descriptor) -> bool {
         let metadata = fs::metadata(self.blob_file(&blob.digest));

@@ -9,7 +9,7 @@ use super::request::{AddFailure, AddRequest, Added};
 use super::template::TemplateDraft;
 use crate::base::error::{Error, Result};
 use crate::base::hint::CatalogHint;
-use crate::disk::catalog::Catalog;
+use crate::disk::catalog::{Catalog, would_be_ignored};
 use crate::disk::{self, WantedFile};
 use crate::lint::report::Report;
 use crate::lint::validator::Subject;
@@ -70,12 +70,13 @@ impl AddJob<'_> {
         let mut files = Vec::new();
         for (path, bytes) in changes.files {
             let is_read = before.files().iter().any(|file| file.path == path);
-            let path = root.join(path);
-            if !is_read && disk::exists(&path)? {
-                let message = format!("{} is there, but no part of the catalog", path.display());
-                let help = "move it away, or take it out of .indexignore";
+            if !is_read && disk::exists(root)? && would_be_ignored(root, &path)? {
+                let place = root.join(path);
+                let message = format!("{} would be no part of the catalog", place.display());
+                let help = "take it out of .indexignore, as with the line `!catalog.yaml`";
                 return Err(Error::invalid(message).with_help(help).into());
             }
+            let path = root.join(path);
             files.push(WantedFile { path, bytes });
         }
         written(&files, changes.sentences, new_findings)

@@ -6,7 +6,7 @@ use super::draft::check_destination;
 use super::image::Validation;
 use super::pipeline::{BuildRequest, Built, OnValidated, store_image};
 use super::server_cache::ServerCache;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::reference::Reference;
 use crate::disk::catalog::Catalog;
 use crate::disk::{self, WantedFile};
@@ -101,6 +101,14 @@ pub(crate) fn build_catalog(
     let Some(catalog) = catalog.filter(|_| validation.passed()) else {
         return Ok(CatalogBuild::Judged(Box::new(Built::invalid(validation))));
     };
+
+    if catalog.outline().objects.is_empty() {
+        return Err(
+            Error::invalid("the catalog is empty, so there is nothing to build").with_help(
+                "add a bundle to it, and check that .indexignore does not list its files",
+            ),
+        );
+    }
 
     let image = make_image(session, &catalog, source, request, options)?;
     store_image(

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::dockerignore;
 use super::draft::{Draft, IncludedFiles};
 use crate::author::dockerfile::{self, CopyStep};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -36,7 +37,6 @@ pub(super) fn read(
     let recipe = dockerfile::parse(&name, &disk::read_text(path)?, arguments)?;
 
     let context = BuildContext::new(path, context);
-    context.warn_of_ignore_file(session)?;
 
     let labels = recipe
         .labels
@@ -54,6 +54,10 @@ pub(super) fn read(
         let at = &step.location;
         copy(session, step, &context, &mut draft)
             .map_err(|error| error.about(format_args!("{}:{}", at.file(), at.line())))?;
+    }
+
+    for root in context.roots() {
+        dockerignore::warn_of_copied(root, &draft, &session.observer)?;
     }
     Ok(draft)
 }
@@ -74,19 +78,6 @@ impl<'a> BuildContext<'a> {
 
     fn roots(&self) -> impl Iterator<Item = &'a Path> {
         [self.main].into_iter().chain(self.fallback)
-    }
-
-    fn warn_of_ignore_file(&self, session: &Session) -> Result<()> {
-        for file in self.roots().map(|root| root.join(".dockerignore")) {
-            if disk::is_file(&file)? {
-                let file = file.display();
-                session.observer.warn(&format!(
-                    "{file} is not read, so what it names is copied too"
-                ));
-                break;
-            }
-        }
-        Ok(())
     }
 
     fn find(&self, path: &'a str) -> Result<Option<CopySource<'a>>> {

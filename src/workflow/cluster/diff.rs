@@ -49,7 +49,7 @@ fn whole_side(bundle: &Bundle) -> Result<Side<'_>> {
     let csv = bundle.readable_csv()?;
     if let Some(file) = bundle.undecodable_file() {
         let message = format!("{file} cannot be read, so its changes are unknown");
-        return Err(Error::invalid(message).with_hint(ClusterHint::MendUnreadableFile));
+        return Err(Error::invalid(message).with_hint(ClusterHint::FixUnreadableFile));
     }
     Ok(Side { bundle, csv })
 }

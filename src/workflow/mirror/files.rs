@@ -143,14 +143,7 @@ fn catalogs(jobs: &[Job]) -> Vec<MirroredCatalog<'_>> {
 
 /// Returns the paths that were written.
 fn write(files: &[ClusterFile], directory: &Path, context: &MirrorContext) -> Result<Vec<PathBuf>> {
-    let policy = directory.join(POLICY_FILE);
-    if files.iter().all(|file| file.name != POLICY_FILE) && disk::exists(&policy)? {
-        context.observer().warn(&format!(
-            "{} is from an earlier run; a cluster with that policy refuses a catalog that has \
-             changed and is not signed",
-            policy.display()
-        ));
-    }
+    warn_of_earlier_policy(files, directory, context)?;
 
     let mut to_write = Vec::new();
     for file in files {
@@ -177,6 +170,31 @@ fn write(files: &[ClusterFile], directory: &Path, context: &MirrorContext) -> Re
         written.push(path);
     }
     Ok(written)
+}
+
+/// A cluster keeps the policy that it was given, and that holds for whole repositories.
+fn warn_of_earlier_policy(
+    files: &[ClusterFile],
+    directory: &Path,
+    context: &MirrorContext,
+) -> Result<()> {
+    let path = directory.join(POLICY_FILE);
+    if !disk::exists(&path)? {
+        return Ok(());
+    }
+
+    let consequence = match files.iter().find(|file| file.name == POLICY_FILE) {
+        Some(new) if disk::read_bytes(&path)? == new.text.as_bytes() => return Ok(()),
+        Some(_) => {
+            "has changed; it may not fit the catalogs of earlier runs, and the old one may not fit these"
+        }
+        None => {
+            "is from an earlier run; a cluster with it refuses a new catalog that is not signed"
+        }
+    };
+    let message = format!("the signature policy {} {consequence}", path.display());
+    context.observer().warn(&message);
+    Ok(())
 }
 
 /// Warns of what is lost with the earlier file at `path`, and of what a cluster keeps of it.

@@ -27,8 +27,8 @@ pub(super) fn demands(jobs: &[Job], context: &MirrorContext) -> BTreeMap<String,
         match demand {
             Some(demand) => drop(demands.insert(repository, demand)),
             None => context.observer().warn(&format!(
-                "no signature policy is written for {repository}, since the keys of this run have \
-                 not signed its catalogs in a form that clusters accept"
+                "no signature policy is written for {repository}, since no one key of this run has \
+                 signed each of its catalogs as clusters need: under its tag, and for every platform"
             )),
         }
     }

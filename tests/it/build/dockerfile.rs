@@ -56,11 +56,26 @@ fn a_dockerfile_moved_into_its_bundle_builds_the_same_image() {
 fn a_shortened_path_is_not_taken_from_the_working_directory() {
     let user = User::new();
     user.write("other/Dockerfile", "FROM scratch\nCOPY config/bundle /\n");
-    user.write("other/.dockerignore", "*.md\n");
 
     user.run("build -f other/Dockerfile -t a.example/b")
-        .fails("is not in the build context")
-        .tells("is not read");
+        .fails("is not in the build context");
+}
+
+#[test]
+fn a_dockerignore_gets_a_warning_only_if_it_names_a_file_that_is_copied() {
+    let user = User::new();
+    user.write("Dockerfile", "FROM scratch\nCOPY bundle /\n");
+
+    for (patterns, is_named) in [
+        ("bin/\n*.yaml\nmanifests\n", false),
+        ("**\n!bundle/**\n", false),
+        ("**/*.service.yaml\n", true),
+        ("# Tests\r\n./bundle/tests/\r\n", true),
+    ] {
+        user.write(".dockerignore", patterns);
+        let run = user.run("build -f Dockerfile -t a.example/b").ok();
+        assert_eq!(run.stderr.contains("all the same"), is_named, "{patterns}");
+    }
 }
 
 #[test]

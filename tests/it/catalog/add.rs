@@ -176,6 +176,45 @@ fn a_version_with_other_content_is_refused_unless_it_may_be_overwritten() {
 }
 
 #[test]
+fn the_comments_around_an_entry_outlast_it() {
+    let user = user_with_catalog();
+    user.edit(FILE, "---\nimage:", "# Above\n---\n# Ours\nimage:");
+    user.write(FILE, user.read(FILE) + "\n# Below\n");
+    user.write_version("1.0.0");
+    user.run("build -t registry.example/widget:again").ok();
+    let before = user.read(FILE);
+
+    user.run("add catalog local:registry.example/widget:again --overwrite")
+        .ok();
+
+    assert_eq!(
+        user.read(FILE)
+            .replace("widget:again", "widget:v1.0.0")
+            .len(),
+        before.len()
+    );
+    assert!(
+        user.read(FILE)
+            .contains("# Above\n---\n# Ours\nimage: registry.example/widget:again\n")
+    );
+    assert!(user.read(FILE).ends_with("\n\n# Below\n"));
+}
+
+#[test]
+fn a_new_package_is_not_written_where_it_would_be_ignored() {
+    let user = User::new();
+    user.build_versions(&["1.0.0"]);
+    user.write("catalog/.indexignore", "**/*\n!*.json\n");
+
+    user.run(&format!("add catalog {}", local("1.0.0")))
+        .fails(".indexignore");
+
+    assert!(!user.path(FILE).exists());
+    user.run("build catalog -t registry.example/index:v1")
+        .fails("is empty");
+}
+
+#[test]
 fn an_edge_that_strands_a_version_changes_nothing() {
     let user = user_with_catalog();
     user.run(&format!("add catalog {}", local("1.1.0"))).ok();
@@ -192,6 +231,12 @@ fn an_edge_that_strands_a_version_changes_nothing() {
     user.run(&format!("add catalog {}", local("0.9.0")))
         .exits(1)
         .tells("is not older");
+    user.run(&format!(
+        "add catalog {} --replaces widget.v1.1.0",
+        local("1.2.0")
+    ))
+    .exits(1)
+    .tells("`widget.v1.1.0` is replaced, but is not in the channel");
 
     assert_eq!(user.read(FILE), before);
 }

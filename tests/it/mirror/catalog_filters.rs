@@ -140,7 +140,7 @@ fn a_fault_in_a_description_stops_only_the_filters_that_keep_it() {
     user.edit("yaml/all", "displayName: Other", "displayName: Ot: her");
     user.run(&format!("{command} --package certs")).ok();
     user.run(&format!("{command} --package other"))
-        .fails("mend the catalog");
+        .fails("fix the catalog");
 }
 
 fn database_in(range: &str) -> Value {

@@ -143,7 +143,7 @@ fn a_head_that_the_source_has_dropped_is_followed_by_its_version_or_named() {
         json!(["app.v2"])
     );
 
-    // The publisher mends it, with the catalog no longer showing that head.
+    // The publisher fixes it, with the catalog no longer showing that head.
     site.publish(&[Releases::chain("app", 5..=6).with_entry(5, "skipRange", "<5.0.0")]);
     site.mirror("--heads-only").ok().never_shows("no upgrade");
     assert_eq!(site.offered(), "app.v5 app.v6");
@@ -266,7 +266,7 @@ fn a_directory_shows_its_earlier_catalog() {
 }
 
 #[test]
-fn an_import_names_what_it_strands_and_its_record_lets_the_next_export_mend_that() {
+fn an_import_names_what_it_strands_and_its_record_lets_the_next_export_fix_that() {
     let site = Site::two_releases_behind();
     site.mirror_to("oci:usb", "--heads-only").ok();
 
@@ -473,7 +473,7 @@ fn a_flaw_that_stops_every_server_is_refused_beside_one_that_does_not() {
 }
 
 #[test]
-fn a_directory_with_such_a_flaw_is_for_its_owner_to_mend() {
+fn a_directory_with_such_a_flaw_is_for_its_owner_to_fix() {
     let user = User::new();
     let app = Releases::chain("app", 1..=2).with_entry(2, "skipRange", "<v2.0.0");
     let text = as_text(&app.objects("localhost"));

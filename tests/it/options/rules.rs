@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{User, repository};
+use crate::support::{User, repository, tree};
 
 #[test]
 fn every_rule_is_listed() {
@@ -34,11 +34,17 @@ fn a_rule_without_its_group_gets_a_suggestion() {
 }
 
 #[test]
-fn the_page_of_rules_is_current() {
-    let page = fs::read_to_string(repository("docs/rules.md")).unwrap();
+fn the_generated_pages_are_current() {
+    let user = User::new();
+    user.run("manual-pages docs").ok();
 
-    let printed = User::new().run("rules -o markdown").stdout;
-
-    // `assert_eq!` would print the whole page twice.
-    assert!(printed == page, "docs/rules.md is stale: run `make docs`");
+    // `assert_eq!` would print each whole page twice.
+    for (path, page) in tree(&user.path("docs")) {
+        let committed = fs::read(repository("docs").join(&path)).unwrap_or_default();
+        assert!(
+            page == committed,
+            "{} is stale: run `make docs`",
+            path.display()
+        );
+    }
 }

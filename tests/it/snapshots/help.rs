@@ -1,42 +1,33 @@
 //! The help of each command, and the answers to a wrong command line.
 
 use super::transcript::Transcript;
+use crate::support::User;
 
-const COMMANDS: &[&str] = &[
-    "build",
-    "create",
-    "push",
-    "pull",
-    "unpack",
-    "inspect",
-    "validate",
-    "preflight",
-    "footprint",
-    "pin",
-    "diff",
-    "render",
-    "mirror",
-    "rules",
-    "explain",
-    "login",
-    "logout",
-    "store",
-    "store list",
-    "store remove",
-    "store prune",
-    "completions",
-];
+/// `docs/commands.md` has the full help of every command.
+#[test]
+fn short_help() {
+    let mut transcript = Transcript::of(User::new().with("COLUMNS", "80"));
+    for command in [
+        "-h",
+        "validate -h",
+        "build -h",
+        "mirror -h",
+        "store",
+        "help keygen",
+    ] {
+        transcript.run(command);
+    }
+    transcript.check("help");
+}
 
 #[test]
-fn each_command() {
+fn commands_of_other_tools() {
     let mut transcript = Transcript::new();
-    transcript.run("-h");
-    transcript.run("--help");
-    for command in COMMANDS {
-        transcript.run(&format!("{command} --help"));
-    }
-
-    transcript.check("help");
+    transcript.run("bundle validate ./bundle");
+    transcript.run("alpha render-template semver template.yaml");
+    transcript.run("generate kustomize manifests");
+    transcript.run("run bundle quay.io/acme/widget-bundle:v1");
+    transcript.check("other_tools");
 }
 
 #[test]

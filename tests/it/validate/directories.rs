@@ -154,3 +154,13 @@ fn a_file_is_refused() {
 
     user.run("validate empty/notes.txt").fails("is a file");
 }
+
+#[test]
+fn the_usual_bundle_need_not_be_named() {
+    let user = User::new();
+    user.run("validate").ok().prints("bundle: passed\n");
+    user.run("inspect").ok().prints("widget-operator");
+    user.shell("cd bundle && $BUNDLE validate")
+        .ok()
+        .prints(".: passed\n");
+}

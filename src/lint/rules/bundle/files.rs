@@ -72,7 +72,7 @@ fn check_metadata_parses(document: &Document, cx: &mut Context<'_>) {
 
     let finding = cx
         .report(location, format!("the file is skipped: {cause}"))
-        .help("mend the file, or delete it");
+        .help("fix the file, or delete it");
     if document.path() == annotations::FILE {
         finding.yields_to(&["load/annotations-unparsable"]);
     }

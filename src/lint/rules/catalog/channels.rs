@@ -77,14 +77,24 @@ const CHANNEL_HEADS: Rule = Rule {
 
 fn channel_heads(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'_>) {
     for channel in channels(packages) {
-        let heads = ChannelGraph::of(channel).heads;
+        let ChannelGraph { graph, heads } = ChannelGraph::of(channel);
         // An entry that stands twice looks like a second head, and has its own rule.
         if heads.len() <= 1 || !duplicates(&channel.entries, |entry| &entry.name.text).is_empty() {
             continue;
         }
 
         let names: BTreeSet<&str> = heads.iter().map(|&head| channel.entry_name(head)).collect();
-        let message = format!("nothing replaces or skips {}", list(names, "and"));
+        let mut message = format!("nothing replaces or skips {}", list(names, "and"));
+
+        // The first entry may well replace a version that is gone. In a later one, that is the cause.
+        let later = heads.iter().filter(|&&head| head > 0);
+        let absent = later.filter(|&&head| graph.replaces(head).is_none());
+        if let Some(name) = absent
+            .filter_map(|&head| channel.entries[head].replaces.as_ref())
+            .next()
+        {
+            message += &format!("; {} is replaced, but is not in the channel", quote(name));
+        }
         cx.report(channel.name.at.clone(), message);
     }
 }

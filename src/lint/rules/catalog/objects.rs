@@ -24,7 +24,7 @@ fn report_faults(catalog: &CatalogOutline, kind: FaultKind, cx: &mut Context<'_>
 const UNPARSABLE: Rule = Rule {
     id: "catalog/unparsable",
     summary: "A file of the catalog is not a stream of JSON objects or YAML documents",
-    help: "mend it; if it is no part of the catalog, list it in `.indexignore`",
+    help: "fix it; if it is no part of the catalog, list it in `.indexignore`",
     check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Syntax, cx)),
     fails: &[
         &[Edit::Catalog("How to add a release")],

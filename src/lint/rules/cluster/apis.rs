@@ -158,7 +158,7 @@ const RESOURCES_INVALID: Rule = Rule {
     summary: "A custom resource on the cluster does not fit the bundle's schema",
     reason: "OLM holds each one to the new schema before it updates the CRD. If the new CRD \
              converts by webhook, it only warns.",
-    help: "mend or delete those objects, or let the schema take them",
+    help: "fix or delete those objects, or let the schema take them",
     check: Check::Cluster(resources_invalid),
     fails: &[&[
         LIVE_CRD,

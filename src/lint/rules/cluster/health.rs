@@ -20,7 +20,7 @@ const CSV_UNHEALTHY: Rule = Rule {
     reason: "Images, admission and nodes decide that, which shows only once the CSV is there. It \
              is an error if OLM has stopped trying.",
     fate: Some(Fate::Undecided),
-    help: "mend that; the events and logs of the operator's pods say more",
+    help: "fix that; the events and logs of the operator's pods say more",
     yields_to: &[
         "cluster/selector-changed",
         "cluster/pod-security",
@@ -107,7 +107,7 @@ fn csv_unhealthy(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
     if reason == "InstallComponentFailedNoRetry" {
         finding
             .help(format!(
-                "mend that, and {}",
+                "fix that, and {}",
                 install.advice_to_start_over(csv)?
             ))
             .ends_in(Fate::InstallComponentFailedNoRetry)

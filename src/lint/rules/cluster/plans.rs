@@ -33,7 +33,7 @@ const PLAN_FAILED: Rule = Rule {
     summary: "The install plan for this operator has failed",
     reason: "OLM never tries a failed plan again. The CSV stays Pending, and its status blames \
              whatever the plan did not get to. A plan for another version is a warning.",
-    help: "mend the cause, and install the operator again",
+    help: "fix the cause, and install the operator again",
     check: Check::Cluster(plan_failed),
     fails: &[
         &[UPGRADING, FAILED, REPLACING, PENDING],
@@ -83,7 +83,7 @@ fn plan_failed(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
         Some(_) => None,
     };
     let message = with_cause(format!("{} has failed", described(plan)), cause_of(plan));
-    let help = format!("mend that, and {}", advice_to_retry(plan, install)?);
+    let help = format!("fix that, and {}", advice_to_retry(plan, install)?);
 
     cx.report(None, message)
         .help(help)
@@ -115,7 +115,7 @@ const PLAN_WAITING: Rule = Rule {
     summary: "The install plan for this operator waits for approval, or keeps meeting an error",
     reason: "OLM retries a refused step for a minute, and a forbidden one for good. One \
              Subscription with manual approval makes every plan of its namespace wait.",
-    help: "mend the cause, and the plan goes on by itself",
+    help: "fix the cause, and the plan goes on by itself",
     yields_to: &[
         "cluster/olm-missing",
         "cluster/operator-group-missing",

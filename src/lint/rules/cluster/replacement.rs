@@ -133,7 +133,7 @@ const PREDECESSOR_UNREADY: Rule = Rule {
     summary: "The CSV that this one replaces has not succeeded",
     reason: "OLM replaces only a CSV that has succeeded or, in a group that fails forward, one \
              that has failed. One that is still on its way is a warning.",
-    help: "mend that version first; this command on its bundle says what holds it up",
+    help: "fix that version first; this command on its bundle says what holds it up",
     check: Check::Cluster(predecessor_unready),
     fails: &[
         &[PREVIOUS_FAILED, SUBSCRIBED],

@@ -21,7 +21,7 @@ const STATUS_STALE: Rule = Rule {
     id: "cluster/status-stale",
     summary: "The status of the CSV on the cluster disagrees with the live objects",
     reason: "On a busy cluster OLM can take minutes to notice a change, and meanwhile blames \
-             what has been mended.",
+             what has been fixed.",
     help: "go by the other findings here, and give OLM a few minutes",
     check: Check::Cluster(status_stale),
     fails: &[
@@ -73,7 +73,7 @@ fn status_stale(install: &Install<'_>, cx: &mut Context<'_>) -> Known<()> {
     }
 
     let reason = text(&csv["status"]["reason"]);
-    if is_mended(reason, install)? {
+    if is_fixed(reason, install)? {
         let message = format!("the CSV's status has the reason {reason}, which no longer holds");
         cx.report(None, message);
     }
@@ -138,7 +138,7 @@ fn min_kube_version_status(install: &Install<'_>) -> Option<EntryStatus> {
 }
 
 /// Whether the status blames a fault of the OperatorGroup that is gone.
-fn is_mended(reason: &str, install: &Install<'_>) -> Known<bool> {
+fn is_fixed(reason: &str, install: &Install<'_>) -> Known<bool> {
     let Some(group) = install.group()? else {
         return Ok(false);
     };

@@ -82,7 +82,7 @@ const SUBSCRIPTION_STUCK: Rule = Rule {
     summary: "A Subscription in the namespace does not resolve, or its bundle does not unpack",
     reason: "OLM resolves a namespace's Subscriptions together, and makes no install plan until \
              all resolve. It is a warning if the fault may pass, or is not this install's.",
-    help: "mend what OLM names, and it tries again by itself",
+    help: "fix what OLM names, and it tries again by itself",
     yields_to: &[
         "cluster/olm-missing",
         "cluster/csv-stranded",

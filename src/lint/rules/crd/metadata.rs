@@ -53,7 +53,7 @@ pub(super) const METADATA_INVALID: Rule = Rule {
     for_v1: ForV1::OnLoadedObjects,
     summary: "A CRD has a namespace, or a malformed label, annotation, owner or finalizer",
     reason: "operator-sdk refuses the bundle and, but for the namespace, so does the API server.",
-    help: "mend or remove the field; a CRD belongs to no namespace",
+    help: "fix or remove the field; a CRD belongs to no namespace",
     check: Check::Crd(metadata_invalid),
     fails: &[
         &[CRD.set("/metadata/namespace", "widgets")],

@@ -58,7 +58,7 @@ pub(super) const FIELDS: Rule = Rule {
     id: "csv/api-service-invalid",
     since: "0.1.1",
     summary: "An owned API service has a malformed group, version or port, or no kind",
-    help: "mend the field",
+    help: "fix the field",
     check: Check::Csv(fields),
     for_v1: ForV1::Silent,
     fails: &[

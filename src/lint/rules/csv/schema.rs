@@ -13,7 +13,7 @@ pub(super) const CSV_SCHEMA: Rule = Rule {
     id: "csv/schema",
     summary: "The CSV lacks a field that OLM's own CRD requires, has a value that it refuses, or \
               repeats a key of a list",
-    help: "add or mend the field, or remove the repeat",
+    help: "add or fix the field, or remove the repeat",
     yields_to: &["csv/required-field-missing"],
     check: Check::Csv(csv_schema),
     for_v1: ForV1::Silent,

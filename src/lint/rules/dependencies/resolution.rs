@@ -145,7 +145,7 @@ pub(super) const UNSATISFIABLE: Rule = Rule {
     reason: "A namespace holds one version of a package and one owner of a CRD, and one bundle \
              must meet the whole of a constraint. So no Subscription resolves.",
     fate: Some(Fate::NoPlan),
-    help: "mend the requirement, or remove it",
+    help: "fix the requirement, or remove it",
     yields_to: &[
         "dependencies/gvk-incomplete",
         "dependencies/constraint-invalid",

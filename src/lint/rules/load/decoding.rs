@@ -40,7 +40,7 @@ fn manifest_undecodable(manifest: &Manifest, cx: &mut Context<'_>) {
         let finding = cx.report(location, message);
         if document.syntax_error().is_some() {
             finding
-                .help("mend this first; the rest of the file cannot be checked until then")
+                .help("fix this first; the rest of the file cannot be checked until then")
                 .fix(Safety::Safe, quoting_range(document));
         }
         return;

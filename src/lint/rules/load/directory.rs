@@ -134,7 +134,7 @@ fn csv_missing(bundle: &Bundle, cx: &mut Context<'_>) {
 
     let message = "operator-sdk finds no ClusterServiceVersion, because it cannot read this file";
     cx.report(place_of_fault(broken_csv), message)
-        .help("mend the fault at this line")
+        .help("fix the fault at this line")
         .yields_to(&["load/manifest-undecodable", "object/kind-unsupported"]);
 }
 

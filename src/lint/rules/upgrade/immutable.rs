@@ -188,7 +188,7 @@ fn immutable_field_changed(upgrade: &Upgrade<'_>, cx: &mut Context<'_>) {
             continue;
         };
 
-        // One new name mends all of an object's fields.
+        // One new name fixes all of an object's fields.
         let faults = refused_changes(new.kind(), old.root(), new.root());
         if let Some(fault) = faults.into_iter().next() {
             cx.report(fault.node, fault.message);

@@ -61,7 +61,7 @@ fn install_mode_dropped(Upgrade { old, new, .. }: &Upgrade<'_>, cx: &mut Context
             finding
                 .error_if(true)
                 .ends_in(Fate::UnsupportedOperatorGroup);
-            // Keeping any one mode would mend it.
+            // Keeping any one mode would fix it.
             return;
         }
     }

@@ -184,7 +184,7 @@ fn malformed(text: &str, path: &Path, line: usize) -> Error {
     let faulty_line = text.lines().nth(line.saturating_sub(1));
     match faulty_line.and_then(pasting_advice) {
         Some(advice) => error.with_help(advice),
-        None => error.with_hint(RegistryHint::MendAuthFile),
+        None => error.with_hint(RegistryHint::FixAuthFile),
     }
 }
 

@@ -54,7 +54,7 @@ impl EntryStatus {
 pub(crate) struct Shortfall {
     pub(crate) status: EntryStatus,
     pub(crate) message: String,
-    /// How to mend it.
+    /// How to fix it.
     pub(crate) help: String,
 }
 

@@ -106,7 +106,7 @@ fn infer(
     let path = directories.parent.join(manifest.document().path());
     if let Some((location, cause)) = manifest.document().syntax_error() {
         let message = format!("{}:{}: {cause}", path.display(), location.line());
-        return Err(Error::invalid(message).with_hint(BuildHint::MendPackageManifest));
+        return Err(Error::invalid(message).with_hint(BuildHint::FixPackageManifest));
     }
 
     let mut inferred = Membership {

@@ -247,7 +247,7 @@ async fn rebuild(
     let skimmed = kept.catalog.clone();
     if let Some(fault) = blocking(move || skimmed.first_skimmed_fault(counts)).await? {
         return Err(Error::invalid(format!("{}: {}", fault.at, fault.message))
-            .with_help("nothing was copied; mend the catalog"));
+            .with_help("nothing was copied; fix the catalog"));
     }
 
     let memory = kept.memory.clone();

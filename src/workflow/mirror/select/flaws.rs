@@ -14,7 +14,7 @@ const WARNED_OF: [&str; 2] = ["catalog/entry-behind-skipped", "catalog/cache-mis
 /// Whose catalog it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum CatalogOwner {
-    /// It is a directory, which can be mended.
+    /// It is a directory, which can be fixed.
     User,
     /// It is an image, whose opm may be of any age. A rebuilt image has the same one.
     Publisher,
@@ -70,7 +70,7 @@ fn refuse_errors(report: &Report) -> Result<()> {
         first.message(),
         rule_and_place(first)
     );
-    Err(Error::invalid(message).with_hint(MirrorHint::MendOrFilterCatalog))
+    Err(Error::invalid(message).with_hint(MirrorHint::FixOrFilterCatalog))
 }
 
 fn rule_and_place(finding: &Finding) -> String {

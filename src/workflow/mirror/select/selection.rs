@@ -180,7 +180,7 @@ impl Selection {
     fn add_malformed(&mut self, written: String, error: Error, mention: Mention) {
         let entry = self.summary.malformed.entry(written);
         let malformed = entry.or_insert_with(|| MalformedName {
-            error: error.with_hint(MirrorHint::MendBundleOrExclude),
+            error: error.with_hint(MirrorHint::FixBundleOrExclude),
             mentions: BTreeSet::new(),
         });
         malformed.mentions.insert(mention);

@@ -209,5 +209,5 @@ impl<'a> JobBoard<'a> {
 
 fn held_back(cause: &str) -> Error {
     Error::invalid(format!("it is held back, since {cause}"))
-        .with_hint(MirrorHint::MendNeedOrExclude)
+        .with_hint(MirrorHint::FixNeedOrExclude)
 }

@@ -1,0 +1,65 @@
+//! Warns where `docker build` would leave out a file that is copied here.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::GitignoreBuilder;
+use walkdir::WalkDir;
+
+use super::draft::Draft;
+use crate::base::error::{Error, Result};
+use crate::base::observer::Observer;
+use crate::disk;
+
+/// `root` is a build context. Its `.dockerignore` is not obeyed, so that no manifest is lost unseen.
+pub(super) fn warn_of_copied(root: &Path, draft: &Draft, observer: &Observer) -> Result<()> {
+    let file = root.join(".dockerignore");
+    if !disk::is_file(&file)? {
+        return Ok(());
+    }
+
+    match first_named(&file, root, draft) {
+        Ok(None) => {}
+        Ok(Some(path)) => observer.warn(&format!(
+            "{} names {}, which is copied all the same; move it away if the image should not have it",
+            file.display(),
+            path.display()
+        )),
+        Err(error) => observer.warn(&format!("{}; what it names is copied too", error.message())),
+    }
+    Ok(())
+}
+
+fn first_named(file: &Path, root: &Path, draft: &Draft) -> Result<Option<PathBuf>> {
+    let malformed = |cause| Error::invalid(format!("{}: {cause}", file.display()));
+    let mut builder = GitignoreBuilder::new("");
+    for line in disk::read_text(file)?.lines().filter_map(as_in_gitignore) {
+        builder.add_line(None, &line).map_err(malformed)?;
+    }
+    let patterns = builder.build().map_err(malformed)?;
+
+    let sources = draft.origins.iter().map(|origin| &origin.on_disk);
+    let copied = sources.flat_map(WalkDir::new).flatten();
+    Ok(copied
+        .filter(|entry| !entry.file_type().is_dir())
+        .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned()))
+        .find(|path| {
+            patterns
+                .matched_path_or_any_parents(path, false)
+                .is_ignore()
+        }))
+}
+
+/// Docker's patterns all start at the root, and fit files and directories alike.
+fn as_in_gitignore(line: &str) -> Option<String> {
+    let line = line.trim();
+    if line.is_empty() || line.starts_with('#') {
+        return None;
+    }
+
+    let (negation, pattern) = match line.strip_prefix('!') {
+        Some(pattern) => ("!", pattern),
+        None => ("", line),
+    };
+    let pattern = pattern.trim_start_matches("./").trim_matches('/');
+    Some(format!("{negation}/{pattern}"))
+}
