@@ -58,6 +58,14 @@ impl Expected {
         )
     }
 
+    /// For a number or a boolean where a string is asked for. `"1.0"` would still be no version.
+    pub(crate) fn advice_on_quoting(self, written: &str) -> String {
+        match version::lenient(written).filter(|_| matches!(self, Self::Version)) {
+            Some(version) => format!("write `{version}`"),
+            None => format!("put it in quotes: \"{written}\""),
+        }
+    }
+
     /// What a shape expects of a value that the decoder does not descend into. `None` if it takes
     /// anything.
     fn by(shape: &Shape) -> Option<Self> {

@@ -11,8 +11,8 @@ use crate::base::wording::quote;
 use crate::disk::{self, Access};
 use crate::oci::registry::ManifestName;
 use crate::oci::signing::{
-    self, Claims, LockedKey, PrivateKey, PublicKey, SignatureForm, SignaturePlace, Verification,
-    manifests_of,
+    self, LockedKey, PrivateKey, PublicKey, SignatureForm, SignaturePlace, Verification,
+    WantedSignatures, manifests_of,
 };
 use crate::oci::store::{Address, Layout, Resolved};
 
@@ -206,7 +206,7 @@ fn claims_for(
     name: Option<&Reference>,
     options: &SigningOptions,
     session: &Session,
-) -> Result<Claims> {
+) -> Result<WantedSignatures> {
     let identities = match options.identities.as_slice() {
         _ if !options.forms.contains(&SignatureForm::Tag) => Vec::new(),
         [] => vec![name.ok_or_else(nameless)?.clone()],
@@ -221,7 +221,7 @@ fn claims_for(
     }
 
     let annotations = options.annotations.iter();
-    Ok(Claims {
+    Ok(WantedSignatures {
         identities,
         has_bundle_form: options.forms.contains(&SignatureForm::Bundle),
         annotations: annotations

@@ -47,7 +47,7 @@ class Shell:
         for shown, real in self.hosts.items():
             output = output.replace(real, shown)
         output = re.sub(r"sha256([:-])[0-9a-f]{64}", r"sha256\1…", output)
-        output = re.sub(r"\b[\d.]+ (B|[kKM]i?B)\b", "… kB", output)
+        output = re.sub(r"\b[1-9][\d.]* (B|[kKM]i?B)\b", "… kB", output)
         return re.sub(r"(?m)(^(copied|planned|unchanged) .*\n)+", sorted_lines, output)
 
 

@@ -112,5 +112,5 @@ fn anchor_of(heading: &str) -> String {
         .trim_start_matches(['#', ' '])
         .to_lowercase()
         .replace(' ', "-")
-        .replace([',', '?', '`'], "")
+        .replace([',', '?', '`', '.'], "")
 }

@@ -60,13 +60,17 @@ pub(in crate::cli) struct Arguments {
     #[arg(long)]
     list_optional: bool,
     /// Your own validators: programs, separated as in PATH
-    #[arg(long, value_name = "PROGRAMS")]
+    #[arg(
+        long,
+        value_name = "PROGRAMS",
+        help_heading = "For users of operator-sdk"
+    )]
     alpha_select_external: Vec<OsString>,
     /// How long each of those may take
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = flags::seconds)]
+    #[arg(long, value_name = "SECONDS", help_heading = "For users of operator-sdk", default_value = "60", value_parser = flags::seconds)]
     external_timeout: Duration,
     /// Accepted and ignored: no container tool is needed
-    #[arg(short = 'b', long, value_name = "TOOL", value_parser = ["docker", "podman", "none"])]
+    #[arg(short = 'b', help_heading = "For users of operator-sdk", long, value_name = "TOOL", value_parser = ["docker", "podman", "none"])]
     image_builder: Option<String>,
     #[command(flatten)]
     rules: RuleFlags,

@@ -251,24 +251,24 @@ pub(crate) fn write_remarks(
 
     let is_any_checked = outcomes.iter().any(|outcome| outcome.result.is_ok());
     if is_any_checked && !unselected.is_empty() {
-        let validators = count(unselected.len(), "optional validator");
+        let names = unselected.join(", ");
         writeln!(
             out,
-            "{CYAN}not run{CYAN:#}: {validators}; see --list-optional"
+            "Optional validators not run (see --select-optional): {names}"
         )?;
     }
     Ok(())
 }
 
-/// For several targets: a count by rule, the remarks, and the totals.
+/// For several targets: the remarks, a count by rule, and the totals.
 pub(crate) fn write_summary(
     outcomes: &[Outcome],
     unselected: &[&str],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out)?;
-    write_counts_by_rule(outcomes, out)?;
     write_remarks(outcomes, unselected, out)?;
+    write_counts_by_rule(outcomes, out)?;
     write_totals(outcomes, out)
 }
 

@@ -15,5 +15,5 @@ mod verify;
 pub(crate) use key_file::LockedKey;
 pub(crate) use keys::{PrivateKey, PublicKey};
 pub(crate) use place::{SignaturePlace, manifests_of};
-pub(crate) use sign::{Claims, sign};
+pub(crate) use sign::{WantedSignatures, sign};
 pub(crate) use verify::{NotSigned, SignatureForm, Verification, verify};

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::bundle_form;
 use super::keys::PrivateKey;
 use super::place::{SignaturePlace, manifests_of};
-use super::tag_form::{self, Statement};
+use super::tag_form::{self, SignedClaim};
 use super::verify::{SignatureForm, verify};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::Limits;
@@ -23,7 +23,7 @@ const MOST_WRITES: u32 = 10;
 const SHORTEST_WAIT: Duration = Duration::from_millis(100);
 
 /// What the signatures are to say.
-pub(crate) struct Claims {
+pub(crate) struct WantedSignatures {
     /// The tag form has a signature for each. With none, that form is not written.
     pub(crate) identities: Vec<Reference>,
     pub(crate) has_bundle_form: bool,
@@ -34,7 +34,7 @@ pub(crate) struct Claims {
 pub(crate) async fn sign(
     image: &Resolved,
     place: &SignaturePlace,
-    claims: &Claims,
+    claims: &WantedSignatures,
     key: &PrivateKey,
     limits: &Limits,
 ) -> Result<bool> {
@@ -55,7 +55,7 @@ pub(crate) async fn sign(
 struct SigningJob<'a> {
     subject: &'a Descriptor,
     place: &'a SignaturePlace,
-    claims: &'a Claims,
+    claims: &'a WantedSignatures,
     key: &'a PrivateKey,
     limits: &'a Limits,
 }
@@ -90,15 +90,15 @@ impl SigningJob<'_> {
 
         let attached = place.attached_to(subjects, self.limits).await?;
         let found = verify(subjects, &attached, &place.store(), keys, self.limits).await;
-        let lacks = |form, statement: &Statement| {
+        let lacks = |form, statement: &SignedClaim| {
             let mut good = found.good.iter();
             !good.any(|one| one.form == form && one.statement == *statement)
         };
 
         let annotations = &self.claims.annotations;
         let identities = self.claims.identities.iter();
-        let missing: Vec<Statement> = identities
-            .map(|name| Statement::of(name, annotations))
+        let missing: Vec<SignedClaim> = identities
+            .map(|name| SignedClaim::of(name, annotations))
             .filter(|statement| lacks(SignatureForm::Tag, statement))
             .collect();
         if !missing.is_empty() {
@@ -111,7 +111,7 @@ impl SigningJob<'_> {
             place.put_tagged(&new.manifest, &tag).await?;
         }
 
-        let nameless = Statement {
+        let nameless = SignedClaim {
             identity: String::new(),
             annotations: annotations.clone(),
         };

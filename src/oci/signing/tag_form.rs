@@ -23,13 +23,13 @@ pub(crate) struct NewManifest {
 
 /// What a signature says besides the digest.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Statement {
+pub(crate) struct SignedClaim {
     /// The name under which the image is to be pulled.
     pub(crate) identity: String,
     pub(crate) annotations: BTreeMap<String, Value>,
 }
 
-impl Statement {
+impl SignedClaim {
     /// A policy compares a repository and a tag, so a digest is left out.
     pub(crate) fn of(name: &Reference, annotations: &BTreeMap<String, Value>) -> Self {
         Self {
@@ -92,7 +92,7 @@ pub(super) fn signatures_in(manifest: &RawManifest) -> Vec<(&Descriptor, String)
 pub(crate) fn signed(
     earlier: Option<&RawManifest>,
     subject: &Digest,
-    statements: &[Statement],
+    statements: &[SignedClaim],
     key: &PrivateKey,
 ) -> Result<NewManifest> {
     if earlier.is_some_and(|manifest| manifest.image().is_none()) {

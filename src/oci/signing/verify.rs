@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::bundle_form::{self, Envelope};
 use super::keys::PublicKey;
-use super::tag_form::{self, Statement};
+use super::tag_form::{self, SignedClaim};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{Limit, Limits};
 use crate::base::reference::{Digest, Reference};
@@ -24,7 +24,7 @@ pub(crate) struct GoodSignature {
     pub(crate) form: SignatureForm,
     pub(crate) key: PublicKey,
     /// A bundle has no identity.
-    pub(crate) statement: Statement,
+    pub(crate) statement: SignedClaim,
     /// Whether each manifest below an index has such a signature too.
     pub(crate) covers_children: bool,
 }
@@ -156,7 +156,7 @@ impl Examiner<'_> {
             };
             let mut keys = self.keys.iter();
             let key = keys.find(|key| key.has_signed(&payload, &signature));
-            let statement = Statement::parse(&payload, &attachment.subject);
+            let statement = SignedClaim::parse(&payload, &attachment.subject);
             found.add(SignatureForm::Tag, key, statement);
         }
     }
@@ -178,7 +178,7 @@ impl Examiner<'_> {
                 Some(envelope) => {
                     let key = self.keys.iter().find(|key| envelope.is_signed_by(key));
                     let annotations = envelope.annotations_of(&attachment.subject);
-                    let statement = annotations.map(|annotations| Statement {
+                    let statement = annotations.map(|annotations| SignedClaim {
                         identity: String::new(),
                         annotations,
                     });
@@ -204,7 +204,7 @@ impl Examiner<'_> {
 }
 
 impl Verification {
-    fn add(&mut self, form: SignatureForm, key: Option<&PublicKey>, said: Option<Statement>) {
+    fn add(&mut self, form: SignatureForm, key: Option<&PublicKey>, said: Option<SignedClaim>) {
         let (Some(key), Some(statement)) = (key, said) else {
             self.bad += 1;
             return;

@@ -12,7 +12,7 @@ use super::image::{ImageOrigin, SelectedImage};
 use super::target::MirrorTarget;
 use crate::base::error::Result;
 use crate::base::reference::Reference;
-use crate::oci::signing::tag_form::{self, Statement};
+use crate::oci::signing::tag_form::{self, SignedClaim};
 use crate::oci::signing::{PrivateKey, manifests_of};
 use crate::oci::store::attachments::Attachment;
 
@@ -77,9 +77,9 @@ async fn sign(
     key: &PrivateKey,
     context: &MirrorContext,
 ) -> Result<()> {
-    let statements: Vec<Statement> = names
+    let statements: Vec<SignedClaim> = names
         .iter()
-        .map(|name| Statement::of(name, &BTreeMap::new()))
+        .map(|name| SignedClaim::of(name, &BTreeMap::new()))
         .collect();
     let manifests = manifests_of(image.content(context).await?, context.limits()).await?;
     let mut attachments = image.attachments(context).await?;

@@ -210,7 +210,14 @@ fn a_new_package_is_not_written_where_it_would_be_ignored() {
         .fails(".indexignore");
 
     assert!(!user.path(FILE).exists());
-    user.run("build catalog -t registry.example/index:v1")
+}
+
+#[test]
+fn a_template_with_no_entries_is_not_built() {
+    let user = User::new();
+    user.write("basic.yaml", "schema: olm.template.basic\nentries: []\n");
+
+    user.run("build basic.yaml -t registry.example/index:v1")
         .fails("is empty");
 }
 

@@ -15,7 +15,7 @@ const LEADING_V: &str = concat!(
    |
    = fix: write `1.21.0`
 
-bundle: failed with 1 error
+1 finding can be fixed with --fix.
 "
 );
 
@@ -35,6 +35,7 @@ fn a_finding_looks_like_a_compilers() {
     let text = user.run("validate bundle").exits(1).stdout;
 
     assert!(text.starts_with(LEADING_V), "{text}");
+    assert!(text.ends_with("\nbundle: failed with 1 error\n"), "{text}");
 }
 
 #[test]

@@ -48,7 +48,7 @@ pub(crate) fn report_mismatches<'a>(
             && let Some(written) = node.as_written()
         {
             finding
-                .help(format!("put it in quotes: \"{written}\""))
+                .help(expected.advice_on_quoting(written))
                 .fix(safety, making_string(node, expected));
         }
     }

@@ -168,9 +168,7 @@ impl<'a> LoadedBundle<'a> {
 
             let message = format!("OLM v1 needs `{}` to be {expected}", node.path());
             let help = match node.as_written() {
-                Some(written) if expected.asks_for_string() => {
-                    format!("put it in quotes: \"{written}\"")
-                }
+                Some(written) if expected.asks_for_string() => expected.advice_on_quoting(written),
                 _ => "correct the value".to_owned(),
             };
             self.refuse(Some(node.location()), message, &help);
