@@ -43,6 +43,11 @@ const COMMANDS: &[(&str, &str, &str)] = &[
         "`bundle footprint` prints the commands that remove an operator",
     ),
     (
+        "generate bundle",
+        "operator-sdk",
+        "use `bundle generate`, with the same flags",
+    ),
+    (
         "generate dockerfile",
         "opm",
         "use `bundle build CATALOG --base IMAGE`, which needs none",

@@ -47,12 +47,13 @@ class Shell:
         for shown, real in self.hosts.items():
             output = output.replace(real, shown)
         output = re.sub(r"sha256([:-])[0-9a-f]{64}", r"sha256\1…", output)
-        output = re.sub(r"\b[1-9][\d.]* (B|[kKM]i?B)\b", "… kB", output)
+        output = re.sub(r"\b[1-9][\d.]* (B|[kKM]i?B)\b", "… KiB", output)
         return re.sub(r"(?m)(^(copied|planned|unchanged) .*\n)+", sorted_lines, output)
 
 
 def sorted_lines(lines: re.Match[str]) -> str:
-    return "".join(sorted(lines[0].splitlines(keepends=True)))
+    """Backwards, the guides' names are in the order of copying: operator, bundle, catalog."""
+    return "".join(sorted(lines[0].splitlines(keepends=True), reverse=True))
 
 
 def the_guides_are_true() -> Checks:

@@ -11,21 +11,10 @@ use super::input::{InputKind, InputObject, ProjectInput};
 use super::remarks::Remarks;
 use crate::base::wording::quote;
 use crate::kube::encode::untyped;
-use crate::olm::bundle::Crd;
+use crate::olm::bundle::{ADMISSION_FIELDS, Crd};
 use crate::yaml::Node;
 
 const DEFAULT_PORT: i64 = 443;
-
-/// The fields that a definition takes over from an admission webhook.
-const COPIED_FIELDS: [&str; 7] = [
-    "admissionReviewVersions",
-    "failurePolicy",
-    "matchPolicy",
-    "objectSelector",
-    "rules",
-    "sideEffects",
-    "timeoutSeconds",
-];
 
 /// Every definition, in the order of their names.
 pub(super) fn definitions(input: &ProjectInput, remarks: &mut Remarks) -> Vec<Value> {
@@ -58,7 +47,7 @@ fn admission_definition(webhook: &Value, kind: InputKind, backends: &Backends<'_
         "admissionReviewVersions": ["v1beta1"],
         "sideEffects": "None",
     });
-    for field in COPIED_FIELDS {
+    for field in ADMISSION_FIELDS {
         copy(webhook.get(field), &mut definition, field);
     }
     if kind == InputKind::MutatingWebhooks {

@@ -10,7 +10,8 @@ use crate::workflow::signing::KeyPaths;
 
 #[derive(Args)]
 pub(in crate::cli) struct Arguments {
-    /// The keys are written to PREFIX.key and PREFIX.pub
+    /// The keys are written to PREFIX.key and PREFIX.pub. Their password is asked for, unless
+    /// OLM_BUNDLE_KEY_PASSWORD is set
     #[arg(default_value = "cosign")]
     prefix: PathBuf,
 }

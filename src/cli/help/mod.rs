@@ -54,15 +54,17 @@ pub(super) fn arranged(mut definition: Command, length: HelpLength) -> Command {
 }
 
 fn arranged_command(command: Command, program: &str, length: HelpLength) -> Command {
+    let typed = command.get_bin_name().unwrap_or_default();
+    let examples = examples::section(typed, program);
+
+    let is_in_examples = |name: &str| examples.contains(&format!(" --{name} "));
     let is_left_out = |flag: &Arg| match (flag.get_help_heading(), length) {
         (None, _) => false,
-        (Some(_), HelpLength::Short) => true,
+        (Some(_), HelpLength::Short) => !flag.get_long().is_some_and(is_in_examples),
         (Some(heading), HelpLength::Full) => RARE_HEADINGS.contains(&heading),
     };
 
-    let typed = command.get_bin_name().unwrap_or_default();
-    let mut ending = examples::section(typed, program);
-    ending += &match length {
+    let pointer = match length {
         HelpLength::Short => format!("`{typed} --help` lists more flags."),
         HelpLength::Full => {
             format!("`{program} --help` lists the locations, and the flags for registries.")
@@ -78,5 +80,5 @@ fn arranged_command(command: Command, program: &str, length: HelpLength) -> Comm
             }
         })
         .mut_subcommands(|inner| arranged_command(inner, program, length))
-        .after_help(ending)
+        .after_help(format!("{examples}{pointer}"))
 }

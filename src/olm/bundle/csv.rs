@@ -11,6 +11,17 @@ use crate::base::go::version::{self, Version};
 use crate::kube::containers_of;
 use crate::yaml::Node;
 
+/// The fields that a webhook definition has in common with an admission webhook.
+pub(crate) const ADMISSION_FIELDS: [&str; 7] = [
+    "admissionReviewVersions",
+    "failurePolicy",
+    "matchPolicy",
+    "objectSelector",
+    "rules",
+    "sideEffects",
+    "timeoutSeconds",
+];
+
 /// The annotation that says when a CSV was generated.
 pub(crate) const CREATED_AT: &str = "createdAt";
 

@@ -139,14 +139,16 @@ fn judge(session: &Session, outline: &CatalogOutline, request: &BuildRequest) ->
     }
 }
 
-/// A template is judged before anything is pulled, since those findings have its own lines. There
-/// is no catalog if it has errors.
+/// There is no catalog if its template has errors.
+type JudgedCatalog = (Option<Catalog>, Outcome);
+
+/// A template is judged before anything is pulled, since those findings have its own lines.
 fn render(
     session: &Session,
     path: &Path,
     request: &BuildRequest,
     options: &CatalogOptions,
-) -> Result<Result<(Option<Catalog>, Outcome), Vec<RenderFailure>>> {
+) -> Result<Result<JudgedCatalog, Vec<RenderFailure>>> {
     let name = path.display().to_string();
     let template = input::read_template(path, &session.limits)?;
 

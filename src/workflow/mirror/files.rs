@@ -109,7 +109,7 @@ fn make_for_catalogs(jobs: &[Job], context: &MirrorContext) -> Result<Vec<Cluste
         if catalog.needs_recent_olm() {
             context.observer().warn(&format!(
                 "the image of the CatalogSource {name} has no server and no cache, so OLM before \
-                 April 2025 (OpenShift 4.18 and earlier) refuses its `extractContent`; for those, \
+                 0.33 (OpenShift 4.18 and earlier) refuses its `extractContent`; for those, \
                  mirror a catalog image that runs opm"
             ));
         }

@@ -12,7 +12,7 @@ fn short_help() {
         "validate -h",
         "build -h",
         "mirror -h",
-        "store",
+        "store -h",
         "help keygen",
     ] {
         transcript.run(command);

@@ -36,7 +36,7 @@ const UNPARSABLE: Rule = Rule {
 const FIELD_INVALID: Rule = Rule {
     id: "catalog/field-invalid",
     summary: "An object lacks a field that its schema requires, or has a malformed one",
-    help: "give the field as its schema has it; `bundle render` writes a bundle's entry, and \
+    help: "give the field as its schema has it; `bundle add` writes a bundle's entry, and \
            `.indexignore` lists files that are no part of the catalog",
     check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Field, cx)),
     fails: &[

@@ -148,7 +148,7 @@ fn default_channel_unknown(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut
 const ENTRY_WITHOUT_BUNDLE: Rule = Rule {
     id: "catalog/entry-without-bundle",
     summary: "A channel's entry names no bundle of its package",
-    help: "add the bundle with `bundle render`, or remove the entry",
+    help: "add the bundle with `bundle add`, or remove the entry",
     check: Check::Catalog(entry_without_bundle),
     fails: &[&[Edit::Catalog(
         "{schema: olm.channel, package: widget, name: fast, entries: [{name: widget.v9}]}",

@@ -5,22 +5,11 @@ use serde_json::{Value, json};
 use super::object::without_nulls;
 use super::{InstallSettings, Rendered, certificates, names};
 use crate::kube::encode::encode;
-use crate::olm::bundle::Csv;
+use crate::olm::bundle::{ADMISSION_FIELDS, Csv};
 use crate::yaml::Node;
 
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 const HTTPS: i64 = 443;
-
-/// The fields of a definition that go into its configuration as they are.
-const COPIED: [&str; 7] = [
-    "admissionReviewVersions",
-    "failurePolicy",
-    "matchPolicy",
-    "objectSelector",
-    "rules",
-    "sideEffects",
-    "timeoutSeconds",
-];
 
 pub(crate) fn is_conversion(webhook: Node<'_>) -> bool {
     webhook.field("type").str() == "ConversionWebhook"
@@ -75,7 +64,7 @@ fn configuration<'a>(webhook: Node<'a>, settings: &'a InstallSettings) -> Option
             "name": name.text(),
             "clientConfig": {"service": service_reference(webhook, settings)},
         });
-        for field in COPIED {
+        for field in ADMISSION_FIELDS {
             entry[field] = definition[field].take();
         }
         if kind.starts_with("Mutating") {
