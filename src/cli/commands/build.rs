@@ -116,7 +116,9 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
             match build::build_catalog(&app.session, &source, &request, &options, &tell)? {
                 CatalogBuild::Judged(built) => *built,
                 CatalogBuild::NotRendered(failures) => {
-                    failures.iter().for_each(|one| terminal.error(one.error()));
+                    for failure in &failures {
+                        terminal.error(failure.error());
+                    }
                     return Ok(status_after(&failures));
                 }
             }

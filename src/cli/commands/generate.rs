@@ -100,7 +100,11 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
             tell_changes(&changed, printed.is_empty(), app);
             return Ok(ExitStatus::Done);
         }
-        Generation::BadInput(faults) => faults.iter().for_each(|fault| terminal.error(fault)),
+        Generation::BadInput(faults) => {
+            for fault in &faults {
+                terminal.error(fault);
+            }
+        }
         Generation::InvalidCsv(outcome) => tell_findings(&outcome, terminal),
     }
 

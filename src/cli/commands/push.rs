@@ -25,7 +25,8 @@ pub(in crate::cli) struct Arguments {
 }
 
 pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus> {
-    let (session, source) = (&app.session, &arguments.source);
+    let session = &app.session;
+    let source = &arguments.source;
     let destination =
         transfer::push_destination(session, source, arguments.destination.as_deref())?;
     let destinations = [destination.clone()];

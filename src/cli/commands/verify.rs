@@ -31,7 +31,8 @@ pub(in crate::cli) fn run(arguments: &Arguments, app: &App) -> Result<ExitStatus
     if arguments.key.is_empty() {
         return Err(keys::keyless());
     }
-    let (session, terminal) = (&app.session, &app.terminal);
+    let session = &app.session;
+    let terminal = &app.terminal;
     let keys = keys::public_keys(&arguments.key)?;
     let identity = arguments.identity.as_deref().map(str::parse).transpose()?;
 

@@ -11,6 +11,7 @@ use super::image::CatalogImage;
 use super::new_layers::{NewLayer, Underlay, cache_layer, content_layer, files_layer};
 use super::rebuild::{ImageChanges, USUAL_DIRECTORY};
 use crate::base::error::{Error, Result};
+use crate::disk;
 use crate::disk::catalog::Catalog;
 use crate::oci::client::Client;
 use crate::oci::image::{ManifestFormat, OPAQUE_WHITEOUT};
@@ -54,7 +55,11 @@ impl CatalogLayer {
 
         // A container runtime takes the marker away, and opm would read it as part of the catalog.
         let directory = root.join(USUAL_DIRECTORY);
-        let _ = std::fs::remove_file(directory.join(OPAQUE_WHITEOUT));
+        let whiteout = directory.join(OPAQUE_WHITEOUT);
+        if disk::exists(&whiteout)? {
+            std::fs::remove_file(&whiteout)
+                .map_err(|cause| disk::write_error(&whiteout, &cause))?;
+        }
         Ok(directory)
     }
 }

@@ -131,7 +131,7 @@ impl<'a> PackageEditor<'a> {
         let entry = arrival.entry(form_of(&stored))?;
         let difference = match stored["image"].as_str() {
             Some(image) if image != arrival.image => format!("from another image, {image}"),
-            _ if !has_same_content(&stored, &entry) => "with other content".to_owned(),
+            _ if !has_same_content(&stored, &entry)? => "with other content".to_owned(),
             _ => return Ok(None),
         };
         if !request.overwrites {
@@ -230,15 +230,17 @@ fn form_of(stored: &Value) -> Migration {
 }
 
 /// Whether a stored bundle has all that the entry has. The catalog's keeper may have added more.
-fn has_same_content(stored: &Value, entry: &BundleEntry) -> bool {
-    let new: Value = serde_json::from_str(&json::compact(entry)).unwrap_or_default();
+fn has_same_content(stored: &Value, entry: &BundleEntry) -> Result<bool> {
+    let new: Value = serde_json::from_str(&json::compact(entry))
+        .map_err(|cause| Error::invalid(format!("the new entry cannot be compared: {cause}")))?;
 
-    ["properties", "relatedImages"].into_iter().all(|field| {
+    let has_all = ["properties", "relatedImages"].into_iter().all(|field| {
         let has: HashSet<&Value> = stored[field].as_array().into_iter().flatten().collect();
         new[field]
             .as_array()
             .into_iter()
             .flatten()
             .all(|item| has.contains(item))
-    })
+    });
+    Ok(has_all)
 }

@@ -38,15 +38,18 @@ fn first_named(file: &Path, root: &Path, draft: &Draft) -> Result<Option<PathBuf
     let patterns = builder.build().map_err(malformed)?;
 
     let sources = draft.origins.iter().map(|origin| &origin.on_disk);
-    let copied = sources.flat_map(WalkDir::new).flatten();
-    Ok(copied
-        .filter(|entry| !entry.file_type().is_dir())
-        .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned()))
-        .find(|path| {
-            patterns
+    for entry in sources.flat_map(WalkDir::new) {
+        let entry = entry.map_err(|cause| Error::io("list the copied files", &cause.into()))?;
+        if !entry.file_type().is_dir()
+            && let Ok(path) = entry.path().strip_prefix(root)
+            && patterns
                 .matched_path_or_any_parents(path, false)
                 .is_ignore()
-        }))
+        {
+            return Ok(Some(path.to_owned()));
+        }
+    }
+    Ok(None)
 }
 
 /// Docker's patterns all start at the root, and fit files and directories alike.
