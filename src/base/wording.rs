@@ -70,25 +70,37 @@ pub(crate) fn closest<'a>(
     let (edits, nearest) = candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= tolerance)
-        .map(|candidate| (distance(&word, &candidate.to_lowercase()), candidate))
+        .map(|candidate| (candidate.to_lowercase(), candidate))
+        .filter(|(lower, _)| fewest_edits(&word, lower) <= tolerance)
+        .map(|(lower, candidate)| (strsim::osa_distance(&word, &lower), candidate))
         .min()?;
     (edits <= tolerance).then_some(nearest)
 }
 
-/// The number of edits from one word to another.
-fn distance(from: &str, to: &str) -> usize {
-    // Annotation keys have long starts in common, which need not be compared.
-    let shared = from
-        .chars()
-        .zip(to.chars())
-        .take_while(|(left, right)| left == right)
-        .map(|(letter, _)| letter.len_utf8())
-        .sum();
-    strsim::osa_distance(&from[shared..], &to[shared..])
+/// A lower bound of the distance, which is far quicker to find: each ASCII character that `from` has
+/// more often than `to` takes an edit.
+fn fewest_edits(from: &str, to: &str) -> usize {
+    let mut unmatched = [0_usize; 256];
+    for byte in to.bytes() {
+        unmatched[usize::from(byte)] += 1;
+    }
+
+    let mut edits = 0;
+    for byte in from.bytes().filter(u8::is_ascii) {
+        match &mut unmatched[usize::from(byte)] {
+            0 => edits += 1,
+            left => *left -= 1,
+        }
+    }
+    edits
 }
 
 /// Whether a character could move a terminal's cursor, start a line or reorder the text around it.
 pub(crate) fn is_unsafe_to_show(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_ascii_control();
+    }
+
     let breaks_line = matches!(character, '\u{2028}' | '\u{2029}');
     let sets_direction = matches!(
         character,
@@ -214,8 +226,8 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn a_common_start_does_not_change_the_distance(from in "[abé]{0,6}", to in "[abé]{0,6}") {
-            assert_eq!(distance(&from, &to), strsim::osa_distance(&from, &to));
+        fn the_quick_bound_is_never_above_the_distance(from in "[abé]{0,6}", to in "[abé]{0,6}") {
+            assert!(fewest_edits(&from, &to) <= strsim::osa_distance(&from, &to));
         }
     }
 

@@ -35,7 +35,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use app::App;
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use commands::{
     add, build, completions, create, diff, explain, footprint, generate, inspect, keygen, login,
     man_pages, manifests, manual_pages, mirror, pin, preflight, prune, pull, push, render, rules,
@@ -166,9 +166,20 @@ pub fn run() -> ExitCode {
 }
 
 fn parse(words: &[OsString]) -> Result<(CommandLine, ArgMatches), clap::Error> {
-    let matches = definition(words).try_get_matches_from(words)?;
+    let matches = match parse_as_named_command(words) {
+        Some(matches) => matches,
+        None => definition(words).try_get_matches_from(words)?,
+    };
     let command_line = CommandLine::from_arg_matches(&matches)?;
     Ok((command_line, matches))
+}
+
+/// Parses with a definition that has only the command which the first argument names, since clap
+/// copies every global flag into every command. `None` leaves the answer to the whole definition.
+fn parse_as_named_command(words: &[OsString]) -> Option<ArgMatches> {
+    let named = definition(words).find_subcommand(words.get(1)?)?.clone();
+    let root = GlobalFlags::augment_args(clap::Command::new("bundle"));
+    root.subcommand(named).try_get_matches_from(words).ok()
 }
 
 /// Every command and flag.

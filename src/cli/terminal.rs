@@ -4,6 +4,8 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use annotate_snippets::Renderer;
+use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 use console::Term;
 use tracing_subscriber::filter::Targets;
@@ -58,6 +60,15 @@ impl Terminal {
 
     pub(super) fn width(&self) -> usize {
         columns(&Term::stdout()).unwrap_or(WIDTH_OF_A_LOG)
+    }
+
+    /// Draws the findings that go to a stream. Colours that it would strip are not even made.
+    pub(super) fn renderer_for(&self, stream: &impl RawStream) -> Renderer {
+        let renderer = match AutoStream::choice(stream) {
+            ColorChoice::Never => Renderer::plain(),
+            _ => Renderer::styled(),
+        };
+        renderer.term_width(self.width())
     }
 
     /// Writes a result that has no colours. A reader that has gone away is no failure.

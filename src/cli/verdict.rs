@@ -68,7 +68,8 @@ pub(super) fn conclude(
 /// For a command whose result is something else, so that its findings go to stderr.
 pub(super) fn tell_findings(outcome: &Outcome, terminal: &Terminal) {
     if !terminal.quiet || !outcome.passed() {
-        terminal.tell(|out| text::write_findings(outcome, terminal.width(), out));
+        let renderer = terminal.renderer_for(&io::stderr());
+        terminal.tell(|out| text::write_findings(outcome, &renderer, out));
     }
 }
 
@@ -126,7 +127,7 @@ fn status_of(outcome: &Outcome) -> ExitStatus {
 
 /// The verdict is the last line.
 fn print_text(outcomes: &[Outcome], unselected: &[&str], terminal: &Terminal) -> Result<()> {
-    let width = terminal.width();
+    let renderer = terminal.renderer_for(&io::stdout());
 
     // In pieces, so that the text of a large batch is never held whole.
     for piece in outcomes.chunks(64) {
@@ -135,7 +136,7 @@ fn print_text(outcomes: &[Outcome], unselected: &[&str], terminal: &Terminal) ->
                 if terminal.quiet && outcome.passed() {
                     continue;
                 }
-                text::write_findings(outcome, width, out)?;
+                text::write_findings(outcome, &renderer, out)?;
                 if !terminal.quiet && outcomes.len() == 1 {
                     text::write_remarks(outcomes, unselected, out)?;
                 }

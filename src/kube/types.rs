@@ -12,7 +12,7 @@
 //! - the name of a struct in any of the tables;
 //! - `[shape]` for a list, or `{shape}` for a map with strings as keys.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 const TABLES: [&str; 4] = [
@@ -22,10 +22,10 @@ const TABLES: [&str; 4] = [
     include_str!("types/project.txt"),
 ];
 
-static STRUCTS: LazyLock<BTreeMap<&str, Struct>> = LazyLock::new(read_tables);
+static STRUCTS: LazyLock<HashMap<&str, Struct>> = LazyLock::new(read_tables);
 
-fn read_tables() -> BTreeMap<&'static str, Struct> {
-    let mut structs = BTreeMap::new();
+fn read_tables() -> HashMap<&'static str, Struct> {
+    let mut structs = HashMap::new();
     for line in struct_lines() {
         let (name, definition) = line.split_once(' ').unwrap_or((line, ""));
         let unread = Struct {

@@ -97,10 +97,7 @@ impl<'a> TreeBuilder<'a> {
         Self {
             input,
             limits,
-            tree: NodeTree {
-                text: String::with_capacity(input.text().len() / 2),
-                ..NodeTree::default()
-            },
+            tree: NodeTree::with_room_for(input.text()),
             open: Vec::new(),
             children: Vec::new(),
             anchors: HashMap::new(),
@@ -242,6 +239,8 @@ impl<'a> TreeBuilder<'a> {
             let message = "aliases make up more of this document than Kubernetes allows";
             return Err(SyntaxError::at(message, 0));
         }
+
+        self.tree.give_back_room();
         Ok(BuiltTree {
             tree: self.tree,
             end,

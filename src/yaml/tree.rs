@@ -105,6 +105,27 @@ pub(super) struct NodeTree {
 }
 
 impl NodeTree {
+    /// An empty tree that need not be moved as it grows, if the text is a usual manifest.
+    pub(super) fn with_room_for(text: &str) -> Self {
+        const USUAL_BYTES_PER_NODE: usize = 20;
+        const LARGEST_GUESS: usize = 1 << 20;
+
+        let length = text.len().min(LARGEST_GUESS);
+        Self {
+            nodes: Vec::with_capacity(length / USUAL_BYTES_PER_NODE),
+            links: Vec::with_capacity(length / USUAL_BYTES_PER_NODE),
+            text: String::with_capacity(length),
+            ..Self::default()
+        }
+    }
+
+    /// Frees what a finished tree does not use, for the next document to take.
+    pub(super) fn give_back_room(&mut self) {
+        self.nodes.shrink_to_fit();
+        self.links.shrink_to_fit();
+        self.text.shrink_to_fit();
+    }
+
     pub(super) fn node(&self, index: NodeIndex) -> &NodeData {
         &self.nodes[index as usize]
     }
@@ -113,6 +134,12 @@ impl NodeTree {
     #[inline]
     pub(super) fn text_of(&self, index: NodeIndex) -> &str {
         &self.text[self.node(index).content.range()]
+    }
+
+    /// As [`text_of`](Self::text_of), for comparing. It spares the test of character boundaries.
+    #[inline]
+    pub(super) fn bytes_of(&self, index: NodeIndex) -> &[u8] {
+        &self.text.as_bytes()[self.node(index).content.range()]
     }
 
     /// The children of a collection.

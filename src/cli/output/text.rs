@@ -1,6 +1,6 @@
 //! Findings as a compiler shows them.
 //!
-//! Colours are always written. The stream strips them where they are not wanted.
+//! Colours may always be written. The stream strips them where they are not wanted.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -37,12 +37,11 @@ pub(crate) fn error(error: &Error) -> String {
 
 pub(crate) fn write_findings(
     outcome: &Outcome,
-    width: usize,
+    renderer: &Renderer,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let renderer = Renderer::styled().term_width(width);
     for finding in outcome.findings() {
-        writeln!(out, "{}\n", render(finding, outcome, &renderer))?;
+        writeln!(out, "{}\n", render(finding, outcome, renderer))?;
     }
     Ok(())
 }

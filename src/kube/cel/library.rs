@@ -15,7 +15,7 @@
 //!
 //! A line `since N` says that the lines after it need Kubernetes 1.N. Any other line is a comment.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::str::Split;
 use std::sync::{LazyLock, OnceLock};
 
@@ -85,12 +85,12 @@ impl Overload {
 
 /// The functions of some tables, by name.
 pub(super) struct Library {
-    functions: BTreeMap<&'static str, Function>,
+    functions: HashMap<&'static str, Function>,
 }
 
 impl Library {
     fn new(tables: &[&'static str]) -> Self {
-        let mut functions: BTreeMap<_, Function> = BTreeMap::new();
+        let mut functions: HashMap<_, Function> = HashMap::new();
         let mut since = None;
 
         for line in tables.iter().flat_map(|table| table.lines()) {

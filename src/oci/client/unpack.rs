@@ -13,6 +13,7 @@ use crate::base::limits::{Limit, Limits};
 use crate::oci::image::{
     Contents, Descriptor, Flattener, ImageParts, IndexEntry, read_labels, total_size,
 };
+use crate::oci::registry::SMALL_BLOB;
 use crate::oci::store::{Address, Meter, Resolved, blocking, collect};
 use crate::olm::bundle::{Bundle, ImageInfo};
 use crate::olm::catalog::CONFIGS_LABEL;
@@ -134,6 +135,18 @@ impl Client {
             .check(Limit::ConfigBytes, parts.config.size)
             .map_err(|error| error.about("the config"))?;
         self.fetch(image, &parts.config).await
+    }
+
+    /// Reads an image's layers into the cache of recent content, if together they are as small as
+    /// those of most bundles. An image that runs is larger.
+    pub(crate) async fn prefetch_small_layers(&self, image: &Resolved) {
+        if let Some(parts) = image.root.image()
+            && image.store.repository().is_some()
+            && total_size(&parts.layers) <= SMALL_BLOB
+        {
+            // Whoever needs them asks again, and meets the failure then.
+            let _ = self.layers(image, parts).await;
+        }
     }
 
     async fn unpack_files(&self, image: &Resolved, wanted: FilesWanted) -> Result<Unpacked> {

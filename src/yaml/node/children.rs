@@ -12,39 +12,51 @@ const LONG_S: char = '\u{17f}';
 impl<'a> Node<'a> {
     /// The value of exactly this key, as untyped readers find it.
     pub(crate) fn get(self, key: &str) -> Self {
-        if self.entries().len() > MOST_SEARCHED {
+        let pairs = self.pairs();
+        if pairs.len() > MOST_SEARCHED {
             return self.greatest_entry_by(KnownBy::Key, key);
         }
 
-        match self.entries().find(|(name, _)| *name == key) {
-            Some((_, value)) => value,
-            None => self.absent_child(),
+        for &[written, value] in pairs {
+            if self.tree().bytes_of(written) == key.as_bytes() {
+                return Self::at(self.document, value);
+            }
         }
+        self.absent_child()
     }
 
     /// The value of a field of a Go type, whose name matches in any case.
     ///
     /// Of several spellings the greatest wins, since the keys are sorted before they are decoded.
     pub(crate) fn field(self, name: &str) -> Self {
-        if self.entries().len() > MOST_SEARCHED {
+        let pairs = self.pairs();
+        if pairs.len() > MOST_SEARCHED {
             return self.greatest_entry_by(KnownBy::KeyInLowerCase, &name.to_ascii_lowercase());
         }
 
-        let greatest = self
-            .entries()
-            .filter(|(key, _)| same_ignoring_case(key, name))
-            .max_by_key(|(key, _)| *key);
-
-        match greatest {
-            Some((_, value)) => value,
-            None => self.absent_child(),
+        let mut greatest_key: Option<&[u8]> = None;
+        let mut found = self.absent_child();
+        for &[key, value] in pairs {
+            let key = self.tree().bytes_of(key);
+            if names_field(key, name) && Some(key) > greatest_key {
+                greatest_key = Some(key);
+                found = Self::at(self.document, value);
+            }
         }
+        found
     }
 
     /// Takes one [`field`](Self::field) for each part of a path such as `spec.install.strategy`.
     pub(crate) fn fields(self, path: &str) -> Self {
-        // On paths this short, an array is searched faster than a character.
-        path.split(['.']).fold(self, Self::field)
+        let mut node = self;
+        let mut rest = path;
+
+        // Rules follow thousands of short paths, on which `split` costs more than the steps do.
+        while let Some(dot) = rest.bytes().position(|byte| byte == b'.') {
+            node = node.field(&rest[..dot]);
+            rest = &rest[dot + 1..];
+        }
+        node.field(rest)
     }
 
     /// A list's items; none for any other node.
@@ -56,8 +68,7 @@ impl<'a> Node<'a> {
 
     /// A mapping's keys and values in the file's order; none for any other node.
     pub(crate) fn entries(self) -> impl ExactSizeIterator<Item = (&'a str, Self)> + Clone {
-        let (pairs, _) = self.links_if(NodeKind::Map).as_chunks();
-        pairs
+        self.pairs()
             .iter()
             .map(move |&[key, value]| (self.tree().text_of(key), Self::at(self.document, value)))
     }
@@ -79,7 +90,7 @@ impl<'a> Node<'a> {
 
     /// Which of a mapping's values this is.
     pub(in crate::yaml) fn position_of_value(self, value: Self) -> Option<usize> {
-        let (pairs, _) = self.links_if(NodeKind::Map).as_chunks();
+        let pairs = self.pairs();
 
         // They are in the order of the file, unless keys are repeated or merged in.
         let in_order = pairs.binary_search_by_key(&value.index, |&[_, index]| index);
@@ -157,6 +168,12 @@ impl<'a> Node<'a> {
         table
     }
 
+    /// The nodes of each key and value of a mapping.
+    fn pairs(self) -> &'a [[NodeIndex; 2]] {
+        let (pairs, _) = self.links_if(NodeKind::Map).as_chunks();
+        pairs
+    }
+
     fn links_if(self, kind: NodeKind) -> &'a [NodeIndex] {
         if self.kind() == Some(kind) {
             self.tree().links_of(self.index)
@@ -177,15 +194,24 @@ impl<'a> Node<'a> {
 /// Go's match of a key to an ASCII field name, in which the Kelvin sign and the long s fold too.
 #[inline]
 pub(crate) fn same_ignoring_case(key: &str, name: &str) -> bool {
-    let first_difference = key
-        .bytes()
-        .zip(name.bytes())
-        .find(|(in_key, in_name)| !in_key.eq_ignore_ascii_case(in_name));
+    names_field(key.as_bytes(), name)
+}
 
-    match first_difference {
-        None => key.len() == name.len(),
-        Some((in_key, _)) => !in_key.is_ascii() && fold_to_ascii(key).eq_ignore_ascii_case(name),
+#[inline]
+fn names_field(key: &[u8], name: &str) -> bool {
+    if key.len() <= name.len() {
+        return key.eq_ignore_ascii_case(name.as_bytes());
     }
+
+    // A longer key can match only through those two signs, which take several bytes each.
+    let first_difference = std::iter::zip(key, name.as_bytes())
+        .find(|(in_key, in_name)| !in_key.eq_ignore_ascii_case(in_name));
+    first_difference.is_some_and(|(in_key, _)| !in_key.is_ascii() && folds_to(key, name))
+}
+
+#[cold]
+fn folds_to(key: &[u8], name: &str) -> bool {
+    fold_to_ascii(&String::from_utf8_lossy(key)).eq_ignore_ascii_case(name)
 }
 
 #[cold]

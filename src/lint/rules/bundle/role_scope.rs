@@ -90,19 +90,21 @@ pub(super) const ROLE_SCOPE: Rule = Rule {
 };
 
 fn role_scope(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
-    let cluster_wide = cluster_wide_rules(csv);
+    // Few bundles have such a rule, and only for those is it worked out what is granted.
+    let cluster_wide = LazyCell::new(|| cluster_wide_rules(csv));
+    let has_suspect = |rules: Node<'_>| {
+        let mut rules = rules.items();
+        rules.any(|rule| names_cluster_scoped(bundle, &PolicyRule::of(rule)))
+    };
 
     if csv.install_modes().any(|mode| mode != "AllNamespaces") {
-        let by_account: BTreeMap<&String, GrantedRights<'_>> = cluster_wide
-            .iter()
-            .map(|(account, rules)| (account, GrantedRights::by(rules)))
-            .collect();
+        let by_account = LazyCell::new(|| granted_by_account(&cluster_wide));
         let nothing = GrantedRights::default();
 
-        for entry in csv
-            .permission_entries()
-            .filter(|entry| !entry.is_cluster_wide)
-        {
+        for entry in csv.permission_entries() {
+            if entry.is_cluster_wide || !has_suspect(entry.rules()) {
+                continue;
+            }
             let granted = by_account
                 .get(&entry.account().fingerprint())
                 .unwrap_or(&nothing);
@@ -112,10 +114,32 @@ fn role_scope(bundle: &Bundle, csv: Csv<'_>, cx: &mut Context<'_>) {
 
     let granted = LazyCell::new(|| GrantedRights::by(cluster_wide.values().flatten()));
     for object in bundle.objects() {
-        if object.kind() == "Role" && !object.is_namesake() {
-            check_rules(bundle, object.root().field("rules"), &granted, cx);
+        let rules = object.root().field("rules");
+        if object.kind() == "Role" && !object.is_namesake() && has_suspect(rules) {
+            check_rules(bundle, rules, &granted, cx);
         }
     }
+}
+
+fn names_cluster_scoped(bundle: &Bundle, rule: &PolicyRule) -> bool {
+    rule.api_groups.iter().any(|group| {
+        let mut resources = rule.resources.iter();
+        resources.any(|resource| is_cluster_scoped(bundle, group, plural_of(resource)))
+    })
+}
+
+/// The `nodes` of `nodes/status`.
+fn plural_of(resource: &str) -> &str {
+    resource.split('/').next().unwrap_or_default()
+}
+
+fn granted_by_account(
+    rules: &BTreeMap<String, Vec<PolicyRule>>,
+) -> BTreeMap<&String, GrantedRights<'_>> {
+    rules
+        .iter()
+        .map(|(account, rules)| (account, GrantedRights::by(rules)))
+        .collect()
 }
 
 /// The rules of `clusterPermissions`, by the fingerprint of their account's name.
@@ -151,7 +175,7 @@ fn check_rules(
                 continue;
             };
 
-            let plural = resource.split('/').next().unwrap_or_default();
+            let plural = plural_of(resource);
             if is_cluster_scoped(bundle, group, plural)
                 && !verbs.iter().all(|verb| is_asked_in_namespace(verb, plural))
             {

@@ -183,9 +183,7 @@ pub(super) const NAME_CONFLICT: Rule = Rule {
 
 fn name_conflict(bundle: &Bundle, cx: &mut Context<'_>) {
     let claims: Vec<NameClaim<'_>> = bundle.crds().flat_map(NameClaim::all_of).collect();
-    let clashes = duplicates(&claims, |claim| {
-        (claim.crd.group(), claim.family, &claim.name)
-    });
+    let clashes = duplicates(&claims, |claim| (&claim.group, claim.family, &claim.name));
 
     for Duplicate { first, again } in clashes {
         let owner = first.crd.name().text();
@@ -205,6 +203,7 @@ fn name_conflict(bundle: &Bundle, cx: &mut Context<'_>) {
 /// A name that a CRD takes in its group.
 struct NameClaim<'a> {
     crd: Crd<'a>,
+    group: Cow<'a, str>,
     family: NameFamily,
     /// After defaulting, so `node` may be absent.
     name: Cow<'a, str>,
@@ -218,6 +217,7 @@ impl<'a> NameClaim<'a> {
         for (field, family) in SINGLE_NAMES {
             claims.push(Self {
                 crd,
+                group: crd.group(),
                 family,
                 name: crd.name_of(field),
                 node: names.field(field),
@@ -226,6 +226,7 @@ impl<'a> NameClaim<'a> {
         for node in names.field("shortNames").items() {
             claims.push(Self {
                 crd,
+                group: crd.group(),
                 family: NameFamily::Resource,
                 name: node.text(),
                 node,

@@ -3,8 +3,9 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use bytes::BytesMut;
+use bytes::{Bytes, BytesMut};
 use futures_util::TryStreamExt;
+use futures_util::future::join;
 use reqwest::header::{CONTENT_RANGE, CONTENT_TYPE};
 use reqwest::{Method, Response, StatusCode, Url};
 
@@ -14,7 +15,7 @@ use crate::base::hint::RegistryHint;
 use crate::base::reference::Algorithm;
 use crate::oci::image::Descriptor;
 use crate::oci::registry::failure::{Attempt, Failure, FailureKind};
-use crate::oci::registry::request::{Body, OpenBlob, Request, header_of};
+use crate::oci::registry::request::{Body, OpenBlob, Request, SMALL_BLOB, header_of};
 use crate::oci::registry::settings::UploadForm;
 use crate::oci::registry::urls;
 
@@ -98,7 +99,8 @@ fn form_to_try_after(form: UploadForm, failure: &Failure) -> Option<UploadForm> 
 
 impl<'a> BlobUpload<'a> {
     async fn try_once(&self, form: UploadForm, home: Option<&str>) -> Attempt<()> {
-        let response = match self.begin(form, home).await {
+        let (begun, content) = join(self.begin(form, home), self.read_ahead(form, home)).await;
+        let response = match begun {
             Ok(response) => response,
             Err(failure) if form == UploadForm::Post => return self.unless_stored(failure).await,
             Err(failure) => return Err(failure),
@@ -111,7 +113,11 @@ impl<'a> BlobUpload<'a> {
         }
 
         let mut upload = OpenUpload::opened_by(&response)?;
-        let Err(failure) = self.fill_and_close(&mut upload, form).await else {
+        let filled = match content {
+            Ok(content) => self.fill_and_close(&mut upload, form, content).await,
+            Err(error) => Err(error.into()),
+        };
+        let Err(failure) = filled else {
             return Ok(());
         };
 
@@ -121,6 +127,18 @@ impl<'a> BlobUpload<'a> {
             self.abandon(upload).await;
         }
         outcome
+    }
+
+    /// The content to send. A small blob is read while its upload is being opened, which saves a
+    /// round trip to its source. One that may be mounted is not read until it is needed.
+    async fn read_ahead(&self, form: UploadForm, home: Option<&str>) -> Result<Body<'a>> {
+        let follows_opening = matches!(form, UploadForm::Put | UploadForm::Patch);
+        if !follows_opening || home.is_some() || self.blob.size > SMALL_BLOB {
+            return Ok(self.content());
+        }
+
+        let pieces: Vec<Bytes> = (self.open)().try_collect().await?;
+        Ok(Body::Bytes(pieces.concat().into()))
     }
 
     /// Gives a failure back, unless only the answer was lost and the registry has the blob.
@@ -190,11 +208,16 @@ impl<'a> BlobUpload<'a> {
         }
     }
 
-    async fn fill_and_close(&self, upload: &mut OpenUpload, form: UploadForm) -> Attempt<()> {
+    async fn fill_and_close(
+        &self,
+        upload: &mut OpenUpload,
+        form: UploadForm,
+        content: Body<'a>,
+    ) -> Attempt<()> {
         let closing_body = match form {
-            UploadForm::Put | UploadForm::Post => self.content(),
+            UploadForm::Put | UploadForm::Post => content,
             UploadForm::Patch => {
-                let request = upload.patch_request(self.content()).storing(self.blob);
+                let request = upload.patch_request(content).storing(self.blob);
                 self.patch(upload, &request).await?;
                 Body::Empty
             }

@@ -1,5 +1,7 @@
 //! Looks into an image that the user named, to see what it is and what it needs.
 
+use futures_util::future::join;
+
 use super::catalog::{self, CatalogInput, PreparedCatalog};
 use super::image_kind::kind_of;
 use super::named::NamedImage;
@@ -39,7 +41,10 @@ pub(super) async fn look_into(
     }
 
     let client = &context.source_client;
-    let kind = kind_of(&image.content, client).await?;
+    // If it is a bundle, its files are read next. Asking for them now saves a round trip.
+    let prefetch = client.prefetch_small_layers(&image.content);
+    let (kind, ()) = join(kind_of(&image.content, client), prefetch).await;
+    let kind = kind?;
     if request.is_some() && kind != ImageKind::Catalog {
         return Err(Error::invalid("it is not a catalog").with_hint(MirrorHint::AddAsPlainImage));
     }
