@@ -183,7 +183,7 @@ impl Limits {
 
         let most = limit.definition().most;
         if amount > most {
-            let help = format!("the most is {most}");
+            let help = format!("the maximum is {most}");
             return Err(bad_setting(setting, "is too high").with_help(help));
         }
 

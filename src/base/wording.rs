@@ -77,7 +77,7 @@ pub(crate) fn closest<'a>(
     (edits <= tolerance).then_some(nearest)
 }
 
-/// A lower bound of the distance, which is far quicker to find: each ASCII character that `from` has
+/// A lower bound of the distance, which is far quicker to find. Each ASCII letter that `from` has
 /// more often than `to` takes an edit.
 fn fewest_edits(from: &str, to: &str) -> usize {
     let mut unmatched = [0_usize; 256];

@@ -282,7 +282,7 @@ pub(crate) fn annotation_faults(annotations: Node<'_>) -> Vec<Fault<'_>> {
     let bytes = annotation_bytes(annotations.entries());
     if bytes > MOST_ANNOTATION_BYTES {
         let message = format!(
-            "the annotations hold {bytes} bytes, where the most is {MOST_ANNOTATION_BYTES}"
+            "the annotations hold {bytes} bytes, but the maximum is {MOST_ANNOTATION_BYTES}"
         );
         faults.push(Fault::new(annotations, message));
     }

@@ -65,7 +65,7 @@ impl NameSpelling {
         let longest = self.longest;
         if length > longest {
             return Some(format!(
-                "is {length} characters long, where the most is {longest}"
+                "is {length} characters long, but the maximum is {longest}"
             ));
         }
         None

@@ -66,12 +66,13 @@ impl MirrorHint {
         let words = match self {
             Self::DropScheme => "leave it out; for plain HTTP, call `Client::use_http`",
             Self::AllowMoreComponents => {
-                "allow more, shorten the prefix, or call `Mirror::single_repository`"
+                "allow more path components, shorten the prefix, or call \
+                 `Mirror::single_repository`"
             }
             Self::KeepHost => "`Mirror::keep_host` keeps them apart",
             Self::SeparateClaimants => {
-                "nothing was written; part them with `Mirror::keep_host` or a deeper path, or \
-                 exclude one"
+                "nothing was written; keep them apart with `Mirror::keep_host` or a deeper path, \
+                 or exclude one"
             }
             Self::NameOnImport => "choose the names when you mirror it to a registry",
             Self::AddAsPlainImage => "add other images with `Mirror::source`",

@@ -7,12 +7,12 @@ pub(super) fn words(hint: &MirrorHint) -> String {
         MirrorHint::GiveDestination => "add `--to HOST[/PREFIX]` or `--to oci:DIR`",
         MirrorHint::DropScheme => "leave it out; for plain HTTP, pass `--dest-use-http`",
         MirrorHint::AllowMoreComponents => {
-            "allow more, shorten the prefix, or pass `--single-repository`"
+            "allow more path components, shorten the prefix, or pass `--single-repository`"
         }
         MirrorHint::KeepHost => "`--keep-host` keeps them apart",
         MirrorHint::SeparateClaimants => {
-            "nothing was written; part them with `--keep-host` or a deeper path, leave out the \
-             tags of NAME:TAG@DIGEST with `--drop-pinned-tags`, or `--exclude` one"
+            "nothing was written; keep them apart with `--keep-host` or a deeper path, leave out \
+             the tags of NAME:TAG@DIGEST with `--drop-pinned-tags`, or `--exclude` one"
         }
         MirrorHint::NameOnImport => {
             "give the flags for names and cluster files when you mirror it to a registry"
@@ -36,13 +36,15 @@ pub(super) fn words(hint: &MirrorHint) -> String {
              too"
         }
 
-        MirrorHint::FixBundleOrExclude => "fix the bundle, or go without that image by `--exclude`",
+        MirrorHint::FixBundleOrExclude => {
+            "fix the bundle, or leave that image out with `--exclude`"
+        }
         MirrorHint::FixNeedOrExclude => {
-            "fix that and run the command again, or go without by `--exclude`"
+            "fix that and run the command again, or leave out what failed with `--exclude`"
         }
         MirrorHint::RetryOrStartAfresh => {
             "run the command again once it can be read; `--no-upgrade-paths` goes on without it, \
-             and may strand installed operators"
+             and may leave installed operators with no upgrade"
         }
         MirrorHint::ExportSinceRecord => {
             "export again with `--since` and this import's record.json, which keeps a path if the \

@@ -15,12 +15,12 @@ fn shown_edit(edit: Edit) -> String {
     match edit {
         Edit::Set(part, pointer, yaml) => shown_value(part, &part.steps(pointer), yaml),
         Edit::Remove(part, pointer) => {
-            format!("# {}, without {}", part.file, route(&part.steps(pointer)))
+            format!("# {} has no {}", part.file, route(&part.steps(pointer)))
         }
         Edit::Write(path, "") => format!("# {path} is empty"),
         Edit::Write(path, text) => format!("# {path}\n{text}"),
         Edit::Example(spec) => format!("# The example in alm-examples\nspec: {spec}"),
-        Edit::Delete(path) => format!("# There is no {path}"),
+        Edit::Delete(path) => format!("# The bundle lacks {path}"),
         Edit::Copy(from, to) => format!("# {to} is a copy of {from}"),
         Edit::Move(from, to) => format!("# {from} is moved to {to}"),
         Edit::RandomData(bytes) => format!("# A ConfigMap holds {bytes} bytes of random text"),
@@ -40,7 +40,7 @@ fn shown_edit(edit: Edit) -> String {
         Edit::OlmV1 => "# With --olm v1".into(),
         Edit::WatchNamespace(name) => format!("# With --watch-namespace {name}"),
         Edit::Select(selector) => format!("# With --select-optional {selector}"),
-        Edit::K8sVersion(version) => format!("# For Kubernetes {version}"),
+        Edit::K8sVersion(version) => format!("# With --k8s-version {version}"),
         Edit::IndexFile(Some(text)) => {
             format!("# The Dockerfile that index-path names has: {text}")
         }
@@ -55,8 +55,8 @@ fn shown_edit(edit: Edit) -> String {
         Edit::External(output) => format!("# An external validator prints:\n{output}"),
         Edit::OtherVersion(name) => format!("# The package has a second version, {name}"),
         Edit::Previous([]) => "# The previous version is the clean bundle, as 1.1.0".into(),
-        Edit::Previous(edits) => format!("# The previous version has:\n{}", commented(edits)),
-        Edit::Sibling(edits) => format!("# Another bundle of the run has:\n{}", commented(edits)),
+        Edit::Previous(edits) => of_other_bundle("In the previous version", edits),
+        Edit::Sibling(edits) => of_other_bundle("In another bundle of the run", edits),
         Edit::Platforms(platforms) => format!(
             "# The operator's image is built for {}",
             list(platforms, "and")
@@ -80,11 +80,16 @@ fn shown_edit(edit: Edit) -> String {
             format!("# A catalog's image runs with --cache-dir={directory}, and has nothing there")
         }
         Edit::Cluster("") => {
-            "# The cluster has OLM, and the namespace a group for all namespaces".into()
+            "# The cluster has OLM, and the namespace has an OperatorGroup for all namespaces"
+                .into()
         }
         Edit::Cluster(object) => format!("# On the cluster\n{object}"),
-        Edit::ByHand => "# With --by-hand".into(),
-        Edit::Unserved(resource) => format!("# The cluster has no {resource}"),
+        Edit::ByHand => {
+            "# With --by-hand, so that no install plan creates what the CSV needs".into()
+        }
+        Edit::Unserved(resource) => format!(
+            "# The cluster lacks the resource `{resource}`, or the object of it that is needed"
+        ),
         Edit::Forbidden(resource) => format!("# The user may not read {resource}"),
         Edit::ContainerTool(tool) => format!("# With --optional-values container-tools={tool}"),
     }
@@ -110,12 +115,15 @@ fn shown_value(part: Part, steps: &[String], yaml: &str) -> String {
     }
 }
 
-/// The edits to another bundle, which must not be taken for this one's.
-fn commented(example: Example) -> String {
-    shown(example)
-        .lines()
-        .map(|line| format!("#   {}\n", line.trim_start_matches("# ")))
-        .collect()
+/// Each heading says which bundle is meant, so that no edit is taken for this one's.
+fn of_other_bundle(which: &str, example: Example) -> String {
+    let mut text = String::new();
+    for edit in example {
+        let shown = shown_edit(*edit);
+        let without_mark = shown.trim_start_matches("# ").trim_end();
+        text.push_str(&format!("# {which}: {without_mark}\n"));
+    }
+    text
 }
 
 /// As in `spec.versions[0].name`.

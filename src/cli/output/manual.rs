@@ -10,6 +10,7 @@ use crate::base::wording::list;
 use crate::lint::rule::example::Example;
 use crate::lint::rule::{Check, ForV1, Optional, Rule, When};
 use crate::lint::rules::rules;
+use crate::olm::install::OlmVersion;
 
 pub(crate) fn sorted_rules() -> Vec<&'static Rule> {
     let mut sorted: Vec<&Rule> = rules().collect();
@@ -72,6 +73,9 @@ pub(crate) fn write_explanation(rule: &Rule, out: &mut dyn Write) -> io::Result<
     writeln!(out, "{BOLD}{}{BOLD:#} ({})", rule.id, rule.severity)?;
     writeln!(out, "{}.\n", rule.summary)?;
     writeln!(out, "{}\n", rule.reason)?;
+    if let Some(outcome) = outcome_on_cluster(rule) {
+        writeln!(out, "On a cluster, {outcome}.")?;
+    }
     writeln!(out, "What to do: {}.", rule.help)?;
     if let Some(fix) = rule.fix {
         writeln!(out, "What `validate --fix` does. {fix}")?;
@@ -119,6 +123,16 @@ fn olm_versions(rule: &Rule) -> &'static [&'static str] {
         ForV1::Silent => &["v0"],
         ForV1::Same | ForV1::OnLoadedObjects | ForV1::Instead(_) => &["v0", "v1"],
     }
+}
+
+/// What users would see, if that is the same for all of the rule's findings.
+pub(super) fn outcome_on_cluster(rule: &Rule) -> Option<String> {
+    let olm = if rule.check.needs_v1() {
+        OlmVersion::V1
+    } else {
+        OlmVersion::V0
+    };
+    Some(rule.fate?.described(olm))
 }
 
 /// Completes "Runs in …".

@@ -86,7 +86,7 @@ pub(in crate::cli) fn write_summary(report: &MirrorReport, out: &mut dyn Write) 
     if report.bytes_left_out > 0 {
         write!(
             out,
-            ", and the far side has {}",
+            ", and {} left out, which the mirror has already",
             HumanBytes(report.bytes_left_out)
         )?;
     }

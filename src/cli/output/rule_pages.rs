@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::manual::{first_shown, sorted_rules, when};
+use super::manual::{first_shown, outcome_on_cluster, sorted_rules, when};
 use crate::lint::rule::Rule;
 
 pub(crate) const GENERATED: &str = "<!-- Written by `make docs`. Do not edit. -->";
@@ -205,6 +205,9 @@ fn write_rule(heading: &str, rule: &Rule, out: &mut dyn Write) -> io::Result<()>
     writeln!(out, "{}. {}\n", rule.summary, rule.reason)?;
     writeln!(out, "- Severity: {}", rule.severity)?;
     writeln!(out, "- Runs in: {}", when(rule))?;
+    if let Some(outcome) = outcome_on_cluster(rule) {
+        writeln!(out, "- On a cluster, {outcome}")?;
+    }
     if let Some(fix) = rule.fix {
         writeln!(out, "- What `validate --fix` does. {fix}")?;
     }

@@ -5,6 +5,7 @@ use super::analysis::{Analysis, RefusedExpression, Topic, VersionNeed};
 use super::cel_types::{self, SchemaDeclarations};
 use super::keywords::Schema;
 use super::structure::PlacedSchema;
+use crate::base::wording::{list, quote};
 use crate::kube::cel::{self, CelRefusal, Compiled, OldSelf, SelfDeclaration, Type};
 use crate::yaml::Node;
 
@@ -48,7 +49,7 @@ pub(super) fn check(root: Node<'_>, holders: &[PlacedSchema<'_>], analysis: &mut
     let total = compiler.analysis.total_cost;
     if total > BUDGET_FOR_A_SCHEMA && !compiler.has_costly_rule {
         let message = format!(
-            "the rules' estimated costs add up to {total}, where the most is {BUDGET_FOR_A_SCHEMA}"
+            "the rules' estimated costs add up to {total}, but the maximum is {BUDGET_FOR_A_SCHEMA}"
         );
         analysis.fault(Topic::CelCost, root, message);
     }
@@ -154,7 +155,7 @@ impl RuleCompiler<'_> {
         let message = if cost >= BOUNDLESS {
             "the expression's estimated cost has no bound".to_owned()
         } else {
-            format!("the rule's estimated cost is {cost}, where the most is {BUDGET_FOR_A_RULE}")
+            format!("the rule's estimated cost is {cost}, but the maximum is {BUDGET_FOR_A_RULE}")
         };
         self.has_costly_rule = true;
         self.analysis.fault(Topic::CelCost, expression, message);
@@ -180,8 +181,8 @@ impl RuleCompiler<'_> {
 
         let reason = entry.get("reason");
         if reason.is_set() && !REASONS.contains(&reason.str()) {
-            let fault = "is none of FieldValueInvalid, -Forbidden, -Required and -Duplicate";
-            self.field_fault(entry, "reason", fault);
+            let fault = format!("must be {}", list(REASONS.map(quote), "or"));
+            self.field_fault(entry, "reason", &fault);
         }
 
         if schema_at(holder, entry.get("fieldPath").str()).is_none() {

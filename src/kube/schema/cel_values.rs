@@ -109,7 +109,7 @@ impl<'a, 'b> RuleRunner<'a, 'b> {
             let shown = entry.get("message").as_str().unwrap_or(rule.str());
             let message = match self.verdict(entry, schema.node, || CelValue::clone(&own)) {
                 RuleVerdict::Holds => continue,
-                RuleVerdict::Broken => format!("it breaks the rule {}", quote(shown)),
+                RuleVerdict::Broken => format!("this value breaks the rule {}", quote(shown)),
                 RuleVerdict::Fails(cause) => {
                     format!("the rule {} fails, since {cause}", quote(shown))
                 }

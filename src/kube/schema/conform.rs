@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::effort::{Effort, STEPS_TO_KEEP};
 use super::instance::Instance;
 use super::keywords::{Schema, items_of};
-use crate::base::wording::quote;
+use crate::base::wording::{list, quote};
 use crate::kube::formats;
 use crate::kube::metadata::Fault;
 use crate::yaml::{Node, NodeKind};
@@ -134,15 +134,12 @@ impl<'a> Conformance<'a, '_> {
             return;
         }
 
-        let names: Vec<&str> = choices
-            .items()
-            .take(MOST_CHOICES_SHOWN)
-            .filter_map(Node::as_written)
-            .collect();
-        self.fault(
-            instance,
-            &format!("must be one of {}", quote(&names.join(", "))),
-        );
+        let shown = choices.items().take(MOST_CHOICES_SHOWN);
+        let mut names: Vec<String> = shown.filter_map(Node::as_written).map(quote).collect();
+        if names.len() < choices.items().len() {
+            names.push("another value of its `enum`".to_owned());
+        }
+        self.fault(instance, &format!("must be {}", list(names, "or")));
     }
 
     fn is_among(&mut self, value: Node<'a>, choices: Node<'a>) -> bool {
@@ -164,16 +161,20 @@ impl<'a> Conformance<'a, '_> {
             return;
         };
 
-        if let Some(bound) = schema.get("minimum").as_f64()
-            && (number < bound || (number == bound && schema.get("exclusiveMinimum").is_true()))
-        {
-            self.fault(instance, &format!("is beyond its minimum, {bound}"));
+        if let Some(bound) = schema.get("minimum").as_f64() {
+            if number <= bound && schema.get("exclusiveMinimum").is_true() {
+                self.fault(instance, &format!("must be above {bound}"));
+            } else if number < bound {
+                self.fault(instance, &format!("must be at least {bound}"));
+            }
         }
 
-        if let Some(bound) = schema.get("maximum").as_f64()
-            && (number > bound || (number == bound && schema.get("exclusiveMaximum").is_true()))
-        {
-            self.fault(instance, &format!("is beyond its maximum, {bound}"));
+        if let Some(bound) = schema.get("maximum").as_f64() {
+            if number >= bound && schema.get("exclusiveMaximum").is_true() {
+                self.fault(instance, &format!("must be below {bound}"));
+            } else if number > bound {
+                self.fault(instance, &format!("must be at most {bound}"));
+            }
         }
 
         if let Some(factor) = schema.get("multipleOf").as_f64()

@@ -54,7 +54,9 @@ impl Optional {
             Self::Capabilities => "The capability level",
             Self::Categories => "The OperatorHub categories",
             Self::Hub => "The three above in one (deprecated)",
-            Self::Community => "Version caps for bundles with APIs removed in 1.22 (deprecated)",
+            Self::Community => {
+                "OpenShift limits for bundles with APIs removed in 1.22 (deprecated)"
+            }
             Self::DeprecatedApis => "APIs that Kubernetes has removed",
             Self::GoodPractices => "Resource requests, descriptions, names and rights",
             Self::Multiarch => "The platforms of the operator's images",

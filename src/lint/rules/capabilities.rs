@@ -17,6 +17,8 @@ const UNKNOWN: Rule = Rule {
     id: "capabilities/unknown",
     when: When::Selected(&[Optional::Capabilities, Optional::Hub]),
     summary: "The capability level is none of the five",
+    reason: "OperatorHub shows the level on the operator's page, and filters by it. The bundle \
+             installs, but a submission is refused.",
     help: "name one level, exactly as it is spelt here",
     check: Check::Csv(unknown),
     fails: &[&[CSV_ANNOTATIONS.set("capabilities", "Autopilot")]],

@@ -36,6 +36,8 @@ fn require_fields(entry: Node<'_>, role: &str, fields: &[&str], cx: &mut Context
 const PROVIDER_MISSING: Rule = Rule {
     id: "hub/provider-missing",
     summary: "The CSV names no provider",
+    reason: "OperatorHub shows who provides each operator. The bundle installs, but a submission \
+             is refused.",
     help: "set `spec.provider.name` to whoever publishes the operator",
     check: Check::Csv(provider_missing),
     fails: &[
@@ -56,6 +58,8 @@ fn provider_missing(csv: Csv<'_>, cx: &mut Context<'_>) {
 const MAINTAINER_INCOMPLETE: Rule = Rule {
     id: "hub/maintainer-incomplete",
     summary: "A maintainer lacks a name or an email address",
+    reason: "OperatorHub shows both on the operator's page. The bundle installs, but a submission \
+             is refused.",
     help: "give both `name` and `email`",
     check: Check::Csv(maintainer_incomplete),
     fails: &[&[CSV.set("/spec/maintainers", "[{name: Acme}]")]],
@@ -78,6 +82,8 @@ fn maintainer_incomplete(csv: Csv<'_>, cx: &mut Context<'_>) {
 const MAINTAINER_EMAIL_INVALID: Rule = Rule {
     id: "hub/maintainer-email-invalid",
     summary: "A maintainer's email address is malformed",
+    reason: "Users could not write to the maintainer. The bundle installs, but OperatorHub refuses \
+             a submission.",
     help: "give one address, without `mailto:`",
     check: Check::Csv(maintainer_email_invalid),
     fails: &[&[CSV.set("/spec/maintainers/0/email", "operators at acme.example")]],
@@ -99,6 +105,8 @@ fn maintainer_email_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
 const LINK_INCOMPLETE: Rule = Rule {
     id: "hub/link-incomplete",
     summary: "A link lacks a name or a URL",
+    reason: "OperatorHub lists each link by its name on the operator's page. The bundle installs, \
+             but a submission is refused.",
     help: "give both `name` and `url`",
     check: Check::Csv(link_incomplete),
     fails: &[&[CSV.set("/spec/links", "[{url: 'https://acme.example'}]")]],
@@ -115,6 +123,8 @@ fn link_incomplete(csv: Csv<'_>, cx: &mut Context<'_>) {
 const LINK_URL_INVALID: Rule = Rule {
     id: "hub/link-url-invalid",
     summary: "A link's URL is malformed",
+    reason: "The link on the operator's page would lead nowhere. The bundle installs, but \
+             OperatorHub refuses a submission.",
     help: "write the whole URL, from `https://` on",
     check: Check::Csv(link_url_invalid),
     fails: &[&[CSV.set("/spec/links/0/url", "acme.example/widgets")]],
@@ -135,6 +145,8 @@ fn link_url_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
 const VERSION_MISSING: Rule = Rule {
     id: "hub/version-missing",
     summary: "The CSV has no version, or the placeholder 0.0.0",
+    reason: "OperatorHub lists an operator's releases by their versions. The bundle installs, but \
+             a submission is refused.",
     help: "set `spec.version`",
     check: Check::Csv(version_missing),
     fails: &[
@@ -210,6 +222,8 @@ fn icon_count(csv: Csv<'_>, cx: &mut Context<'_>) {
 const ICON_INCOMPLETE: Rule = Rule {
     id: "hub/icon-incomplete",
     summary: "The icon lacks its data or its media type",
+    reason: "OperatorHub cannot show the icon without both. The bundle installs, but a submission \
+             is refused.",
     help: "give both `base64data` and `mediatype`, or remove `spec.icon`",
     check: Check::Csv(icon_incomplete),
     fails: &[&[CSV.set("/spec/icon", "[{mediatype: '', base64data: ''}]")]],
@@ -226,6 +240,8 @@ fn icon_incomplete(csv: Csv<'_>, cx: &mut Context<'_>) {
 const ICON_MEDIATYPE: Rule = Rule {
     id: "hub/icon-mediatype",
     summary: "The icon is not a GIF, JPEG, PNG or SVG",
+    reason: "OperatorHub shows icons of these four types only. The bundle installs, but a \
+             submission is refused.",
     help: "convert the icon, or correct its media type",
     check: Check::Csv(icon_mediatype),
     fails: &[&[CSV.set("/spec/icon/0/mediatype", "image/jpg")]],

@@ -39,7 +39,6 @@ const SECOND_CHANNEL: Edit = PACKAGE.set(
 
 /// The base of rules about the package manifest alone.
 const MANIFEST_RULE: Rule = Rule {
-    reason: "No catalog can be built from the package.",
     yields_to: &["package/manifest-unparsable"],
     passes: &[&[VALID]],
     ..Rule::ERROR
@@ -65,6 +64,7 @@ fn in_channels<'a>(
 const MANIFEST_UNPARSABLE: Rule = Rule {
     id: "package/manifest-unparsable",
     summary: "The package manifest is malformed",
+    reason: "It names the package and its channels, so no catalog can be built without it.",
     help: "give `packageName`, `defaultChannel`, and `channels` as a list of `name` and \
            `currentCSV`",
     yields_to: &[],
@@ -83,7 +83,8 @@ fn manifest_unparsable(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
 const MANIFEST_MULTIPLE: Rule = Rule {
     id: "package/manifest-multiple",
     summary: "The directory has two package manifests",
-    help: "keep one",
+    reason: "One directory is one package, and no tool can tell which manifest is meant.",
+    help: "delete one of the two files, or move it to a directory of its own",
     check: Check::Package(manifest_multiple),
     fails: &[&[VALID, Edit::Copy(PACKAGE.file, "widgets.package.yaml")]],
     ..MANIFEST_RULE
@@ -100,6 +101,7 @@ fn manifest_multiple(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
 const NAME_MISSING: Rule = Rule {
     id: "package/name-missing",
     summary: "The package manifest has no `packageName`",
+    reason: "Users subscribe to the package by this name, so no catalog can be built without it.",
     help: "set `packageName`",
     check: Check::Package(name_missing),
     fails: &[&[VALID, PACKAGE.remove("packageName")]],
@@ -116,6 +118,8 @@ fn name_missing(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
 const CHANNELS_MISSING: Rule = Rule {
     id: "package/channels-missing",
     summary: "The package manifest has no channel",
+    reason: "Users subscribe to a channel, so nothing could be installed. No catalog can be built \
+             from the package.",
     help: "add `channels`, each with a `name` and a `currentCSV`",
     check: Check::Package(channels_missing),
     fails: &[&[VALID, PACKAGE.set("channels", "[]")]],
@@ -132,6 +136,8 @@ fn channels_missing(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
 const DEFAULT_CHANNEL_MISSING: Rule = Rule {
     id: "package/default-channel-missing",
     summary: "A package with several channels has no default",
+    reason: "A Subscription that names no channel gets the default one. No catalog can be built \
+             from the package without it.",
     help: "set `defaultChannel`",
     check: Check::Package(default_channel_missing),
     fails: &[&[VALID, SECOND_CHANNEL, PACKAGE.remove("defaultChannel")]],
@@ -149,6 +155,8 @@ fn default_channel_missing(package: &PackageDirectory<'_>, cx: &mut Context<'_>)
 const CHANNEL_NAME_MISSING: Rule = Rule {
     id: "package/channel-name-missing",
     summary: "A channel has no name",
+    reason: "A Subscription names its channel, so nobody could use this one. No catalog can be \
+             built from the package.",
     help: "set the channel's `name`",
     check: Check::Package(|package, cx| require_in_channels(package, "name", cx)),
     fails: &[&[
@@ -161,6 +169,8 @@ const CHANNEL_NAME_MISSING: Rule = Rule {
 const CURRENT_CSV_MISSING: Rule = Rule {
     id: "package/current-csv-missing",
     summary: "A channel has no `currentCSV`",
+    reason: "`currentCSV` is the version that a channel installs. Without it, no catalog can be \
+             built from the package.",
     help: "set it to the name of the channel's newest CSV",
     check: Check::Package(|package, cx| require_in_channels(package, "currentCSV", cx)),
     fails: &[&[VALID, PACKAGE.set("/channels/-", "{name: fast}")]],
@@ -178,7 +188,9 @@ fn require_in_channels(package: &PackageDirectory<'_>, field: &'static str, cx: 
 const CHANNEL_DUPLICATE: Rule = Rule {
     id: "package/channel-duplicate",
     summary: "Two channels have the same name",
-    help: "keep one of them",
+    reason: "A Subscription names its channel, so each name must lead to one. No catalog can be \
+             built from the package.",
+    help: "remove one of the two channels, or rename it",
     check: Check::Package(channel_duplicate),
     fails: &[&[VALID, SECOND_CHANNEL, SECOND_CHANNEL]],
     passes: &[&[VALID, SECOND_CHANNEL]],
@@ -196,6 +208,8 @@ fn channel_duplicate(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
 const DEFAULT_CHANNEL_UNKNOWN: Rule = Rule {
     id: "package/default-channel-unknown",
     summary: "The default channel is not one of the package's",
+    reason: "A Subscription that names no channel would get nothing. No catalog can be built from \
+             the package.",
     help: "name one of the channels",
     check: Check::Package(default_channel_unknown),
     fails: &[&[VALID, PACKAGE.set("defaultChannel", "fast")]],

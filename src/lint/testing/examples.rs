@@ -1,6 +1,6 @@
 //! What holds for every rule and its examples. `snapshots` has the text of the findings.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::pointer;
@@ -118,6 +118,20 @@ fn rules_are_named_once_and_documented() {
             );
         }
     }
+}
+
+#[test]
+fn few_rules_share_a_reason() {
+    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for rule in rules() {
+        by_reason.entry(rule.reason).or_default().push(rule.id);
+    }
+
+    by_reason.retain(|_, ids| ids.len() > 5);
+    assert!(
+        by_reason.is_empty(),
+        "say why each of these matters: {by_reason:#?}"
+    );
 }
 
 /// Replaces each value of the fixture in turn by one of every other type.

@@ -81,7 +81,7 @@ fn choose<'a>(images: &'a [Value], name: Option<&str>) -> Result<&'a Value> {
         .take(MOST_NAMES_OFFERED)
         .map(|name| name.to_string())
         .collect();
-    let message = format!("{} images there fit", matching.len());
+    let message = format!("{} images there match", matching.len());
     let help = format!("add a colon and one of: {}", offered.join(", "));
     Err(Error::new(ErrorKind::NotFound, message).with_help(help))
 }

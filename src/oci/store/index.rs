@@ -121,7 +121,7 @@ impl Index {
             .iter()
             .any(|other| other["digest"] != first["digest"])
         {
-            let error = Error::invalid(format!("{} images there fit", matching.len()));
+            let error = Error::invalid(format!("{} images there match", matching.len()));
             return Err(error.with_help(self.offer_of_names()));
         }
         LayoutEntry::from_json(first)
@@ -246,5 +246,5 @@ fn answers_to(entry: &Value, wanted: &str) -> bool {
 
 fn malformed() -> Error {
     Error::corrupt("its index.json is malformed")
-        .with_help("restore that file, or remove the whole and fill it again")
+        .with_help("restore that file, or delete the layout and write it again")
 }

@@ -331,7 +331,7 @@ fn an_earlier_catalog_that_cannot_be_read_is_not_taken_for_none() {
 
     site.mirror_to(&front.host, "--heads-only --no-upgrade-paths")
         .ok()
-        .tells("may be stranded");
+        .tells("may get no upgrade");
     assert_eq!(site.offered(), "app.v4");
 }
 
@@ -469,7 +469,7 @@ fn a_flaw_that_stops_every_server_is_refused_beside_one_that_does_not() {
     site.publish(&[two_heads.with_entry(2, "skipRange", "<v2.0.0")]);
 
     site.mirror("")
-        .fails("having 1 error: nothing replaces or skips");
+        .fails("1 error, so its server would not start: nothing replaces or skips");
 }
 
 #[test]
@@ -480,5 +480,5 @@ fn a_directory_with_such_a_flaw_is_for_its_owner_to_fix() {
     user.write("index/catalog.json", text);
 
     user.run("mirror index --to oci:usb --exclude localhost/app")
-        .fails("would not serve");
+        .fails("its server would not start");
 }

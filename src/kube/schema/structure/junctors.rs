@@ -32,7 +32,8 @@ impl Structure<'_> {
             }
         }
         if let Some(metadata) = schema.property("metadata") {
-            let message = "a junctor cannot constrain a property named `metadata`";
+            let message =
+                "`metadata` cannot be constrained inside `allOf`, `anyOf`, `oneOf` or `not`";
             self.fault(Topic::Junctor, metadata.key(), message);
         }
 
@@ -63,7 +64,8 @@ impl Structure<'_> {
         match declaration {
             Some(declaration) => self.check_declared_outside(constraint, &Schema::of(declaration)),
             None => {
-                let message = "this is constrained in a junctor, but not declared outside it";
+                let message =
+                    "this field is declared only inside `allOf`, `anyOf`, `oneOf` or `not`";
                 self.fault(Topic::Junctor, constraint.key(), message);
             }
         }

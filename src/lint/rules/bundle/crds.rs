@@ -31,7 +31,7 @@ pub(super) const CRD_DUPLICATE: Rule = Rule {
     id: "bundle/crd-duplicate",
     summary: "Two CRDs define the same group, version and kind",
     reason: "operator-sdk refuses the bundle; on a cluster one would overwrite the other.",
-    help: "keep one of them",
+    help: "delete one of the two files",
     check: Check::Bundle(crd_duplicate),
     for_v1: ForV1::Instead(Check::Refusals(RefusalKind::CrdDuplicate)),
     fails: &[&[Edit::Copy(CRD.file, "manifests/widgets.crd.yaml")]],

@@ -23,6 +23,8 @@ fn channels<'a>(packages: &Packages<'a>) -> impl Iterator<Item = &'a Channel> {
 const CHANNEL_CYCLE: Rule = Rule {
     id: "catalog/channel-cycle",
     summary: "Entries of a channel replace or skip each other in a circle",
+    reason: "Upgrades would never end at a newest version. opm refuses the whole catalog, and its \
+             pod never serves.",
     help: "let each entry replace or skip older ones only",
     check: Check::Catalog(channel_cycle),
     fails: &[
@@ -66,6 +68,8 @@ fn channel_cycle(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'
 const CHANNEL_HEADS: Rule = Rule {
     id: "catalog/channel-heads",
     summary: "A channel has several heads",
+    reason: "The head is the entry that no other replaces or skips, and is what a new Subscription \
+             installs. With several, opm refuses the whole catalog.",
     help: "let the newest entry replace or skip the others; a `skipRange` does not count",
     check: Check::Catalog(channel_heads),
     fails: &[&[Edit::Catalog(
@@ -102,6 +106,8 @@ fn channel_heads(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'
 const ENTRY_STRANDED: Rule = Rule {
     id: "catalog/entry-stranded",
     summary: "An entry is neither on the `replaces` chain of its channel's head, nor skipped",
+    reason: "Users of that version could never upgrade. opm refuses the whole catalog, and its pod \
+             never serves.",
     help: "let an entry on that chain replace or skip it",
     check: Check::Catalog(entry_stranded),
     fails: &[&[Edit::Catalog(

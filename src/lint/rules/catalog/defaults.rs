@@ -5,7 +5,6 @@ use crate::lint::rules::shared::prelude::*;
 
 pub(super) const CATALOG_ERROR: Rule = Rule {
     when: When::Applicable,
-    reason: "opm refuses the whole catalog, so its pod never starts to serve.",
     passes: &[&[Edit::Catalog("")]],
     ..Rule::ERROR
 };

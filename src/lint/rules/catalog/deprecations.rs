@@ -9,6 +9,8 @@ pub(super) const RULES: &[Rule] = &[DEPRECATION_UNKNOWN];
 const DEPRECATION_UNKNOWN: Rule = Rule {
     id: "catalog/deprecation-unknown",
     summary: "A deprecation refers to nothing in its package",
+    reason: "No user would see the message. opm refuses the whole catalog, and its pod never \
+             serves.",
     help: "give `olm.bundle` or `olm.channel` with a `name`, or `olm.package` with none",
     check: Check::Catalog(deprecation_unknown),
     fails: &[&[Edit::Catalog(

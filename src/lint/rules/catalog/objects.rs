@@ -24,6 +24,8 @@ fn report_faults(catalog: &CatalogOutline, kind: FaultKind, cx: &mut Context<'_>
 const UNPARSABLE: Rule = Rule {
     id: "catalog/unparsable",
     summary: "A file of the catalog is not a stream of JSON objects or YAML documents",
+    reason: "opm reads every file of the directory, even a README. One that does not parse makes \
+             it refuse the whole catalog.",
     help: "fix it; if it is no part of the catalog, list it in `.indexignore`",
     check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Syntax, cx)),
     fails: &[
@@ -36,6 +38,7 @@ const UNPARSABLE: Rule = Rule {
 const FIELD_INVALID: Rule = Rule {
     id: "catalog/field-invalid",
     summary: "An object lacks a field that its schema requires, or has a malformed one",
+    reason: "One malformed object makes opm refuse the whole catalog, so its pod never serves.",
     help: "give the field as its schema has it; `bundle add` writes a bundle's entry, and \
            `.indexignore` lists files that are no part of the catalog",
     check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Field, cx)),
@@ -104,7 +107,7 @@ const STRAY_SPACE: Rule = Rule {
     summary: "A key or a word has a no-break or zero-width space",
     reason: "It comes with text that is copied from a page. It counts as a letter, so the key is \
              ignored, or the name matches nothing.",
-    help: "type the line again",
+    help: "delete the invisible character, or type the line again",
     yields_to: &[],
     check: Check::Catalog(|catalog, _, cx| report_faults(catalog, FaultKind::Space, cx)),
     fails: &[&[Edit::Catalog("{schema: acme.note, \u{a0}package: widget}")]],

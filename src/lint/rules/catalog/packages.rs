@@ -37,8 +37,10 @@ fn entries_of<'a>(package: &'a Package<'a>) -> impl Iterator<Item = &'a ChannelE
 
 const DUPLICATE: Rule = Rule {
     id: "catalog/duplicate",
-    summary: "A package, channel, bundle, version, entry or list of deprecations stands twice",
-    help: "keep one",
+    summary: "A package, channel, bundle, version, entry or list of deprecations appears twice",
+    reason: "opm cannot tell which of the two is meant. It refuses the whole catalog, and its pod \
+             never serves.",
+    help: "remove one of the two, or give it another name or version",
     check: Check::Catalog(duplicate),
     fails: &[
         &[Edit::Catalog(
@@ -95,6 +97,8 @@ const PACKAGE_MISSING: Rule = Rule {
     id: "catalog/package-missing",
     summary: "A channel, bundle or list of deprecations is of a package that the catalog does \
               not declare",
+    reason: "The `olm.package` object is what makes a package exist. opm refuses the whole \
+             catalog, and its pod never serves.",
     help: "add an `olm.package` object with that `name` and a `defaultChannel`",
     check: Check::Catalog(package_missing),
     fails: &[&[Edit::Catalog(
@@ -119,6 +123,8 @@ fn package_missing(catalog: &CatalogOutline, packages: &Packages<'_>, cx: &mut C
 const DEFAULT_CHANNEL_UNKNOWN: Rule = Rule {
     id: "catalog/default-channel-unknown",
     summary: "A package's default channel does not exist",
+    reason: "A Subscription that names no channel gets the default one. opm refuses the whole \
+             catalog, and its pod never serves.",
     help: "name one of the package's channels, or add that channel",
     check: Check::Catalog(default_channel_unknown),
     fails: &[&[Edit::Catalog(
@@ -134,12 +140,12 @@ fn default_channel_unknown(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut
             && !package.channels.contains_key(default.as_str())
         {
             let known = if package.channels.is_empty() {
-                "none".to_owned()
+                "no channels at all".to_owned()
             } else {
                 list(package.channels.keys().map(|name| quote(name)), "and")
             };
             let name = quote(&default.text);
-            let message = format!("the package has no channel {name}; it has {known}");
+            let message = format!("the default channel is {name}, but the package has {known}");
             cx.report(default.at.clone(), message);
         }
     }
@@ -148,6 +154,8 @@ fn default_channel_unknown(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut
 const ENTRY_WITHOUT_BUNDLE: Rule = Rule {
     id: "catalog/entry-without-bundle",
     summary: "A channel's entry names no bundle of its package",
+    reason: "There is nothing to install for that entry. opm refuses the whole catalog, and its \
+             pod never serves.",
     help: "add the bundle with `bundle add`, or remove the entry",
     check: Check::Catalog(entry_without_bundle),
     fails: &[&[Edit::Catalog(
@@ -174,6 +182,8 @@ fn entry_without_bundle(catalog: &CatalogOutline, packages: &Packages<'_>, cx: &
 const BUNDLE_WITHOUT_CHANNEL: Rule = Rule {
     id: "catalog/bundle-without-channel",
     summary: "A bundle is in no channel",
+    reason: "Users subscribe to channels, so nobody could install the bundle. opm refuses the \
+             whole catalog, and its pod never serves.",
     help: "add an entry for it to a channel, or remove it",
     check: Check::Catalog(bundle_without_channel),
     fails: &[&[Edit::Catalog(

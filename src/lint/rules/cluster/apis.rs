@@ -29,6 +29,8 @@ const MONITOR: Edit = EXTRA
 const KIND_NOT_SERVED: Rule = Rule {
     id: "cluster/kind-not-served",
     summary: "The cluster does not serve the API of one of the bundle's manifests",
+    reason: "OLM has nowhere to send the manifest. Such an API usually comes with another \
+             operator, such as Prometheus.",
     help: "install the operator that defines it, or take the manifest out of the bundle",
     yields_to: &["object/kind-unsupported"],
     check: Check::Cluster(kind_not_served),
@@ -88,6 +90,8 @@ fn kind_not_served_for_v1(
 const STORED_VERSION_DROPPED: Rule = Rule {
     id: "cluster/stored-version-dropped",
     summary: "The bundle's CRD lacks a version in which the cluster has stored objects",
+    reason: "The objects that are stored in that version could no longer be read, so the CRD is \
+             not updated.",
     help: "keep the version in the CRD; or migrate the objects, and then take it out of the \
            CRD's `status.storedVersions`",
     check: Check::Cluster(stored_version_dropped),
@@ -118,6 +122,8 @@ fn stored_version_dropped(install: &Install<'_>, cx: &mut Context<'_>) -> Known<
 const CRD_IMMUTABLE: Rule = Rule {
     id: "cluster/crd-immutable-changed",
     summary: "The cluster has one of the bundle's CRDs with another scope or kind",
+    reason: "The API server lets neither change once a CRD is established, since the stored \
+             objects depend on both.",
     help: "keep what the cluster has; the only other way is to delete the CRD, and all its \
            objects with it",
     check: Check::Cluster(crd_immutable),

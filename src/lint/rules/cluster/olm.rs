@@ -77,7 +77,7 @@ const NAMESPACE_MISSING: Rule = Rule {
     id: "cluster/namespace-missing",
     summary: "The namespace does not exist, or is being deleted",
     reason: "Nothing can be created in it.",
-    help: "wait until it is gone, and create it again",
+    help: "create the namespace; if it is being deleted, first wait until it is gone",
     check: Check::Cluster(namespace_missing),
     for_v1: ForV1::OnLoadedObjects,
     fails: &[

@@ -15,7 +15,6 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 const UNMET: Rule = Rule {
-    reason: "OLM waits for it, for good.",
     fate: STAYS_PENDING.fate,
     // OLM asks nothing more of a CSV that is being replaced.
     yields_to: &[
@@ -30,6 +29,8 @@ const CRD_UNMET: Rule = Rule {
     id: "cluster/crd-missing",
     summary: "A CRD that the CSV owns or requires is absent, not served in that version, not \
               established, or still the previous version's",
+    reason: "OLM does not start an operator until the cluster serves each of its CRDs, however \
+             long that takes.",
     help: "create the CRD",
     check: Check::Cluster(|install, cx| report(install, RequirementKind::Crd, cx)),
     fails: &[
@@ -67,6 +68,8 @@ const NEEDS_APPS: Edit = CSV.set(
 const API_SERVICE_UNMET: Rule = Rule {
     id: "cluster/api-service-missing",
     summary: "A required API service is absent or not available",
+    reason: "OLM does not start an operator until every API service that it requires answers, \
+             however long that takes.",
     help: "install what provides it",
     check: Check::Cluster(|install, cx| report(install, RequirementKind::ApiService, cx)),
     fails: &[
@@ -89,6 +92,8 @@ const API_SERVICE_UNMET: Rule = Rule {
 const NATIVE_API_UNMET: Rule = Rule {
     id: "cluster/native-api-missing",
     summary: "A kind in `nativeAPIs` is not served",
+    reason: "The CSV says that it cannot run without that kind, so OLM waits until the cluster \
+             serves it.",
     help: "install what provides it",
     check: Check::Cluster(|install, cx| report(install, RequirementKind::NativeApi, cx)),
     fails: &[&[
@@ -111,6 +116,8 @@ const NATIVE_API_UNMET: Rule = Rule {
 const ACCOUNT_UNMET: Rule = Rule {
     id: "cluster/service-account-missing",
     summary: "A service account of the CSV's permissions is absent, or belongs to another CSV",
+    reason: "OLM checks the CSV's permissions against that account, and waits until it is there \
+             and is this CSV's.",
     help: "create it",
     check: Check::Cluster(|install, cx| report(install, RequirementKind::Account, cx)),
     fails: &[
@@ -139,8 +146,8 @@ const BINDING: Edit = Edit::Cluster(
 const RIGHTS_UNMET: Rule = Rule {
     id: "cluster/permission-missing",
     summary: "A service account lacks a right that the CSV asks for",
-    reason: "OLM waits for it, for good. It counts no binding to a group, and only `*` covers \
-             `*`.",
+    reason: "OLM does not start an operator until its account has every right that the CSV asks \
+             for. It counts no binding to a group, and only `*` covers `*`.",
     help: "bind a role with those rights to the account",
     check: Check::Cluster(|install, cx| report(install, RequirementKind::Rights, cx)),
     fails: &[

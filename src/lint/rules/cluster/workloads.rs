@@ -22,6 +22,8 @@ pub(super) const RULES: &[Rule] = &[
 const SELECTOR_CHANGED: Rule = Rule {
     id: "cluster/selector-changed",
     summary: "The namespace has one of the CSV's deployments with another selector",
+    reason: "OLM updates the Deployment that is there, and the API server refuses any change to \
+             its selector.",
     help: "delete that Deployment just before the install, or give the CSV's another name",
     check: Check::Cluster(selector_changed),
     for_v1: ForV1::OnLoadedObjects,
@@ -115,6 +117,8 @@ const URGENT: Edit = POD.set("priorityClassName", "urgent");
 const CLASS_MISSING: Rule = Rule {
     id: "cluster/class-missing",
     summary: "A pod names a PriorityClass or RuntimeClass that the cluster lacks",
+    reason: "The class is looked up when a pod is created. So the Deployment is stored, but each \
+             of its pods is refused.",
     help: "create the class, or take the name out of the pod",
     check: Check::Cluster(class_missing),
     for_v1: ForV1::OnLoadedObjects,

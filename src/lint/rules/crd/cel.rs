@@ -17,6 +17,8 @@ const fn rules(list: &'static str) -> Edit {
 pub(super) const CEL_COMPILE: Rule = Rule {
     id: "crd/cel-compile",
     summary: "A CEL rule does not parse, does not type-check, or needs a newer Kubernetes",
+    reason: "The API server compiles each rule of the Common Expression Language (CEL) against the \
+             schema when the CRD is created.",
     help: "select only declared properties (`-` is written `__dash__`), compare like with like, \
            and give a boolean",
     check: Check::Crd(cel_compile),
@@ -115,6 +117,8 @@ fn cel_compile(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const CEL_COST: Rule = Rule {
     id: "crd/cel-cost",
     summary: "A CEL rule could cost more than the API server allows",
+    reason: "The API server estimates the cost of each rule for the largest object that the schema \
+             allows. With no bounds, that is a request of 3 MiB.",
     help: "set `maxItems`, `maxProperties` and `maxLength` on what the rule reads, and on the \
            lists and maps above it. A computed text such as `string(n)` has no known size, so do \
            not join or search it",
@@ -155,6 +159,8 @@ pub(super) const CEL_COST: Rule = Rule {
 pub(super) const CEL_OLD_SELF: Rule = Rule {
     id: "crd/cel-old-self",
     summary: "`oldSelf` is used where there is no old value, or `optionalOldSelf` without it",
+    reason: "`oldSelf` is the value before an update. The API server can find it in a list only if \
+             the items have keys.",
     help: "make each list above the rule a `map` list, or move the rule up",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::CelOldSelf, cx)),
     fails: &[
@@ -176,6 +182,8 @@ pub(super) const CEL_OLD_SELF: Rule = Rule {
 pub(super) const CEL_FIELDS: Rule = Rule {
     id: "crd/cel-fields",
     summary: "A CEL rule's `rule`, `message`, `reason` or `fieldPath` is malformed",
+    reason: "These fields make up the error that a user gets when the rule fails, and the API \
+             server checks them when the CRD is created.",
     help: "give a rule, a message of one line, and a `fieldPath` from this schema down, such as \
            `.teeth`",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::CelFields, cx)),

@@ -11,6 +11,8 @@ use crate::lint::rules::shared::samples::{BETA_CRD, CONVERTING_WEBHOOK};
 pub(super) const NEEDS_PRUNING: Rule = Rule {
     id: "crd/conversion-needs-pruning",
     summary: "A CRD that preserves unknown fields converts by webhook",
+    reason: "The API server converts only objects whose fields the schema describes, so it refuses \
+             this combination.",
     help: "set `spec.preserveUnknownFields: false`",
     yields_to: &[
         "crd/preserve-unknown-fields",
@@ -32,6 +34,7 @@ fn needs_pruning(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const STRATEGY_INVALID: Rule = Rule {
     id: "crd/conversion-strategy-invalid",
     summary: "A CRD's conversion strategy is neither `None` nor `Webhook`",
+    reason: "The API server knows these two strategies, in this spelling, and no other.",
     help: "set the strategy, or remove `spec.conversion`",
     check: Check::Crd(strategy_invalid),
     fails: &[
@@ -57,6 +60,7 @@ fn strategy_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const UNEXPECTED_WEBHOOK: Rule = Rule {
     id: "crd/conversion-unexpected-webhook",
     summary: "A CRD has webhook settings, but does not convert by webhook",
+    reason: "The webhook would never be called, and the API server takes that for a mistake.",
     help: "set `strategy: Webhook`, or remove the settings",
     yields_to: &["crd/conversion-strategy-invalid"],
     check: Check::Crd(unexpected_webhook),

@@ -84,6 +84,8 @@ fn client_missing(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const URL_INVALID: Rule = Rule {
     id: "crd/conversion-url-invalid",
     summary: "A conversion webhook's URL is not a plain HTTPS address",
+    reason: "The API server calls webhooks only over HTTPS, and allows no user name, query or \
+             fragment in their address.",
     help: "write `https://HOST[:PORT][/PATH]`",
     check: Check::Crd(url_invalid),
     fails: &[
@@ -175,6 +177,8 @@ fn service_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const REVIEW_VERSIONS: Rule = Rule {
     id: "crd/conversion-review-versions",
     summary: "A conversion webhook lists no review version that the API server speaks",
+    reason: "The API server calls the webhook with the first listed version of ConversionReview \
+             that it knows, and it knows `v1` and `v1beta1`.",
     help: "write `conversionReviewVersions: [v1]`",
     check: Check::Crd(conversion_review_versions),
     fails: &[

@@ -8,6 +8,8 @@ use crate::lint::rules::shared::prelude::*;
 pub(super) const EXTENSION: Rule = Rule {
     id: "crd/extension",
     summary: "An `x-kubernetes-*` keyword has a value or a place that is not allowed",
+    reason: "Each of these keywords changes how the API server prunes or merges a value, and makes \
+             sense only for some types.",
     help: "remove the keyword, or give it the schema that it needs",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::Extension, cx)),
     fails: &[
@@ -34,6 +36,8 @@ pub(super) const EXTENSION: Rule = Rule {
 pub(super) const LIST_TYPE: Rule = Rule {
     id: "crd/list-type",
     summary: "`x-kubernetes-list-type` does not fit its list",
+    reason: "The list type says how server-side apply merges a list, and each type works only with \
+             some kinds of item.",
     help: "use `set` for scalars, `map` with `x-kubernetes-list-map-keys` for objects, or `atomic`",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ListType, cx)),
     fails: &[
@@ -74,6 +78,8 @@ const MAP_LIST: Edit = gear(
 pub(super) const LIST_MAP_KEY: Rule = Rule {
     id: "crd/list-map-key",
     summary: "A key of a `map` list is not a scalar that every item has",
+    reason: "The API server tells the items of such a list apart by their keys, so every item must \
+             have a simple value for each.",
     help: "make each key a required, or defaulted, scalar property of the items",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ListMapKey, cx)),
     fails: &[

@@ -9,6 +9,7 @@ use crate::lint::rules::shared::workloads::report_faults;
 pub(super) const NAME_INVALID: Rule = Rule {
     id: "crd/name-invalid",
     summary: "A CRD is not named `<plural>.<group>`",
+    reason: "The API server keeps resources unique by this name, and refuses any other.",
     help: "make `metadata.name` the plural, a dot and the group",
     yields_to: &[
         "crd/names-missing",

@@ -25,6 +25,8 @@ const SINGLE_NAMES: [(&str, NameFamily); 4] = [
 pub(super) const GROUP_INVALID: Rule = Rule {
     id: "crd/group-invalid",
     summary: "A CRD's group is not a domain name",
+    reason: "The group is part of the CRD's name and of its URLs. The dot keeps it apart from \
+             Kubernetes' oldest groups, such as `apps`.",
     help: "use a lower-case domain with at least one dot, such as `acme.example`",
     check: Check::Crd(group_invalid),
     fails: &[
@@ -51,6 +53,7 @@ fn group_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const SCOPE_INVALID: Rule = Rule {
     id: "crd/scope-invalid",
     summary: "A CRD's scope is neither `Namespaced` nor `Cluster`",
+    reason: "The API server knows these two scopes, in this spelling. Only v1beta1 has a default.",
     help: "set `spec.scope`",
     check: Check::Crd(scope_invalid),
     fails: &[
@@ -72,6 +75,8 @@ fn scope_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const NAMES_MISSING: Rule = Rule {
     id: "crd/names-missing",
     summary: "A CRD has no kind or no plural",
+    reason: "The plural is the resource's place in URLs, and the kind is what its objects state. \
+             Neither has a default.",
     help: "set `spec.names.kind` and `spec.names.plural`",
     check: Check::Crd(names_missing),
     fails: &[
@@ -95,6 +100,8 @@ fn names_missing(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const NAMES_INVALID: Rule = Rule {
     id: "crd/names-invalid",
     summary: "A CRD's plural, singular, kind, short name or category is malformed",
+    reason: "These names appear in URLs and in `kubectl` commands, so the API server holds them to \
+             the form of a DNS label.",
     help: "use letters, digits and `-`, starting with a letter; only kinds may have capitals",
     check: Check::Crd(names_invalid),
     fails: &[
@@ -138,6 +145,7 @@ fn names_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const LIST_KIND_EQUALS_KIND: Rule = Rule {
     id: "crd/list-kind-equals-kind",
     summary: "A CRD's list kind is the same as its kind",
+    reason: "Clients tell one object from a list of them by its kind, so the two must differ.",
     help: "remove `listKind`; it defaults to the kind plus `List`",
     check: Check::Crd(list_kind_equals_kind),
     fails: &[&[CRD.set("/spec/names/listKind", "Widget")]],

@@ -45,6 +45,8 @@ fn preserve_unknown_fields(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const DEFAULTS_NEED_PRUNING: Rule = Rule {
     id: "crd/defaults-need-pruning",
     summary: "A CRD that preserves unknown fields has a default in its schema",
+    reason: "The API server applies defaults only to objects that it also prunes, so it refuses \
+             this combination.",
     help: "set `spec.preserveUnknownFields: false`",
     yields_to: &["crd/preserve-unknown-fields"],
     check: Check::Crd(defaults_need_pruning),

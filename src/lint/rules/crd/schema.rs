@@ -8,6 +8,8 @@ use crate::lint::rules::shared::prelude::*;
 pub(super) const SCHEMA_MISSING: Rule = Rule {
     id: "crd/schema-missing",
     summary: "A version of a v1 CRD has no schema",
+    reason: "In `apiextensions.k8s.io/v1`, the API server needs a schema for every version, even \
+             one that is not served.",
     help: "add `schema.openAPIV3Schema`; to allow anything, `{type: object, \
            x-kubernetes-preserve-unknown-fields: true}`",
     yields_to: &["crd/preserve-unknown-fields"],
@@ -37,6 +39,8 @@ fn schema_missing(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const SCHEMA_TYPE: Rule = Rule {
     id: "crd/schema-type",
     summary: "A schema has no type, or an unknown one",
+    reason: "The API server prunes and defaults an object by the types of its fields, so it needs \
+             to know each one.",
     help: "set `type`, or one of `x-kubernetes-int-or-string` and \
            `x-kubernetes-preserve-unknown-fields`",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::Type, cx)),
@@ -57,6 +61,8 @@ pub(super) const SCHEMA_TYPE: Rule = Rule {
 pub(super) const ARRAY_ITEMS: Rule = Rule {
     id: "crd/array-items",
     summary: "An array has no schema for its items, or a list of them",
+    reason: "The API server prunes and validates every item of an array by one schema, so it \
+             refuses an array without exactly one.",
     help: "give `items` one schema",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ArrayItems, cx)),
     fails: &[
@@ -70,6 +76,8 @@ pub(super) const ARRAY_ITEMS: Rule = Rule {
 pub(super) const FORBIDDEN_KEYWORD: Rule = Rule {
     id: "crd/forbidden-keyword",
     summary: "A schema uses a JSON Schema keyword that CRDs forbid",
+    reason: "CRDs take only a part of JSON Schema. References are not resolved, and `uniqueItems` \
+             would be too slow to check.",
     help: "write referenced schemas out in place, and use `x-kubernetes-list-type: set` for unique \
            items",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::ForbiddenKeyword, cx)),
@@ -100,6 +108,8 @@ pub(super) const ADDITIONAL_PROPERTIES: Rule = Rule {
     id: "crd/additional-properties",
     summary: "A schema has both `properties` and `additionalProperties`, or the latter on a whole \
               resource",
+    reason: "The API server must know of each object whether it has fixed fields or is a map, so \
+             it refuses a schema that says both.",
     help: "remove `additionalProperties`: unknown fields are pruned anyway",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::AdditionalProperties, cx)),
     fails: &[
@@ -117,6 +127,8 @@ pub(super) const ADDITIONAL_PROPERTIES: Rule = Rule {
 pub(super) const ROOT_METADATA: Rule = Rule {
     id: "crd/root-metadata",
     summary: "A schema says too much about a resource's `metadata`, `apiVersion` or `kind`",
+    reason: "These three fields are the same for every resource, and the API server validates them \
+             itself.",
     help: "write `metadata: {type: object}`, and `type: string` for the other two",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::RootMetadata, cx)),
     fails: &[
@@ -144,6 +156,8 @@ pub(super) const ROOT_METADATA: Rule = Rule {
 pub(super) const ROOT_KEYWORDS: Rule = Rule {
     id: "crd/root-keywords",
     summary: "A schema's root is nullable, or has a keyword that the status subresource rules out",
+    reason: "A write to the status is checked against that part of the schema alone, so the root \
+             cannot have conditions that span its fields.",
     help: "move the keyword down into `spec`, or say it as a CEL rule",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::RootKeywords, cx)),
     fails: &[
@@ -164,7 +178,9 @@ pub(super) const ROOT_KEYWORDS: Rule = Rule {
 pub(super) const JUNCTOR: Rule = Rule {
     id: "crd/junctor",
     summary: "`allOf`, `anyOf`, `oneOf` or `not` holds more than constraints on values",
-    help: "declare types, defaults and descriptions outside the junctor",
+    reason: "The API server must know the type of every field without trying alternatives. So \
+             inside these keywords, a schema may only narrow the values.",
+    help: "declare types, defaults and descriptions outside `allOf`, `anyOf`, `oneOf` and `not`",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::Junctor, cx)),
     fails: &[
         &[gear("{type: string, oneOf: [{type: string}]}")],
@@ -198,6 +214,8 @@ pub(super) const JUNCTOR: Rule = Rule {
 pub(super) const DEFAULT: Rule = Rule {
     id: "crd/default",
     summary: "A default does not fit its own schema",
+    reason: "The API server puts a default into users' objects as it is, so it checks each one \
+             against its schema when the CRD is created.",
     help: "make the default a valid value; its children's defaults are not applied first",
     check: Check::Crd(default_invalid),
     fails: &[
@@ -240,6 +258,8 @@ fn default_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const PATTERN: Rule = Rule {
     id: "crd/pattern",
     summary: "A `pattern` is not a Go regular expression",
+    reason: "The API server compiles each pattern with Go's `regexp`, which lacks look-around and \
+             back-references.",
     help: "write it in RE2 syntax, or say it as a CEL rule",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::Pattern, cx)),
     fails: &[

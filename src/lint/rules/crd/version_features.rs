@@ -24,6 +24,8 @@ const MOST_SELECTABLE_FIELDS: usize = 8;
 pub(super) const PRINTER_COLUMN_INVALID: Rule = Rule {
     id: "crd/printer-column-invalid",
     summary: "A CRD's printer column is incomplete, or has an unknown type or format",
+    reason: "`kubectl get` shows these columns, and the API server checks each one when the CRD is \
+             created.",
     help: "give the column a `name`, a known `type`, and a `jsonPath` that starts with `.`",
     check: Check::Crd(printer_column_invalid),
     fails: &[
@@ -84,6 +86,8 @@ fn check_path_start(path: Node<'_>, role: &str, starts: &[&str], cx: &mut Contex
 pub(super) const SCALE_PATH_INVALID: Rule = Rule {
     id: "crd/scale-path-invalid",
     summary: "A path of a CRD's scale subresource points to the wrong part",
+    reason: "`kubectl scale` and autoscalers write to the one path and read the others, so each \
+             must lie in its own part of the object.",
     help: "keep the wanted replicas under `.spec`, and the observed ones under `.status`",
     check: Check::Crd(scale_path_invalid),
     fails: &[
@@ -129,6 +133,8 @@ fn scale_path_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const SELECTABLE_FIELD_INVALID: Rule = Rule {
     id: "crd/selectable-field-invalid",
     summary: "A CRD's selectable field is not a scalar that its schema declares",
+    reason: "`--field-selector` compares such a field with a text, so the API server must find a \
+             simple value there.",
     help: "list up to 8 string, integer or boolean fields outside `metadata`, as in `.spec.finish`",
     check: Check::Crd(selectable_field_invalid),
     fails: &[
@@ -230,7 +236,7 @@ fn check_selectable_paths(fields: Node<'_>, schema: Node<'_>, cx: &mut Context<'
     let count = valid.len();
     if count > MOST_SELECTABLE_FIELDS {
         let message = format!(
-            "there are {count} selectable fields, where the most is {MOST_SELECTABLE_FIELDS}"
+            "there are {count} selectable fields, but the maximum is {MOST_SELECTABLE_FIELDS}"
         );
         cx.report(fields, message);
     }

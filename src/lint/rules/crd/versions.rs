@@ -8,6 +8,8 @@ use crate::lint::rules::shared::samples::BETA_CRD;
 pub(super) const VERSION_NAME_INVALID: Rule = Rule {
     id: "crd/version-name-invalid",
     summary: "A CRD version's name is malformed",
+    reason: "The name is part of URLs and of each object's `apiVersion`, so the API server holds \
+             it to the form of a DNS label.",
     help: "name versions as Kubernetes does: `v1`, `v2beta1`",
     check: Check::Crd(version_name_invalid),
     fails: &[&[CRD.set(
@@ -31,6 +33,8 @@ fn version_name_invalid(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const VERSION_DUPLICATE: Rule = Rule {
     id: "crd/version-duplicate",
     summary: "A CRD lists a version twice",
+    reason: "Each version is served under its name, so two entries of one name would contradict \
+             each other.",
     help: "keep one entry for each version",
     check: Check::Crd(version_duplicate),
     fails: &[&[CRD.set(
@@ -52,6 +56,8 @@ fn version_duplicate(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const STORAGE_VERSION_COUNT: Rule = Rule {
     id: "crd/storage-version-count",
     summary: "A CRD does not have exactly one storage version",
+    reason: "The API server writes every object in one version, whichever it was sent in, and must \
+             be told which.",
     help: "set `storage: true` on one version, and on no other",
     check: Check::Crd(storage_version_count),
     fails: &[
@@ -100,6 +106,8 @@ fn report_no_storage_version(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const VERSION_NOT_FIRST: Rule = Rule {
     id: "crd/version-not-first",
     summary: "A v1beta1 CRD's `version` is not the first of its `versions`",
+    reason: "`version` is the older way to name the first of `versions`, and the API server wants \
+             the two to agree.",
     help: "remove `spec.version`, or list that version first",
     check: Check::Crd(version_not_first),
     fails: &[&[
@@ -134,6 +142,8 @@ fn version_not_first(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const DEPRECATION_WARNING_INVALID: Rule = Rule {
     id: "crd/deprecation-warning-invalid",
     summary: "A CRD version's `deprecationWarning` is misplaced or malformed",
+    reason: "The text is sent to clients in an HTTP header, so it must be short and printable, and \
+             it is sent only for a deprecated version.",
     help: "give one line of at most 256 bytes, on a version with `deprecated: true`",
     check: Check::Crd(deprecation_warning_invalid),
     fails: &[
@@ -189,6 +199,7 @@ const TWO_BETA_VERSIONS: Edit = CRD.set(
 pub(super) const TOP_LEVEL_AND_PER_VERSION: Rule = Rule {
     id: "crd/top-level-and-per-version",
     summary: "A v1beta1 CRD has a schema, subresources or columns both at the top and in a version",
+    reason: "The API server would not know which of the two holds for that version.",
     help: "keep it in one of the two places",
     check: Check::Crd(top_level_and_per_version),
     fails: &[&[
@@ -220,6 +231,8 @@ fn top_level_and_per_version(crd: Crd<'_>, cx: &mut Context<'_>) {
 pub(super) const PER_VERSION_IDENTICAL: Rule = Rule {
     id: "crd/per-version-identical",
     summary: "A v1beta1 CRD has the same schema, subresources or columns in every version",
+    reason: "In v1beta1, what all versions share must be stated once for the whole CRD, and the \
+             API server refuses the repeats.",
     help: "state it once, directly under `spec` (a schema as `validation`)",
     check: Check::Crd(per_version_identical),
     fails: &[&[

@@ -64,6 +64,8 @@ fn check_has_group(node: Node<'_>, role: &str, cx: &mut Context<'_>) {
 pub(super) const OWNED_VERSION_SERVED: Rule = Rule {
     id: "csv/owned-version-served",
     summary: "The version in the last owned entry for a CRD is not served",
+    reason: "OLM goes by the last entry for each CRD, and waits until the cluster serves that \
+             version. The install plan may still say Complete.",
     help: "serve that version, or list a served one last",
     check: Check::Content(owned_version_served),
     for_v1: ForV1::Silent,

@@ -13,7 +13,10 @@ pub(super) const CSV_SCHEMA: Rule = Rule {
     id: "csv/schema",
     summary: "The CSV lacks a field that OLM's own CRD requires, has a value that it refuses, or \
               repeats a key of a list",
-    help: "add or fix the field, or remove the repeat",
+    reason: "A CSV is itself a custom resource, and the API server holds it to the schema of OLM's \
+             CRD. operator-sdk does not.",
+    help: "correct the field; on a cluster with OLM, `kubectl explain csv.spec` describes what \
+           each one takes",
     yields_to: &["csv/required-field-missing"],
     check: Check::Csv(csv_schema),
     for_v1: ForV1::Silent,

@@ -20,6 +20,8 @@ pub(super) const ANNOTATIONS_SIZE: Rule = Rule {
     id: "csv/annotations-size",
     since: "0.1.1",
     summary: "With those that OLM adds, the annotations of the CSV or of its pods exceed 256 KiB",
+    reason: "The API server limits the annotations of any object. OLM adds the bundle's properties \
+             to the CSV's, and copies them to the pods.",
     help: "shorten the annotations or the properties, which OLM copies into one; `alm-examples` \
            is usually the largest",
     yields_to: &["object/labels"],
@@ -77,7 +79,7 @@ fn excess(bytes: usize) -> Option<String> {
         return None;
     }
     Some(format!(
-        "with those that OLM adds, the annotations hold {bytes} bytes, where the most is \
+        "with those that OLM adds, the annotations hold {bytes} bytes, but the maximum is \
          {MOST_ANNOTATION_BYTES}"
     ))
 }

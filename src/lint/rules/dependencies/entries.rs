@@ -138,7 +138,7 @@ pub(super) const LABEL_MISSING: Rule = Rule {
     id: "dependencies/label-missing",
     summary: "An `olm.label` dependency has no label",
     reason: "operator-sdk and opm refuse the bundle.",
-    help: "give `label`",
+    help: "set `value.label` to the label that another bundle declares",
     check: Check::Layout(label_missing),
     fails: &[&[DEPENDENCIES.write("dependencies:\n- type: olm.label\n  value: {}\n")]],
     passes: &[&[DEPENDENCIES.write("dependencies:\n- type: olm.label\n  value: {label: gears}\n")]],

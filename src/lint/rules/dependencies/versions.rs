@@ -30,7 +30,7 @@ fn range_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
 
 pub(super) const RANGE_MISREAD: Rule = Rule {
     id: "dependencies/range-misread",
-    summary: "OLM accepts a dependency's range, but reads it otherwise than it looks",
+    summary: "OLM accepts a dependency's range, but it does not mean what it seems to",
     reason: "OLM drops terms of one character, and takes any sign before an `x` form for equality.",
     help: RANGE_HELP,
     yields_to: &["dependencies/unsatisfiable"],

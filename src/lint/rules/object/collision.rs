@@ -30,7 +30,7 @@ fn kind_collision(object: &Manifest, cx: &mut Context<'_>) {
     let place = object.root().get("apiVersion");
     let message = format!("OLM would submit this as a built-in {}", object.kind());
     if let Some(fault) = cx.first_finding_of(|cx| check_as_built_in(object, cx)) {
-        cx.report(place, format!("{message}, in which {fault}"))
+        cx.report(place, format!("{message}, which is invalid: {fault}"))
             .error_if(true)
             .ends_in(Fate::PlanFails);
     } else {

@@ -46,7 +46,7 @@ fn check_keys(object: Node<'_>, fields: &[&str], cx: &mut Context<'_>) {
 fn check_size(object: Node<'_>, data: &BTreeMap<DataKey<'_>, Vec<u8>>, cx: &mut Context<'_>) {
     let bytes: usize = data.values().map(Vec::len).sum();
     if bytes > MOST_BYTES {
-        let message = format!("the values hold {bytes} bytes, where the most is {MOST_BYTES}");
+        let message = format!("the values hold {bytes} bytes, but the maximum is {MOST_BYTES}");
         cx.report(object.field("data"), message)
             .help("split the data among several objects, or put it into the operator's image");
     }

@@ -105,6 +105,8 @@ pub(super) const SIZE: Rule = Rule {
     id: "object/size",
     since: "0.1.1",
     summary: "The CSV or a CRD exceeds the 1.5 MiB that a cluster stores of one object",
+    reason: "etcd, in which a cluster stores its objects, refuses a larger one unless it is \
+             configured otherwise.",
     help: "shorten it; descriptions and the icon are usually most of it",
     check: Check::File(size),
     fails: &[

@@ -226,7 +226,8 @@ fn max_version(bundle: &Bundle, cx: &mut Context<'_>) {
             Some(last) if cap < last => format!("up to {last}"),
             _ => continue,
         };
-        let message = format!("the bundle is capped at OpenShift {cap}, but offered {excess}");
+        let message =
+            format!("`olm.maxOpenShiftVersion` is {cap}, but the bundle is offered {excess}");
         cx.report(property.field("value"), message)
             .related(offered.annotation, "offered here");
     }
@@ -291,12 +292,20 @@ fn max_version_invalid(bundle: &Bundle, cx: &mut Context<'_>) {
 
     // opm keeps one of several equal properties.
     if let Some(&other) = others.iter().find(|other| !other.same_value(first)) {
-        cx.report(other, "this is a second cap, and OLM allows only one")
-            .related(first, "the first");
+        cx.report(
+            other,
+            "this is a second `olm.maxOpenShiftVersion`, and OLM allows only one",
+        )
+        .related(first, "the first");
     } else if let Some(cap) = version::lenient(&first.text())
         && (cap.patch > 0 || !cap.pre.is_empty())
     {
-        cx.report(first, format!("OLM takes no cap as exact as {cap}"))
-            .help(format!("write \"{}.{}\"", cap.major, cap.minor));
+        cx.report(
+            first,
+            format!(
+                "`olm.maxOpenShiftVersion` is {cap}, but OLM takes only a major and a minor version"
+            ),
+        )
+        .help(format!("write \"{}.{}\"", cap.major, cap.minor));
     }
 }

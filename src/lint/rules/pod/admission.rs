@@ -13,6 +13,8 @@ pub(super) const ADMISSION: Rule = Rule {
     id: "pod/admission",
     since: "0.1.1",
     summary: "A pod sets a field that the cluster fills in, or is both placed and held back",
+    reason: "These fields are checked only when a pod is created. So the Deployment is stored, but \
+             each of its pods is refused.",
     help: "remove the field; a pod gets its priority from `priorityClassName`, and its overhead \
            from `runtimeClassName`",
     yields_to: &["pod/scheduling"],

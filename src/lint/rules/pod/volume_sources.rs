@@ -52,7 +52,7 @@ pub(super) const VOLUME: &[Demand] = &[
     Also(storage_drivers::VOLUME_OF_A_DRIVER),
 ];
 
-const FILE_MODE: Allowed = Between(0, 0o777);
+const FILE_MODE: Allowed = Checked(check_file_mode);
 const DEFAULT_MODE: Demand = IfSet("defaultMode", FILE_MODE);
 
 const ANY_FILE: &[Demand] = &[Required("path", FILE_IN_VOLUME), IfSet("mode", FILE_MODE)];
@@ -146,5 +146,16 @@ fn check_paths_differ(projections: Node<'_>, cx: &mut Context<'_>) {
             format!("two files have the path {}", quote(&again.text())),
         )
         .related(first, "the other one");
+    }
+}
+
+fn check_file_mode(value: Node<'_>, cx: &mut Context<'_>) {
+    let Some(mode) = value.as_i64() else {
+        return;
+    };
+    if !(0..=0o777).contains(&mode) {
+        let message = format!("the file mode {mode} is not from 0 to 511, which is 0777 in octal");
+        cx.report(value, message)
+            .help("write the mode in octal with a leading zero, as in 0644");
     }
 }

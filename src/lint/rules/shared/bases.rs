@@ -17,8 +17,6 @@ pub(crate) const WARNING_UNLESS_CHART: Rule = Rule {
 /// An error that keeps an operator off OperatorHub.
 pub(crate) const HUB: Rule = Rule {
     when: When::Selected(&[Optional::HubV2, Optional::Hub]),
-    reason: "The bundle installs, but OperatorHub shows this on the operator's page and refuses \
-             a submission without it.",
     ..Rule::ERROR
 };
 

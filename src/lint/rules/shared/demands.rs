@@ -15,7 +15,7 @@
 //! A table says nothing of types, which `kube::decode` checks. What no table can say, such as how
 //! two fields must relate, is a function in it.
 
-use super::fields::{check_bounds, check_choice, check_name, is_item, role_of};
+use super::fields::{check_bounds, check_choice, check_name, check_port_name, is_item, role_of};
 use crate::base::duplicates::{Duplicate, duplicates};
 use crate::base::wording::{list, quote};
 use crate::kube::addresses::{AddressRange, parse_address};
@@ -110,7 +110,8 @@ impl Demand {
                 let value = view.child(owner, field);
                 if is_blank(value) {
                     let state = if value.is_set() { "empty" } else { "missing" };
-                    cx.report(value, format!("`{field}` is {state}"));
+                    cx.report(value, format!("`{field}` is {state}"))
+                        .help(format!("give `{field}` a value"));
                 } else {
                     allowed.check(value, view, cx);
                 }
@@ -129,22 +130,23 @@ impl Demand {
             Self::Forbidden(field, reason) => {
                 let value = view.child(owner, field);
                 if !is_blank(value) {
-                    cx.report(value.key(), format!("`{field}` cannot be set {reason}"));
+                    cx.report(value.key(), format!("`{field}` cannot be set {reason}"))
+                        .help(format!("remove `{field}`"));
                 }
             }
             Self::ExactlyOne(fields) => {
                 let given = fields.iter().filter(|key| view.child(owner, key).is_set());
                 if given.count() != 1 {
-                    cx.report(
-                        owner,
-                        format!("this needs exactly one of {}", all_of(fields)),
-                    );
+                    let message = format!("this needs exactly one of {}", all_of(fields));
+                    cx.report(owner, message)
+                        .help("set one of them, and remove the others");
                 }
             }
             Self::AtMostOne(fields) => {
                 let values = fields.iter().map(|field| view.child(owner, field));
                 if let Some(second) = values.filter(|value| !is_blank(*value)).nth(1) {
-                    cx.report(second, format!("only one of {} can be set", all_of(fields)));
+                    cx.report(second, format!("only one of {} can be set", all_of(fields)))
+                        .help("keep one of them, and remove the others");
                 }
             }
             Self::UniqueBy(field, key) => {
@@ -167,7 +169,7 @@ impl Allowed {
             Self::Between(least, most) => check_bounds(cx, value, *least..=*most),
             Self::AtLeast(least) => check_bounds(cx, value, *least..=i64::MAX),
             Self::Port if value.as_str().is_some() => {
-                check_name(cx, value, "the port's name", Form::PortName);
+                check_port_name(value, cx);
             }
             Self::Port => PORT_NUMBER.check(value, view, cx),
             Self::Address => check_text(value, is_address, "an IP address", cx),
@@ -198,8 +200,8 @@ impl Allowed {
                 let count = value.items().len();
                 if count > *most {
                     let role = role_of(value);
-                    let message = format!("{role} has {count} items, where the most is {most}");
-                    cx.report(value, message);
+                    let message = format!("{role} has {count} items, but the maximum is {most}");
+                    cx.report(value, message).help("remove some of the items");
                 }
             }
             Self::Distinct => report_repeats(value.items(), cx),
@@ -241,13 +243,15 @@ fn check_text(value: Node<'_>, accepts: fn(&str) -> bool, described: &str, cx: &
         quote(&text)
     };
     let role = role_of(value);
-    cx.report(value, format!("{role} is {found}, but must be {described}"));
+    cx.report(value, format!("{role} is {found}, but must be {described}"))
+        .help(format!("correct {role}"));
 }
 
 fn report_repeats<'a>(values: impl Iterator<Item = Node<'a>>, cx: &mut Context<'_>) {
     for Duplicate { first, again } in duplicates(values, Node::text) {
         cx.report(again, format!("{} is listed twice", quote(&again.text())))
-            .related(first, "first listed here");
+            .related(first, "first listed here")
+            .help("remove one of the two, or change it");
     }
 }
 

@@ -10,9 +10,8 @@ const ON_CLUSTER: Rule = Rule {
     ..Rule::OWN_ERROR
 };
 
+/// The API server refuses an object of the install plan, which fails after a minute of retries.
 pub(crate) const PLAN_FAILS: Rule = Rule {
-    reason: "The API server refuses the object. The install plan fails after a minute of \
-             retries, and the CSV, if it was created, stays Pending.",
     fate: Some(Fate::PlanFails),
     ..ON_CLUSTER
 };
@@ -23,21 +22,20 @@ pub(crate) const REFUSED_BY_BOTH: Rule = Rule {
     ..PLAN_FAILS
 };
 
+/// Everything is created, but OLM waits for good.
 pub(crate) const STAYS_PENDING: Rule = Rule {
-    reason: "Everything is created, and the install plan may say Complete, but OLM waits for good.",
     fate: Some(Fate::RequirementsNotMet),
     ..ON_CLUSTER
 };
 
+/// The CSV is accepted, but the API server refuses what OLM makes of it.
 pub(crate) const INSTALL_FAILS: Rule = Rule {
-    reason: "The CSV is accepted, but the API server refuses what OLM makes of it, again and \
-             again.",
     fate: Some(Fate::InstallComponentFailed),
     ..ON_CLUSTER
 };
 
+/// The Deployment is stored, but the API server refuses its pods.
 pub(crate) const NO_PODS: Rule = Rule {
-    reason: "The Deployment is stored, but the API server refuses its pods.",
     fate: Some(Fate::InstallWaiting),
     ..ON_CLUSTER
 };

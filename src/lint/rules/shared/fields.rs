@@ -29,6 +29,18 @@ pub(crate) fn check_optional_name(cx: &mut Context<'_>, node: Node<'_>, form: Fo
     }
 }
 
+/// Reports a string that cannot name a port. It is usually a number in quotes.
+pub(crate) fn check_port_name(value: Node<'_>, cx: &mut Context<'_>) {
+    let name = value.str();
+    if name.parse::<u16>().is_ok() {
+        let message = format!("in quotes, {name} is taken for a port's name, and not its number");
+        cx.report(value, message)
+            .help(format!("write {name} without quotes"));
+    } else {
+        check_name(cx, value, "the port's name", Form::PortName);
+    }
+}
+
 /// Reports a value that is not among `choices`, and suggests the nearest.
 pub(crate) fn check_choice(cx: &mut Context<'_>, node: Node<'_>, role: &str, choices: &[&str]) {
     let value = node.text();
@@ -42,11 +54,13 @@ pub(crate) fn check_choice(cx: &mut Context<'_>, node: Node<'_>, role: &str, cho
         quote(&value)
     };
     let allowed = list(choices.iter().map(|choice| quote(choice)), "or");
-    let finding = cx.report(node, format!("{role} is {found}, but must be {allowed}"));
-
-    if let Some(choice) = closest(&value, choices.iter().copied()) {
-        finding.help(format!("write `{choice}`"));
-    }
+    let help = match closest(&value, choices.iter().copied()) {
+        Some(choice) => format!("write `{choice}`"),
+        None if choices.len() == 1 => format!("write {allowed}"),
+        None => "write one of those values".to_owned(),
+    };
+    cx.report(node, format!("{role} is {found}, but must be {allowed}"))
+        .help(help);
 }
 
 /// As [`check_choice`], for a field that may be empty.
@@ -60,7 +74,8 @@ pub(crate) fn check_optional_choice(cx: &mut Context<'_>, node: Node<'_>, choice
 pub(crate) fn check_given(cx: &mut Context<'_>, owner: Node<'_>, field: &str) {
     let node = owner.field(field);
     if node.text().is_empty() {
-        cx.report(node, format!("`{field}` is missing"));
+        cx.report(node, format!("`{field}` is missing"))
+            .help(format!("set `{field}`"));
     }
 }
 
@@ -68,7 +83,8 @@ pub(crate) fn check_given(cx: &mut Context<'_>, owner: Node<'_>, field: &str) {
 pub(crate) fn check_set(cx: &mut Context<'_>, owner: Node<'_>, field: &str) {
     let value = owner.field(field);
     if !value.is_set() {
-        cx.report(value, format!("`{field}` is missing"));
+        cx.report(value, format!("`{field}` is missing"))
+            .help(format!("set `{field}`"));
     }
 }
 
@@ -78,15 +94,28 @@ pub(crate) fn check_bounds(cx: &mut Context<'_>, node: Node<'_>, bounds: RangeIn
         return;
     };
 
-    let limit = if number < *bounds.start() {
-        format!("the least is {}", bounds.start())
-    } else if number > *bounds.end() {
-        format!("the most is {}", bounds.end())
+    let (least, most) = (*bounds.start(), *bounds.end());
+    let limit = if number < least {
+        format!("the minimum is {least}")
+    } else if number > most {
+        format!("the maximum is {most}")
     } else {
         return;
     };
+
+    // A bound that only the field's type sets is not worth naming.
+    let help = if least == most {
+        format!("write {least}")
+    } else if number < least && most >= i32::MAX.into() {
+        format!("use a number of at least {least}")
+    } else if number > most && least <= i32::MIN.into() {
+        format!("use a number of at most {most}")
+    } else {
+        format!("use a number from {least} to {most}")
+    };
     let role = role_of(node);
-    cx.report(node, format!("{role} is {number}, where {limit}"));
+    cx.report(node, format!("{role} is {number}, but {limit}"))
+        .help(help);
 }
 
 /// As [`check_bounds`], for a field that must be there.

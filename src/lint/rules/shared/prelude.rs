@@ -3,7 +3,7 @@
 
 pub(crate) use super::fields::{
     check_bounds, check_choice, check_given, check_name, check_optional_choice,
-    check_optional_name, check_required_bounds, check_set,
+    check_optional_name, check_port_name, check_required_bounds, check_set,
 };
 pub(crate) use crate::base::duplicates::{Duplicate, duplicates};
 pub(crate) use crate::base::wording::{closest, list, quote};

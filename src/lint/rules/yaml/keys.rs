@@ -70,7 +70,7 @@ pub(super) const STRAY_SPACE: Rule = Rule {
     summary: "A key or a word has a no-break or zero-width space",
     reason: "It comes with text that is copied from a page. YAML takes it for a letter, so the \
              key is ignored, or the name matches nothing.",
-    help: "type the line again",
+    help: "delete the invisible character, or type the line again",
     check: Check::Bundle(stray_space),
     fails: &[
         &[CSV.set("/spec/replaces", r#""widget-operator.v1.1.0\u00a0""#)],

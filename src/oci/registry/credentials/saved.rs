@@ -43,7 +43,8 @@ pub(crate) async fn save(
         }
     }
 
-    let error = Error::invalid("there is no home directory to keep the login in, or it is closed");
+    let error =
+        Error::invalid("there is no home directory to keep the login in, or it may not be entered");
     Err(error.with_hint(RegistryHint::NameAuthFile))
 }
 

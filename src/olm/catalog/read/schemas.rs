@@ -69,7 +69,7 @@ fn check_key_cases(reader: &mut ObjectReader<'_>, root: Spanned<'_>) {
     let mut seen = BTreeSet::new();
     for key in keys {
         if !seen.insert(key.to_lowercase()) {
-            let message = format!("the key {} stands twice, in another case", quote(key));
+            let message = format!("the key {} appears twice, in another case", quote(key));
             reader.complain(root, message);
         }
     }
