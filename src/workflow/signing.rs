@@ -193,7 +193,10 @@ fn refusal_by_clusters(verification: &Verification, name: Option<&Reference>) ->
         return Some("it is signed only as a Sigstore bundle, which clusters do not read".into());
     };
     if !tagged.any(|one| one.covers_children) {
-        return Some("its index is signed, but not the image of each platform".into());
+        return Some(match &verification.doubt_of_child {
+            Some(doubt) => format!("its index is signed, but {}", doubt.message()),
+            None => "its index is signed, but not the image of each platform".into(),
+        });
     }
     Some(format!(
         "it is signed as {}, so a pull of {} needs a policy with `matchRepository` or `remapIdentity`",

@@ -75,8 +75,8 @@ def side_by_side(binary: str) -> None:
 
         measure(1, *contenders(False), lambda: skopeo(False))
         for work, is_first, bar in (
-            ("Mirror 8 bundles at 50 ms", True, 1 / 1.5),
-            ("The same, unchanged", False, 1 / 3),
+            ("Mirror 8 bundles at 50 ms", True, 1 / 3),
+            ("The same, unchanged", False, 1 / 7),
         ):
             ours, theirs = measure(5, *contenders(is_first))
             row(work, ours.wall, theirs.wall, "8 crane copy at a time", round(bar, 2))

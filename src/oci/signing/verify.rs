@@ -38,6 +38,8 @@ pub(crate) struct Verification {
     attestations: usize,
     /// Why a signature could not be read, if one could not. It might be a good one.
     doubt: Option<Error>,
+    /// The same for a manifest below the index, if that is why a signature does not cover it.
+    pub(crate) doubt_of_child: Option<Error>,
 }
 
 /// The cause of an error for an image that surely has no good signature.
@@ -66,10 +68,19 @@ pub(crate) async fn verify(
     for child in children {
         let of_child = examiner.examine(&child.digest).await;
         for signature in &mut own.good {
-            signature.covers_children &= of_child.good.iter().any(|other| {
+            let is_matched = of_child.good.iter().any(|other| {
                 other.key == signature.key
                     && other.statement.identity == signature.statement.identity
             });
+            signature.covers_children &= is_matched;
+
+            if !is_matched && let Some(doubt) = &of_child.doubt {
+                let subject = format!(
+                    "a signature of its platform {} cannot be read",
+                    child.digest
+                );
+                own.doubt_of_child = Some(doubt.clone().about(subject));
+            }
         }
     }
     own

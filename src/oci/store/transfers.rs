@@ -80,20 +80,28 @@ impl Transfers {
         source: &Store,
         destination: &Store,
     ) -> Result<()> {
-        let blobs: Vec<_> = parts
-            .blobs
-            .iter()
-            .map(|blob| self.once_per_repository(blob, source, destination))
-            .collect();
-        stream::iter(blobs)
-            .buffer_unordered(BLOBS_OF_AN_IMAGE_AT_ONCE)
-            .try_collect::<()>()
-            .await?;
-
+        self.put_blobs(&parts.blobs, source, destination).await?;
         for manifest in &parts.manifests {
             destination.put_manifest(manifest).await?;
         }
         Ok(())
+    }
+
+    /// Those that have arrived already cost nothing.
+    pub(crate) async fn put_blobs(
+        &self,
+        blobs: &[Descriptor],
+        source: &Store,
+        destination: &Store,
+    ) -> Result<()> {
+        let transfers: Vec<_> = blobs
+            .iter()
+            .map(|blob| self.once_per_repository(blob, source, destination))
+            .collect();
+        stream::iter(transfers)
+            .buffer_unordered(BLOBS_OF_AN_IMAGE_AT_ONCE)
+            .try_collect()
+            .await
     }
 
     /// Of the images that bring one blob to a repository, the first moves it and the others wait.

@@ -96,7 +96,7 @@ pub(crate) fn read_bundle_to_edit(directory: &Path, limits: Limits) -> Result<Bu
         .map_err(|error| error.about(&directory))?;
     if let Some(second) = bundle.csvs().nth(1) {
         let message = format!("{directory}: {} is a second CSV", second.manifest.path());
-        return Err(Error::invalid(message).with_help("keep one"));
+        return Err(Error::invalid(message).with_help("delete all but one of them"));
     }
     Ok(bundle)
 }

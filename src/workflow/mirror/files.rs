@@ -160,7 +160,7 @@ fn write(files: &[ClusterFile], directory: &Path, context: &MirrorContext) -> Re
             && let Err(error) = compare_with_earlier(&path, file, &to_write, context)
         {
             context.observer().warn(&format!(
-                "{} is replaced without a look at what clusters keep of it: {}",
+                "{} is replaced, but what it had set up on clusters could not be checked: {}",
                 path.display(),
                 error.message()
             ));

@@ -1,5 +1,6 @@
 //! Steps from a list or a mapping to what it holds.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::Node;
@@ -199,19 +200,25 @@ pub(crate) fn same_ignoring_case(key: &str, name: &str) -> bool {
 
 #[inline]
 fn names_field(key: &[u8], name: &str) -> bool {
-    if key.len() <= name.len() {
-        return key.eq_ignore_ascii_case(name.as_bytes());
+    match key.len().cmp(&name.len()) {
+        Ordering::Less => false,
+        Ordering::Equal => key == name.as_bytes() || key.eq_ignore_ascii_case(name.as_bytes()),
+        // Those two signs take several bytes each. Most keys are ruled out by their first letter.
+        Ordering::Greater => may_start_alike(key, name) && folds_to(key, name),
     }
+}
 
-    // A longer key can match only through those two signs, which take several bytes each.
-    let first_difference = std::iter::zip(key, name.as_bytes())
-        .find(|(in_key, in_name)| !in_key.eq_ignore_ascii_case(in_name));
-    first_difference.is_some_and(|(in_key, _)| !in_key.is_ascii() && folds_to(key, name))
+#[inline]
+fn may_start_alike(key: &[u8], name: &str) -> bool {
+    match (key.first(), name.as_bytes().first()) {
+        (Some(in_key), Some(in_name)) => !in_key.is_ascii() || in_key.eq_ignore_ascii_case(in_name),
+        _ => false,
+    }
 }
 
 #[cold]
 fn folds_to(key: &[u8], name: &str) -> bool {
-    fold_to_ascii(&String::from_utf8_lossy(key)).eq_ignore_ascii_case(name)
+    !key.is_ascii() && fold_to_ascii(&String::from_utf8_lossy(key)).eq_ignore_ascii_case(name)
 }
 
 #[cold]

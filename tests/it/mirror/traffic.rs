@@ -1,12 +1,14 @@
 //! What a mirror asks of each registry, and what it spares them.
 
 use std::collections::BTreeSet;
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::support::User;
-use crate::support::operator::{Operator, image_at};
-use crate::support::proxy::{Message, Server};
+use crate::support::operator::{Operator, digest_of, image_at};
+use crate::support::proxy::{Message, Server, reply, request};
 use crate::support::registry::Registry;
 
 /// A registry behind a proxy that records.
@@ -141,4 +143,84 @@ fn a_later_image_mounts_what_an_earlier_run_brought() {
     for request in later.to_target {
         assert!(request.body.len() < 10_000, "{}", request.line);
     }
+}
+
+/// A proxy that keeps some requests waiting until another has come. It refuses them if that takes
+/// so long that the two cannot have been sent side by side.
+fn demanding_overlap(
+    registry: &Registry,
+    is_held: impl Fn(&Message) -> bool + Send + Sync + 'static,
+    is_awaited: impl Fn(&Message) -> bool + Send + Sync + 'static,
+) -> Server {
+    let (has_come, arrival) = (Mutex::new(false), Condvar::new());
+    Server::before(registry, move |request, forward| {
+        if is_awaited(&request) {
+            *has_come.lock().unwrap() = true;
+            arrival.notify_all();
+        } else if is_held(&request) {
+            let patience = Duration::from_secs(20);
+            let waiting = arrival.wait_timeout_while(has_come.lock().unwrap(), patience, |it| !*it);
+            if waiting.unwrap().1.timed_out() {
+                return reply(403);
+            }
+        }
+        forward(request)
+    })
+}
+
+#[test]
+fn a_bundles_layer_is_asked_for_beside_its_config() {
+    let user = User::new();
+    let registry = Registry::plain();
+    let operator = Operator::publish(&user, &registry.host);
+    let manifest = request("GET /v2/acme/bundle/manifests/v1.2.0")
+        .with("accept", "application/vnd.oci.image.manifest.v1+json")
+        .send_to(&registry.host);
+    let manifest: Value = serde_json::from_slice(&manifest.body).unwrap();
+    let (config, layer) = (
+        digest_of(&manifest["config"]),
+        digest_of(&manifest["layers"][0]),
+    );
+
+    let source = demanding_overlap(
+        &registry,
+        move |request| request.is("GET", &config),
+        move |request| request.is("GET", &layer),
+    );
+    let bundle = operator.bundle.replace(&registry.host, &source.host);
+    user.run(&format!("mirror {bundle} --to oci:usb --dry-run"))
+        .ok();
+}
+
+#[test]
+fn a_bundles_blobs_go_beside_its_images_and_its_manifest_only_after_them() {
+    let user = User::new();
+    let (source, registry) = (Registry::plain(), Registry::plain());
+    let operator = Operator::publish(&user, &source.host);
+
+    let target = demanding_overlap(
+        &registry,
+        |request| request.is("PUT", "/acme/db/manifests/"),
+        |request| request.is("PUT", "/acme/bundle/blobs/"),
+    );
+    user.run(&format!("mirror {} --to {}", operator.bundle, target.host))
+        .ok();
+    let mut writes = target.take();
+    writes.retain(|request| request.is("PUT", "/manifests/"));
+    assert!(writes.last().unwrap().is("PUT", "/acme/bundle/"));
+
+    let refusing = Server::before(&registry, |request, forward| {
+        if request.is("PUT", "/acme/db/manifests/") {
+            reply(403)
+        } else {
+            forward(request)
+        }
+    });
+    user.run(&format!(
+        "mirror {} --to {}/second",
+        operator.bundle, refusing.host
+    ))
+    .fails("it is held back");
+    let mut requests = refusing.take().into_iter();
+    assert!(!requests.any(|request| request.is("PUT", "/acme/bundle/manifests/")));
 }

@@ -149,6 +149,34 @@ fn a_registry_that_will_not_say_is_neither_a_yes_nor_a_no() {
 }
 
 #[test]
+fn a_platforms_signature_that_cannot_be_read_is_not_taken_for_missing() {
+    let user = signer();
+    let registry = Registry::plain();
+    let index = publish_base(&registry.host, &["opm"]);
+    user.run(&format!("sign {index} --key cosign.key")).ok();
+
+    let (repository, _) = index.rsplit_once(':').unwrap();
+    let platform = raw_manifest(&user, &index)["manifests"][0]["digest"].take();
+    let signature = format!("{repository}:{}", signature_tag(platform.as_str().unwrap()));
+    let payload = raw_manifest(&user, &signature)["layers"][0]["digest"].take();
+    let failing = Server::before(&registry, move |request, forward| {
+        if request.target().contains(payload.as_str().unwrap()) {
+            reply(503)
+        } else {
+            forward(request)
+        }
+    });
+    let index = index.replace(&registry.host, &failing.host);
+
+    verify(&user, &format!("{index} --retries 0"))
+        .ok()
+        .tells("a signature of its platform")
+        .tells("503");
+    let mirror = format!("mirror {index} --to oci:usb --verify-key cosign.pub --retries 0");
+    user.run(&mirror).fails("a signature of its platform");
+}
+
+#[test]
 fn an_identity_can_be_demanded_and_one_that_clusters_refuse_is_told() {
     let user = signer();
     let registry = Registry::plain();

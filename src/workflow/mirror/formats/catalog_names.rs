@@ -37,7 +37,7 @@ pub(crate) fn names_of(
         let position = position_meant(given, &usual)?;
         if !renamed.insert(position) {
             let message = format!("the catalog {} is given two names", usual[position]);
-            return Err(Error::invalid(message).with_help("keep one"));
+            return Err(Error::invalid(message).with_help("give each catalog only one name"));
         }
         names[position].clone_from(&given.name);
     }

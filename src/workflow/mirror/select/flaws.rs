@@ -35,7 +35,10 @@ pub(super) fn check(outline: &CatalogOutline, owner: CatalogOwner) -> Result<Vec
     for finding in report.findings() {
         let message = finding.message();
         if WARNED_OF.contains(&finding.rule()) {
-            warnings.push(format!("it may not serve: {message} ({})", finding.rule()));
+            warnings.push(format!(
+                "its server may not start: {message} ({})",
+                finding.rule()
+            ));
         } else if finding.severity() == Severity::Error {
             let place = rule_and_place(finding);
             warnings.push(format!(
@@ -66,7 +69,7 @@ fn refuse_errors(report: &Report) -> Result<()> {
 
     let errors = count(report.count(Severity::Error), "error");
     let message = format!(
-        "the catalog would not serve, having {errors}: {} ({})",
+        "the catalog has {errors}, so its server would not start: {} ({})",
         first.message(),
         rule_and_place(first)
     );

@@ -38,8 +38,10 @@ async fn compare(image: &mut SelectedImage, context: &MirrorContext) -> Option<C
         Ok(lineup) => lineup,
         Err(error) => {
             let name = &image.name;
-            let warning =
-                format!("what {name} offers is unknown, and so is what it strands: {error}");
+            let warning = format!(
+                "what {name} offers is unknown, and so is whether each installed version \
+                 can still upgrade: {error}"
+            );
             summary.warnings.push(warning);
             return Some(summary);
         }

@@ -204,7 +204,7 @@ fn tell_refusals(mut refusals: Vec<Error>, file: &str, context: &MirrorContext) 
     Error::invalid(format!(
         "{file}: {parts} are refused, so nothing was copied"
     ))
-    .with_help("see to each, and run the command again")
+    .with_help("correct each of them, and run the command again")
 }
 
 fn warn_of_short_name(text: &str, address: &Address, context: &MirrorContext) {

@@ -79,7 +79,8 @@ impl CatalogSummary {
                  for the first: {error}"
             )),
             Some(PredecessorDoubt::Unreadable(error)) => self.warnings.push(format!(
-                "the earlier catalog cannot be read, so what it offered may be stranded: {error}"
+                "the earlier catalog cannot be read, so the versions that it offered may get \
+                 no upgrade: {error}"
             )),
             None => {}
         }

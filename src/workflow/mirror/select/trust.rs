@@ -126,6 +126,13 @@ async fn signers_of(image: &SelectedImage, context: &MirrorContext) -> Result<Op
     let found = signing::verify(&manifests, &attached, &content.store, keys, limits).await;
     found.require_good(content.root.digest())?;
 
+    // The policy for clusters depends on the answer, and so must not be written without it.
+    if let Some(doubt) = found.doubt_of_child
+        && context.options.with_attachments
+    {
+        return Err(doubt);
+    }
+
     let whole = found.good.iter().filter(|one| one.covers_children);
     let signers = whole.filter_map(|signature| {
         Some(Signer {

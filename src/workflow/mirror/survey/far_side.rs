@@ -67,7 +67,7 @@ async fn add_from_sources(
     if let Some(first) = unknown.first() {
         context.observer().warn(&format!(
             "the record does not list the layers of {}, such as {first}, and no source shows them, \
-             so they may cross again",
+             so they may be exported again",
             count(unknown.len(), "image")
         ));
     }

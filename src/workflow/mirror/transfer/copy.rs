@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::inspect::{Inspector, warn_of_expiry};
+use futures_util::future::try_join;
+
+use super::inspect::{Inspector, first_image, warn_of_expiry};
 use crate::base::error::{Error, Result};
 use crate::base::hint::MirrorHint;
 use crate::base::reference::Digest;
-use crate::oci::image::RawManifest;
+use crate::oci::image::{Descriptor, RawManifest};
 use crate::oci::registry::{ManifestName, Presence, Repository};
 use crate::oci::store::Transfers;
 use crate::oci::store::attachments::Attachment;
@@ -55,12 +57,39 @@ impl<'a> Copier<'a> {
         self.inspector.warn_of_unreadable();
     }
 
+    /// Uploads an image's blobs before its turn. Without a manifest, they offer nothing to install.
+    pub(super) async fn send_ahead(&self, job: &Job) {
+        for write in job.writes().iter().filter(|write| !write.is_attachment()) {
+            // What fails here is tried again in the job's turn, and is reported then.
+            let _ = self.inspect_and_put_blobs(job, write).await;
+        }
+    }
+
     async fn write_image(&self, job: &Job, write: &ManifestWrite) -> Result<()> {
+        self.inspect_and_put_blobs(job, write).await?;
+        self.write_manifest(job, write).await
+    }
+
+    /// A blob is inspected first and sent second, so that it is downloaded once.
+    async fn inspect_and_put_blobs(&self, job: &Job, write: &ManifestWrite) -> Result<()> {
         let content = job.image.content(self.context).await?;
-        warn_of_expiry(job, content, write, self.context).await;
         self.inspector.warn_of_unlisted(job, content).await;
 
-        self.write_manifest(job, write).await
+        let target = job.place.store();
+        let labelled = first_image(write).and_then(RawManifest::image);
+        let is_config = |blob: &Descriptor| labelled.is_some_and(|image| image.config == *blob);
+        let (config, others): (Vec<_>, Vec<_>) =
+            write.parts.blobs.iter().cloned().partition(is_config);
+
+        let put_config = async {
+            warn_of_expiry(job, content, write, self.context).await;
+            self.transfers
+                .put_blobs(&config, &write.source, &target)
+                .await
+        };
+        let put_others = self.transfers.put_blobs(&others, &write.source, &target);
+        try_join(put_config, put_others).await?;
+        Ok(())
     }
 
     async fn write_attachments(

@@ -110,8 +110,7 @@ pub(super) async fn warn_of_expiry(
         return;
     }
 
-    let mut manifests = write.parts.manifests.iter().chain([&write.manifest]);
-    let Some(manifest) = manifests.find(|manifest| manifest.image().is_some()) else {
+    let Some(manifest) = first_image(write) else {
         return;
     };
 
@@ -134,6 +133,12 @@ pub(super) async fn warn_of_expiry(
             job.image.reference
         ));
     }
+}
+
+/// The manifest whose labels are looked at: the image's own, or that of its first platform.
+pub(super) fn first_image(write: &ManifestWrite) -> Option<&RawManifest> {
+    let mut manifests = write.parts.manifests.iter().chain([&write.manifest]);
+    manifests.find(|manifest| manifest.image().is_some())
 }
 
 async fn expiry_label(

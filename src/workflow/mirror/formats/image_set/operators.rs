@@ -181,7 +181,7 @@ impl OperatorsReader<'_> {
                 Some(earlier) if earlier == versions => {}
                 Some(_) => {
                     let message = format!(
-                        "the channel {} stands twice, with different versions",
+                        "the channel {} appears twice, with different versions",
                         quote(name)
                     );
                     let help = "give it one range that covers both";
@@ -200,14 +200,15 @@ impl OperatorsReader<'_> {
         let subject = format!("the package {}", quote(&package.name));
 
         if filter.has_package(&package.name) {
-            let message = format!("{subject} stands twice");
+            let message = format!("{subject} appears twice");
             self.reader.refuse(name, &message, "join the two entries");
         }
 
         if has_own_range && has_channel_range {
             let message =
                 format!("{subject} has a range of versions, and so has one of its channels");
-            self.reader.refuse(name, &message, "keep one");
+            self.reader
+                .refuse(name, &message, "remove one of the two entries");
         } else if has_own_range && !package.channels.is_empty() && is_older {
             let message = format!(
                 "{subject} has channels and a range of versions, and in v1alpha2 that range is \

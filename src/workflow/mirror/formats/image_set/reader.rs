@@ -74,7 +74,7 @@ impl SetReader {
         let mut seen = BTreeSet::new();
         for (key, value) in map.entries() {
             if !seen.insert(key.to_ascii_lowercase()) {
-                let message = format!("the key {} stands twice", quote(key));
+                let message = format!("the key {} appears twice", quote(key));
                 self.refuse(value.key(), &message, "join the two");
             }
 

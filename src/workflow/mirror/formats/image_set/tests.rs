@@ -77,7 +77,7 @@ fn keys_are_read_whatever_their_case_but_only_once() {
     assert_eq!(request.tag.as_deref(), Some("v2"));
 
     let twice = with_operator(API_VERSION, "targetTag: v2, targettag: v3");
-    assert_refused_once(twice, "stands twice");
+    assert_refused_once(twice, "appears twice");
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn a_channel_may_stand_twice_only_with_the_same_versions() {
     assert_eq!(request.filter.packages[0].channels.len(), 1);
 
     let different = "packages: [{name: a, channels: [{name: s}, {name: s, minVersion: 3}]}]";
-    assert_refused_once(with_operator(API_VERSION, different), "`s` stands twice");
+    assert_refused_once(with_operator(API_VERSION, different), "`s` appears twice");
 }
 
 #[test]
