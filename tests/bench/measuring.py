@@ -62,7 +62,7 @@ def median(costs: list[Cost]) -> Cost:
 
 def row(work: str, ours: float, theirs: float, baseline: str, bar: float | None) -> None:
     verdict = "" if bar is None else f"  (bar {bar}: {'met' if ours / theirs <= bar else 'MISSED'})"
-    print(f"{work:44}{ours * 1000:10.1f} ms{ours / theirs:7.2f} x {baseline}{verdict}", flush=True)
+    print(f"{work:44}{ours * 1000:10.1f} ms{ours / theirs:8.3f} x {baseline}{verdict}", flush=True)
 
 
 def distant(upstream: str) -> str:

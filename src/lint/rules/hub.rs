@@ -145,8 +145,8 @@ fn link_url_invalid(csv: Csv<'_>, cx: &mut Context<'_>) {
 const VERSION_MISSING: Rule = Rule {
     id: "hub/version-missing",
     summary: "The CSV has no version, or the placeholder 0.0.0",
-    reason: "OperatorHub lists an operator's releases by their versions. The bundle installs, but \
-             a submission is refused.",
+    reason: "OperatorHub lists releases by their versions, and refuses a submission without one. \
+             With no version at all, opm refuses the catalog too.",
     help: "set `spec.version`",
     check: Check::Csv(version_missing),
     fails: &[

@@ -83,7 +83,8 @@ fn manifest_unparsable(package: &PackageDirectory<'_>, cx: &mut Context<'_>) {
 const MANIFEST_MULTIPLE: Rule = Rule {
     id: "package/manifest-multiple",
     summary: "The directory has two package manifests",
-    reason: "One directory is one package, and no tool can tell which manifest is meant.",
+    reason: "One directory is one package. With two manifests, it is unclear which of them names \
+             the package and its channels.",
     help: "delete one of the two files, or move it to a directory of its own",
     check: Check::Package(manifest_multiple),
     fails: &[&[VALID, Edit::Copy(PACKAGE.file, "widgets.package.yaml")]],

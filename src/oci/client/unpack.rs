@@ -139,14 +139,14 @@ impl Client {
 
     /// Reads an image's layers into the cache of recent content, if together they are as small as
     /// those of most bundles. An image that runs is larger.
-    pub(crate) async fn prefetch_small_layers(&self, image: &Resolved) {
+    pub(crate) async fn prefetch_small_layers(&self, image: &Resolved) -> Result<()> {
         if let Some(parts) = image.root.image()
             && image.store.repository().is_some()
             && total_size(&parts.layers) <= SMALL_BLOB
         {
-            // Whoever needs them asks again, and meets the failure then.
-            let _ = self.layers(image, parts).await;
+            self.layers(image, parts).await?;
         }
+        Ok(())
     }
 
     async fn unpack_files(&self, image: &Resolved, wanted: FilesWanted) -> Result<Unpacked> {

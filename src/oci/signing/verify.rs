@@ -38,7 +38,7 @@ pub(crate) struct Verification {
     attestations: usize,
     /// Why a signature could not be read, if one could not. It might be a good one.
     doubt: Option<Error>,
-    /// The same for a manifest below the index, if that is why a signature does not cover it.
+    /// The same for a manifest below the index, if that is why no signature covers them all.
     pub(crate) doubt_of_child: Option<Error>,
 }
 
@@ -72,9 +72,14 @@ pub(crate) async fn verify(
                 other.key == signature.key
                     && other.statement.identity == signature.statement.identity
             });
+            let loses_cover = signature.covers_children && !is_matched;
             signature.covers_children &= is_matched;
 
-            if !is_matched && let Some(doubt) = &of_child.doubt {
+            // Only this form counts for clusters.
+            if loses_cover
+                && signature.form == SignatureForm::Tag
+                && let Some(doubt) = &of_child.doubt
+            {
                 let subject = format!(
                     "a signature of its platform {} cannot be read",
                     child.digest
@@ -82,6 +87,14 @@ pub(crate) async fn verify(
                 own.doubt_of_child = Some(doubt.clone().about(subject));
             }
         }
+    }
+
+    if own
+        .good
+        .iter()
+        .any(|one| one.form == SignatureForm::Tag && one.covers_children)
+    {
+        own.doubt_of_child = None;
     }
     own
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Condvar, Mutex};
+use std::thread;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::User;
+use crate::support::images::{Layer, Shelf, sha256};
 use crate::support::operator::{Operator, digest_of, image_at};
 use crate::support::proxy::{Message, Server, reply, request};
 use crate::support::registry::Registry;
@@ -173,10 +175,7 @@ fn a_bundles_layer_is_asked_for_beside_its_config() {
     let user = User::new();
     let registry = Registry::plain();
     let operator = Operator::publish(&user, &registry.host);
-    let manifest = request("GET /v2/acme/bundle/manifests/v1.2.0")
-        .with("accept", "application/vnd.oci.image.manifest.v1+json")
-        .send_to(&registry.host);
-    let manifest: Value = serde_json::from_slice(&manifest.body).unwrap();
+    let manifest = manifest_of(&registry, "acme/bundle", "v1.2.0");
     let (config, layer) = (
         digest_of(&manifest["config"]),
         digest_of(&manifest["layers"][0]),
@@ -193,34 +192,82 @@ fn a_bundles_layer_is_asked_for_beside_its_config() {
 }
 
 #[test]
-fn a_bundles_blobs_go_beside_its_images_and_its_manifest_only_after_them() {
+fn a_small_blob_is_read_while_its_upload_is_opened_and_not_again_for_each_refusal() {
     let user = User::new();
-    let (source, registry) = (Registry::plain(), Registry::plain());
-    let operator = Operator::publish(&user, &source.host);
-
-    let target = demanding_overlap(
-        &registry,
-        |request| request.is("PUT", "/acme/db/manifests/"),
-        |request| request.is("PUT", "/acme/bundle/blobs/"),
-    );
-    user.run(&format!("mirror {} --to {}", operator.bundle, target.host))
-        .ok();
-    let mut writes = target.take();
-    writes.retain(|request| request.is("PUT", "/manifests/"));
-    assert!(writes.last().unwrap().is("PUT", "/acme/bundle/"));
+    let (source, registry) = (Watched::start(), Registry::plain());
+    let image = format!("{}/acme/small:v1", source.proxy.host);
+    let layer = Layer::new().file("own", "small").bytes();
+    let digest = sha256(&layer);
+    Shelf::At(&image).image(&json!({}), &[layer]);
+    source.proxy.take();
 
     let refusing = Server::before(&registry, |request, forward| {
-        if request.is("PUT", "/acme/db/manifests/") {
-            reply(403)
-        } else {
-            forward(request)
+        if request.is("POST", "/uploads/") {
+            // Gives the read time to arrive, since a refusal ends it.
+            thread::sleep(Duration::from_millis(300));
+            return reply(503);
         }
+        forward(request)
     });
-    user.run(&format!(
-        "mirror {} --to {}/second",
-        operator.bundle, refusing.host
-    ))
-    .fails("it is held back");
-    let mut requests = refusing.take().into_iter();
-    assert!(!requests.any(|request| request.is("PUT", "/acme/bundle/manifests/")));
+    let command = format!(
+        "mirror {image} --no-related --retries 2 --to {}",
+        refusing.host
+    );
+    user.run(&command).fails("503");
+
+    let reads = source.proxy.take().into_iter();
+    assert_eq!(
+        reads.filter(|request| request.is("GET", &digest)).count(),
+        1
+    );
+}
+
+#[test]
+fn a_layer_that_is_read_early_is_tried_no_more_often_and_holds_up_no_plain_image() {
+    let user = User::new();
+    let registry = Registry::plain();
+    let bundle = format!("{}/acme/bundle:v1", registry.host);
+    user.publish(&bundle);
+    let plain = format!("{}/acme/small:v1", registry.host);
+    let layer = Layer::new().file("own", "small").bytes();
+    let layers = [
+        first_layer_of(&registry, "acme/bundle", "v1"),
+        sha256(&layer),
+    ];
+    Shelf::At(&plain).image(&json!({}), &[layer]);
+
+    let refused = layers.clone();
+    let source = Server::before(&registry, move |request, forward| {
+        if refused.iter().any(|layer| request.is("GET", layer)) {
+            return reply(503);
+        }
+        forward(request)
+    });
+    let plan = |image: &str| {
+        let image = image.replace(&registry.host, &source.host);
+        user.run(&format!(
+            "mirror {image} --to oci:usb --dry-run --retries 1"
+        ))
+    };
+
+    plan(&plain).ok();
+    plan(&bundle).fails("503");
+    let reads = source.take().into_iter();
+    assert_eq!(
+        reads
+            .filter(|request| request.is("GET", &layers[0]))
+            .count(),
+        2
+    );
+}
+
+fn manifest_of(registry: &Registry, repository: &str, tag: &str) -> Value {
+    let answer = request(&format!("GET /v2/{repository}/manifests/{tag}"))
+        .with("accept", "application/vnd.oci.image.manifest.v1+json")
+        .send_to(&registry.host);
+    serde_json::from_slice(&answer.body).unwrap()
+}
+
+fn first_layer_of(registry: &Registry, repository: &str, tag: &str) -> String {
+    digest_of(&manifest_of(registry, repository, tag)["layers"][0])
 }

@@ -23,8 +23,8 @@ fn channels<'a>(packages: &Packages<'a>) -> impl Iterator<Item = &'a Channel> {
 const CHANNEL_CYCLE: Rule = Rule {
     id: "catalog/channel-cycle",
     summary: "Entries of a channel replace or skip each other in a circle",
-    reason: "Upgrades would never end at a newest version. opm refuses the whole catalog, and its \
-             pod never serves.",
+    reason: "Upgrades could go round for ever. opm refuses the whole catalog if the circle is on \
+             the head's `replaces` chain, leaves no head, or strands an entry.",
     help: "let each entry replace or skip older ones only",
     check: Check::Catalog(channel_cycle),
     fails: &[
@@ -106,8 +106,8 @@ fn channel_heads(_: &CatalogOutline, packages: &Packages<'_>, cx: &mut Context<'
 const ENTRY_STRANDED: Rule = Rule {
     id: "catalog/entry-stranded",
     summary: "An entry is neither on the `replaces` chain of its channel's head, nor skipped",
-    reason: "Users of that version could never upgrade. opm refuses the whole catalog, and its pod \
-             never serves.",
+    reason: "opm wants every entry to be on the head's `replaces` chain or skipped, and does not \
+             count a `skipRange`. Otherwise it refuses the whole catalog.",
     help: "let an entry on that chain replace or skip it",
     check: Check::Catalog(entry_stranded),
     fails: &[&[Edit::Catalog(

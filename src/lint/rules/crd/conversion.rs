@@ -11,8 +11,9 @@ use crate::lint::rules::shared::samples::{BETA_CRD, CONVERTING_WEBHOOK};
 pub(super) const NEEDS_PRUNING: Rule = Rule {
     id: "crd/conversion-needs-pruning",
     summary: "A CRD that preserves unknown fields converts by webhook",
-    reason: "The API server converts only objects whose fields the schema describes, so it refuses \
-             this combination.",
+    reason: "The API server refuses conversion by webhook together with \
+             `spec.preserveUnknownFields`. `x-kubernetes-preserve-unknown-fields` in the schema is \
+             allowed.",
     help: "set `spec.preserveUnknownFields: false`",
     yields_to: &[
         "crd/preserve-unknown-fields",

@@ -156,8 +156,9 @@ pub(super) const ROOT_METADATA: Rule = Rule {
 pub(super) const ROOT_KEYWORDS: Rule = Rule {
     id: "crd/root-keywords",
     summary: "A schema's root is nullable, or has a keyword that the status subresource rules out",
-    reason: "A write to the status is checked against that part of the schema alone, so the root \
-             cannot have conditions that span its fields.",
+    reason: "A resource is never null. With the status subresource, a status is checked against \
+             its own part of the schema, so keywords such as `anyOf` at the root would be lost. \
+             CEL rules are allowed there.",
     help: "move the keyword down into `spec`, or say it as a CEL rule",
     check: Check::Crd(|crd, cx| report_topic(crd, Topic::RootKeywords, cx)),
     fails: &[

@@ -15,8 +15,8 @@ pub(super) const DEPLOYMENT_RULE: Rule = Rule {
     id: "csv/api-service",
     summary: "An owned API service names no deployment of the CSV, or another than the rest of \
               its group and version",
-    reason: "OLM registers the API only when it installs the deployment that is named, and then \
-             waits for the API to answer.",
+    reason: "OLM does not start the install until each owned API service names a deployment of the \
+             CSV. It makes a certificate only for the last entry of a group and version.",
     help: "set `deploymentName` to the deployment that serves the API",
     check: Check::Csv(deployment),
     for_v1: ForV1::Silent,
@@ -61,7 +61,7 @@ pub(super) const FIELDS: Rule = Rule {
     since: "0.1.1",
     summary: "An owned API service has a malformed group, version or port, or no kind",
     reason: "OLM makes an APIService and a Service of these fields, and the API server refuses \
-             them at every try.",
+             them at every try. With no `kind`, OLM never finds the API served.",
     help: "give a lower-case `group` and `version`, a `kind`, and a `containerPort` from 1 to \
            65535",
     check: Check::Csv(fields),

@@ -1,11 +1,11 @@
 //! Uploads a blob: a POST opens the upload, PATCHes may send content, and a PUT closes it.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
 use futures_util::TryStreamExt;
-use futures_util::future::join;
+use futures_util::future::try_join;
 use reqwest::header::{CONTENT_RANGE, CONTENT_TYPE};
 use reqwest::{Method, Response, StatusCode, Url};
 
@@ -30,6 +30,7 @@ struct BlobUpload<'a> {
     repository: &'a Repository,
     blob: &'a Descriptor,
     open: OpenBlob<'a>,
+    has_been_tried: AtomicBool,
 }
 
 /// An upload that the registry has opened.
@@ -53,6 +54,7 @@ impl Repository {
             repository: self,
             blob,
             open,
+            has_been_tried: AtomicBool::new(false),
         };
         let form = self.upload_form();
 
@@ -99,9 +101,10 @@ fn form_to_try_after(form: UploadForm, failure: &Failure) -> Option<UploadForm> 
 
 impl<'a> BlobUpload<'a> {
     async fn try_once(&self, form: UploadForm, home: Option<&str>) -> Attempt<()> {
-        let (begun, content) = join(self.begin(form, home), self.read_ahead(form, home)).await;
-        let response = match begun {
-            Ok(response) => response,
+        // If the read fails, the upload is open all the same, and must be abandoned below.
+        let read = async { Ok(self.read_ahead(form, home).await) };
+        let (response, content) = match try_join(self.begin(form, home), read).await {
+            Ok(both) => both,
             Err(failure) if form == UploadForm::Post => return self.unless_stored(failure).await,
             Err(failure) => return Err(failure),
         };
@@ -130,10 +133,12 @@ impl<'a> BlobUpload<'a> {
     }
 
     /// The content to send. A small blob is read while its upload is being opened, which saves a
-    /// round trip to its source. One that may be mounted is not read until it is needed.
+    /// round trip to its source. One that may be mounted, or whose upload has failed before, is
+    /// not read until it is needed.
     async fn read_ahead(&self, form: UploadForm, home: Option<&str>) -> Result<Body<'a>> {
+        let is_retry = self.has_been_tried.swap(true, Ordering::Relaxed);
         let follows_opening = matches!(form, UploadForm::Put | UploadForm::Patch);
-        if !follows_opening || home.is_some() || self.blob.size > SMALL_BLOB {
+        if is_retry || !follows_opening || home.is_some() || self.blob.size > SMALL_BLOB {
             return Ok(self.content());
         }
 

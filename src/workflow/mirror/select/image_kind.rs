@@ -1,5 +1,9 @@
 //! Tells bundles and catalogs from other images, by their labels.
 
+use std::pin::pin;
+
+use futures_util::future::{Either, select};
+
 use crate::base::error::Result;
 use crate::oci::client::Client;
 use crate::oci::image::read_labels;
@@ -20,5 +24,27 @@ pub(super) async fn kind_of(image: &Resolved, client: &Client) -> Result<ImageKi
         Ok(labels) => classify_image(&labels),
         // It has arrived whole, and no tool would find a bundle's labels in it.
         Err(_) => Ok(ImageKind::Other),
+    }
+}
+
+/// As [`kind_of`], for a caller that reads a bundle's files next. Asking for them meanwhile saves a
+/// round trip. If the image is no bundle, they are not waited for.
+pub(super) async fn kind_with_prefetch(image: &Resolved, client: &Client) -> Result<ImageKind> {
+    let kind = pin!(kind_of(image, client));
+    let prefetch = pin!(client.prefetch_small_layers(image));
+
+    match select(kind, prefetch).await {
+        Either::Left((Ok(ImageKind::Bundle), prefetch)) => {
+            prefetch.await?;
+            Ok(ImageKind::Bundle)
+        }
+        Either::Left((other, _)) => other,
+        Either::Right((prefetched, kind)) => {
+            let kind = kind.await?;
+            if kind == ImageKind::Bundle {
+                prefetched?;
+            }
+            Ok(kind)
+        }
     }
 }

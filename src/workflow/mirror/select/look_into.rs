@@ -1,9 +1,7 @@
 //! Looks into an image that the user named, to see what it is and what it needs.
 
-use futures_util::future::join;
-
 use super::catalog::{self, CatalogInput, PreparedCatalog};
-use super::image_kind::kind_of;
+use super::image_kind::kind_with_prefetch;
 use super::named::NamedImage;
 use super::needs::BundleNeeds;
 use crate::base::error::{Error, Result};
@@ -41,10 +39,7 @@ pub(super) async fn look_into(
     }
 
     let client = &context.source_client;
-    // If it is a bundle, its files are read next. Asking for them now saves a round trip.
-    let prefetch = client.prefetch_small_layers(&image.content);
-    let (kind, ()) = join(kind_of(&image.content, client), prefetch).await;
-    let kind = kind?;
+    let kind = kind_with_prefetch(&image.content, client).await?;
     if request.is_some() && kind != ImageKind::Catalog {
         return Err(Error::invalid("it is not a catalog").with_hint(MirrorHint::AddAsPlainImage));
     }

@@ -57,14 +57,6 @@ impl<'a> Copier<'a> {
         self.inspector.warn_of_unreadable();
     }
 
-    /// Uploads an image's blobs before its turn. Without a manifest, they offer nothing to install.
-    pub(super) async fn send_ahead(&self, job: &Job) {
-        for write in job.writes().iter().filter(|write| !write.is_attachment()) {
-            // What fails here is tried again in the job's turn, and is reported then.
-            let _ = self.inspect_and_put_blobs(job, write).await;
-        }
-    }
-
     async fn write_image(&self, job: &Job, write: &ManifestWrite) -> Result<()> {
         self.inspect_and_put_blobs(job, write).await?;
         self.write_manifest(job, write).await

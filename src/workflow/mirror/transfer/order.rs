@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::join;
-
 use super::copy::Copier;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::hint::MirrorHint;
@@ -44,12 +42,7 @@ pub(crate) async fn run(
         let tasks = due
             .iter()
             .map(|&position| board.run_and_tell(&jobs[position], &copier, on_each));
-        let early = match role {
-            ImageRole::Image => bundles_to_send_ahead(jobs),
-            ImageRole::Bundle | ImageRole::Catalog => Vec::new(),
-        };
-        let uploads = early.into_iter().map(|job| copier.send_ahead(job));
-        let (statuses, _) = join(in_parallel(tasks), in_parallel(uploads)).await;
+        let statuses = in_parallel(tasks).await;
 
         for (position, status) in due.into_iter().zip(statuses) {
             board.statuses[position] = status;
@@ -58,20 +51,6 @@ pub(crate) async fn run(
 
     copier.finish();
     board.statuses
-}
-
-/// The bundles whose blobs may go to a registry while their images do, which leaves only their
-/// manifests to wait. A shard cannot tell whether it will be the one to write a bundle.
-fn bundles_to_send_ahead(jobs: &[Job]) -> Vec<&Job> {
-    if jobs.iter().any(|job| !job.is_own) {
-        return Vec::new();
-    }
-
-    std::iter::zip(jobs, forecast(jobs))
-        .filter(|(_, status)| matches!(status, ImageStatus::Planned))
-        .map(|(job, _)| job)
-        .filter(|job| job.role() == ImageRole::Bundle && job.place.repository().is_some())
-        .collect()
 }
 
 /// The status that each job would get, as far as the survey shows. Nothing is asked or written.
