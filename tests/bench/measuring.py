@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -44,11 +45,16 @@ def run(commands: list[list[str]]) -> Cost:
 
 
 def measure(rounds: int, *contenders: Commands) -> list[Cost]:
-    """The median cost of each. They take turns, so that a busy moment is shared."""
+    """The median cost of each. They take turns, so that a busy moment is shared.
+
+    After the first round their order is shuffled, since whichever follows a large program finds the caches cold.
+    """
     samples: list[list[Cost]] = [[] for _ in contenders]
+    turns = list(zip(samples, contenders, strict=True))
     for _ in range(rounds):
-        for costs, commands in zip(samples, contenders, strict=True):
+        for costs, commands in turns:
             costs.append(run(commands()))
+        random.shuffle(turns)
     return [median(costs) for costs in samples]
 
 
