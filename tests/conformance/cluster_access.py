@@ -7,6 +7,7 @@ import os
 import socket
 import ssl
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,6 +18,14 @@ from servers import Cluster, free_port
 
 OBJECTS = 5000
 OBJECT_BYTES = 20_000
+
+# Resident memory is measured, since the static binary's allocator reserves far more addresses than it uses. A new
+# process does it, since a child's peak starts from that of its parent.
+PRINT_PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def every_kind_of_login_works(cluster: Cluster) -> Checks:
@@ -66,10 +75,14 @@ def many_objects_fit_in_memory(cluster: Cluster) -> Checks:
         ("preflight", f"refuses {OBJECTS // 2} of {OBJECTS}"),
         ("footprint", f"and {OBJECTS - 20} more"),
     ):
-        # A limit on memory that all the objects together would break.
-        limited = ["sh", "-c", f'ulimit -d {OBJECTS * OBJECT_BYTES * 2 // 3 // 1024} && exec "$@"', "sh"]
-        ran = run(*limited, BINARY, command, scene.name, "-n", scene.name, f"--kubeconfig={scene.reader}")
+        arguments = [command, scene.name, "-n", scene.name, f"--kubeconfig={scene.reader}"]
+        ran = run(sys.executable, "-c", PRINT_PEAK_MEMORY, BINARY, *arguments)
         yield f"{command} with {OBJECTS} objects: {ran.stderr}", words in ran.stdout
+
+        # All the objects together would take more.
+        most = OBJECTS * OBJECT_BYTES * 2 // 3 // 1024
+        kilobytes = int(ran.stdout.split()[-1])
+        yield f"{command} with {OBJECTS} objects takes {kilobytes} kB", kilobytes < most
 
 
 class Shifting(http.server.BaseHTTPRequestHandler):

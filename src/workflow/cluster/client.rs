@@ -49,7 +49,8 @@ impl ObjectPart {
         match self {
             // A custom resource can have a megabyte and a half.
             Self::Whole => 100,
-            Self::Metadata => 500,
+            // Its annotations can have a quarter of one, and often hold a copy of it.
+            Self::Metadata => 200,
         }
     }
 }
