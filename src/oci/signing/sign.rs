@@ -11,12 +11,13 @@ use super::bundle_form;
 use super::keys::PrivateKey;
 use super::place::{SignaturePlace, manifests_of};
 use super::tag_form::{self, SignedClaim};
-use super::verify::{SignatureForm, verify};
+use super::verify::{SignatureForm, Verification, verify};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::Limits;
 use crate::base::reference::Reference;
 use crate::oci::image::Descriptor;
 use crate::oci::store::Resolved;
+use crate::oci::store::attachments::Attachment;
 
 /// How often a signature is written, if other signers keep writing over it.
 const MOST_WRITES: u32 = 10;
@@ -74,6 +75,12 @@ impl SigningJob<'_> {
             tokio::time::sleep(wait.mul_f64(1.0 + fastrand::f64())).await;
         }
 
+        // It may be there all the same, if the registry does not let it be read.
+        let (_, found) = self.look().await?;
+        if let Some(doubt) = found.doubt {
+            return Err(doubt.about("the signature was written, but cannot be read back"));
+        }
+
         let message = format!(
             "the signature of {} was written {MOST_WRITES} times, and is still not there",
             self.subject.digest
@@ -82,14 +89,22 @@ impl SigningJob<'_> {
             .with_help("sign again when no one else is signing this image"))
     }
 
-    /// Returns whether anything was.
-    async fn write_what_is_missing(&self) -> Result<bool> {
-        let (place, digest) = (self.place, &self.subject.digest);
+    /// What is attached to the subject now, and which of that is this key's signature.
+    async fn look(&self) -> Result<(Vec<Attachment>, Verification)> {
         let subjects = slice::from_ref(self.subject);
         let keys = slice::from_ref(&self.key.public);
 
-        let attached = place.attached_to(subjects, self.limits).await?;
-        let found = verify(subjects, &attached, &place.store(), keys, self.limits).await;
+        let attached = self.place.attached_to(subjects, self.limits).await?;
+        let found = verify(subjects, &attached, &self.place.store(), keys, self.limits).await;
+        Ok((attached, found))
+    }
+
+    /// Returns whether anything was.
+    async fn write_what_is_missing(&self) -> Result<bool> {
+        let place = self.place;
+        let digest = &self.subject.digest;
+
+        let (attached, found) = self.look().await?;
         let lacks = |form, statement: &SignedClaim| {
             let mut good = found.good.iter();
             !good.any(|one| one.form == form && one.statement == *statement)

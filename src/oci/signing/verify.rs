@@ -37,7 +37,7 @@ pub(crate) struct Verification {
     bad: usize,
     attestations: usize,
     /// Why a signature could not be read, if one could not. It might be a good one.
-    doubt: Option<Error>,
+    pub(super) doubt: Option<Error>,
     /// The same for a manifest below the index, if that is why no signature covers them all.
     pub(crate) doubt_of_child: Option<Error>,
 }

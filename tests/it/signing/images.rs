@@ -149,6 +149,25 @@ fn a_registry_that_will_not_say_is_neither_a_yes_nor_a_no() {
 }
 
 #[test]
+fn a_signature_that_cannot_be_read_back_is_not_blamed_on_another_signer() {
+    let user = signer();
+    let registry = Registry::plain();
+    user.publish(&registry.image("v1"));
+    let withholding = Server::before(&registry, |request, forward| {
+        if request.is("GET", "/blobs/sha256:") {
+            reply(403)
+        } else {
+            forward(request)
+        }
+    });
+
+    let image = withholding.image("v1");
+    user.run(&format!("sign {image} --key cosign.key"))
+        .fails("cannot be read back")
+        .never_shows("no one else");
+}
+
+#[test]
 fn a_platforms_signature_that_cannot_be_read_is_not_taken_for_missing() {
     let user = signer();
     let registry = Registry::plain();
