@@ -60,10 +60,12 @@ impl Expected {
 
     /// For a number or a boolean where a string is asked for. `"1.0"` would still be no version.
     pub(crate) fn advice_on_quoting(self, written: &str) -> String {
-        match version::lenient(written).filter(|_| matches!(self, Self::Version)) {
-            Some(version) => format!("write `{version}`"),
-            None => format!("put it in quotes: \"{written}\""),
+        if self == Self::Version
+            && let Some(version) = version::lenient(written)
+        {
+            return format!("write `{version}`");
         }
+        format!("put it in quotes: \"{written}\"")
     }
 
     /// What a shape expects of a value that the decoder does not descend into. `None` if it takes

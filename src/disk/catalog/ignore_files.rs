@@ -45,10 +45,11 @@ fn parse(file: &CatalogFile) -> Result<Gitignore> {
     let Some(text) = disk::decode_text(&bytes) else {
         return Err(malformed(file, "it is not UTF-8 text"));
     };
-    compile(&text).map_err(|cause| malformed(file, &cause).with_source(cause))
+    compile_ignore_patterns(&text).map_err(|cause| malformed(file, &cause).with_source(cause))
 }
 
-fn compile(text: &str) -> Result<Gitignore, ignore::Error> {
+/// Patterns in the syntax of `.gitignore`, for paths from its directory.
+pub(crate) fn compile_ignore_patterns(text: &str) -> Result<Gitignore, ignore::Error> {
     let mut builder = GitignoreBuilder::new("");
     for line in text.lines() {
         builder.add_line(None, line)?;

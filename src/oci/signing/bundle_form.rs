@@ -121,7 +121,8 @@ fn referrer(subject: &Descriptor, bundle: Bytes) -> Result<NewManifest> {
 
 /// DSSE signs the payload together with its type.
 fn signed_bytes(payload: &[u8]) -> Vec<u8> {
-    let (type_length, length) = (PAYLOAD_TYPE.len(), payload.len());
+    let type_length = PAYLOAD_TYPE.len();
+    let length = payload.len();
     let start = format!("DSSEv1 {type_length} {PAYLOAD_TYPE} {length} ");
     [start.as_bytes(), payload].concat()
 }

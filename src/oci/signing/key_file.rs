@@ -73,15 +73,18 @@ impl LockedKey {
         }
 
         let content: Value = serde_json::from_slice(block.contents()).map_err(|_| damaged())?;
-        let (derivation, cipher) = (&content["kdf"], &content["cipher"]);
+        let derivation = &content["kdf"];
+        let cipher = &content["cipher"];
         let is_usual = |cost: &u64| derivation["params"] == parameters(*cost);
         let has_usual_names = derivation["name"] == DERIVATION && cipher["name"] == CIPHER;
-        let Some(cost) = COSTS.into_iter().find(is_usual).filter(|_| has_usual_names) else {
-            return Err(
-                Error::invalid("it is encrypted with settings that cosign does not use")
-                    .with_help("check where the file came from"),
-            );
+        let unusual = || {
+            Error::invalid("it is encrypted with settings that cosign does not use")
+                .with_help("check where the file came from")
         };
+        if !has_usual_names {
+            return Err(unusual());
+        }
+        let cost = COSTS.into_iter().find(is_usual).ok_or_else(unusual)?;
 
         Ok(Self {
             cost,

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::GitignoreBuilder;
 use walkdir::WalkDir;
 
 use super::draft::Draft;
 use crate::base::error::{Error, Result};
 use crate::base::observer::Observer;
 use crate::disk;
+use crate::disk::catalog::compile_ignore_patterns;
 
 /// `root` is a build context. Its `.dockerignore` is not obeyed, so that no manifest is lost unseen.
 pub(super) fn warn_of_copied(root: &Path, draft: &Draft, observer: &Observer) -> Result<()> {
@@ -30,12 +30,10 @@ pub(super) fn warn_of_copied(root: &Path, draft: &Draft, observer: &Observer) ->
 }
 
 fn first_named(file: &Path, root: &Path, draft: &Draft) -> Result<Option<PathBuf>> {
-    let malformed = |cause| Error::invalid(format!("{}: {cause}", file.display()));
-    let mut builder = GitignoreBuilder::new("");
-    for line in disk::read_text(file)?.lines().filter_map(as_in_gitignore) {
-        builder.add_line(None, &line).map_err(malformed)?;
-    }
-    let patterns = builder.build().map_err(malformed)?;
+    let text = disk::read_text(file)?;
+    let lines: Vec<String> = text.lines().filter_map(as_in_gitignore).collect();
+    let patterns = compile_ignore_patterns(&lines.join("\n"))
+        .map_err(|cause| Error::invalid(format!("{}: {cause}", file.display())))?;
 
     let sources = draft.origins.iter().map(|origin| &origin.on_disk);
     for entry in sources.flat_map(WalkDir::new) {

@@ -154,7 +154,8 @@ fn demanding_overlap(
     is_held: impl Fn(&Message) -> bool + Send + Sync + 'static,
     is_awaited: impl Fn(&Message) -> bool + Send + Sync + 'static,
 ) -> Server {
-    let (has_come, arrival) = (Mutex::new(false), Condvar::new());
+    let has_come = Mutex::new(false);
+    let arrival = Condvar::new();
     Server::before(registry, move |request, forward| {
         if is_awaited(&request) {
             *has_come.lock().unwrap() = true;
@@ -176,10 +177,8 @@ fn a_bundles_layer_is_asked_for_beside_its_config() {
     let registry = Registry::plain();
     let operator = Operator::publish(&user, &registry.host);
     let manifest = manifest_of(&registry, "acme/bundle", "v1.2.0");
-    let (config, layer) = (
-        digest_of(&manifest["config"]),
-        digest_of(&manifest["layers"][0]),
-    );
+    let config = digest_of(&manifest["config"]);
+    let layer = digest_of(&manifest["layers"][0]);
 
     let source = demanding_overlap(
         &registry,
@@ -194,7 +193,8 @@ fn a_bundles_layer_is_asked_for_beside_its_config() {
 #[test]
 fn a_small_blob_is_read_while_its_upload_is_opened_and_not_again_for_each_refusal() {
     let user = User::new();
-    let (source, registry) = (Watched::start(), Registry::plain());
+    let source = Watched::start();
+    let registry = Registry::plain();
     let image = format!("{}/acme/small:v1", source.proxy.host);
     let layer = Layer::new().file("own", "small").bytes();
     let digest = sha256(&layer);

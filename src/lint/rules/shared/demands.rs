@@ -168,9 +168,7 @@ impl Allowed {
             Self::Name(form) => check_form(value, *form, cx),
             Self::Between(least, most) => check_bounds(cx, value, *least..=*most),
             Self::AtLeast(least) => check_bounds(cx, value, *least..=i64::MAX),
-            Self::Port if value.as_str().is_some() => {
-                check_port_name(value, cx);
-            }
+            Self::Port if value.as_str().is_some() => check_port_name(cx, value),
             Self::Port => PORT_NUMBER.check(value, view, cx),
             Self::Address => check_text(value, is_address, "an IP address", cx),
             Self::Cidr => check_text(value, is_range, "a range such as `10.0.0.0/8`", cx),

@@ -30,7 +30,7 @@ pub(crate) fn check_optional_name(cx: &mut Context<'_>, node: Node<'_>, form: Fo
 }
 
 /// Reports a string that cannot name a port. It is usually a number in quotes.
-pub(crate) fn check_port_name(value: Node<'_>, cx: &mut Context<'_>) {
+pub(crate) fn check_port_name(cx: &mut Context<'_>, value: Node<'_>) {
     let name = value.str();
     if name.parse::<u16>().is_ok() {
         let message = format!("in quotes, {name} is taken for a port's name, and not its number");
@@ -94,7 +94,8 @@ pub(crate) fn check_bounds(cx: &mut Context<'_>, node: Node<'_>, bounds: RangeIn
         return;
     };
 
-    let (least, most) = (*bounds.start(), *bounds.end());
+    let least = *bounds.start();
+    let most = *bounds.end();
     let limit = if number < least {
         format!("the minimum is {least}")
     } else if number > most {

@@ -118,7 +118,8 @@ async fn check_unless_plain(
 
 /// Fails if there is no good signature.
 async fn signers_of(image: &SelectedImage, context: &MirrorContext) -> Result<Option<Vec<Signer>>> {
-    let (keys, limits) = (&context.options.trusted_keys, context.limits());
+    let keys = &context.options.trusted_keys;
+    let limits = context.limits();
     let content = image.content(context).await?;
     let manifests = manifests_of(content, limits).await?;
     let attached = image.attachments_at_source(context).await?;

@@ -208,7 +208,7 @@ impl OperatorsReader<'_> {
             let message =
                 format!("{subject} has a range of versions, and so has one of its channels");
             self.reader
-                .refuse(name, &message, "remove one of the two entries");
+                .refuse(name, &message, "remove one of the two ranges");
         } else if has_own_range && !package.channels.is_empty() && is_older {
             let message = format!(
                 "{subject} has channels and a range of versions, and in v1alpha2 that range is \
